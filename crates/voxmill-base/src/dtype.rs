@@ -1,0 +1,151 @@
+//! Element types, at run time and at compile time.
+
+use std::fmt;
+
+/// The type of an array's elements.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+#[allow(missing_docs)]
+pub enum DType {
+    Bool,
+    U8,
+    I8,
+    U16,
+    I16,
+    U32,
+    I32,
+    U64,
+    I64,
+    F32,
+    F64,
+}
+
+impl DType {
+    /// Every type, each after all that it can hold exactly.
+    #[doc(hidden)]
+    pub const ALL: &[DType] = {
+        use DType::*;
+        &[Bool, U8, I8, U16, I16, U32, I32, U64, I64, F32, F64]
+    };
+
+    /// Bytes an element.
+    pub const fn size(self) -> usize {
+        match self {
+            Self::Bool | Self::U8 | Self::I8 => 1,
+            Self::U16 | Self::I16 => 2,
+            Self::U32 | Self::I32 | Self::F32 => 4,
+            Self::U64 | Self::I64 | Self::F64 => 8,
+        }
+    }
+
+    /// NumPy's name for the type.
+    pub const fn name(self) -> &'static str {
+        match self {
+            Self::Bool => "bool",
+            Self::U8 => "uint8",
+            Self::I8 => "int8",
+            Self::U16 => "uint16",
+            Self::I16 => "int16",
+            Self::U32 => "uint32",
+            Self::I32 => "int32",
+            Self::U64 => "uint64",
+            Self::I64 => "int64",
+            Self::F32 => "float32",
+            Self::F64 => "float64",
+        }
+    }
+
+    /// Whether this is a real floating-point type.
+    pub const fn is_float(self) -> bool {
+        matches!(self, Self::F32 | Self::F64)
+    }
+
+    /// The least and greatest value of an integer type or of bool; `None` for a float.
+    #[doc(hidden)]
+    pub const fn integer_range(self) -> Option<(i128, i128)> {
+        let bits = self.size() * 8;
+        match self {
+            Self::Bool => Some((0, 1)),
+            Self::U8 | Self::U16 | Self::U32 | Self::U64 => Some((0, (1 << bits) - 1)),
+            Self::I8 | Self::I16 | Self::I32 | Self::I64 => {
+                Some((-(1 << (bits - 1)), (1 << (bits - 1)) - 1))
+            }
+            Self::F32 | Self::F64 => None,
+        }
+    }
+
+    /// Whether this is a signed integer type.
+    #[doc(hidden)]
+    pub const fn is_signed_integer(self) -> bool {
+        matches!(self, Self::I8 | Self::I16 | Self::I32 | Self::I64)
+    }
+
+    /// The type of a float result computed from this type: float64 only from float64.
+    #[doc(hidden)]
+    pub const fn float_result(self) -> Self {
+        if matches!(self, Self::F64) { Self::F64 } else { Self::F32 }
+    }
+}
+
+impl fmt::Display for DType {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.name())
+    }
+}
+
+mod sealed {
+    pub trait Sealed {}
+}
+
+/// A Rust type that arrays can hold: `bool`, the 8- to 64-bit integers, `f32` and `f64`.
+pub trait Element: sealed::Sealed + bytemuck::NoUninit + Send + Sync {
+    /// The matching run-time type.
+    const DTYPE: DType;
+
+    /// The same bytes as a type for which every bit pattern is valid.
+    #[doc(hidden)]
+    type Stored: bytemuck::Pod;
+
+    #[doc(hidden)]
+    fn from_stored(stored: Vec<Self::Stored>) -> Vec<Self>;
+}
+
+macro_rules! numeric_elements {
+    ($($rust:ty => $dtype:ident),+) => {$(
+        impl sealed::Sealed for $rust {}
+        impl Element for $rust {
+            const DTYPE: DType = DType::$dtype;
+            type Stored = Self;
+            fn from_stored(stored: Vec<Self>) -> Vec<Self> {
+                stored
+            }
+        }
+    )+};
+}
+
+numeric_elements!(u8 => U8, i8 => I8, u16 => U16, i16 => I16, u32 => U32, i32 => I32);
+numeric_elements!(u64 => U64, i64 => I64, f32 => F32, f64 => F64);
+
+impl sealed::Sealed for bool {}
+impl Element for bool {
+    const DTYPE: DType = DType::Bool;
+    type Stored = u8;
+    fn from_stored(stored: Vec<u8>) -> Vec<bool> {
+        stored.into_iter().map(|byte| byte != 0).collect()
+    }
+}
+
+/// Evaluates `$body` with `$T` naming the Rust type that stores `$dtype` (`u8` for bool).
+#[macro_export]
+macro_rules! with_type {
+    ($dtype:expr, $T:ident => $body:expr) => {
+        $crate::with_type!(@arms $dtype, $T, $body,
+            I8 i8, U16 u16, I16 i16, U32 u32, I32 i32, U64 u64, I64 i64, F32 f32, F64 f64)
+    };
+    (@arms $dtype:expr, $T:ident, $body:expr, $($variant:ident $rust:ty),+) => {
+        match $dtype {
+            $($crate::DType::$variant => { type $T = $rust; $body })+
+            _ => { type $T = u8; $body }
+        }
+    };
+}

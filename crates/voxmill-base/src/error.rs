@@ -1,0 +1,101 @@
+//! The one error type.
+
+use std::fmt;
+
+/// The result of anything in voxmill that can fail.
+pub type Result<T> = std::result::Result<T, Error>;
+
+/// What went wrong, for a program to act on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// An argument's value or shape is not allowed.
+    Value,
+    /// An argument's type, or an array's element type, is not allowed.
+    Type,
+    /// An index lies outside an array.
+    Index,
+    /// An integer does not fit the element type that it meets.
+    Overflow,
+    /// The device or the host has too little memory.
+    OutOfMemory,
+    /// A device is missing, lacks a feature or failed.
+    Device,
+    /// A file or folder does not exist.
+    NotFound,
+    /// The operating system could not read or write a file.
+    Io,
+    /// A file is damaged, or in a format that voxmill does not read.
+    Format,
+}
+
+/// A failure, with a one-line message for people and a [`kind`](Error::kind) for programs.
+#[derive(Clone, Debug)]
+pub struct Error {
+    kind: ErrorKind,
+    operation: Option<&'static str>,
+    message: String,
+}
+
+impl Error {
+    /// The kind of failure.
+    pub fn kind(&self) -> ErrorKind {
+        self.kind
+    }
+
+    #[doc(hidden)]
+    pub fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
+        Self { kind, operation: None, message: message.into() }
+    }
+
+    /// Names the operation. The outermost one wins, since that is the one the user called.
+    #[doc(hidden)]
+    pub fn in_operation(self, operation: &'static str) -> Self {
+        Self { operation: Some(operation), ..self }
+    }
+
+    /// Puts the file's name before the message.
+    #[doc(hidden)]
+    pub fn in_file(self, path: &std::path::Path) -> Self {
+        Self::new(self.kind, format!("{}: {self}", path.display()))
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.operation {
+            Some(operation) => write!(f, "{operation}: {}", self.message),
+            None => f.write_str(&self.message),
+        }
+    }
+}
+
+impl std::error::Error for Error {}
+
+impl From<std::io::Error> for Error {
+    fn from(error: std::io::Error) -> Self {
+        match error.kind() {
+            std::io::ErrorKind::NotFound => {
+                Self::new(ErrorKind::NotFound, "no such file or folder")
+            }
+            std::io::ErrorKind::OutOfMemory => Self::new(ErrorKind::OutOfMemory, error.to_string()),
+            _ => Self::new(ErrorKind::Io, error.to_string()),
+        }
+    }
+}
+
+/// Builds an [`Error`]: `error!(Value, "sigma is {sigma}")`.
+#[macro_export]
+macro_rules! error {
+    ($kind:ident, $($message:tt)+) => {
+        $crate::Error::new($crate::ErrorKind::$kind, format!($($message)+))
+    };
+}
+
+/// Returns an [`Error`] from the enclosing function.
+#[macro_export]
+macro_rules! bail {
+    ($($arguments:tt)+) => {
+        return Err($crate::error!($($arguments)+))
+    };
+}

@@ -1,0 +1,1 @@
+//! Image file formats and their metadata.
