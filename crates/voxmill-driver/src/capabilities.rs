@@ -1,0 +1,70 @@
+//! What a device can do, which is all that the layers above may adapt to.
+
+use crate::discovery::{number, text};
+use crate::handle::Raw;
+use cl3::device::*;
+
+/// A device's features and limits.
+///
+/// `VOXMILL_OPENCL_DISABLE` hides features, to test the portable paths or to get round a driver's
+/// fault. It is a comma-separated list of `images`, `float64`, `int64_atomics`, `vendor_helpers`
+/// and `large_groups`.
+#[derive(Clone, Debug)]
+pub struct Capabilities {
+    /// Bytes of global memory.
+    pub memory: u64,
+    /// Bytes in the largest single allocation.
+    pub max_allocation: u64,
+    /// Whether that memory is the host's.
+    pub shares_host_memory: bool,
+    /// Compute units.
+    pub compute_units: usize,
+    /// Work-items in the largest work-group.
+    pub max_group: usize,
+    /// Whether kernels can use `double`.
+    pub float64: bool,
+    /// Whether kernels can add atomically to 64-bit integers.
+    pub int64_atomics: bool,
+    /// Whether float division and square root can be correctly rounded.
+    pub exact_division: bool,
+    /// Whether the prelude's NVIDIA-specific helpers apply.
+    pub nvidia_helpers: bool,
+    /// Whether the device has images at all.
+    pub images: bool,
+    /// The greatest height and width of a 2D image; a 1D image has the same width.
+    pub max_image_2d: [usize; 2],
+    /// The greatest depth, height and width of a 3D image.
+    pub max_image_3d: [usize; 3],
+}
+
+impl Capabilities {
+    pub(crate) fn query(device: Raw) -> Self {
+        let disabled = std::env::var("VOXMILL_OPENCL_DISABLE").unwrap_or_default();
+        let allowed = |feature| !disabled.split(',').any(|name| name.trim() == feature);
+        let extensions = text(device, CL_DEVICE_EXTENSIONS);
+        let has = |extension| extensions.split_whitespace().any(|name| name == extension);
+        let size = |property| number(device, property) as usize;
+        let group_limit = if allowed("large_groups") { usize::MAX } else { 64 };
+        Self {
+            memory: number(device, CL_DEVICE_GLOBAL_MEM_SIZE),
+            max_allocation: number(device, CL_DEVICE_MAX_MEM_ALLOC_SIZE),
+            shares_host_memory: size(CL_DEVICE_HOST_UNIFIED_MEMORY) != 0,
+            compute_units: size(CL_DEVICE_MAX_COMPUTE_UNITS).max(1),
+            max_group: size(CL_DEVICE_MAX_WORK_GROUP_SIZE).clamp(1, group_limit),
+            float64: has("cl_khr_fp64") && allowed("float64"),
+            int64_atomics: has("cl_khr_int64_base_atomics") && allowed("int64_atomics"),
+            exact_division: number(device, CL_DEVICE_SINGLE_FP_CONFIG)
+                & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT
+                != 0,
+            nvidia_helpers: has("cl_nv_device_attribute_query") && allowed("vendor_helpers"),
+            images: size(CL_DEVICE_IMAGE_SUPPORT) != 0 && allowed("images"),
+            max_image_2d: [CL_DEVICE_IMAGE2D_MAX_HEIGHT, CL_DEVICE_IMAGE2D_MAX_WIDTH].map(size),
+            max_image_3d: [
+                CL_DEVICE_IMAGE3D_MAX_DEPTH,
+                CL_DEVICE_IMAGE3D_MAX_HEIGHT,
+                CL_DEVICE_IMAGE3D_MAX_WIDTH,
+            ]
+            .map(size),
+        }
+    }
+}

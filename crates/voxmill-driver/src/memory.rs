@@ -1,0 +1,115 @@
+//! Buffers on a device.
+
+use crate::handle::{Handle, Raw};
+use crate::status::Status;
+use crate::{Context, ImageFormat, Pooled, size_class};
+use cl3::command_queue::{enqueue_fill_buffer, enqueue_migrate_mem_object};
+use cl3::memory::*;
+use std::collections::VecDeque;
+use std::ptr::{null, null_mut};
+use std::sync::Arc;
+use voxmill_base::{Result, bail, lock, readable_size};
+
+const MAX_CONSTANTS: usize = 64;
+
+/// What makes two blocks of device memory interchangeable.
+#[derive(PartialEq)]
+pub(crate) enum Shape {
+    Buffer(u64),
+    Image(ImageFormat),
+}
+
+/// Recently used tables, oldest first.
+pub(crate) type Constants = VecDeque<(Vec<u8>, Arc<Buffer>)>;
+
+/// Linear memory on a device, padded to a multiple of 512 bytes.
+pub struct Buffer(Pooled<Shape, Handle>);
+
+impl Buffer {
+    pub(crate) fn raw(&self) -> Raw {
+        self.0.raw()
+    }
+
+    /// Refuses a range of bytes that leaves the buffer.
+    pub(crate) fn check_range(&self, offset: usize, len: usize) -> Result<()> {
+        if offset.checked_add(len).is_none_or(|end| end as u64 > self.0.bytes()) {
+            bail!(Index, "{len} bytes at {offset} lie outside a buffer of {}", self.0.bytes());
+        }
+        Ok(())
+    }
+}
+
+impl Context {
+    /// A buffer of at least `bytes` bytes, with unspecified contents.
+    pub fn buffer(&self, bytes: usize) -> Result<Buffer> {
+        let limit = self.capabilities().max_allocation / 512 * 512;
+        if bytes as u64 > limit {
+            let (asked, limit) = (readable_size(bytes as u64), readable_size(limit));
+            bail!(OutOfMemory, "cannot allocate {asked}: this device's limit is {limit} an array");
+        }
+        let class = size_class(bytes as u64).min(limit);
+        let create = |context| {
+            // SAFETY: no host memory is passed.
+            unsafe { create_buffer(context, CL_MEM_READ_WRITE, class as usize, null_mut()) }
+        };
+        self.allocate(Shape::Buffer(class), class, create).map(Buffer)
+    }
+
+    /// A buffer of at least `bytes` zeros.
+    pub fn zeroed(&self, bytes: usize) -> Result<Buffer> {
+        let buffer = self.buffer(bytes)?;
+        let (zero, len) = (0u32, bytes.max(1).next_multiple_of(4));
+        // SAFETY: the pattern is copied before the call returns, and `len` is within the padding.
+        let event = unsafe {
+            let pattern = (&raw const zero).cast();
+            enqueue_fill_buffer(self.queue()?, buffer.raw(), pattern, 4, 0, len, 0, null())
+        };
+        Handle::event(event.when("clearing a buffer")?);
+        Ok(buffer)
+    }
+
+    /// A small read-only table, such as a filter's weights. A repeated one is not sent again.
+    pub fn constant(&self, bytes: &[u8]) -> Result<Arc<Buffer>> {
+        self.queue()?;
+        let mut constants = lock(&self.constants);
+        if let Some((_, buffer)) = constants.iter().rev().find(|(known, _)| known == bytes) {
+            return Ok(buffer.clone());
+        }
+        let mut padded = bytes.to_vec();
+        padded.resize(bytes.len().max(1).next_multiple_of(512), 0);
+        let flags = CL_MEM_READ_ONLY | CL_MEM_COPY_HOST_PTR;
+        // SAFETY: `padded` holds the stated size, and is copied before the call returns.
+        let raw = unsafe {
+            create_buffer(self.context.raw(), flags, padded.len(), padded.as_mut_ptr().cast())
+        };
+        let (handle, size) = (Handle::memory(raw.when("sending a table")?), padded.len() as u64);
+        let buffer = Arc::new(Buffer(Pooled::detached(Shape::Buffer(size), size, handle)));
+        if constants.len() == MAX_CONSTANTS {
+            constants.pop_front();
+        }
+        constants.push_back((bytes.to_vec(), buffer.clone()));
+        Ok(buffer)
+    }
+
+    pub(crate) fn allocate(
+        &self,
+        shape: Shape,
+        bytes: u64,
+        create: impl Fn(Raw) -> std::result::Result<Raw, i32>,
+    ) -> Result<Pooled<Shape, Handle>> {
+        let queue = self.queue()?;
+        self.pool.take(shape, bytes, || {
+            // Blocks that were just evicted are only freed once their kernels have run.
+            self.finish()?;
+            let memory = Handle::memory(create(self.context.raw()).when("allocating")?);
+            // Drivers allocate lazily. Migrating makes a shortage show here, where the pool can
+            // answer it, and not at some later launch.
+            let flags = CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED;
+            // SAFETY: the list holds the one live object that is stated.
+            let event =
+                unsafe { enqueue_migrate_mem_object(queue, 1, &memory.raw(), flags, 0, null()) };
+            Handle::event(event.when("allocating")?);
+            Ok(memory)
+        })
+    }
+}

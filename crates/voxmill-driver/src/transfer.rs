@@ -1,0 +1,171 @@
+//! Copies between ordinary host memory and a device.
+//!
+//! The bus is only fast from pinned memory, pinning is too slow to do for each array, and one
+//! thread copies at a fraction of the bus's speed. So several threads each copy pieces through a
+//! lane of two small pinned slots, filling one while the other is on the bus.
+
+use crate::handle::Handle;
+use crate::status::Status;
+use crate::{Buffer, Context};
+use cl3::command_queue::*;
+use cl3::memory::{CL_MAP_READ, CL_MAP_WRITE, CL_MEM_ALLOC_HOST_PTR, create_buffer};
+use rayon::prelude::*;
+use std::ptr::{null, null_mut};
+use std::sync::Mutex;
+use std::sync::atomic::Ordering::Relaxed;
+use voxmill_base::{Result, lock, threads};
+
+const SLOT_BYTES: usize = 2 << 20;
+const MAX_LANES: usize = 8;
+/// Up to this size the driver's own staging is as quick, and nothing need be pinned.
+const DIRECT_BYTES: usize = 256 << 10;
+
+/// Pinned host memory, and the transfer that may still be using it.
+struct Slot {
+    /// The mapping's address, as a number so that the slot can move between threads.
+    address: usize,
+    transfer: Option<Handle>,
+    _memory: Handle,
+}
+
+pub(crate) struct Lane([Slot; 2]);
+
+impl Slot {
+    fn new(context: &Context) -> Result<Self> {
+        const ACTION: &str = "pinning host memory";
+        let queue = context.queue()?;
+        // SAFETY: no host memory is passed.
+        let memory = unsafe {
+            create_buffer(context.context.raw(), CL_MEM_ALLOC_HOST_PTR, SLOT_BYTES, null_mut())
+        };
+        let memory = Handle::memory(memory.when(ACTION)?);
+        let (mut address, access) = (null_mut(), CL_MAP_READ | CL_MAP_WRITE);
+        // SAFETY: the range is the whole buffer, which no kernel ever uses.
+        let event = unsafe {
+            let raw = memory.raw();
+            enqueue_map_buffer(
+                queue,
+                raw,
+                CL_BLOCKING,
+                access,
+                0,
+                SLOT_BYTES,
+                &mut address,
+                0,
+                null(),
+            )
+        };
+        Handle::event(event.when(ACTION)?);
+        Ok(Self { address: address as usize, transfer: None, _memory: memory })
+    }
+
+    /// The slot's bytes, once its last transfer is over.
+    fn settled(&mut self) -> Result<&mut [u8]> {
+        if let Some(event) = self.transfer.take() {
+            cl3::event::wait_for_events(&[event.raw()]).when("waiting for a transfer")?;
+        }
+        // SAFETY: the mapping has this size and lives as long as the slot, no transfer is using
+        // it, and `&mut self` keeps other threads out.
+        Ok(unsafe { std::slice::from_raw_parts_mut(self.address as *mut u8, SLOT_BYTES) })
+    }
+}
+
+impl Context {
+    /// A new buffer with these bytes. The last transfers may still be running on return.
+    pub fn upload(&self, source: &[u8]) -> Result<Buffer> {
+        let (buffer, queue) = (self.buffer(source.len())?, || self.queue());
+        self.counters.bytes_uploaded.fetch_add(source.len() as u64, Relaxed);
+        let write = |blocking, offset, bytes: &[u8]| {
+            let (to, from, len) = (buffer.raw(), bytes.as_ptr().cast(), bytes.len());
+            // SAFETY: the range lies in the buffer. The call either blocks or reads from a slot,
+            // which is not touched again before the returned event is over.
+            unsafe { enqueue_write_buffer(queue()?, to, blocking, offset, len, from, 0, null()) }
+                .when("copying to the device")
+                .map(Handle::event)
+        };
+        if source.len() > DIRECT_BYTES {
+            let piece = piece_bytes(source.len());
+            self.in_lanes(source.chunks(piece), |lane, next| {
+                while let Some((index, bytes)) = next() {
+                    lane.0.swap(0, 1);
+                    let staged = &mut lane.0[0].settled()?[..bytes.len()];
+                    staged.copy_from_slice(bytes);
+                    lane.0[0].transfer = Some(write(CL_NON_BLOCKING, index * piece, staged)?);
+                    flush(queue()?).when("copying to the device")?;
+                }
+                Ok(())
+            })?;
+        } else if !source.is_empty() {
+            write(CL_BLOCKING, 0, source)?;
+        }
+        Ok(buffer)
+    }
+
+    /// Fills `target` from the buffer, starting `offset` bytes in. Waits for the work before it.
+    pub fn download(&self, buffer: &Buffer, offset: usize, target: &mut [u8]) -> Result<()> {
+        buffer.check_range(offset, target.len())?;
+        self.counters.bytes_downloaded.fetch_add(target.len() as u64, Relaxed);
+        let read = |blocking, start, bytes: &mut [u8]| {
+            let (from, to, len) = (buffer.raw(), bytes.as_mut_ptr().cast(), bytes.len());
+            let queue = self.queue()?;
+            // SAFETY: the range was checked. The call either blocks or writes to a slot, which is
+            // not touched again before the returned event is over.
+            unsafe {
+                enqueue_read_buffer(queue, from, blocking, offset + start, len, to, 0, null())
+            }
+            .when("copying from the device")
+            .map(Handle::event)
+        };
+        if target.len() > DIRECT_BYTES {
+            let piece = piece_bytes(target.len());
+            self.in_lanes(target.chunks_mut(piece), |lane, next| {
+                let mut arriving: Option<&mut [u8]> = None;
+                loop {
+                    lane.0.swap(0, 1);
+                    let requested = next();
+                    if let Some((index, bytes)) = &requested {
+                        let staged = &mut lane.0[0].settled()?[..bytes.len()];
+                        lane.0[0].transfer = Some(read(CL_NON_BLOCKING, index * piece, staged)?);
+                        flush(self.queue()?).when("copying from the device")?;
+                    }
+                    if let Some(bytes) = arriving {
+                        bytes.copy_from_slice(&lane.0[1].settled()?[..bytes.len()]);
+                    }
+                    let Some((_, bytes)) = requested else { return Ok(()) };
+                    arriving = Some(bytes);
+                }
+            })?;
+        } else if !target.is_empty() {
+            read(CL_BLOCKING, 0, target)?;
+        }
+        Ok(())
+    }
+
+    /// Runs `work` on several threads, each with a lane and a function that deals the next piece.
+    fn in_lanes<P>(
+        &self,
+        pieces: impl ExactSizeIterator<Item = P> + Send,
+        work: impl Fn(&mut Lane, &dyn Fn() -> Option<(usize, P)>) -> Result<()> + Sync,
+    ) -> Result<()> {
+        self.queue()?;
+        let lanes = pieces.len().min(MAX_LANES).min(threads::count()?);
+        let pieces = Mutex::new(pieces.enumerate());
+        threads::parallel(|| {
+            (0..lanes).into_par_iter().try_for_each(|_| {
+                let idle = lock(&self.idle_lanes).pop();
+                let mut lane = match idle {
+                    Some(lane) => lane,
+                    None => Lane([Slot::new(self)?, Slot::new(self)?]),
+                };
+                let outcome = work(&mut lane, &|| lock(&pieces).next());
+                lock(&self.idle_lanes).push(lane);
+                outcome
+            })
+        })?
+    }
+}
+
+/// Smaller transfers are cut finer, so that every lane still has work.
+fn piece_bytes(total: usize) -> usize {
+    (total / MAX_LANES).next_multiple_of(4096).clamp(DIRECT_BYTES, SLOT_BYTES)
+}
