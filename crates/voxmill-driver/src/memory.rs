@@ -3,7 +3,7 @@
 use crate::handle::{Handle, Raw};
 use crate::status::Status;
 use crate::{Context, ImageFormat, Pooled, size_class};
-use cl3::command_queue::{enqueue_fill_buffer, enqueue_migrate_mem_object};
+use cl3::command_queue::{enqueue_copy_buffer, enqueue_fill_buffer, enqueue_migrate_mem_object};
 use cl3::memory::*;
 use std::collections::VecDeque;
 use std::ptr::{null, null_mut};
@@ -66,6 +66,18 @@ impl Context {
         };
         Handle::event(event.when("clearing a buffer")?);
         Ok(buffer)
+    }
+
+    /// A new buffer with the first `bytes` bytes of `source`, of which there must be some.
+    pub fn duplicate(&self, source: &Buffer, bytes: usize) -> Result<Buffer> {
+        source.check_range(0, bytes)?;
+        let copy = self.buffer(bytes)?;
+        // SAFETY: both buffers hold the range.
+        let event = unsafe {
+            enqueue_copy_buffer(self.queue()?, source.raw(), copy.raw(), 0, 0, bytes, 0, null())
+        };
+        Handle::event(event.when("copying a buffer")?);
+        Ok(copy)
     }
 
     /// A small read-only table, such as a filter's weights. A repeated one is not sent again.

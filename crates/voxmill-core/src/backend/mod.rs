@@ -1,0 +1,8 @@
+//! What the two implementations of every primitive stand on.
+
+mod gpu;
+pub(crate) mod native;
+mod number;
+
+pub(crate) use gpu::{Gpu, Kernels, Source, arguments, opencl_type};
+pub(crate) use number::{Number, encode};

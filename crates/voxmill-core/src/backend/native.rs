@@ -1,0 +1,74 @@
+//! The native device: pooled host memory, and SIMD chosen at run time.
+
+use std::sync::{Arc, LazyLock};
+use voxmill_base::{HostBytes, Result, threads};
+use voxmill_driver::{Pool, Pooled, size_class};
+
+/// The operating system cannot ask for idle blocks back, so few are kept.
+const MAX_CACHED: u64 = 2 << 30;
+
+/// Elements in one job of a parallel loop: enough to hide the scheduling, and few enough for the cache.
+pub(crate) const JOB: usize = 1 << 15;
+
+pub(crate) type HostBlock = Pooled<u64, HostBytes>;
+
+pub(crate) fn pool() -> &'static Arc<Pool<u64, HostBytes>> {
+    static POOL: LazyLock<Arc<Pool<u64, HostBytes>>> =
+        LazyLock::new(|| Pool::new(isize::MAX as u64, MAX_CACHED));
+    &POOL
+}
+
+/// At least `bytes` bytes, with unspecified contents.
+pub(crate) fn allocate(bytes: usize) -> Result<HostBlock> {
+    let class = size_class(bytes as u64);
+    pool().take(class, class, || HostBytes::zeroed(class as usize))
+}
+
+/// A block for `count` elements, which `fill` writes on the worker threads.
+pub(crate) fn produce<T: bytemuck::Pod + Send>(
+    count: usize,
+    fill: impl FnOnce(&mut [T]) + Send,
+) -> Result<HostBlock> {
+    let mut block = allocate(count.saturating_mul(size_of::<T>()))?;
+    let elements = &mut block.elements_mut()[..count];
+    threads::parallel(|| fill(elements))?;
+    Ok(block)
+}
+
+/// Copies on all threads, since one cannot fill the memory bus or take page faults fast enough.
+pub(crate) fn copy(source: &[u8], target: &mut [u8]) -> Result<()> {
+    use rayon::prelude::*;
+    const PIECE: usize = 2 << 20;
+    if source.len() <= PIECE {
+        target.copy_from_slice(source);
+        return Ok(());
+    }
+    let pieces = target.par_chunks_mut(PIECE).zip(source.par_chunks(PIECE));
+    threads::parallel(|| pieces.for_each(|(to, from)| to.copy_from_slice(from)))
+}
+
+/// Runs `work` compiled for the widest SIMD that this CPU has.
+///
+/// Mark the closure `#[inline(always)]`, or it is compiled once, for the baseline.
+#[multiversion::multiversion(targets(
+    "x86_64+avx512f+avx512bw+avx512dq+avx512vl+avx2+fma+bmi1+bmi2+popcnt",
+    "x86_64+avx2+fma+bmi1+bmi2+popcnt",
+))]
+pub(crate) fn vectorised<R>(work: impl FnOnce() -> R) -> R {
+    work()
+}
+
+pub(crate) fn description() -> String {
+    #[cfg(target_arch = "x86_64")]
+    let simd = match (is_x86_feature_detected!("avx512bw"), is_x86_feature_detected!("avx2")) {
+        (true, _) => "AVX-512",
+        (_, true) => "AVX2",
+        _ => "SSE2",
+    };
+    #[cfg(not(target_arch = "x86_64"))]
+    let simd = std::env::consts::ARCH;
+    match threads::count().unwrap_or(1) {
+        1 => format!("1 thread, {simd}"),
+        count => format!("{count} threads, {simd}"),
+    }
+}

@@ -1,0 +1,65 @@
+//! What generic native code needs to know of an element type.
+
+use voxmill_base::{DType, Scalar, with_type};
+
+pub(crate) trait Number: bytemuck::Pod + PartialOrd + Default + Send + Sync {
+    /// The value that no other is less than.
+    const LOWEST: Self;
+
+    /// The nearest value of this type.
+    fn saturating_from(value: Scalar) -> Self;
+    fn to_scalar(self) -> Scalar;
+    fn to_f64(self) -> f64;
+
+    #[inline(always)]
+    fn is_nan(self) -> bool {
+        self.partial_cmp(&self).is_none()
+    }
+
+    /// The greater of the two, or NaN if either is.
+    #[inline(always)]
+    fn greater_of(self, other: Self) -> Self {
+        if (other > self) | other.is_nan() { other } else { self }
+    }
+
+    /// The lesser of the two, or NaN if either is.
+    #[inline(always)]
+    fn lesser_of(self, other: Self) -> Self {
+        if (other < self) | other.is_nan() { other } else { self }
+    }
+}
+
+macro_rules! numbers {
+    ($lowest:ident, |$value:ident| $convert:expr; $($rust:ty),+) => {$(
+        impl Number for $rust {
+            const LOWEST: Self = Self::$lowest;
+
+            fn saturating_from($value: Scalar) -> Self {
+                $convert
+            }
+
+            fn to_scalar(self) -> Scalar {
+                self.into()
+            }
+
+            #[inline(always)]
+            fn to_f64(self) -> f64 {
+                self as f64
+            }
+        }
+    )+};
+}
+
+numbers!(NEG_INFINITY, |value| value.to_f64() as Self; f32, f64);
+numbers!(MIN, |value| match value.to_i128() {
+    Some(exact) => exact.clamp(Self::MIN.into(), Self::MAX.into()) as Self,
+    None => value.to_f64() as Self,
+}; u8, i8, u16, i16, u32, i32, u64, i64);
+
+/// The bytes of the nearest value of `dtype`.
+pub(crate) fn encode(value: Scalar, dtype: DType) -> Vec<u8> {
+    match dtype {
+        DType::Bool => vec![u8::from(value.to_f64() != 0.0)],
+        _ => with_type!(dtype, T => bytemuck::bytes_of(&T::saturating_from(value)).to_vec()),
+    }
+}

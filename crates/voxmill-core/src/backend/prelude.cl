@@ -1,0 +1,83 @@
+// What every built-in kernel shares. Anything specific to a vendor or an extension lives here,
+// beside its portable form.
+//
+// Buffers are aligned and padded to 512 bytes, so a kernel may move their last elements as part of
+// a whole vector. The padding holds anything.
+
+#if HAS_FLOAT64
+#pragma OPENCL EXTENSION cl_khr_fp64 : enable
+#endif
+
+#define KERNEL __kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void
+#define INLINE static inline __attribute__((always_inline))
+#define UNROLL _Pragma("unroll")
+#define PASTE_TOKENS(a, b) a##b
+#define PASTE(a, b) PASTE_TOKENS(a, b)
+#define VECTOR(type, lanes) PASTE(type, lanes)
+#define INPUT(type) __global const type* restrict
+#define OUTPUT(type) __global type* restrict
+#define SYNC barrier(CLK_LOCAL_MEM_FENCE)
+
+#define LOCAL_ID ((uint)get_local_id(0))
+#define GROUP_ID ((uint)get_group_id(0))
+// Not get_global_id, which some drivers compute in 32 bits.
+#define ITEM_ID ((ulong)GROUP_ID * GROUP + LOCAL_ID)
+#define ITEM_COUNT ((ulong)get_num_groups(0) * GROUP)
+
+// NaN wins from either side, unlike with fmax and fmin.
+#define GREATER_OF(a, b) ((b) > (a) || (b) != (b) ? (b) : (a))
+#define LESSER_OF(a, b) ((b) < (a) || (b) != (b) ? (b) : (a))
+
+// The position of the lowest set bit.
+INLINE uint lowest_bit(uint bits) { return 31 - clz(bits & -bits); }
+
+// Reads a value that other groups change atomically.
+INLINE uint load_shared(__global uint* value) {
+#if IS_NVIDIA
+    return *(volatile __global uint*)value;
+#else
+    return atomic_or(value, 0);
+#endif
+}
+
+// Adds to a counter of `count` 32-bit words, least significant first. Each carry is added by the
+// work-item that caused it, so the total is exact once all have finished.
+#define ADD_TO_WORDS(words, count, amount_low, amount_high)                                  \
+    {                                                                                        \
+        ulong carry = 0;                                                                     \
+        UNROLL for (int word = 0; word < (count); word++) {                                  \
+            const ulong half_of_amount = word < 2 ? (amount_low) : (amount_high);            \
+            carry += (uint)(half_of_amount >> (word % 2 * 32));                              \
+            if ((uint)carry) carry += atomic_add((words) + word, (uint)carry);               \
+            carry >>= 32;                                                                    \
+        }                                                                                    \
+    }
+
+#if HAS_INT64_ATOMICS
+#pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable
+INLINE void add_to_total(__global ulong* total, ulong amount) { atom_add(total, amount); }
+#else
+INLINE void add_to_total(__global ulong* total, ulong amount) {
+    ADD_TO_WORDS((__global uint*)total, 2, amount, 0)
+}
+#endif
+
+// One axis and how it goes on past its ends; see border.rs.
+typedef struct {
+    long length, below, above;
+    int slope, is_constant;
+} Border;
+
+// The index that stands for `index`, which is less than a period outside. Any other index gives a
+// valid one, for work-items whose results are dropped.
+INLINE long inside_index(long index, const Border border) {
+    if (index < 0) index = border.below + border.slope * index;
+    if (index >= border.length) index = border.above + border.slope * index;
+    if (index < 0) index = border.below + border.slope * index;
+    return clamp(index, 0L, border.length - 1);
+}
+
+INLINE bool takes_constant(long index, const Border border) {
+    return border.is_constant && (ulong)index >= (ulong)border.length;
+}
+

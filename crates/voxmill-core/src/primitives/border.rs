@@ -1,0 +1,80 @@
+//! How a filter continues an image past its edges.
+
+/// How a filter continues the row `a b c d` past its ends.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Mode {
+    /// `d c b a | a b c d | d c b a`
+    Reflect,
+    /// `k k k k | a b c d | k k k k`, where `k` is the filter's `cval`.
+    Constant,
+    /// `a a a a | a b c d | d d d d`
+    Nearest,
+    /// `d c b | a b c d | c b a`
+    Mirror,
+    /// `a b c d | a b c d | a b c d`
+    Wrap,
+}
+
+impl Mode {
+    /// After how many pixels the continued axis repeats, if it does.
+    pub(super) fn period(self, length: usize) -> Option<i64> {
+        let period = match self {
+            Self::Constant | Self::Nearest => return None,
+            Self::Reflect => 2 * length as i64,
+            Self::Mirror => 2 * length as i64 - 2,
+            Self::Wrap => length as i64,
+        };
+        Some(period.max(1))
+    }
+
+    /// An offset of at most one `length` that reads the same pixel as `offset` from everywhere on
+    /// the axis. A window larger than the image thus costs no more than one of twice its size.
+    pub(super) fn shortest_offset(self, offset: i64, length: usize) -> i64 {
+        match self.period(length) {
+            None => offset.clamp(-(length as i64), length as i64),
+            Some(period) => (offset + period / 2).rem_euclid(period) - period / 2,
+        }
+    }
+}
+
+/// An axis and its mode. Past either end, each mode maps an index back along a straight line.
+#[repr(C)]
+#[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
+pub(super) struct Border {
+    length: i64,
+    below: i64,
+    above: i64,
+    slope: i32,
+    is_constant: i32,
+}
+
+impl Border {
+    pub fn new(mode: Mode, length: usize) -> Self {
+        let length = length as i64;
+        let (below, above, slope) = match mode {
+            Mode::Constant | Mode::Nearest => (0, length - 1, 0),
+            Mode::Reflect => (-1, 2 * length - 1, -1),
+            Mode::Mirror => (0, 2 * length - 2, -1),
+            Mode::Wrap => (length, -length, 1),
+        };
+        Self { length, below, above, slope, is_constant: (mode == Mode::Constant).into() }
+    }
+
+    pub fn length(&self) -> usize {
+        self.length as usize
+    }
+
+    /// The index that stands for `index`, which is less than a period outside, or `None` for the constant.
+    #[inline]
+    pub fn inside(&self, index: i64) -> Option<usize> {
+        if (0..self.length).contains(&index) {
+            return Some(index as usize);
+        }
+        let mapped = |base, index| base + i64::from(self.slope) * index;
+        let index = if index < 0 { mapped(self.below, index) } else { index };
+        let index = if index >= self.length { mapped(self.above, index) } else { index };
+        let index = if index < 0 { mapped(self.below, index) } else { index };
+        (self.is_constant == 0).then_some(index as usize)
+    }
+}

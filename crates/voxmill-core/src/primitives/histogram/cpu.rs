@@ -1,0 +1,52 @@
+//! Each thread counts a share of the array, guessing a block's bins with SIMD first.
+
+use super::Bins;
+use crate::backend::Number;
+use crate::backend::native::{JOB, vectorised};
+use rayon::prelude::*;
+use voxmill_base::{Result, threads};
+
+const BLOCK: usize = 256;
+
+pub(super) fn count<T: Number>(values: &[T], bins: &Bins<T>) -> Result<Vec<u64>> {
+    let share = values.len().div_ceil(threads::count()?).max(JOB).max(bins.starts.len());
+    let add = |mut totals: Vec<u64>, counts: Vec<u64>| {
+        totals.iter_mut().zip(counts).for_each(|(total, count)| *total += count);
+        totals
+    };
+    threads::parallel(|| {
+        let shares = values.par_chunks(share).map(|share| count_share(share, bins));
+        shares.reduce_with(add).unwrap_or_default()
+    })
+}
+
+fn count_share<T: Number>(values: &[T], bins: &Bins<T>) -> Vec<u64> {
+    let starts = &bins.starts[..];
+    let (first, last_bin) = (starts[0], (starts.len() - 1) as f64);
+    let origin = first.to_f64() - bins.bias;
+    let (mut counts, mut guesses) = (vec![0; starts.len()], [0; BLOCK]);
+    for block in values.chunks(BLOCK) {
+        vectorised(
+            #[inline(always)]
+            || {
+                for (guess, value) in guesses.iter_mut().zip(block) {
+                    let position = ((value.to_f64() - origin) * bins.scale).max(0.0).min(last_bin);
+                    // SAFETY: `max` and `min` have dropped NaN and kept it within the bin count.
+                    *guess = unsafe { position.to_int_unchecked::<i32>() };
+                }
+            },
+        );
+        for (&guess, &value) in guesses.iter().zip(block) {
+            let guess = guess as usize;
+            if let [start, next, ..] = starts[guess..]
+                && start <= value
+                && value < next
+            {
+                counts[guess] += 1;
+            } else if first <= value && value <= bins.end {
+                counts[starts.partition_point(|&start| start <= value) - 1] += 1;
+            }
+        }
+    }
+    counts
+}

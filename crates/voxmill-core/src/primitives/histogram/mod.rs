@@ -1,0 +1,69 @@
+//! `histogram`: how many elements fall between each pair of edges.
+//!
+//! A value's bin is guessed by one multiplication and then checked against the edges, so rounding
+//! never moves it and uneven bins work too.
+
+mod cpu;
+mod gpu;
+
+use crate::Array;
+use crate::backend::Number;
+use voxmill_base::{Result, Scalar, bail, with_type};
+
+/// The most bins that one histogram takes.
+pub const MAX_BINS: usize = 1 << 24;
+
+/// Bins in the terms of one element type: bin `i` takes `starts[i] <= v < starts[i + 1]`, and the
+/// last takes values through `end`.
+struct Bins<T> {
+    starts: Vec<T>,
+    end: T,
+    /// The guess for `v` is `(v - starts[0] + bias) * scale`.
+    bias: f64,
+    scale: f64,
+}
+
+/// Counts the elements from each edge up to the next; the last bin includes its end. NaN and
+/// values outside are left out. Edges do not decrease, and are rounded to a float array's type.
+pub fn count(array: &Array, edges: &[Scalar]) -> Result<Vec<u64>> {
+    let bin_count = edges.len().saturating_sub(1);
+    if !(1..=MAX_BINS).contains(&bin_count) {
+        bail!(Value, "a histogram has 1 to {MAX_BINS} bins, not {bin_count}");
+    }
+    let dense = array.dense()?;
+    let mut counts = with_type!(array.dtype(), T => {
+        match (Bins::<T>::new(edges, array.dtype().integer_range()), array.device().gpu()?) {
+            (None, _) => Vec::new(),
+            (Some(bins), Some(gpu)) => gpu::count(gpu, &dense, &bins)?,
+            (Some(bins), None) => cpu::count(dense.host()?, &bins)?,
+        }
+    });
+    counts.resize(bin_count, 0);
+    Ok(counts)
+}
+
+impl<T: Number> Bins<T> {
+    /// Leaves out the last bins if no value of the type reaches them; `None` if that is all.
+    fn new(edges: &[Scalar], integer_range: Option<(i128, i128)>) -> Option<Self> {
+        let (&last, lower_edges) = edges.split_last()?;
+        let (starts, end): (Vec<_>, _) = match integer_range {
+            None => (lower_edges.iter().map(|&edge| T::saturating_from(edge)).collect(), last),
+            Some((low, high)) => {
+                let rounded = |edge: Scalar, round: fn(f64) -> f64| {
+                    edge.to_i128().unwrap_or_else(|| round(edge.to_f64()) as i128)
+                };
+                let end = Some(rounded(last, f64::floor).min(high)).filter(|&end| end >= low)?;
+                let starts = lower_edges.iter().map(|&edge| rounded(edge, f64::ceil));
+                let starts = starts.take_while(|&start| start <= end).map(Scalar::Int);
+                (starts.map(T::saturating_from).collect(), Scalar::Int(end))
+            }
+        };
+        let first = edges[0].to_f64();
+        Some(Self {
+            bias: starts.first()?.to_f64() - first,
+            scale: lower_edges.len() as f64 / (last.to_f64() - first),
+            starts,
+            end: T::saturating_from(end),
+        })
+    }
+}

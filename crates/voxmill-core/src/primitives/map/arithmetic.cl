@@ -1,0 +1,56 @@
+// The arithmetic steps that are more than an operator; arithmetic.rs is the native twin.
+
+// A fused multiply-add would round differently from NumPy and from the native device.
+#pragma OPENCL FP_CONTRACT OFF
+
+#define OVERSHOOTS(rest, divisor) ((rest) != 0 && ((rest) < 0) != ((divisor) < 0))
+
+// The divisors 0 and -1 can trap, so they are replaced before the division and not only after it.
+#define INTEGER_HELPERS(T, IS_SIGNED)                                   \
+    INLINE T floor_divide_##T(T a, T b) {                               \
+        const bool negates = IS_SIGNED && b == (T)-1;                   \
+        const T divisor = b == 0 || negates ? 1 : b;                    \
+        const T quotient = a / divisor - OVERSHOOTS(a % divisor, b);    \
+        return b == 0 ? 0 : negates ? (T)(0 - (ulong)a) : quotient;     \
+    }                                                                   \
+    INLINE T remainder_##T(T a, T b) {                                  \
+        const T rest = a % (b == 0 || (IS_SIGNED && b == (T)-1) ? 1 : b); \
+        return OVERSHOOTS(rest, b) ? rest + b : rest;                   \
+    }                                                                   \
+    INLINE T power_##T(T a, T b) {                                      \
+        ulong result = 1;                                               \
+        for (ulong square = a; b > 0; b >>= 1, square *= square)        \
+            if (b & 1) result *= square;                                \
+        return (T)result;                                               \
+    }
+
+#define FLOAT_HELPERS(T)                                                \
+    INLINE T floor_divide_##T(T a, T b) {                               \
+        if (b == 0) return a / b;                                       \
+        const T rest = fmod(a, b);                                      \
+        const T about = (a - rest) / b - OVERSHOOTS(rest, b);           \
+        return copysign(floor(about) + (about - floor(about) > 0.5f), a / b); \
+    }                                                                   \
+    INLINE T remainder_##T(T a, T b) {                                  \
+        const T rest = fmod(a, b);                                      \
+        return OVERSHOOTS(rest, b) ? rest + b : copysign(rest, b);      \
+    }                                                                   \
+    INLINE T power_##T(T a, T b) { return pow(a, b); }
+
+INTEGER_HELPERS(uchar, 0)
+INTEGER_HELPERS(char, 1)
+INTEGER_HELPERS(ushort, 0)
+INTEGER_HELPERS(short, 1)
+INTEGER_HELPERS(uint, 0)
+INTEGER_HELPERS(int, 1)
+INTEGER_HELPERS(ulong, 0)
+INTEGER_HELPERS(long, 1)
+FLOAT_HELPERS(float)
+#if HAS_FLOAT64
+FLOAT_HELPERS(double)
+#endif
+
+// Saturating conversion by explicit bounds, because drivers differ on NaN and at the limits.
+#define SATURATED(T, value, low, high) \
+    ((value) != (value) ? (T)0 : (value) <= (low) ? (T)(low) : (value) >= (high) ? (T)(high) : (T)(value))
+

@@ -1,0 +1,100 @@
+//! The native form of each arithmetic step. `arithmetic.cl` is the OpenCL twin.
+
+use super::{Binary, Unary};
+use crate::backend::Number;
+
+/// Matching on the operator is free: callers pass a constant and the methods are inlined.
+pub(super) trait Arithmetic: Number {
+    fn unary(self, op: Unary) -> Self;
+    fn binary(self, op: Binary, other: Self) -> Self;
+}
+
+macro_rules! integer_arithmetic {
+    ($($rust:ty),+) => {$(
+        impl Arithmetic for $rust {
+            #[inline(always)]
+            fn unary(self, op: Unary) -> Self {
+                match op {
+                    Unary::Absolute if self > 0 => self,
+                    Unary::Absolute if Self::MIN == 0 => self,
+                    Unary::Negative | Unary::Absolute => self.wrapping_neg(),
+                    Unary::RoundToEven => self,
+                }
+            }
+
+            #[inline(always)]
+            fn binary(self, op: Binary, other: Self) -> Self {
+                // Whether truncating division rounded up.
+                let overshoots = || {
+                    let rest = self.wrapping_rem(other);
+                    rest != 0 && (rest > 0) != (other > 0)
+                };
+                match op {
+                    Binary::Add => self.wrapping_add(other),
+                    Binary::Subtract => self.wrapping_sub(other),
+                    Binary::Multiply => self.wrapping_mul(other),
+                    Binary::Divide | Binary::FloorDivide | Binary::Remainder if other == 0 => 0,
+                    Binary::Divide | Binary::FloorDivide => {
+                        self.wrapping_div(other) - Self::from(overshoots())
+                    }
+                    Binary::Remainder => self.wrapping_rem(other) + other * Self::from(overshoots()),
+                    Binary::Power => {
+                        let (mut result, mut square, mut bits): (Self, _, _) = (1, self, other);
+                        while bits > 0 {
+                            result = result.wrapping_mul(if bits & 1 == 1 { square } else { 1 });
+                            (square, bits) = (square.wrapping_mul(square), bits >> 1);
+                        }
+                        result
+                    }
+                    Binary::And => self & other,
+                    Binary::Or => self | other,
+                    Binary::Xor => self ^ other,
+                }
+            }
+        }
+    )+};
+}
+
+macro_rules! float_arithmetic {
+    ($($rust:ty),+) => {$(
+        impl Arithmetic for $rust {
+            #[inline(always)]
+            fn unary(self, op: Unary) -> Self {
+                match op {
+                    Unary::Negative => -self,
+                    Unary::Absolute => self.abs(),
+                    Unary::RoundToEven => self.round_ties_even(),
+                }
+            }
+
+            #[inline(always)]
+            fn binary(self, op: Binary, other: Self) -> Self {
+                let overshoots = |rest: Self| rest != 0.0 && (rest < 0.0) != (other < 0.0);
+                match op {
+                    Binary::Add => self + other,
+                    Binary::Subtract => self - other,
+                    Binary::Multiply => self * other,
+                    Binary::Divide => self / other,
+                    Binary::FloorDivide if other == 0.0 => self / other,
+                    Binary::FloorDivide => {
+                        // From the exact remainder, since the rounded quotient may cross an integer.
+                        let rest = self % other;
+                        let near = (self - rest) / other - Self::from(overshoots(rest));
+                        let whole = near.floor() + Self::from(near - near.floor() > 0.5);
+                        whole.copysign(self / other)
+                    }
+                    Binary::Remainder => {
+                        let rest = self % other;
+                        if overshoots(rest) { rest + other } else { rest.copysign(other) }
+                    }
+                    Binary::Power => self.powf(other),
+                    // Refused when the program is made.
+                    Binary::And | Binary::Or | Binary::Xor => Self::NAN,
+                }
+            }
+        }
+    )+};
+}
+
+integer_arithmetic!(u8, i8, u16, i16, u32, i32, u64, i64);
+float_arithmetic!(f32, f64);

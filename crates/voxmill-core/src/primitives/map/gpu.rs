@@ -1,0 +1,148 @@
+//! Generates one OpenCL kernel for a program.
+
+use super::{Binary, Input, Program, Step, Test, Unary};
+use crate::array::Layout;
+use crate::backend::{Gpu, Source, arguments, encode, opencl_type};
+use std::fmt::Write;
+use voxmill_base::{DType, Result};
+use voxmill_driver::{Argument, Buffer};
+
+const SOURCE: Source = Source { name: "map", text: include_str!("map.cl") };
+const ARITHMETIC: &str = include_str!("arithmetic.cl");
+/// Runs of four results a work-item.
+const QUADS: usize = 2;
+
+pub(super) fn run(
+    gpu: Gpu,
+    program: &Program,
+    inputs: &[Input],
+    layout: &Layout,
+) -> Result<Buffer> {
+    let size = layout.size();
+    let result = gpu.buffer(size * program.dtype().size())?;
+    let dense: Vec<_> = inputs.iter().map(|input| (input.layout.is_dense(), input.dtype)).collect();
+    let key = format!("map{:?}{dense:?}", program.steps);
+    let kernels = gpu.generated(&key, || source(program, &dense))?;
+
+    let walks: Vec<_> = inputs.iter().map(|input| input.layout.walk()).collect();
+    let constants: Vec<_> = constant_steps(program)
+        .map(|(index, dtype)| encode(program.constants[index], dtype))
+        .collect();
+    let (count, shape) = (size as u64, layout.padded_shape());
+    let mut arguments = arguments![&result, &count, &shape].to_vec();
+    for (input, walk) in inputs.iter().zip(&walks) {
+        arguments.extend(arguments![input.memory.buffer()?, walk]);
+    }
+    arguments.extend(constants.iter().map(|bytes| Argument::Value(bytes)));
+    kernels.run_items("map", size.div_ceil(4 * QUADS), &arguments)?;
+    Ok(result)
+}
+
+pub(super) fn place(
+    gpu: Gpu,
+    elements: &Buffer,
+    target: &Buffer,
+    layout: &Layout,
+    dtype: DType,
+) -> Result<()> {
+    let (size, shape, walk) = (layout.size(), layout.padded_shape(), layout.walk());
+    let kernels = gpu.kernels(&SOURCE, &[("T", dtype)], &[])?;
+    kernels.run_items("place", size, arguments![elements, target, &(size as u64), &shape, &walk])
+}
+
+fn constant_steps(program: &Program) -> impl Iterator<Item = (usize, DType)> {
+    program.steps.iter().filter_map(|&(step, dtype)| match step {
+        Step::Constant(index) => Some((index, dtype)),
+        _ => None,
+    })
+}
+
+/// A function for one element, and a kernel that calls it for each lane of a quad.
+fn source(program: &Program, inputs: &[(bool, DType)]) -> String {
+    let out = opencl_type(program.dtype());
+    let (mut formals, mut actuals) = (Vec::new(), Vec::new());
+    let (mut parameters, mut loads, mut body) = (String::new(), String::new(), String::new());
+    for (index, &(is_dense, dtype)) in inputs.iter().enumerate() {
+        let name = opencl_type(dtype);
+        let load = match is_dense {
+            true => format!("((__global const {name}4*)array{index})[quad]"),
+            false => format!("GATHER_QUAD({name}, array{index}, walk{index})"),
+        };
+        let _ = write!(parameters, ", INPUT({name}) array{index}, Walk walk{index}");
+        let _ = writeln!(loads, "const {name}4 a{index} = {load};");
+        formals.push(format!("{name} a{index}"));
+        actuals.push(format!("a{index}.lane"));
+    }
+    for (index, dtype) in constant_steps(program) {
+        let _ = write!(parameters, ", {} c{index}", opencl_type(dtype));
+        formals.push(format!("{} c{index}", opencl_type(dtype)));
+        actuals.push(format!("c{index}"));
+    }
+    for (at, &(step, dtype)) in program.steps.iter().enumerate() {
+        let _ =
+            writeln!(body, "const {} r{at} = {};", opencl_type(dtype), value(program, step, dtype));
+    }
+    let positions = match inputs.iter().all(|input| input.0) {
+        true => "",
+        false => "QUAD_POSITIONS(quad, shape)",
+    };
+    let (formals, actuals, last) =
+        (formals.join(", "), actuals.join(", "), program.steps.len() - 1);
+    format!(
+        "#define QUADS {QUADS}\n{ARITHMETIC}{}\n\
+         INLINE {out} element({formals}) {{\n{body}return r{last};\n}}\n\
+         #define LANE(lane) element({actuals})\n\
+         KERNEL map(OUTPUT({out}4) result, ulong size, Position shape{parameters}) {{\n\
+         FOR_EACH_QUAD(quad, size) {{\n{positions}\n{loads}\
+         result[quad] = ({out}4)(LANE(s0), LANE(s1), LANE(s2), LANE(s3));\n}}\n}}\n",
+        SOURCE.text
+    )
+}
+
+fn value(program: &Program, step: Step, dtype: DType) -> String {
+    let name = opencl_type(dtype);
+    // Signed overflow is undefined in C, so integers wrap in an unsigned type.
+    let wrapping = match (dtype.is_float(), dtype.size()) {
+        (true, _) => "",
+        (false, 8) => "(ulong)",
+        (false, _) => "(uint)",
+    };
+    match step {
+        Step::Load(index) => format!("a{index}"),
+        Step::Constant(index) => format!("c{index}"),
+        Step::Convert(a) => match dtype.integer_range() {
+            Some((low, high)) if program.type_of(a).is_float() => match low {
+                0 => format!("SATURATED({name}, r{a}, 0, {high}UL)"),
+                _ => format!("SATURATED({name}, r{a}, -{high}L - 1, {high}L)"),
+            },
+            _ => format!("r{a}"),
+        },
+        Step::Unary(Unary::Negative, a) => format!("-{wrapping}r{a}"),
+        Step::Unary(Unary::Absolute, a) if dtype.is_float() => format!("fabs(r{a})"),
+        Step::Unary(Unary::Absolute, a) => format!("r{a} < 0 ? -{wrapping}r{a} : r{a}"),
+        Step::Unary(Unary::RoundToEven, a) => format!("rint(r{a})"),
+        Step::Binary(op, a, b) => {
+            let infix = |symbol| format!("{wrapping}r{a} {symbol} {wrapping}r{b}");
+            let call = |helper| format!("{helper}_{name}(r{a}, r{b})");
+            match op {
+                Binary::Add => infix("+"),
+                Binary::Subtract => infix("-"),
+                Binary::Multiply => infix("*"),
+                Binary::Divide => infix("/"),
+                Binary::And => infix("&"),
+                Binary::Or => infix("|"),
+                Binary::Xor => infix("^"),
+                Binary::FloorDivide => call("floor_divide"),
+                Binary::Remainder => call("remainder"),
+                Binary::Power => call("power"),
+            }
+        }
+        Step::Test(test, a, b) => match test {
+            Test::Less => format!("r{a} < r{b}"),
+            Test::LessEqual => format!("r{a} <= r{b}"),
+            Test::Equal => format!("r{a} == r{b}"),
+            Test::NotEqual => format!("r{a} != r{b}"),
+        },
+        Step::Select(condition, a, b) => format!("r{condition} ? r{a} : r{b}"),
+    }
+}

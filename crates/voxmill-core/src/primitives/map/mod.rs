@@ -1,0 +1,106 @@
+//! `map`: a typed pointwise program over arrays and views, in one pass.
+
+mod arithmetic;
+mod cpu;
+mod gpu;
+mod program;
+
+pub(crate) use program::{Binary, Program, Register, Step, Test, Unary};
+
+use super::reduce;
+use crate::array::{Layout, Memory, ensure_supported};
+use crate::backend::{Gpu, native};
+use crate::{Array, Device, Shape};
+use std::sync::Arc;
+use voxmill_base::{DType, Result, bail, error};
+
+/// What fits in the 1024 bytes of arguments that OpenCL promises a kernel.
+const MAX_ARRAYS: usize = 12;
+const MAX_CONSTANTS: usize = 32;
+
+/// One of a program's arrays, broadcast to the result's shape.
+struct Input {
+    memory: Arc<Memory>,
+    layout: Layout,
+    dtype: DType,
+}
+
+/// The program's result at every position of `shape`.
+pub(crate) fn run(program: &Program, device: &Device, shape: &[usize]) -> Result<Memory> {
+    if program.arrays.len() > MAX_ARRAYS || program.constants.len() > MAX_CONSTANTS {
+        bail!(
+            Value,
+            "one expression takes at most {MAX_ARRAYS} arrays and {MAX_CONSTANTS} numbers: \
+             evaluate a part of it first"
+        );
+    }
+    program.steps.iter().try_for_each(|&(_, dtype)| ensure_supported(device, dtype))?;
+    let result = Layout::dense(shape)?;
+    let input = |array: &Array| {
+        array.ensure_on(device)?;
+        let layout = array.layout().broadcast_to(shape).ok_or_else(|| {
+            error!(Value, "shape {} cannot be broadcast to {}", Shape(array.shape()), Shape(shape))
+        })?;
+        Ok(Input { memory: array.linear()?, layout, dtype: array.dtype() })
+    };
+    let inputs = program.arrays.iter().map(input).collect::<Result<Vec<_>>>()?;
+    refuse_negative_exponents(program, device, shape)?;
+    Ok(match device.gpu()? {
+        Some(gpu) => gpu::run(gpu, program, &inputs, &result)?.into(),
+        None => cpu::run(program, &inputs, result.size())?.into(),
+    })
+}
+
+/// An integer has no negative integer power, and a kernel has no way to say so.
+fn refuse_negative_exponents(program: &Program, device: &Device, shape: &[usize]) -> Result<()> {
+    for &(step, dtype) in &program.steps {
+        let Step::Binary(Binary::Power, _, exponent) = step else { continue };
+        if !dtype.is_signed_integer() || shape.contains(&0) {
+            continue;
+        }
+        let least = match program.steps[exponent].0 {
+            Step::Constant(index) => program.constants[index],
+            _ => {
+                let exponents = run(&program.clone().ending_at(exponent), device, shape)?;
+                reduce::min_max(&Array::new(device, shape, dtype, exponents)?)?.0
+            }
+        };
+        if least.to_f64() < 0.0 {
+            bail!(Value, "an integer cannot be raised to the power {least}: convert it to float");
+        }
+    }
+    Ok(())
+}
+
+/// Writes dense `elements` to the places that `layout` gives in `target`.
+///
+/// The caller holds the array's lock, so this must not wait for worker threads.
+pub(crate) fn place(
+    gpu: Option<Gpu>,
+    elements: &Memory,
+    target: &mut Memory,
+    layout: &Layout,
+    dtype: DType,
+) -> Result<()> {
+    match (gpu, target) {
+        (Some(gpu), target) => gpu::place(gpu, elements.buffer()?, target.buffer()?, layout, dtype),
+        (None, Memory::Host(target)) => {
+            cpu::place(elements.host()?, target, layout, dtype);
+            Ok(())
+        }
+        (None, _) => bail!(Device, "expected host memory"),
+    }
+}
+
+/// A linear copy of the first `bytes` bytes, under the same condition as [`place`].
+pub(crate) fn duplicate(gpu: Option<Gpu>, memory: &Memory, bytes: usize) -> Result<Memory> {
+    Ok(match (gpu, memory) {
+        (Some(gpu), Memory::Image(image)) => gpu.buffer_from(image)?.into(),
+        (Some(gpu), _) => gpu.duplicate(memory.buffer()?, bytes)?.into(),
+        (None, _) => {
+            let mut copy = native::allocate(bytes)?;
+            copy[..bytes].copy_from_slice(&memory.host()?[..bytes]);
+            copy.into()
+        }
+    })
+}

@@ -1,0 +1,75 @@
+//! Settles tiles, a colour at a time, until none wakes a neighbour.
+
+use super::StepLengths;
+use crate::backend::{Gpu, Source, arguments};
+use voxmill_base::Result;
+use voxmill_driver::Buffer;
+
+const SOURCE: Source = Source { name: "propagate", text: include_str!("propagate.cl") };
+/// As in the kernel.
+const PIXELS_AN_ITEM: usize = 4;
+const MAX_CELLS: usize = 2048;
+/// Rounds between two questions to the device grow to this.
+const MAX_BATCH: u32 = 16;
+
+pub(super) fn grow(
+    gpu: Gpu,
+    labels: &Buffer,
+    mask: &Buffer,
+    extent: [usize; 3],
+    steps: StepLengths,
+) -> Result<()> {
+    let kernels = gpu.kernels(&SOURCE, &[], &[])?;
+    let tile = tile_shape(extent, gpu.group() * PIXELS_AN_ITEM);
+    let tiles: [usize; 3] = std::array::from_fn(|axis| extent[axis].div_ceil(tile[axis]));
+    let distances = gpu.zeroed(extent.iter().product::<usize>() * 4)?;
+    let (settled, last_wake) = (gpu.zeroed(tiles.iter().product::<usize>() * 4)?, gpu.zeroed(4)?);
+
+    let xyz = |[z, y, x]: [usize; 3]| [x as u32, y as u32, z as u32, 0];
+    let (size, tile_bits) = (xyz(extent), xyz(tile.map(|side| side.ilog2() as usize)));
+    let (mut round, mut batch) = (0u32, 2);
+    loop {
+        for _ in 0..batch {
+            round += 1;
+            for colour in 0..8 {
+                let colour = [colour >> 2, colour >> 1 & 1, colour & 1];
+                let groups = (0..3).map(|axis| (tiles[axis] + 1 - colour[axis]) / 2).product();
+                let colour = xyz(colour);
+                kernels.run_groups(
+                    "settle",
+                    groups,
+                    arguments![
+                        mask, labels, &distances, &size, &tile_bits, &colour, &steps, &settled,
+                        &round, &last_wake
+                    ],
+                )?;
+            }
+        }
+        if gpu.read::<u32>(&last_wake, 1)?[0] < round {
+            return Ok(());
+        }
+        batch = (round / 2).clamp(1, MAX_BATCH);
+    }
+}
+
+/// Powers of two, as near a cube as the image allows, whose rim still fits in local memory.
+fn tile_shape(extent: [usize; 3], max_pixels: usize) -> [usize; 3] {
+    let cells = |tile: [usize; 3]| -> usize {
+        (0..3).map(|axis| if extent[axis] > 1 || axis == 2 { tile[axis] + 2 } else { 1 }).product()
+    };
+    let mut tile = [1; 3];
+    loop {
+        let before = tile;
+        for axis in (0..3).rev() {
+            let mut larger = tile;
+            larger[axis] *= 2;
+            let fits = larger.iter().product::<usize>() <= max_pixels && cells(larger) <= MAX_CELLS;
+            if tile[axis] < extent[axis] && fits {
+                tile = larger;
+            }
+        }
+        if tile == before {
+            return tile;
+        }
+    }
+}
