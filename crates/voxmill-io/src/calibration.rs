@@ -1,0 +1,81 @@
+//! Voxel sizes and their units.
+
+/// Each unit's canonical name, its length in picometres, and its other names in lower case.
+const UNITS: &[(&str, f64, &[&str])] = &[
+    ("pm", 1.0, &["picometer", "picometre"]),
+    ("angstrom", 1e2, &["\u{e5}", "\u{e5}ngstr\u{f6}m"]),
+    ("nm", 1e3, &["nanometer", "nanometre"]),
+    ("um", 1e6, &["\u{b5}m", "\u{3bc}m", "micron", "micrometer", "micrometre"]),
+    ("mm", 1e9, &["millimeter", "millimetre"]),
+    ("cm", 1e10, &["centimeter", "centimetre"]),
+    ("m", 1e12, &["meter", "metre"]),
+    ("inch", 2.54e10, &["in", "inches"]),
+];
+
+/// Whether a number can be the size of a voxel.
+pub(crate) fn is_length(value: f64) -> bool {
+    value.is_finite() && value > 0.0
+}
+
+/// The one name for a unit. An unknown unit keeps its name, and pixels are no unit.
+pub(crate) fn canonical_unit(name: &str) -> Option<&str> {
+    let name = name.trim();
+    // Case tells these from millimetres and picometres.
+    if matches!(name, "Mm" | "Pm") {
+        return Some(name);
+    }
+    let lower = name.to_lowercase();
+    let singular = lower.strip_suffix('s').unwrap_or(&lower);
+    if matches!(&*lower, "" | "px" | "pixel" | "pixels") {
+        return None;
+    }
+    let known = UNITS.iter().find(|(canonical, _, others)| {
+        *canonical == lower || others.contains(&&*lower) || others.contains(&singular)
+    });
+    Some(known.map_or(name, |(canonical, ..)| canonical))
+}
+
+/// A voxel's size along one axis, as a file states it.
+#[derive(Clone, Debug)]
+pub(crate) struct Length {
+    value: f64,
+    unit: Option<String>,
+}
+
+impl Length {
+    /// `None` for a value that no voxel can have.
+    pub(crate) fn new(value: f64, unit: &str) -> Option<Self> {
+        is_length(value).then(|| Self { value, unit: canonical_unit(unit).map(String::from) })
+    }
+
+    fn value_in(&self, unit: Option<&str>) -> Option<f64> {
+        if self.unit.as_deref() == unit {
+            return Some(self.value);
+        }
+        let picometres = |name| Some(UNITS.iter().find(|unit| Some(unit.0) == name)?.1);
+        Some(self.value * picometres(self.unit.as_deref())? / picometres(unit)?)
+            .filter(|&value| is_length(value))
+    }
+}
+
+/// The voxel sizes that a file states.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Calibration {
+    pub z: Option<Length>,
+    pub y: Option<Length>,
+    pub x: Option<Length>,
+}
+
+impl Calibration {
+    /// The spacing of an image with these axes, in x's unit, and that unit.
+    /// `None` unless every spatial axis has a size: a guess would falsify measurements.
+    pub(crate) fn for_axes(&self, axes: &str) -> Option<(Vec<f64>, Option<String>)> {
+        let unit = self.x.as_ref()?.unit.clone();
+        let spacing: Vec<f64> = [('Z', &self.z), ('Y', &self.y), ('X', &self.x)]
+            .into_iter()
+            .filter(|(axis, _)| axes.contains(*axis))
+            .map(|(_, length)| length.as_ref()?.value_in(unit.as_deref()))
+            .collect::<Option<_>>()?;
+        (unit.is_some() || spacing.iter().any(|&size| size != 1.0)).then_some((spacing, unit))
+    }
+}

@@ -1,0 +1,121 @@
+//! PNG files.
+
+use crate::Image;
+use crate::image::product;
+use crate::samples::{pack_rows, swap_bytes, unpack_bits};
+use crate::source::{Source, damaged, read_error, too_large, truncated};
+use png::{BitDepth, ColorType, DecodingError, EncodingError};
+use std::io::Write;
+use voxmill_base::{DType, Error, HostBytes, Result, bail, error};
+
+/// The most bytes that one byte of Deflate data can stand for.
+const GREATEST_EXPANSION: u64 = 1032;
+
+pub(crate) fn read(source: &Source) -> Result<Image> {
+    let mut options = png::DecodeOptions::default();
+    options.set_ignore_text_chunk(true);
+    options.set_ignore_iccp_chunk(true);
+    let mut decoder = png::Decoder::new_with_options(source.stream()?, options);
+    decoder.set_limits(png::Limits { bytes: usize::MAX });
+
+    let header = decoder.read_header_info().map_err(decoding_error)?;
+    let (height, width) = (header.height as usize, header.width as usize);
+    let (samples, bits) = (header.color_type.samples(), header.bit_depth as usize);
+    let dtype = match (header.bit_depth, header.color_type) {
+        (BitDepth::One, ColorType::Grayscale) => DType::Bool,
+        (BitDepth::Sixteen, _) => DType::U16,
+        _ => DType::U8,
+    };
+    let stored_bits = product(&[height, width, samples, bits]).ok_or_else(too_large)?;
+    if stored_bits as u64 / 8 / GREATEST_EXPANSION > source.len() {
+        return Err(truncated());
+    }
+    let mut stored = HostBytes::zeroed((width * samples * bits).div_ceil(8) * height)?;
+
+    let mut reader = decoder.read_info().map_err(decoding_error)?;
+    let info = reader.info();
+    // The still image is an extra frame unless a frame's control chunk precedes it.
+    if info.animation_control.is_some_and(|it| it.num_frames > 1 || info.frame_control.is_none()) {
+        bail!(Format, "animated PNG files are not supported");
+    }
+    let frame = reader.next_frame(&mut stored).map_err(decoding_error)?;
+    if (frame.height as usize, frame.width as usize) != (height, width) {
+        return Err(damaged("its frame and its header differ in size"));
+    }
+    reader.finish().map_err(decoding_error)?;
+
+    let data = if bits < 8 {
+        let mut data = HostBytes::zeroed(height * width)?;
+        for (packed, row) in stored.chunks(frame.line_size).zip(data.chunks_mut(width)) {
+            unpack_bits(packed, bits, row, dtype);
+        }
+        data
+    } else {
+        swap_with_big_endian(&mut stored, dtype);
+        stored
+    };
+    let (axes, shape) = match samples {
+        1 => ("YX", vec![height, width]),
+        _ => ("YXS", vec![height, width, samples]),
+    };
+    Ok(Image { data, dtype, shape, axes: axes.into(), spacing: None, unit: None })
+}
+
+pub(crate) fn write(file: &mut dyn Write, image: &Image) -> Result<()> {
+    let color = match (&*image.axes, image.extent('S')) {
+        ("YX" | "YXS", 1) => ColorType::Grayscale,
+        ("YXS", 2) => ColorType::GrayscaleAlpha,
+        ("YXS", 3) => ColorType::Rgb,
+        ("YXS", 4) => ColorType::Rgba,
+        (axes, _) => bail!(
+            Value,
+            "PNG holds the axes YX, or YXS with 1 to 4 samples, not {axes} of shape {:?}; use TIFF",
+            image.shape
+        ),
+    };
+    let side = |axis| {
+        i32::try_from(image.extent(axis)).map(i32::cast_unsigned).map_err(|_| {
+            error!(Value, "the shape {:?} is too large for PNG; use TIFF", image.shape)
+        })
+    };
+    let mut encoder = png::Encoder::new(file, side('X')?, side('Y')?);
+    let (depth, converted) = match image.dtype {
+        DType::Bool if color == ColorType::Grayscale => {
+            (BitDepth::One, Some(pack_rows(&image.data, image.extent('X'))?))
+        }
+        DType::Bool => bail!(Type, "PNG holds bool with one sample a pixel only; use TIFF"),
+        DType::U8 => (BitDepth::Eight, None),
+        DType::U16 => {
+            let mut copy = HostBytes::copy_of(&image.data)?;
+            swap_with_big_endian(&mut copy, DType::U16);
+            (BitDepth::Sixteen, Some(copy))
+        }
+        other => bail!(Type, "PNG holds bool, uint8 or uint16, not {other}; use TIFF"),
+    };
+    encoder.set_color(color);
+    encoder.set_depth(depth);
+    let mut writer = encoder.write_header().map_err(encoding_error)?;
+    writer.write_image_data(converted.as_ref().unwrap_or(&image.data)).map_err(encoding_error)?;
+    writer.finish().map_err(encoding_error)
+}
+
+fn swap_with_big_endian(bytes: &mut [u8], dtype: DType) {
+    if cfg!(target_endian = "little") {
+        swap_bytes(bytes, dtype.size());
+    }
+}
+
+fn decoding_error(cause: DecodingError) -> Error {
+    match cause {
+        DecodingError::IoError(cause) => read_error(cause),
+        DecodingError::LimitsExceeded => too_large(),
+        other => damaged(other),
+    }
+}
+
+fn encoding_error(cause: EncodingError) -> Error {
+    match cause {
+        EncodingError::IoError(cause) => cause.into(),
+        other => error!(Value, "cannot be written as PNG: {other}"),
+    }
+}

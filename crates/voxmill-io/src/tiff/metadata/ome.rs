@@ -1,0 +1,197 @@
+//! OME-XML, for files that hold one whole image.
+
+use super::{Order, Stack, count_mismatch, stacked};
+use crate::Image;
+use crate::calibration::{Calibration, Length, canonical_unit};
+use crate::image::product;
+use crate::source::{damaged, too_large};
+use crate::tiff::page::Page;
+use quick_xml::events::{BytesStart, Event};
+use quick_xml::{Reader, XmlVersion};
+use std::collections::{HashMap, HashSet};
+use std::fmt::Display;
+use voxmill_base::{DType, Error, Result, bail};
+
+const NAMESPACE: &str = "http://www.openmicroscopy.org/Schemas/OME/2016-06";
+const MICROMETRE: &str = "\u{b5}m";
+
+pub(super) fn describes(text: &str) -> bool {
+    text.trim_start_matches(['\u{feff}', ' ', '\r', '\n']).starts_with('<')
+        && ["<OME ", "<OME>", "<OME\n", ":OME "].iter().any(|start| text.contains(start))
+}
+
+pub(super) fn read(xml: &str, pages: &[Page]) -> Result<Stack> {
+    let (pixels, runs) = parse(xml)?;
+    let plane = pages[0].plane;
+    if (pixels.size('Y')?, pixels.size('X')?, 1) != (plane.height, plane.width, plane.depth) {
+        return Err(damaged("its OME metadata and its pages differ in size"));
+    }
+    let outer = match pixels.get("DimensionOrder").and_then(|order| order.strip_prefix("XY")) {
+        Some(order @ ("ZCT" | "ZTC" | "CZT" | "CTZ" | "TZC" | "TCZ")) => order.chars().rev(),
+        _ => return Err(invalid("no dimension order")),
+    };
+    // SizeC counts the samples of every channel.
+    let samples = |axis| if axis == 'C' { plane.samples } else { 1 };
+    let outer = outer.map(|axis| Ok((axis, pixels.size(axis)?.div_ceil(samples(axis)))));
+    let outer: Vec<_> = outer.collect::<Result<_>>()?;
+    let planes = product(&[outer[0].1, outer[1].1, outer[2].1]).ok_or_else(too_large)?;
+    if planes != pages.len() {
+        return Err(count_mismatch(planes, pages.len()));
+    }
+    let order = match runs[..] {
+        [] => Order::sequential(planes, pages)?,
+        _ => Order::Pages(page_order(&runs, &outer, pages)?),
+    };
+    let size = |axis| {
+        let unit = pixels.get(&format!("PhysicalSize{axis}Unit")).unwrap_or(MICROMETRE);
+        Length::new(pixels.get(&format!("PhysicalSize{axis}"))?.trim().parse().ok()?, unit)
+    };
+    let calibration = Calibration { z: size('Z'), y: size('Y'), x: size('X') };
+    Ok(Stack { axes: stacked(outer, pages), order, calibration })
+}
+
+/// The page of each plane. Each of the `TiffData` runs maps successive pages to successive planes.
+fn page_order(runs: &[Attributes], outer: &[(char, usize)], pages: &[Page]) -> Result<Vec<usize>> {
+    let misplaced = || invalid("its planes do not match the pages one to one");
+    let (mut order, mut used) = (vec![None; pages.len()], vec![false; pages.len()]);
+    for run in runs {
+        let mut first_plane = 0;
+        for &(axis, length) in outer {
+            let position = run.number(&format!("First{axis}"))?.unwrap_or(0);
+            if position >= length {
+                return Err(misplaced());
+            }
+            first_plane = first_plane * length + position;
+        }
+        let directory = run.number("IFD")?;
+        let first_page = pages.binary_search_by_key(&directory.unwrap_or(0), |page| page.number);
+        let first_page = first_page.map_err(|_| misplaced())?;
+        let count = run.number("PlaneCount")?.or(run.number("NumPlanes")?);
+        for step in 0..count.unwrap_or(if directory.is_some() { 1 } else { pages.len() }) {
+            match (order.get_mut(first_plane + step), used.get_mut(first_page + step)) {
+                (Some(page @ None), Some(used @ false)) => {
+                    (*page, *used) = (Some(first_page + step), true);
+                }
+                _ => return Err(misplaced()),
+            }
+        }
+    }
+    order.into_iter().collect::<Option<_>>().ok_or_else(misplaced)
+}
+
+struct Attributes(HashMap<String, String>);
+
+impl Attributes {
+    fn of(element: &BytesStart) -> Result<Self> {
+        let pairs = element.attributes().map(|attribute| {
+            let attribute = attribute.map_err(invalid)?;
+            let value = attribute.normalized_value(XmlVersion::Implicit1_0).map_err(invalid)?;
+            Ok((attribute.key.local_name().into_inner().to_owned(), value.into_owned()))
+        });
+        pairs.collect::<Result<_>>().map(Self)
+    }
+
+    fn get(&self, name: &str) -> Option<&str> {
+        self.0.get(name).map(String::as_str)
+    }
+
+    fn number(&self, name: &str) -> Result<Option<usize>> {
+        let number = self.get(name).map(|text| text.trim().parse());
+        number.transpose().map_err(|_| invalid(format!("{name} is not a count")))
+    }
+
+    fn size(&self, axis: char) -> Result<usize> {
+        let size = self.number(&format!("Size{axis}"))?.filter(|&size| size > 0);
+        size.ok_or_else(|| invalid(format!("no Size{axis}")))
+    }
+}
+
+/// The one `Pixels` element and its `TiffData` elements.
+fn parse(xml: &str) -> Result<(Attributes, Vec<Attributes>)> {
+    let mut reader = Reader::from_str(xml);
+    reader.config_mut().expand_empty_elements = true;
+    let (mut images, mut runs, mut files) = (Vec::new(), Vec::new(), HashSet::new());
+    let mut own_file = None;
+    loop {
+        let element = match reader.read_event().map_err(invalid)? {
+            Event::Start(element) => element,
+            Event::Eof => break,
+            _ => continue,
+        };
+        match element.local_name().into_inner() {
+            "OME" => own_file = Attributes::of(&element)?.0.remove("UUID"),
+            "Pixels" => images.push(Attributes::of(&element)?),
+            "TiffData" => runs.push(Attributes::of(&element)?),
+            "UUID" => {
+                let file = reader.read_text(element.name()).map_err(invalid)?;
+                files.insert(file.into_inner().trim().to_owned());
+            }
+            "BinaryOnly" => {
+                bail!(Format, "OME-TIFF with its metadata in another file is not supported")
+            }
+            "ModuloAlongZ" | "ModuloAlongC" | "ModuloAlongT" => {
+                bail!(Format, "OME-TIFF with extra (modulo) axes is not supported")
+            }
+            _ => {}
+        }
+    }
+    files.extend(own_file);
+    if files.len() > 1 {
+        bail!(Format, "OME-TIFF that spans several files is not supported");
+    }
+    if images.len() > 1 {
+        bail!(Format, "holds several images ({} OME series), which is not supported", images.len());
+    }
+    Ok((images.pop().ok_or_else(|| invalid("no image"))?, runs))
+}
+
+fn invalid(cause: impl Display) -> Error {
+    damaged(format!("its OME metadata is invalid ({cause})"))
+}
+
+/// The XML, in ASCII, for an image whose pages run along the `outer` axes, the slowest first.
+pub(in crate::tiff) fn description(image: &Image, outer: &str, planar: bool) -> String {
+    let absent = "CZT".chars().filter(|&axis| !outer.contains(axis));
+    let order: String = outer.chars().rev().chain(absent).collect();
+    let element_type = match image.dtype {
+        DType::Bool => "bit",
+        DType::F32 => "float",
+        DType::F64 => "double",
+        integer => integer.name(),
+    };
+    let [t, z, channels, y, x, samples] = ['T', 'Z', 'C', 'Y', 'X', 'S'].map(|it| image.extent(it));
+    let mut xml = format!(
+        "<?xml version=\"1.0\" encoding=\"UTF-8\"?><OME xmlns=\"{NAMESPACE}\" Creator=\"voxmill\">\
+         <Image ID=\"Image:0\"><Pixels ID=\"Pixels:0\" DimensionOrder=\"XY{order}\" \
+         Type=\"{element_type}\" SizeX=\"{x}\" SizeY=\"{y}\" SizeZ=\"{z}\" SizeC=\"{}\" \
+         SizeT=\"{t}\" Interleaved=\"{}\" BigEndian=\"{}\"",
+        channels * samples,
+        samples > 1 && !planar,
+        cfg!(target_endian = "big"),
+    );
+    let unit = escape(match image.unit.as_deref().and_then(canonical_unit) {
+        None => "pixel",
+        Some("um") => MICROMETRE,
+        Some("angstrom") => "\u{c5}",
+        Some("inch") => "in",
+        Some(other) => other,
+    });
+    for (axis, size) in "XYZ".chars().zip(image.spacing.iter().flatten().rev()) {
+        xml += &format!(" PhysicalSize{axis}=\"{size:?}\" PhysicalSize{axis}Unit=\"{unit}\"");
+    }
+    xml += ">";
+    for channel in 0..channels {
+        xml += &format!("<Channel ID=\"Channel:0:{channel}\" SamplesPerPixel=\"{samples}\"/>");
+    }
+    let planes = t * z * channels;
+    xml + &format!("<TiffData IFD=\"0\" PlaneCount=\"{planes}\"/></Pixels></Image></OME>")
+}
+
+fn escape(text: &str) -> String {
+    let escaped = quick_xml::escape::escape(text);
+    let ascii = escaped.chars().map(|character| match character.is_ascii() {
+        true => character.to_string(),
+        false => format!("&#{};", u32::from(character)),
+    });
+    ascii.collect()
+}

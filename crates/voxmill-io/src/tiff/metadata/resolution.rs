@@ -1,0 +1,50 @@
+//! TIFF's own resolution tags.
+
+use crate::calibration::{Calibration, Length};
+use crate::tiff::directory::{Directory, DirectoryReader};
+use tiff::tags::Tag;
+use voxmill_base::Result;
+
+/// What programs write as the resolution when they have no pixel size to record.
+const PRINT_RESOLUTIONS: [f64; 5] = [72.0, 96.0, 150.0, 300.0, 600.0];
+
+/// 10 µm, or 2540 dots an inch: finer than pictures are printed.
+const COARSEST_PIXEL_IN_CM: f64 = 1e-3;
+
+pub(super) struct Resolution {
+    pub pixel_height: Option<f64>,
+    pub pixel_width: Option<f64>,
+    /// The unit's name, empty for none; `None` without the tag.
+    pub unit: Option<&'static str>,
+}
+
+impl Resolution {
+    pub(super) fn read(reader: &mut DirectoryReader, directory: &Directory) -> Result<Self> {
+        let pixel_width = reader.reciprocal(directory, Tag::XResolution)?;
+        let pixel_height = reader.reciprocal(directory, Tag::YResolution)?.or(pixel_width);
+        let unit = reader.number(directory, Tag::ResolutionUnit)?.map(|code| match code {
+            2 => "inch",
+            3 => "cm",
+            // These two are tifffile's extension.
+            4 => "mm",
+            5 => "um",
+            _ => "",
+        });
+        Ok(Self { pixel_height, pixel_width, unit })
+    }
+
+    /// The calibration of a file with no other metadata, where the tags are mostly for printing.
+    pub(super) fn calibration(&self) -> Calibration {
+        let length = |size: Option<f64>| Length::new(size?, self.unit?);
+        let measured = self.pixel_width.is_some_and(|width| match self.unit {
+            None | Some("inch") => false,
+            Some("cm") => width <= COARSEST_PIXEL_IN_CM,
+            Some("") => !PRINT_RESOLUTIONS.iter().any(|dots| (dots * width - 1.0).abs() < 1e-6),
+            Some(_) => true,
+        });
+        if !measured {
+            return Calibration::default();
+        }
+        Calibration { z: None, y: length(self.pixel_height), x: length(self.pixel_width) }
+    }
+}

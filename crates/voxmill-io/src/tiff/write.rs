@@ -1,0 +1,141 @@
+//! Writing uncompressed ImageJ hyperstacks and OME-TIFF.
+//!
+//! All the directories come first and the pixels follow in one piece, which ImageJ relies on.
+
+use super::head::Head;
+use super::metadata::{imagej, ome};
+use crate::Image;
+use crate::image::AXES;
+use crate::samples::pack_rows;
+use std::io::Write;
+use tiff::encoder::{TiffKindBig, TiffKindStandard};
+use voxmill_base::{DType, Result, bail, error};
+
+/// The size beyond which classic TIFF's offsets overflow.
+const CLASSIC_LIMIT: u64 = u32::MAX as u64;
+
+/// Writes a valid image with at least one pixel.
+pub(crate) fn write(file: &mut dyn Write, image: &Image, force_ome: bool) -> Result<()> {
+    write_within(file, image, force_ome, CLASSIC_LIMIT)
+}
+
+fn write_within(file: &mut dyn Write, image: &Image, force_ome: bool, limit: u64) -> Result<()> {
+    let axes = &image.axes;
+    if !axes.contains('Y') || !axes.contains('X') {
+        bail!(Value, "TIFF needs the axes Y and X, but axes is {axes:?}");
+    }
+    let outer = axes.replace(['Y', 'X', 'S'], "");
+    let planar = axes.ends_with("SYX");
+    let inner = if planar { "SYX" } else { "YXS" };
+    let reordered = image.reordered(&(outer.clone() + inner))?;
+    let mut pixels = reordered.as_ref().unwrap_or(&image.data);
+    let packed;
+    if image.dtype == DType::Bool {
+        packed = pack_rows(pixels, image.extent('X') * if planar { 1 } else { image.extent('S') })?;
+        pixels = &packed;
+    }
+
+    let pages: usize = outer.chars().map(|axis| image.extent(axis)).product();
+    let page_len = (pixels.len() / pages) as u64;
+    let resolution = resolution(image);
+    let as_imagej = !force_ome
+        && fits_imagej(image)
+        && page_len <= limit
+        && resolution.is_some() == image.spacing.is_some();
+    let mut head = Head {
+        image,
+        description: match as_imagej {
+            true => imagej::description(image),
+            false => ome::description(image, &outer, planar),
+        },
+        resolution: resolution.filter(|_| as_imagej),
+        planar: planar && image.extent('S') > 1,
+        pages,
+        page_len,
+    };
+    // With its terminator the text takes an even length, so what follows is aligned as it must be.
+    if head.description.len().is_multiple_of(2) {
+        head.description.push('\n');
+    }
+    let fits_classic = |head: &Vec<u8>| (head.len() + pixels.len()) as u64 <= limit;
+    let encoded = match head.encode::<TiffKindStandard>().ok().filter(fits_classic) {
+        Some(encoded) => Ok(encoded),
+        // ImageJ does not read BigTIFF: its large stacks have a directory for the first plane only.
+        None if as_imagej => Head { pages: 1, ..head }.encode::<TiffKindStandard>(),
+        None => head.encode::<TiffKindBig>(),
+    };
+    let encoded =
+        encoded.map_err(|_| error!(Value, "the shape {:?} is too large for TIFF", image.shape))?;
+    file.write_all(&encoded)?;
+    Ok(file.write_all(pixels)?)
+}
+
+fn fits_imagej(image: &Image) -> bool {
+    let in_order = AXES.chars().filter(|&axis| image.axes.contains(axis)).eq(image.axes.chars());
+    let pixel = (image.dtype, image.extent('S'));
+    in_order && matches!(pixel, (DType::U8, 1 | 3) | (DType::U16 | DType::F32, 1))
+}
+
+/// Pixels a unit along y and x, if the image is calibrated and fractions can say it.
+fn resolution(image: &Image) -> Option<[(u32, u32); 2]> {
+    let [.., height, width] = image.spacing.as_ref()?[..] else { return None };
+    Some([fraction(1.0 / height)?, fraction(1.0 / width)?])
+}
+
+/// The last convergent of the value's continued fraction that fits 32 bits, if it is within 1e-9.
+fn fraction(value: f64) -> Option<(u32, u32)> {
+    let (mut earlier, mut best, mut rest) = ((0.0, 1.0), (1.0, 0.0), value);
+    loop {
+        let whole = rest.floor();
+        let next = (whole * best.0 + earlier.0, whole * best.1 + earlier.1);
+        if !whole.is_finite() || next.0.max(next.1) > f64::from(u32::MAX) {
+            let close = (best.0 / best.1 / value - 1.0).abs() < 1e-9;
+            return close.then_some((best.0 as u32, best.1 as u32));
+        }
+        (earlier, best, rest) = (best, next, 1.0 / (rest - whole));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use std::io::Cursor;
+    use voxmill_base::HostBytes;
+
+    /// The file written as if classic TIFF ended at 1000 bytes, once it has read back unchanged.
+    fn written_over_the_limit(dtype: DType, shape: [usize; 3]) -> Vec<u8> {
+        let len = shape.iter().product::<usize>() * dtype.size();
+        let data = HostBytes::copy_of(&(0..len).map(|at| at as u8).collect::<Vec<_>>()).unwrap();
+        let (axes, shape) = ("ZYX".into(), shape.to_vec());
+        let image = Image { data, dtype, shape, axes, spacing: None, unit: None };
+        let mut file = tempfile::NamedTempFile::new().unwrap();
+        write_within(&mut file, &image, false, 1000).unwrap();
+        assert_eq!(crate::read(file.path()).unwrap(), image);
+        std::fs::read(file).unwrap()
+    }
+
+    #[test]
+    fn a_large_imagej_stack_is_classic_tiff_with_one_directory() {
+        let file = written_over_the_limit(DType::U16, [9, 10, 11]);
+        assert!(file[2..4].contains(&42));
+        assert!(!tiff::decoder::Decoder::new(Cursor::new(file)).unwrap().more_images());
+    }
+
+    #[test]
+    fn other_large_images_are_bigtiff() {
+        assert!(written_over_the_limit(DType::U32, [9, 10, 11])[2..4].contains(&43));
+        assert!(written_over_the_limit(DType::U8, [2, 40, 40])[2..4].contains(&43));
+    }
+
+    #[test]
+    fn fractions_are_exact_where_they_can_be_and_close_elsewhere() {
+        assert_eq!(fraction(2.5), Some((5, 2)));
+        assert_eq!([1e10, 1e-10, f64::INFINITY].map(fraction), [None; 3]);
+        let mut random = fastrand::Rng::with_seed(1);
+        for _ in 0..10_000 {
+            let value = 10f64.powf(random.f64() * 18.0 - 9.0);
+            let (above, below) = fraction(value).unwrap();
+            assert!((f64::from(above) / f64::from(below) / value - 1.0).abs() < 1e-9, "{value}");
+        }
+    }
+}

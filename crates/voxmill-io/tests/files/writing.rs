@@ -1,0 +1,98 @@
+//! What is written reads back, and what cannot be written leaves no trace.
+
+use crate::{assert_fails, noise, read, written};
+use std::fs;
+use voxmill_base::{DType, ErrorKind};
+use voxmill_io::{Image, write};
+
+#[test]
+fn tiff_keeps_every_type_and_layout() {
+    for &dtype in DType::ALL {
+        for axes in ["YX", "ZYX", "TYX", "CZYX", "YXS", "SYX", "ZSYX", "TZCYXS", "CTZYX"] {
+            let image = noise(dtype, axes, &[2, 3, 2, 5, 9, 3][6 - axes.len()..]);
+            for name in ["a.tif", "a.OME.TIFF"] {
+                assert_eq!(read(&written(name, &image).unwrap()).unwrap(), image, "{name}");
+            }
+        }
+    }
+}
+
+#[test]
+fn tiff_keeps_spacing_of_any_magnitude() {
+    let mut random = fastrand::Rng::with_seed(3);
+    for _ in 0..100 {
+        let spacing: Vec<f64> = (0..3).map(|_| 10f64.powf(random.f64() * 24.0 - 12.0)).collect();
+        let unit = random.choice([None, Some("um"), Some("inch"), Some("<\"\u{2113}\\u0041&=>")]);
+        let (mut image, unit) = (noise(DType::U8, "ZYX", &[2, 2, 2]), unit.unwrap());
+        (image.spacing, image.unit) = (Some(spacing.clone()), unit.map(String::from));
+        for name in ["a.tif", "a.ome.tif"] {
+            let back = read(&written(name, &image).unwrap()).unwrap();
+            assert_eq!((back.unit.as_deref(), back.spacing.as_ref().unwrap().len()), (unit, 3));
+            for (found, wanted) in back.spacing.unwrap().iter().zip(&spacing) {
+                assert!((found / wanted - 1.0).abs() < 1e-9, "{name}: {found} for {wanted}");
+            }
+        }
+    }
+}
+
+#[test]
+fn png_keeps_what_it_can_hold_and_refuses_the_rest() {
+    let mut images = vec![noise(DType::Bool, "YX", &[5, 11])];
+    for dtype in [DType::U8, DType::U16] {
+        images.push(noise(dtype, "YX", &[5, 11]));
+        images.extend((2..=4).map(|samples| noise(dtype, "YXS", &[5, 11, samples])));
+    }
+    for image in images {
+        assert_eq!(read(&written("a.PNG", &image).unwrap()).unwrap(), image);
+    }
+    let png = |dtype, axes, shape: &[usize]| written("a.png", &noise(dtype, axes, shape));
+    assert_fails(png(DType::U32, "YX", &[2, 2]), ErrorKind::Type, "not uint32");
+    assert_fails(png(DType::Bool, "YXS", &[2, 2, 3]), ErrorKind::Type, "bool");
+    assert_fails(png(DType::U8, "ZYX", &[2, 2, 3]), ErrorKind::Value, "not ZYX");
+    assert_fails(png(DType::U8, "YXS", &[2, 2, 5]), ErrorKind::Value, "1 to 4 samples");
+}
+
+#[test]
+fn fields_that_disagree_are_refused() {
+    let good = noise(DType::U8, "YX", &[2, 3]);
+    let with_axes = |axes: &str| Image { axes: axes.into(), ..good.clone() };
+    let with_spacing = |spacing: &[f64]| Image { spacing: Some(spacing.to_vec()), ..good.clone() };
+    for (image, words) in [
+        (Image { shape: vec![usize::MAX, 2], ..good.clone() }, "do not fill"),
+        (Image { dtype: DType::U16, ..good.clone() }, "do not fill"),
+        (with_axes("XX"), "distinct letters"),
+        (with_axes("yx"), "distinct letters"),
+        (with_axes("ZYX"), "one letter for each"),
+        (with_axes("ZX"), "needs the axes Y and X"),
+        (with_spacing(&[1.0]), "2 spatial axes"),
+        (with_spacing(&[1.0, 0.0]), "positive"),
+        (with_spacing(&[f64::NAN, 1.0]), "positive"),
+        (Image { unit: Some("um".into()), ..good.clone() }, "no spacing"),
+        (Image { unit: Some("a\nb".into()), ..with_spacing(&[1.0, 1.0]) }, "one line"),
+        (noise(DType::U8, "YX", &[0, 3]), "no pixels"),
+    ] {
+        assert_fails(written("a.tif", &image), ErrorKind::Value, words);
+    }
+    assert_fails(written("a.jpg", &good), ErrorKind::Value, "must end in");
+    assert_fails(written("absent/a.tif", &good), ErrorKind::NotFound, "no such");
+}
+
+#[test]
+fn a_failed_write_keeps_the_old_file_and_leaves_no_other() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("a.png");
+    fs::write(&path, "old").unwrap();
+    write(&path, &noise(DType::F32, "YX", &[2, 2])).unwrap_err();
+    assert_eq!(fs::read(&path).unwrap(), b"old");
+    assert_eq!(fs::read_dir(&folder).unwrap().count(), 1);
+}
+
+#[test]
+fn a_new_file_has_the_usual_permissions() {
+    let folder = tempfile::tempdir().unwrap();
+    let paths = ["a.tif", "usual"].map(|name| folder.path().join(name));
+    write(&paths[0], &noise(DType::U8, "YX", &[2, 2])).unwrap();
+    fs::write(&paths[1], "").unwrap();
+    let [ours, usual] = paths.map(|path| fs::metadata(path).unwrap().permissions());
+    assert_eq!(ours, usual);
+}
