@@ -1,0 +1,526 @@
+"""Reading and writing files, with tifffile and Pillow as the oracles."""
+
+import itertools
+import struct
+import zlib
+from xml.etree import ElementTree
+
+import numpy as np
+import pytest
+import tifffile
+from PIL import Image
+
+import voxmill as vm
+
+INTEGERS = ["uint8", "int8", "uint16", "int16", "uint32", "int32", "uint64", "int64"]
+TYPES = ["bool", *INTEGERS, "float32", "float64"]
+# JPEG leaves the rounding of the inverse transform and of the colour conversion to the decoder.
+JPEG_ROUNDING = 3
+
+
+@pytest.fixture
+def path(tmp_path):
+    return tmp_path / "image.tif"
+
+
+def noise(shape, dtype="uint8"):
+    rng, dtype = np.random.default_rng(0), np.dtype(dtype)
+    if dtype.kind == "b":
+        return rng.random(shape) < 0.5
+    if dtype.kind == "f":
+        return rng.normal(0, 100, shape).astype(dtype)
+    limits = np.iinfo(dtype)
+    return rng.integers(limits.min, limits.max, shape, dtype, endpoint=True)
+
+
+def shape_of(axes):
+    return tuple({"T": 2, "Z": 5, "C": 4, "Y": 21, "X": 37, "S": 3}[axis] for axis in axes)
+
+
+def assert_same(found, wanted):
+    if wanted.dtype == np.float16:
+        wanted = wanted.astype(np.float32)
+    np.testing.assert_array_equal(found, wanted, strict=True)
+
+
+def assert_reads(path, data, axes):
+    scan = vm.io.read(path)
+    assert scan.axes == axes
+    assert_same(scan.data, data)
+    return scan
+
+
+def assert_reads_like_tifffile(path):
+    with tifffile.TiffFile(path) as tiff:
+        wanted, axes = tiff.asarray(), tiff.series[0].axes
+        lossy = tiff.pages[0].compression == tifffile.COMPRESSION.JPEG
+    if not lossy:
+        return assert_reads(path, wanted, axes)
+    scan = vm.io.read(path)
+    assert (scan.axes, scan.data.shape, scan.data.dtype) == (axes, wanted.shape, wanted.dtype)
+    assert np.abs(scan.data.astype(int) - wanted).max() <= JPEG_ROUNDING
+    return scan
+
+
+def assert_calibration(scan, spacing, unit):
+    assert scan.spacing == (spacing and pytest.approx(spacing, rel=1e-9, abs=0))
+    assert scan.unit == unit
+
+
+def assert_refused(path, words, kind=ValueError):
+    with pytest.raises(kind, match=words) as caught:
+        vm.io.read(path)
+    assert isinstance(caught.value, vm.Error)
+    assert str(caught.value).startswith(f"{path}: ")
+    assert "\n" not in str(caught.value)
+
+
+# TIFF layouts
+
+
+@pytest.mark.parametrize("dtype", [*TYPES, "float16"])
+def test_types_in_both_byte_orders_and_sizes_of_offset(path, dtype):
+    data = noise(shape_of("ZYX"), dtype)
+    for order, big, tile in itertools.product("<>", [False, True], [None, (16, 16)]):
+        tifffile.imwrite(path, data, byteorder=order, bigtiff=big, tile=tile, metadata=None)
+        assert_reads(path, data, "ZYX")
+
+
+@pytest.mark.parametrize("compression", [None, "lzw", "zlib", "deflate", "packbits", "zstd"])
+@pytest.mark.parametrize("axes", ["ZYX", "YXS", "SYX"])
+def test_codecs_on_strips_and_partial_tiles(path, compression, axes):
+    data = noise(shape_of(axes), "uint16")
+    options = {"compression": compression, "byteorder": ">"}
+    if "S" in axes:
+        options |= {"photometric": "rgb", "planarconfig": "separate" if axes == "SYX" else "contig"}
+    tiles = [{"tile": tile} for tile in [(16, 16), (16, 48), (64, 64)]]
+    for chunks in [{}, {"rowsperstrip": 4}, *tiles]:
+        tifffile.imwrite(path, data, **options, **chunks)
+        assert_reads(path, data, axes)
+
+
+@pytest.mark.parametrize("dtype", ["uint8", "int16", "uint32", "float16", "float32", "float64"])
+def test_predictors(path, dtype):
+    for axes, order, tile in itertools.product(["YX", "YXS"], "<>", [None, (16, 16)]):
+        data, photometric = noise(shape_of(axes), dtype), "rgb" if "S" in axes else None
+        options = {"byteorder": order, "tile": tile, "photometric": photometric}
+        tifffile.imwrite(path, data, compression="zlib", predictor=True, **options)
+        assert_reads(path, data, axes)
+
+
+@pytest.mark.parametrize(("bits", "dtype"), [(2, "u1"), (4, "u1"), (10, "u2"), (12, "u2")])
+def test_packed_samples(path, bits, dtype):
+    data = noise(shape_of("YX"), dtype) % (1 << bits)
+    tifffile.imwrite(path, data, bitspersample=bits, byteorder="<", rowsperstrip=4)
+    assert_reads(path, data, "YX")
+    # In this byte order tifffile swaps wide samples before it packs them, so it stores others.
+    tifffile.imwrite(path, data, bitspersample=bits, byteorder=">", rowsperstrip=4)
+    assert_reads_like_tifffile(path)
+
+
+@pytest.mark.parametrize("chunks", [{"rowsperstrip": 16}, {"tile": (16, 32)}])
+@pytest.mark.parametrize("colours", ["grey", "rgb", "ycbcr", "subsampled"])
+def test_jpeg(path, chunks, colours):
+    y, x = np.mgrid[:40, :50]
+    data = np.dstack([3 * x + y, 200 - 2 * y, x + 2 * y]).astype("uint8")
+    options = {
+        "grey": {},
+        "rgb": {"subsampling": (1, 1), "compressionargs": {"outcolorspace": "rgb"}},
+        "ycbcr": {"subsampling": (1, 1)},
+        "subsampled": {"subsampling": (2, 2)},
+    }[colours]
+    data = data[..., 0] if colours == "grey" else data
+    tifffile.imwrite(path, data, compression="jpeg", **options, **chunks)
+    assert_reads_like_tifffile(path)
+
+
+@pytest.mark.parametrize(
+    ("mode", "compression"), [("1", "group4"), ("L", "tiff_lzw"), ("L", "jpeg"), ("CMYK", "raw")]
+)
+def test_files_from_pillow(path, mode, compression):
+    Image.fromarray(noise(shape_of("YX"))).convert(mode).save(path, compression=compression)
+    assert_reads_like_tifffile(path)
+
+
+@pytest.mark.parametrize("samples", [4, 6])
+def test_extra_samples_are_kept(path, samples):
+    data = noise((7, 9, samples))
+    tifffile.imwrite(path, data, photometric="rgb", extrasamples=[0] * (samples - 3))
+    assert_reads(path, data, "YXS")
+
+
+@pytest.mark.parametrize("tile", [None, (1, 16, 16), (2, 16, 16), (8, 32, 48)])
+@pytest.mark.parametrize("axes", ["ZYX", "ZYXS", "SZYX"])
+def test_volume_stored_with_image_depth(path, tile, axes):
+    data = noise(shape_of(axes), "uint16")
+    options = {"volumetric": True, "tile": tile, "rowsperstrip": 8, "metadata": None}
+    if "S" in axes:
+        options |= {"photometric": "rgb", "planarconfig": 2 if axes[0] == "S" else 1}
+    for compression in [None, "zlib"]:
+        tifffile.imwrite(path, data, compression=compression, **options)
+        assert_reads(path, data, axes)
+
+
+def test_palette_gives_the_stored_indices(path):
+    data = noise(shape_of("YX"))
+    tifffile.imwrite(path, data, photometric="palette", colormap=noise((3, 256), "uint16"))
+    assert_reads(path, data, "YX")
+
+
+@pytest.mark.parametrize("dtype", ["bool", "uint8", "int16", "float32"])
+def test_min_is_white_gives_the_stored_values(path, dtype):
+    data = noise(shape_of("YX"), dtype)
+    tifffile.imwrite(path, data, photometric="miniswhite", compression="zlib")
+    assert_reads(path, data, "YX")
+
+
+def test_image_over_256_mib_in_one_strip(path):
+    data = np.zeros((16400, 16400), "uint8")
+    data[-1] = noise(16400)
+    tifffile.imwrite(path, data, rowsperstrip=len(data))
+    assert np.array_equal(vm.io.read(path).data, data)
+    path.unlink()
+
+
+def test_metadata_over_1_mib(path):
+    data = noise(shape_of("TYX"))
+    tifffile.imwrite(path, data, metadata={"notes": "x" * (2 << 20), "axes": "TYX"})
+    assert_reads(path, data, "TYX")
+
+
+# Axes
+
+
+@pytest.mark.parametrize("axes", ["YX", "ZYX", "TYX", "CYX", "ZCYX", "TZCYX", "YXS", "TZYXS"])
+@pytest.mark.parametrize("one_directory", [False, True])
+def test_imagej_hyperstacks(path, axes, one_directory):
+    data = noise(shape_of(axes), "uint8" if "S" in axes else "uint16")
+    options = {"imagej": True, "truncate": one_directory, "byteorder": ">"}
+    tifffile.imwrite(path, data, metadata={"axes": axes}, **options)
+    assert_reads(path, data, axes)
+
+
+@pytest.mark.parametrize("axes", ["YX", "CYX", "CZYX", "ZTCYX", "TCZYX", "CYXS", "ZSYX"])
+def test_ome_dimension_orders(path, axes):
+    data = noise(shape_of(axes), "int16")
+    photometric = "rgb" if "S" in axes else "minisblack"
+    tifffile.imwrite(path, data, ome=True, photometric=photometric, metadata={"axes": axes})
+    assert_reads(path, data, axes)
+
+
+@pytest.mark.parametrize(
+    ("shape", "axes"),
+    [
+        ((5, 6, 7), "ZYX"),
+        ((1, 6, 7), "ZYX"),
+        ((5, 1, 7), "ZYX"),
+        ((6, 7, 1), "YXS"),
+        ((2, 5, 6, 7), "TZYX"),
+        ((2, 5, 1, 6, 7), "TZCYX"),
+    ],
+)
+@pytest.mark.parametrize("one_directory", [False, True])
+def test_shape_description_without_axes(path, shape, axes, one_directory):
+    data = noise(shape)
+    tifffile.imwrite(path, data, truncate=one_directory, metadata={"gain": float("nan")})
+    assert_reads(path, data, axes)
+
+
+@pytest.mark.parametrize(("stated", "axes"), [("CZYX", "CZYX"), ("QZYX", "TZYX"), ("TYXC", "TYXC")])
+def test_shape_description_with_axes(path, stated, axes):
+    data = noise((2, 5, 6, 7))
+    tifffile.imwrite(path, data, metadata={"axes": stated})
+    assert_reads(path, data, axes)
+
+
+def test_metadata_in_the_first_of_two_descriptions(path):
+    data = noise(shape_of("TYX"))
+    tifffile.imwrite(path, data, description="ImageJ=1.54f\nimages=2\nframes=2")
+    assert_reads(path, data, "TYX")
+
+
+@pytest.mark.parametrize("subifds", [None, 1])
+def test_thumbnails_and_pyramid_levels_are_skipped(path, subifds):
+    data = noise(shape_of("ZYX"))
+    with tifffile.TiffWriter(path) as tiff:
+        tiff.write(data, subifds=subifds)
+        tiff.write(data[:, ::2, ::2], subfiletype=1)
+    assert_reads(path, data, "ZYX")
+
+
+# Calibration
+
+
+@pytest.mark.parametrize(
+    ("lines", "spacing", "unit"),
+    [
+        *(
+            (f"unit={name}\nspacing=3", (3, 0.25, 0.5), "um")
+            for name in ["micron", "microns", "um", "micrometer", "\u00b5m", "\u03bcm", "\\u00B5m"]
+        ),
+        *((f"unit={name}", (1, 0.25, 0.5), name) for name in ["nm", "mm", "cm", "m", "inch", "au"]),
+        ("unit=um\nyunit=mm\nzunit=nm\nspacing=200", (0.2, 250, 0.5), "um"),
+        ("unit=pixel\nspacing=2", (2, 0.25, 0.5), None),
+        ("", (1, 0.25, 0.5), None),
+        ("unit=um\nzunit=sec", None, None),
+        *((f"unit=um\nspacing={step}", None, None) for step in ["0", "-2", "NaN", "Infinity"]),
+    ],
+)
+def test_imagej_calibration(path, lines, spacing, unit):
+    text = f"ImageJ=1.54f\nimages=5\nslices=5\n{lines}".encode()
+    options = {"resolution": (2, 4), "resolutionunit": "none", "metadata": None}
+    tifffile.imwrite(path, noise(shape_of("ZYX")), description=text, **options)
+    assert_calibration(vm.io.read(path), spacing, unit)
+
+
+@pytest.mark.parametrize(
+    ("sizes", "spacing", "unit"),
+    [
+        ({"X": 0.5, "Y": 0.25, "Z": 2}, (2, 0.25, 0.5), "um"),
+        ({"X": 5, "XUnit": "nm", "Y": 6, "YUnit": "nm", "Z": 2}, (2000, 6, 5), "nm"),
+        ({"X": 0.5, "Y": 0.25}, None, None),
+    ],
+)
+def test_ome_calibration(path, sizes, spacing, unit):
+    metadata = {"axes": "ZYX"} | {f"PhysicalSize{key}": value for key, value in sizes.items()}
+    tifffile.imwrite(path, noise(shape_of("ZYX")), ome=True, metadata=metadata)
+    assert_calibration(vm.io.read(path), spacing, unit)
+
+
+@pytest.mark.parametrize(
+    ("resolution", "per", "spacing", "unit"),
+    [
+        (72, "inch", None, None),
+        (72, "none", None, None),
+        (118, "centimeter", None, None),
+        (1, "none", None, None),
+        (0, "none", None, None),
+        (4, "none", (0.25, 0.25), None),
+        (20000, "centimeter", (5e-5, 5e-5), "cm"),
+    ],
+)
+def test_resolution_tags_alone(path, resolution, per, spacing, unit):
+    tifffile.imwrite(path, noise((6, 7)), resolution=(resolution, resolution), resolutionunit=per)
+    assert_calibration(vm.io.read(path), spacing, unit)
+
+
+# PNG
+
+
+def write_png(path, data, bits, colour_type, interlaced):
+    """Pillow writes neither interlaced files nor every bit depth."""
+
+    def chunk(kind, body):
+        return struct.pack(f">I4s{len(body)}sI", len(body), kind, body, zlib.crc32(kind + body))
+
+    def line(row):
+        return b"\0" + np.packbits(row.reshape(-1, 1) >> np.arange(bits)[::-1] & 1).tobytes()
+
+    parts = [data]
+    if interlaced:
+        parts = [data[::8, ::8]]
+        for step in [8, 4, 2]:
+            parts += [data[::step, step // 2 :: step], data[step // 2 :: step, :: step // 2]]
+    header = struct.pack(">IIBBBBB", *data.shape[1::-1], bits, colour_type, 0, 0, interlaced)
+    chunks = [
+        chunk(b"IHDR", header),
+        chunk(b"PLTE", noise(3 << bits).tobytes()) if colour_type == 3 else b"",
+        chunk(b"IDAT", zlib.compress(b"".join(line(row) for part in parts for row in part))),
+        chunk(b"IEND", b""),
+    ]
+    path.write_bytes(b"\x89PNG\r\n\x1a\n" + b"".join(chunks))
+
+
+@pytest.mark.parametrize("interlaced", [False, True])
+@pytest.mark.parametrize(
+    ("colour_type", "bits"),
+    [*itertools.product([0, 3], [1, 2, 4]), (3, 8), *itertools.product([0, 2, 4, 6], [8, 16])],
+)
+def test_png_gives_stored_values_whatever_its_name(path, colour_type, bits, interlaced):
+    samples = {2: (3,), 4: (2,), 6: (4,)}.get(colour_type, ())
+    dtype = "bool" if (colour_type, bits) == (0, 1) else "uint16" if bits == 16 else "uint8"
+    data = (noise((11, 13, *samples), "uint16") >> (16 - bits)).astype(dtype)
+    write_png(path, data, bits, colour_type, interlaced)
+    scan = assert_reads(path, data, "YXS" if samples else "YX")
+    assert_calibration(scan, None, None)
+
+
+@pytest.mark.parametrize(
+    ("dtype", "samples"),
+    [
+        ("bool", ()),
+        ("uint8", ()),
+        ("uint16", ()),
+        ("uint8", (2,)),
+        ("uint8", (3,)),
+        ("uint8", (4,)),
+    ],
+)
+def test_png_to_and_from_pillow(tmp_path, dtype, samples):
+    path, axes = tmp_path / "image.png", "YXS" if samples else "YX"
+    data = noise((11, 13, *samples), dtype)
+    vm.io.write(path, data, axes=axes)
+    with Image.open(path) as image:
+        assert_same(np.asarray(image), data)
+    Image.fromarray(data).save(path)
+    assert_reads(path, data, axes)
+
+
+# Writing
+
+
+@pytest.mark.parametrize("dtype", TYPES)
+@pytest.mark.parametrize("axes", ["YX", "ZYX", "TZCYX", "CZYX", "ZYXS", "SYX"])
+def test_tifffile_reads_what_is_written(path, dtype, axes):
+    data = noise(shape_of(axes), dtype)
+    vm.io.write(path, data, axes=axes)
+    imagej_types = ["uint8"] if "S" in axes else ["uint8", "uint16", "float32"]
+    imagej = dtype in imagej_types and axes not in ["CZYX", "SYX"]
+    with tifffile.TiffFile(path) as tiff:
+        assert (tiff.is_imagej, tiff.is_ome, tiff.series[0].axes) == (imagej, not imagej, axes)
+        assert_same(tiff.asarray(), data)
+    assert_calibration(assert_reads(path, data, axes), None, None)
+
+
+def test_imagej_calibration_is_written(path):
+    spacing = (1 / 3, 0.1083, np.pi)
+    vm.io.write(path, noise(shape_of("ZYX"), "uint16"), spacing=spacing, unit="micron")
+    with tifffile.TiffFile(path) as tiff:
+        assert (tiff.imagej_metadata["spacing"], tiff.imagej_metadata["unit"]) == (1 / 3, "um")
+        assert tiff.pages[0].resolution == pytest.approx((1 / np.pi, 1 / 0.1083), rel=1e-9)
+        assert tiff.series[0].dataoffset is not None
+    assert_calibration(vm.io.read(path), spacing, "um")
+
+
+@pytest.mark.parametrize(("name", "dtype"), [("a.tif", "uint32"), ("a.OME.tiff", "uint8")])
+@pytest.mark.parametrize(("unit", "stored"), [("um", "\u00b5m"), ('<"&>',) * 2, (None, "pixel")])
+def test_ome_calibration_is_written(tmp_path, name, dtype, unit, stored):
+    path, spacing = tmp_path / name, (1 / 3, 0.1083, np.pi)
+    vm.io.write(path, noise(shape_of("ZYX"), dtype), spacing=spacing, unit=unit)
+    pixels = ElementTree.fromstring(tifffile.tiffcomment(path)).find(".//{*}Pixels").attrib
+    assert tuple(float(pixels[f"PhysicalSize{axis}"]) for axis in "ZYX") == spacing
+    assert {pixels[f"PhysicalSize{axis}Unit"] for axis in "ZYX"} == {stored}
+    assert_calibration(vm.io.read(path), spacing, unit)
+
+
+@pytest.mark.parametrize(("axes", "stored"), [("YXC", "CYX"), ("XYZ", "ZYX"), ("SZYX", "ZYXS")])
+def test_planes_are_written_as_y_by_x(path, axes, stored):
+    data = noise(shape_of(axes), "uint16")
+    vm.io.write(path, data, axes=axes)
+    assert_same(assert_reads_like_tifffile(path).data, np.einsum(f"{axes}->{stored}", data))
+
+
+@pytest.mark.parametrize("dtype", ["uint8", "uint32"])
+def test_axes_of_length_one_are_not_stored(path, dtype):
+    data = noise((1, 1, 7), dtype)
+    vm.io.write(path, data, spacing=(3, 2, 1), unit="nm")
+    assert_calibration(assert_reads(path, data[0], "YX"), (2, 1), "nm")
+
+
+@pytest.mark.parametrize(
+    ("name", "data", "options", "kind"),
+    [
+        ("a.png", noise((4, 5), "float32"), {}, TypeError),
+        ("a.png", noise((4, 5, 3)), {"axes": "ZYX"}, ValueError),
+        ("a.bmp", noise((4, 5)), {}, ValueError),
+        ("a.tif", noise((4, 5)), {"axes": "ZYX"}, ValueError),
+        ("a.tif", noise((4, 5)), {"spacing": (1, -1)}, ValueError),
+        ("absent/a.tif", noise((4, 5)), {}, FileNotFoundError),
+    ],
+)
+def test_refused_write_leaves_nothing(tmp_path, name, data, options, kind):
+    with pytest.raises(kind) as caught:
+        vm.io.write(tmp_path / name, data, **options)
+    assert isinstance(caught.value, vm.Error)
+    assert not list(tmp_path.iterdir())
+
+
+# Files that cannot be read
+
+
+def test_what_is_no_image(path):
+    assert_refused(path, "no such file", FileNotFoundError)
+    assert_refused(path.parent, "is a folder", OSError)
+    path.touch()
+    assert_refused(path, "is empty")
+    path.write_text("label,area\n")
+    assert_refused(path, "not a TIFF or PNG")
+
+
+@pytest.mark.parametrize(
+    "options",
+    [{}, {"imagej": True}, {"imagej": True, "truncate": True}, {"ome": True}, {"compression": 8}],
+)
+def test_truncated_stack(path, options):
+    tifffile.imwrite(path, noise(shape_of("ZYX")), **options)
+    whole = path.read_bytes()
+    for length in [6, 100, len(whole) // 2, len(whole) - 200, len(whole) - 40]:
+        path.write_bytes(whole[:length])
+        assert_refused(path, "the file is truncated")
+
+
+@pytest.mark.parametrize("second", [(6, 7), (3, 7)])
+@pytest.mark.parametrize("ome", [False, True])
+def test_several_series(path, second, ome):
+    with tifffile.TiffWriter(path, ome=ome) as tiff:
+        tiff.write(noise((6, 7)))
+        tiff.write(noise(second))
+    assert_refused(path, "holds several images")
+
+
+def test_several_series_with_one_directory_each(path):
+    with tifffile.TiffWriter(path) as tiff:
+        for _ in range(2):
+            tiff.write(noise((2, 6, 7)), truncate=True)
+    assert_refused(path, "holds several images")
+
+
+def test_unsupported_content(path):
+    data = noise((6, 7))
+    tifffile.imwrite(path, data, compression="lzma")
+    assert_refused(path, "LZMA")
+    tifffile.imwrite(path, data.astype("complex64"))
+    assert_refused(path, "complex samples")
+    tifffile.imwrite(path, noise((2, 2, 2, 2, 6, 7)))
+    assert_refused(path, "has 6 axes")
+    tifffile.imwrite(path, data, extratags=[(33629, "2I", 2, (1, 1, 1, 1))])
+    assert_refused(path, "MetaMorph")
+    with tifffile.TiffWriter(path) as tiff:
+        tiff.write(data, subifds=1)
+        tiff.write(data)
+    assert_refused(path, "sub-directories")
+    Image.fromarray(data).save(path, "png", save_all=True, append_images=[Image.fromarray(~data)])
+    assert_refused(path, "animated")
+
+
+# Files from other programs
+
+
+@pytest.mark.parametrize("folder", ["microscopy", "tiff", "nuclei3d"])
+def test_real_tiff_files(shared_data, folder):
+    paths = sorted((shared_data / folder).rglob("*.tif*"))
+    assert paths
+    for path in paths:
+        assert_reads_like_tifffile(path)
+
+
+def test_real_calibrations(shared_data):
+    for name, spacing, unit in [
+        ("microscopy/xy_16bit__nuclei_with_background.tif", (0.32, 0.32), "um"),
+        ("microscopy/xy_8bit_labels__four_objects.tif", (0.4, 0.4), "um"),
+        ("microscopy/xyzc_16bit__spots.tif", (0.4, 1 / 10.623103, 1 / 10.623103), "um"),
+        ("microscopy/xyc_8bit__cyto_nuclei.tif", (0.001, 0.001), None),
+        ("microscopy/xy_8bit_binary__two_cells_matlabstyle.tif", None, None),
+        ("microscopy/xyt_8bit_polyp.tif", None, None),
+        ("tiff/predictor-3-gray-f32.tif", None, None),
+        ("nuclei3d/images/z4.tif", (1.6, 0.4, 0.4), "um"),
+    ]:
+        assert_calibration(vm.io.read(shared_data / name), spacing, unit)
+
+
+def test_real_png_files(shared_data):
+    paths = sorted((shared_data / "nuclei").rglob("*.png"))
+    assert paths
+    for path in paths:
+        with Image.open(path) as image:
+            assert_reads(path, np.asarray(image), "YX")
