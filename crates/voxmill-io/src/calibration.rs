@@ -35,6 +35,12 @@ pub(crate) fn canonical_unit(name: &str) -> Option<&str> {
     Some(known.map_or(name, |(canonical, ..)| canonical))
 }
 
+/// The length of a unit, by any of its names.
+pub fn picometres_in(unit: &str) -> Option<f64> {
+    let name = canonical_unit(unit)?;
+    UNITS.iter().find(|known| known.0 == name).map(|known| known.1)
+}
+
 /// A voxel's size along one axis, as a file states it.
 #[derive(Clone, Debug)]
 pub(crate) struct Length {
@@ -52,8 +58,7 @@ impl Length {
         if self.unit.as_deref() == unit {
             return Some(self.value);
         }
-        let picometres = |name| Some(UNITS.iter().find(|unit| Some(unit.0) == name)?.1);
-        Some(self.value * picometres(self.unit.as_deref())? / picometres(unit)?)
+        Some(self.value * picometres_in(self.unit.as_deref()?)? / picometres_in(unit?)?)
             .filter(|&value| is_length(value))
     }
 }

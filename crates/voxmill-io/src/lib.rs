@@ -10,6 +10,7 @@ mod sink;
 mod source;
 mod tiff;
 
+pub use calibration::picometres_in;
 pub use image::Image;
 
 use source::Source;

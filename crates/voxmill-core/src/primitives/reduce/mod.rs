@@ -21,7 +21,9 @@ pub fn sum(array: &Array) -> Result<Scalar> {
     }
     let bits = match gpu {
         Some(gpu) => gpu::integer_sum(gpu, &dense)?,
-        None => with_type!(dtype, T => cpu::integer_sum(dense.host()?, |value: T| value as u64)?),
+        None => {
+            with_type!(dtype, T => cpu::integer_sum(dense.host()?, |value: T| value as i128 as u64)?)
+        }
     };
     Ok(if dtype.is_signed_integer() { (bits as i64).into() } else { bits.into() })
 }

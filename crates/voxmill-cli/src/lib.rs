@@ -1,0 +1,70 @@
+//! The `voxmill` command, as a library so that the Python package can install it too.
+
+mod devices;
+mod ops;
+mod segment;
+
+use clap::{Parser, Subcommand};
+use std::ffi::OsString;
+use voxmill::{Device, Result};
+
+/// Prints a line. A closed pipe, as after `| head`, is no reason to stop or to panic.
+macro_rules! say {
+    ($($arguments:tt)*) => {{
+        use std::io::Write;
+        let _ = writeln!(std::io::stdout(), $($arguments)*);
+    }};
+}
+use say;
+
+/// Segment and measure microscope images, on a GPU or without one.
+#[derive(Parser)]
+#[command(name = "voxmill", bin_name = "voxmill", version)]
+struct Arguments {
+    /// gpu, cpu, opencl, or part of a device's name. By default VOXMILL_DEVICE, else the best GPU,
+    /// else the CPU
+    #[arg(long, global = true)]
+    device: Option<String>,
+
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Segment(segment::Arguments),
+    /// List the devices, and say why there is no GPU if there is none
+    Devices,
+    /// List the operations, or describe one
+    Ops {
+        /// The operation to describe
+        name: Option<String>,
+    },
+}
+
+/// Runs a command line that starts with the program's name, and gives the exit status: 1 for a
+/// failure and 2 for wrong usage.
+pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
+    match Arguments::try_parse_from(arguments) {
+        Ok(arguments) => dispatch(arguments).unwrap_or_else(|error| complain(&error)),
+        Err(usage) => {
+            let _ = usage.print();
+            usage.exit_code() as u8
+        }
+    }
+}
+
+fn dispatch(arguments: Arguments) -> Result<u8> {
+    let device = || arguments.device.as_deref().map_or_else(Device::best, Device::select);
+    match arguments.command {
+        Command::Segment(own) => segment::run(&own, device),
+        Command::Devices => devices::run(device()).map(|()| 0),
+        Command::Ops { name } => ops::run(name.as_deref()).map(|()| 0),
+    }
+}
+
+/// Reports a failure on one line, and gives its exit status.
+fn complain(error: &voxmill::Error) -> u8 {
+    eprintln!("voxmill: {}", error.to_string().replace(['\n', '\r'], " "));
+    1
+}

@@ -1,0 +1,114 @@
+//! Reads an operation's declaration.
+
+use proc_macro2::TokenStream;
+use syn::{Attribute, Block, Error, Expr, FnArg, GenericArgument, Ident, ItemFn, Lit, Meta};
+use syn::{MetaNameValue, Pat, PatType, PathArguments, Result, ReturnType, Type};
+
+pub struct Declaration {
+    pub name: Ident,
+    pub doc: String,
+    pub reach: Expr,
+    pub parameters: Vec<Parameter>,
+    /// The type inside the function's `Result`.
+    pub output: Type,
+    pub body: Block,
+}
+
+pub struct Parameter {
+    pub name: Ident,
+    pub doc: String,
+    pub declared: Type,
+    pub default: Option<Expr>,
+    pub bounds: Option<Ident>,
+    pub starts_keywords: bool,
+}
+
+impl Declaration {
+    pub fn parse(attribute: TokenStream, item: TokenStream) -> Result<Self> {
+        let (reach, function): (MetaNameValue, ItemFn) =
+            (syn::parse2(attribute)?, syn::parse2(item)?);
+        if !reach.path.is_ident("reach") {
+            return Err(Error::new_spanned(reach, "expected `reach = ...`"));
+        }
+        let signature = &function.sig;
+        let output = match &signature.output {
+            ReturnType::Type(_, returned) => type_inside(returned, "Result"),
+            ReturnType::Default => None,
+        };
+        let parameter = |input: &FnArg| match input {
+            FnArg::Typed(typed) => Parameter::parse(typed),
+            FnArg::Receiver(own) => Err(Error::new_spanned(own, "an operation is a free function")),
+        };
+        Ok(Self {
+            name: signature.ident.clone(),
+            doc: doc_of(&function.attrs, &signature.ident)?,
+            reach: reach.value,
+            parameters: signature.inputs.iter().map(parameter).collect::<Result<_>>()?,
+            output: output.ok_or(Error::new_spanned(signature, "expected a `Result`"))?.clone(),
+            body: *function.block,
+        })
+    }
+}
+
+impl Parameter {
+    fn parse(typed: &PatType) -> Result<Self> {
+        let Pat::Ident(pattern) = &*typed.pat else {
+            return Err(Error::new_spanned(&typed.pat, "expected a name"));
+        };
+        let name = pattern.ident.clone();
+        let doc = if name == "out" { OUT_DOC.into() } else { doc_of(&typed.attrs, &name)? };
+        let declared = (*typed.ty).clone();
+        let mut parameter =
+            Self { name, doc, declared, default: None, bounds: None, starts_keywords: false };
+        for attribute in typed.attrs.iter().filter(|attribute| attribute.path().is_ident("param")) {
+            attribute.parse_nested_meta(|option| {
+                match option.path.require_ident()? {
+                    word if word == "default" => parameter.default = Some(option.value()?.parse()?),
+                    word if word == "keyword" => parameter.starts_keywords = true,
+                    word => parameter.bounds = Some(word.clone()),
+                }
+                Ok(())
+            })?;
+        }
+        Ok(parameter)
+    }
+
+    pub fn is_out(&self) -> bool {
+        self.name == "out"
+    }
+
+    pub fn is_required(&self) -> bool {
+        self.default.is_none() && !self.is_out() && type_inside(&self.declared, "Option").is_none()
+    }
+}
+
+const OUT_DOC: &str = "An array of the result's shape to write into. It may be an input.";
+
+/// `T` of `Wrapper<T>`.
+pub fn type_inside<'a>(outer: &'a Type, wrapper: &str) -> Option<&'a Type> {
+    let Type::Path(path) = outer else { return None };
+    let segment = path.path.segments.last().filter(|segment| segment.ident == wrapper)?;
+    let PathArguments::AngleBracketed(generics) = &segment.arguments else { return None };
+    match generics.args.first()? {
+        GenericArgument::Type(inner) => Some(inner),
+        _ => None,
+    }
+}
+
+fn doc_of(attributes: &[Attribute], owner: &Ident) -> Result<String> {
+    let line = |attribute: &Attribute| match &attribute.meta {
+        Meta::NameValue(MetaNameValue { path, value: Expr::Lit(literal), .. })
+            if path.is_ident("doc") =>
+        {
+            let Lit::Str(text) = &literal.lit else { return None };
+            let text = text.value();
+            Some(text.strip_prefix(' ').unwrap_or(&text).to_owned())
+        }
+        _ => None,
+    };
+    let lines: Vec<_> = attributes.iter().filter_map(line).collect();
+    if lines.is_empty() {
+        return Err(Error::new_spanned(owner, "needs a doc comment"));
+    }
+    Ok(lines.join("\n"))
+}

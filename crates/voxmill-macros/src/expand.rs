@@ -1,0 +1,162 @@
+//! Writes the builder and the registry entry for a declaration.
+
+use crate::declaration::{Declaration, Parameter, type_inside};
+use heck::ToUpperCamelCase;
+use proc_macro2::TokenStream;
+use quote::{ToTokens, format_ident, quote};
+use syn::{Expr, Type};
+
+pub fn expand(declaration: &Declaration) -> TokenStream {
+    let Declaration { name, doc, parameters, output, .. } = declaration;
+    let builder = format_ident!("{}", name.to_string().to_upper_camel_case());
+    let entry = entry(declaration);
+
+    let (required, optional): (Vec<_>, Vec<_>) =
+        parameters.iter().enumerate().partition(|(_, parameter)| parameter.is_required());
+    let formals = required.iter().map(|(_, parameter)| formal(parameter));
+    let given = required.iter().map(|&(index, parameter)| setting(index, parameter));
+    let setters = optional.iter().map(|&(index, parameter)| {
+        let (name, doc) = (&parameter.name, described(parameter));
+        let (formal, setting) = (formal(parameter), setting(index, parameter));
+        quote!(#[doc = #doc] pub fn #name(self, #formal) -> Self { Self(self.0 #setting) })
+    });
+    let listed: String =
+        required.iter().map(|(_, p)| format!("\n- `{}`: {}", p.name, p.doc)).collect();
+    let doc = format!("{doc}\n{listed}\n\nThe options are the methods of [`{builder}`].");
+    let builder_doc = format!("A call of [`{name}()`] that is being put together.");
+
+    quote! {
+        #[doc = #builder_doc]
+        #[derive(Clone, Debug)]
+        #[must_use = "an operation does nothing until `run` is called"]
+        pub struct #builder(crate::registry::Call);
+
+        #[doc = #doc]
+        pub fn #name(#(#formals),*) -> #builder {
+            #entry
+            inventory::submit!(crate::registry::Entry(&OPERATION));
+            #builder(crate::registry::Call::new(&OPERATION) #(#given)*)
+        }
+
+        impl #builder {
+            #(#setters)*
+
+            /// Checks the arguments and runs the operation.
+            pub fn run(self) -> crate::Result<#output> {
+                crate::registry::Convert::from_checked(self.0.run()?)
+            }
+        }
+    }
+}
+
+fn entry(declaration: &Declaration) -> TokenStream {
+    let Declaration { name, doc, reach, parameters, output, body } = declaration;
+    let name = name.to_string();
+    let bindings = bindings(parameters);
+    let reach = match reach {
+        Expr::Call(window) => {
+            let pixels = &window.args;
+            quote!(Window(#[allow(unused_variables)] |arguments| { #bindings #pixels }))
+        }
+        other => other.to_token_stream(),
+    };
+    let mut keyword_only = false;
+    let parameters = parameters.iter().map(|parameter| {
+        keyword_only |= parameter.starts_keywords;
+        let (name, doc, owned) =
+            (parameter.name.to_string(), &parameter.doc, owned(&parameter.declared));
+        let bounds = parameter.bounds.clone().unwrap_or(format_ident!("Any"));
+        let default = match &parameter.default {
+            Some(literal) => quote!(Some(|| crate::registry::Value::from(#literal))),
+            None if parameter.is_required() => quote!(None),
+            None => quote!(Some(|| crate::registry::Value::None)),
+        };
+        quote!(crate::registry::Parameter {
+            name: #name,
+            doc: #doc,
+            kind: <#owned as crate::registry::Convert>::KIND,
+            default: #default,
+            bounds: crate::registry::Bounds::#bounds,
+            keyword_only: #keyword_only,
+        })
+    });
+    quote! {
+        static OPERATION: crate::registry::Operation = crate::registry::Operation {
+            name: #name,
+            doc: #doc,
+            module: module_path!(),
+            parameters: &[#(#parameters),*],
+            returns: <#output as crate::registry::Convert>::KIND,
+            reach: crate::registry::Reach::#reach,
+            body: |arguments| {
+                #bindings
+                let body = || -> Result<#output> #body;
+                body().map(crate::registry::Convert::into_value)
+            },
+        };
+    }
+}
+
+/// Statements that give each parameter its typed value from `arguments`.
+fn bindings(parameters: &[Parameter]) -> TokenStream {
+    let bind = |parameter: &Parameter| {
+        let (name, owned) = (&parameter.name, owned(&parameter.declared));
+        let convert = quote!(<#owned as crate::registry::Convert>::from_checked(arguments.next().unwrap_or_default())?);
+        match type_inside(&parameter.declared, "Option") {
+            _ if parameter.is_out() => quote!(arguments.next();),
+            Some(Type::Reference(_)) => quote!(let #name = #convert; let #name = #name.as_ref();),
+            _ if matches!(parameter.declared, Type::Reference(_)) => quote!(let #name = &#convert;),
+            _ => quote!(let #name = #convert;),
+        }
+    };
+    let statements = parameters.iter().map(bind);
+    quote!(let mut arguments = arguments.into_iter(); #(#statements)*)
+}
+
+/// The declared type without its reference.
+fn owned(declared: &Type) -> TokenStream {
+    match (declared, type_inside(declared, "Option")) {
+        (Type::Reference(reference), _) => reference.elem.to_token_stream(),
+        (_, Some(inner)) => {
+            let inner = owned(inner);
+            quote!(Option<#inner>)
+        }
+        _ => declared.to_token_stream(),
+    }
+}
+
+/// What a Rust caller passes: never an `Option`, and a plain number as itself so that literals infer.
+fn passed(parameter: &Parameter) -> (TokenStream, bool) {
+    if parameter.is_out() {
+        return (quote!(&crate::Array), false);
+    }
+    let inner = type_inside(&parameter.declared, "Option").unwrap_or(&parameter.declared);
+    let tokens = inner.to_token_stream();
+    let is_number = ["f64", "i64", "usize", "bool"].contains(&tokens.to_string().as_str());
+    (tokens, !is_number && !matches!(inner, Type::Reference(_)))
+}
+
+fn formal(parameter: &Parameter) -> TokenStream {
+    let name = &parameter.name;
+    match passed(parameter) {
+        (target, true) => quote!(#name: impl Into<#target>),
+        (exact, false) => quote!(#name: #exact),
+    }
+}
+
+fn setting(index: usize, parameter: &Parameter) -> TokenStream {
+    let name = &parameter.name;
+    match passed(parameter) {
+        (target, true) => quote!(.with(#index, Into::<#target>::into(#name))),
+        (_, false) => quote!(.with(#index, #name.to_owned())),
+    }
+}
+
+fn described(parameter: &Parameter) -> String {
+    match &parameter.default {
+        Some(default) => {
+            format!("{} The default is `{}`.", parameter.doc, default.to_token_stream())
+        }
+        None => parameter.doc.clone(),
+    }
+}

@@ -1,0 +1,24 @@
+//! The attribute that declares a voxmill operation.
+//!
+//! Internal: programs depend on the `voxmill` crate.
+
+mod declaration;
+mod expand;
+
+use proc_macro::TokenStream;
+
+/// Turns one documented function into a builder for Rust and an entry in the registry, from which
+/// the other front ends are made.
+///
+/// - `reach = Pointwise`, `reach = Whole` or `reach = Window(expression)` says how far a pixel's
+///   result looks. The expression sees the parameters and gives pixels for each axis.
+/// - Every parameter has a doc comment. `#[param(...)]` adds `default = literal`, a variant of
+///   `Bounds`, and `keyword` on the first one that Python takes by name only.
+/// - An `Option` defaults to `None`. A parameter `out: Out` is the destination, which the registry
+///   fills and the function never sees.
+#[proc_macro_attribute]
+pub fn operation(attribute: TokenStream, item: TokenStream) -> TokenStream {
+    declaration::Declaration::parse(attribute.into(), item.into())
+        .map_or_else(syn::Error::into_compile_error, |declaration| expand::expand(&declaration))
+        .into()
+}

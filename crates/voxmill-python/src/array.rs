@@ -1,0 +1,277 @@
+//! `Array`, and making one.
+
+use crate::device::{PyDevice, default_device, device_from};
+use crate::error::{raise, unlocked};
+use crate::host::{self, HostArray, download, dtype_from, number_object, operand_from};
+use crate::indexing::{indices_from, shape_from};
+use pyo3::prelude::*;
+use pyo3::types::PyTuple;
+use voxmill::{Array, DType, Device, Scalar, Storage};
+
+type Optional<'a, 'py> = Option<&'a Bound<'py, PyAny>>;
+
+/// An array of 0 to 5 axes on a device, in (z, y, x) order. Make one with `asarray`.
+///
+/// Operators follow NumPy and run on the device. Slices are views that write through.
+#[pyclass(name = "Array", module = "voxmill", frozen)]
+pub struct PyArray(pub Array);
+
+#[pymethods]
+impl PyArray {
+    /// Makes NumPy's operators give way to ours.
+    #[classattr]
+    fn __array_priority__() -> f64 {
+        100.0
+    }
+
+    /// The length of each axis.
+    #[getter]
+    fn shape<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyTuple>> {
+        PyTuple::new(py, self.0.shape())
+    }
+
+    /// The number of axes.
+    #[getter]
+    fn ndim(&self) -> usize {
+        self.0.ndim()
+    }
+
+    /// The number of elements.
+    #[getter]
+    fn size(&self) -> usize {
+        self.0.size()
+    }
+
+    /// The elements' type.
+    #[getter]
+    fn dtype<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
+        host::numpy(py)?.call_method1("dtype", (self.0.dtype().name(),))
+    }
+
+    /// The device that holds the array.
+    #[getter]
+    fn device(&self) -> PyDevice {
+        PyDevice(self.0.device().clone())
+    }
+
+    /// "buffer" or "image", as was asked for. Results take that of their first input.
+    #[getter]
+    fn storage(&self) -> &'static str {
+        storage_name(self.0.storage())
+    }
+
+    /// The storage in use: "buffer" wherever the device has no image for this array.
+    #[getter]
+    fn physical_storage(&self, py: Python<'_>) -> &'static str {
+        storage_name(py.detach(|| self.0.physical_storage()))
+    }
+
+    /// A copy of the elements as a NumPy array.
+    fn numpy<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
+        download(py, &self.0)
+    }
+
+    /// The only element, as a Python number.
+    fn item<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
+        if self.0.size() != 1 {
+            raise!(
+                py,
+                Value,
+                "an array of {} elements is not one number or truth value",
+                self.0.size()
+            );
+        }
+        self.numpy(py)?.call_method0("item")
+    }
+
+    /// A new array with the same elements.
+    fn copy(&self, py: Python<'_>) -> PyResult<Self> {
+        unlocked(py, || self.0.copy()).map(Self)
+    }
+
+    /// A copy of another type. Floats are truncated toward zero, and integers wrap.
+    fn astype(&self, dtype: &Bound<'_, PyAny>) -> PyResult<Self> {
+        let (py, dtype) = (dtype.py(), dtype_from(dtype)?);
+        unlocked(py, || self.0.astype(dtype).eval()).map(Self)
+    }
+
+    /// The array in another storage, on another device or of another type. If nothing changes, the
+    /// elements are shared.
+    #[pyo3(signature = (*, storage=None, device=None, dtype=None))]
+    fn to(
+        &self,
+        py: Python<'_>,
+        storage: Optional,
+        device: Optional,
+        dtype: Optional,
+    ) -> PyResult<Self> {
+        let storage = storage.map_or(Ok(self.0.storage()), storage_from)?;
+        let device = device.map_or(Ok(self.0.device().clone()), device_from)?;
+        let dtype = dtype.map_or(Ok(self.0.dtype()), dtype_from)?;
+        unlocked(py, || converted(&self.0, &device, dtype)?.to_storage(storage)).map(Self)
+    }
+
+    /// The sum of all elements. See `voxmill.sum`.
+    #[pyo3(signature = (axis=None, out=None))]
+    fn sum<'py>(
+        &self,
+        py: Python<'py>,
+        axis: Optional,
+        out: Optional,
+    ) -> PyResult<Bound<'py, PyAny>> {
+        reduced(py, axis.or(out), || voxmill::sum(&self.0).run())
+    }
+
+    /// The least element. See `voxmill.min`.
+    #[pyo3(signature = (axis=None, out=None))]
+    fn min<'py>(
+        &self,
+        py: Python<'py>,
+        axis: Optional,
+        out: Optional,
+    ) -> PyResult<Bound<'py, PyAny>> {
+        reduced(py, axis.or(out), || voxmill::min(&self.0).run())
+    }
+
+    /// The greatest element. See `voxmill.max`.
+    #[pyo3(signature = (axis=None, out=None))]
+    fn max<'py>(
+        &self,
+        py: Python<'py>,
+        axis: Optional,
+        out: Optional,
+    ) -> PyResult<Bound<'py, PyAny>> {
+        reduced(py, axis.or(out), || voxmill::max(&self.0).run())
+    }
+
+    #[pyo3(signature = (dtype=None, copy=None))]
+    fn __array__<'py>(
+        &self,
+        py: Python<'py>,
+        dtype: Optional<'_, 'py>,
+        copy: Option<bool>,
+    ) -> PyResult<Bound<'py, PyAny>> {
+        if copy == Some(false) {
+            raise!(
+                py,
+                Value,
+                "a voxmill array never shares memory with NumPy, so it must be copied"
+            );
+        }
+        host::numpy(py)?.call_method1("asarray", (self.numpy(py)?, dtype))
+    }
+
+    fn __getitem__(&self, key: &Bound<'_, PyAny>) -> PyResult<Self> {
+        let indices = indices_from(key)?;
+        unlocked(key.py(), || self.0.slice(&indices)).map(Self)
+    }
+
+    fn __setitem__(&self, key: &Bound<'_, PyAny>, value: &Bound<'_, PyAny>) -> PyResult<()> {
+        let (view, value) = (self.__getitem__(key)?.0, operand_from(value, self.0.device())?);
+        unlocked(key.py(), || view.assign(value))
+    }
+
+    fn __len__(&self, py: Python<'_>) -> PyResult<usize> {
+        match self.0.shape().first() {
+            Some(&length) => Ok(length),
+            None => raise!(py, Type, "an array with no axes has no length"),
+        }
+    }
+
+    fn __bool__(&self, py: Python<'_>) -> PyResult<bool> {
+        self.item(py)?.is_truthy()
+    }
+
+    fn __float__(&self, py: Python<'_>) -> PyResult<f64> {
+        self.item(py)?.extract()
+    }
+
+    fn __int__<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
+        self.item(py)?.call_method0("__int__")
+    }
+
+    fn __repr__(&self, py: Python<'_>) -> PyResult<String> {
+        let (shape, dtype, device) = (self.shape(py)?, self.0.dtype(), self.0.device().name());
+        Ok(format!(
+            "Array(shape={shape}, dtype={dtype}, storage={:?}, device={device:?})",
+            self.storage()
+        ))
+    }
+}
+
+/// NumPy passes `axis` and `out` to these methods, so they exist, and only take `None`.
+fn reduced<'py>(
+    py: Python<'py>,
+    option: Optional,
+    reduce: impl FnOnce() -> voxmill::Result<Scalar> + Send,
+) -> PyResult<Bound<'py, PyAny>> {
+    if option.is_some() {
+        raise!(py, Type, "only whole arrays are reduced, so axis and out must be None");
+    }
+    number_object(py, unlocked(py, reduce)?)
+}
+
+fn converted(array: &Array, device: &Device, dtype: DType) -> voxmill::Result<Array> {
+    match dtype {
+        _ if dtype == array.dtype() => array.to_device(device),
+        // Only one of the two devices may have float64.
+        DType::F64 => array.to_device(device)?.astype(dtype).eval(),
+        _ => array.astype(dtype).eval()?.to_device(device),
+    }
+}
+
+fn storage_name(storage: Storage) -> &'static str {
+    if storage == Storage::Image { "image" } else { "buffer" }
+}
+
+fn storage_from(name: &Bound<'_, PyAny>) -> PyResult<Storage> {
+    let is_named = |storage: &Storage| name.eq(storage_name(*storage)).unwrap_or(false);
+    match [Storage::Buffer, Storage::Image].into_iter().find(is_named) {
+        Some(storage) => Ok(storage),
+        None => raise!(name.py(), Value, "storage is {name:?}, and must be 'buffer' or 'image'"),
+    }
+}
+
+/// An Array with the elements of a NumPy array or of anything like one, which are copied.
+///
+/// It goes to the current device and into a buffer unless told otherwise. An Array that already
+/// fits is returned as it is.
+#[pyfunction]
+#[pyo3(signature = (a, dtype=None, *, device=None, storage=None))]
+pub fn asarray<'py>(
+    a: &Bound<'py, PyAny>,
+    dtype: Optional<'_, 'py>,
+    device: Optional,
+    storage: Optional,
+) -> PyResult<Bound<'py, PyArray>> {
+    let py = a.py();
+    if let Ok(array) = a.cast::<PyArray>() {
+        let (own, new) = (&array.get().0, array.get().to(py, storage, device, dtype)?);
+        let is_same = (own.storage(), own.device(), own.dtype())
+            == (new.0.storage(), new.0.device(), new.0.dtype());
+        return if is_same { Ok(array.clone()) } else { Bound::new(py, new) };
+    }
+    let host = match dtype.map(dtype_from).transpose()? {
+        Some(dtype) => {
+            HostArray::new(&host::numpy(py)?.call_method1("asarray", (a, dtype.name()))?)?
+        }
+        None => HostArray::new(a)?,
+    };
+    let array = PyArray(host.upload(&device.map_or_else(|| default_device(py), device_from)?)?);
+    Bound::new(py, array.to(py, storage, None, None)?)
+}
+
+/// A new Array whose elements are unspecified. The type is float32 unless told otherwise.
+#[pyfunction]
+#[pyo3(signature = (shape, dtype=None, *, device=None, storage=None))]
+pub fn empty(
+    shape: &Bound<'_, PyAny>,
+    dtype: Optional,
+    device: Optional,
+    storage: Optional,
+) -> PyResult<PyArray> {
+    let (py, shape) = (shape.py(), shape_from(shape)?);
+    let dtype = dtype.map_or(Ok(DType::F32), dtype_from)?;
+    let device = device.map_or_else(|| default_device(py), device_from)?;
+    PyArray(unlocked(py, || Array::empty(&device, &shape, dtype))?).to(py, storage, None, None)
+}

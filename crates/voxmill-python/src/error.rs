@@ -1,0 +1,37 @@
+//! Errors as Python exceptions, and running Rust without the GIL.
+
+use pyo3::prelude::*;
+use voxmill::{Error, ErrorKind};
+
+pub fn exception(py: Python<'_>, error: &Error) -> PyErr {
+    let class = match error.kind() {
+        ErrorKind::Value | ErrorKind::Format => "BadValueError",
+        ErrorKind::Type => "BadTypeError",
+        ErrorKind::Index => "BadIndexError",
+        ErrorKind::Overflow => "IntegerOverflowError",
+        ErrorKind::OutOfMemory => "OutOfMemoryError",
+        ErrorKind::NotFound => "MissingFileError",
+        ErrorKind::Io => "FileError",
+        _ => "DeviceError",
+    };
+    let instance = py
+        .import("voxmill._errors")
+        .and_then(|module| module.call_method1(class, (error.to_string(),)));
+    instance.map_or_else(|failure| failure, PyErr::from_value)
+}
+
+/// Runs `work` while other Python threads go on.
+pub fn unlocked<T: Send>(
+    py: Python<'_>,
+    work: impl FnOnce() -> voxmill::Result<T> + Send,
+) -> PyResult<T> {
+    py.detach(work).map_err(|error| exception(py, &error))
+}
+
+/// Returns a voxmill exception from the enclosing function.
+macro_rules! raise {
+    ($py:expr, $($arguments:tt)+) => {
+        return Err($crate::error::exception($py, &voxmill_base::error!($($arguments)+)))
+    };
+}
+pub(crate) use raise;

@@ -1,0 +1,154 @@
+//! NumPy arrays, types and scalars to and from voxmill's.
+
+use crate::array::PyArray;
+use crate::error::{raise, unlocked};
+use numpy::{
+    PyArray1, PyArrayDescr, PyArrayDescrMethods, PyArrayMethods, PyUntypedArray,
+    PyUntypedArrayMethods,
+};
+use pyo3::IntoPyObjectExt;
+use pyo3::prelude::*;
+use pyo3::sync::PyOnceLock;
+use pyo3::types::{PyBool, PyFloat, PyInt};
+use voxmill::{Array, DType, Device, Expr, Scalar};
+
+pub fn numpy(py: Python<'_>) -> PyResult<&Bound<'_, PyModule>> {
+    static MODULE: PyOnceLock<Py<PyModule>> = PyOnceLock::new();
+    Ok(MODULE.get_or_try_init(py, || py.import("numpy").map(Bound::unbind))?.bind(py))
+}
+
+/// The type that NumPy understands by `description`, in either byte order.
+pub fn dtype_from(description: &Bound<'_, PyAny>) -> PyResult<DType> {
+    let py = description.py();
+    let Ok(descr) = PyArrayDescr::new(py, description) else {
+        raise!(py, Type, "{description:?} is not an element type");
+    };
+    let kind = |dtype: DType| match dtype {
+        DType::Bool => b'b',
+        _ if dtype.is_float() => b'f',
+        _ if dtype.is_signed_integer() => b'i',
+        _ => b'u',
+    };
+    match DType::ALL
+        .iter()
+        .find(|&&dtype| (kind(dtype), dtype.size()) == (descr.kind(), descr.itemsize()))
+    {
+        Some(&dtype) => Ok(dtype),
+        None => raise!(
+            py,
+            Type,
+            "arrays hold bool, 8- to 64-bit integers, float32 or float64, not {descr}"
+        ),
+    }
+}
+
+/// A NumPy array's elements, contiguous and in native byte order.
+pub struct HostArray<'py> {
+    pub shape: Vec<usize>,
+    pub dtype: DType,
+    pub bytes: Bound<'py, PyArray1<u8>>,
+}
+
+impl<'py> HostArray<'py> {
+    /// Anything that NumPy makes an array of. Half floats are widened.
+    pub fn new(object: &Bound<'py, PyAny>) -> PyResult<Self> {
+        let (py, numpy) = (object.py(), numpy(object.py())?);
+        let array = match numpy.call_method1("asarray", (object,)) {
+            Ok(array) => array.cast_into::<PyUntypedArray>()?,
+            Err(cause) if cause.is_instance_of::<pyo3::exceptions::PyValueError>(py) => {
+                raise!(py, Value, "cannot make an array: {}", cause.value(py))
+            }
+            Err(cause) => return Err(cause),
+        };
+        let is_half = (array.dtype().kind(), array.dtype().itemsize()) == (b'f', 2);
+        let dtype = if is_half { DType::F32 } else { dtype_from(array.dtype().as_any())? };
+        let contiguous = numpy.call_method1("ascontiguousarray", (&array, dtype.name()))?;
+        Ok(Self { shape: array.shape().to_vec(), dtype, bytes: bytes_of(&contiguous)? })
+    }
+
+    pub fn upload(&self, device: &Device) -> PyResult<Array> {
+        let bytes = self.bytes.try_readonly()?;
+        let (bytes, shape, dtype) = (bytes.as_slice()?, &self.shape, self.dtype);
+        unlocked(self.bytes.py(), || match dtype {
+            // NumPy takes any non-zero byte for true, and Pillow's masks use 255.
+            DType::Bool => Array::from_bytes(device, shape, DType::U8, bytes)?.ne(0).eval(),
+            _ => Array::from_bytes(device, shape, dtype, bytes),
+        })
+    }
+}
+
+fn bytes_of<'py>(contiguous: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyArray1<u8>>> {
+    Ok(contiguous.call_method1("reshape", (-1,))?.call_method1("view", ("uint8",))?.cast_into()?)
+}
+
+/// A new NumPy array, whose bytes `fill` writes without the GIL.
+pub fn filled<'py>(
+    py: Python<'py>,
+    shape: &[usize],
+    dtype: DType,
+    fill: impl FnOnce(&mut [u8]) -> voxmill::Result<()> + Send,
+) -> PyResult<Bound<'py, PyAny>> {
+    let array = numpy(py)?.call_method1("empty", (shape, dtype.name()))?;
+    let mut bytes = bytes_of(&array)?.try_readwrite()?;
+    let bytes = bytes.as_slice_mut()?;
+    unlocked(py, || fill(bytes))?;
+    Ok(array)
+}
+
+pub fn download<'py>(py: Python<'py>, array: &Array) -> PyResult<Bound<'py, PyAny>> {
+    filled(py, array.shape(), array.dtype(), |bytes| array.read_bytes(bytes))
+}
+
+/// An `Array` as it is, or anything else copied to `device`.
+pub fn array_from(object: &Bound<'_, PyAny>, device: &Device) -> PyResult<Array> {
+    match object.cast::<PyArray>() {
+        Ok(array) => Ok(array.get().0.clone()),
+        Err(_) => HostArray::new(object)?.upload(device),
+    }
+}
+
+/// A Python or NumPy number, with the type of a NumPy one; `None` for anything else.
+pub fn number_from(object: &Bound<'_, PyAny>) -> PyResult<Option<(Scalar, Option<DType>)>> {
+    let py = object.py();
+    let is_plain = object.is_exact_instance_of::<PyFloat>() || object.is_instance_of::<PyInt>();
+    if !is_plain && object.is_instance(&numpy(py)?.getattr("generic")?)? {
+        let (item, dtype) =
+            (object.call_method0("item")?, dtype_from(&object.getattr("dtype")?).ok());
+        let is_number = item.is_instance_of::<PyFloat>() || item.is_instance_of::<PyInt>();
+        return Ok(if is_number {
+            number_from(&item)?.map(|number| (number.0, dtype))
+        } else {
+            None
+        });
+    }
+    let value = if let Ok(truth) = object.cast::<PyBool>() {
+        Scalar::Bool(truth.is_true())
+    } else if object.is_instance_of::<PyInt>() {
+        let Ok(whole) = object.extract() else {
+            raise!(py, Overflow, "{object} is too large an integer")
+        };
+        Scalar::Int(whole)
+    } else if let Ok(real) = object.cast::<PyFloat>() {
+        Scalar::Float(real.value())
+    } else {
+        return Ok(None);
+    };
+    Ok(Some((value, None)))
+}
+
+/// A number or an array as part of an expression on `device`.
+pub fn operand_from(object: &Bound<'_, PyAny>, device: &Device) -> PyResult<Expr> {
+    Ok(match number_from(object)? {
+        Some((value, Some(dtype))) => Expr::typed(value, dtype),
+        Some((value, None)) => value.into(),
+        None => array_from(object, device)?.into(),
+    })
+}
+
+pub fn number_object(py: Python<'_>, number: Scalar) -> PyResult<Bound<'_, PyAny>> {
+    match number {
+        Scalar::Bool(truth) => truth.into_bound_py_any(py),
+        Scalar::Int(whole) => whole.into_bound_py_any(py),
+        real => real.to_f64().into_bound_py_any(py),
+    }
+}

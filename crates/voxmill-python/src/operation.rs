@@ -1,0 +1,200 @@
+//! The registry's operations, described for Python and called from it.
+
+use crate::array::PyArray;
+use crate::device::default_device;
+use crate::error::{raise, unlocked};
+use crate::host::{array_from, download, dtype_from, number_from, number_object, operand_from};
+use numpy::{IntoPyArray, PyUntypedArray, PyUntypedArrayMethods};
+use pyo3::IntoPyObjectExt;
+use pyo3::prelude::*;
+use pyo3::types::{PyDict, PyString, PyTuple};
+use voxmill::registry::{self, Call, Kind, Operation, Parameter, Value};
+use voxmill::{Array, Column, Device, Expr};
+
+/// Deep enough for a list of pairs, and a stop for a list that holds itself.
+const MAX_NESTING: usize = 3;
+
+#[pyclass(name = "Operation", module = "voxmill._native", frozen)]
+pub struct PyOperation(&'static Operation);
+
+#[pyfunction]
+pub fn operations() -> Vec<PyOperation> {
+    registry::operations().into_iter().map(PyOperation).collect()
+}
+
+#[pymethods]
+impl PyOperation {
+    #[getter]
+    fn name(&self) -> &'static str {
+        self.0.name
+    }
+
+    #[getter]
+    fn family(&self) -> &'static str {
+        self.0.family()
+    }
+
+    #[getter]
+    fn doc(&self) -> &'static str {
+        self.0.doc
+    }
+
+    #[getter]
+    fn reach(&self) -> &'static str {
+        self.0.reach.describe()
+    }
+
+    #[getter]
+    fn returns(&self) -> String {
+        annotation(self.0.returns, true)
+    }
+
+    /// Each one's name, annotation, default as source text, whether it is keyword-only, what it
+    /// takes in words, and its documentation.
+    #[getter]
+    fn parameters(
+        &self,
+    ) -> Vec<(&'static str, String, Option<String>, bool, String, &'static str)> {
+        let describe = |it: &Parameter| {
+            let default = it.default.map(|default| default().to_string());
+            (it.name, annotation(it.kind, false), default, it.keyword_only, it.allowed(), it.doc)
+        };
+        self.0.parameters.iter().map(describe).collect()
+    }
+
+    /// Takes one argument for each parameter.
+    #[pyo3(signature = (*arguments))]
+    fn __call__<'py>(&self, arguments: &Bound<'py, PyTuple>) -> PyResult<Bound<'py, PyAny>> {
+        let py = arguments.py();
+        let on_device = arguments
+            .iter()
+            .find_map(|it| Some(it.cast::<PyArray>().ok()?.get().0.device().clone()));
+        let device = on_device.map_or_else(|| default_device(py), Ok)?;
+        let (mut call, mut out) = (Call::new(self.0), None);
+        for (index, (parameter, argument)) in self.0.parameters.iter().zip(arguments).enumerate() {
+            let value = value_for(parameter.kind, &argument, &device)
+                .map_err(|cause| self.blame(py, parameter, cause))?;
+            call.set(index, value);
+            if parameter.kind == Kind::Out && !argument.is_none() {
+                out = Some(argument);
+            }
+        }
+        let dtype = out.as_ref().filter(|out| !is_array(out)).map(dtype_from).transpose()?;
+        match (unlocked(py, || call.run())?, out, dtype) {
+            (Value::Array(result), _, Some(dtype)) => {
+                PyArray(unlocked(py, || Expr::from(result).rounded_to(dtype).eval())?)
+                    .into_bound_py_any(py)
+            }
+            (Value::Array(result), Some(out), None) => {
+                if !out.is_instance_of::<PyArray>() {
+                    out.set_item(py.Ellipsis(), download(py, &result)?)?;
+                }
+                Ok(out)
+            }
+            (result, ..) => object_from(py, result),
+        }
+    }
+}
+
+impl PyOperation {
+    /// Puts the operation and the parameter into the message of one of our exceptions.
+    fn blame(&self, py: Python<'_>, parameter: &Parameter, cause: PyErr) -> PyErr {
+        let class = cause.get_type(py);
+        if !class.module().is_ok_and(|module| module == "voxmill._errors") {
+            return cause;
+        }
+        let message = format!("{}: {}: {}", self.0.name, parameter.name, cause.value(py));
+        class.call1((message,)).map_or(cause, PyErr::from_value)
+    }
+}
+
+fn is_array(object: &Bound<'_, PyAny>) -> bool {
+    object.is_instance_of::<PyArray>() || object.is_instance_of::<PyUntypedArray>()
+}
+
+fn value_for(kind: Kind, argument: &Bound<'_, PyAny>, device: &Device) -> PyResult<Value> {
+    Ok(match (kind, argument.cast::<PyUntypedArray>()) {
+        _ if argument.is_none() => Value::None,
+        (Kind::Out, Ok(host)) => {
+            let (shape, dtype) = (host.shape().to_vec(), dtype_from(host.dtype().as_any())?);
+            Value::Array(unlocked(argument.py(), || Array::empty(device, &shape, dtype))?)
+        }
+        // SciPy's `output=` may be a type.
+        (Kind::Out, _) if !is_array(argument) => dtype_from(argument).map(|_| Value::None)?,
+        (Kind::Operand, _) => Value::Operand(operand_from(argument, device)?),
+        _ if kind.takes_array() => Value::Array(array_from(argument, device)?),
+        _ => plain_value(argument, MAX_NESTING)?,
+    })
+}
+
+fn plain_value(object: &Bound<'_, PyAny>, nesting: usize) -> PyResult<Value> {
+    if let Some((number, _)) = number_from(object)? {
+        return Ok(Value::Number(number));
+    }
+    if let Ok(text) = object.cast::<PyString>() {
+        return Ok(Value::Text(text.to_cow()?.into_owned()));
+    }
+    if object.is_none() {
+        return Ok(Value::None);
+    }
+    if nesting > 0 && is_array(object) {
+        return plain_value(
+            &object.call_method0("__array__")?.call_method0("tolist")?,
+            nesting - 1,
+        );
+    }
+    match object.len().and_then(|_| object.try_iter()) {
+        Ok(items) if nesting > 0 => items
+            .map(|item| plain_value(&item?, nesting - 1))
+            .collect::<PyResult<_>>()
+            .map(Value::List),
+        _ => {
+            raise!(object.py(), Type, "expected numbers or text, not {}", object.get_type().name()?)
+        }
+    }
+}
+
+fn object_from(py: Python<'_>, value: Value) -> PyResult<Bound<'_, PyAny>> {
+    match value {
+        Value::None => Ok(py.None().into_bound(py)),
+        Value::Number(number) => number_object(py, number),
+        Value::Text(text) => text.into_bound_py_any(py),
+        Value::Array(array) => PyArray(array).into_bound_py_any(py),
+        Value::Operand(expr) => PyArray(unlocked(py, || expr.eval())?).into_bound_py_any(py),
+        Value::List(items) => {
+            let items = items
+                .into_iter()
+                .map(|item| object_from(py, item))
+                .collect::<PyResult<Vec<_>>>()?;
+            Ok(PyTuple::new(py, items)?.into_any())
+        }
+        Value::Table(table) => {
+            let columns = PyDict::new(py);
+            for (name, column) in table.into_columns() {
+                match column {
+                    Column::Int(values) => columns.set_item(name, values.into_pyarray(py))?,
+                    Column::Float(values) => columns.set_item(name, values.into_pyarray(py))?,
+                    _ => raise!(py, Type, "column {name} has a type that Python cannot take"),
+                }
+            }
+            Ok(columns.into_any())
+        }
+    }
+}
+
+fn annotation(kind: Kind, is_result: bool) -> String {
+    let inner = |kind: &Kind| annotation(*kind, is_result);
+    match kind {
+        Kind::Array | Kind::Operand if is_result => "Array".into(),
+        Kind::Array | Kind::Operand => "ArrayLike".into(),
+        Kind::Out => "Array | NDArray[Any] | DTypeLike | None".into(),
+        Kind::Integer => "int".into(),
+        Kind::Real | Kind::Number => "float".into(),
+        Kind::Choice(_) => "str".into(),
+        Kind::Table => "dict[str, NDArray[Any]]".into(),
+        Kind::Optional(kind) => format!("{} | None", inner(kind)),
+        Kind::List(kind) => format!("Sequence[{}]", inner(kind)),
+        Kind::Pair(kind) => format!("tuple[{0}, {0}]", inner(kind)),
+        Kind::Either(first, second) => format!("{} | {}", inner(first), inner(second)),
+    }
+}

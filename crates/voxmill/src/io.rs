@@ -1,0 +1,77 @@
+//! Reading and writing TIFF and PNG files, with their axes and voxel size.
+
+use crate::{Array, DType, Device, Result};
+use std::path::Path;
+use voxmill_base::HostBytes;
+use voxmill_io::Image;
+
+/// An image on the host, with what a file says about it.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Scan(pub(crate) Image);
+
+/// Reads a file. Its content decides the format, not its name.
+pub fn read(path: impl AsRef<Path>) -> Result<Scan> {
+    voxmill_io::read(path.as_ref()).map(Scan)
+}
+
+/// Writes a `.tif`, `.ome.tif` or `.png` file, which appears whole or not at all.
+pub fn write(path: impl AsRef<Path>, scan: &Scan) -> Result<()> {
+    voxmill_io::write(path.as_ref(), &scan.0)
+}
+
+impl Scan {
+    /// A copy of an array's elements, with one letter of `TZCYXS` for each of its axes.
+    pub fn from_array(array: &Array, axes: &str) -> Result<Self> {
+        let mut data = HostBytes::zeroed(array.size() * array.dtype().size())?;
+        array.read_bytes(&mut data)?;
+        Self::from_bytes(data, array.shape(), array.dtype(), axes)
+    }
+
+    /// The same image with a voxel size for each spatial axis, in (z, y, x) order.
+    pub fn with_spacing(mut self, spacing: &[f64], unit: Option<&str>) -> Result<Self> {
+        (self.0.spacing, self.0.unit) = (Some(spacing.to_vec()), unit.map(str::to_owned));
+        self.0.validate().map(|()| self)
+    }
+
+    /// A copy of the pixels on a device.
+    pub fn to_array(&self, device: &Device) -> Result<Array> {
+        Array::from_bytes(device, self.shape(), self.dtype(), &self.0.data)
+    }
+
+    /// The length of each axis.
+    pub fn shape(&self) -> &[usize] {
+        &self.0.shape
+    }
+
+    /// The pixels' type.
+    pub fn dtype(&self) -> DType {
+        self.0.dtype
+    }
+
+    /// One letter an axis: T (time), Z, C (channel), Y, X or S (a pixel's samples, as in RGB).
+    pub fn axes(&self) -> &str {
+        &self.0.axes
+    }
+
+    /// The voxel size along each spatial axis, in (z, y, x) order, if it is known.
+    pub fn spacing(&self) -> Option<&[f64]> {
+        self.0.spacing.as_deref()
+    }
+
+    /// The unit of the voxel size, such as `um`.
+    pub fn unit(&self) -> Option<&str> {
+        self.0.unit.as_deref()
+    }
+
+    #[doc(hidden)]
+    pub fn from_bytes(data: HostBytes, shape: &[usize], dtype: DType, axes: &str) -> Result<Self> {
+        let (shape, axes) = (shape.to_vec(), axes.to_owned());
+        let image = Image { data, dtype, shape, axes, spacing: None, unit: None };
+        image.validate().map(|()| Self(image))
+    }
+
+    #[doc(hidden)]
+    pub fn into_bytes(self) -> HostBytes {
+        self.0.data
+    }
+}

@@ -1,0 +1,38 @@
+//! Fast 1D, 2D and 3D scientific image processing on any GPU through OpenCL, or natively on the CPU.
+//!
+//! An operation is a function that returns a builder: set its options, then call `run`. Operators
+//! and comparisons on arrays build an [`Expr`], which runs as one pass.
+//!
+//! ```
+//! use voxmill::{Device, Mode, gaussian_filter, label, threshold_otsu};
+//!
+//! # std::env::set_current_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/../.."))?;
+//! let device = Device::best()?;
+//! let image = voxmill::io::read("examples/nuclei.tif")?.to_array(&device)?;
+//! let smooth = gaussian_filter(&image, 2.0).mode(Mode::Nearest).run()?;
+//! let mask = smooth.gt(threshold_otsu(&smooth).run()?).eval()?;
+//! let labels: Vec<u32> = label(&mask).run()?.to_vec()?;
+//! assert!(labels.iter().max() > Some(&10));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+pub mod io;
+mod ops;
+mod per_axis;
+mod table;
+
+// For voxmill's own front ends. These may change in any release.
+#[doc(hidden)]
+#[allow(missing_docs)]
+pub mod job;
+#[doc(hidden)]
+#[allow(missing_docs)]
+pub mod registry;
+
+pub use ops::*;
+pub use per_axis::PerAxis;
+pub use table::Table;
+pub use voxmill_base::{DType, Element, Error, ErrorKind, Result, Scalar};
+pub use voxmill_core::primitives::Mode;
+pub use voxmill_core::primitives::measure::Column;
+pub use voxmill_core::{Array, Device, DeviceStats, Expr, Index, Storage};

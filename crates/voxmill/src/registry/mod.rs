@@ -1,0 +1,94 @@
+//! Every operation as data. Rust's builders, the Python functions, the command line's help and the
+//! reference page are all made from these entries, and all calls go through [`Call`].
+
+mod call;
+mod convert;
+mod kind;
+mod value;
+
+pub use call::Call;
+pub(crate) use convert::{Convert, Out, choices};
+pub use kind::{Bounds, Kind};
+pub use value::Value;
+
+use crate::Result;
+
+/// An operation's declaration.
+#[derive(Debug)]
+pub struct Operation {
+    pub name: &'static str,
+    pub doc: &'static str,
+    pub parameters: &'static [Parameter],
+    pub returns: Kind,
+    pub reach: Reach,
+    pub(crate) module: &'static str,
+    pub(crate) body: fn(Vec<Value>) -> Result<Value>,
+}
+
+/// A parameter's declaration.
+#[derive(Debug)]
+pub struct Parameter {
+    pub name: &'static str,
+    pub doc: &'static str,
+    pub kind: Kind,
+    /// `None` for a parameter that must be given.
+    pub default: Option<fn() -> Value>,
+    pub bounds: Bounds,
+    /// Whether Python takes it by name only.
+    pub keyword_only: bool,
+}
+
+/// How far a pixel's result looks.
+#[derive(Clone, Copy, Debug)]
+pub enum Reach {
+    Pointwise,
+    /// As many pixels each way along each axis as the function says for a call's arguments.
+    Window(fn(Vec<Value>) -> Result<Vec<usize>>),
+    Whole,
+}
+
+pub(crate) struct Entry(pub &'static Operation);
+
+inventory::collect!(Entry);
+
+/// All operations, by family and then by name.
+pub fn operations() -> Vec<&'static Operation> {
+    let mut all: Vec<_> = inventory::iter::<Entry>().map(|entry| entry.0).collect();
+    all.sort_by_key(|operation| (operation.family(), operation.name));
+    all
+}
+
+/// The operation with this name.
+pub fn find(name: &str) -> Option<&'static Operation> {
+    inventory::iter::<Entry>().map(|entry| entry.0).find(|operation| operation.name == name)
+}
+
+impl Operation {
+    /// The name of the file that declares it.
+    pub fn family(&self) -> &'static str {
+        self.module.rsplit("::").next().unwrap_or_default()
+    }
+
+    /// The first paragraph of its documentation, on one line.
+    pub fn summary(&self) -> String {
+        self.doc.split("\n\n").next().unwrap_or_default().replace('\n', " ")
+    }
+}
+
+impl Parameter {
+    /// What the parameter takes, in words.
+    pub fn allowed(&self) -> String {
+        self.kind.describe(self.bounds)
+    }
+}
+
+impl Reach {
+    /// The reach in words.
+    pub fn describe(self) -> &'static str {
+        match self {
+            Self::Pointwise => "each pixel alone",
+            Self::Window(_) => "a window around each pixel",
+            Self::Whole => "the whole image",
+        }
+    }
+}

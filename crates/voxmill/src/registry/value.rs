@@ -1,0 +1,65 @@
+//! Arguments and results whose type is known only at run time.
+
+use crate::{Array, Expr, Scalar, Table};
+use std::fmt;
+
+/// An argument or a result.
+#[derive(Clone, Debug, Default)]
+pub enum Value {
+    #[default]
+    None,
+    Number(Scalar),
+    Text(String),
+    List(Vec<Value>),
+    Array(Array),
+    Operand(Expr),
+    Table(Table),
+}
+
+impl From<i32> for Value {
+    fn from(value: i32) -> Self {
+        Self::Number(value.into())
+    }
+}
+
+impl From<f64> for Value {
+    fn from(value: f64) -> Self {
+        Self::Number(value.into())
+    }
+}
+
+impl From<&str> for Value {
+    fn from(text: &str) -> Self {
+        Self::Text(text.to_owned())
+    }
+}
+
+impl<T: Into<Value>, const N: usize> From<[T; N]> for Value {
+    fn from(items: [T; N]) -> Self {
+        Self::List(items.map(Into::into).into())
+    }
+}
+
+/// Plain values appear as Python writes them.
+impl fmt::Display for Value {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        const SHOWN: usize = 12;
+        match self {
+            Self::None => f.write_str("None"),
+            Self::Number(Scalar::Bool(value)) => f.write_str(if *value { "True" } else { "False" }),
+            Self::Number(number) => number.fmt(f),
+            Self::Text(text) => write!(f, "{text:?}"),
+            Self::List(items) => {
+                let shown: Vec<_> = items.iter().take(SHOWN).map(Self::to_string).collect();
+                let end = match items.len() {
+                    1 => ",",
+                    0..=SHOWN => "",
+                    _ => ", ...",
+                };
+                write!(f, "({}{end})", shown.join(", "))
+            }
+            Self::Array(_) | Self::Operand(_) => f.write_str("an array"),
+            Self::Table(_) => f.write_str("a table"),
+        }
+    }
+}

@@ -1,0 +1,16 @@
+"""Fast 1D, 2D and 3D scientific image processing on any GPU, or natively on the CPU.
+
+Importing opens no device. The first array goes to the best GPU, or else to the CPU; `use`
+chooses another.
+"""
+
+from . import _operations, io
+from ._errors import Error
+from ._native import VERSION as _VERSION
+from ._native import Array, Device, asarray, current_device, devices, empty, use
+from ._operations import *  # noqa: F403
+
+__version__: str = _VERSION
+
+__all__ = ["Array", "Device", "Error", "asarray", "current_device", "devices", "empty", "io", "use"]
+__all__ += _operations.__all__

@@ -1,0 +1,39 @@
+"""Exceptions. Each is both a `voxmill.Error` and the built-in that fits."""
+
+
+class Error(Exception):
+    """The base of everything that voxmill raises."""
+
+    __module__ = "voxmill"
+
+
+class BadValueError(Error, ValueError):
+    """An argument's value or shape, or a file's content, is not allowed."""
+
+
+class BadTypeError(Error, TypeError):
+    """An argument's type, or an array's element type, is not allowed."""
+
+
+class BadIndexError(Error, IndexError):
+    """An index lies outside an array."""
+
+
+class IntegerOverflowError(Error, OverflowError):
+    """An integer does not fit the element type that it meets."""
+
+
+class OutOfMemoryError(Error, MemoryError):
+    """The device or the host has too little memory."""
+
+
+class DeviceError(Error, RuntimeError):
+    """A device is missing, lacks a feature or failed."""
+
+
+class FileError(Error, OSError):
+    """The operating system could not read or write a file."""
+
+
+class MissingFileError(Error, FileNotFoundError):
+    """A file or folder does not exist."""

@@ -1,0 +1,48 @@
+"""Every test that takes `device` or `put` runs on the native device and on OpenCL."""
+
+import os
+from pathlib import Path
+
+import pytest
+
+import voxmill as vm
+
+# Left alone, PoCL compiles each kernel once more for its launch shape.
+os.environ.setdefault("POCL_WORK_GROUP_SPECIALIZATION", "0")
+
+ROOT = Path(__file__).parent.parent
+DEVICES = os.environ.get("VOXMILL_TEST_DEVICES", "cpu,opencl").split(",")
+OPENCL_DEVICES = [name for name in DEVICES if name != "cpu"]
+
+
+def pytest_report_header():
+    try:
+        return [f"device {name}: {vm.use(name).name} ({vm.use(name).driver})" for name in DEVICES]
+    except vm.Error as error:
+        raise pytest.UsageError(str(error)) from None
+
+
+@pytest.fixture(params=DEVICES)
+def device(request):
+    with vm.use(request.param) as chosen:
+        yield chosen
+
+
+@pytest.fixture(params=OPENCL_DEVICES)
+def opencl(request):
+    with vm.use(request.param) as chosen:
+        yield chosen
+
+
+@pytest.fixture(params=["buffer", "image"])
+def put(request, device):
+    """Copies a NumPy array to the device, in each storage."""
+    return lambda array: vm.asarray(array, storage=request.param)
+
+
+@pytest.fixture
+def shared_data():
+    folder = Path(os.environ.get("VOXMILL_TEST_DATA", ROOT.parent / "shared" / "data"))
+    if not folder.is_dir():
+        pytest.skip("no test data: set VOXMILL_TEST_DATA")
+    return folder

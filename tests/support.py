@@ -1,0 +1,97 @@
+"""Inputs and comparisons that the tests share."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+from scipy import ndimage
+
+import voxmill as vm
+
+ROOT = Path(__file__).parent.parent
+EXAMPLE = ROOT / "examples" / "nuclei.tif"
+
+INTEGERS = ["uint8", "int8", "uint16", "int16", "uint32", "int32", "uint64", "int64"]
+DTYPES = ["bool", *INTEGERS, "float32", "float64"]
+MODES = ["reflect", "constant", "nearest", "mirror", "wrap"]
+
+# From one pixel up to several tiles of every kernel, at sizes that no tile divides.
+SHAPES = [
+    (1,),
+    (2,),
+    (37,),
+    (2311,),
+    (1, 1),
+    (1, 53),
+    (47, 1),
+    (3, 2),
+    (67, 531),
+    (1, 1, 1),
+    (5, 1, 3),
+    (1, 19, 33),
+    (41, 3, 1),
+    (19, 37, 71),
+]
+
+
+def noise(shape, dtype="float32", seed=0):
+    """Random values over the whole of an integer type, or around 0 for a float."""
+    random, dtype = np.random.default_rng(seed), np.dtype(dtype)
+    if dtype.kind == "b":
+        return np.asarray(random.random(shape) < 0.5)
+    if dtype.kind == "f":
+        return random.normal(0, 100, shape).astype(dtype)
+    limits = np.iinfo(dtype)
+    return random.integers(limits.min, limits.max, shape, dtype, endpoint=True)
+
+
+def blobs(shape, sigma=3.0, seed=0):
+    """Bright, partly touching blobs on a noisy floor, as float32."""
+    random = np.random.default_rng(seed)
+    field = ndimage.gaussian_filter(random.normal(size=shape), sigma, mode="wrap")
+    field = field / (field.std() or 1)
+    return (np.clip(field - 0.6, 0, 2) * 1000 + random.normal(100, 10, shape)).astype(np.float32)
+
+
+def assert_same(actual, expected):
+    """Equal in shape, type and every value."""
+    assert isinstance(actual, vm.Array)
+    np.testing.assert_array_equal(actual.numpy(), np.asarray(expected), strict=True)
+
+
+def assert_close(actual, expected, source=0):
+    """Within 1e-5 of the largest finite magnitude in the source or the result."""
+    values = np.abs(np.concatenate([np.ravel(expected), np.ravel(source).astype(float), [0]]))
+    assert np.shape(actual) == np.shape(expected)
+    tolerance = 1e-5 * values[np.isfinite(values)].max()
+    np.testing.assert_allclose(np.asarray(actual), expected, rtol=0, atol=tolerance)
+
+
+def f1_score(found, truth):
+    """Objects match when their intersection over union exceeds a half."""
+    size = int(truth.max()) + 1
+    pairs, overlap = np.unique(found.astype(np.int64) * size + truth, return_counts=True)
+    ours, theirs = np.divmod(pairs, size)
+    union = np.bincount(found.ravel())[ours] + np.bincount(truth.ravel())[theirs] - overlap
+    matches = np.sum((ours > 0) & (theirs > 0) & (overlap / union > 0.5))
+    return 2 * matches / (len(set(ours) - {0}) + len(set(theirs) - {0}))
+
+
+def run_python(*arguments, **environment):
+    """Runs a fresh interpreter, with some environment variables changed."""
+    return subprocess.run(
+        [sys.executable, *map(str, arguments)],
+        env=os.environ | {name: str(value) for name, value in environment.items()},
+        capture_output=True,
+        text=True,
+        timeout=900,
+        cwd=ROOT,
+    )
+
+
+def output_of(code, **environment):
+    done = run_python("-c", code, **environment)
+    assert done.returncode == 0, done.stderr
+    return done.stdout.strip()
