@@ -66,7 +66,9 @@ def check(put, function, *operands):
         assert_same(function(*on_device), expected)
 
 
-@pytest.mark.parametrize("dtype", ["bool", "uint8", "int16", "uint32", "int64", "float32", "float64"])
+@pytest.mark.parametrize(
+    "dtype", ["bool", "uint8", "int16", "uint32", "int64", "float32", "float64"]
+)
 def test_operators_at_the_ends_of_a_type(device, dtype):
     for function in (ARITHMETIC | BITWISE).values():
         check(vm.asarray, function, *all_pairs(dtype, dtype))
@@ -133,7 +135,12 @@ def test_power(put):
 
 
 def test_broadcasting(put):
-    for shapes in [((5, 1, 7), (3, 1)), ((), (4, 3)), ((2, 1, 3, 1, 5), (4, 1, 6, 1)), ((0, 1), (3,))]:
+    for shapes in [
+        ((5, 1, 7), (3, 1)),
+        ((), (4, 3)),
+        ((2, 1, 3, 1, 5), (4, 1, 6, 1)),
+        ((0, 1), (3,)),
+    ]:
         check(put, operator.sub, *(noise(shape, seed=len(shape)) for shape in shapes))
     with pytest.raises(ValueError, match=r"shapes \(2, 3\) and \(4,\) cannot be broadcast"):
         put(noise((2, 3))) + put(noise(4))
@@ -167,7 +174,9 @@ def test_astype_between_every_pair_of_types():
                 if values.dtype.kind == "f" and np.dtype(target).kind in "iu":
                     # NumPy leaves floats outside the target's range undefined.
                     kept = values[np.abs(values) < 2**62]
-                    assert_same(vm.asarray(kept).astype(target), kept.astype("int64").astype(target))
+                    assert_same(
+                        vm.asarray(kept).astype(target), kept.astype("int64").astype(target)
+                    )
                 else:
                     assert_same(vm.asarray(values).astype(target), values.astype(target))
 

@@ -91,10 +91,14 @@ def test_many_scattered_ids(put):
     table = vm.regionprops_table(put(labels), put(image), ["label", "intensity_mean"])
     ids, first, counts = np.unique(labels, return_index=True, return_counts=True)
     np.testing.assert_array_equal(table["label"], ids)
-    np.testing.assert_array_equal(table["intensity_mean"][counts == 1], image.flat[first][counts == 1])
+    np.testing.assert_array_equal(
+        table["intensity_mean"][counts == 1], image.flat[first][counts == 1]
+    )
 
 
-@pytest.mark.parametrize(("dtype", "offset"), [("float32", 1e6), ("uint32", 4e9), ("float64", 1e12)])
+@pytest.mark.parametrize(
+    ("dtype", "offset"), [("float32", 1e6), ("uint32", 4e9), ("float64", 1e12)]
+)
 def test_a_large_offset_does_not_cancel_the_deviation(put, dtype, offset):
     image = (offset + noise((300, 400), "uint8") % 7.0).astype(dtype)
     table = vm.regionprops_table(put(np.ones(image.shape, np.uint8)), put(image), INTENSITY)

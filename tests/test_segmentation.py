@@ -5,14 +5,19 @@ import runpy
 import numpy as np
 import pytest
 from scipy import ndimage, sparse
-from skimage import filters, measure
+from skimage import filters, graph, measure
 from support import DTYPES, EXAMPLE, ROOT, SHAPES, assert_same, blobs, f1_score, noise
 
 import voxmill as vm
 
 
 def check_label(put, image, **options):
-    assert_same(vm.label(put(image), **options), measure.label(image, **options).astype(np.uint32))
+    expected = measure.label(image, **options)
+    # scikit-image leaves raster order when it moves an axis of length 1.
+    ids, first_pixels = np.unique(expected[expected > 0], return_index=True)
+    in_raster_order = np.zeros(len(ids) + 1, np.uint32)
+    in_raster_order[ids[np.argsort(first_pixels)]] = ids
+    assert_same(vm.label(put(image), **options), in_raster_order[expected])
 
 
 def test_label_on_every_shape_and_connectivity(put):
@@ -69,8 +74,8 @@ def grown(seeds, mask, spacing):
         joined = np.flatnonzero((other >= 0) & step.any())
         edges.append((joined, other[joined], np.full(len(joined), length * scale)))
     rows, columns, costs = map(np.concatenate, zip(*edges, strict=True))
-    graph = sparse.csr_array((costs.astype(float), (rows, columns)), shape=(count + 1,) * 2)
-    cost = sparse.csgraph.dijkstra(graph, indices=count)[:-1]
+    links = sparse.csr_array((costs.astype(float), (rows, columns)), shape=(count + 1,) * 2)
+    cost = sparse.csgraph.dijkstra(links, indices=count)[:-1]
     labels = np.zeros(mask.shape, np.uint32)
     labels[mask] = np.nan_to_num(cost, posinf=0) % scale
     return labels
@@ -107,9 +112,8 @@ def test_voronoi_otsu(put, shape):
 def test_growth_follows_a_long_winding_mask(put):
     mask = serpentine((71, 75))
     # Brightness rises toward both ends of the path, which leaves a seed at each.
-    rise = np.abs(np.arange(71) - 35.2)[:, None] * 80 + np.zeros(75)
-    direction = np.where(np.arange(71) % 4 == 0, 1, -1) * np.sign(np.arange(71) - 35.2)
-    image = np.where(mask, 20000 + rise + direction[:, None] * np.arange(75), 0).astype(np.float32)
+    from_middle, _ = graph.MCP_Geometric(np.where(mask, 1, np.inf)).find_costs([(36, 30)])
+    image = np.where(mask, 20000 + from_middle, 0).astype(np.float32)
     expected = reference_voronoi_otsu(image, 0, 0, [1, 1])
     assert expected.max() == 2
     assert (expected[mask] > 0).all()
@@ -155,5 +159,5 @@ def test_a_blank_image_has_no_objects(put):
         nothing = np.zeros(shape, np.uint32)
         assert_same(vm.voronoi_otsu(put(np.full(shape, 7, np.uint8))), nothing)
         assert_same(vm.segment_nuclei(put(np.full(shape, 1234.5, np.float32))), nothing)
-    for shape in [(200, 300), (20, 64, 64)]:
+    for shape in [(20000,), (200, 300), (20, 64, 64)]:
         assert vm.segment_nuclei(put(noise(shape) + 1000)).max() == 0

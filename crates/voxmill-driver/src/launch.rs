@@ -8,6 +8,7 @@ use cl3::command_queue::enqueue_nd_range_kernel;
 use cl3::kernel::{create_kernel, release_kernel, set_kernel_arg};
 use std::ffi::CString;
 use std::ptr::null;
+use std::time::Instant;
 use voxmill_base::{Result, lock};
 
 /// One argument of a kernel.
@@ -62,14 +63,24 @@ impl Context {
                 .or_else(|code| Err(code).when(&format!("setting argument {index} of {name}")))?;
         }
         let total = groups * group_size;
+        let trace = tracing().then(|| self.finish().map(|()| Instant::now())).transpose()?;
         // SAFETY: both sizes have the one dimension stated, and the lock keeps other threads from
         // changing the arguments.
         let event = unsafe {
             enqueue_nd_range_kernel(queue, kernel, 1, null(), &total, &group_size, 0, null())
         };
         Handle::event(event.or_else(|code| Err(code).when(&format!("launching {name}")))?);
+        if let Some(start) = trace {
+            self.finish()?;
+            eprintln!("voxmill: {name}, {groups} groups: {} us", start.elapsed().as_micros());
+        }
         Ok(())
     }
+}
+
+/// Whether `VOXMILL_TRACE` asks for each launch to be waited for and its time printed.
+fn tracing() -> bool {
+    std::env::var_os("VOXMILL_TRACE").is_some()
 }
 
 fn set_argument(kernel: Raw, index: u32, argument: &Argument) -> std::result::Result<(), i32> {

@@ -14,6 +14,9 @@ use voxmill::{Array, Column, Device, Expr};
 /// Deep enough for a list of pairs, and a stop for a list that holds itself.
 const MAX_NESTING: usize = 3;
 
+/// The fields of `Parameter` in `_declarations.py`.
+type Described = (&'static str, String, Option<String>, bool, String, &'static str);
+
 #[pyclass(name = "Operation", module = "voxmill._native", frozen)]
 pub struct PyOperation(&'static Operation);
 
@@ -49,12 +52,8 @@ impl PyOperation {
         annotation(self.0.returns, true)
     }
 
-    /// Each one's name, annotation, default as source text, whether it is keyword-only, what it
-    /// takes in words, and its documentation.
     #[getter]
-    fn parameters(
-        &self,
-    ) -> Vec<(&'static str, String, Option<String>, bool, String, &'static str)> {
+    fn parameters(&self) -> Vec<Described> {
         let describe = |it: &Parameter| {
             let default = it.default.map(|default| default().to_string());
             (it.name, annotation(it.kind, false), default, it.keyword_only, it.allowed(), it.doc)

@@ -119,7 +119,7 @@ pub fn segment_nuclei(
     let finest = spacing.iter().copied().fold(f64::INFINITY, f64::min);
     let survey_sigma = (SURVEY_SIGMA * finest).max(diameter.unwrap_or(0.0) * OUTLINE_SIGMA);
     let mask = bright_mask(image, survey_sigma, &spacing)?;
-    if !stands_out(image, &mask)? {
+    if !stands_out(image, &mask, survey_sigma, &spacing)? {
         return no_objects(image);
     }
     let diameter = diameter.map_or_else(|| typical_diameter(&mask, &spacing), Ok)?;
@@ -128,14 +128,21 @@ pub fn segment_nuclei(
     voronoi_otsu(image).spot_sigma(spot).outline_sigma(outline).spacing(spacing).run()
 }
 
-/// Whether the mask is brighter than the rest by more than noise makes it. Otsu's method splits
-/// pure noise too, but the halves then differ by under a third of its deviation.
-fn stands_out(image: &Array, mask: &Array) -> Result<bool> {
+/// Whether the mask, made after smoothing by `sigma`, is brighter than the rest by clearly more than
+/// noise makes it. Otsu's method splits pure noise too.
+fn stands_out(image: &Array, mask: &Array, sigma: f64, spacing: &[f64]) -> Result<bool> {
+    const MARGIN: f64 = 1.25;
+    // The halves of a normal distribution lie 1.6 deviations apart, and a noisy pixel follows its
+    // smoothed value with this correlation along each axis.
+    let correlation = |step: &f64| (step / (PI.sqrt() * sigma)).sqrt().min(1.0);
+    let long_axes = spacing.iter().zip(image.shape()).filter(|axis| *axis.1 > 1);
+    let from_noise = 1.6 * long_axes.map(|axis| correlation(axis.0)).product::<f64>();
+
     let classes = (mask.astype(DType::U32) + 1).eval()?;
     let properties = [Property::IntensityMean, Property::IntensityStd];
     let table = regionprops_table(&classes).intensity_image(image).properties(properties).run()?;
     Ok(match (&table.reals("intensity_mean")[..], &table.reals("intensity_std")[..]) {
-        ([dark, bright], [noise, _]) => bright - dark > 0.5 * noise,
+        ([dark, bright], [noise, _]) => bright - dark > MARGIN * from_noise * noise,
         _ => false,
     })
 }

@@ -113,4 +113,7 @@ KERNEL settle(INPUT(uchar) mask, __global uint* labels, __global uint* distances
         settled[position_of(neighbour, tiles)] = 0;
         *last_wake = round;
     }
+    // In a kernel that can return before a barrier, PoCL 3.1 sends the whole group down the first
+    // item's side of a final branch.
+    SYNC;
 }

@@ -107,30 +107,32 @@ impl<T: Number, Step: Fn(T, T, T) -> T + Copy> Window<'_, T, Step> {
         vectorised(
             #[inline(always)]
             || match target.len() {
-                64.. => self.fold_lanes::<64>(target, &row),
-                8.. => self.fold_lanes::<8>(target, &row),
-                _ => self.fold_lanes::<1>(target, &row),
+                64.. => self.fold_lanes::<16, 4>(target, &row),
+                8.. => self.fold_lanes::<8, 1>(target, &row),
+                _ => self.fold_lanes::<1, 1>(target, &row),
             },
         );
     }
 
     /// The last lanes overlap those before them, so that every result takes the same path.
     #[inline(always)]
-    fn fold_lanes<'s, const LANES: usize>(
+    fn fold_lanes<'s, const LANES: usize, const VECTORS: usize>(
         &self,
         target: &mut [T],
         row: &impl Fn(usize) -> &'s [T],
     ) {
-        for at in (0..target.len()).step_by(LANES) {
-            let at = at.min(target.len() - LANES);
-            let mut lanes = [self.start; LANES];
+        let (step, width) = (self.step, LANES * VECTORS);
+        for at in (0..target.len()).step_by(width) {
+            let at = at.min(target.len() - width);
+            let mut results = [[self.start; LANES]; VECTORS];
             for (tap, &weight) in self.weights.iter().enumerate() {
-                let values = &row(tap)[at..at + LANES];
-                for lane in 0..LANES {
-                    lanes[lane] = (self.step)(lanes[lane], weight, values[lane]);
+                let values = row(tap)[at..at + width].as_chunks::<LANES>().0;
+                for (results, values) in results.iter_mut().zip(values) {
+                    *results =
+                        std::array::from_fn(|lane| step(results[lane], weight, values[lane]));
                 }
             }
-            target[at..at + LANES].copy_from_slice(&lanes);
+            target[at..at + width].copy_from_slice(results.as_flattened());
         }
     }
 }

@@ -1,0 +1,178 @@
+"""How each library computes each row. A missing library raises ImportError and is left out."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any
+
+import numpy as np
+from rows import PROPERTIES, Inputs, ball
+
+import voxmill as vm
+
+
+@dataclass
+class Library:
+    version: str
+    calls: dict[str, Callable[[], Any]]
+    device: str = "CPU"
+    wait: Callable[[], None] = lambda: None
+    to_host: Callable[[Any], Any] = np.asarray
+    # Gives the result of `props` scikit-image's column names. It is not timed.
+    to_table: Callable[[Any], dict[str, Any]] = field(default=dict)
+
+
+def voxmill(host: Inputs) -> Library:
+    data, device = host.converted(vm.asarray), vm.current_device()
+    footprint = vm.asarray(ball(host.a.ndim, 5))
+    calls = {
+        "copy": data.a.copy,
+        "gauss2": lambda: vm.gaussian_filter(data.a, 2, mode="nearest"),
+        "gauss10": lambda: vm.gaussian_filter(data.a, 10, mode="nearest"),
+        "ball5": lambda: vm.maximum_filter(data.u, footprint=footprint, mode="nearest"),
+        "otsu": lambda: data.a > vm.threshold_otsu(data.a),
+        "label": lambda: vm.label(data.m),
+        "props": lambda: vm.regionprops_table(data.labels, data.a, PROPERTIES),
+        "segment": lambda: vm.voronoi_otsu(data.a, spot_sigma=3, outline_sigma=1),
+        "push": lambda: vm.asarray(host.a),
+        "pull": data.a.numpy,
+    }
+    return Library(vm.__version__, calls, device.name, device.synchronize)
+
+
+def _scikit_image_calls(
+    data: Inputs, ndimage: Any, filters: Any, measure: Any, ball5: Any
+) -> dict[str, Any]:
+    return {
+        "gauss2": lambda: filters.gaussian(data.a, 2, mode="nearest", preserve_range=True),
+        "gauss10": lambda: filters.gaussian(data.a, 10, mode="nearest", preserve_range=True),
+        "ball5": lambda: ndimage.maximum_filter(data.u, footprint=ball5, mode="nearest"),
+        "otsu": lambda: data.a > filters.threshold_otsu(data.a),
+        "label": lambda: measure.label(data.m),
+        "props": lambda: measure.regionprops_table(data.labels, data.a, PROPERTIES),
+    }
+
+
+def cucim(host: Inputs) -> Library:
+    import cucim
+    import cupy
+    from cucim.skimage import filters, measure
+    from cupyx.scipy import ndimage
+
+    data = host.converted(cupy.asarray)
+    calls = _scikit_image_calls(data, ndimage, filters, measure, cupy.asarray(ball(host.a.ndim, 5)))
+    calls |= {"push": lambda: cupy.asarray(host.a), "pull": lambda: cupy.asnumpy(data.a)}
+    return Library(
+        f"{cucim.__version__} with CuPy {cupy.__version__}",
+        calls,
+        cupy.cuda.runtime.getDeviceProperties(0)["name"].decode(),
+        cupy.cuda.Device().synchronize,
+        cupy.asnumpy,
+        lambda table: {name: cupy.asnumpy(column) for name, column in table.items()},
+    )
+
+
+def pyclesperanto(backend: str, host: Inputs) -> Library:
+    import pyclesperanto as cle
+
+    if backend not in cle.list_available_backends():
+        raise ImportError(f"no {backend} backend")
+    cle.select_backend(backend)
+    device = cle.select_device(vm.current_device().name)
+    cle.wait_for_kernel_to_finish(True)
+    data, axes = host.converted(cle.push), "zyx"[-host.a.ndim :]
+
+    def each_axis(name: str, value: float) -> dict[str, float]:
+        return {f"{name}_{axis}": value for axis in axes}
+
+    def to_table(table: Any) -> dict[str, Any]:
+        names = {"area": "area"} | {
+            f"intensity_{it}": f"{it}_intensity" for it in ("mean", "min", "max")
+        }
+        names |= {f"centroid-{index}": f"centroid_{axis}" for index, axis in enumerate(axes)}
+        return {ours: np.asarray(table[theirs]) for ours, theirs in names.items()}
+
+    calls = {
+        "gauss2": lambda: cle.gaussian_blur(data.a, **each_axis("sigma", 2)),
+        "gauss10": lambda: cle.gaussian_blur(data.a, **each_axis("sigma", 10)),
+        "ball5": lambda: cle.maximum_filter(
+            data.u, connectivity="sphere", **each_axis("radius", 5)
+        ),
+        "otsu": lambda: cle.threshold_otsu(data.a),
+        "label": lambda: cle.connected_component_labeling(data.m, connectivity="box"),
+        "props": lambda: cle.labels_statistics(label=data.labels, intensity=data.a),
+        "segment": lambda: cle.voronoi_otsu_labeling(data.a, spot_sigma=3, outline_sigma=1),
+        "push": lambda: cle.push(host.a),
+        "pull": lambda: cle.pull(data.a),
+    }
+    return Library(cle.__version__, calls, device.name, to_host=cle.pull, to_table=to_table)
+
+
+def scikit_image(data: Inputs) -> Library:
+    import scipy
+    import skimage
+
+    modules = scipy.ndimage, skimage.filters, skimage.measure
+    calls = _scikit_image_calls(data, *modules, ball(data.a.ndim, 5))
+    return Library(f"{skimage.__version__} with SciPy {scipy.__version__}", calls)
+
+
+def opencv(data: Inputs) -> Library:
+    import cv2
+
+    edge, footprint, mask = cv2.BORDER_REPLICATE, ball(2, 5).view(np.uint8), data.m.view(np.uint8)
+    calls = {
+        "gauss2": lambda: cv2.GaussianBlur(data.a, (17, 17), 2, borderType=edge),
+        "gauss10": lambda: cv2.GaussianBlur(data.a, (81, 81), 10, borderType=edge),
+        "ball5": lambda: cv2.dilate(data.u, footprint, borderType=edge),
+        "label": lambda: cv2.connectedComponents(mask)[1],
+    }
+    return Library(cv2.__version__, calls if data.a.ndim == 2 else {})
+
+
+def diplib(data: Inputs) -> Library:
+    import diplib as dip
+
+    ndim, edge = data.a.ndim, ["zero order"]
+    images = data.converted(lambda array: dip.Image(array, None))
+    footprint = dip.SE(dip.Image(ball(ndim, 5), None))
+    features = ["Size", "Center", "Minimum", "Maximum", "Mean", "MinVal", "MaxVal"]
+
+    def to_table(table: Any) -> dict[str, Any]:
+        names = {"area": "Size", "centroid-0": "Center", "intensity_mean": "Mean"}
+        return {ours: np.array(table[theirs])[:, -1] for ours, theirs in names.items()}
+
+    calls = {
+        "gauss2": lambda: dip.Gauss(images.a, 2, 0, "FIR", edge, 4),
+        "gauss10": lambda: dip.Gauss(images.a, 10, 0, "FIR", edge, 4),
+        "ball5": lambda: dip.Dilation(images.u, footprint, edge),
+        "props": lambda: dip.MeasurementTool.Measure(images.labels, images.a, features),
+    }
+    # In 3D, DIPlib 3.6 finds more regions with 26 neighbours than with 6, which cannot be right.
+    if ndim == 2:
+        calls["label"] = lambda: dip.Label(images.m, ndim)
+    return Library(dip.__version__, calls, to_table=to_table)
+
+
+def cc3d(data: Inputs) -> Library:
+    from importlib.metadata import version
+
+    import cc3d
+
+    neighbours = 3**data.m.ndim - 1
+    calls = {"label": lambda: cc3d.connected_components(data.m, connectivity=neighbours)}
+    return Library(version("connected-components-3d"), calls)
+
+
+Loader = Callable[[Inputs], Library]
+GPU_PEERS: dict[str, Loader] = {
+    "cuCIM": cucim,
+    "cle CUDA": partial(pyclesperanto, "cuda"),
+    "cle OpenCL": partial(pyclesperanto, "opencl"),
+}
+CPU_PEERS: dict[str, Loader] = {
+    "scikit-image": scikit_image,
+    "OpenCV": opencv,
+    "DIPlib": diplib,
+    "cc3d": cc3d,
+}
