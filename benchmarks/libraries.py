@@ -6,9 +6,9 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from rows import PROPERTIES, Inputs, ball
 
 import voxmill as vm
+from rows import PROPERTIES, Inputs, ball
 
 
 @dataclass

@@ -12,10 +12,9 @@ from collections.abc import Callable
 from typing import Any
 
 import libraries
+import voxmill as vm
 from libraries import Library
 from rows import CPU_SHAPES, GPU_ONLY_ROWS, GPU_SHAPES, ROWS, Inputs, make_inputs
-
-import voxmill as vm
 
 MAX_CALLS = 9
 MAX_SECONDS = 2.0

@@ -4,9 +4,9 @@ import operator
 
 import numpy as np
 import pytest
-from support import DTYPES, SHAPES, assert_same, noise
 
 import voxmill as vm
+from support import DTYPES, SHAPES, assert_same, noise
 
 pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
 

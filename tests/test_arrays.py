@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 from PIL import Image
 from scipy import ndimage
-from support import DTYPES, SHAPES, assert_close, assert_same, noise
 
 import voxmill as vm
+from support import DTYPES, SHAPES, assert_close, assert_same, noise
 
 HAS_IMAGES = "images" not in os.environ.get("VOXMILL_OPENCL_DISABLE", "")
 

@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 from scipy import ndimage
-from support import DTYPES, MODES, SHAPES, assert_close, assert_same, noise
 
 import voxmill as vm
+from support import DTYPES, MODES, SHAPES, assert_close, assert_same, noise
 
 
 def check_gaussian(put, image, *arguments, **options):

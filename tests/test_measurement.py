@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 from skimage import measure
-from support import DTYPES, INTEGERS, SHAPES, assert_close, blobs, noise
 
 import voxmill as vm
+from support import DTYPES, INTEGERS, SHAPES, assert_close, blobs, noise
 
 GEOMETRY = ["label", "area", "centroid", "bbox"]
 INTENSITY = ["intensity_mean", "intensity_min", "intensity_max", "intensity_std"]

@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 from scipy import ndimage, sparse
 from skimage import filters, graph, measure
-from support import DTYPES, EXAMPLE, ROOT, SHAPES, assert_same, blobs, f1_score, noise
 
 import voxmill as vm
+from support import DTYPES, EXAMPLE, ROOT, SHAPES, assert_same, blobs, f1_score, noise
 
 
 def check_label(put, image, **options):

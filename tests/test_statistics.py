@@ -5,9 +5,9 @@ import math
 import numpy as np
 import pytest
 from skimage import filters
-from support import DTYPES, SHAPES, assert_same, blobs, noise
 
 import voxmill as vm
+from support import DTYPES, SHAPES, assert_same, blobs, noise
 
 
 @pytest.mark.parametrize("dtype", DTYPES)

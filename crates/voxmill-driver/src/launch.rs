@@ -53,7 +53,8 @@ impl Context {
             Some(kernel) => kernel.raw(),
             None => {
                 let symbol = CString::new(name).unwrap_or_default();
-                let kernel = create_kernel(program.handle.raw(), &symbol).when(name)?;
+                let kernel =
+                    create_kernel(program.handle.raw(), &symbol).when(&format!("making {name}"))?;
                 kernels.insert(name.to_owned(), Handle::new(kernel, release_kernel));
                 kernel
             }

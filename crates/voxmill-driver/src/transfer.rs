@@ -10,13 +10,14 @@ use crate::{Buffer, Context};
 use cl3::command_queue::*;
 use cl3::memory::{CL_MAP_READ, CL_MAP_WRITE, CL_MEM_ALLOC_HOST_PTR, create_buffer};
 use rayon::prelude::*;
+use std::ops::Range;
 use std::ptr::{null, null_mut};
 use std::sync::Mutex;
 use std::sync::atomic::Ordering::Relaxed;
-use voxmill_base::{Result, lock, threads};
+use voxmill_base::{HostBytes, Result, lock, threads};
 
-const SLOT_BYTES: usize = 2 << 20;
-const MAX_LANES: usize = 8;
+const SLOT_BYTES: usize = 1 << 20;
+const MAX_LANES: usize = 16;
 /// Up to this size the driver's own staging is as quick, and nothing need be pinned.
 const DIRECT_BYTES: usize = 256 << 10;
 
@@ -103,42 +104,75 @@ impl Context {
 
     /// Fills `target` from the buffer, starting `offset` bytes in. Waits for the work before it.
     pub fn download(&self, buffer: &Buffer, offset: usize, target: &mut [u8]) -> Result<()> {
-        buffer.check_range(offset, target.len())?;
-        self.counters.bytes_downloaded.fetch_add(target.len() as u64, Relaxed);
-        let read = |blocking, start, bytes: &mut [u8]| {
-            let (from, to, len) = (buffer.raw(), bytes.as_mut_ptr().cast(), bytes.len());
-            let queue = self.queue()?;
-            // SAFETY: the range was checked. The call either blocks or writes to a slot, which is
-            // not touched again before the returned event is over.
-            unsafe {
-                enqueue_read_buffer(queue, from, blocking, offset + start, len, to, 0, null())
-            }
-            .when("copying from the device")
-            .map(Handle::event)
-        };
+        let (range, piece) = (offset..offset + target.len(), piece_bytes(target.len()));
         if target.len() > DIRECT_BYTES {
-            let piece = piece_bytes(target.len());
-            self.in_lanes(target.chunks_mut(piece), |lane, next| {
-                let mut arriving: Option<&mut [u8]> = None;
-                loop {
-                    lane.0.swap(0, 1);
-                    let requested = next();
-                    if let Some((index, bytes)) = &requested {
-                        let staged = &mut lane.0[0].settled()?[..bytes.len()];
-                        lane.0[0].transfer = Some(read(CL_NON_BLOCKING, index * piece, staged)?);
-                        flush(self.queue()?).when("copying from the device")?;
-                    }
-                    if let Some(bytes) = arriving {
-                        bytes.copy_from_slice(&lane.0[1].settled()?[..bytes.len()]);
-                    }
-                    let Some((_, bytes)) = requested else { return Ok(()) };
-                    arriving = Some(bytes);
-                }
-            })?;
-        } else if !target.is_empty() {
-            read(CL_BLOCKING, 0, target)?;
+            return self.download_pieces(
+                buffer,
+                range,
+                piece,
+                target.chunks_mut(piece),
+                <[u8]>::copy_from_slice,
+            );
+        }
+        if !target.is_empty() {
+            self.read(CL_BLOCKING, buffer, offset, target)?;
         }
         Ok(())
+    }
+
+    /// Hands a range of the buffer to `consume` in pieces of `piece` bytes, at most 1 MiB, each
+    /// with the next of `receivers`. Pieces arrive on several threads, straight from the bus.
+    pub fn download_pieces<R>(
+        &self,
+        buffer: &Buffer,
+        range: Range<usize>,
+        piece: usize,
+        mut receivers: impl ExactSizeIterator<Item = R> + Send,
+        consume: impl Fn(R, &[u8]) + Sync,
+    ) -> Result<()> {
+        if range.len() <= piece.min(DIRECT_BYTES) {
+            let mut bytes = HostBytes::zeroed(range.len())?;
+            self.download(buffer, range.start, &mut bytes)?;
+            receivers.next().into_iter().for_each(|receiver| consume(receiver, &bytes));
+            return Ok(());
+        }
+        self.in_lanes(receivers, |lane, next| {
+            let mut arriving = None;
+            loop {
+                lane.0.swap(0, 1);
+                let mut requested = None;
+                if let Some((index, receiver)) = next() {
+                    let start = range.start + index * piece;
+                    let staged = &mut lane.0[0].settled()?[..piece.min(range.end - start)];
+                    requested = Some((receiver, staged.len()));
+                    lane.0[0].transfer = Some(self.read(CL_NON_BLOCKING, buffer, start, staged)?);
+                    flush(self.queue()?).when("copying from the device")?;
+                }
+                if let Some((receiver, len)) = std::mem::replace(&mut arriving, requested) {
+                    consume(receiver, &lane.0[1].settled()?[..len]);
+                }
+                if arriving.is_none() {
+                    return Ok(());
+                }
+            }
+        })
+    }
+
+    fn read(
+        &self,
+        blocking: u32,
+        buffer: &Buffer,
+        offset: usize,
+        target: &mut [u8],
+    ) -> Result<Handle> {
+        let (queue, to, len) = (self.queue()?, target.as_mut_ptr().cast(), target.len());
+        buffer.check_range(offset, len)?;
+        self.counters.bytes_downloaded.fetch_add(len as u64, Relaxed);
+        // SAFETY: the range was checked. The call either blocks or writes to a slot, which is not
+        // touched again before the returned event is over.
+        unsafe { enqueue_read_buffer(queue, buffer.raw(), blocking, offset, len, to, 0, null()) }
+            .when("copying from the device")
+            .map(Handle::event)
     }
 
     /// Runs `work` on several threads, each with a lane and a function that deals the next piece.

@@ -16,6 +16,8 @@
 #define VECTOR(type, lanes) PASTE(type, lanes)
 #define INPUT(type) __global const type* restrict
 #define OUTPUT(type) __global type* restrict
+// For helpers' parameters, where Oclgrind cannot run `restrict`.
+#define GLOBAL(type) __global const type*
 #define SYNC barrier(CLK_LOCAL_MEM_FENCE)
 
 #define LOCAL_ID ((uint)get_local_id(0))

@@ -73,8 +73,8 @@ fn analyse(
         found.read_bytes(target)?;
         if time == 0 {
             let brightness = image.astype(DType::F32).eval()?.to_vec()?;
-            overlay =
-                Some(overlay::draw(&brightness, bytemuck::cast_slice(target), &frames.shape)?);
+            let (labels, means) = (bytemuck::cast_slice(target), table.reals("intensity_mean"));
+            overlay = Some(overlay::draw(&brightness, labels, &means, &frames.shape)?);
         }
     }
     let Some(overlay) = overlay else { bail!(Format, "the image has no frames") };

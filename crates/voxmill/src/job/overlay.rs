@@ -8,17 +8,25 @@ use voxmill_core::primitives::volume;
 /// The share of pixels at each end of the range that is shown as pure black or white.
 const CLIPPED: f64 = 0.002;
 
-/// A stack is shown as its maximum along z, and each pixel as part of its brightest object.
-pub(super) fn draw(brightness: &[f32], labels: &[u32], shape: &[usize]) -> Result<Scan> {
+/// A stack is shown as its maximum along z, with brighter objects in front. `means` has the mean
+/// intensity of each label from 1 on.
+pub(super) fn draw(
+    brightness: &[f32],
+    labels: &[u32],
+    means: &[f64],
+    shape: &[usize],
+) -> Result<Scan> {
     let [_, height, width] = volume(shape)?;
     let pixels = height * width;
     let mut projection = vec![f32::NEG_INFINITY; pixels];
-    let mut in_front = vec![(f32::NEG_INFINITY, 0); pixels];
+    let mut in_front = vec![(f64::NEG_INFINITY, 0); pixels];
     for (plane, labels) in brightness.chunks(pixels).zip(labels.chunks(pixels)) {
         for (at, (&value, &label)) in plane.iter().zip(labels).enumerate() {
             projection[at] = projection[at].max(value);
-            if label != 0 && value > in_front[at].0 {
-                in_front[at] = (value, label);
+            if let Some(&mean) = means.get((label as usize).wrapping_sub(1))
+                && mean > in_front[at].0
+            {
+                in_front[at] = (mean, label);
             }
         }
     }

@@ -89,9 +89,9 @@ fn peaks_within(image: &Array, mask: &Array) -> Result<Array> {
 }
 
 /// Smoothing that merges a nucleus's texture into one peak, as a share of its diameter.
-const SPOT_SIGMA: f64 = 0.2;
+const SPOT_SIGMA: f64 = 0.18;
 /// Smoothing that removes noise from an outline without rounding it off, likewise.
-const OUTLINE_SIGMA: f64 = 0.05;
+const OUTLINE_SIGMA: f64 = 0.04;
 /// Smoothing for the first look at an image, in its finest pixels.
 const SURVEY_SIGMA: f64 = 1.5;
 

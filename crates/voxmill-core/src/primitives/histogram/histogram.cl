@@ -16,7 +16,7 @@ typedef union { VECTOR(T, LANES) vector; T lane[LANES]; } Lanes;
 #endif
 
 // The last bin that starts at or below the value, which the first does.
-INLINE uint bin_of(T value, uint guess, INPUT(T) starts, uint bins) {
+INLINE uint bin_of(T value, uint guess, GLOBAL(T) starts, uint bins) {
     const uint next = min(guess + 1, bins - 1);
     if ((starts[guess] <= value) & (next == guess | value < starts[next])) return guess;
     uint low = 0, high = bins;

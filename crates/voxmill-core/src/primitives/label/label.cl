@@ -33,7 +33,7 @@ KERNEL pack(INPUT(T) image, ulong size, uint width, T background, uint has_backg
 
 INLINE uint runs_through(uint starts, uint bit) { return popcount(starts << (31 - bit)); }
 
-INLINE uint run_at(ulong pixel, INPUT(uint2) bits, INPUT(uint) runs_before) {
+INLINE uint run_at(ulong pixel, GLOBAL(uint2) bits, GLOBAL(uint) runs_before) {
     return runs_before[pixel / 32] + runs_through(bits[pixel / 32].y, pixel % 32) - 1;
 }
 
@@ -66,7 +66,7 @@ INLINE void unite(uint a, uint b, __global uint* parents) {
 // The bits of 32 pixels from `first` on, and the foreground of the pixels just before each.
 typedef struct { uint foreground, starts, before; } Stretch;
 
-INLINE Stretch stretch_at(long first, INPUT(uint2) bits, long words) {
+INLINE Stretch stretch_at(long first, GLOBAL(uint2) bits, long words) {
     const long word = (first - 1) >> 5;
     const uint2 low = word >= 0 && word < words ? bits[word] : (uint2)(0);
     const uint2 high = word >= -1 && word + 1 < words ? bits[word + 1] : (uint2)(0);

@@ -1,11 +1,13 @@
 //! Launches the measuring kernels and reads back one record a label.
 
 use super::record::{Labelled, Record};
-use super::{Column, Detail, Quantity, columns};
+use super::table::{self, BATCH};
+use super::{Column, Detail, Quantity};
 use crate::array::Dense;
-use crate::backend::{Gpu, Kernels, Source, arguments, native};
+use crate::backend::{Gpu, Kernels, Source, arguments};
 use crate::primitives::reduce;
-use voxmill_base::{DType, Result, bail};
+use rayon::prelude::*;
+use voxmill_base::{DType, Result, bail, threads};
 use voxmill_driver::{Argument, Buffer};
 
 const SOURCE: Source = Source { name: "measure", text: include_str!("measure.cl") };
@@ -75,18 +77,46 @@ pub(super) fn measure(
         over_tiles("gather_moments", detail == Detail::Deviation)?;
     }
 
-    let mut host = native::allocate(count * size_of::<Record>())?;
-    gpu.download(&records, 0, &mut host[..count * size_of::<Record>()])?;
-    let ids: Vec<u32> = gpu.read(&ids, slots)?;
-    let records = &bytemuck::cast_slice::<_, Record>(&host[..count * size_of::<Record>()]);
-    let mut regions = Vec::with_capacity(count);
-    regions.extend((0..).zip(*records).filter(|(_, record)| record.area > 0).map(
-        |(row, record)| Labelled { label: *ids.get(row as usize).unwrap_or(&row), dtype, record },
-    ));
-    if slots > 0 {
-        regions.sort_unstable_by_key(|region| region.label);
-    }
-    columns(&regions, quantities)
+    let ids = gpu.read(&ids, slots)?;
+    // One trip to the worker threads, because waking them takes as long as each of these steps.
+    threads::parallel(|| read_table(gpu, &records, count, &ids, dtype, quantities))?
+}
+
+/// `ids` gives each record's label, or is empty if that is the record's number.
+fn read_table(
+    gpu: Gpu,
+    records: &Buffer,
+    count: usize,
+    ids: &[u32],
+    dtype: DType,
+    quantities: &[Quantity],
+) -> Result<Vec<Column>> {
+    let mut batches = vec![Vec::new(); count.div_ceil(BATCH)];
+    let size = size_of::<Record>();
+    gpu.download_pieces(
+        records,
+        0..count * size,
+        BATCH * size,
+        batches.iter_mut().enumerate(),
+        |(batch, cells), bytes| {
+            let labelled = |(row, record): (usize, _)| Labelled {
+                label: ids.get(row).copied().unwrap_or(row as u32),
+                dtype,
+                record,
+            };
+            let regions = (batch * BATCH..).zip(bytemuck::cast_slice(bytes)).map(labelled);
+            *cells = table::cells(
+                &regions.filter(|region| region.record.area > 0).collect::<Vec<_>>(),
+                quantities,
+            );
+        },
+    )?;
+    let order = (!ids.is_empty()).then(|| {
+        let mut rows: Vec<_> = ids.iter().filter(|&&id| id != 0).zip(0..).collect();
+        rows.par_sort_unstable();
+        rows.into_iter().map(|(_, row)| row).collect::<Vec<_>>()
+    });
+    Ok(table::join(&batches, quantities, order.as_deref()))
 }
 
 /// A hash table of the ids that occur, grown until they fit, and its size.

@@ -65,7 +65,7 @@ KERNEL collect_ids(INPUT(uint) labels, ulong size, __global uint* ids, uint slot
     *is_full = 1;
 }
 
-INLINE uint record_of(uint id, INPUT(uint) ids, uint slots) {
+INLINE uint record_of(uint id, GLOBAL(uint) ids, uint slots) {
     if (!slots) return id;
     uint slot = first_slot(id, slots);
     while (ids[slot] != id) slot = (slot + 1) & (slots - 1);
@@ -79,7 +79,7 @@ typedef struct {
     ulong top;
 } Strip;
 
-INLINE Strip own_strip(INPUT(uint) labels, const Grid grid) {
+INLINE Strip own_strip(GLOBAL(uint) labels, const Grid grid) {
     Strip strip;
     const uint row_of_tiles = GROUP_ID / grid.tiles_across;
     strip.corner = (uint3)(GROUP_ID % grid.tiles_across << grid.lane_bits,

@@ -3,6 +3,7 @@
 mod cpu;
 mod gpu;
 mod record;
+mod table;
 
 use super::{reduce, volume};
 use crate::{Array, Expr, Shape};
@@ -96,7 +97,7 @@ pub fn measure(
     }
     let labels = as_ids(labels)?;
     if labels.size() == 0 {
-        return columns::<cpu::Totals>(&[], quantities);
+        return threads::parallel(|| table::join(&[], quantities, None));
     }
     let intensity =
         intensity.filter(|_| detail > Detail::Geometry).map(Array::dense).transpose()?;
@@ -105,7 +106,12 @@ pub fn measure(
             gpu::measure(gpu, &labels.dense()?, intensity.as_ref(), extent, detail, quantities)
         }
         None => {
-            columns(&cpu::measure(labels.dense()?.host()?, intensity.as_ref(), extent)?, quantities)
+            let regions = cpu::measure(labels.dense()?.host()?, intensity.as_ref(), extent)?;
+            threads::parallel(|| {
+                let batches =
+                    regions.par_chunks(table::BATCH).map(|batch| table::cells(batch, quantities));
+                table::join(&batches.collect::<Vec<_>>(), quantities, None)
+            })
         }
     }
 }
@@ -140,18 +146,4 @@ impl Quantity {
             _ => Detail::Geometry,
         }
     }
-}
-
-fn columns<R: Region>(regions: &[R], quantities: &[Quantity]) -> Result<Vec<Column>> {
-    const FEW_ROWS: usize = 8192;
-    let column = |quantity: &Quantity| match *quantity {
-        Quantity::Count(what) => Column::Int(regions.iter().map(|r| r.count(what)).collect()),
-        Quantity::Real(what, factor) => {
-            Column::Float(regions.iter().map(|r| r.real(what) * factor).collect())
-        }
-    };
-    if regions.len() < FEW_ROWS {
-        return Ok(quantities.iter().map(column).collect());
-    }
-    threads::parallel(|| quantities.par_iter().map(column).collect())
 }

@@ -28,6 +28,7 @@ pub(super) struct Labelled<'a> {
 
 impl Labelled<'_> {
     /// The intensity behind an ordered key. A key of 32 bits lies in the upper half.
+    #[inline(always)]
     fn decode(&self, key: u64) -> f64 {
         let (narrow, flip) = ((key >> 32) as u32, key >> 63 == 0);
         match self.dtype {
@@ -58,7 +59,7 @@ impl Region for Labelled<'_> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn real(&self, what: Real) -> f64 {
         let record = self.record;
         let area = record.area as f64;

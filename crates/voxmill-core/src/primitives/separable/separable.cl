@@ -44,8 +44,8 @@ typedef struct {
     }
 
 // The results from `row` on, down a column of global memory.
-INLINE void slide_down(T* results, INPUT(SOURCE) column, long stride, long row, const Window window,
-                       INPUT(T) weights, T start, T outside) {
+INLINE void slide_down(T* results, GLOBAL(SOURCE) column, long stride, long row, const Window window,
+                       GLOBAL(T) weights, T start, T outside) {
     const long first = row + window.first;
     if (first >= 0 && first + SPAN + window.taps - 1 <= window.border.length) {
         // Loads come in order, so a running pointer serves.

@@ -1,0 +1,124 @@
+//! The Rust interface on every device. The numerical comparisons with SciPy are in Python.
+
+use rayon::prelude::*;
+use voxmill::registry::{self, Call, Value};
+use voxmill::*;
+
+fn on_each_device(test: impl Fn(&Device) -> Result<()>) -> Result<()> {
+    let names = std::env::var("VOXMILL_TEST_DEVICES").unwrap_or("cpu,opencl".into());
+    names.split(',').try_for_each(|name| test(&Device::select(name)?))
+}
+
+fn scrambled(device: &Device, shape: &[usize]) -> Result<Array> {
+    let values = (0..shape.iter().product::<usize>()).map(|index| (index * 7919 % 251) as f32);
+    Array::from_slice(device, shape, &values.collect::<Vec<_>>())
+}
+
+#[test]
+fn operators_build_one_expression() -> Result<()> {
+    on_each_device(|device| {
+        let a = Array::from_slice(device, &[2, 2], &[1u8, 2, 3, 200])?;
+        let b = Array::from_slice(device, &[2], &[0.5f32, -1.0])?;
+        assert_eq!((&a + &a).eval()?.to_vec::<u8>()?, [2, 4, 6, 144]);
+        assert_eq!((1.0 - &a * &b / 2).eval()?.to_vec::<f32>()?, [0.75, 2.0, 0.25, 101.0]);
+        assert_eq!((a.gt(1) & !b.lt(0)).eval()?.to_vec::<bool>()?, [false, false, true, false]);
+        assert_eq!(add(&a, 1).run()?.to_vec::<u8>()?, [2, 3, 4, 201]);
+        Ok(())
+    })
+}
+
+#[test]
+fn builders_take_options_and_a_destination() -> Result<()> {
+    on_each_device(|device| {
+        let row =
+            Array::from_slice(device, &[1, 5], &[0u16, 9, 0, 0, 4])?.to_storage(Storage::Image)?;
+        let stack = Array::empty(device, &[2, 1, 5], DType::U16)?;
+        stack.assign(1)?;
+        let plane = stack.slice(&[1.into()])?;
+        maximum_filter(&row).size([1, 2]).mode(Mode::Wrap).out(&plane).run()?;
+        assert_eq!(stack.to_vec::<u16>()?, [1, 1, 1, 1, 1, 4, 9, 9, 0, 4]);
+
+        let properties = [Property::Label, Property::Centroid, Property::IntensityMax];
+        let labels = label(&row).connectivity(1).run()?;
+        let table = regionprops_table(&labels)
+            .intensity_image(&row)
+            .properties(properties)
+            .spacing(2.0)
+            .run()?;
+        assert_eq!(table.column("label"), Some(&Column::Int(vec![1, 2])));
+        assert_eq!(table.column("centroid-1"), Some(&Column::Float(vec![2.0, 8.0])));
+        assert_eq!(table.column("intensity_max"), Some(&Column::Float(vec![9.0, 4.0])));
+        assert_eq!(sum(&row).run()?, Scalar::Int(13));
+        assert_eq!(histogram(&row).bins(3).run()?.0.to_vec::<i64>()?, [3, 1, 1]);
+        Ok(())
+    })
+}
+
+#[test]
+fn clone_shares_and_copy_duplicates() -> Result<()> {
+    on_each_device(|device| {
+        let array = Array::from_slice(device, &[3], &[1i32, 2, 3])?;
+        let (shared, separate) = (array.clone(), array.copy()?);
+        array.slice(&[(1..).into()])?.assign(0)?;
+        assert_eq!(shared.to_vec::<i32>()?, [1, 0, 0]);
+        assert_eq!(separate.to_vec::<i32>()?, [1, 2, 3]);
+        Ok(())
+    })
+}
+
+#[test]
+fn mistakes_are_errors_with_a_kind() -> Result<()> {
+    on_each_device(|device| {
+        let array = scrambled(device, &[4, 5])?;
+        let error = gaussian_filter(&array, -2.0).run().unwrap_err();
+        assert_eq!(error.kind(), ErrorKind::Value);
+        assert!(error.to_string().starts_with("gaussian_filter: sigma is -2.0, and must be"));
+        assert_eq!(array.to_vec::<u8>().unwrap_err().kind(), ErrorKind::Type);
+        assert_eq!(array.slice(&[4.into()]).unwrap_err().kind(), ErrorKind::Index);
+        assert_eq!(Array::from_slice(device, &[3], &[1u8]).unwrap_err().kind(), ErrorKind::Value);
+        let huge = Array::empty(device, &[usize::MAX, 2], DType::U8);
+        assert_eq!(huge.unwrap_err().kind(), ErrorKind::OutOfMemory);
+        Ok(())
+    })
+}
+
+#[test]
+fn a_callers_own_rayon_jobs_write_planes_of_one_array() -> Result<()> {
+    on_each_device(|device| {
+        let stack = scrambled(device, &[24, 200, 300])?;
+        let expected = maximum_filter(&stack).size([1, 3, 3]).run()?;
+        (0..24).into_par_iter().try_for_each(|z: isize| {
+            let plane = stack.slice(&[z.into()])?;
+            maximum_filter(&plane).size(3).out(&plane).run().map(drop)
+        })?;
+        assert_eq!(stack.to_vec::<f32>()?, expected.to_vec::<f32>()?);
+        Ok(())
+    })
+}
+
+/// A crop with the declared reach as its margin gives the whole image's result, and one pixel less
+/// does not.
+#[test]
+fn a_declared_reach_is_the_margin_that_a_crop_needs() -> Result<()> {
+    let image = scrambled(&Device::cpu(), &[60, 70])?;
+    for (name, size) in
+        [("gaussian_filter", Value::from([0.7, 1.0])), ("maximum_filter", [4, 7].into())]
+    {
+        let call_on = |input: &Array| {
+            let mut call = Call::new(registry::find(name).unwrap());
+            call.set(0, Value::Array(input.clone()));
+            call.set(1, size.clone());
+            call
+        };
+        let reach = call_on(&image).reach()?.unwrap();
+        let middle_with = |[y, x]: [isize; 2]| {
+            let crop = image.slice(&[(20 - y..40 + y).into(), (20 - x..50 + x).into()])?;
+            let Value::Array(result) = call_on(&crop).run()? else { panic!("not an array") };
+            result.slice(&[(y..y + 20).into(), (x..x + 30).into()])?.to_vec::<f32>()
+        };
+        let (y, x, whole) = (reach[0] as isize, reach[1] as isize, middle_with([20, 20])?);
+        assert_eq!(middle_with([y, x])?, whole, "{name}");
+        assert_ne!(middle_with([y - 1, x - 1])?, whole, "{name}");
+    }
+    Ok(())
+}

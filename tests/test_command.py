@@ -1,0 +1,230 @@
+"""The `voxmill` command, run as users run it."""
+
+import csv
+import ctypes.util
+import re
+
+import numpy as np
+import pytest
+import tifffile
+from PIL import Image
+from skimage import measure
+
+import voxmill as vm
+from support import EXAMPLE, f1_score, noise, run_python
+
+
+def command(*arguments, **environment):
+    return run_python("-m", "voxmill", *arguments, **environment)
+
+
+def segment(device, out, *arguments):
+    done = command("segment", *arguments, "--out", out, "--device", device.name)
+    assert (done.returncode, done.stderr) == (0, "")
+    return done.stdout
+
+
+def rows_of(path):
+    with path.open(newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def discs(count):
+    y, x = np.indices((48, 120))
+    distance = np.hypot(y - 24, x % 30 - 15)
+    return np.where((distance < 9) & (x < 30 * count), 200 - distance**2, 10).astype(np.uint8)
+
+
+@pytest.fixture
+def cpu():
+    return vm.use("cpu")
+
+
+def test_the_example_gives_labels_a_table_and_a_picture(device, tmp_path):
+    out = tmp_path / "new folder" / "résultats"
+    printed = segment(device, out, EXAMPLE)
+    assert device.name in printed
+    assert re.search(r"nuclei.tif: 24 objects in \d+\.\d+ s", printed)
+    names = ["nuclei.csv", "nuclei.labels.tif", "nuclei.overlay.png"]
+    assert sorted(path.name for path in out.iterdir()) == names
+
+    with tifffile.TiffFile(out / "nuclei.labels.tif") as file:
+        labels, metadata = file.asarray(), file.imagej_metadata
+        assert file.pages[0].resolution == pytest.approx((2.5, 2.5))
+    assert (labels.dtype, labels.shape) == (np.uint16, (20, 128, 160))
+    assert (metadata["slices"], metadata["spacing"], metadata["unit"]) == (20, 1.2, "um")
+
+    spacing, rows = np.array([1.2, 0.4, 0.4]), rows_of(out / "nuclei.csv")
+    regions = measure.regionprops(labels, tifffile.imread(EXAMPLE), spacing=spacing)
+    assert next(iter(rows[0])) == "label"
+    for row, region in zip(rows, regions, strict=True):
+        assert row.pop("unit") == "um"
+        expected = {"label": region.label, "area": region.area}
+        corners = np.reshape(region.bbox, (2, 3)) * spacing
+        for name, values in zip(
+            ("centroid", "bbox_min", "bbox_max"), (region.centroid, *corners), strict=True
+        ):
+            expected |= {f"{name}_{axis}": value for axis, value in zip("zyx", values, strict=True)}
+        for name in ("intensity_mean", "intensity_min", "intensity_max", "intensity_std"):
+            expected[name] = region[name]
+        assert {name: float(text) for name, text in row.items()} == pytest.approx(expected, 1e-9)
+
+    overlay = np.asarray(Image.open(out / "nuclei.overlay.png"))
+    coloured, covered = np.ptp(overlay, axis=2) > 0, labels.any(axis=0)
+    assert coloured[covered & ~np.roll(covered, 1, axis=1)].all()
+    assert not coloured[~covered].any()
+    assert coloured.sum() < covered.sum() / 3
+
+
+def test_an_uncalibrated_png_is_measured_in_pixels(device, tmp_path):
+    Image.fromarray(discs(3)).save(tmp_path / "discs.png")
+    segment(device, tmp_path, tmp_path / "discs.png")
+    rows = rows_of(tmp_path / "discs.csv")
+    assert [(row["centroid_y"], row["centroid_x"], row["unit"]) for row in rows] == [
+        ("24", x, "pixel") for x in ("15", "45", "75")
+    ]
+
+
+def test_a_blank_image_gives_zero_objects(device, tmp_path):
+    tifffile.imwrite(tmp_path / "blank.tif", np.full((5, 30, 40), 100, np.uint16))
+    assert "0 objects" in segment(device, tmp_path, tmp_path / "blank.tif")
+    assert (tmp_path / "blank.csv").read_text().startswith("label,")
+    assert rows_of(tmp_path / "blank.csv") == []
+    assert not tifffile.imread(tmp_path / "blank.labels.tif").any()
+
+
+def test_more_objects_than_uint16_holds_give_uint32_ome(cpu, tmp_path):
+    image = np.zeros((2100, 2100), np.uint8)
+    image[:1000] = np.tile(np.pad(np.full((3, 3), 200), 1), (200, 420))
+    vm.io.write(tmp_path / "many.ome.tif", image, spacing=(0.5, 0.25), unit="um")
+    assert "84000 objects" in segment(cpu, tmp_path, tmp_path / "many.ome.tif", "--diameter", "3")
+    with tifffile.TiffFile(tmp_path / "many.labels.tif") as file:
+        assert (file.is_ome, file.asarray().dtype, file.asarray().max()) == (True, np.uint32, 84000)
+        assert 'PhysicalSizeX="0.25"' in file.ome_metadata
+
+
+def test_a_diameter_is_in_pixels_or_has_a_unit(cpu, tmp_path):
+    def labels(diameter):
+        segment(cpu, tmp_path, EXAMPLE, "--diameter", diameter)
+        return tifffile.imread(tmp_path / "nuclei.labels.tif")
+
+    assert f1_score(labels("20"), labels("8um")) == f1_score(labels("8 µm"), labels("8000nm")) == 1
+    assert labels("40um").max() < 10
+    for wrong in ("-3", "0", "8furlong", "1,5"):
+        done = command("segment", EXAMPLE, "--out", tmp_path, "--diameter", wrong)
+        assert (done.returncode, "a length is a number above 0" in done.stderr) == (2, True)
+
+
+def test_channels_and_frames(cpu, tmp_path):
+    movie = np.array([[discs(1), discs(2)], [discs(3), discs(4)]])
+    tifffile.imwrite(tmp_path / "movie.tif", movie, imagej=True, metadata={"axes": "TCYX"})
+    printed = segment(cpu, tmp_path, tmp_path / "movie.tif")
+    assert re.search("4 objects over 2 frames .* channel 0", printed)
+    segment(cpu, tmp_path, tmp_path / "movie.tif", "--channel", "1")
+    assert [row["frame"] for row in rows_of(tmp_path / "movie.csv")] == list("001111")
+    assert vm.io.read(tmp_path / "movie.labels.tif").axes == "TYX"
+
+    blue = np.dstack([np.zeros((48, 120, 2), np.uint8), discs(2)])
+    Image.fromarray(blue).save(tmp_path / "blue.png")
+    assert "2 objects" in segment(cpu, tmp_path, tmp_path / "blue.png")
+
+
+def assert_refused(done, path, cause):
+    assert (done.returncode, done.stderr.count("\n")) == (1, 1)
+    assert re.match(f"voxmill: {re.escape(str(path))}: .*{cause}", done.stderr), done.stderr
+
+
+def test_a_bad_file_gives_one_line_and_no_output(tmp_path):
+    Image.fromarray(noise((90, 90), "uint8")).save(tmp_path / "good.png")
+    tifffile.imwrite(tmp_path / "nan.tif", np.float32([[1, np.nan], [3, 4]]))
+    (tmp_path / "empty.tif").touch()
+    (tmp_path / "short.tif").write_bytes(EXAMPLE.read_bytes()[:300_000])
+    (tmp_path / "short.png").write_bytes((tmp_path / "good.png").read_bytes()[:4000])
+    (tmp_path / "text.tif").write_text("not an image at all")
+    (tmp_path / "folder.tif").mkdir()
+    for name, options, cause in [
+        ("missing.tif", [], "no such file"),
+        ("empty.tif", [], "empty"),
+        ("short.tif", [], "truncated"),
+        ("short.png", [], "truncated"),
+        ("text.tif", [], "not a TIFF or PNG"),
+        ("folder.tif", [], "folder"),
+        ("nan.tif", [], "NaN"),
+        ("good.png", ["--channel", "1"], "--channel is 1"),
+        ("good.png", ["--diameter", "8um"], "no physical voxel size"),
+    ]:
+        done = command("segment", tmp_path / name, "--out", tmp_path / "out", *options)
+        assert_refused(done, tmp_path / name, cause)
+        assert done.stdout == ""
+        assert not (tmp_path / "out").exists()
+
+
+def test_one_bad_file_does_not_stop_the_others(tmp_path):
+    done = command("segment", tmp_path / "missing.tif", EXAMPLE, "--out", tmp_path)
+    assert_refused(done, tmp_path / "missing.tif", "no such file")
+    assert len(list(tmp_path.iterdir())) == 3
+
+
+def test_an_output_that_cannot_be_written_leaves_nothing(tmp_path):
+    (tmp_path / "nuclei.overlay.png").mkdir()
+    done = command("segment", EXAMPLE, "--out", tmp_path)
+    assert_refused(done, tmp_path / "nuclei.overlay.png", "folder")
+    assert [path.name for path in tmp_path.iterdir()] == ["nuclei.overlay.png"]
+    assert_refused(command("segment", EXAMPLE, "--out", EXAMPLE), EXAMPLE, "cannot write here")
+
+
+def test_no_input_is_overwritten_and_no_two_share_an_output(tmp_path):
+    for name in ("a.tif", "a.labels.tif", "a.png"):
+        vm.io.write(tmp_path / name, discs(1))
+    for other, cause in [("a.labels.tif", "would overwrite"), ("a.png", "the same outputs")]:
+        done = command("segment", tmp_path / "a.tif", tmp_path / other, "--out", tmp_path)
+        assert (done.returncode, cause in done.stderr) == (1, True)
+    assert len(list(tmp_path.iterdir())) == 3
+
+
+def test_devices_lists_what_was_found():
+    done = command("devices")
+    assert done.returncode == 0
+    assert all(device.name in done.stdout for device in vm.devices())
+    assert ("There is no GPU" in done.stdout) == (not vm.devices()[0].is_gpu)
+
+
+@pytest.mark.skipif(not ctypes.util.find_library("OpenCL"), reason="needs an ICD loader")
+def test_with_no_driver_announced(tmp_path):
+    hidden = {"OCL_ICD_VENDORS": f"{tmp_path}/", "VOXMILL_DEVICE": ""}
+    nvidia = [device for device in vm.devices() if "NVIDIA" in device.driver]
+    listed = command("devices", **hidden).stdout
+    if nvidia:
+        assert listed.count("NVIDIA CUDA") == len(nvidia)
+    else:
+        assert re.search("loader is installed, but no driver: install .*-opencl-icd", listed)
+        assert "no gpu device, because" in command("devices", "--device", "gpu", **hidden).stderr
+    done = command("segment", EXAMPLE, "--out", tmp_path, **hidden)
+    assert (nvidia[0].name if nvidia else "native CPU") in done.stdout
+
+
+def test_help_comes_from_the_declarations():
+    assert all(name in command("ops").stdout for name in ("gaussian_filter", "segment_nuclei"))
+    assert 'mode = "reflect": one of reflect, constant' in command("ops", "maximum_filter").stdout
+    assert "A typical nucleus's diameter" in command("segment", "--help").stdout
+    assert command("ops", "gausian").returncode == 1
+
+
+def test_the_job_on_real_images(device, shared_data, tmp_path):
+    images = sorted((shared_data / "nuclei" / "images").iterdir())
+    stack = shared_data / "microscopy" / "xyz_8bit__nuclei_autothresh.tif"
+    segment(device, tmp_path, stack, *images)
+    scores = [
+        f1_score(
+            tifffile.imread(tmp_path / f"{path.stem}.labels.tif"),
+            np.asarray(Image.open(shared_data / "nuclei" / "labels" / path.name)),
+        )
+        for path in images
+    ]
+    print(f"mean F1 of {len(scores)} images on {device.name}: {np.mean(scores):.3f}")
+    assert np.mean(scores) > 0.8
+
+    scan = vm.io.read(stack)
+    native = vm.segment_nuclei(vm.asarray(scan.data, device="cpu"), spacing=scan.spacing).numpy()
+    assert native.max() > 50
+    assert f1_score(tifffile.imread(tmp_path / f"{stack.stem}.labels.tif"), native) > 0.98

@@ -1,0 +1,180 @@
+"""Choosing devices, their memory, their program caches, threads and forks."""
+
+import json
+import os
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+from scipy import ndimage
+
+import voxmill as vm
+from support import assert_same, blobs, noise, output_of, run_python
+
+
+def test_the_default_is_the_best_gpu_or_else_the_native_cpu():
+    best = next(device for device in vm.devices() if device.is_gpu or not device.is_opencl)
+    code = "import voxmill as vm; print(vm.asarray([1]).device.name)"
+    assert output_of(code, VOXMILL_DEVICE="") == best.name
+
+
+def test_a_device_is_chosen_by_kind_name_or_environment(opencl):
+    assert vm.use(opencl.name[1:-1].upper()) == opencl
+    assert vm.use("opencl:0").is_opencl
+    assert not vm.use("cpu").is_opencl
+    code = "import voxmill as vm; print(vm.current_device().name)"
+    assert output_of(code, VOXMILL_DEVICE=opencl.name) == opencl.name
+    for name in ("abacus", "opencl:99", ""):
+        with pytest.raises(RuntimeError, match=r"no device fits .* \"native CPU\""):
+            vm.use(name)
+
+
+def test_with_overrides_the_default_for_one_thread(opencl):
+    with vm.asarray(0, device="cpu").device, ThreadPoolExecutor() as pool:
+        assert not vm.asarray([1]).device.is_opencl
+        assert pool.submit(vm.current_device).result() == opencl
+    assert vm.current_device() == opencl
+
+
+def test_mixed_devices_are_an_error(opencl):
+    here, there = vm.asarray(np.uint8([1])), vm.asarray(np.uint8([1]), device="cpu")
+    for call in (
+        lambda: here + there,
+        lambda: vm.regionprops_table(here, there),
+        lambda: vm.add(here, 1, out=there),
+        lambda: here.__setitem__(0, there),
+    ):
+        with pytest.raises(ValueError, match="different devices"):
+            call()
+
+
+@pytest.mark.skipif(not os.path.exists("/proc/self/maps"), reason="needs Linux's /proc")
+def test_importing_and_native_work_load_no_opencl():
+    loaded = "print('libOpenCL' in open('/proc/self/maps').read());"
+    code = f"import voxmill as vm; {loaded} vm.use('cpu'); vm.label([1]); {loaded}"
+    assert output_of(f"{code} vm.devices(); {loaded}").split() == ["False", "False", "True"]
+
+
+def test_a_new_size_and_a_new_process_compile_nothing(opencl, tmp_path):
+    code = """
+import json, sys
+sys.path.insert(0, "tests")
+import voxmill as vm
+from support import blobs
+compiled = []
+for shape, sigma in [((12, 40, 50), 2), ((33, 301, 97), 5)]:
+    image = blobs(shape, sigma)
+    labels = vm.segment_nuclei(image)
+    assert vm.regionprops_table(labels, image, ["intensity_std"])["intensity_std"].size
+    compiled.append(vm.current_device().stats()["programs_compiled"])
+print(json.dumps([*compiled, vm.current_device().stats()["programs_loaded"]]))
+"""
+
+    def counts():
+        return json.loads(output_of(code, VOXMILL_DEVICE=opencl.name, VOXMILL_CACHE_DIR=tmp_path))
+
+    first_image, both_images, loaded = counts()
+    assert (first_image > 0, both_images, loaded) == (True, first_image, 0)
+    assert counts() == [0, 0, first_image]
+    damaged = next(tmp_path.iterdir())
+    damaged.write_bytes(damaged.read_bytes()[:-9])
+    assert counts() == [1, 1, first_image - 1]
+
+
+def test_an_unusable_cache_folder_only_costs_time(opencl, tmp_path):
+    (tmp_path / "file").touch()
+    code = "import voxmill as vm; print(vm.sum([1, 2]))"
+    cache = tmp_path / "file" / "cache"
+    assert output_of(code, VOXMILL_DEVICE=opencl.name, VOXMILL_CACHE_DIR=cache) == "3"
+
+
+def test_memory_is_reused_and_can_be_given_back(device):
+    image = vm.asarray(noise((300, 400)))
+    device.release_memory()
+    start = device.stats()
+    for _ in range(10):
+        image + 1
+    assert image.size * 4 <= device.stats()["bytes_cached"] < image.size * 8
+    assert device.stats()["bytes_in_use"] == start["bytes_in_use"]
+    device.release_memory()
+    assert device.stats()["bytes_cached"] == 0
+
+
+def test_running_out_of_memory_names_the_size_and_the_next_call_works(device):
+    with pytest.raises(MemoryError, match="1 PiB"):
+        vm.empty((2**25, 2**25), "uint8")
+    assert vm.sum([1, 2]) == 3
+
+
+def test_pixels_stay_on_the_device(opencl):
+    image = vm.asarray(blobs((64, 200, 200), 6), storage="image")
+    before = opencl.stats()
+    vm.regionprops_table(vm.segment_nuclei(image), image, ["intensity_mean"])
+    for moved in ("bytes_uploaded", "bytes_downloaded"):
+        assert 0 < opencl.stats()[moved] - before[moved] < image.size / 10
+
+
+def test_threads_share_a_device_and_an_array(put):
+    image = noise((8, 90, 110))
+    source, target = put(image), put(np.zeros_like(image))
+
+    def work(z):
+        for _ in range(5):
+            vm.maximum_filter(source[z], 3, out=target[z])
+            assert_same(target[z], ndimage.maximum_filter(image[z], 3))
+
+    with ThreadPoolExecutor(8) as pool:
+        list(pool.map(work, range(8)))
+    assert_same(target, ndimage.maximum_filter(image, (1, 3, 3)))
+
+
+def test_other_threads_run_during_a_call():
+    # A thread can only see the call's temporary memory if the call has let go of the GIL.
+    image = vm.asarray(noise((64, 256, 256)), device="cpu")
+    idle, busiest = image.device.stats()["bytes_in_use"], 0
+    worker = threading.Thread(target=vm.gaussian_filter, args=(image, 20))
+    worker.start()
+    while worker.is_alive():
+        busiest = max(busiest, image.device.stats()["bytes_in_use"])
+    assert busiest >= idle + 2 * image.size * 4
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+def test_a_forked_child_works_or_is_told_to_spawn(device):
+    code = """
+import os, numpy as np, voxmill as vm
+ones = np.ones(1 << 20, np.uint8)
+vm.sum(ones)
+if os.fork() == 0:
+    try:
+        print(vm.sum(ones), flush=True)
+    except vm.Error as error:
+        print(error, flush=True)
+    os._exit(0)
+os.wait()
+"""
+    expected = '"spawn"' if device.is_opencl else str(1 << 20)
+    assert expected in output_of(code, VOXMILL_DEVICE=device.name)
+
+
+def test_the_portable_paths_give_the_same_results(opencl):
+    """Reruns a test of each primitive with every optional feature hidden."""
+    chosen = [
+        "test_gaussian_filter_on_every_shape and reflect",
+        "test_histogram_on_every_shape",
+        "test_label_on_hard_patterns",
+        "test_voronoi_otsu_is_exact",
+        "test_regionprops_table_on_every_shape",
+        "test_many_scattered_ids",
+        "test_a_large_offset and uint32",
+    ]
+    hidden = {"VOXMILL_OPENCL_DISABLE": "images,float64,int64_atomics,vendor_helpers,large_groups"}
+    selection = f"({' or '.join(f'({name})' for name in chosen)}) and image-"
+    done = run_python("-m", "pytest", "-qk", selection, VOXMILL_TEST_DEVICES=opencl.name, **hidden)
+    assert f"{len(chosen)} passed" in done.stdout, done.stdout
+
+    refused = run_python(
+        "-c", "import voxmill; voxmill.asarray([0.5])", VOXMILL_DEVICE=opencl.name, **hidden
+    )
+    assert "has no float64" in refused.stderr

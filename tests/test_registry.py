@@ -1,0 +1,117 @@
+"""What Python gets from the operations' declarations."""
+
+import inspect
+import pickle
+import runpy
+
+import numpy as np
+import pytest
+from scipy import ndimage
+from skimage import filters, measure
+
+import voxmill as vm
+from support import ROOT, assert_same, noise
+
+IMAGE = noise((6, 7))
+LABELS = np.ones((6, 7), np.uint8)
+
+
+def test_generated_files_are_current():
+    for path, make in runpy.run_path(ROOT / "scripts" / "generate.py")["FILES"].items():
+        assert (ROOT / path).read_text(encoding="utf-8") == make(), "run scripts/generate.py"
+
+
+@pytest.mark.parametrize(
+    "peer",
+    [
+        ndimage.gaussian_filter,
+        ndimage.maximum_filter,
+        filters.threshold_otsu,
+        measure.label,
+        measure.regionprops_table,
+        np.histogram,
+    ],
+    ids=lambda peer: peer.__name__,
+)
+def test_parameters_have_the_peers_names_places_and_defaults(peer):
+    theirs = inspect.signature(peer).parameters
+    ours = inspect.signature(getattr(vm, peer.__name__)).parameters
+    for position, (name, parameter) in enumerate(ours.items()):
+        if parameter.kind is parameter.POSITIONAL_OR_KEYWORD:
+            assert list(theirs)[position] == {"out": "output"}.get(name, name)
+        if name in theirs and position > 0:
+            assert parameter.default == theirs[name].default
+        assert name in theirs or name in ("out", "output", "sampling")
+
+
+def test_a_function_is_an_ordinary_documented_one():
+    assert vm.gaussian_filter.__doc__.startswith("Smooths with a Gaussian")
+    assert "sigma : a number of at least 0, or a list of them" in vm.gaussian_filter.__doc__
+    assert pickle.loads(pickle.dumps(vm.gaussian_filter)) is vm.gaussian_filter
+    assert all(hasattr(vm, name) for name in vm.__all__)
+
+
+def test_parameters_may_be_numpy_values_or_any_sequence(device):
+    expected = vm.maximum_filter(IMAGE, (2, 3)).numpy()
+    for size in ([2, 3], np.array([2, 3]), (np.uint8(2), np.int64(3)), range(2, 4)):
+        assert_same(vm.maximum_filter(IMAGE, size), expected)
+
+
+def test_sampling_is_spacing(device):
+    table = vm.regionprops_table(LABELS, properties=["area"], sampling=(2, 3))
+    assert table["area"].tolist() == [6 * 7 * 6]
+    with pytest.raises(TypeError, match="either spacing or sampling"):
+        vm.regionprops_table(LABELS, spacing=1, sampling=1)
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "error", "message"),
+    [
+        ("gaussian_filter", {"sigma": -2}, ValueError, "sigma is -2, and must be a number of at"),
+        ("gaussian_filter", {"sigma": np.nan}, ValueError, "sigma is NaN"),
+        ("gaussian_filter", {"sigma": 1e30}, ValueError, "sigma 1e30 has a radius"),
+        ("gaussian_filter", {"sigma": "2"}, TypeError, 'sigma is "2"'),
+        ("gaussian_filter", {"sigma": None}, TypeError, "sigma is None"),
+        ("gaussian_filter", {"sigma": object()}, TypeError, "sigma: expected numbers or text"),
+        ("gaussian_filter", {"sigma": (1, 2, 3)}, ValueError, "sigma has 3 values"),
+        ("gaussian_filter", {"sigma": 1, "mode": "edge"}, ValueError, "one of reflect, constant"),
+        ("gaussian_filter", {"sigma": 1, "axes": 2}, ValueError, "axes holds 2"),
+        ("gaussian_filter", {"sigma": 1, "axes": (1, -1)}, ValueError, "axis 1 twice"),
+        ("gaussian_filter", {"sigma": 1, "order": 99}, ValueError, "order is 99"),
+        ("gaussian_filter", {"sigma": 1, "out": "nonsense"}, TypeError, "out: "),
+        ("maximum_filter", {}, ValueError, "either size or footprint"),
+        ("maximum_filter", {"size": 0}, ValueError, "size is 0"),
+        ("maximum_filter", {"size": 2.5}, TypeError, "size is 2.5, and must be a whole number"),
+        ("maximum_filter", {"size": 10**12}, ValueError, "size is 1000000000000"),
+        ("maximum_filter", {"size": 3, "origin": 2}, ValueError, "origin is 2"),
+        ("maximum_filter", {"footprint": np.ones(3)}, ValueError, r"footprint has shape \(3,\)"),
+        ("maximum_filter", {"footprint": np.zeros((3, 3))}, ValueError, "footprint is all false"),
+        ("histogram", {"bins": 0}, ValueError, "bins is 0"),
+        ("histogram", {"bins": 2**40}, ValueError, "bins is 1099511627776"),
+        ("histogram", {"bins": [3, 1]}, ValueError, "edges in order"),
+        ("histogram", {"range": (2, 1)}, ValueError, "range is"),
+        ("histogram", {"range": (0, np.inf)}, ValueError, "range is"),
+        ("label", {"connectivity": 3}, ValueError, "connectivity is 3"),
+        ("label", {"connectivity": "shpere"}, TypeError, 'connectivity is "shpere"'),
+        ("voronoi_otsu", {"spacing": (1, 0)}, ValueError, "spacing is"),
+        ("segment_nuclei", {"diameter": 0}, ValueError, "diameter is 0"),
+        ("regionprops_table", {}, TypeError, "holds float32"),
+    ],
+)
+def test_an_error_names_the_operation_and_the_argument(device, name, options, error, message):
+    with pytest.raises(error, match=f"^{name}: .*{message}") as caught:
+        getattr(vm, name)(IMAGE, **options)
+    assert isinstance(caught.value, vm.Error)
+
+
+def test_wrong_images_are_refused(device):
+    for call, message in [
+        (lambda: vm.label(np.ones((2, 2, 2, 2), bool)), "must have 1 to 3 axes"),
+        (lambda: vm.segment_nuclei(np.float32([1, np.nan, 3])), "^segment_nuclei: .* NaN"),
+        (lambda: vm.regionprops_table(LABELS, IMAGE.T), r"has shape \(7, 6\)"),
+        (lambda: vm.regionprops_table(LABELS, properties=["intensity_max"]), "intensity image"),
+        (lambda: vm.regionprops_table(LABELS, properties=["aera"]), "one of label, area"),
+        (lambda: vm.regionprops_table(np.int64([2**32])), "ids go up to"),
+    ]:
+        with pytest.raises(ValueError, match=message):
+            call()
