@@ -8,6 +8,7 @@ use cl3::command_queue::enqueue_nd_range_kernel;
 use cl3::kernel::{create_kernel, release_kernel, set_kernel_arg};
 use std::ffi::CString;
 use std::ptr::null;
+use std::sync::LazyLock;
 use std::time::Instant;
 use voxmill_base::{Result, lock};
 
@@ -81,7 +82,8 @@ impl Context {
 
 /// Whether `VOXMILL_TRACE` asks for each launch to be waited for and its time printed.
 fn tracing() -> bool {
-    std::env::var_os("VOXMILL_TRACE").is_some()
+    static IS_SET: LazyLock<bool> = LazyLock::new(|| std::env::var_os("VOXMILL_TRACE").is_some());
+    *IS_SET
 }
 
 fn set_argument(kernel: Raw, index: u32, argument: &Argument) -> std::result::Result<(), i32> {

@@ -6,8 +6,7 @@ use super::{Column, Detail, Quantity};
 use crate::array::Dense;
 use crate::backend::{Gpu, Kernels, Source, arguments};
 use crate::primitives::reduce;
-use rayon::prelude::*;
-use voxmill_base::{DType, Result, bail, threads};
+use voxmill_base::{DType, Result, bail};
 use voxmill_driver::{Argument, Buffer};
 
 const SOURCE: Source = Source { name: "measure", text: include_str!("measure.cl") };
@@ -77,20 +76,23 @@ pub(super) fn measure(
         over_tiles("gather_moments", detail == Detail::Deviation)?;
     }
 
-    let ids = gpu.read(&ids, slots)?;
-    // One trip to the worker threads, because waking them takes as long as each of these steps.
-    threads::parallel(|| read_table(gpu, &records, count, &ids, dtype, quantities))?
+    let ids: Vec<u32> = gpu.read(&ids, slots)?;
+    let mut rows: Vec<_> = ids.iter().filter(|&&id| id != 0).zip(0..).collect();
+    rows.sort_unstable();
+    let order: Vec<_> = rows.into_iter().map(|(_, row)| row).collect();
+    let batches = || read_batches(gpu, &records, count, &ids, dtype, quantities);
+    table::build(quantities, count, (slots > 0).then_some(&order), batches)
 }
 
 /// `ids` gives each record's label, or is empty if that is the record's number.
-fn read_table(
+fn read_batches(
     gpu: Gpu,
     records: &Buffer,
     count: usize,
     ids: &[u32],
     dtype: DType,
     quantities: &[Quantity],
-) -> Result<Vec<Column>> {
+) -> Result<Vec<Vec<u64>>> {
     let mut batches = vec![Vec::new(); count.div_ceil(BATCH)];
     let size = size_of::<Record>();
     gpu.download_pieces(
@@ -111,12 +113,7 @@ fn read_table(
             );
         },
     )?;
-    let order = (!ids.is_empty()).then(|| {
-        let mut rows: Vec<_> = ids.iter().filter(|&&id| id != 0).zip(0..).collect();
-        rows.par_sort_unstable();
-        rows.into_iter().map(|(_, row)| row).collect::<Vec<_>>()
-    });
-    Ok(table::join(&batches, quantities, order.as_deref()))
+    Ok(batches)
 }
 
 /// A hash table of the ids that occur, grown until they fit, and its size.

@@ -8,7 +8,7 @@ mod table;
 use super::{reduce, volume};
 use crate::{Array, Expr, Shape};
 use rayon::prelude::*;
-use voxmill_base::{DType, Result, bail, threads};
+use voxmill_base::{DType, Result, bail};
 
 /// A whole number about a region. Axes are 0 to 2 for z, y and x.
 #[derive(Clone, Copy, PartialEq)]
@@ -97,7 +97,7 @@ pub fn measure(
     }
     let labels = as_ids(labels)?;
     if labels.size() == 0 {
-        return threads::parallel(|| table::join(&[], quantities, None));
+        return table::build(quantities, 0, None, || Ok(Vec::new()));
     }
     let intensity =
         intensity.filter(|_| detail > Detail::Geometry).map(Array::dense).transpose()?;
@@ -107,11 +107,9 @@ pub fn measure(
         }
         None => {
             let regions = cpu::measure(labels.dense()?.host()?, intensity.as_ref(), extent)?;
-            threads::parallel(|| {
-                let batches =
-                    regions.par_chunks(table::BATCH).map(|batch| table::cells(batch, quantities));
-                table::join(&batches.collect::<Vec<_>>(), quantities, None)
-            })
+            let batches =
+                regions.par_chunks(table::BATCH).map(|batch| table::cells(batch, quantities));
+            table::build(quantities, regions.len(), None, || Ok(batches.collect()))
         }
     }
 }

@@ -3,6 +3,7 @@
 
 use super::{Column, Quantity, Real, Region};
 use rayon::prelude::*;
+use voxmill_base::{Result, threads};
 
 /// Regions that stay in a thread's cache while it makes their part of every column.
 pub(super) const BATCH: usize = 1536;
@@ -26,24 +27,37 @@ pub(super) fn cells<R: Region>(regions: &[R], quantities: &[Quantity]) -> Vec<u6
     cells
 }
 
-/// Joins batches into columns, whose rows `order` may rearrange. Call it on the worker threads.
-pub(super) fn join(
-    batches: &[Vec<u64>],
+/// The table whose batches `make` gives on the worker threads, with at most `max_rows` rows, which
+/// `order` may rearrange.
+pub(super) fn build(
     quantities: &[Quantity],
+    max_rows: usize,
     order: Option<&[usize]>,
-) -> Vec<Column> {
-    let column = |(index, quantity): (usize, &Quantity)| {
-        let part = |batch: &Vec<u64>| batch.len() / quantities.len();
-        let parts: Vec<_> =
-            batches.iter().map(|batch| &batch[index * part(batch)..][..part(batch)]).collect();
-        let mut bits = parts.concat();
+    make: impl FnOnce() -> Result<Vec<Vec<u64>>> + Send,
+) -> Result<Vec<Column>> {
+    // Allocated by the caller's thread, whose heap has the last table's pages ready.
+    let columns: Vec<Vec<u64>> = quantities.iter().map(|_| Vec::with_capacity(max_rows)).collect();
+    let join = |batches: &[Vec<u64>], index: usize, mut bits: Vec<u64>| {
+        for batch in batches {
+            let rows = batch.len() / quantities.len();
+            bits.extend_from_slice(&batch[index * rows..][..rows]);
+        }
         if let Some(order) = order {
             bits = order.iter().map(|&row| bits[row]).collect();
         }
-        match quantity {
+        bits.shrink_to(2 * bits.len());
+        match quantities[index] {
             Quantity::Count(_) => Column::Int(bytemuck::cast_vec(bits)),
             Quantity::Real(..) => Column::Float(bytemuck::cast_vec(bits)),
         }
     };
-    quantities.par_iter().enumerate().map(column).collect()
+    // One trip to the worker threads, because waking them takes as long as each step.
+    threads::parallel(|| {
+        let batches = make()?;
+        Ok(columns
+            .into_par_iter()
+            .enumerate()
+            .map(|(index, bits)| join(&batches, index, bits))
+            .collect())
+    })?
 }
