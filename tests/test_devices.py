@@ -129,6 +129,19 @@ def test_threads_share_a_device_and_an_array(put):
     assert_same(target, ndimage.maximum_filter(image, (1, 3, 3)))
 
 
+def test_threads_allocate_while_others_have_work_queued(device):
+    image = vm.asarray(noise((600, 700)))
+
+    def work(thread):
+        sizes = range(thread + 1, 600, 8)
+        return [vm.maximum_filter(image[:rows], 1).max() for rows in sizes], sizes
+
+    device.release_memory()
+    with ThreadPoolExecutor(8) as pool:
+        for maxima, sizes in pool.map(work, range(8)):
+            assert maxima == [image.numpy()[:rows].max() for rows in sizes]
+
+
 def test_other_threads_run_during_a_call():
     # A thread can only see the call's temporary memory if the call has let go of the GIL.
     image = vm.asarray(noise((64, 256, 256)), device="cpu")

@@ -4,7 +4,7 @@ use crate::handle::{Handle, Raw};
 use crate::memory::Shape;
 use crate::status::Status;
 use crate::{Buffer, Capabilities, Context, Pooled};
-use cl3::command_queue::{enqueue_copy_buffer_to_image, enqueue_copy_image_to_buffer};
+use cl3::command_queue::*;
 use cl3::memory::*;
 use std::ptr::{null, null_mut};
 use voxmill_base::{DType, Result, bail};
@@ -143,7 +143,27 @@ impl Context {
             // SAFETY: both descriptions outlive the call, and no host memory is passed.
             unsafe { create_image(context, CL_MEM_READ_WRITE, &pixel, &description, null_mut()) }
         };
-        let memory = self.allocate(Shape::Image(format), format.bytes() as u64, create)?;
+        let touch = |queue, image| {
+            let (origin, region, mut pixel) = ([0; 3], [1; 3], [0u8; 16]);
+            // SAFETY: the call blocks, and no pixel is larger than the one passed.
+            unsafe {
+                let (origin, region, pixel) =
+                    (origin.as_ptr(), region.as_ptr(), pixel.as_mut_ptr().cast());
+                enqueue_write_image(
+                    queue,
+                    image,
+                    CL_BLOCKING,
+                    origin,
+                    region,
+                    0,
+                    0,
+                    pixel,
+                    0,
+                    null(),
+                )
+            }
+        };
+        let memory = self.allocate(Shape::Image(format), format.bytes() as u64, create, touch)?;
         Ok(Image { memory, format })
     }
 }

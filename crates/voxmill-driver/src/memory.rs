@@ -3,7 +3,9 @@
 use crate::handle::{Handle, Raw};
 use crate::status::Status;
 use crate::{Context, ImageFormat, Pooled, size_class};
-use cl3::command_queue::{enqueue_copy_buffer, enqueue_fill_buffer, enqueue_migrate_mem_object};
+use cl3::command_queue::{
+    CL_BLOCKING, enqueue_copy_buffer, enqueue_fill_buffer, enqueue_write_buffer,
+};
 use cl3::memory::*;
 use std::collections::VecDeque;
 use std::ptr::{null, null_mut};
@@ -52,7 +54,22 @@ impl Context {
             // SAFETY: no host memory is passed.
             unsafe { create_buffer(context, CL_MEM_READ_WRITE, class as usize, null_mut()) }
         };
-        self.allocate(Shape::Buffer(class), class, create).map(Buffer)
+        let touch = |queue, buffer| {
+            // SAFETY: the call blocks, and both sides hold the four bytes.
+            unsafe {
+                enqueue_write_buffer(
+                    queue,
+                    buffer,
+                    CL_BLOCKING,
+                    0,
+                    4,
+                    [0u8; 4].as_ptr().cast(),
+                    0,
+                    null(),
+                )
+            }
+        };
+        self.allocate(Shape::Buffer(class), class, create, touch).map(Buffer)
     }
 
     /// A buffer of at least `bytes` zeros.
@@ -103,24 +120,24 @@ impl Context {
         Ok(buffer)
     }
 
+    /// A block from the pool, or from `create`.
+    ///
+    /// Drivers allocate lazily, so `touch` writes to a new block: a shortage then shows here, where
+    /// the pool can answer it, and not at some later launch. `clEnqueueMigrateMemObjects` is meant
+    /// for this, but crashes NVIDIA's driver 580 when other work is queued before it.
     pub(crate) fn allocate(
         &self,
         shape: Shape,
         bytes: u64,
         create: impl Fn(Raw) -> std::result::Result<Raw, i32>,
+        touch: impl Fn(Raw, Raw) -> std::result::Result<Raw, i32>,
     ) -> Result<Pooled<Shape, Handle>> {
         let queue = self.queue()?;
         self.pool.take(shape, bytes, || {
             // Blocks that were just evicted are only freed once their kernels have run.
             self.finish()?;
             let memory = Handle::memory(create(self.context.raw()).when("allocating")?);
-            // Drivers allocate lazily. Migrating makes a shortage show here, where the pool can
-            // answer it, and not at some later launch.
-            let flags = CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED;
-            // SAFETY: the list holds the one live object that is stated.
-            let event =
-                unsafe { enqueue_migrate_mem_object(queue, 1, &memory.raw(), flags, 0, null()) };
-            Handle::event(event.when("allocating")?);
+            Handle::event(touch(queue, memory.raw()).when("allocating")?);
             Ok(memory)
         })
     }
