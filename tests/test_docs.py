@@ -1,0 +1,23 @@
+"""The manual's Python examples run."""
+
+import re
+
+import pytest
+from support import ROOT
+
+import voxmill as vm
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def examples(page):
+    return re.findall(r"```python\n(.*?)```", page.read_text(encoding="utf-8"), re.DOTALL)
+
+
+@pytest.mark.parametrize("page", [*filter(examples, PAGES)], ids=lambda page: page.name)
+def test_examples_run(opencl, page, tmp_path, monkeypatch):
+    (tmp_path / "examples").symlink_to(ROOT / "examples")
+    monkeypatch.chdir(tmp_path)
+    namespace = {"vm": vm}
+    for example in examples(page):
+        exec(example, namespace)
