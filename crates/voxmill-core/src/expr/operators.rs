@@ -15,7 +15,8 @@ macro_rules! binary_operators {
             }
         }
         binary_operators!(@lift $operator $method, <R: Into<Expr>> &Array, R);
-        binary_operators!(@scalar $operator $method, i32, i64, f32, f64);
+        // One type for each kind of literal, so that `1.0 - &a` infers.
+        binary_operators!(@scalar $operator $method, i64, f64);
     )+};
     (@scalar $operator:ident $method:ident, $($scalar:ty),+) => {$(
         binary_operators!(@lift $operator $method, <> $scalar, Expr);
