@@ -25,8 +25,11 @@ class Library:
 def voxmill(host: Inputs) -> Library:
     data, device = host.converted(vm.asarray), vm.current_device()
     footprint = vm.asarray(ball(host.a.ndim, 5))
+    other, image = data.a + 1, data.a.to(storage="image")
     calls = {
         "copy": data.a.copy,
+        "fused": lambda: vm.evaluate("sqrt(a*a + b*b)*0.5 + 1", a=data.a, b=other),
+        "fill": lambda: image.fill(1),
         "gauss2": lambda: vm.gaussian_filter(data.a, 2, mode="nearest"),
         "gauss10": lambda: vm.gaussian_filter(data.a, 10, mode="nearest"),
         "ball5": lambda: vm.maximum_filter(data.u, footprint=footprint, mode="nearest"),

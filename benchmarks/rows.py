@@ -97,4 +97,6 @@ ROWS: dict[str, Callable[[Any, Any], str | None]] = {
     "push": _same,
     "pull": _same,
 }
+# These have no peer, and are judged against the copy.
+OWN_ROWS = ["copy", "fused", "fill"]
 GPU_ONLY_ROWS = {"push", "pull"}

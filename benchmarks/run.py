@@ -14,7 +14,7 @@ from typing import Any
 import libraries
 import voxmill as vm
 from libraries import Library
-from rows import CPU_SHAPES, GPU_ONLY_ROWS, GPU_SHAPES, ROWS, Inputs, make_inputs
+from rows import CPU_SHAPES, GPU_ONLY_ROWS, GPU_SHAPES, OWN_ROWS, ROWS, Inputs, make_inputs
 
 MAX_CALLS = 9
 MAX_SECONDS = 2.0
@@ -69,7 +69,7 @@ class Report:
         print("", *self.libraries.values(), sep="\n")
         print("\n| Row | " + " | ".join(f"{name}, ms" for name in names) + " | Speed-up |")
         print("|---" * (len(names) + 2) + "|")
-        order, ratios = ["copy", *ROWS], []
+        order, ratios = [*OWN_ROWS, *ROWS], []
         for row, ndim in sorted(self.times, key=lambda key: (order.index(key[0]), -key[1])):
             times = self.times[row, ndim]
             cells = [f"{float(f'{times[name]:.3g}'):g}" if name in times else "" for name in names]
@@ -91,7 +91,7 @@ def run_shape(
     if "segment" in rows:
         peak = peak_of_segment(inputs)
         report.notes.append(f"Peak memory of segment at {shape}: {peak:.2f} times the input.")
-    ours = report.measure("voxmill", libraries.voxmill(inputs), ["copy", *rows], ndim)
+    ours = report.measure("voxmill", libraries.voxmill(inputs), [*OWN_ROWS, *rows], ndim)
     vm.current_device().release_memory()
     for name, load in peers.items():
         try:

@@ -34,6 +34,13 @@ def opencl(request):
         yield chosen
 
 
+@pytest.fixture
+def images(opencl):
+    """An OpenCL device that has images, which plain OpenCL C with an image parameter needs."""
+    assert vm.empty(1, storage="image").physical_storage == "image"
+    return opencl
+
+
 @pytest.fixture(params=["buffer", "image"])
 def put(request, device):
     """Copies a NumPy array to the device, in each storage."""

@@ -15,6 +15,8 @@ EXAMPLE = ROOT / "examples" / "nuclei.tif"
 
 INTEGERS = ["uint8", "int8", "uint16", "int16", "uint32", "int32", "uint64", "int64"]
 DTYPES = ["bool", *INTEGERS, "float32", "float64"]
+STORAGES = ["buffer", "image"]
+HIDDEN = os.environ.get("VOXMILL_OPENCL_DISABLE", "").split(",")
 MODES = ["reflect", "constant", "nearest", "mirror", "wrap"]
 
 # From one pixel up to several tiles of every kernel, at sizes that no tile divides.
@@ -53,6 +55,13 @@ def blobs(shape, sigma=3.0, seed=0):
     field = ndimage.gaussian_filter(random.normal(size=shape), sigma, mode="wrap")
     field = field / (field.std() or 1)
     return (np.clip(field - 0.6, 0, 2) * 1000 + random.normal(100, 10, shape)).astype(np.float32)
+
+
+def expected_storage(array, written=False):
+    """What holds a small array of 1 to 3 axes, or what a kernel gets for it."""
+    is_possible = array.device.is_opencl and "images" not in HIDDEN and array.dtype.itemsize < 8
+    is_writable = not written or array.ndim < 3 or "3d_image_writes" not in HIDDEN
+    return "image" if array.storage != "buffer" and is_possible and is_writable else "buffer"
 
 
 def assert_same(actual, expected):

@@ -1,7 +1,5 @@
 """Arrays: transfers, storages, views and destinations."""
 
-import os
-
 import numpy as np
 import pytest
 from PIL import Image
@@ -9,8 +7,6 @@ from scipy import ndimage
 
 import voxmill as vm
 from support import DTYPES, SHAPES, assert_close, assert_same, noise
-
-HAS_IMAGES = "images" not in os.environ.get("VOXMILL_OPENCL_DISABLE", "")
 
 
 @pytest.mark.parametrize("dtype", DTYPES)
@@ -64,7 +60,7 @@ def test_unsupported_input_is_refused(device):
 
 @pytest.mark.parametrize("dtype", ["bool", "uint8", "int8", "uint16", "int32", "float32"])
 def test_image_storage_is_a_real_image_where_the_device_has_one(device, dtype):
-    expected = "image" if device.is_opencl and HAS_IMAGES else "buffer"
+    expected = "image" if device.is_opencl else "buffer"
     for shape in [(1,), (37,), (5, 7), (3, 5, 7)]:
         array = vm.asarray(noise(shape, dtype), storage="image")
         assert (array.storage, array.physical_storage) == ("image", expected)

@@ -191,3 +191,30 @@ def test_the_portable_paths_give_the_same_results(opencl):
         "-c", "import voxmill; voxmill.asarray([0.5])", VOXMILL_DEVICE=opencl.name, **hidden
     )
     assert "has no float64" in refused.stderr
+
+
+@pytest.mark.parametrize("hidden", ["images", "narrow_images,3d_image_writes"])
+def test_kernels_and_textures_fall_back(opencl, hidden):
+    """Reruns tests that assert which storage was used, on a device with fewer kinds of image."""
+    selection = [
+        "every_storage and image and uint16",
+        "borders_and_filtering and image and shape1-float32",
+        "sees_a_format and unorm8",
+        "whole_images and (half or unorm16)",
+        "cannot_do or writes",
+    ]
+    done = run_python(
+        *("-m", "pytest", "tests/kernels", "-qk", " or ".join(f"({it})" for it in selection)),
+        VOXMILL_TEST_DEVICES=opencl.name,
+        VOXMILL_OPENCL_DISABLE=hidden,
+    )
+    assert done.returncode == 0, done.stdout
+
+
+def test_a_plain_image_on_a_device_without_images_is_an_error(opencl):
+    code = """
+import voxmill as vm
+vm.Kernel("kernel void k(write_only image1d_t a) {}", "k")(vm.empty(3))
+"""
+    done = run_python("-c", code, VOXMILL_DEVICE=opencl.name, VOXMILL_OPENCL_DISABLE="images")
+    assert "the device has no images; declare it as a pointer or as IMAGE_a_TYPE" in done.stderr

@@ -3,9 +3,9 @@
 import re
 
 import pytest
-from support import ROOT
 
 import voxmill as vm
+from support import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 

@@ -1,11 +1,11 @@
-"""The kernels under Oclgrind, which finds stray accesses, races and divergent barriers."""
+"""Kernels under Oclgrind, which finds stray accesses, races and divergent barriers."""
 
 import os
 from pathlib import Path
 
 import pytest
 
-from support import run_python
+from support import ROOT, run_python
 
 
 def oclgrind_library():
@@ -17,19 +17,31 @@ def oclgrind_library():
     return found
 
 
-@pytest.mark.parametrize("hidden", ["", "int64_atomics,large_groups"])
-def test_oclgrind_finds_no_fault(tmp_path, hidden):
-    log = tmp_path / "faults.log"
+def assert_clean(folder, *arguments, hidden=""):
+    log = folder / "faults.log"
     done = run_python(
-        Path(__file__).with_name("oclgrind_session.py"),
+        *arguments,
         OPENCL_DYLIB_PATH=oclgrind_library(),
         OCLGRIND_DATA_RACES=1,
         OCLGRIND_CHECK_API=1,
         OCLGRIND_LOG=log,
-        VOXMILL_CACHE_DIR=tmp_path,
+        VOXMILL_CACHE_DIR=folder,
         VOXMILL_OPENCL_DISABLE=hidden,
+        VOXMILL_TEST_DEVICES="oclgrind",
     )
     # Oclgrind exits with 0 after a fault, and a wrong library path falls back to the usual loader.
     assert log.read_text()[:4000] == ""
-    assert done.returncode == 0, done.stderr
-    assert "Oclgrind" in done.stdout
+    assert done.returncode == 0, done.stdout[-6000:] + done.stderr[-2000:]
+    assert "Oclgrind Simulator" in done.stdout
+
+
+@pytest.mark.parametrize("hidden", ["", "int64_atomics,large_groups"])
+def test_built_in_kernels(tmp_path, hidden):
+    assert_clean(tmp_path, Path(__file__).with_name("oclgrind_session.py"), hidden=hidden)
+
+
+@pytest.mark.parametrize(
+    "file", sorted((ROOT / "tests" / "kernels").glob("test_*.py")), ids=lambda it: it.stem
+)
+def test_users_kernels(tmp_path, file):
+    assert_clean(tmp_path, "-m", "pytest", "--tb=short", file)

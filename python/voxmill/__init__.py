@@ -5,12 +5,44 @@ chooses another.
 """
 
 from . import _operations, io
-from ._errors import Error
+from ._errors import BuildError, Error
+from ._formulas import evaluate, fuse
 from ._native import VERSION as _VERSION
-from ._native import Array, Device, asarray, current_device, devices, empty, use
+from ._native import (
+    Array,
+    Device,
+    Kernel,
+    LocalMemory,
+    Profile,
+    Sampler,
+    Texture,
+    asarray,
+    current_device,
+    devices,
+    empty,
+    use,
+)
 from ._operations import *  # noqa: F403
 
 __version__: str = _VERSION
 
-__all__ = ["Array", "Device", "Error", "asarray", "current_device", "devices", "empty", "io", "use"]
+__all__ = [
+    "Array",
+    "BuildError",
+    "Device",
+    "Error",
+    "Kernel",
+    "LocalMemory",
+    "Profile",
+    "Sampler",
+    "Texture",
+    "asarray",
+    "current_device",
+    "devices",
+    "empty",
+    "evaluate",
+    "fuse",
+    "io",
+    "use",
+]
 __all__ += _operations.__all__

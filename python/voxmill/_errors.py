@@ -31,6 +31,15 @@ class DeviceError(Error, RuntimeError):
     """A device is missing, lacks a feature or failed."""
 
 
+class BuildError(Error, RuntimeError):
+    """A kernel's source does not compile."""
+
+    __module__ = "voxmill"
+
+    log: str = ""
+    """All that the compiler said."""
+
+
 class FileError(Error, OSError):
     """The operating system could not read or write a file."""
 

@@ -1,4 +1,4 @@
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from os import PathLike
 from types import EllipsisType
 from typing import Any, ClassVar, Literal, Self, SupportsIndex, TypeAlias, final
@@ -6,7 +6,8 @@ from typing import Any, ClassVar, Literal, Self, SupportsIndex, TypeAlias, final
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
-_Storage: TypeAlias = Literal["buffer", "image"]
+_Storage: TypeAlias = Literal["buffer", "image"] | Texture
+_Size: TypeAlias = SupportsIndex | Sequence[SupportsIndex] | NDArray[Any]
 _Index: TypeAlias = SupportsIndex | slice | EllipsisType | None
 _Path: TypeAlias = str | PathLike[str]
 
@@ -48,8 +49,9 @@ class Array:
     @property
     def storage(self) -> _Storage: ...
     @property
-    def physical_storage(self) -> _Storage: ...
-    def numpy(self) -> NDArray[Any]: ...
+    def physical_storage(self) -> Literal["buffer", "image"]: ...
+    def numpy(self, *, out: NDArray[Any] | None = None) -> NDArray[Any]: ...
+    def fill(self, value: float | Sequence[float] | NDArray[Any]) -> None: ...
     def item(self) -> float: ...
     def copy(self) -> Array: ...
     def astype(self, dtype: DTypeLike) -> Array: ...
@@ -114,6 +116,68 @@ class Array:
     def __ixor__(self, other: ArrayLike, /) -> Self: ...
 
 @final
+class Texture:
+    def __new__(
+        cls, channels: int = 1, *, normalized: bool = False, half: bool = False
+    ) -> Self: ...
+    @property
+    def channels(self) -> int: ...
+    @property
+    def normalized(self) -> bool: ...
+    @property
+    def half(self) -> bool: ...
+
+@final
+class Sampler:
+    def __new__(
+        cls,
+        address: Literal["clamp_to_edge", "clamp", "repeat", "mirrored_repeat"] = "clamp_to_edge",
+        *,
+        linear: bool = False,
+        normalized: bool = False,
+    ) -> Self: ...
+
+@final
+class LocalMemory:
+    def __new__(cls, nbytes: int) -> Self: ...
+
+@final
+class Profile:
+    @property
+    def seconds(self) -> float: ...
+    @property
+    def storages(self) -> dict[str, Literal["buffer", "image"]]: ...
+
+@final
+class Kernel:
+    def __new__(
+        cls, source: _Path, name: str, constants: Mapping[str, float | str] | None = None
+    ) -> Self: ...
+    @property
+    def name(self) -> str: ...
+    def __call__(
+        self,
+        *arguments: object,
+        global_size: _Size | None = None,
+        local_size: _Size | None = None,
+        **named: object,
+    ) -> None: ...
+    def profile(
+        self,
+        *arguments: object,
+        global_size: _Size | None = None,
+        local_size: _Size | None = None,
+        **named: object,
+    ) -> Profile: ...
+
+@final
+class Formula: ...
+
+def trace(arguments: Sequence[object]) -> list[Any]: ...
+def parse_formula(text: str, variables: dict[str, ArrayLike]) -> Formula: ...
+def run_formula(formula: Formula, out: Array | None) -> Array: ...
+
+@final
 class Operation:
     @property
     def name(self) -> str: ...
@@ -137,7 +201,7 @@ def asarray(
     storage: _Storage | None = None,
 ) -> Array: ...
 def empty(
-    shape: int | Sequence[int],
+    shape: _Size,
     dtype: DTypeLike | None = None,
     *,
     device: Device | str | None = None,

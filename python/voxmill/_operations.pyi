@@ -10,34 +10,57 @@ from ._native import Array
 __all__ = [
     "absolute",
     "add",
+    "arccos",
+    "arcsin",
+    "arctan",
+    "arctan2",
     "bitwise_and",
     "bitwise_or",
     "bitwise_xor",
+    "ceil",
+    "clip",
+    "cos",
     "divide",
     "equal",
+    "exp",
+    "floor",
     "floor_divide",
     "gaussian_filter",
     "greater",
     "greater_equal",
     "histogram",
+    "hypot",
     "invert",
+    "isnan",
     "label",
     "less",
     "less_equal",
+    "log",
+    "log2",
+    "log10",
     "max",
+    "maximum",
     "maximum_filter",
     "min",
+    "minimum",
     "multiply",
     "negative",
     "not_equal",
     "power",
     "regionprops_table",
     "remainder",
+    "rint",
     "segment_nuclei",
+    "sin",
+    "sqrt",
     "subtract",
     "sum",
+    "tan",
+    "tanh",
     "threshold_otsu",
+    "trunc",
     "voronoi_otsu",
+    "where",
 ]
 
 def absolute(
@@ -467,6 +490,398 @@ def maximum_filter(
         How far the window is moved toward lower indices.
     axes : a whole number, or a list of them
         The axes to filter, by default all. Lists of values follow this order.
+    """
+
+def arccos(
+    x: ArrayLike,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    *,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """The inverse cosine of each element.
+
+    Parameters
+    ----------
+    x : an array or a number
+        The operand.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+    """
+
+def arcsin(
+    x: ArrayLike,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    *,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """The inverse sine of each element.
+
+    Parameters
+    ----------
+    x : an array or a number
+        The operand.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+    """
+
+def arctan(
+    x: ArrayLike,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    *,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """The inverse tangent of each element.
+
+    Parameters
+    ----------
+    x : an array or a number
+        The operand.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+    """
+
+def arctan2(
+    x1: ArrayLike,
+    x2: ArrayLike,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    *,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """The angle of the point whose y is the first operand and whose x is the second.
+
+    Parameters
+    ----------
+    x1 : an array or a number
+        The first operand.
+    x2 : an array or a number
+        The second, broadcast against the first.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+    """
+
+def ceil(
+    x: ArrayLike,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    *,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """Each element rounded up.
+
+    Parameters
+    ----------
+    x : an array or a number
+        The operand.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+    """
+
+def clip(
+    a: ArrayLike,
+    a_min: ArrayLike,
+    a_max: ArrayLike,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    *,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """Each element brought into a range.
+
+    Parameters
+    ----------
+    a : an array or a number
+        The operand.
+    a_min : an array or a number
+        The least result.
+    a_max : an array or a number
+        The greatest result.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+    """
+
+def cos(
+    x: ArrayLike,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    *,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """The cosine of each element, in radians.
+
+    Parameters
+    ----------
+    x : an array or a number
+        The operand.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+    """
+
+def exp(
+    x: ArrayLike,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    *,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """The exponential of each element.
+
+    Parameters
+    ----------
+    x : an array or a number
+        The operand.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+    """
+
+def floor(
+    x: ArrayLike,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    *,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """Each element rounded down.
+
+    Parameters
+    ----------
+    x : an array or a number
+        The operand.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+    """
+
+def hypot(
+    x1: ArrayLike,
+    x2: ArrayLike,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    *,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """The length of the vector of two operands.
+
+    Parameters
+    ----------
+    x1 : an array or a number
+        The first operand.
+    x2 : an array or a number
+        The second, broadcast against the first.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+    """
+
+def isnan(
+    x: ArrayLike,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    *,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """Whether each element is NaN.
+
+    Parameters
+    ----------
+    x : an array or a number
+        The operand.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+    """
+
+def log(
+    x: ArrayLike,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    *,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """The natural logarithm of each element.
+
+    Parameters
+    ----------
+    x : an array or a number
+        The operand.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+    """
+
+def log10(
+    x: ArrayLike,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    *,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """The logarithm to base 10 of each element.
+
+    Parameters
+    ----------
+    x : an array or a number
+        The operand.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+    """
+
+def log2(
+    x: ArrayLike,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    *,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """The logarithm to base 2 of each element.
+
+    Parameters
+    ----------
+    x : an array or a number
+        The operand.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+    """
+
+def maximum(
+    x1: ArrayLike,
+    x2: ArrayLike,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    *,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """The greater of two operands, or NaN if either is.
+
+    Parameters
+    ----------
+    x1 : an array or a number
+        The first operand.
+    x2 : an array or a number
+        The second, broadcast against the first.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+    """
+
+def minimum(
+    x1: ArrayLike,
+    x2: ArrayLike,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    *,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """The lesser of two operands, or NaN if either is.
+
+    Parameters
+    ----------
+    x1 : an array or a number
+        The first operand.
+    x2 : an array or a number
+        The second, broadcast against the first.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+    """
+
+def rint(
+    x: ArrayLike,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    *,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """Each element rounded to the nearest whole number, or of two the even one.
+
+    Parameters
+    ----------
+    x : an array or a number
+        The operand.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+    """
+
+def sin(
+    x: ArrayLike,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    *,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """The sine of each element, in radians.
+
+    Parameters
+    ----------
+    x : an array or a number
+        The operand.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+    """
+
+def sqrt(
+    x: ArrayLike,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    *,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """The square root of each element.
+
+    Parameters
+    ----------
+    x : an array or a number
+        The operand.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+    """
+
+def tan(
+    x: ArrayLike,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    *,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """The tangent of each element, in radians.
+
+    Parameters
+    ----------
+    x : an array or a number
+        The operand.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+    """
+
+def tanh(
+    x: ArrayLike,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    *,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """The hyperbolic tangent of each element.
+
+    Parameters
+    ----------
+    x : an array or a number
+        The operand.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+    """
+
+def trunc(
+    x: ArrayLike,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    *,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """Each element rounded toward zero.
+
+    Parameters
+    ----------
+    x : an array or a number
+        The operand.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+    """
+
+def where(
+    condition: ArrayLike,
+    x: ArrayLike,
+    y: ArrayLike,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    *,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """One operand where a condition holds, and another elsewhere.
+
+    Parameters
+    ----------
+    condition : an array or a number
+        Where to take `x`.
+    x : an array or a number
+        The first choice.
+    y : an array or a number
+        The other choice.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
     """
 
 def regionprops_table(

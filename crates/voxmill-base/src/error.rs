@@ -21,6 +21,8 @@ pub enum ErrorKind {
     OutOfMemory,
     /// A device is missing, lacks a feature or failed.
     Device,
+    /// A kernel's source does not compile.
+    Build,
     /// A file or folder does not exist.
     NotFound,
     /// The operating system could not read or write a file.
@@ -35,6 +37,7 @@ pub struct Error {
     kind: ErrorKind,
     operation: Option<&'static str>,
     message: String,
+    log: Option<Box<str>>,
 }
 
 impl Error {
@@ -43,9 +46,19 @@ impl Error {
         self.kind
     }
 
+    /// All that the compiler said, for an error of the kind [`ErrorKind::Build`].
+    pub fn build_log(&self) -> Option<&str> {
+        self.log.as_deref()
+    }
+
+    #[doc(hidden)]
+    pub fn with_log(self, log: impl Into<Box<str>>) -> Self {
+        Self { log: Some(log.into()), ..self }
+    }
+
     #[doc(hidden)]
     pub fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
-        Self { kind, operation: None, message: message.into() }
+        Self { kind, operation: None, message: message.into(), log: None }
     }
 
     /// Names the operation. The outermost one wins, since that is the one the user called.

@@ -6,8 +6,11 @@ mod array;
 mod backend;
 mod device;
 mod expr;
+mod kernel;
 pub mod primitives;
 
-pub use array::{Array, Index, Shape, Storage};
+pub use array::{Array, Index, Shape, Storage, Texture};
 pub use device::{Device, DeviceStats};
 pub use expr::Expr;
+pub use kernel::{Argument, Kernel, KernelCall, Profile};
+pub use voxmill_driver::{Address, Sampler};

@@ -7,8 +7,7 @@ use cl3::device::*;
 /// A device's features and limits.
 ///
 /// `VOXMILL_OPENCL_DISABLE` hides features, to test the portable paths or to get round a driver's
-/// fault. It is a comma-separated list of `images`, `float64`, `int64_atomics`, `vendor_helpers`
-/// and `large_groups`.
+/// fault. `docs/devices.md` lists their names.
 #[derive(Clone, Debug)]
 pub struct Capabilities {
     /// Bytes of global memory.
@@ -21,6 +20,10 @@ pub struct Capabilities {
     pub compute_units: usize,
     /// Work-items in the largest work-group.
     pub max_group: usize,
+    /// The most work-items of a group along x, y and z.
+    pub max_group_sides: [usize; 3],
+    /// Bytes of local memory a group.
+    pub local_memory: u64,
     /// Whether kernels can use `double`.
     pub float64: bool,
     /// Whether kernels can add atomically to 64-bit integers.
@@ -31,6 +34,12 @@ pub struct Capabilities {
     pub nvidia_helpers: bool,
     /// Whether the device has images at all.
     pub images: bool,
+    /// Whether it has images with fewer than four channels.
+    pub narrow_images: bool,
+    /// Whether those work with half floats. PoCL 3.1 offers them, and reads garbage.
+    pub narrow_half_images: bool,
+    /// Whether kernels can write 3D images.
+    pub image_writes_3d: bool,
     /// The greatest height and width of a 2D image; a 1D image has the same width.
     pub max_image_2d: [usize; 2],
     /// The greatest depth, height and width of a 3D image.
@@ -51,6 +60,14 @@ impl Capabilities {
             shares_host_memory: size(CL_DEVICE_HOST_UNIFIED_MEMORY) != 0,
             compute_units: size(CL_DEVICE_MAX_COMPUTE_UNITS).max(1),
             max_group: size(CL_DEVICE_MAX_WORK_GROUP_SIZE).clamp(1, group_limit),
+            max_group_sides: get_device_info(device, CL_DEVICE_MAX_WORK_ITEM_SIZES)
+                .ok()
+                .and_then(|sides| Vec::<usize>::from(sides).first_chunk().copied())
+                .unwrap_or([1; 3]),
+            local_memory: number(device, CL_DEVICE_LOCAL_MEM_SIZE),
+            narrow_images: allowed("narrow_images"),
+            narrow_half_images: !text(device, CL_DEVICE_VERSION).to_lowercase().contains("pocl"),
+            image_writes_3d: has("cl_khr_3d_image_writes") && allowed("3d_image_writes"),
             float64: has("cl_khr_fp64") && allowed("float64"),
             int64_atomics: has("cl_khr_int64_base_atomics") && allowed("int64_atomics"),
             exact_division: number(device, CL_DEVICE_SINGLE_FP_CONFIG)

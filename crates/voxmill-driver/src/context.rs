@@ -6,7 +6,8 @@ use crate::memory::{Constants, Shape};
 use crate::program::Programs;
 use crate::status::Status;
 use crate::transfer::Lane;
-use crate::{Adapter, Capabilities, Pool, Usage};
+use crate::{Adapter, Capabilities, Pool, Sampler, Usage};
+use std::collections::HashMap;
 use std::ptr::{null, null_mut};
 use std::sync::atomic::AtomicU64;
 use std::sync::{Arc, Mutex};
@@ -38,6 +39,10 @@ pub struct Context {
     pub(crate) image_formats: SupportedFormats,
     pub(crate) idle_lanes: Mutex<Vec<Lane>>,
     pub(crate) programs: Programs,
+    pub(crate) samplers: Mutex<HashMap<Sampler, Handle>>,
+    pub(crate) profiling_queue: Mutex<Option<Handle>>,
+    /// Held while arrays are lent to a user's kernel.
+    pub lending: Mutex<()>,
     /// Running totals.
     pub counters: Counters,
 }
@@ -61,6 +66,9 @@ impl Context {
             constants: Mutex::default(),
             idle_lanes: Mutex::default(),
             programs: Programs::default(),
+            samplers: Mutex::default(),
+            lending: Mutex::default(),
+            profiling_queue: Mutex::default(),
             counters: Counters::default(),
         })
     }

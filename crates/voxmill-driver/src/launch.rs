@@ -2,23 +2,35 @@
 
 use crate::handle::{Handle, Raw};
 use crate::status::Status;
-use crate::{Buffer, Context, Program};
+use crate::{Buffer, Context, Image, Program, Sampler};
 use bytemuck::NoUninit;
-use cl3::command_queue::enqueue_nd_range_kernel;
-use cl3::kernel::{create_kernel, release_kernel, set_kernel_arg};
+use cl3::command_queue::{
+    CL_QUEUE_PROFILING_ENABLE, create_command_queue, enqueue_nd_range_kernel, release_command_queue,
+};
+use cl3::event::{
+    CL_PROFILING_COMMAND_END, CL_PROFILING_COMMAND_START, get_event_profiling_info, wait_for_events,
+};
+use cl3::kernel::*;
+use std::collections::HashMap;
 use std::ffi::CString;
 use std::ptr::null;
 use std::sync::LazyLock;
-use std::time::Instant;
+use std::time::Duration;
 use voxmill_base::{Result, lock};
 
 /// One argument of a kernel.
 #[derive(Clone, Copy)]
 pub enum Argument<'a> {
-    /// A `__global` pointer.
+    /// A `__global` or `__constant` pointer.
     Buffer(&'a Buffer),
+    /// An image.
+    Image(&'a Image),
     /// A scalar, vector or struct, as its bytes.
     Value(&'a [u8]),
+    /// So many bytes of local memory.
+    Local(usize),
+    /// A hardware sampler.
+    Sampler(Sampler),
 }
 
 impl<'a> From<&'a Buffer> for Argument<'a> {
@@ -33,70 +45,152 @@ impl<'a, T: NoUninit> From<&'a T> for Argument<'a> {
     }
 }
 
+/// The work-items of one launch, in OpenCL's order: x first.
+#[derive(Clone, Copy, Debug)]
+pub struct Range {
+    /// 1, 2 or 3.
+    pub dimensions: usize,
+    /// The first item's id.
+    pub offset: [usize; 3],
+    /// The number of items.
+    pub size: [usize; 3],
+    /// A work-group's size, which divides it; or the driver's choice.
+    pub group: Option<[usize; 3]>,
+}
+
+/// What a built kernel allows.
+#[derive(Clone, Copy, Debug)]
+pub struct KernelLimits {
+    /// Work-items in its largest group.
+    pub max_group: usize,
+    /// The group size that its source demands, x first.
+    pub required_group: Option<[usize; 3]>,
+    /// Bytes of local memory that it declares itself.
+    pub local_bytes: u64,
+}
+
 impl Context {
-    /// Queues `groups` work-groups of `group_size` items along one axis.
-    ///
-    /// The caller answers for the kernel staying inside its buffers.
+    /// Queues a kernel. The caller answers for it staying inside its buffers.
     pub fn launch(
         &self,
         program: &Program,
         name: &str,
         arguments: &[Argument],
-        groups: usize,
-        group_size: usize,
+        range: &Range,
     ) -> Result<()> {
-        let queue = self.queue()?;
-        if groups == 0 {
-            return Ok(());
+        static IS_TRACING: LazyLock<bool> =
+            LazyLock::new(|| std::env::var_os("VOXMILL_TRACE").is_some());
+        if *IS_TRACING {
+            return self
+                .time(program, name, arguments, range)
+                .map(|time| eprintln!("voxmill: {name}: {time:?}"));
+        }
+        self.enqueue(self.queue()?, program, name, arguments, range).map(drop)
+    }
+
+    /// Runs a kernel after all queued work, waits for it, and gives its time by the device's clock.
+    pub fn time(
+        &self,
+        program: &Program,
+        name: &str,
+        arguments: &[Argument],
+        range: &Range,
+    ) -> Result<Duration> {
+        const ACTION: &str = "timing a kernel";
+        self.finish()?;
+        // Profiling slows every command of a queue, so it has a queue of its own.
+        let mut slot = lock(&self.profiling_queue);
+        let queue = match &*slot {
+            Some(queue) => queue,
+            None => {
+                let (context, device) = (self.context.raw(), self.adapter.id());
+                // SAFETY: the device belongs to the context.
+                let queue =
+                    unsafe { create_command_queue(context, device, CL_QUEUE_PROFILING_ENABLE) };
+                slot.insert(Handle::new(queue.when(ACTION)?, release_command_queue))
+            }
+        };
+        let Some(event) = self.enqueue(queue.raw(), program, name, arguments, range)? else {
+            return Ok(Duration::ZERO);
+        };
+        wait_for_events(&[event.raw()]).when(ACTION)?;
+        let clock =
+            |moment| get_event_profiling_info(event.raw(), moment).map(u64::from).when(ACTION);
+        Ok(Duration::from_nanos(
+            clock(CL_PROFILING_COMMAND_END)?.saturating_sub(clock(CL_PROFILING_COMMAND_START)?),
+        ))
+    }
+
+    /// What a kernel allows. Ask before its first launch, since local arguments count from then on.
+    pub fn limits(&self, program: &Program, name: &str) -> Result<KernelLimits> {
+        self.queue()?;
+        let mut kernels = lock(&program.kernels);
+        let kernel = kernel_named(&mut kernels, program, name)?;
+        let info = |what| {
+            get_kernel_work_group_info(kernel, self.adapter.id(), what)
+                .when("reading a kernel's limits")
+        };
+        let required =
+            <[usize; 3]>::try_from(Vec::<usize>::from(info(CL_KERNEL_COMPILE_WORK_GROUP_SIZE)?));
+        Ok(KernelLimits {
+            max_group: usize::from(info(CL_KERNEL_WORK_GROUP_SIZE)?),
+            required_group: required.ok().filter(|group| group[0] > 0),
+            local_bytes: info(CL_KERNEL_LOCAL_MEM_SIZE)?.into(),
+        })
+    }
+
+    fn enqueue(
+        &self,
+        queue: Raw,
+        program: &Program,
+        name: &str,
+        arguments: &[Argument],
+        range: &Range,
+    ) -> Result<Option<Handle>> {
+        if range.size.contains(&0) {
+            return Ok(None);
         }
         let mut kernels = lock(&program.kernels);
-        let kernel = match kernels.get(name) {
-            Some(kernel) => kernel.raw(),
-            None => {
-                let symbol = CString::new(name).unwrap_or_default();
-                let kernel =
-                    create_kernel(program.handle.raw(), &symbol).when(&format!("making {name}"))?;
-                kernels.insert(name.to_owned(), Handle::new(kernel, release_kernel));
-                kernel
-            }
-        };
+        let kernel = kernel_named(&mut kernels, program, name)?;
         for (index, argument) in (0..).zip(arguments) {
-            set_argument(kernel, index, argument)
-                .or_else(|code| Err(code).when(&format!("setting argument {index} of {name}")))?;
+            let set = |size, value: *const u8| {
+                // SAFETY: the value is valid for the size stated, or null for local memory, and is
+                // copied before the call returns.
+                let status = unsafe { set_kernel_arg(kernel, index, size, value.cast()) };
+                status
+                    .or_else(|code| Err(code).when(&format!("setting argument {index} of {name}")))
+            };
+            let set_object = |object: Raw| set(size_of::<Raw>(), (&raw const object).cast());
+            match *argument {
+                Argument::Buffer(buffer) => set_object(buffer.raw()),
+                Argument::Image(image) => set_object(image.raw()),
+                Argument::Sampler(sampler) => set_object(self.sampler(sampler)?),
+                Argument::Value(bytes) => set(bytes.len(), bytes.as_ptr()),
+                Argument::Local(bytes) => set(bytes, null()),
+            }?;
         }
-        let total = groups * group_size;
-        let trace = tracing().then(|| self.finish().map(|()| Instant::now())).transpose()?;
-        // SAFETY: both sizes have the one dimension stated, and the lock keeps other threads from
-        // changing the arguments.
+        let (offset, size) = (range.offset.as_ptr(), range.size.as_ptr());
+        let (dimensions, group) =
+            (range.dimensions.min(3) as u32, range.group.as_ref().map_or(null(), |it| it.as_ptr()));
+        // SAFETY: each size holds three numbers, and the lock keeps other threads from changing the
+        // arguments.
         let event = unsafe {
-            enqueue_nd_range_kernel(queue, kernel, 1, null(), &total, &group_size, 0, null())
+            enqueue_nd_range_kernel(queue, kernel, dimensions, offset, size, group, 0, null())
         };
-        Handle::event(event.or_else(|code| Err(code).when(&format!("launching {name}")))?);
-        if let Some(start) = trace {
-            self.finish()?;
-            eprintln!("voxmill: {name}, {groups} groups: {} us", start.elapsed().as_micros());
-        }
-        Ok(())
+        Ok(Some(Handle::event(event.or_else(|code| Err(code).when(&format!("launching {name}")))?)))
     }
 }
 
-/// Whether `VOXMILL_TRACE` asks for each launch to be waited for and its time printed.
-fn tracing() -> bool {
-    static IS_SET: LazyLock<bool> = LazyLock::new(|| std::env::var_os("VOXMILL_TRACE").is_some());
-    *IS_SET
-}
-
-fn set_argument(kernel: Raw, index: u32, argument: &Argument) -> std::result::Result<(), i32> {
-    // SAFETY: each pointer is valid for the size stated, and is copied before the call returns.
-    unsafe {
-        match argument {
-            Argument::Buffer(buffer) => {
-                let memory = buffer.raw();
-                set_kernel_arg(kernel, index, size_of::<Raw>(), (&raw const memory).cast())
-            }
-            Argument::Value(bytes) => {
-                set_kernel_arg(kernel, index, bytes.len(), bytes.as_ptr().cast())
-            }
-        }
+fn kernel_named(
+    kernels: &mut HashMap<String, Handle>,
+    program: &Program,
+    name: &str,
+) -> Result<Raw> {
+    if let Some(kernel) = kernels.get(name) {
+        return Ok(kernel.raw());
     }
+    let symbol = CString::new(name).unwrap_or_default();
+    let kernel = create_kernel(program.handle.raw(), &symbol).when(&format!("making {name}"))?;
+    kernels.insert(name.to_owned(), Handle::new(kernel, release_kernel));
+    Ok(kernel)
 }

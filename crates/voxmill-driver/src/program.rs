@@ -2,8 +2,10 @@
 
 use crate::Context;
 use crate::disk_cache::DiskCache;
-use crate::handle::Handle;
+use crate::handle::{Handle, Raw};
+use crate::signature::{self, Signature};
 use crate::status::Status;
+use cl3::error_codes::CL_BUILD_PROGRAM_FAILURE;
 use cl3::program::*;
 use std::collections::HashMap;
 use std::ffi::CString;
@@ -17,6 +19,19 @@ pub struct Program {
     pub(crate) handle: Handle,
     /// Its kernels by name. The lock is held from setting arguments to queuing the launch.
     pub(crate) kernels: Mutex<HashMap<String, Handle>>,
+    /// Its kernels' parameters, if they were asked for.
+    pub signatures: Vec<Signature>,
+}
+
+/// How to build a program.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct BuildOptions {
+    /// Whether to record the kernels' parameters.
+    pub signatures: bool,
+    /// Whether `0.5` is a float.
+    pub float_literals: bool,
+    /// Whether the source reads other files, whose changes a cache would miss.
+    pub has_includes: bool,
 }
 
 /// Each program has a lock of its own, so that one build holds up only those who need it.
@@ -34,56 +49,75 @@ impl Context {
         if let Some(program) = &*slot {
             return Ok(program.clone());
         }
-        let handle = self.load_or_compile(&source())?;
-        Ok(slot.insert(Arc::new(Program { handle, kernels: Mutex::default() })).clone())
+        Ok(slot.insert(Arc::new(self.build(&source(), BuildOptions::default())?)).clone())
     }
 
-    fn load_or_compile(&self, source: &str) -> Result<Handle> {
-        let options = match self.capabilities().exact_division {
-            true => "-cl-std=CL1.2 -w -cl-fp32-correctly-rounded-divide-sqrt",
-            false => "-cl-std=CL1.2 -w",
-        };
+    /// A program from the disk cache, or else compiled. Wrong source gives an error with the log.
+    pub fn build(&self, source: &str, options: BuildOptions) -> Result<Program> {
+        self.queue()?;
+        let flags = [
+            // Compilers count their warnings on the process's standard error.
+            (true, "-cl-std=CL1.2 -w"),
+            (options.signatures, "-cl-kernel-arg-info"),
+            (options.float_literals, "-cl-single-precision-constant"),
+            (self.capabilities().exact_division, "-cl-fp32-correctly-rounded-divide-sqrt"),
+        ];
+        let flags =
+            flags.iter().filter(|flag| flag.0).map(|flag| flag.1).collect::<Vec<_>>().join(" ");
         let adapter = self.adapter;
-        let key = [&adapter.platform, &adapter.name, &adapter.driver, options, source];
-        let cache = DiskCache::locate();
-        if let Some(binary) = cache.as_ref().and_then(|cache| cache.load(&key))
-            && let Ok(program) = self.load(&binary, options)
+        let key = [&adapter.platform, &adapter.name, &adapter.driver, &flags, source];
+        let cache = DiskCache::locate().filter(|_| !options.has_includes);
+        if let Some(program) =
+            cache.as_ref().and_then(|cache| self.load(&cache.load(&key)?, &flags))
         {
             self.counters.programs_loaded.fetch_add(1, Relaxed);
             return Ok(program);
         }
 
         let program = create_program_with_source(self.context.raw(), &[source]);
-        let program = self.build(program.when("reading a program")?, options)?;
+        let handle = self.link(program.when("reading a program")?, &flags)?;
         self.counters.programs_compiled.fetch_add(1, Relaxed);
+        let signatures = match options.signatures {
+            true => signature::query(handle.raw()).when("reading a kernel's parameters")?,
+            false => Vec::new(),
+        };
         if let Some(cache) = cache
-            && let Ok(binaries) = get_program_info(program.raw(), CL_PROGRAM_BINARIES)
+            && let Ok(binaries) = get_program_info(handle.raw(), CL_PROGRAM_BINARIES)
             && let [binary] = Vec::<Vec<u8>>::from(binaries).as_slice()
             && !binary.is_empty()
         {
             // A read-only or full cache costs time, and nothing else.
-            let _ = cache.store(&key, binary);
+            let _ = cache
+                .store(&key, &[signature::encode(&signatures).as_bytes(), &[0], binary].concat());
         }
-        Ok(program)
+        Ok(Program { handle, kernels: Mutex::default(), signatures })
     }
 
-    fn load(&self, binary: &[u8], options: &str) -> Result<Handle> {
+    /// A cache entry is the signatures as text, a zero byte, and the binary.
+    fn load(&self, entry: &[u8], flags: &str) -> Option<Program> {
+        let (text, binary) = entry.split_at(entry.iter().position(|&byte| byte == 0)?);
+        let signatures = signature::decode(str::from_utf8(text).ok()?)?;
         // SAFETY: the device belongs to the context, and the checksum has shown that the binary is
         // the one this driver made.
         let program = unsafe {
-            create_program_with_binary(self.context.raw(), &[self.adapter.id()], &[binary])
+            create_program_with_binary(self.context.raw(), &[self.adapter.id()], &[&binary[1..]])
         };
-        self.build(program.when("loading a program")?, options)
+        let handle = self.link(program.ok()?, flags).ok()?;
+        Some(Program { handle, kernels: Mutex::default(), signatures })
     }
 
-    fn build(&self, raw: crate::handle::Raw, options: &str) -> Result<Handle> {
+    fn link(&self, raw: Raw, flags: &str) -> Result<Handle> {
         let (program, device) = (Handle::new(raw, release_program), self.adapter.id());
-        let options = CString::new(options).unwrap_or_default();
-        let built = build_program(raw, &[device], &options, None, null_mut());
-        built.when("building a program").map_err(|cause| {
-            let log = get_program_build_info(raw, device, CL_PROGRAM_BUILD_LOG);
-            error!(Device, "{cause}: {}", log.map(String::from).unwrap_or_default().trim())
-        })?;
-        Ok(program)
+        let flags = CString::new(flags).unwrap_or_default();
+        match build_program(raw, &[device], &flags, None, null_mut()) {
+            // NVIDIA's assembler reports its faults as an invalid binary.
+            Err(CL_BUILD_PROGRAM_FAILURE | cl3::error_codes::CL_INVALID_BINARY) => {
+                let log = get_program_build_info(raw, device, CL_PROGRAM_BUILD_LOG);
+                let log = log.map(String::from).unwrap_or_default();
+                let first = log.lines().find(|line| line.contains("error")).unwrap_or(log.trim());
+                Err(error!(Build, "a program does not build: {first}").with_log(log))
+            }
+            other => other.when("building a program").map(|()| program),
+        }
     }
 }

@@ -4,12 +4,17 @@ use crate::declaration::{Declaration, Parameter, type_inside};
 use heck::ToUpperCamelCase;
 use proc_macro2::TokenStream;
 use quote::{ToTokens, format_ident, quote};
+use syn::ext::IdentExt;
 use syn::{Expr, Type};
 
 pub fn expand(declaration: &Declaration) -> TokenStream {
     let Declaration { name, doc, parameters, output, .. } = declaration;
-    let builder = format_ident!("{}", name.to_string().to_upper_camel_case());
+    let builder = format_ident!("{}", name.unraw().to_string().to_upper_camel_case());
     let entry = entry(declaration);
+    let output = match output.to_token_stream() {
+        formula if formula.to_string() == "Expr" => quote!(crate::Array),
+        other => other,
+    };
 
     let (required, optional): (Vec<_>, Vec<_>) =
         parameters.iter().enumerate().partition(|(_, parameter)| parameter.is_required());
@@ -51,7 +56,7 @@ pub fn expand(declaration: &Declaration) -> TokenStream {
 
 fn entry(declaration: &Declaration) -> TokenStream {
     let Declaration { name, doc, reach, parameters, output, body } = declaration;
-    let name = name.to_string();
+    let name = name.unraw().to_string();
     let bindings = bindings(parameters);
     let reach = match reach {
         Expr::Call(window) => {

@@ -14,6 +14,7 @@ use proc_macro::TokenStream;
 ///   result looks. The expression sees the parameters and gives pixels for each axis.
 /// - Every parameter has a doc comment. `#[param(...)]` adds `default = literal`, a variant of
 ///   `Bounds`, and `keyword` on the first one that Python takes by name only.
+/// - A pointwise operation returns an `Expr`, which the registry evaluates or fuses with others.
 /// - An `Option` defaults to `None`. A parameter `out: Out` is the destination, which the registry
 ///   fills and the function never sees.
 #[proc_macro_attribute]

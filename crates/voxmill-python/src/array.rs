@@ -4,6 +4,7 @@ use crate::device::{PyDevice, default_device, device_from};
 use crate::error::{raise, unlocked};
 use crate::host::{self, HostArray, download, dtype_from, number_object, operand_from};
 use crate::indexing::{indices_from, shape_from};
+use crate::storage::{storage_from, storage_name, storage_object, with_half_floats};
 use pyo3::prelude::*;
 use pyo3::types::PyTuple;
 use voxmill::{Array, DType, Device, Scalar, Storage};
@@ -54,10 +55,10 @@ impl PyArray {
         PyDevice(self.0.device().clone())
     }
 
-    /// "buffer" or "image", as was asked for. Results take that of their first input.
+    /// "buffer", "image" or a Texture, as was asked for. Results take that of their first input.
     #[getter]
-    fn storage(&self) -> &'static str {
-        storage_name(self.0.storage())
+    fn storage<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
+        storage_object(py, self.0.storage())
     }
 
     /// The storage in use: "buffer" wherever the device has no image for this array.
@@ -66,9 +67,30 @@ impl PyArray {
         storage_name(py.detach(|| self.0.physical_storage()))
     }
 
-    /// A copy of the elements as a NumPy array.
-    fn numpy<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
-        download(py, &self.0)
+    /// A copy of the elements as a new NumPy array, or in `out`, which may have any strides.
+    #[pyo3(signature = (*, out=None))]
+    fn numpy<'py>(&self, py: Python<'py>, out: Optional<'_, 'py>) -> PyResult<Bound<'py, PyAny>> {
+        let copy = download(py, &self.0)?;
+        let Some(out) = out else { return Ok(copy) };
+        let fits = |name| {
+            out.getattr(name).and_then(|theirs| theirs.eq(copy.getattr(name)?)).unwrap_or(false)
+        };
+        if !out.is_instance(&copy.get_type())? || !fits("shape") || !fits("dtype") {
+            raise!(
+                py,
+                Value,
+                "out must be a NumPy array of {} with shape {}",
+                self.0.dtype(),
+                self.shape(py)?
+            );
+        }
+        out.set_item(py.Ellipsis(), copy).map(|()| out.clone())
+    }
+
+    /// Set every element to a stored value, or every pixel to one value a channel. It must fit.
+    fn fill(&self, value: &Bound<'_, PyAny>) -> PyResult<()> {
+        let values = host::numbers_from(value)?;
+        unlocked(value.py(), || self.0.fill_channels(&values))
     }
 
     /// The only element, as a Python number.
@@ -81,7 +103,7 @@ impl PyArray {
                 self.0.size()
             );
         }
-        self.numpy(py)?.call_method0("item")
+        download(py, &self.0)?.call_method0("item")
     }
 
     /// A new array with the same elements.
@@ -105,10 +127,13 @@ impl PyArray {
         device: Optional,
         dtype: Optional,
     ) -> PyResult<Self> {
-        let storage = storage.map_or(Ok(self.0.storage()), storage_from)?;
+        let (new_dtype, mut new_storage) =
+            format_from(dtype, storage, (self.0.dtype(), self.0.storage()))?;
+        if storage.is_none() && new_dtype != self.0.dtype() {
+            new_storage = self.0.storage_of_result(self.0.shape(), new_dtype);
+        }
         let device = device.map_or(Ok(self.0.device().clone()), device_from)?;
-        let dtype = dtype.map_or(Ok(self.0.dtype()), dtype_from)?;
-        unlocked(py, || converted(&self.0, &device, dtype)?.to_storage(storage)).map(Self)
+        unlocked(py, || converted(&self.0, &device, new_dtype)?.to_storage(new_storage)).map(Self)
     }
 
     /// The sum of all elements. See `voxmill.sum`.
@@ -158,7 +183,7 @@ impl PyArray {
                 "a voxmill array never shares memory with NumPy, so it must be copied"
             );
         }
-        host::numpy(py)?.call_method1("asarray", (self.numpy(py)?, dtype))
+        host::numpy(py)?.call_method1("asarray", (download(py, &self.0)?, dtype))
     }
 
     fn __getitem__(&self, key: &Bound<'_, PyAny>) -> PyResult<Self> {
@@ -194,7 +219,7 @@ impl PyArray {
         let (shape, dtype, device) = (self.shape(py)?, self.0.dtype(), self.0.device().name());
         Ok(format!(
             "Array(shape={shape}, dtype={dtype}, storage={:?}, device={device:?})",
-            self.storage()
+            self.storage(py)?
         ))
     }
 }
@@ -220,15 +245,16 @@ fn converted(array: &Array, device: &Device, dtype: DType) -> voxmill::Result<Ar
     }
 }
 
-fn storage_name(storage: Storage) -> &'static str {
-    if storage == Storage::Image { "image" } else { "buffer" }
-}
-
-fn storage_from(name: &Bound<'_, PyAny>) -> PyResult<Storage> {
-    let is_named = |storage: &Storage| name.eq(storage_name(*storage)).unwrap_or(false);
-    match [Storage::Buffer, Storage::Image].into_iter().find(is_named) {
-        Some(storage) => Ok(storage),
-        None => raise!(name.py(), Value, "storage is {name:?}, and must be 'buffer' or 'image'"),
+/// The type and storage that were asked for. An image holds float16 as float32 rounded to it.
+fn format_from(
+    dtype: Optional,
+    storage: Optional,
+    default: (DType, Storage),
+) -> PyResult<(DType, Storage)> {
+    let storage = storage.map_or(Ok(default.1), storage_from)?;
+    match dtype.filter(|it| host::is_half(it)).and(with_half_floats(storage)) {
+        Some(half) => Ok((DType::F32, half)),
+        None => Ok((dtype.map_or(Ok(default.0), dtype_from)?, storage)),
     }
 }
 
@@ -251,14 +277,23 @@ pub fn asarray<'py>(
             == (new.0.storage(), new.0.device(), new.0.dtype());
         return if is_same { Ok(array.clone()) } else { Bound::new(py, new) };
     }
-    let host = match dtype.map(dtype_from).transpose()? {
+    let dtype_of_data = a.getattr("dtype").ok().filter(host::is_half);
+    let storage = storage.map_or(Ok(Storage::Buffer), storage_from)?;
+    let half = dtype
+        .or(dtype_of_data.as_ref())
+        .filter(|it| host::is_half(it))
+        .and(with_half_floats(storage));
+    let host = match dtype
+        .map(|it| if half.is_some() { Ok(DType::F32) } else { dtype_from(it) })
+        .transpose()?
+    {
         Some(dtype) => {
             HostArray::new(&host::numpy(py)?.call_method1("asarray", (a, dtype.name()))?)?
         }
         None => HostArray::new(a)?,
     };
-    let array = PyArray(host.upload(&device.map_or_else(|| default_device(py), device_from)?)?);
-    Bound::new(py, array.to(py, storage, None, None)?)
+    let array = host.upload(&device.map_or_else(|| default_device(py), device_from)?)?;
+    Bound::new(py, PyArray(unlocked(py, || array.to_storage(half.unwrap_or(storage)))?))
 }
 
 /// A new Array whose elements are unspecified. The type is float32 unless told otherwise.
@@ -271,7 +306,7 @@ pub fn empty(
     storage: Optional,
 ) -> PyResult<PyArray> {
     let (py, shape) = (shape.py(), shape_from(shape)?);
-    let dtype = dtype.map_or(Ok(DType::F32), dtype_from)?;
+    let (dtype, storage) = format_from(dtype, storage, (DType::F32, Storage::Buffer))?;
     let device = device.map_or_else(|| default_device(py), device_from)?;
-    PyArray(unlocked(py, || Array::empty(&device, &shape, dtype))?).to(py, storage, None, None)
+    unlocked(py, || Array::empty(&device, &shape, dtype)?.to_storage(storage)).map(PyArray)
 }

@@ -1,6 +1,8 @@
 //! `Device`, and the default device for new arrays.
 
+use crate::array::PyArray;
 use crate::error::{raise, unlocked};
+use crate::formula::PyFormula;
 use pyo3::prelude::*;
 use pyo3::types::{IntoPyDict, PyDict, PyTuple};
 use std::cell::RefCell;
@@ -103,6 +105,18 @@ pub fn default_device(py: Python<'_>) -> PyResult<Device> {
     let entered = ENTERED.with_borrow(|entered| entered.last().cloned());
     let chosen = entered.or_else(|| lock(&PROCESS_DEFAULT).clone());
     chosen.map_or_else(|| unlocked(py, Device::best), Ok)
+}
+
+/// The device of the first array or formula among some arguments, or else the default.
+pub fn device_of<'py>(
+    py: Python<'py>,
+    arguments: impl IntoIterator<Item = Bound<'py, PyAny>>,
+) -> PyResult<Device> {
+    let found = arguments.into_iter().find_map(|argument| match argument.cast::<PyArray>() {
+        Ok(array) => Some(array.get().0.device().clone()),
+        Err(_) => Some(argument.cast::<PyFormula>().ok()?.get().device.clone()),
+    });
+    found.map_or_else(|| default_device(py), Ok)
 }
 
 /// A `Device`, or the one that a name selects.

@@ -10,14 +10,25 @@ pub fn exception(py: Python<'_>, error: &Error) -> PyErr {
         ErrorKind::Index => "BadIndexError",
         ErrorKind::Overflow => "IntegerOverflowError",
         ErrorKind::OutOfMemory => "OutOfMemoryError",
+        ErrorKind::Build => "BuildError",
         ErrorKind::NotFound => "MissingFileError",
         ErrorKind::Io => "FileError",
         _ => "DeviceError",
     };
-    let instance = py
-        .import("voxmill._errors")
-        .and_then(|module| module.call_method1(class, (error.to_string(),)));
+    let instance = py.import("voxmill._errors").and_then(|module| {
+        let instance = module.call_method1(class, (error.to_string(),))?;
+        error.build_log().map_or(Ok(()), |log| instance.setattr("log", log)).map(|()| instance)
+    });
     instance.map_or_else(|failure| failure, PyErr::from_value)
+}
+
+/// Puts `place` before the message of one of our exceptions.
+pub fn blame(py: Python<'_>, place: &str, cause: PyErr) -> PyErr {
+    let class = cause.get_type(py);
+    if !class.module().is_ok_and(|module| module == "voxmill._errors") {
+        return cause;
+    }
+    class.call1((format!("{place}: {}", cause.value(py)),)).map_or(cause, PyErr::from_value)
 }
 
 /// Runs `work` while other Python threads go on.

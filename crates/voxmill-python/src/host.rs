@@ -2,6 +2,7 @@
 
 use crate::array::PyArray;
 use crate::error::{raise, unlocked};
+use crate::formula::PyFormula;
 use numpy::{
     PyArray1, PyArrayDescr, PyArrayDescrMethods, PyArrayMethods, PyUntypedArray,
     PyUntypedArrayMethods,
@@ -60,8 +61,8 @@ impl<'py> HostArray<'py> {
             }
             Err(cause) => return Err(cause),
         };
-        let is_half = (array.dtype().kind(), array.dtype().itemsize()) == (b'f', 2);
-        let dtype = if is_half { DType::F32 } else { dtype_from(array.dtype().as_any())? };
+        let dtype = array.dtype().into_any();
+        let dtype = if is_half(&dtype) { DType::F32 } else { dtype_from(&dtype)? };
         let contiguous = numpy.call_method1("ascontiguousarray", (&array, dtype.name()))?;
         Ok(Self { shape: array.shape().to_vec(), dtype, bytes: bytes_of(&contiguous)? })
     }
@@ -136,8 +137,34 @@ pub fn number_from(object: &Bound<'_, PyAny>) -> PyResult<Option<(Scalar, Option
     Ok(Some((value, None)))
 }
 
+/// One number, or a sequence of them.
+pub fn numbers_from(object: &Bound<'_, PyAny>) -> PyResult<Vec<Scalar>> {
+    let number = |item: &Bound<'_, PyAny>| match number_from(item)? {
+        Some((number, _)) => Ok(number),
+        None => raise!(
+            object.py(),
+            Type,
+            "expected a number or a sequence of numbers, not {}",
+            object.repr()?
+        ),
+    };
+    match object.len().and_then(|_| object.try_iter()) {
+        Ok(items) => items.map(|item| number(&item?)).collect(),
+        Err(_) => Ok(vec![number(object)?]),
+    }
+}
+
+/// Whether NumPy takes `description` for float16.
+pub fn is_half(description: &Bound<'_, PyAny>) -> bool {
+    PyArrayDescr::new(description.py(), description)
+        .is_ok_and(|it| (it.kind(), it.itemsize()) == (b'f', 2))
+}
+
 /// A number or an array as part of an expression on `device`.
 pub fn operand_from(object: &Bound<'_, PyAny>, device: &Device) -> PyResult<Expr> {
+    if let Ok(formula) = object.cast::<PyFormula>() {
+        return Ok(formula.get().expr.clone());
+    }
     Ok(match number_from(object)? {
         Some((value, Some(dtype))) => Expr::typed(value, dtype),
         Some((value, None)) => value.into(),

@@ -4,10 +4,13 @@ mod array;
 mod device;
 mod error;
 mod files;
+mod formula;
 mod host;
 mod indexing;
+mod kernel;
 mod operation;
 mod operators;
+mod storage;
 
 use pyo3::prelude::*;
 use std::ffi::OsString;
@@ -24,8 +27,11 @@ mod _native {
         array::{PyArray, asarray, empty},
         device::{PyDevice, current_device, devices, use_device},
         files::{read_file, write_file},
+        formula::{PyFormula, parse_formula, run_formula, trace},
+        kernel::{PyKernel, PyLocalMemory, PyProfile, PySampler},
         operation::{PyOperation, operations},
         run_command,
+        storage::PyTexture,
     };
 
     #[pymodule_export]

@@ -1,8 +1,9 @@
 //! The registry's operations, described for Python and called from it.
 
 use crate::array::PyArray;
-use crate::device::default_device;
-use crate::error::{raise, unlocked};
+use crate::device::device_of;
+use crate::error::{blame, raise, unlocked};
+use crate::formula::PyFormula;
 use crate::host::{array_from, download, dtype_from, number_from, number_object, operand_from};
 use numpy::{IntoPyArray, PyUntypedArray, PyUntypedArrayMethods};
 use pyo3::IntoPyObjectExt;
@@ -65,18 +66,20 @@ impl PyOperation {
     #[pyo3(signature = (*arguments))]
     fn __call__<'py>(&self, arguments: &Bound<'py, PyTuple>) -> PyResult<Bound<'py, PyAny>> {
         let py = arguments.py();
-        let on_device = arguments
-            .iter()
-            .find_map(|it| Some(it.cast::<PyArray>().ok()?.get().0.device().clone()));
-        let device = on_device.map_or_else(|| default_device(py), Ok)?;
+        let device = device_of(py, arguments)?;
         let (mut call, mut out) = (Call::new(self.0), None);
         for (index, (parameter, argument)) in self.0.parameters.iter().zip(arguments).enumerate() {
-            let value = value_for(parameter.kind, &argument, &device)
-                .map_err(|cause| self.blame(py, parameter, cause))?;
+            let value = value_for(parameter.kind, &argument, &device).map_err(|cause| {
+                blame(py, &format!("{}: {}", self.0.name, parameter.name), cause)
+            })?;
             call.set(index, value);
             if parameter.kind == Kind::Out && !argument.is_none() {
                 out = Some(argument);
             }
+        }
+        if arguments.iter().any(|argument| argument.is_instance_of::<PyFormula>()) {
+            return PyFormula { expr: unlocked(py, || call.formula())?, device }
+                .into_bound_py_any(py);
         }
         let dtype = out.as_ref().filter(|out| !is_array(out)).map(dtype_from).transpose()?;
         match (unlocked(py, || call.run())?, out, dtype) {
@@ -92,18 +95,6 @@ impl PyOperation {
             }
             (result, ..) => object_from(py, result),
         }
-    }
-}
-
-impl PyOperation {
-    /// Puts the operation and the parameter into the message of one of our exceptions.
-    fn blame(&self, py: Python<'_>, parameter: &Parameter, cause: PyErr) -> PyErr {
-        let class = cause.get_type(py);
-        if !class.module().is_ok_and(|module| module == "voxmill._errors") {
-            return cause;
-        }
-        let message = format!("{}: {}: {}", self.0.name, parameter.name, cause.value(py));
-        class.call1((message,)).map_or(cause, PyErr::from_value)
     }
 }
 

@@ -1,15 +1,17 @@
-//! Python's operators on `Array`.
+//! Python's operators on arrays and on formulas.
 
 // The wrappers that PyO3 generates count as this file's code when they come through a macro.
 #![allow(unsafe_op_in_unsafe_fn)]
 
 use crate::array::PyArray;
 use crate::error::{raise, unlocked};
+use crate::formula::PyFormula;
 use crate::host::operand_from;
+use pyo3::IntoPyObjectExt;
 use pyo3::basic::CompareOp;
 use pyo3::prelude::*;
 use pyo3::types::PyString;
-use std::ops::{Add, BitAnd, BitOr, BitXor, Div, Mul, Rem, Sub};
+use std::ops::{Add, BitAnd, BitOr, BitXor, Div, Mul, Neg, Not, Rem, Sub};
 use voxmill::{Array, DType, Expr};
 
 type Formula = fn(Expr, Expr) -> Expr;
@@ -31,10 +33,30 @@ impl<'py> FromPyObject<'_, 'py> for Other<'py> {
     }
 }
 
-impl PyArray {
+impl PyFormula {
+    fn applied(&self, _py: Python<'_>, formula: impl FnOnce(Expr) -> Expr) -> PyResult<Self> {
+        Ok(self.with(formula(self.expr.clone())))
+    }
+
     fn combined(&self, other: &Other, formula: Formula) -> PyResult<Self> {
-        let operand = operand_from(&other.0, self.0.device())?;
-        unlocked(other.0.py(), || formula((&self.0).into(), operand).eval()).map(Self)
+        Ok(self.with(formula(self.expr.clone(), operand_from(&other.0, &self.device)?)))
+    }
+}
+
+impl PyArray {
+    fn applied(&self, py: Python<'_>, formula: impl FnOnce(Expr) -> Expr + Send) -> PyResult<Self> {
+        unlocked(py, || formula((&self.0).into()).eval()).map(Self)
+    }
+
+    /// An array that meets a formula becomes part of it.
+    fn combined<'py>(&self, other: &Other<'py>, formula: Formula) -> PyResult<Bound<'py, PyAny>> {
+        let (py, operand) = (other.0.py(), operand_from(&other.0, self.0.device())?);
+        match other.0.cast::<PyFormula>() {
+            Ok(traced) => {
+                traced.get().with(formula((&self.0).into(), operand)).into_bound_py_any(py)
+            }
+            Err(_) => self.applied(py, |own| formula(own, operand))?.into_bound_py_any(py),
+        }
     }
 
     /// As in NumPy, a result may narrow to the array's type, but not change to a lower kind.
@@ -46,7 +68,8 @@ impl PyArray {
                 array.dtype() != DType::Bool,
             )
         };
-        let (py, result) = (other.0.py(), self.combined(other, formula)?.0);
+        let (py, operand) = (other.0.py(), operand_from(&other.0, self.0.device())?);
+        let result = self.applied(py, |own| formula(own, operand))?.0;
         if kind(&result) > kind(&self.0) {
             raise!(
                 py,
@@ -60,73 +83,71 @@ impl PyArray {
     }
 }
 
-macro_rules! binary_operators {
-    ($($plain:ident $reflected:ident $in_place:ident => $formula:path,)+) => {
+macro_rules! operators {
+    ($($plain:ident $reflected:ident $in_place:ident ($($extra:ident)?) => $formula:path,)+) => {
+        operators!(@shared PyArray, Bound<'py, PyAny>, $($plain $reflected ($($extra)?) $formula,)+);
+        operators!(@shared PyFormula, PyFormula, $($plain $reflected ($($extra)?) $formula,)+);
+
         #[pymethods]
         impl PyArray {$(
-            fn $plain(&self, other: Other) -> PyResult<Self> {
-                self.combined(&other, $formula)
-            }
-
-            fn $reflected(&self, other: Other) -> PyResult<Self> {
-                self.combined(&other, |own, other| $formula(other, own))
-            }
-
-            fn $in_place(&self, other: Other) -> PyResult<()> {
+            fn $in_place(&self, other: Other $(, $extra: NoModulus)?) -> PyResult<()> {
                 self.update(&other, $formula)
             }
         )+}
     };
+    (@shared $class:ident, $result:ty, $($plain:ident $reflected:ident ($($extra:ident)?) $formula:path,)+) => {
+        #[pymethods]
+        impl $class {
+            $(
+                fn $plain<'py>(&self, other: Other<'py> $(, $extra: NoModulus)?) -> PyResult<$result> {
+                    self.combined(&other, $formula)
+                }
+
+                fn $reflected<'py>(&self, other: Other<'py> $(, $extra: NoModulus)?) -> PyResult<$result> {
+                    self.combined(&other, |own, other| $formula(other, own))
+                }
+            )+
+
+            fn __richcmp__<'py>(&self, other: Other<'py>, op: CompareOp) -> PyResult<$result> {
+                self.combined(&other, comparison(op))
+            }
+
+            fn __neg__(&self, py: Python<'_>) -> PyResult<Self> {
+                self.applied(py, Neg::neg)
+            }
+
+            fn __abs__(&self, py: Python<'_>) -> PyResult<Self> {
+                self.applied(py, Expr::abs)
+            }
+
+            fn __invert__(&self, py: Python<'_>) -> PyResult<Self> {
+                self.applied(py, Not::not)
+            }
+        }
+    };
 }
 
-binary_operators! {
-    __add__ __radd__ __iadd__ => Add::add,
-    __sub__ __rsub__ __isub__ => Sub::sub,
-    __mul__ __rmul__ __imul__ => Mul::mul,
-    __truediv__ __rtruediv__ __itruediv__ => Div::div,
-    __floordiv__ __rfloordiv__ __ifloordiv__ => Expr::floor_divide,
-    __mod__ __rmod__ __imod__ => Rem::rem,
-    __and__ __rand__ __iand__ => BitAnd::bitand,
-    __or__ __ror__ __ior__ => BitOr::bitor,
-    __xor__ __rxor__ __ixor__ => BitXor::bitxor,
+operators! {
+    __add__ __radd__ __iadd__ () => Add::add,
+    __sub__ __rsub__ __isub__ () => Sub::sub,
+    __mul__ __rmul__ __imul__ () => Mul::mul,
+    __truediv__ __rtruediv__ __itruediv__ () => Div::div,
+    __floordiv__ __rfloordiv__ __ifloordiv__ () => Expr::floor_divide,
+    __mod__ __rmod__ __imod__ () => Rem::rem,
+    __pow__ __rpow__ __ipow__ (_modulus) => Expr::pow,
+    __and__ __rand__ __iand__ () => BitAnd::bitand,
+    __or__ __ror__ __ior__ () => BitOr::bitor,
+    __xor__ __rxor__ __ixor__ () => BitXor::bitxor,
 }
 
-#[pymethods]
-impl PyArray {
-    fn __pow__(&self, other: Other, _modulus: NoModulus) -> PyResult<Self> {
-        self.combined(&other, Expr::pow)
-    }
-
-    fn __rpow__(&self, other: Other, _modulus: NoModulus) -> PyResult<Self> {
-        self.combined(&other, |own, other| other.pow(own))
-    }
-
-    fn __ipow__(&self, other: Other, _modulus: NoModulus) -> PyResult<()> {
-        self.update(&other, Expr::pow)
-    }
-
-    fn __richcmp__(&self, other: Other, op: CompareOp) -> PyResult<Self> {
-        let formula: Formula = match op {
-            CompareOp::Lt => Expr::lt,
-            CompareOp::Le => Expr::le,
-            CompareOp::Eq => Expr::eq,
-            CompareOp::Ne => Expr::ne,
-            CompareOp::Gt => Expr::gt,
-            CompareOp::Ge => Expr::ge,
-        };
-        self.combined(&other, formula)
-    }
-
-    fn __neg__(&self, py: Python<'_>) -> PyResult<Self> {
-        unlocked(py, || (-&self.0).eval()).map(Self)
-    }
-
-    fn __abs__(&self, py: Python<'_>) -> PyResult<Self> {
-        unlocked(py, || self.0.abs().eval()).map(Self)
-    }
-
-    fn __invert__(&self, py: Python<'_>) -> PyResult<Self> {
-        unlocked(py, || (!&self.0).eval()).map(Self)
+fn comparison(op: CompareOp) -> Formula {
+    match op {
+        CompareOp::Lt => Expr::lt,
+        CompareOp::Le => Expr::le,
+        CompareOp::Eq => Expr::eq,
+        CompareOp::Ne => Expr::ne,
+        CompareOp::Gt => Expr::gt,
+        CompareOp::Ge => Expr::ge,
     }
 }
 

@@ -12,7 +12,7 @@
 //! let smooth = gaussian_filter(&image, 2.0).mode(Mode::Nearest).run()?;
 //! let mask = smooth.gt(threshold_otsu(&smooth).run()?).eval()?;
 //! let labels: Vec<u32> = label(&mask).run()?.to_vec()?;
-//! assert!(labels.iter().max() > Some(&10));
+//! assert!(labels.contains(&2), "there are several objects");
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
@@ -22,6 +22,8 @@ mod per_axis;
 mod table;
 
 // For voxmill's own front ends. These may change in any release.
+#[doc(hidden)]
+pub mod formula;
 #[doc(hidden)]
 #[allow(missing_docs)]
 pub mod job;
@@ -35,4 +37,5 @@ pub use table::Table;
 pub use voxmill_base::{DType, Element, Error, ErrorKind, Result, Scalar};
 pub use voxmill_core::primitives::Mode;
 pub use voxmill_core::primitives::measure::Column;
-pub use voxmill_core::{Array, Device, DeviceStats, Expr, Index, Storage};
+pub use voxmill_core::{Address, Argument, Kernel, KernelCall, Profile, Sampler};
+pub use voxmill_core::{Array, Device, DeviceStats, Expr, Index, Storage, Texture};

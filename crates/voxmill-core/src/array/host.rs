@@ -17,14 +17,62 @@ impl Array {
 
     /// A copy of the elements on the host, in row-major order. `T` must be the array's type.
     pub fn to_vec<T: Element>(&self) -> Result<Vec<T>> {
-        if T::DTYPE != self.dtype() {
-            bail!(Type, "the array holds {}, not {}: use astype", self.dtype(), T::DTYPE);
-        }
+        self.ensure_holds::<T>()?;
         let mut stored = bytemuck::allocation::try_zeroed_vec(self.size()).map_err(|()| {
             error!(OutOfMemory, "the host cannot allocate {}", readable_size(self.bytes() as u64))
         })?;
         self.read_bytes(bytemuck::cast_slice_mut::<T::Stored, _>(&mut stored))?;
         Ok(T::from_stored(stored))
+    }
+
+    /// Sets the elements from host memory in which neighbours along each axis lie `strides`
+    /// elements apart, such as rows with padding. With [`slice`](Self::slice), it writes a region.
+    pub fn write_strided<T: Element>(&self, source: &[T], strides: &[usize]) -> Result<()> {
+        let host = self.host_layout::<T>(source.len(), strides)?;
+        let mut elements = Vec::with_capacity(self.size());
+        host.for_each_row(0..self.size(), |piece, first, step| {
+            elements.extend((0..piece.len() as isize).map(|x| source[(first + x * step) as usize]));
+        });
+        self.store(&Self::from_slice(self.device(), self.shape(), &elements)?)
+    }
+
+    /// Copies the elements into such host memory, and leaves what lies between them alone.
+    pub fn read_strided<T: Element>(&self, target: &mut [T], strides: &[usize]) -> Result<()> {
+        let (host, elements) = (self.host_layout::<T>(target.len(), strides)?, self.to_vec()?);
+        host.for_each_row(0..self.size(), |piece, first, step| {
+            (0..)
+                .zip(&elements[piece])
+                .for_each(|(x, &value)| target[(first + x * step) as usize] = value);
+        });
+        Ok(())
+    }
+
+    fn host_layout<T: Element>(&self, length: usize, strides: &[usize]) -> Result<Layout> {
+        self.ensure_holds::<T>()?;
+        let reach =
+            |(&size, &stride): (&usize, &usize)| size.saturating_sub(1).saturating_mul(stride);
+        let last = self.shape().iter().zip(strides).map(reach).fold(0, usize::saturating_add);
+        if strides.len() != self.ndim() || (self.size() > 0 && last >= length) {
+            bail!(
+                Value,
+                "{length} elements do not hold shape {} with strides {}",
+                Shape(self.shape()),
+                Shape(strides)
+            );
+        }
+        let mut layout = Layout::default();
+        self.shape()
+            .iter()
+            .zip(strides)
+            .try_for_each(|(&size, &stride)| layout.push(size, stride as isize))?;
+        Ok(layout)
+    }
+
+    fn ensure_holds<T: Element>(&self) -> Result<()> {
+        if T::DTYPE != self.dtype() {
+            bail!(Type, "the array holds {}, not {}: use astype", self.dtype(), T::DTYPE);
+        }
+        Ok(())
     }
 
     /// The elements on another device, in the same storage; or this array, if it is there.
@@ -66,7 +114,9 @@ impl Array {
             bail!(Value, "the array has {} bytes, not {}", self.bytes(), target.len());
         }
         let (memory, start) = match self.layout.is_contiguous() {
-            true => (self.linear()?, self.layout.offset * self.dtype().size()),
+            true => self
+                .linear()
+                .map(|(memory, layout)| (memory, layout.offset * self.dtype().size()))?,
             false => (self.dense()?.memory, 0),
         };
         match self.device().gpu()? {

@@ -3,15 +3,19 @@
 mod host;
 mod index;
 mod layout;
+mod lend;
 mod memory;
+mod storage;
 mod write;
 
 pub use index::Index;
 pub use layout::Shape;
 pub(crate) use layout::{Layout, broadcast_shapes};
-pub use memory::Storage;
+pub(crate) use lend::{Access, Loan, lend};
 pub(crate) use memory::{Dense, Memory};
+pub use storage::{Storage, Texture};
 
+use crate::primitives::texels;
 use crate::{Device, Expr};
 use std::fmt;
 use std::sync::{Arc, Mutex};
@@ -73,11 +77,6 @@ impl Array {
         &self.contents.device
     }
 
-    /// The storage that was asked for. Results take that of their first input.
-    pub fn storage(&self) -> Storage {
-        self.contents.storage
-    }
-
     /// The storage in use: a buffer wherever the device has no image for this array.
     pub fn physical_storage(&self) -> Storage {
         match **lock(&self.contents.memory) {
@@ -92,13 +91,15 @@ impl Array {
         Ok(Self { contents: self.contents.clone(), layout: self.layout.indexed(indices)? })
     }
 
-    /// A new array with the same elements.
+    /// A new array with the same elements, in the same storage.
     pub fn copy(&self) -> Result<Self> {
-        Expr::from(self).eval()
+        let memory = Expr::from(self).evaluate_as(self.device(), self.shape())?.0;
+        Self::stored(self.device(), self.shape(), self.dtype(), Arc::new(memory), self.storage())
     }
 
     /// The elements in another storage, copied on the device; or this array, if it is there.
-    pub fn to_storage(&self, storage: Storage) -> Result<Self> {
+    pub fn to_storage(&self, storage: impl Into<Storage>) -> Result<Self> {
+        let storage = storage.into();
         if storage == self.storage() {
             return Ok(self.clone());
         }
@@ -123,28 +124,46 @@ impl Array {
         storage: Storage,
     ) -> Result<Self> {
         let whole = Layout::dense(shape)?;
-        let memory = Mutex::new(linear.into_storage(storage, device.gpu()?, shape, dtype)?);
+        let pixels =
+            (storage != Storage::Buffer).then(|| storage.pixels(shape, dtype)).transpose()?;
+        let mut memory = as_stored(storage, device, shape, linear)?;
+        if let Some((gpu, pixels)) = device.gpu()?.zip(pixels)
+            && let Ok(format) = gpu.image_format(&pixels.shape, pixels.channels, pixels.channel)
+        {
+            memory = Arc::new(texels::image_of(gpu, format, memory.buffer()?)?.into());
+        }
+        let memory = Mutex::new(memory);
         let contents = Contents { memory, whole, dtype, storage, device: device.clone() };
         Ok(Self { contents: Arc::new(contents), layout: whole })
     }
 
-    pub(crate) fn layout(&self) -> &Layout {
-        &self.layout
-    }
-
-    /// The present memory that [`Self::layout`] refers to, out of an image if need be.
-    pub(crate) fn linear(&self) -> Result<Arc<Memory>> {
+    /// The present elements in linear memory, and where they lie in it. From an image, only the
+    /// region that this view covers is copied if it is a box.
+    pub(crate) fn linear(&self) -> Result<(Arc<Memory>, Layout)> {
         let memory = lock(&self.contents.memory).clone();
-        memory.into_linear(self.device().gpu()?)
+        let (Memory::Image(image), Some(gpu)) = (&*memory, self.device().gpu()?) else {
+            return Ok((memory, self.layout));
+        };
+        let (region, layout) = match self.region() {
+            Some(region) => (region, Layout::dense(self.shape())?),
+            None => (image.format.whole, self.layout),
+        };
+        Ok((Arc::new(texels::read(gpu, image, &region)?.into()), layout))
     }
 
     /// The present elements, gathered on the device if this is a view with gaps.
     pub(crate) fn dense(&self) -> Result<Dense> {
-        let memory = match self.layout.is_dense() {
-            true => self.linear()?,
+        let is_box_of_image =
+            || self.physical_storage() == Storage::Image && self.region().is_some();
+        let memory = match self.layout.is_dense() || is_box_of_image() {
+            true => self.linear()?.0,
             false => Arc::new(Expr::from(self).evaluate_as(self.device(), self.shape())?.0),
         };
         Ok(Dense { memory, size: self.size(), dtype: self.dtype() })
+    }
+
+    fn is_whole(&self) -> bool {
+        self.layout.is_dense() && self.size() == self.contents.whole.size()
     }
 
     pub(crate) fn is_same_view(&self, other: &Self) -> bool {
@@ -160,6 +179,20 @@ impl Array {
         }
         Ok(())
     }
+}
+
+/// Dense elements as `storage` keeps them, so that a buffer standing in for half floats rounds too.
+fn as_stored(
+    storage: Storage,
+    device: &Device,
+    shape: &[usize],
+    elements: Arc<Memory>,
+) -> Result<Arc<Memory>> {
+    if !storage.is_half() {
+        return Ok(elements);
+    }
+    let exact = Array::stored(device, shape, DType::F32, elements, Storage::Buffer)?;
+    Ok(Arc::new(Expr::from(exact).rounded_to_half().evaluate_as(device, shape)?.0))
 }
 
 /// Refuses a type that the device cannot compute in.

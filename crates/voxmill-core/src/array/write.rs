@@ -2,9 +2,10 @@
 
 use super::{Array, Memory, Shape};
 use crate::Expr;
-use crate::primitives::map;
+use crate::backend::{Gpu, encode_if_fits};
+use crate::primitives::{map, texels};
 use std::sync::Arc;
-use voxmill_base::{Result, bail, lock};
+use voxmill_base::{Result, Scalar, bail, lock};
 
 impl Array {
     /// Sets every element from a scalar, an array or an expression, which is broadcast to this
@@ -12,6 +13,41 @@ impl Array {
     pub fn assign(&self, value: impl Into<Expr>) -> Result<()> {
         let value = value.into().assigned_to(self.dtype());
         self.overwrite(Arc::new(value.evaluate_as(self.device(), self.shape())?.0))
+    }
+
+    /// Sets every element to a stored value of any numeric type, which must fit the array's.
+    pub fn fill(&self, value: impl Into<Scalar>) -> Result<()> {
+        self.fill_channels(&[value.into()])
+    }
+
+    /// Sets every pixel from one value for each channel, which is the last axis, or one for all.
+    pub fn fill_channels<T: Into<Scalar> + Copy>(&self, values: &[T]) -> Result<()> {
+        if values.len() != 1 && Some(&values.len()) != self.shape().last() {
+            let (given, shape) = (values.len(), Shape(self.shape()));
+            bail!(
+                Value,
+                "fill takes one value, or one for each entry of the last axis of {shape}, and got {given}"
+            );
+        }
+        let bytes = values.iter().map(|&value| encode_if_fits(value.into(), self.dtype()));
+        let bytes =
+            bytes.collect::<Result<Vec<_>>>().map_err(|error| error.in_operation("fill"))?;
+        let beyond_half =
+            |value: &f64| value.is_finite() && half::f16::from_f64(*value).is_infinite();
+        if let Some(value) = values.iter().map(|&it| it.into().to_f64()).find(beyond_half)
+            && self.contents.storage.is_half()
+        {
+            bail!(Overflow, "fill: {value:?} does not fit a half float, which holds up to 65504");
+        }
+        match *values {
+            [value] => self.assign(value.into()),
+            _ => self.assign(Self::from_bytes(
+                self.device(),
+                &[values.len()],
+                self.dtype(),
+                &bytes.concat(),
+            )?),
+        }
     }
 
     /// Takes an operation's result of the same shape. A float is rounded and saturated to fit an
@@ -30,26 +66,44 @@ impl Array {
     }
 
     /// `elements` is dense, of this array's shape and type.
-    fn overwrite(&self, elements: Arc<Memory>) -> Result<()> {
+    pub(super) fn overwrite(&self, elements: Arc<Memory>) -> Result<()> {
         if self.size() == 0 {
             return Ok(());
         }
         let (contents, gpu) = (&*self.contents, self.device().gpu()?);
-        let (whole, dtype) = (contents.whole, contents.dtype);
-        let in_storage =
-            |linear: Arc<Memory>| linear.into_storage(contents.storage, gpu, whole.shape(), dtype);
-
+        let elements = super::as_stored(contents.storage, self.device(), self.shape(), elements)?;
         let mut current = lock(&contents.memory);
-        if self.layout.is_dense() && self.size() == whole.size() {
-            *current = in_storage(elements)?;
-        } else if let Some(own @ (Memory::Host(_) | Memory::Buffer(_))) = Arc::get_mut(&mut current)
-        {
-            map::place(gpu, &elements, own, &self.layout, dtype)?;
-        } else {
-            let mut own = map::duplicate(gpu, &current, whole.size() * dtype.size())?;
-            map::place(gpu, &elements, &mut own, &self.layout, dtype)?;
-            *current = in_storage(Arc::new(own))?;
+        if self.is_whole() && !matches!(**current, Memory::Image(_)) {
+            *current = elements;
+            return Ok(());
         }
-        Ok(())
+        match (self.exclusive(&mut current, gpu)?, gpu) {
+            (Memory::Image(image), Some(gpu)) => match self.region() {
+                Some(region) => texels::write(gpu, image, &region, elements.buffer()?),
+                None => {
+                    let whole = &image.format.whole;
+                    let mut linear = texels::read(gpu, image, whole)?.into();
+                    map::place(Some(gpu), &elements, &mut linear, &self.layout, self.dtype())?;
+                    texels::write(gpu, image, whole, linear.buffer()?)
+                }
+            },
+            (linear, _) => map::place(gpu, &elements, linear, &self.layout, self.dtype()),
+        }
+    }
+
+    /// The locked memory for writing, copied first if a reader has it.
+    pub(super) fn exclusive<'a>(
+        &self,
+        current: &'a mut Arc<Memory>,
+        gpu: Option<Gpu>,
+    ) -> Result<&'a mut Memory> {
+        if Arc::strong_count(current) > 1 {
+            let bytes = self.contents.whole.size() * self.dtype().size();
+            *current = Arc::new(map::duplicate(gpu, current, bytes)?);
+        }
+        let Some(memory) = Arc::get_mut(current) else {
+            bail!(Device, "an array's memory is shared")
+        };
+        Ok(memory)
     }
 }

@@ -3,7 +3,7 @@
 use std::fmt::Write;
 use std::sync::Arc;
 use voxmill_base::{DType, Result};
-use voxmill_driver::{Argument, Buffer, Context, Program};
+use voxmill_driver::{Argument, Buffer, Context, Program, Range};
 
 const PRELUDE: &str = include_str!("prelude.cl");
 
@@ -122,7 +122,13 @@ impl Gpu {
 
 impl Kernels {
     pub fn run_groups(&self, name: &str, groups: usize, arguments: &[Argument]) -> Result<()> {
-        self.gpu.launch(&self.program, name, arguments, groups, self.gpu.group())
+        let (size, group) = ([groups * self.gpu.group(), 1, 1], Some([self.gpu.group(), 1, 1]));
+        self.gpu.launch(
+            &self.program,
+            name,
+            arguments,
+            &Range { dimensions: 1, offset: [0; 3], size, group },
+        )
     }
 
     /// Launches at least `items` work-items.

@@ -5,4 +5,4 @@ pub(crate) mod native;
 mod number;
 
 pub(crate) use gpu::{Gpu, Kernels, Source, arguments, opencl_type};
-pub(crate) use number::{Number, encode};
+pub(crate) use number::{Number, encode, encode_if_fits};

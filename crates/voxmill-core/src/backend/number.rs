@@ -1,6 +1,6 @@
 //! What generic native code needs to know of an element type.
 
-use voxmill_base::{DType, Scalar, with_type};
+use voxmill_base::{DType, Result, Scalar, bail, with_type};
 
 pub(crate) trait Number: bytemuck::Pod + PartialOrd + Default + Send + Sync {
     /// The value that no other is less than.
@@ -61,5 +61,22 @@ pub(crate) fn encode(value: Scalar, dtype: DType) -> Vec<u8> {
     match dtype {
         DType::Bool => vec![u8::from(value.to_f64() != 0.0)],
         _ => with_type!(dtype, T => bytemuck::bytes_of(&T::saturating_from(value)).to_vec()),
+    }
+}
+
+/// The same, or an error if more than a float's rounding would change the value.
+pub(crate) fn encode_if_fits(value: Scalar, dtype: DType) -> Result<Vec<u8>> {
+    let real = value.to_f64();
+    match dtype.integer_range() {
+        Some(_) if real.fract() != 0.0 => {
+            bail!(Type, "{value} is not a whole number, which {dtype} needs")
+        }
+        Some((low, high)) if !(low..=high).contains(&value.to_i128().unwrap_or(real as i128)) => {
+            bail!(Overflow, "{value} does not fit {dtype}, which holds {low} to {high}")
+        }
+        None if dtype == DType::F32 && real.is_finite() && (real as f32).is_infinite() => {
+            bail!(Overflow, "{value} does not fit {dtype}")
+        }
+        _ => Ok(encode(value, dtype)),
     }
 }

@@ -1,8 +1,8 @@
 //! Turns an expression into typed steps, so that both devices get NumPy's rules from one place.
 
 use super::promote::{promote, promote_weak};
-use super::{Conversion, Node};
-use crate::primitives::map::{Binary, Program, Register, Step, Test, Unary};
+use super::{Comparison, Conversion, Entry, Node};
+use crate::primitives::map::{Arithmetic, Binary, Program, Register, Step, Test, Unary};
 use voxmill_base::{DType, Result, Scalar, bail, error};
 
 #[derive(Clone, Copy)]
@@ -12,32 +12,58 @@ pub(super) enum Operand {
     Number(Scalar, Option<DType>),
 }
 
-pub(super) fn lower(nodes: &[Node]) -> Result<Program> {
-    let (mut program, mut stack) = (Program::default(), Vec::new());
+pub(super) fn lower(entries: &[Entry]) -> Result<Program> {
+    let (mut program, mut lowered) = (Program::default(), Vec::new());
     let malformed = || error!(Value, "the expression is malformed");
-    for node in nodes {
-        let mut pop = || stack.pop().ok_or_else(malformed);
-        let operand = match *node {
+    for entry in entries {
+        let operand = |which: usize| {
+            let position = entries.binary_search_by_key(&entry.operands[which], |entry| entry.id);
+            position.ok().and_then(|position| lowered.get(position).copied()).ok_or_else(malformed)
+        };
+        let computed = match entry.node {
             Node::Weak(value) => Operand::Number(value, None),
             Node::Typed(value, dtype) => Operand::Number(value, Some(dtype)),
-            Node::Array(ref array) => Operand::Computed(program.load(array)),
-            Node::Negative => Operand::Computed(program.negative(pop()?)?),
-            Node::Absolute => Operand::Computed(program.absolute(pop()?)?),
-            Node::Invert => Operand::Computed(program.invert(pop()?)?),
-            Node::Convert(dtype, how) => Operand::Computed(program.convert(pop()?, dtype, how)?),
-            Node::Arithmetic(op) => {
-                let (right, left) = (pop()?, pop()?);
-                Operand::Computed(program.arithmetic(op, left, right)?)
-            }
-            Node::Compare(op) => {
-                let (right, left) = (pop()?, pop()?);
-                Operand::Computed(program.compare(op, left, right)?)
-            }
+            Node::Array(ref array) => program.load(array).into(),
+            Node::Unary(op) => program.unary(op, operand(0)?)?,
+            Node::Invert => program.invert(operand(0)?)?.into(),
+            Node::IsNan => program.compare(Comparison::NotEqual, operand(0)?, operand(0)?)?.into(),
+            Node::Convert(dtype, how) => program.convert(operand(0)?, dtype, how)?.into(),
+            Node::Arithmetic(op) => match fold(op, operand(0)?, operand(1)?) {
+                Some(number) => Operand::Number(number, None),
+                None => program.arithmetic(op, operand(0)?, operand(1)?)?.into(),
+            },
+            Node::Compare(op) => program.compare(op, operand(0)?, operand(1)?)?.into(),
+            Node::Select => program.select(operand(0)?, operand(1)?, operand(2)?)?.into(),
         };
-        stack.push(operand);
+        lowered.push(computed);
     }
-    let result = program.computed(stack.pop().ok_or_else(malformed)?)?;
+    let result = program.computed(lowered.pop().ok_or_else(malformed)?)?;
     Ok(program.ending_at(result))
+}
+
+impl From<Register> for Operand {
+    fn from(register: Register) -> Self {
+        Self::Computed(register)
+    }
+}
+
+/// Arithmetic on two weak numbers as Python does it, so that `a * (1 / 3)` keeps a float64 array's
+/// precision and `a + 2 * 3` keeps a uint8 array's type.
+fn fold(op: Binary, a: Operand, b: Operand) -> Option<Scalar> {
+    let (Operand::Number(a, None), Operand::Number(b, None)) = (a, b) else { return None };
+    let exact = a.to_i128().zip(b.to_i128()).and_then(|(a, b)| match op {
+        Binary::Add => a.checked_add(b),
+        Binary::Subtract => a.checked_sub(b),
+        Binary::Multiply => a.checked_mul(b),
+        Binary::Power => a.checked_pow(b.try_into().ok()?),
+        Binary::FloorDivide | Binary::Remainder => {
+            Some(i64::try_from(a).ok()?.binary(op, b.try_into().ok()?).into())
+        }
+        _ => None,
+    });
+    let is_real =
+        !matches!(op, Binary::And | Binary::Or | Binary::Xor | Binary::Minimum | Binary::Maximum);
+    exact.map(Scalar::Int).or_else(|| is_real.then(|| a.to_f64().binary(op, b.to_f64()).into()))
 }
 
 impl Program {
@@ -70,7 +96,7 @@ impl Program {
         };
         let from = self.type_of(register);
         if how == Conversion::Round && from.is_float() && !to.is_float() && to != DType::Bool {
-            let rounded = self.push(Step::Unary(Unary::RoundToEven, register), from);
+            let rounded = self.push(Step::Unary(Unary::Rint, register), from);
             return Ok(self.push(Step::Convert(rounded), to));
         }
         Ok(self.cast(register, to))
@@ -100,17 +126,33 @@ impl Program {
         self.push(Step::Select(is_negative, wrapped, unsigned), to)
     }
 
-    fn negative(&mut self, operand: Operand) -> Result<Register> {
-        let register = self.computed(operand)?;
-        match self.type_of(register) {
-            DType::Bool => bail!(Type, "bool has no negative: invert it instead"),
-            dtype => Ok(self.push(Step::Unary(Unary::Negative, register), dtype)),
+    fn unary(&mut self, op: Unary, operand: Operand) -> Result<Operand> {
+        use Unary::*;
+        let own = self.own_type(operand);
+        let dtype = match (op, operand) {
+            (Negative, Operand::Number(Scalar::Int(whole), None)) => {
+                return Ok(Operand::Number(Scalar::Int(whole.saturating_neg()), None));
+            }
+            (Negative, _) if own == DType::Bool => {
+                bail!(Type, "bool has no negative: invert it instead")
+            }
+            (Floor | Ceil | Trunc, _) if !own.is_float() => return Ok(operand),
+            (Negative | Absolute, _) => own,
+            _ => own.float_result(),
+        };
+        if let (Operand::Number(value, None), true) = (operand, dtype.is_float()) {
+            return Ok(Operand::Number(value.to_f64().unary(op).into(), None));
         }
+        let register = self.convert(operand, dtype, Conversion::Assign)?;
+        Ok(self.push(Step::Unary(op, register), dtype).into())
     }
 
-    fn absolute(&mut self, operand: Operand) -> Result<Register> {
-        let register = self.computed(operand)?;
-        Ok(self.push(Step::Unary(Unary::Absolute, register), self.type_of(register)))
+    fn select(&mut self, condition: Operand, a: Operand, b: Operand) -> Result<Register> {
+        let (condition, dtype) =
+            (self.convert(condition, DType::Bool, Conversion::Wrap)?, self.common_type(a, b));
+        let a = self.convert(a, dtype, Conversion::Assign)?;
+        let b = self.convert(b, dtype, Conversion::Assign)?;
+        Ok(self.push(Step::Select(condition, a, b), dtype))
     }
 
     fn invert(&mut self, operand: Operand) -> Result<Register> {
@@ -127,7 +169,7 @@ impl Program {
         use Binary::*;
         let common = self.common_type(left, right);
         let (op, dtype) = match (op, common) {
-            (Divide, _) => (op, common.float_result()),
+            (Divide | Arctan2 | Hypot, _) => (op, common.float_result()),
             (Add, DType::Bool) => (Or, common),
             (Subtract, DType::Bool) => bail!(Type, "bool cannot be subtracted: use exclusive or"),
             (FloorDivide | Remainder | Power, DType::Bool) => (op, DType::I8),

@@ -6,9 +6,10 @@ mod operators;
 mod promote;
 
 use crate::array::{Memory, broadcast_shapes};
-use crate::primitives::map::{self, Binary};
+use crate::primitives::map::{self, Binary, Unary};
 use crate::{Array, Device};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use voxmill_base::{DType, Result, Scalar, bail};
 
 /// A pointwise formula over arrays and scalars, with NumPy's broadcasting and types.
@@ -18,8 +19,16 @@ use voxmill_base::{DType, Result, Scalar, bail};
 #[derive(Clone, Debug)]
 #[must_use = "an expression does nothing until `eval` is called"]
 pub struct Expr {
-    /// In postfix order, so that no length of formula can overflow the stack.
-    nodes: Vec<Node>,
+    /// In the order of their making, so each comes after its operands and the last is the result.
+    /// A flat list cannot overflow the stack, and a part that is used twice is listed once.
+    entries: Vec<Entry>,
+}
+
+#[derive(Clone, Debug)]
+struct Entry {
+    id: u64,
+    node: Node,
+    operands: [u64; 3],
 }
 
 #[derive(Clone, Debug)]
@@ -29,12 +38,13 @@ enum Node {
     Weak(Scalar),
     /// A number that counts as having this type.
     Typed(Scalar, DType),
-    Negative,
-    Absolute,
+    Unary(Unary),
     Invert,
+    IsNan,
     Convert(DType, Conversion),
     Arithmetic(Binary),
     Compare(Comparison),
+    Select,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -67,19 +77,20 @@ impl Expr {
             .arrays()
             .try_fold(Vec::new(), |shape, array| broadcast_shapes(&shape, array.shape()))?;
         let (memory, dtype) = self.evaluate_as(first.device(), &shape)?;
-        Array::stored(first.device(), &shape, dtype, Arc::new(memory), first.storage())
+        let storage = first.storage_of_result(&shape, dtype);
+        Array::stored(first.device(), &shape, dtype, Arc::new(memory), storage)
     }
 
     /// The formula's values at every position of `shape`, and their type.
     pub(crate) fn evaluate_as(&self, device: &Device, shape: &[usize]) -> Result<(Memory, DType)> {
-        let program = lower::lower(&self.nodes)?;
+        let program = lower::lower(&self.entries)?;
         Ok((map::run(&program, device, shape)?, program.dtype()))
     }
 
     /// A number that has a type of its own, as a NumPy scalar does.
     #[doc(hidden)]
     pub fn typed(value: Scalar, dtype: DType) -> Self {
-        Self { nodes: vec![Node::Typed(value, dtype)] }
+        Self::apply(Node::Typed(value, dtype), [])
     }
 
     /// Converted as a result stored into `out=` is.
@@ -93,26 +104,41 @@ impl Expr {
     }
 
     fn arrays(&self) -> impl Iterator<Item = &Array> {
-        self.nodes.iter().filter_map(|node| match node {
+        self.entries.iter().filter_map(|entry| match &entry.node {
             Node::Array(array) => Some(array),
             _ => None,
         })
     }
 
-    fn then(mut self, node: Node) -> Self {
-        self.nodes.push(node);
-        self
+    pub(crate) fn rounded_to_half(self) -> Self {
+        self.then(Node::Unary(Unary::RoundToHalf))
     }
 
-    fn with(mut self, other: impl Into<Expr>, node: Node) -> Self {
-        self.nodes.append(&mut other.into().nodes);
-        self.then(node)
+    fn then(self, node: Node) -> Self {
+        Self::apply(node, [self])
+    }
+
+    fn with(self, other: impl Into<Expr>, node: Node) -> Self {
+        Self::apply(node, [self, other.into()])
+    }
+
+    fn apply<const N: usize>(node: Node, operands: [Self; N]) -> Self {
+        static NEXT_ID: AtomicU64 = AtomicU64::new(0);
+        let (mut entries, mut ids) = (Vec::new(), [0; 3]);
+        for (id, operand) in ids.iter_mut().zip(operands) {
+            *id = operand.entries.last().map_or(0, |entry| entry.id);
+            entries.extend(operand.entries);
+        }
+        entries.sort_by_key(|entry| entry.id);
+        entries.dedup_by_key(|entry| entry.id);
+        entries.push(Entry { id: NEXT_ID.fetch_add(1, Relaxed), node, operands: ids });
+        Self { entries }
     }
 }
 
 impl From<Array> for Expr {
     fn from(array: Array) -> Self {
-        Self { nodes: vec![Node::Array(array)] }
+        Self::apply(Node::Array(array), [])
     }
 }
 
@@ -124,6 +150,6 @@ impl From<&Array> for Expr {
 
 impl<T: Into<Scalar>> From<T> for Expr {
     fn from(value: T) -> Self {
-        Self { nodes: vec![Node::Weak(value.into())] }
+        Self::apply(Node::Weak(value.into()), [])
     }
 }

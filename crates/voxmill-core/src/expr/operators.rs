@@ -2,7 +2,7 @@
 
 use super::{Comparison, Conversion, Expr, Node};
 use crate::Array;
-use crate::primitives::map::Binary;
+use crate::primitives::map::{Binary, Unary};
 use std::ops;
 use voxmill_base::DType;
 
@@ -44,21 +44,21 @@ binary_operators! {
 }
 
 macro_rules! unary_operators {
-    ($($operator:ident $method:ident $node:ident for $operand:ty,)+) => {$(
+    ($($operator:ident $method:ident $node:expr, for $operand:ty,)+) => {$(
         impl ops::$operator for $operand {
             type Output = Expr;
             fn $method(self) -> Expr {
-                Expr::from(self).then(Node::$node)
+                Expr::from(self).then($node)
             }
         }
     )+};
 }
 
 unary_operators! {
-    Neg neg Negative for Expr,
-    Neg neg Negative for &Array,
-    Not not Invert for Expr,
-    Not not Invert for &Array,
+    Neg neg Node::Unary(Unary::Negative), for Expr,
+    Neg neg Node::Unary(Unary::Negative), for &Array,
+    Not not Node::Invert, for Expr,
+    Not not Node::Invert, for &Array,
 }
 
 macro_rules! methods {
@@ -97,7 +97,56 @@ methods! {
     /// Each element raised to `exponent`.
     pow(exponent: impl Into<Expr>) => with(exponent, Node::Arithmetic(Binary::Power));
     /// Each element's magnitude.
-    abs() => then(Node::Absolute);
+    abs() => then(Node::Unary(Unary::Absolute));
+    /// The square root of each element.
+    sqrt() => then(Node::Unary(Unary::Sqrt));
+    /// The exponential of each element.
+    exp() => then(Node::Unary(Unary::Exp));
+    /// The natural logarithm of each element.
+    log() => then(Node::Unary(Unary::Log));
+    /// The logarithm to base 2 of each element.
+    log2() => then(Node::Unary(Unary::Log2));
+    /// The logarithm to base 10 of each element.
+    log10() => then(Node::Unary(Unary::Log10));
+    /// The sine of each element, in radians.
+    sin() => then(Node::Unary(Unary::Sin));
+    /// The cosine of each element, in radians.
+    cos() => then(Node::Unary(Unary::Cos));
+    /// The tangent of each element, in radians.
+    tan() => then(Node::Unary(Unary::Tan));
+    /// The inverse sine of each element.
+    arcsin() => then(Node::Unary(Unary::Arcsin));
+    /// The inverse cosine of each element.
+    arccos() => then(Node::Unary(Unary::Arccos));
+    /// The inverse tangent of each element.
+    arctan() => then(Node::Unary(Unary::Arctan));
+    /// The hyperbolic tangent of each element.
+    tanh() => then(Node::Unary(Unary::Tanh));
+    /// Each element rounded down.
+    floor() => then(Node::Unary(Unary::Floor));
+    /// Each element rounded up.
+    ceil() => then(Node::Unary(Unary::Ceil));
+    /// Each element rounded toward zero.
+    trunc() => then(Node::Unary(Unary::Trunc));
+    /// Each element rounded to the nearest whole number, or of two the even one.
+    rint() => then(Node::Unary(Unary::Rint));
+    /// Whether each element is NaN.
+    isnan() => then(Node::IsNan);
+    /// The lesser of each element and `other`, or NaN if either is.
+    minimum(other: impl Into<Expr>) => with(other, Node::Arithmetic(Binary::Minimum));
+    /// The greater of each element and `other`, or NaN if either is.
+    maximum(other: impl Into<Expr>) => with(other, Node::Arithmetic(Binary::Maximum));
+    /// The angle of the point whose y is each element.
+    arctan2(x: impl Into<Expr>) => with(x, Node::Arithmetic(Binary::Arctan2));
+    /// The length of the vector of each element and `other`.
+    hypot(other: impl Into<Expr>) => with(other, Node::Arithmetic(Binary::Hypot));
     /// Each element as another type. Floats are truncated toward zero, and integers wrap.
     astype(dtype: DType) => then(Node::Convert(dtype, Conversion::Wrap));
+}
+
+impl Expr {
+    /// `chosen` where this is true or non-zero, and `otherwise` elsewhere.
+    pub fn select(self, chosen: impl Into<Expr>, otherwise: impl Into<Expr>) -> Expr {
+        Expr::apply(Node::Select, [self, chosen.into(), otherwise.into()])
+    }
 }

@@ -14,6 +14,7 @@ pub mod propagate;
 pub mod reduce;
 mod scan;
 pub mod separable;
+pub(crate) mod texels;
 
 pub use border::Mode;
 

@@ -1,41 +1,22 @@
 //! Arithmetic and comparisons under NumPy's names. In Rust, operators do the same and fuse.
 
+use super::pointwise::{binary, pointwise};
 use crate::registry::Out;
-use crate::{Array, Expr, Result};
-use voxmill_macros::operation;
-
-macro_rules! pointwise {
-    ($($(#[doc = $doc:tt])+ $name:ident($($operand:ident: $operand_doc:tt),+) => $formula:expr;)+) => {$(
-        $(#[doc = $doc])+
-        #[operation(reach = Pointwise)]
-        pub fn $name($(#[doc = $operand_doc] $operand: Expr,)+ out: Out) -> Result<Array> {
-            $formula.eval()
-        }
-    )+};
-}
-
-macro_rules! binary {
-    ($x1:ident, $x2:ident: $($(#[doc = $doc:tt])+ $name:ident => $formula:expr;)+) => {
-        pointwise! {$(
-            $(#[doc = $doc])+
-            $name($x1: "The first operand.", $x2: "The second, broadcast against the first.") => $formula;
-        )+}
-    };
-}
+use crate::{Expr, Result};
 
 binary! { x1, x2:
     /// The sum of two operands. Integers wrap.
-    add => (x1 + x2);
+    add => x1 + x2;
     /// The difference of two operands. Integers wrap.
-    subtract => (x1 - x2);
+    subtract => x1 - x2;
     /// The product of two operands. Integers wrap.
-    multiply => (x1 * x2);
+    multiply => x1 * x2;
     /// The quotient of two operands, as float32 unless one is a float64 array.
-    divide => (x1 / x2);
+    divide => x1 / x2;
     /// The quotient of two operands, rounded down. An integer divided by 0 gives 0.
     floor_divide => x1.floor_divide(x2);
     /// What `floor_divide` leaves over, with the sign of the divisor.
-    remainder => (x1 % x2);
+    remainder => x1 % x2;
     /// The first operand raised to the second. An integer's exponent cannot be negative.
     power => x1.pow(x2);
     /// Whether the operands are equal.
@@ -51,18 +32,18 @@ binary! { x1, x2:
     /// Whether the first operand is at least the second.
     greater_equal => x1.ge(x2);
     /// The bits that both operands have; for masks, their intersection.
-    bitwise_and => (x1 & x2);
+    bitwise_and => x1 & x2;
     /// The bits that either operand has; for masks, their union.
-    bitwise_or => (x1 | x2);
+    bitwise_or => x1 | x2;
     /// The bits that just one operand has.
-    bitwise_xor => (x1 ^ x2);
+    bitwise_xor => x1 ^ x2;
 }
 
 pointwise! {
     /// The operand with its sign changed. Integers wrap.
-    negative(x: "The operand.") => (-x);
+    negative(x: "The operand.") => -x;
     /// The operand's magnitude.
     absolute(x: "The operand.") => x.abs();
     /// The operand with every bit flipped; for a mask, its complement.
-    invert(x: "The operand.") => (!x);
+    invert(x: "The operand.") => !x;
 }

@@ -4,13 +4,16 @@
 mod arithmetic;
 mod axes;
 mod filters;
+mod math;
 mod measurement;
+mod pointwise;
 mod segmentation;
 mod statistics;
 mod thresholds;
 
 pub use arithmetic::*;
 pub use filters::*;
+pub use math::*;
 pub use measurement::*;
 pub use segmentation::*;
 pub use statistics::*;

@@ -1,8 +1,8 @@
 //! One call of an operation: what every front end does before and after its body.
 
 use super::{Convert, Kind, Operation, Reach, Value};
-use crate::{Array, Error, Result, Storage};
-use voxmill_base::error;
+use crate::{Array, Error, Expr, Result, Storage};
+use voxmill_base::{bail, error};
 
 /// An operation and the arguments given so far.
 #[derive(Clone, Debug)]
@@ -32,6 +32,26 @@ impl Call {
         self.run_unnamed().map_err(|error| error.in_operation(name))
     }
 
+    /// A pointwise operation as a formula, to become part of a larger one.
+    pub fn formula(self) -> Result<Expr> {
+        let operation = self.operation;
+        let name = operation.name;
+        let build = || {
+            let arguments = self.checked()?;
+            let mut given = operation.parameters.iter().zip(&arguments);
+            if given.any(|(parameter, value)| {
+                parameter.kind == Kind::Out && !matches!(value, Value::None)
+            }) {
+                bail!(Value, "out cannot be given inside a formula");
+            }
+            match operation.returns {
+                Kind::Operand => Expr::from_checked((operation.body)(arguments)?),
+                _ => bail!(Type, "only pointwise operations can be part of a formula"),
+            }
+        };
+        build().map_err(|error| error.in_operation(name))
+    }
+
     /// Pixels each way along each axis that a result depends on, or `None` for the whole image.
     pub fn reach(self) -> Result<Option<Vec<usize>>> {
         let reach = self.operation.reach;
@@ -53,24 +73,29 @@ impl Call {
         }
 
         // Bodies work on buffers, so that an image is converted once however many steps read it.
-        let (mut out, mut storage) = (None, None);
+        let (mut out, mut first) = (None, None);
         for (parameter, argument) in operation.parameters.iter().zip(&mut arguments) {
             match (parameter.kind, argument) {
                 (Kind::Out, Value::Array(array)) => out = Some(array.clone()),
                 (_, Value::Array(array)) => {
-                    storage.get_or_insert(array.storage());
+                    first.get_or_insert_with(|| array.clone());
                     *array = array.to_storage(Storage::Buffer)?;
                 }
                 _ => {}
             }
         }
-        match ((operation.body)(arguments)?, out, storage) {
-            (Value::Array(result), Some(out), _) => out.store(&result).map(|()| Value::Array(out)),
-            (Value::Array(result), None, Some(storage)) => {
-                result.to_storage(storage).map(Value::Array)
+        let result = match (operation.body)(arguments)? {
+            Value::Operand(formula) => formula.eval()?,
+            Value::Array(array) => array,
+            other => return Ok(other),
+        };
+        Ok(Value::Array(match (out, first) {
+            (Some(out), _) => out.store(&result).map(|()| out)?,
+            (None, Some(first)) => {
+                result.to_storage(first.storage_of_result(result.shape(), result.dtype()))?
             }
-            (result, ..) => Ok(result),
-        }
+            (None, None) => result,
+        }))
     }
 
     /// A value for every parameter, each of which has passed its check.

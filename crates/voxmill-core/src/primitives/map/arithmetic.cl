@@ -54,3 +54,9 @@ FLOAT_HELPERS(double)
 #define SATURATED(T, value, low, high) \
     ((value) != (value) ? (T)0 : (value) <= (low) ? (T)(low) : (value) >= (high) ? (T)(high) : (T)(value))
 
+INLINE float round_to_half(float value) {
+    ushort bits;
+    vstore_half_rte(value, 0, (__private half*)&bits);
+    return vload_half(0, (__private half*)&bits);
+}
+

@@ -4,7 +4,7 @@ use super::{Binary, Unary};
 use crate::backend::Number;
 
 /// Matching on the operator is free: callers pass a constant and the methods are inlined.
-pub(super) trait Arithmetic: Number {
+pub(crate) trait Arithmetic: Number {
     fn unary(self, op: Unary) -> Self;
     fn binary(self, op: Binary, other: Self) -> Self;
 }
@@ -18,7 +18,7 @@ macro_rules! integer_arithmetic {
                     Unary::Absolute if self > 0 => self,
                     Unary::Absolute if Self::MIN == 0 => self,
                     Unary::Negative | Unary::Absolute => self.wrapping_neg(),
-                    Unary::RoundToEven => self,
+                    _ => self,
                 }
             }
 
@@ -49,6 +49,10 @@ macro_rules! integer_arithmetic {
                     Binary::And => self & other,
                     Binary::Or => self | other,
                     Binary::Xor => self ^ other,
+                    Binary::Minimum => self.min(other),
+                    Binary::Maximum => self.max(other),
+                    // Done in floats.
+                    Binary::Arctan2 | Binary::Hypot => 0,
                 }
             }
         }
@@ -63,7 +67,23 @@ macro_rules! float_arithmetic {
                 match op {
                     Unary::Negative => -self,
                     Unary::Absolute => self.abs(),
-                    Unary::RoundToEven => self.round_ties_even(),
+                    Unary::RoundToHalf => half::f16::from_f32(self as f32).into(),
+                    Unary::Sqrt => self.sqrt(),
+                    Unary::Exp => self.exp(),
+                    Unary::Log => self.ln(),
+                    Unary::Log2 => self.log2(),
+                    Unary::Log10 => self.log10(),
+                    Unary::Sin => self.sin(),
+                    Unary::Cos => self.cos(),
+                    Unary::Tan => self.tan(),
+                    Unary::Arcsin => self.asin(),
+                    Unary::Arccos => self.acos(),
+                    Unary::Arctan => self.atan(),
+                    Unary::Tanh => self.tanh(),
+                    Unary::Floor => self.floor(),
+                    Unary::Ceil => self.ceil(),
+                    Unary::Trunc => self.trunc(),
+                    Unary::Rint => self.round_ties_even(),
                 }
             }
 
@@ -88,6 +108,10 @@ macro_rules! float_arithmetic {
                         if overshoots(rest) { rest + other } else { rest.copysign(other) }
                     }
                     Binary::Power => self.powf(other),
+                    Binary::Minimum => self.lesser_of(other),
+                    Binary::Maximum => self.greater_of(other),
+                    Binary::Arctan2 => self.atan2(other),
+                    Binary::Hypot => self.hypot(other),
                     // Refused when the program is made.
                     Binary::And | Binary::Or | Binary::Xor => Self::NAN,
                 }

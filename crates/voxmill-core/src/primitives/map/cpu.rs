@@ -163,10 +163,12 @@ fn unary<T: Arithmetic>(op: Unary, a: &[u8], target: &mut [u8]) {
         ($($op:ident)+) => {
             match op {
                 $(Unary::$op => each(a, target, |a: T| a.unary(Unary::$op)),)+
+                // These call the maths library, and gain nothing from a loop of their own.
+                _ => each(a, target, |a: T| a.unary(op)),
             }
         };
     }
-    one_loop_each!(Negative Absolute RoundToEven);
+    one_loop_each!(Negative Absolute Sqrt Floor Ceil Trunc Rint);
 }
 
 fn binary<T: Arithmetic>(op: Binary, a: &[u8], b: &[u8], target: &mut [u8]) {
@@ -174,10 +176,11 @@ fn binary<T: Arithmetic>(op: Binary, a: &[u8], b: &[u8], target: &mut [u8]) {
         ($($op:ident)+) => {
             match op {
                 $(Binary::$op => each_pair(a, b, target, |a: T, b| a.binary(Binary::$op, b)),)+
+                _ => each_pair(a, b, target, |a: T, b| a.binary(op, b)),
             }
         };
     }
-    one_loop_each!(Add Subtract Multiply Divide FloorDivide Remainder Power And Or Xor);
+    one_loop_each!(Add Subtract Multiply Divide And Or Xor Minimum Maximum);
 }
 
 fn test<T: Arithmetic>(op: Test, a: &[u8], b: &[u8], target: &mut [u8]) {

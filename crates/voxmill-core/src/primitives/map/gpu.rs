@@ -11,6 +11,8 @@ const SOURCE: Source = Source { name: "map", text: include_str!("map.cl") };
 const ARITHMETIC: &str = include_str!("arithmetic.cl");
 /// Runs of four results a work-item.
 const QUADS: usize = 2;
+/// Constants that fit among the arguments. Any more are written into the source.
+const MAX_PASSED: usize = 32;
 
 pub(super) fn run(
     gpu: Gpu,
@@ -21,7 +23,8 @@ pub(super) fn run(
     let size = layout.size();
     let result = gpu.buffer(size * program.dtype().size())?;
     let dense: Vec<_> = inputs.iter().map(|input| (input.layout.is_dense(), input.dtype)).collect();
-    let key = format!("map{:?}{dense:?}", program.steps);
+    let written_out = program.constants.get(MAX_PASSED..);
+    let key = format!("map{:?}{dense:?}{written_out:?}", program.steps);
     let kernels = gpu.generated(&key, || source(program, &dense))?;
 
     let walks: Vec<_> = inputs.iter().map(|input| input.layout.walk()).collect();
@@ -52,7 +55,7 @@ pub(super) fn place(
 
 fn constant_steps(program: &Program) -> impl Iterator<Item = (usize, DType)> {
     program.steps.iter().filter_map(|&(step, dtype)| match step {
-        Step::Constant(index) => Some((index, dtype)),
+        Step::Constant(index) if index < MAX_PASSED => Some((index, dtype)),
         _ => None,
     })
 }
@@ -109,7 +112,13 @@ fn value(program: &Program, step: Step, dtype: DType) -> String {
     };
     match step {
         Step::Load(index) => format!("a{index}"),
-        Step::Constant(index) => format!("c{index}"),
+        Step::Constant(index) if index < MAX_PASSED => format!("c{index}"),
+        Step::Constant(index) => {
+            let bytes = encode(program.constants[index], dtype);
+            let bytes: Vec<_> = bytes.iter().map(u8::to_string).collect();
+            let lanes = if dtype.size() > 1 { dtype.size().to_string() } else { String::new() };
+            format!("as_{name}((uchar{lanes})({}))", bytes.join(", "))
+        }
         Step::Convert(a) => match dtype.integer_range() {
             Some((low, high)) if program.type_of(a).is_float() => match low {
                 0 => format!("SATURATED({name}, r{a}, 0, {high}UL)"),
@@ -120,7 +129,11 @@ fn value(program: &Program, step: Step, dtype: DType) -> String {
         Step::Unary(Unary::Negative, a) => format!("-{wrapping}r{a}"),
         Step::Unary(Unary::Absolute, a) if dtype.is_float() => format!("fabs(r{a})"),
         Step::Unary(Unary::Absolute, a) => format!("r{a} < 0 ? -{wrapping}r{a} : r{a}"),
-        Step::Unary(Unary::RoundToEven, a) => format!("rint(r{a})"),
+        Step::Unary(Unary::RoundToHalf, a) => format!("round_to_half(r{a})"),
+        // The other variants are named as OpenCL's functions, which say "a" for "arc".
+        Step::Unary(op, a) => {
+            format!("{}(r{a})", format!("{op:?}").to_lowercase().replace("arc", "a"))
+        }
         Step::Binary(op, a, b) => {
             let infix = |symbol| format!("{wrapping}r{a} {symbol} {wrapping}r{b}");
             let call = |helper| format!("{helper}_{name}(r{a}, r{b})");
@@ -135,6 +148,10 @@ fn value(program: &Program, step: Step, dtype: DType) -> String {
                 Binary::FloorDivide => call("floor_divide"),
                 Binary::Remainder => call("remainder"),
                 Binary::Power => call("power"),
+                Binary::Minimum => format!("LESSER_OF(r{a}, r{b})"),
+                Binary::Maximum => format!("GREATER_OF(r{a}, r{b})"),
+                Binary::Arctan2 => format!("atan2(r{a}, r{b})"),
+                Binary::Hypot => format!("hypot(r{a}, r{b})"),
             }
         }
         Step::Test(test, a, b) => match test {

@@ -5,9 +5,10 @@ mod cpu;
 mod gpu;
 mod program;
 
+pub(crate) use arithmetic::Arithmetic;
 pub(crate) use program::{Binary, Program, Register, Step, Test, Unary};
 
-use super::reduce;
+use super::{reduce, texels};
 use crate::array::{Layout, Memory, ensure_supported};
 use crate::backend::{Gpu, native};
 use crate::{Array, Device, Shape};
@@ -16,7 +17,6 @@ use voxmill_base::{DType, Result, bail, error};
 
 /// What fits in the 1024 bytes of arguments that OpenCL promises a kernel.
 const MAX_ARRAYS: usize = 12;
-const MAX_CONSTANTS: usize = 32;
 
 /// One of a program's arrays, broadcast to the result's shape.
 struct Input {
@@ -27,21 +27,21 @@ struct Input {
 
 /// The program's result at every position of `shape`.
 pub(crate) fn run(program: &Program, device: &Device, shape: &[usize]) -> Result<Memory> {
-    if program.arrays.len() > MAX_ARRAYS || program.constants.len() > MAX_CONSTANTS {
+    if program.arrays.len() > MAX_ARRAYS {
         bail!(
             Value,
-            "one expression takes at most {MAX_ARRAYS} arrays and {MAX_CONSTANTS} numbers: \
-             evaluate a part of it first"
+            "one expression takes at most {MAX_ARRAYS} arrays: evaluate a part of it first"
         );
     }
     program.steps.iter().try_for_each(|&(_, dtype)| ensure_supported(device, dtype))?;
     let result = Layout::dense(shape)?;
     let input = |array: &Array| {
         array.ensure_on(device)?;
-        let layout = array.layout().broadcast_to(shape).ok_or_else(|| {
+        let (memory, layout) = array.linear()?;
+        let layout = layout.broadcast_to(shape).ok_or_else(|| {
             error!(Value, "shape {} cannot be broadcast to {}", Shape(array.shape()), Shape(shape))
         })?;
-        Ok(Input { memory: array.linear()?, layout, dtype: array.dtype() })
+        Ok(Input { memory, layout, dtype: array.dtype() })
     };
     let inputs = program.arrays.iter().map(input).collect::<Result<Vec<_>>>()?;
     refuse_negative_exponents(program, device, shape)?;
@@ -92,10 +92,13 @@ pub(crate) fn place(
     }
 }
 
-/// A linear copy of the first `bytes` bytes, under the same condition as [`place`].
+/// A copy of an image, or of the first `bytes` bytes of linear memory, under the same condition as [`place`].
 pub(crate) fn duplicate(gpu: Option<Gpu>, memory: &Memory, bytes: usize) -> Result<Memory> {
     Ok(match (gpu, memory) {
-        (Some(gpu), Memory::Image(image)) => gpu.buffer_from(image)?.into(),
+        (Some(gpu), Memory::Image(image)) => {
+            texels::image_of(gpu, image.format, &texels::read(gpu, image, &image.format.whole)?)?
+                .into()
+        }
         (Some(gpu), _) => gpu.duplicate(memory.buffer()?, bytes)?.into(),
         (None, _) => {
             let mut copy = native::allocate(bytes)?;

@@ -10,7 +10,24 @@ pub(crate) type Register = usize;
 pub(crate) enum Unary {
     Negative,
     Absolute,
-    RoundToEven,
+    // The rest take floats only.
+    RoundToHalf,
+    Sqrt,
+    Exp,
+    Log,
+    Log2,
+    Log10,
+    Sin,
+    Cos,
+    Tan,
+    Arcsin,
+    Arccos,
+    Arctan,
+    Tanh,
+    Floor,
+    Ceil,
+    Trunc,
+    Rint,
 }
 
 /// Integers wrap, and give 0 when divided by 0. The remainder has the divisor's sign.
@@ -26,6 +43,11 @@ pub(crate) enum Binary {
     And,
     Or,
     Xor,
+    Minimum,
+    Maximum,
+    // These take floats only.
+    Arctan2,
+    Hypot,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -1,0 +1,261 @@
+//! `Kernel` and the arguments that only kernels take.
+
+use crate::array::PyArray;
+use crate::device::device_of;
+use crate::error::{exception, raise, unlocked};
+use crate::host::{self, HostArray, download, number_from};
+use crate::indexing::shape_from;
+use crate::storage::storage_name;
+use numpy::{PyArrayDescrMethods, PyUntypedArray, PyUntypedArrayMethods};
+use pyo3::prelude::*;
+use pyo3::types::{IntoPyDict, PyBytes, PyDict, PyMemoryView, PyString, PyTuple};
+use std::path::PathBuf;
+use voxmill::{Address, Argument, Array, Device, Kernel, Profile, Sampler, Scalar};
+
+const ADDRESSES: [(&str, Address); 4] = [
+    ("clamp_to_edge", Address::ClampToEdge),
+    ("clamp", Address::Clamp),
+    ("repeat", Address::Repeat),
+    ("mirrored_repeat", Address::MirroredRepeat),
+];
+
+/// An argument for a kernel's `sampler_t`.
+///
+/// `address` is "clamp_to_edge", "clamp" (zero outside), "repeat" or "mirrored_repeat". With `linear`
+/// it interpolates, and with `normalized` positions run from 0 to 1.
+#[pyclass(name = "Sampler", module = "voxmill", frozen)]
+pub struct PySampler(Sampler);
+
+#[pymethods]
+impl PySampler {
+    #[new]
+    #[pyo3(signature = (address="clamp_to_edge", *, linear=false, normalized=false))]
+    fn new(py: Python<'_>, address: &str, linear: bool, normalized: bool) -> PyResult<Self> {
+        let Some(&(_, found)) = ADDRESSES.iter().find(|known| known.0 == address) else {
+            raise!(
+                py,
+                Value,
+                "address is {address:?}, and must be one of {}",
+                ADDRESSES.map(|it| it.0).join(", ")
+            );
+        };
+        Ok(Self(Sampler::default().address(found).linear(linear).normalized(normalized)))
+    }
+
+    fn __repr__(&self) -> String {
+        format!("{:?}", self.0)
+    }
+}
+
+/// An argument for a kernel's `__local` pointer: so many bytes for each work-group.
+#[pyclass(name = "LocalMemory", module = "voxmill", frozen)]
+pub struct PyLocalMemory(usize);
+
+#[pymethods]
+impl PyLocalMemory {
+    #[new]
+    fn new(py: Python<'_>, nbytes: i64) -> PyResult<Self> {
+        match usize::try_from(nbytes) {
+            Ok(bytes @ 1..) => Ok(Self(bytes)),
+            _ => raise!(py, Value, "nbytes is {nbytes}, and must be at least 1"),
+        }
+    }
+
+    fn __repr__(&self) -> String {
+        format!("LocalMemory({})", self.0)
+    }
+}
+
+/// How a launch went.
+#[pyclass(name = "Profile", module = "voxmill", frozen, get_all)]
+pub struct PyProfile {
+    /// The kernel's time by the device's clock, without building or converting its arguments.
+    seconds: f64,
+    /// For each array parameter, whether the kernel got a "buffer" or an "image".
+    storages: Py<PyDict>,
+}
+
+/// A kernel in OpenCL C, plain or in the CLIJ dialect, for any OpenCL device.
+///
+/// `source` is text or a `pathlib.Path`, and `constants` are defined as macros. Call it with its
+/// arguments by position or name; they are checked against its real signature. `global_size` is
+/// (z, y, x), and by default the pixel shape of the first array that is written. `local_size` need not
+/// divide it.
+#[pyclass(name = "Kernel", module = "voxmill", frozen)]
+pub struct PyKernel(Kernel);
+
+type Optional<'a, 'py> = Option<&'a Bound<'py, PyAny>>;
+
+#[pymethods]
+impl PyKernel {
+    #[new]
+    #[pyo3(signature = (source, name, constants=None))]
+    fn new(source: &Bound<'_, PyAny>, name: &str, constants: Optional) -> PyResult<Self> {
+        let py = source.py();
+        let mut kernel = match (source.cast::<PyString>(), source.extract::<PathBuf>()) {
+            (Ok(text), _) => Kernel::new(&text.to_cow()?, name),
+            (_, Ok(path)) => Kernel::from_file(path, name),
+            _ => {
+                raise!(py, Type, "source must be text or a path, not {}", source.get_type().name()?)
+            }
+        };
+        for item in constants
+            .map(|it| it.call_method0("items")?.try_iter())
+            .transpose()?
+            .into_iter()
+            .flatten()
+        {
+            let (name, value): (String, Bound<'_, PyAny>) = item?.extract()?;
+            let value = constant_text(&value)?;
+            kernel = kernel.and_then(|kernel| kernel.constant(&name, value));
+        }
+        kernel.map(Self).map_err(|error| exception(py, &error))
+    }
+
+    /// The kernel's name.
+    #[getter]
+    fn name(&self) -> &str {
+        self.0.name()
+    }
+
+    #[pyo3(signature = (*arguments, global_size=None, local_size=None, **named))]
+    fn __call__(
+        &self,
+        arguments: &Bound<'_, PyTuple>,
+        global_size: Optional,
+        local_size: Optional,
+        named: Option<&Bound<'_, PyDict>>,
+    ) -> PyResult<()> {
+        self.launch(arguments, named, [global_size, local_size], false).map(drop)
+    }
+
+    /// Run the kernel as a call does, wait for it, and say how it went.
+    #[pyo3(signature = (*arguments, global_size=None, local_size=None, **named))]
+    fn profile(
+        &self,
+        arguments: &Bound<'_, PyTuple>,
+        global_size: Optional,
+        local_size: Optional,
+        named: Option<&Bound<'_, PyDict>>,
+    ) -> PyResult<PyProfile> {
+        let profile = self.launch(arguments, named, [global_size, local_size], true)?;
+        let storages =
+            profile.storages.into_iter().map(|(name, storage)| (name, storage_name(storage)));
+        Ok(PyProfile {
+            seconds: profile.time.as_secs_f64(),
+            storages: storages.into_py_dict(arguments.py())?.unbind(),
+        })
+    }
+
+    fn __repr__(&self) -> String {
+        format!("{:?}", self.0)
+    }
+}
+
+impl PyKernel {
+    fn launch<'py>(
+        &self,
+        positional: &Bound<'py, PyTuple>,
+        named: Option<&Bound<'py, PyDict>>,
+        sizes: [Optional; 2],
+        is_timed: bool,
+    ) -> PyResult<Profile> {
+        let py = positional.py();
+        let mut given: Vec<_> = positional.iter().map(|value| (None, value)).collect();
+        for (name, value) in named.into_iter().flatten() {
+            given.push((Some(name.extract::<String>()?), value));
+        }
+        let device = device_of(py, given.iter().map(|entry| entry.1.clone()))?;
+        let (mut call, mut copies) = (self.0.call(), Vec::new());
+        for (index, (name, value)) in given.iter().enumerate() {
+            let place = || {
+                format!(
+                    "kernel {}: {}",
+                    self.name(),
+                    name.clone().unwrap_or(format!("argument {}", index + 1))
+                )
+            };
+            let (argument, copy) = argument_from(value, &device)
+                .map_err(|cause| crate::error::blame(py, &place(), cause))?;
+            call = match name {
+                Some(name) => call.arg(name, argument),
+                None => call.push(argument),
+            };
+            copies.push(copy);
+        }
+        let [global, local] = sizes.map(|size| size.map(shape_from).transpose());
+        call = global?.into_iter().fold(call, |call, size| call.global_size(size));
+        call = local?.into_iter().fold(call, |call, size| call.local_size(size));
+
+        let profile = unlocked(py, || call.launch(is_timed))?;
+        let mut written = profile.written.clone();
+        // What is surely written goes last, in case NumPy arrays overlap.
+        written.sort_by_key(|entry| entry.1);
+        for (index, is_sure) in written {
+            let Some((host, copy)) = &copies[index] else { continue };
+            if host.getattr("flags")?.getattr("writeable")?.is_truthy()? {
+                host.set_item(py.Ellipsis(), download(py, copy)?)?;
+            } else if is_sure {
+                raise!(
+                    py,
+                    Value,
+                    "kernel {}: it writes argument {}, a read-only NumPy array",
+                    self.name(),
+                    index + 1
+                );
+            }
+        }
+        Ok(profile)
+    }
+}
+
+/// A NumPy array, and its copy on the device.
+type Copy<'py> = Option<(Bound<'py, PyAny>, Array)>;
+
+fn argument_from<'py>(
+    value: &Bound<'py, PyAny>,
+    device: &Device,
+) -> PyResult<(Argument, Copy<'py>)> {
+    let py = value.py();
+    let argument = if let Ok(array) = value.cast::<PyArray>() {
+        (&array.get().0).into()
+    } else if let Ok(sampler) = value.cast::<PySampler>() {
+        sampler.get().0.into()
+    } else if let Ok(local) = value.cast::<PyLocalMemory>() {
+        Argument::local_memory(local.get().0)
+    } else if let Some((number, _)) = number_from(value)? {
+        Argument::untyped(vec![number])
+    } else if let Ok(array) = value.cast::<PyUntypedArray>() {
+        // Records go as their bytes, along a new last axis.
+        let host = match array.dtype().has_fields() {
+            true => value.get_item((py.Ellipsis(), py.None()))?.call_method1("view", ("uint8",))?,
+            false => value.clone(),
+        };
+        let copy = HostArray::new(&host)?.upload(device)?;
+        return Ok((Argument::from_host(copy.clone()), Some((host, copy))));
+    } else if let Ok(view) = PyMemoryView::from(value) {
+        Argument::from_bytes(view.call_method0("tobytes")?.cast::<PyBytes>()?.as_bytes())
+    } else {
+        Argument::untyped(host::numbers_from(value)?)
+    };
+    Ok((argument, None))
+}
+
+fn constant_text(value: &Bound<'_, PyAny>) -> PyResult<String> {
+    Ok(match number_from(value)?.map(|number| number.0) {
+        Some(Scalar::Bool(truth)) => u8::from(truth).to_string(),
+        Some(Scalar::Float(real)) if real.is_nan() => "NAN".into(),
+        Some(Scalar::Float(real)) if real.is_infinite() => {
+            if real < 0.0 { "(-INFINITY)" } else { "INFINITY" }.into()
+        }
+        Some(number) if number.to_f64() < 0.0 => format!("({number})"),
+        Some(number) => number.to_string(),
+        None if value.is_instance_of::<PyString>() => value.extract()?,
+        None => raise!(
+            value.py(),
+            Type,
+            "a constant is a number or text, not {}",
+            value.get_type().name()?
+        ),
+    })
+}
