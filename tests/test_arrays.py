@@ -77,6 +77,8 @@ def test_an_array_that_no_image_can_hold_uses_a_buffer(device):
 def test_results_take_the_storage_of_their_first_input(put):
     array = put(noise((9, 11)))
     results = [array + 1, vm.gaussian_filter(array, 1), vm.label(array > 0), vm.add(1, array)]
+    for other in (vm.asarray(noise(11), storage="image"), vm.asarray(noise(11))):
+        results += [array + other, vm.evaluate("a - b", b=other, a=array)]
     assert {result.storage for result in results} == {array.storage}
 
 

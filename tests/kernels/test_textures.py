@@ -13,6 +13,7 @@ FORMATS = {
     "unorm8": ("uint8", {"normalized": True}),
     "unorm16": ("uint16", {"normalized": True}),
     "snorm8": ("int8", {"normalized": True}),
+    "snorm16": ("int16", {"normalized": True}),
     "half": ("float32", {"half": True}),
     "float": ("float32", {}),
 }
@@ -161,7 +162,7 @@ EXCHANGE = vm.Kernel(
 def test_the_dialect_sees_a_format_alike_in_an_image_and_a_buffer(opencl, name, channels):
     values, src = textured((40,), channels, name)
     scale = np.iinfo(values.dtype).max if "norm" in name else 1
-    values = np.maximum(values, -scale) if name == "snorm8" else values
+    values = np.maximum(values, -scale) if "snorm" in name else values
     expected = np.tile(np.float32([0, 0, 0, 1]), (40, 1))
     expected[:, :channels] = values.astype(np.float32) / np.float32(scale)
     # A part of an image is passed as a buffer.

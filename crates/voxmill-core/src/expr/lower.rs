@@ -3,6 +3,7 @@
 use super::promote::{promote, promote_weak};
 use super::{Comparison, Conversion, Entry, Node};
 use crate::primitives::map::{Arithmetic, Binary, Program, Register, Step, Test, Unary};
+use rustc_hash::FxHashMap;
 use voxmill_base::{DType, Result, Scalar, bail, error};
 
 #[derive(Clone, Copy)]
@@ -13,13 +14,11 @@ pub(super) enum Operand {
 }
 
 pub(super) fn lower(entries: &[Entry]) -> Result<Program> {
-    let (mut program, mut lowered) = (Program::default(), Vec::new());
+    let (mut program, mut lowered) = (Program::default(), FxHashMap::default());
     let malformed = || error!(Value, "the expression is malformed");
     for entry in entries {
-        let operand = |which: usize| {
-            let position = entries.binary_search_by_key(&entry.operands[which], |entry| entry.id);
-            position.ok().and_then(|position| lowered.get(position).copied()).ok_or_else(malformed)
-        };
+        let operand =
+            |which: usize| lowered.get(&entry.operands[which]).copied().ok_or_else(malformed);
         let computed = match entry.node {
             Node::Weak(value) => Operand::Number(value, None),
             Node::Typed(value, dtype) => Operand::Number(value, Some(dtype)),
@@ -35,9 +34,11 @@ pub(super) fn lower(entries: &[Entry]) -> Result<Program> {
             Node::Compare(op) => program.compare(op, operand(0)?, operand(1)?)?.into(),
             Node::Select => program.select(operand(0)?, operand(1)?, operand(2)?)?.into(),
         };
-        lowered.push(computed);
+        lowered.insert(entry.id, computed);
     }
-    let result = program.computed(lowered.pop().ok_or_else(malformed)?)?;
+    let result = program.computed(
+        entries.last().and_then(|last| lowered.remove(&last.id)).ok_or_else(malformed)?,
+    )?;
     Ok(program.ending_at(result))
 }
 

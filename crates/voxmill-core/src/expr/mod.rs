@@ -19,7 +19,7 @@ use voxmill_base::{DType, Result, Scalar, bail};
 #[derive(Clone, Debug)]
 #[must_use = "an expression does nothing until `eval` is called"]
 pub struct Expr {
-    /// In the order of their making, so each comes after its operands and the last is the result.
+    /// From left to right, each after its operands, so the last is the result.
     /// A flat list cannot overflow the stack, and a part that is used twice is listed once.
     entries: Vec<Entry>,
 }
@@ -129,8 +129,10 @@ impl Expr {
             *id = operand.entries.last().map_or(0, |entry| entry.id);
             entries.extend(operand.entries);
         }
-        entries.sort_by_key(|entry| entry.id);
-        entries.dedup_by_key(|entry| entry.id);
+        if N > 1 {
+            let mut seen = rustc_hash::FxHashSet::default();
+            entries.retain(|entry| seen.insert(entry.id));
+        }
         entries.push(Entry { id: NEXT_ID.fetch_add(1, Relaxed), node, operands: ids });
         Self { entries }
     }

@@ -20,6 +20,9 @@ use voxmill_base::{DType, ErrorKind, Result, bail, error, lock};
 use voxmill_driver::{BuildOptions, KernelLimits, Parameter, Program};
 
 const PRELUDE: &str = include_str!("launch.cl");
+/// These are floats wherever literals are. Without float64, OpenCL would not define them at all.
+const MATH_CONSTANTS: &str =
+    "E LOG2E LOG10E LN2 LN10 PI PI_2 PI_4 1_PI 2_PI 2_SQRTPI SQRT2 SQRT1_2";
 /// Builds for particular sizes that are kept in memory; the disk has the rest.
 const MAX_SIZED_BUILDS: usize = 64;
 
@@ -188,20 +191,17 @@ impl Builder<'_> {
         if plan.sizes != Sizes::Untouched {
             edits.extend(rewrite::thread_sizes(&outline, name, wants_guard));
         }
-        let whole = format!(
-            "{}#line 1 \"{}\"\n{}\n",
-            self.prelude(plan),
-            self.text.file,
-            edited(source, edits)
-        );
         let works_in_double =
             self.survey.has_double || self.request.forms.iter().any(|it| it.stored() == DType::F64);
-        let options = BuildOptions {
-            signatures: true,
-            float_literals: !works_in_double,
-            has_includes: self.survey.has_includes,
-        };
-        let program = self.gpu.build(&whole, options)?;
+        let prelude =
+            format!("{}#line 1 \"{}\"\n", self.prelude(plan, works_in_double), self.text.file);
+        let whole = format!("{prelude}{}\n", edited(source, edits));
+        let has_includes = self.survey.has_includes;
+        let options =
+            BuildOptions { signatures: true, float_literals: !works_in_double, has_includes };
+        let relocated =
+            |failure| report::relocated(failure, &self.text.file, prelude.lines().count());
+        let program = self.gpu.build(&whole, options).map_err(relocated)?;
 
         let Some((_, parameters)) =
             program.signatures.iter().find(|signature| signature.0 == *name)
@@ -238,7 +238,7 @@ impl Builder<'_> {
         })
     }
 
-    fn prelude(&self, plan: Plan) -> String {
+    fn prelude(&self, plan: Plan, works_in_double: bool) -> String {
         let (survey, forms) = (self.survey, &self.request.forms);
         let has_float64 = self.gpu.capabilities().float64;
         let mut text = format!(
@@ -246,6 +246,9 @@ impl Builder<'_> {
             u8::from(has_float64),
             forms.len()
         );
+        for name in MATH_CONSTANTS.split(' ').filter(|_| !works_in_double) {
+            let _ = writeln!(text, "#undef M_{name}\n#define M_{name} M_{name}_F");
+        }
         if survey.is_dialect {
             let _ = write!(
                 text,

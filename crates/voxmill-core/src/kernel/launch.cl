@@ -9,23 +9,6 @@
 #pragma OPENCL EXTENSION cl_khr_3d_image_writes : enable
 #endif
 
-// Devices without float64 lack these.
-#ifndef M_PI
-#define M_E M_E_F
-#define M_LOG2E M_LOG2E_F
-#define M_LOG10E M_LOG10E_F
-#define M_LN2 M_LN2_F
-#define M_LN10 M_LN10_F
-#define M_PI M_PI_F
-#define M_PI_2 M_PI_2_F
-#define M_PI_4 M_PI_4_F
-#define M_1_PI M_1_PI_F
-#define M_2_PI M_2_PI_F
-#define M_2_SQRTPI M_2_SQRTPI_F
-#define M_SQRT2 M_SQRT2_F
-#define M_SQRT1_2 M_SQRT1_2_F
-#endif
-
 // The hidden last parameter of every function: the launch as the user asked for it, which the driver
 // may get rounded up or in pieces, and each array's size. All are x first.
 typedef struct {

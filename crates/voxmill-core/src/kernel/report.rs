@@ -38,6 +38,22 @@ pub(super) fn diagnostics<'a>(log: &'a str, file: &'a str) -> impl Iterator<Item
     })
 }
 
+/// Some compilers ignore `#line`. This gives their places in the user's source its name and lines.
+pub(super) fn relocated(failure: Error, file: &str, prelude_lines: usize) -> Error {
+    let Some(log) = failure.build_log() else { return failure };
+    let relocate = |text: &str| {
+        let found = ["<kernel>", "<program source>"].into_iter().find_map(|name| place(text, name));
+        match found {
+            Some((line, column, rest)) if line > prelude_lines => {
+                format!("{file}:{}:{column}{rest}", line - prelude_lines)
+            }
+            _ => text.to_owned(),
+        }
+    };
+    let log: String = log.split_inclusive('\n').map(relocate).collect();
+    failure.with_log(log)
+}
+
 /// The first real error with the user's own line, and the whole log behind it.
 pub(super) fn explain(failure: Error, kernel: &str, file: &str, source: &str) -> Error {
     let Some(log) = failure.build_log() else { return failure };
@@ -60,6 +76,14 @@ pub(super) fn explain(failure: Error, kernel: &str, file: &str, source: &str) ->
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_log_that_counts_the_prelude_is_corrected() {
+        let failure =
+            error!(Build, "").with_log("<kernel>:9:1: note: n\n<kernel>:52:26: error: e\n");
+        let corrected = relocated(failure, "a.cl", 48);
+        assert_eq!(corrected.build_log(), Some("<kernel>:9:1: note: n\na.cl:4:26: error: e\n"));
+    }
 
     #[test]
     fn both_layouts_of_a_log_are_read_past_warnings() {
