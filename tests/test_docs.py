@@ -5,7 +5,7 @@ import re
 import pytest
 
 import voxmill as vm
-from support import ROOT
+from support import ROOT, run_python
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
@@ -21,3 +21,8 @@ def test_examples_run(opencl, page, tmp_path, monkeypatch):
     namespace = {"vm": vm}
     for example in examples(page):
         exec(example, namespace)
+
+
+def test_the_kernel_example_runs(opencl):
+    done = run_python("examples/kernels.py", opencl.name)
+    assert (done.returncode, done.stdout.count("same result")) == (0, 2), done.stderr

@@ -44,4 +44,5 @@ def test_built_in_kernels(tmp_path, hidden):
     "file", sorted((ROOT / "tests" / "kernels").glob("test_*.py")), ids=lambda it: it.stem
 )
 def test_users_kernels(tmp_path, file):
-    assert_clean(tmp_path, "-m", "pytest", "--tb=short", file)
+    # Oclgrind itself cannot be called from several threads.
+    assert_clean(tmp_path, "-m", "pytest", "--tb=short", "-k", "not threads", file)

@@ -32,6 +32,8 @@ pub struct Capabilities {
     pub exact_division: bool,
     /// Whether the prelude's NVIDIA-specific helpers apply.
     pub nvidia_helpers: bool,
+    /// Whether several threads may wait on its queue at once. Oclgrind aborts if they do.
+    pub thread_safe: bool,
     /// Whether the device has images at all.
     pub images: bool,
     /// Whether it has images with fewer than four channels.
@@ -66,6 +68,7 @@ impl Capabilities {
                 .unwrap_or([1; 3]),
             local_memory: number(device, CL_DEVICE_LOCAL_MEM_SIZE),
             narrow_images: allowed("narrow_images"),
+            thread_safe: !text(device, CL_DEVICE_NAME).contains("Oclgrind"),
             narrow_half_images: !text(device, CL_DEVICE_VERSION).to_lowercase().contains("pocl"),
             image_writes_3d: has("cl_khr_3d_image_writes") && allowed("3d_image_writes"),
             float64: has("cl_khr_fp64") && allowed("float64"),

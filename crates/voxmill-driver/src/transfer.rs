@@ -17,7 +17,8 @@ use std::sync::atomic::Ordering::Relaxed;
 use voxmill_base::{HostBytes, Result, lock, threads};
 
 const SLOT_BYTES: usize = 1 << 20;
-const MAX_LANES: usize = 16;
+/// More than this fill the bus no better, and crowd out the driver's own threads.
+const MAX_LANES: usize = 12;
 /// Up to this size the driver's own staging is as quick, and nothing need be pinned.
 const DIRECT_BYTES: usize = 256 << 10;
 
@@ -182,7 +183,8 @@ impl Context {
         work: impl Fn(&mut Lane, &dyn Fn() -> Option<(usize, P)>) -> Result<()> + Sync,
     ) -> Result<()> {
         self.queue()?;
-        let lanes = pieces.len().min(MAX_LANES).min(threads::count()?);
+        let most = if self.capabilities().thread_safe { MAX_LANES } else { 1 };
+        let lanes = pieces.len().min(most).min(threads::count()?);
         let pieces = Mutex::new(pieces.enumerate());
         threads::parallel(|| {
             (0..lanes).into_par_iter().try_for_each(|_| {

@@ -39,3 +39,8 @@ pub use voxmill_core::primitives::Mode;
 pub use voxmill_core::primitives::measure::Column;
 pub use voxmill_core::{Address, Argument, Kernel, KernelCall, Profile, Sampler};
 pub use voxmill_core::{Array, Device, DeviceStats, Expr, Index, Storage, Texture};
+
+/// Runs the guide's Rust examples.
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/kernels.md")]
+struct KernelGuide;

@@ -35,9 +35,10 @@ pub(super) fn build(
     order: Option<&[usize]>,
     make: impl FnOnce() -> Result<Vec<Vec<u64>>> + Send,
 ) -> Result<Vec<Column>> {
-    // Allocated by the caller's thread, whose heap has the last table's pages ready.
-    let columns: Vec<Vec<u64>> = quantities.iter().map(|_| Vec::with_capacity(max_rows)).collect();
+    let mut columns: Vec<Vec<u64>> =
+        quantities.iter().map(|_| Vec::with_capacity(max_rows)).collect();
     let join = |batches: &[Vec<u64>], index: usize, mut bits: Vec<u64>| {
+        bits.clear();
         for batch in batches {
             let rows = batch.len() / quantities.len();
             bits.extend_from_slice(&batch[index * rows..][..rows]);
@@ -53,7 +54,9 @@ pub(super) fn build(
     };
     // One trip to the worker threads, because waking them takes as long as each step.
     threads::parallel(|| {
-        let batches = make()?;
+        // New pages are slow to touch, so that is done while the device is still at work.
+        let touch = |column: &mut Vec<u64>| column.resize(max_rows, 0);
+        let batches = rayon::join(make, || columns.par_iter_mut().for_each(touch)).0?;
         Ok(columns
             .into_par_iter()
             .enumerate()
