@@ -61,6 +61,18 @@ def test_many_labels_in_one_tile(put):
     check(put, noise((70, 90), "uint16") % 700, noise((70, 90)))
 
 
+@pytest.mark.parametrize("gaps", [False, True])
+def test_thousands_of_rows_outlive_the_call_and_can_be_changed(device, gaps):
+    labels = np.arange(800 * 900, dtype=np.uint32).reshape(800, 900) // 150
+    labels[labels % 7 == 3] *= not gaps
+    areas = vm.regionprops_table(labels, properties=["label", "area"])
+    ids = areas.pop("label")
+    ids -= 1
+    vm.regionprops_table(labels[::-1, :450], properties=["label", "area"])
+    np.testing.assert_array_equal(ids + 1, np.unique(labels)[1:])
+    assert (areas["area"] == 150).all()
+
+
 def test_only_labels_that_occur_get_a_row(put):
     table = vm.regionprops_table(put(np.uint8([[0, 2, 2, 0, 7]])))
     assert {name: column.tolist() for name, column in table.items()} == {

@@ -158,7 +158,7 @@ def test_a_write_outside_is_ignored_and_other_pixels_stay(both):
         "WRITE_IMAGE(dst, x, READ_IMAGE(dst, sampler, x).x + READ_IMAGE(src, sampler, x).x);",
         "dst[x] += READ_IMAGE(src, sampler, x).x;",
         "atomic_add(dst + x, READ_IMAGE(src, sampler, x).x);",
-        "#define AT(array) READ_IMAGE(array, sampler, x).x\nWRITE_IMAGE(dst, x, AT(dst) + AT(src));",
+        "#define AT(it) READ_IMAGE(it, sampler, x).x\nWRITE_IMAGE(dst, x, AT(dst) + AT(src));",
     ],
     ids=["read and written", "indexed", "atomic", "behind a macro"],
 )

@@ -11,6 +11,7 @@ mod kernel;
 mod operation;
 mod operators;
 mod storage;
+mod table;
 
 use pyo3::prelude::*;
 use std::ffi::OsString;

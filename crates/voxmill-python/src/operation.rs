@@ -5,12 +5,13 @@ use crate::device::device_of;
 use crate::error::{blame, raise, unlocked};
 use crate::formula::PyFormula;
 use crate::host::{array_from, download, dtype_from, number_from, number_object, operand_from};
-use numpy::{IntoPyArray, PyUntypedArray, PyUntypedArrayMethods};
+use crate::table::table_object;
+use numpy::{PyUntypedArray, PyUntypedArrayMethods};
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
-use pyo3::types::{PyDict, PyString, PyTuple};
+use pyo3::types::{PyString, PyTuple};
 use voxmill::registry::{self, Call, Kind, Operation, Parameter, Value};
-use voxmill::{Array, Column, Device, Expr};
+use voxmill::{Array, Device, Expr};
 
 /// Deep enough for a list of pairs, and a stop for a list that holds itself.
 const MAX_NESTING: usize = 3;
@@ -158,17 +159,7 @@ fn object_from(py: Python<'_>, value: Value) -> PyResult<Bound<'_, PyAny>> {
                 .collect::<PyResult<Vec<_>>>()?;
             Ok(PyTuple::new(py, items)?.into_any())
         }
-        Value::Table(table) => {
-            let columns = PyDict::new(py);
-            for (name, column) in table.into_columns() {
-                match column {
-                    Column::Int(values) => columns.set_item(name, values.into_pyarray(py))?,
-                    Column::Float(values) => columns.set_item(name, values.into_pyarray(py))?,
-                    _ => raise!(py, Type, "column {name} has a type that Python cannot take"),
-                }
-            }
-            Ok(columns.into_any())
-        }
+        Value::Table(table) => table_object(py, table),
     }
 }
 

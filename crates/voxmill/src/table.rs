@@ -1,21 +1,21 @@
 //! Tables of measurements.
 
 use crate::Column;
+use std::fmt;
+use std::sync::Arc;
+use voxmill_core::primitives::measure::Columns;
 
 /// Named columns of equal length, on the host.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone)]
 pub struct Table {
-    pub(crate) columns: Vec<(String, Column)>,
+    pub(crate) names: Vec<String>,
+    pub(crate) columns: Arc<Columns>,
 }
 
 impl Table {
     /// The number of rows.
     pub fn len(&self) -> usize {
-        match self.columns.first() {
-            Some((_, Column::Int(values))) => values.len(),
-            Some((_, Column::Float(values))) => values.len(),
-            _ => 0,
-        }
+        self.columns.rows()
     }
 
     /// Whether there are no rows.
@@ -24,26 +24,27 @@ impl Table {
     }
 
     /// The column with this name.
-    pub fn column(&self, name: &str) -> Option<&Column> {
+    pub fn column(&self, name: &str) -> Option<Column<'_>> {
         self.columns().find(|column| column.0 == name).map(|column| column.1)
     }
 
     /// The names and columns, in order.
-    pub fn columns(&self) -> impl Iterator<Item = (&str, &Column)> {
-        self.columns.iter().map(|(name, column)| (name.as_str(), column))
-    }
-
-    /// The names and columns, without a copy.
-    pub fn into_columns(self) -> Vec<(String, Column)> {
-        self.columns
+    pub fn columns(&self) -> impl Iterator<Item = (&str, Column<'_>)> {
+        self.names.iter().map(String::as_str).zip(self.columns.iter())
     }
 
     /// A column as reals; empty if there is none.
     pub(crate) fn reals(&self, name: &str) -> Vec<f64> {
         match self.column(name) {
-            Some(Column::Float(values)) => values.clone(),
+            Some(Column::Float(values)) => values.to_vec(),
             Some(Column::Int(values)) => values.iter().map(|&value| value as f64).collect(),
             _ => Vec::new(),
         }
+    }
+}
+
+impl fmt::Debug for Table {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_map().entries(self.columns()).finish()
     }
 }

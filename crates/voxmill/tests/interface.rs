@@ -45,9 +45,9 @@ fn builders_take_options_and_a_destination() -> Result<()> {
             .properties(properties)
             .spacing(2.0)
             .run()?;
-        assert_eq!(table.column("label"), Some(&Column::Int(vec![1, 2])));
-        assert_eq!(table.column("centroid-1"), Some(&Column::Float(vec![2.0, 8.0])));
-        assert_eq!(table.column("intensity_max"), Some(&Column::Float(vec![9.0, 4.0])));
+        assert_eq!(table.column("label"), Some(Column::Int(&[1, 2])));
+        assert_eq!(table.column("centroid-1"), Some(Column::Float(&[2.0, 8.0])));
+        assert_eq!(table.column("intensity_max"), Some(Column::Float(&[9.0, 4.0])));
         assert_eq!(sum(&row).run()?, Scalar::Int(13));
         assert_eq!(histogram(&row).bins(3).run()?.0.to_vec::<i64>()?, [3, 1, 1]);
         Ok(())

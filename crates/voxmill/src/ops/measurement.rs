@@ -95,5 +95,5 @@ pub fn regionprops_table(
     let (names, quantities): (Vec<_>, Vec<_>) =
         distinct.flat_map(|(_, it)| it.columns(&spacing)).unzip();
     let columns = measure::measure(label_image, intensity_image, &quantities)?;
-    Ok(Table { columns: names.into_iter().zip(columns).collect() })
+    Ok(Table { names, columns: columns.into() })
 }

@@ -1,8 +1,8 @@
 //! Launches the measuring kernels and reads back one record a label.
 
 use super::record::{Labelled, Record};
-use super::table::{self, BATCH};
-use super::{Column, Detail, Quantity};
+use super::table::BATCH;
+use super::{Columns, Detail, Quantity};
 use crate::array::Dense;
 use crate::backend::{Gpu, Kernels, Source, arguments};
 use crate::primitives::reduce;
@@ -36,7 +36,7 @@ pub(super) fn measure(
     [depth, height, width]: [usize; 3],
     detail: Detail,
     quantities: &[Quantity],
-) -> Result<Vec<Column>> {
+) -> Result<Columns> {
     let greatest = reduce::range(Some(gpu), pixels)?.1.to_f64() as usize;
     let dtype = intensity.map_or(DType::U32, |image| image.dtype);
     let kernels = gpu.kernels(&SOURCE, &[("T", dtype)], &[])?;
@@ -76,44 +76,35 @@ pub(super) fn measure(
         over_tiles("gather_moments", detail == Detail::Deviation)?;
     }
 
-    let ids: Vec<u32> = gpu.read(&ids, slots)?;
+    // Where an id is its record's number, the background's record is always empty.
+    let (ids, first) = (gpu.read::<u32>(&ids, slots)?, usize::from(slots == 0));
+    let size = size_of::<Record>();
+    let table = Columns::build(quantities, count - first, |batches| {
+        let receivers = batches.into_iter().enumerate();
+        gpu.download_pieces(
+            &records,
+            first * size..count * size,
+            BATCH * size,
+            receivers,
+            |(index, batch), bytes| {
+                let labelled = |(row, record): (usize, _)| Labelled {
+                    label: ids.get(row).copied().unwrap_or(row as u32),
+                    dtype,
+                    record,
+                };
+                let mut regions = Vec::with_capacity(BATCH);
+                let records = (first + index * BATCH..).zip(bytemuck::cast_slice(bytes));
+                regions.extend(records.map(labelled).filter(|region| region.record.area > 0));
+                batch.fill(&regions);
+            },
+        )
+    })?;
+    if slots == 0 {
+        return Ok(table);
+    }
     let mut rows: Vec<_> = ids.iter().filter(|&&id| id != 0).zip(0..).collect();
     rows.sort_unstable();
-    let order: Vec<_> = rows.into_iter().map(|(_, row)| row).collect();
-    let batches = || read_batches(gpu, &records, count, &ids, dtype, quantities);
-    table::build(quantities, count, (slots > 0).then_some(&order), batches)
-}
-
-/// `ids` gives each record's label, or is empty if that is the record's number.
-fn read_batches(
-    gpu: Gpu,
-    records: &Buffer,
-    count: usize,
-    ids: &[u32],
-    dtype: DType,
-    quantities: &[Quantity],
-) -> Result<Vec<Vec<u64>>> {
-    let mut batches = vec![Vec::new(); count.div_ceil(BATCH)];
-    let size = size_of::<Record>();
-    gpu.download_pieces(
-        records,
-        0..count * size,
-        BATCH * size,
-        batches.iter_mut().enumerate(),
-        |(batch, cells), bytes| {
-            let labelled = |(row, record): (usize, _)| Labelled {
-                label: ids.get(row).copied().unwrap_or(row as u32),
-                dtype,
-                record,
-            };
-            let regions = (batch * BATCH..).zip(bytemuck::cast_slice(bytes)).map(labelled);
-            *cells = table::cells(
-                &regions.filter(|region| region.record.area > 0).collect::<Vec<_>>(),
-                quantities,
-            );
-        },
-    )?;
-    Ok(batches)
+    table.rearranged(&rows.into_iter().map(|(_, row)| row).collect::<Vec<_>>())
 }
 
 /// A hash table of the ids that occur, grown until they fit, and its size.

@@ -5,10 +5,12 @@ mod gpu;
 mod record;
 mod table;
 
+pub use table::{Column, Columns};
+
 use super::{reduce, volume};
 use crate::{Array, Expr, Shape};
 use rayon::prelude::*;
-use voxmill_base::{DType, Result, bail};
+use voxmill_base::{DType, Result, bail, threads};
 
 /// A whole number about a region. Axes are 0 to 2 for z, y and x.
 #[derive(Clone, Copy, PartialEq)]
@@ -43,16 +45,6 @@ pub enum Quantity {
     Real(Real, f64),
 }
 
-/// One column of a table.
-#[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
-pub enum Column {
-    /// Ids, counts and pixel positions.
-    Int(Vec<i64>),
-    /// Measurements.
-    Float(Vec<f64>),
-}
-
 /// What a device has gathered about one region.
 trait Region: Sync {
     fn count(&self, what: Count) -> i64;
@@ -73,7 +65,7 @@ pub fn measure(
     labels: &Array,
     intensity: Option<&Array>,
     quantities: &[Quantity],
-) -> Result<Vec<Column>> {
+) -> Result<Columns> {
     let extent = volume(labels.shape())?;
     if extent.iter().any(|&length| length > u32::MAX as usize) {
         bail!(Value, "an axis of a label image has at most {} pixels", u32::MAX);
@@ -97,7 +89,7 @@ pub fn measure(
     }
     let labels = as_ids(labels)?;
     if labels.size() == 0 {
-        return table::build(quantities, 0, None, || Ok(Vec::new()));
+        return Columns::build(quantities, 0, |_| Ok(()));
     }
     let intensity =
         intensity.filter(|_| detail > Detail::Geometry).map(Array::dense).transpose()?;
@@ -107,9 +99,10 @@ pub fn measure(
         }
         None => {
             let regions = cpu::measure(labels.dense()?.host()?, intensity.as_ref(), extent)?;
-            let batches =
-                regions.par_chunks(table::BATCH).map(|batch| table::cells(batch, quantities));
-            table::build(quantities, regions.len(), None, || Ok(batches.collect()))
+            Columns::build(quantities, regions.len(), |batches| {
+                let jobs = batches.into_par_iter().zip(regions.par_chunks(table::BATCH));
+                threads::parallel(|| jobs.for_each(|(batch, regions)| batch.fill(regions)))
+            })
         }
     }
 }
