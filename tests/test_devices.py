@@ -198,7 +198,7 @@ def test_kernels_and_textures_fall_back(opencl, hidden):
     """Reruns tests that assert which storage was used, on a device with fewer kinds of image."""
     selection = [
         "every_storage and image and uint16",
-        "borders_and_filtering and image and shape1-float32",
+        "borders_and_filtering and image and float32 and 5",
         "sees_a_format and unorm8",
         "whole_images and (half or unorm16)",
         "cannot_do or writes",

@@ -196,6 +196,15 @@ def test_a_numpy_argument_is_written_back(opencl):
         MIXED(host, 1, 2, 3, (4, 5), global_size=1)
 
 
+def test_a_pointer_to_3_vectors_needs_room_for_4(opencl):
+    kernel = vm.Kernel("kernel void k(global float3* a) { a[get_global_id(0)].z = 5; }", "k")
+    padded = vm.asarray(np.zeros((2, 4), np.float32))
+    kernel(padded)
+    assert_same(padded[:, :3], np.float32([[0, 0, 5]] * 2))
+    with pytest.raises(ValueError, match="takes the room of 4"):
+        kernel(vm.empty((4, 3)))
+
+
 def test_a_bool_array_stays_bool(opencl):
     mask = vm.empty(4, bool)
     vm.Kernel("kernel void k(global uchar* m) { m[get_global_id(0)] = get_global_id(0); }", "k")(

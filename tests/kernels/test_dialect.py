@@ -128,6 +128,23 @@ def test_a_sampler_may_be_global_local_or_handed_to_a_helper(both, dtype):
     assert_same(result, np.float32([[0, 0, 1, 2], [1.25, 2.25, 3.25, 4]]))
 
 
+@pytest.mark.parametrize("shape", SHAPES, ids=str)
+def test_a_position_variable_keeps_its_fraction(both, shape):
+    half_left = kernel("""
+        const POS_src_TYPE at = POS_src_INSTANCE(x - 0.5f, y, z, 0);
+        WRITE_IMAGE(dst, (int4)(x, y, z, 0), READ_IMAGE(src, CLK_ADDRESS_CLAMP, at).x);""")
+    source = noise(shape)
+    assert_same(applied(half_left, source, both), np.insert(source[..., :-1], 0, 0, axis=-1))
+
+
+def test_a_numpy_vector_is_not_one_of_the_arrays(opencl):
+    body = "#ifndef USE_DOUBLE\nWRITE_IMAGE(dst, x, v.y);\n#endif"
+    result = applied(
+        kernel(body, parameters=", float2 v"), ROW, ("buffer",) * 2, np.array([1.0, 2])
+    )
+    assert_same(result, np.float32([2] * 4))
+
+
 def test_large_ids_survive_a_nearest_read_at_a_fraction(both):
     ids = np.uint32([16777216, 16777217, 16777219, 4_000_000_001])
     arguments = vm.Sampler(normalized=True), (0.25, 0, 0, 0), (0.1, 0, 0, 0)

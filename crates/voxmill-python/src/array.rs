@@ -1,15 +1,15 @@
-//! `Array`, and making one.
+//! `Array`.
 
-use crate::device::{PyDevice, default_device, device_from};
+use crate::device::{PyDevice, device_from};
 use crate::error::{raise, unlocked};
-use crate::host::{self, HostArray, download, dtype_from, number_object, operand_from};
-use crate::indexing::{indices_from, shape_from};
+use crate::host::{self, download, dtype_from, number_object, operand_from};
+use crate::indexing::indices_from;
 use crate::storage::{storage_from, storage_name, storage_object, with_half_floats};
 use pyo3::prelude::*;
 use pyo3::types::PyTuple;
 use voxmill::{Array, DType, Device, Scalar, Storage};
 
-type Optional<'a, 'py> = Option<&'a Bound<'py, PyAny>>;
+pub type Optional<'a, 'py> = Option<&'a Bound<'py, PyAny>>;
 
 /// An array of 0 to 5 axes on a device, in (z, y, x) order. Make one with `asarray`.
 ///
@@ -120,7 +120,7 @@ impl PyArray {
     /// The array in another storage, on another device or of another type. If nothing changes, the
     /// elements are shared.
     #[pyo3(signature = (*, storage=None, device=None, dtype=None))]
-    fn to(
+    pub fn to(
         &self,
         py: Python<'_>,
         storage: Optional,
@@ -246,7 +246,7 @@ fn converted(array: &Array, device: &Device, dtype: DType) -> voxmill::Result<Ar
 }
 
 /// The type and storage that were asked for. An image holds float16 as float32 rounded to it.
-fn format_from(
+pub fn format_from(
     dtype: Optional,
     storage: Optional,
     default: (DType, Storage),
@@ -256,57 +256,4 @@ fn format_from(
         Some(half) => Ok((DType::F32, half)),
         None => Ok((dtype.map_or(Ok(default.0), dtype_from)?, storage)),
     }
-}
-
-/// An Array with the elements of a NumPy array or of anything like one, which are copied.
-///
-/// It goes to the current device and into a buffer unless told otherwise. An Array that already
-/// fits is returned as it is.
-#[pyfunction]
-#[pyo3(signature = (a, dtype=None, *, device=None, storage=None))]
-pub fn asarray<'py>(
-    a: &Bound<'py, PyAny>,
-    dtype: Optional<'_, 'py>,
-    device: Optional,
-    storage: Optional,
-) -> PyResult<Bound<'py, PyArray>> {
-    let py = a.py();
-    if let Ok(array) = a.cast::<PyArray>() {
-        let (own, new) = (&array.get().0, array.get().to(py, storage, device, dtype)?);
-        let is_same = (own.storage(), own.device(), own.dtype())
-            == (new.0.storage(), new.0.device(), new.0.dtype());
-        return if is_same { Ok(array.clone()) } else { Bound::new(py, new) };
-    }
-    let dtype_of_data = a.getattr("dtype").ok().filter(host::is_half);
-    let storage = storage.map_or(Ok(Storage::Buffer), storage_from)?;
-    let half = dtype
-        .or(dtype_of_data.as_ref())
-        .filter(|it| host::is_half(it))
-        .and(with_half_floats(storage));
-    let host = match dtype
-        .map(|it| if half.is_some() { Ok(DType::F32) } else { dtype_from(it) })
-        .transpose()?
-    {
-        Some(dtype) => {
-            HostArray::new(&host::numpy(py)?.call_method1("asarray", (a, dtype.name()))?)?
-        }
-        None => HostArray::new(a)?,
-    };
-    let array = host.upload(&device.map_or_else(|| default_device(py), device_from)?)?;
-    Bound::new(py, PyArray(unlocked(py, || array.to_storage(half.unwrap_or(storage)))?))
-}
-
-/// A new Array whose elements are unspecified. The type is float32 unless told otherwise.
-#[pyfunction]
-#[pyo3(signature = (shape, dtype=None, *, device=None, storage=None))]
-pub fn empty(
-    shape: &Bound<'_, PyAny>,
-    dtype: Optional,
-    device: Optional,
-    storage: Optional,
-) -> PyResult<PyArray> {
-    let (py, shape) = (shape.py(), shape_from(shape)?);
-    let (dtype, storage) = format_from(dtype, storage, (DType::F32, Storage::Buffer))?;
-    let device = device.map_or_else(|| default_device(py), device_from)?;
-    unlocked(py, || Array::empty(&device, &shape, dtype)?.to_storage(storage)).map(PyArray)
 }

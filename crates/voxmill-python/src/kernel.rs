@@ -1,6 +1,6 @@
 //! `Kernel` and the arguments that only kernels take.
 
-use crate::array::PyArray;
+use crate::array::{Optional, PyArray};
 use crate::device::device_of;
 use crate::error::{exception, raise, unlocked};
 use crate::host::{self, HostArray, download, number_from};
@@ -43,7 +43,11 @@ impl PySampler {
     }
 
     fn __repr__(&self) -> String {
-        format!("{:?}", self.0)
+        let address =
+            ADDRESSES.iter().find(|known| known.1 == self.0.address).map_or("", |known| known.0);
+        let [linear, normalized] =
+            [self.0.linear, self.0.normalized].map(|is_set| if is_set { "True" } else { "False" });
+        format!("Sampler({address:?}, linear={linear}, normalized={normalized})")
     }
 }
 
@@ -83,8 +87,6 @@ pub struct PyProfile {
 /// divide it.
 #[pyclass(name = "Kernel", module = "voxmill", frozen)]
 pub struct PyKernel(Kernel);
-
-type Optional<'a, 'py> = Option<&'a Bound<'py, PyAny>>;
 
 #[pymethods]
 impl PyKernel {

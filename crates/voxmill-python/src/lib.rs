@@ -1,6 +1,7 @@
 //! The extension module behind the Python package. It only adapts, and holds no algorithm.
 
 mod array;
+mod creation;
 mod device;
 mod error;
 mod files;
@@ -25,7 +26,8 @@ fn run_command(py: Python<'_>, arguments: Vec<OsString>) -> u8 {
 mod _native {
     #[pymodule_export]
     use super::{
-        array::{PyArray, asarray, empty},
+        array::PyArray,
+        creation::{asarray, empty},
         device::{PyDevice, current_device, devices, use_device},
         files::{read_file, write_file},
         formula::{PyFormula, parse_formula, run_formula, trace},

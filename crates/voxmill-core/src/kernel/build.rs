@@ -16,7 +16,7 @@ use crate::backend::Gpu;
 use std::collections::HashMap;
 use std::fmt::Write;
 use std::sync::{Arc, Mutex};
-use voxmill_base::{DType, ErrorKind, Result, bail, error, lock};
+use voxmill_base::{DType, Error, ErrorKind, Result, bail, error, lock};
 use voxmill_driver::{BuildOptions, KernelLimits, Parameter, Program};
 
 const PRELUDE: &str = include_str!("launch.cl");
@@ -140,7 +140,12 @@ impl Builder<'_> {
         let (plainest, (source, built)) = match self.repaired(plainest) {
             Ok(found) => (plainest, found),
             Err(error) if is_about_positions => {
-                (other_positions, self.repaired(other_positions).map_err(|_| error)?)
+                // Errors that only come from guessing the positions' type would hide the real one.
+                let count = |error: &Error| {
+                    error.build_log().map_or(0, |log| log.matches("error:").count())
+                };
+                let fewer = |other| std::cmp::min_by_key(error, other, count);
+                (other_positions, self.repaired(other_positions).map_err(fewer)?)
             }
             Err(error) => return Err(error),
         };

@@ -1,19 +1,18 @@
-//! One launch of a user's kernel.
+//! One call of a user's kernel: binding its arguments and putting the steps together.
 
 use super::argument::{Argument, Given};
 use super::build::{Built, Request};
 use super::check::{Checked, Slot};
 use super::dialect::Form;
-use super::geometry::{self, Geometry};
+use super::geometry;
+use super::launch::Launch;
 use super::tokens::is_name;
 use super::{Kernel, Text};
-use crate::array::{Access, Loan, Memory, lend};
+use crate::array::{Access, Loan, lend};
 use crate::backend::Gpu;
 use crate::{Array, Device, Shape, Storage};
-use std::sync::Arc;
 use std::time::Duration;
 use voxmill_base::{Error, ErrorKind, Result, bail, error};
-use voxmill_driver::Argument as Passed;
 
 /// A launch of a [`Kernel`] that is being put together.
 #[must_use = "a kernel does nothing until `run` is called"]
@@ -189,6 +188,11 @@ impl<'a> KernelCall<'a> {
                 continue;
             };
             let (pixels, usage) = (array.pixels()?, survey.usage(name));
+            let is_indexed = usage.is_generic || usage.reads || usage.writes;
+            if matches!(argument.0, Given::HostArray(_)) && array.size() <= 16 && !is_indexed {
+                // Most likely a vector, whose type must not count among the arrays'.
+                continue;
+            }
             if pixels.shape.len() > 3 && usage.is_generic {
                 bail!(
                     Value,
@@ -294,48 +298,4 @@ fn ensure_local_memory(gpu: Gpu, built: &Built, arguments: &[Option<Checked>]) -
         bail!(Value, "it needs {needed} bytes of local memory, and the device has {limit}");
     }
     Ok(())
-}
-
-struct Launch<'a> {
-    gpu: Gpu,
-    name: &'a str,
-    built: &'a Built,
-    geometry: Geometry,
-    sizes: Vec<[usize; 3]>,
-    is_timed: bool,
-}
-
-impl Launch<'_> {
-    /// `memories` fills the gaps in `others`.
-    fn run(&self, others: &[Option<Checked>], memories: &[Arc<Memory>]) -> Result<Duration> {
-        let (mut memories, mut passed) = (memories.iter(), Vec::new());
-        for other in others {
-            passed.push(match other {
-                Some(Checked::Value(bytes)) => Passed::Value(bytes),
-                Some(Checked::Local(bytes)) => Passed::Local(*bytes),
-                Some(Checked::Sampler(sampler)) => Passed::Sampler(*sampler),
-                _ => match memories.next().map(|memory| &**memory) {
-                    Some(Memory::Image(image)) => Passed::Image(image),
-                    Some(Memory::Buffer(buffer)) => Passed::Buffer(buffer),
-                    _ => bail!(Device, "an array is not on the device"),
-                },
-            });
-        }
-        let (Geometry { global, group_counts, pieces }, mut time) =
-            (&self.geometry, Duration::ZERO);
-        for (range, first_group) in pieces {
-            // `vm_sizes` in launch.cl.
-            let rows =
-                [global, group_counts, first_group].into_iter().chain(&self.sizes).chain([&[0; 3]]);
-            let hidden: Vec<_> = rows.flatten().map(|&number| number as i64).collect();
-            let hidden =
-                self.built.has_hidden.then(|| Passed::Value(bytemuck::cast_slice(&hidden)));
-            let arguments = [&passed[..], hidden.as_slice()].concat();
-            match self.is_timed {
-                true => time += self.gpu.time(&self.built.program, self.name, &arguments, range)?,
-                false => self.gpu.launch(&self.built.program, self.name, &arguments, range)?,
-            }
-        }
-        Ok(time)
-    }
 }

@@ -124,6 +124,14 @@ impl Slot<'_> {
         if !(array.size() * stored.size()).is_multiple_of(self.kind.size()) {
             bail!(Value, "that is not a whole number of them, at {} bytes each", self.kind.size());
         }
+        if matches!(self.kind, Type::Number(_, 3))
+            && array.shape().last().is_none_or(|last| last % 4 != 0)
+        {
+            bail!(
+                Value,
+                "a 3-vector takes the room of 4, so the last axis must be a multiple of 4"
+            );
+        }
         let pixels = array.pixels()?;
         let (mut launch, per_item) = (pixels.shape, (self.kind.size() / stored.size()).max(1));
         if per_item > 1 && per_item != pixels.channels {

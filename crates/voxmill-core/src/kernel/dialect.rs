@@ -88,6 +88,9 @@ impl Form {
         let lanes = ["", "2", "4"][dimensions - 1];
         let (position, coordinate) = match style.float_positions && usage.reads {
             true => (format!("float{lanes}"), "float"),
+            // C would truncate a float scalar without a word. `%` refuses it, as an int vector
+            // does, so that the build with float positions is tried.
+            false if *dimensions == 1 && usage.reads => ("vm_index".into(), "VM_KEPT((x) % 1)"),
             false if *dimensions == 1 => ("vm_index".into(), "VM_KEPT(x)"),
             false if *dimensions == 2 => ("VM_PASTE(vm_index, 2)".into(), "VM_KEPT((x) + (y))"),
             false => ("vm_index4".into(), "VM_KEPT((x) + (y) + (z))"),

@@ -6,6 +6,7 @@ mod call;
 mod check;
 mod dialect;
 mod geometry;
+mod launch;
 mod outline;
 mod report;
 mod rewrite;

@@ -135,13 +135,11 @@ impl Survey {
     }
 }
 
+/// `double`, `double4`, `convert_double2_rte` and so on, but not a name such as `double_it`.
 fn is_double_type(name: &str) -> bool {
-    let name = name.strip_prefix("convert_").or(name.strip_prefix("as_")).unwrap_or(name);
-    name.strip_prefix("double").is_some_and(|rest| {
-        rest.split('_').next().is_some_and(|lanes| lanes.bytes().all(|it| it.is_ascii_digit()))
-    }) && (name.ends_with(|it: char| it.is_ascii_digit())
-        || name == "double"
-        || name.contains("_rt"))
+    let converted = name.strip_prefix("convert_").or(name.strip_prefix("as_"));
+    let name = converted.and_then(|rest| rest.split('_').next()).unwrap_or(name);
+    name.strip_prefix("double").is_some_and(|lanes| lanes.bytes().all(|it| it.is_ascii_digit()))
 }
 
 fn usage_of(outline: &Outline, array: &str) -> Usage {
