@@ -37,7 +37,7 @@ def assert_clean(folder, *arguments, hidden=""):
 
 @pytest.mark.parametrize("hidden", ["", "int64_atomics,large_groups"])
 def test_built_in_kernels(tmp_path, hidden):
-    assert_clean(tmp_path, Path(__file__).with_name("oclgrind_session.py"), hidden=hidden)
+    assert_clean(tmp_path, Path(__file__).with_name("built_in_kernels.py"), hidden=hidden)
 
 
 @pytest.mark.parametrize(

@@ -2,6 +2,9 @@
 
 use voxmill_base::{Error, error};
 
+/// What NVIDIA's, Apple's and Oclgrind's compilers call the source, whatever `#line` says.
+const FIXED_NAMES: [&str; 3] = ["<kernel>", "<program source>", "input.cl"];
+
 /// One error at a place in the user's source.
 pub(super) struct Diagnostic<'a> {
     line: usize,
@@ -42,7 +45,7 @@ pub(super) fn diagnostics<'a>(log: &'a str, file: &'a str) -> impl Iterator<Item
 pub(super) fn relocated(failure: Error, file: &str, prelude_lines: usize) -> Error {
     let Some(log) = failure.build_log() else { return failure };
     let relocate = |text: &str| {
-        let found = ["<kernel>", "<program source>"].into_iter().find_map(|name| place(text, name));
+        let found = FIXED_NAMES.into_iter().find_map(|name| place(text, name));
         match found {
             Some((line, column, rest)) if line > prelude_lines => {
                 format!("{file}:{}:{column}{rest}", line - prelude_lines)
