@@ -137,6 +137,17 @@ def test_a_position_variable_keeps_its_fraction(both, shape):
     assert_same(applied(half_left, source, both), np.insert(source[..., :-1], 0, 0, axis=-1))
 
 
+def test_a_typedef_of_a_sampler_is_a_sampler(both):
+    left = kernel(
+        "WRITE_IMAGE(dst, x, READ_IMAGE(src, how, x - by).x);",
+        "typedef sampler_t How; typedef const How Way; typedef uint Steps;",
+        ", Way how, Steps by",
+    )
+    assert_same(applied(left, ROW, both, vm.Sampler("clamp"), 0), ROW)
+    with pytest.raises(TypeError, match="by takes Steps"):
+        applied(left, ROW, both, vm.Sampler(), vm.Sampler())
+
+
 def test_a_numpy_vector_is_not_one_of_the_arrays(opencl):
     body = "#ifndef USE_DOUBLE\nWRITE_IMAGE(dst, x, v.y);\n#endif"
     result = applied(

@@ -230,7 +230,16 @@ impl Builder<'_> {
             BuildOptions { signatures: false, ..options },
             &parameters,
         )?;
-        let parameters: Vec<_> = parameters.into_iter().zip(types).collect();
+        let mut parameters: Vec<_> = parameters.into_iter().zip(types).collect();
+        if self.survey.is_dialect {
+            // To the compiler, the dialect's samplers and their typedefs are all `uint`.
+            let samplers = outline.names_of("sampler_t");
+            for (parameter, kind) in &mut parameters {
+                if samplers.contains(&parameter.type_name.as_str()) {
+                    *kind = Type::SoftwareSampler;
+                }
+            }
+        }
         if let Some(edits) = rewrite::spell_out_objects(&outline, name, &parameters)? {
             return self.build(&edited(source, edits), plan);
         }

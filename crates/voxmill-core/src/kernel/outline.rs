@@ -86,6 +86,23 @@ impl<'a> Outline<'a> {
         self.functions.iter().find(|function| function.name == name && function.body.is_some())
     }
 
+    /// A type's name, and every typedef that leads to it.
+    pub fn names_of(&self, original: &'a str) -> Vec<&'a str> {
+        let mut names = vec![original];
+        for statement in self.tokens.split(|token| token.text == ";") {
+            let Some(start) = statement.iter().position(|token| token.text == "typedef") else {
+                continue;
+            };
+            if let [before @ .., name] = &statement[start..]
+                && before.iter().all(Token::is_name)
+                && before.iter().any(|token| names.contains(&token.text))
+            {
+                names.push(name.text);
+            }
+        }
+        names
+    }
+
     /// The tokens of each parameter.
     pub fn parameters(&self, function: &Function) -> Vec<Vec<&'a str>> {
         let (mut all, mut index) = (vec![Vec::new()], function.parameters.start);
