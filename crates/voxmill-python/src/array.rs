@@ -4,10 +4,10 @@ use crate::device::{PyDevice, device_from};
 use crate::error::{raise, unlocked};
 use crate::host::{self, download, dtype_from, number_object, operand_from};
 use crate::indexing::indices_from;
-use crate::storage::{storage_from, storage_name, storage_object, with_half_floats};
+use crate::storage::{format_from, storage_name, storage_object};
 use pyo3::prelude::*;
 use pyo3::types::PyTuple;
-use voxmill::{Array, DType, Device, Scalar, Storage};
+use voxmill::{Array, DType, Device, Scalar};
 
 pub type Optional<'a, 'py> = Option<&'a Bound<'py, PyAny>>;
 
@@ -242,18 +242,5 @@ fn converted(array: &Array, device: &Device, dtype: DType) -> voxmill::Result<Ar
         // Only one of the two devices may have float64.
         DType::F64 => array.to_device(device)?.astype(dtype).eval(),
         _ => array.astype(dtype).eval()?.to_device(device),
-    }
-}
-
-/// The type and storage that were asked for. An image holds float16 as float32 rounded to it.
-pub fn format_from(
-    dtype: Optional,
-    storage: Optional,
-    default: (DType, Storage),
-) -> PyResult<(DType, Storage)> {
-    let storage = storage.map_or(Ok(default.1), storage_from)?;
-    match dtype.filter(|it| host::is_half(it)).and(with_half_floats(storage)) {
-        Some(half) => Ok((DType::F32, half)),
-        None => Ok((dtype.map_or(Ok(default.0), dtype_from)?, storage)),
     }
 }

@@ -1,11 +1,11 @@
 //! Making arrays.
 
-use crate::array::{Optional, PyArray, format_from};
+use crate::array::{Optional, PyArray};
 use crate::device::{default_device, device_from};
 use crate::error::unlocked;
-use crate::host::{self, HostArray, dtype_from};
+use crate::host::{self, HostArray};
 use crate::indexing::shape_from;
-use crate::storage::{storage_from, with_half_floats};
+use crate::storage::{format_from, storage_from};
 use pyo3::prelude::*;
 use voxmill::{Array, DType, Storage};
 
@@ -28,23 +28,16 @@ pub fn asarray<'py>(
             == (new.0.storage(), new.0.device(), new.0.dtype());
         return if is_same { Ok(array.clone()) } else { Bound::new(py, new) };
     }
-    let dtype_of_data = a.getattr("dtype").ok().filter(host::is_half);
-    let storage = storage.map_or(Ok(Storage::Buffer), storage_from)?;
-    let half = dtype
-        .or(dtype_of_data.as_ref())
-        .filter(|it| host::is_half(it))
-        .and(with_half_floats(storage));
-    let host = match dtype
-        .map(|it| if half.is_some() { Ok(DType::F32) } else { dtype_from(it) })
-        .transpose()?
-    {
-        Some(dtype) => {
-            HostArray::new(&host::numpy(py)?.call_method1("asarray", (a, dtype.name()))?)?
-        }
+    let is_image = storage.map(storage_from).transpose()?.is_some_and(|it| it != Storage::Buffer);
+    let own_half = a.getattr("dtype").ok().filter(|own| is_image && host::is_half(own));
+    let dtype = dtype.or(own_half.as_ref());
+    let (asked, storage) = format_from(dtype, storage, (DType::F32, Storage::Buffer))?;
+    let host = match dtype {
+        Some(_) => HostArray::new(&host::numpy(py)?.call_method1("asarray", (a, asked.name()))?)?,
         None => HostArray::new(a)?,
     };
     let array = host.upload(&device.map_or_else(|| default_device(py), device_from)?)?;
-    Bound::new(py, PyArray(unlocked(py, || array.to_storage(half.unwrap_or(storage)))?))
+    Bound::new(py, PyArray(unlocked(py, || array.to_storage(storage))?))
 }
 
 /// A new Array whose elements are unspecified. The type is float32 unless told otherwise.

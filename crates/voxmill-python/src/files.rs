@@ -40,19 +40,8 @@ pub fn write_file(
             (None, 3) => "ZYX",
             (None, count) => voxmill_base::bail!(Value, "give axes= for an image of {count} axes"),
         };
-        let mut data = HostBytes::copy_of(bytes)?;
-        if dtype == voxmill::DType::Bool {
-            data.iter_mut().for_each(|byte| *byte = u8::from(*byte != 0));
-        }
-        let scan =
-            Scan::from_bytes(data, &shape, dtype, axes).and_then(|scan| match (spacing, unit) {
-                (Some(spacing), _) => scan.with_spacing(&spacing, unit),
-                (None, Some(unit)) => voxmill_base::bail!(
-                    Value,
-                    "unit is {unit:?}, but there is no spacing for it to measure"
-                ),
-                (None, None) => Ok(scan),
-            });
+        let scan = Scan::from_bytes(HostBytes::copy_of(bytes)?, &shape, dtype, axes)
+            .and_then(|scan| scan.calibrated(spacing.as_deref(), unit));
         io::write(&path, &scan.map_err(|error| error.in_file(&path))?)
     })
 }

@@ -1,9 +1,11 @@
 //! `Texture`, and the names of storages.
 
+use crate::array::Optional;
 use crate::error::raise;
+use crate::host::{self, dtype_from};
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
-use voxmill::{Storage, Texture};
+use voxmill::{DType, Storage, Texture};
 
 /// Image storage with a pixel format.
 ///
@@ -77,10 +79,23 @@ pub fn storage_from(object: &Bound<'_, PyAny>) -> PyResult<Storage> {
 }
 
 /// The storage in which float16 keeps its precision, if it is an image's.
-pub fn with_half_floats(storage: Storage) -> Option<Storage> {
+fn with_half_floats(storage: Storage) -> Option<Storage> {
     match storage {
         Storage::Texture(texture) => Some(texture.half(true).into()),
         Storage::Image => Some(Texture::new(1).half(true).into()),
         _ => None,
+    }
+}
+
+/// The type and storage that were asked for. An image holds float16 as float32 rounded to it.
+pub fn format_from(
+    dtype: Optional,
+    storage: Optional,
+    default: (DType, Storage),
+) -> PyResult<(DType, Storage)> {
+    let storage = storage.map_or(Ok(default.1), storage_from)?;
+    match dtype.filter(|it| host::is_half(it)).and(with_half_floats(storage)) {
+        Some(half) => Ok((DType::F32, half)),
+        None => Ok((dtype.map_or(Ok(default.0), dtype_from)?, storage)),
     }
 }

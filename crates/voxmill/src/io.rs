@@ -22,14 +22,17 @@ pub fn write(path: impl AsRef<Path>, scan: &Scan) -> Result<()> {
 impl Scan {
     /// A copy of an array's elements, with one letter of `TZCYXS` for each of its axes.
     pub fn from_array(array: &Array, axes: &str) -> Result<Self> {
-        let mut data = HostBytes::zeroed(array.size() * array.dtype().size())?;
-        array.read_bytes(&mut data)?;
-        Self::from_bytes(data, array.shape(), array.dtype(), axes)
+        Self::from_bytes(array.to_bytes()?, array.shape(), array.dtype(), axes)
     }
 
     /// The same image with a voxel size for each spatial axis, in (z, y, x) order.
-    pub fn with_spacing(mut self, spacing: &[f64], unit: Option<&str>) -> Result<Self> {
-        (self.0.spacing, self.0.unit) = (Some(spacing.to_vec()), unit.map(str::to_owned));
+    pub fn with_spacing(self, spacing: &[f64], unit: Option<&str>) -> Result<Self> {
+        self.calibrated(Some(spacing), unit)
+    }
+
+    #[doc(hidden)]
+    pub fn calibrated(mut self, spacing: Option<&[f64]>, unit: Option<&str>) -> Result<Self> {
+        (self.0.spacing, self.0.unit) = (spacing.map(<[f64]>::to_vec), unit.map(str::to_owned));
         self.0.validate().map(|()| self)
     }
 
@@ -64,7 +67,15 @@ impl Scan {
     }
 
     #[doc(hidden)]
-    pub fn from_bytes(data: HostBytes, shape: &[usize], dtype: DType, axes: &str) -> Result<Self> {
+    pub fn from_bytes(
+        mut data: HostBytes,
+        shape: &[usize],
+        dtype: DType,
+        axes: &str,
+    ) -> Result<Self> {
+        if dtype == DType::Bool {
+            data.iter_mut().for_each(|byte| *byte = u8::from(*byte != 0));
+        }
         let (shape, axes) = (shape.to_vec(), axes.to_owned());
         let image = Image { data, dtype, shape, axes, spacing: None, unit: None };
         image.validate().map(|()| Self(image))

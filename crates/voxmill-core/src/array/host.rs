@@ -80,8 +80,7 @@ impl Array {
         if device == self.device() {
             return Ok(self.clone());
         }
-        let mut bytes = HostBytes::zeroed(self.bytes())?;
-        self.read_bytes(&mut bytes)?;
+        let bytes = self.to_bytes()?;
         Self::from_bytes(device, self.shape(), self.dtype(), &bytes)?.to_storage(self.storage())
     }
 
@@ -106,6 +105,12 @@ impl Array {
             }
         };
         Self::new(device, shape, dtype, memory)
+    }
+
+    #[doc(hidden)]
+    pub fn to_bytes(&self) -> Result<HostBytes> {
+        let mut bytes = HostBytes::zeroed(self.bytes())?;
+        self.read_bytes(&mut bytes).map(|()| bytes)
     }
 
     #[doc(hidden)]

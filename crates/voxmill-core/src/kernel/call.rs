@@ -200,8 +200,7 @@ impl<'a> KernelCall<'a> {
                     Shape(array.shape())
                 );
             }
-            let size: [usize; 3] =
-                std::array::from_fn(|axis| *pixels.shape.iter().rev().nth(axis).unwrap_or(&1));
+            let size = geometry::xyz(&pixels.shape);
             let suits_image = |dimensions: &usize| {
                 let is_writable = *dimensions < 3 || gpu.capabilities().image_writes_3d;
                 usage.is_generic

@@ -7,7 +7,7 @@ use super::types::Type;
 use crate::Array;
 use crate::array::{Access, Loan};
 use crate::backend::{Gpu, Number, encode_if_fits};
-use voxmill_base::{DType, Error, ErrorKind, HostBytes, Result, Scalar, bail, with_type};
+use voxmill_base::{DType, Error, ErrorKind, Result, Scalar, bail, with_type};
 use voxmill_driver::{Address, Parameter, Passing, Sampler};
 
 pub(super) enum Checked {
@@ -92,7 +92,7 @@ impl Slot<'_> {
                 fitted(numbers, dtype)?
             }
             (Type::Number(dtype, lanes), Given::HostArray(array)) if array.size() == lanes => {
-                let bytes = bytes_of(array)?;
+                let bytes = array.to_bytes()?;
                 let numbers: Vec<_> = with_type!(array.dtype(), T => bytes.elements::<T>().iter().map(|it| it.to_scalar()).collect());
                 fitted(&numbers, dtype)?
             }
@@ -106,7 +106,7 @@ impl Slot<'_> {
             (Type::Opaque(size), Given::HostArray(array))
                 if array.size() > 1 && array.size() * array.dtype().size() == size =>
             {
-                bytes_of(array)?.to_vec()
+                array.to_bytes()?.to_vec()
             }
             _ => return Err(mismatch()),
         };
@@ -200,9 +200,4 @@ fn mismatch() -> Error {
 fn fitted(numbers: &[Scalar], dtype: DType) -> Result<Vec<u8>> {
     let encoded = numbers.iter().map(|&number| encode_if_fits(number, dtype));
     Ok(encoded.collect::<Result<Vec<_>>>()?.concat())
-}
-
-fn bytes_of(array: &Array) -> Result<HostBytes> {
-    let mut bytes = HostBytes::zeroed(array.size() * array.dtype().size())?;
-    array.read_bytes(&mut bytes).map(|()| bytes)
 }

@@ -21,7 +21,8 @@ pub(super) struct Geometry {
     pub pieces: Vec<(Range, [usize; 3])>,
 }
 
-fn xyz(sizes: &[usize]) -> [usize; 3] {
+/// Sizes in (z, y, x) order as OpenCL has them, with 1 for the missing ones.
+pub(super) fn xyz(sizes: &[usize]) -> [usize; 3] {
     std::array::from_fn(|axis| *sizes.iter().rev().nth(axis).unwrap_or(&1))
 }
 

@@ -96,8 +96,5 @@ fn label_scan(labels: HostBytes, greatest: usize, frames: &Frames, input: &Scan)
         }
         Err(_) => Scan::from_bytes(labels, &shape, DType::U32, &axes)?,
     };
-    match input.spacing() {
-        Some(spacing) => scan.with_spacing(spacing, input.unit()),
-        None => Ok(scan),
-    }
+    scan.calibrated(input.spacing(), input.unit())
 }

@@ -2,6 +2,7 @@
 
 use crate::{Array, PerAxis, Result};
 use voxmill_base::bail;
+use voxmill_core::primitives::volume;
 
 /// The axes that `axes=` names, counted from the front; all of them if it is not given.
 pub(super) fn chosen_axes(input: &Array, axes: &Option<PerAxis<i64>>) -> Result<Vec<usize>> {
@@ -21,7 +22,8 @@ pub(super) fn chosen_axes(input: &Array, axes: &Option<PerAxis<i64>>) -> Result<
     Ok(chosen)
 }
 
-/// The size of a pixel along each axis: 1 if `spacing=` is not given.
+/// The size of a pixel along each of an image's 1 to 3 axes: 1 if `spacing=` is not given.
 pub(super) fn pixel_size(image: &Array, spacing: &Option<PerAxis<f64>>) -> Result<Vec<f64>> {
+    volume(image.shape())?;
     spacing.as_ref().unwrap_or(&1.0.into()).expand(image.ndim(), "spacing")
 }

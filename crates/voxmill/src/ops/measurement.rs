@@ -4,7 +4,6 @@ use super::axes::pixel_size;
 use crate::registry::choices;
 use crate::{Array, PerAxis, Result, Table};
 use voxmill_core::primitives::measure::{self, Count, Quantity, Real};
-use voxmill_core::primitives::volume;
 use voxmill_macros::operation;
 
 /// Something that [`regionprops_table()`] measures.
@@ -88,7 +87,6 @@ pub fn regionprops_table(
     #[param(keyword, Positive)]
     spacing: Option<PerAxis<f64>>,
 ) -> Result<Table> {
-    volume(label_image.shape())?;
     let spacing = pixel_size(label_image, &spacing)?;
     let distinct =
         properties.iter().enumerate().filter(|(index, it)| !properties[..*index].contains(it));

@@ -58,7 +58,6 @@ pub fn voronoi_otsu(
     spacing: Option<PerAxis<f64>>,
     out: Out,
 ) -> Result<Array> {
-    volume(image.shape())?;
     let spacing = pixel_size(image, &spacing)?;
     if image.size() == 0 {
         return no_objects(image);
@@ -111,7 +110,6 @@ pub fn segment_nuclei(
     spacing: Option<PerAxis<f64>>,
     out: Out,
 ) -> Result<Array> {
-    volume(image.shape())?;
     let spacing = pixel_size(image, &spacing)?;
     if image.size() == 0 {
         return no_objects(image);
