@@ -55,6 +55,12 @@ impl DType {
         }
     }
 
+    /// The type that has this [`name`](Self::name).
+    #[doc(hidden)]
+    pub fn named(name: &str) -> Option<Self> {
+        Self::ALL.iter().copied().find(|dtype| dtype.name() == name)
+    }
+
     /// Whether this is a real floating-point type.
     pub const fn is_float(self) -> bool {
         matches!(self, Self::F32 | Self::F64)

@@ -1,8 +1,10 @@
 //! Reads an operation's declaration.
 
 use proc_macro2::TokenStream;
+use syn::parse::Parser;
+use syn::punctuated::Punctuated;
 use syn::{Attribute, Block, Error, Expr, FnArg, GenericArgument, Ident, ItemFn, Lit, Meta};
-use syn::{MetaNameValue, Pat, PatType, PathArguments, Result, ReturnType, Type};
+use syn::{MetaNameValue, Pat, PatType, PathArguments, Result, ReturnType, Token, Type};
 
 pub struct Declaration {
     pub name: Ident,
@@ -11,6 +13,8 @@ pub struct Declaration {
     pub parameters: Vec<Parameter>,
     /// The type inside the function's `Result`.
     pub output: Type,
+    /// What the builder's `run` returns, if not that.
+    pub usual_output: Option<Expr>,
     pub body: Block,
 }
 
@@ -21,15 +25,18 @@ pub struct Parameter {
     pub default: Option<Expr>,
     pub bounds: Option<Ident>,
     pub starts_keywords: bool,
+    pub on_host: bool,
+    pub changes_result: bool,
 }
 
 impl Declaration {
     pub fn parse(attribute: TokenStream, item: TokenStream) -> Result<Self> {
-        let (reach, function): (MetaNameValue, ItemFn) =
-            (syn::parse2(attribute)?, syn::parse2(item)?);
-        if !reach.path.is_ident("reach") {
-            return Err(Error::new_spanned(reach, "expected `reach = ...`"));
-        }
+        let options = Punctuated::<MetaNameValue, Token![,]>::parse_terminated.parse2(attribute)?;
+        let option =
+            |name| options.iter().find(|it| it.path.is_ident(name)).map(|it| it.value.clone());
+        let function: ItemFn = syn::parse2(item)?;
+        let reach =
+            option("reach").ok_or(Error::new_spanned(&options, "expected `reach = ...`"))?;
         let signature = &function.sig;
         let output = match &signature.output {
             ReturnType::Type(_, returned) => type_inside(returned, "Result"),
@@ -42,7 +49,8 @@ impl Declaration {
         Ok(Self {
             name: signature.ident.clone(),
             doc: doc_of(&function.attrs, &signature.ident)?,
-            reach: reach.value,
+            reach,
+            usual_output: option("run"),
             parameters: signature.inputs.iter().map(parameter).collect::<Result<_>>()?,
             output: output.ok_or(Error::new_spanned(signature, "expected a `Result`"))?.clone(),
             body: *function.block,
@@ -58,13 +66,23 @@ impl Parameter {
         let name = pattern.ident.clone();
         let doc = if name == "out" { OUT_DOC.into() } else { doc_of(&typed.attrs, &name)? };
         let declared = (*typed.ty).clone();
-        let mut parameter =
-            Self { name, doc, declared, default: None, bounds: None, starts_keywords: false };
+        let mut parameter = Self {
+            name,
+            doc,
+            declared,
+            default: None,
+            bounds: None,
+            starts_keywords: false,
+            on_host: false,
+            changes_result: false,
+        };
         for attribute in typed.attrs.iter().filter(|attribute| attribute.path().is_ident("param")) {
             attribute.parse_nested_meta(|option| {
                 match option.path.require_ident()? {
                     word if word == "default" => parameter.default = Some(option.value()?.parse()?),
                     word if word == "keyword" => parameter.starts_keywords = true,
+                    word if word == "host" => parameter.on_host = true,
+                    word if word == "changes_result" => parameter.changes_result = true,
                     word => parameter.bounds = Some(word.clone()),
                 }
                 Ok(())

@@ -11,7 +11,11 @@ pub fn expand(declaration: &Declaration) -> TokenStream {
     let Declaration { name, doc, parameters, output, .. } = declaration;
     let builder = format_ident!("{}", name.unraw().to_string().to_upper_camel_case());
     let entry = entry(declaration);
-    let output = match output.to_token_stream() {
+    let output = match declaration
+        .usual_output
+        .as_ref()
+        .map_or(output.to_token_stream(), ToTokens::to_token_stream)
+    {
         formula if formula.to_string() == "Expr" => quote!(crate::Array),
         other => other,
     };
@@ -20,7 +24,7 @@ pub fn expand(declaration: &Declaration) -> TokenStream {
         parameters.iter().enumerate().partition(|(_, parameter)| parameter.is_required());
     let formals = required.iter().map(|(_, parameter)| formal(parameter));
     let given = required.iter().map(|&(index, parameter)| setting(index, parameter));
-    let setters = optional.iter().map(|&(index, parameter)| {
+    let setters = optional.iter().filter(|it| !it.1.changes_result).map(|&(index, parameter)| {
         let (name, doc) = (&parameter.name, described(parameter));
         let (formal, setting) = (formal(parameter), setting(index, parameter));
         quote!(#[doc = #doc] pub fn #name(self, #formal) -> Self { Self(self.0 #setting) })
@@ -55,7 +59,7 @@ pub fn expand(declaration: &Declaration) -> TokenStream {
 }
 
 fn entry(declaration: &Declaration) -> TokenStream {
-    let Declaration { name, doc, reach, parameters, output, body } = declaration;
+    let Declaration { name, doc, reach, parameters, output, body, .. } = declaration;
     let name = name.unraw().to_string();
     let bindings = bindings(parameters);
     let reach = match reach {
@@ -71,6 +75,7 @@ fn entry(declaration: &Declaration) -> TokenStream {
         let (name, doc, owned) =
             (parameter.name.to_string(), &parameter.doc, owned(&parameter.declared));
         let bounds = parameter.bounds.clone().unwrap_or(format_ident!("Any"));
+        let on_host = parameter.on_host;
         let default = match &parameter.default {
             Some(literal) => quote!(Some(|| crate::registry::Value::from(#literal))),
             None if parameter.is_required() => quote!(None),
@@ -83,6 +88,7 @@ fn entry(declaration: &Declaration) -> TokenStream {
             default: #default,
             bounds: crate::registry::Bounds::#bounds,
             keyword_only: #keyword_only,
+            on_host: #on_host,
         })
     });
     quote! {

@@ -14,6 +14,10 @@ use proc_macro::TokenStream;
 ///   result looks. The expression sees the parameters and gives pixels for each axis.
 /// - Every parameter has a doc comment. `#[param(...)]` adds `default = literal`, a variant of
 ///   `Bounds`, and `keyword` on the first one that Python takes by name only.
+/// - `#[param(host)]` marks a small array, such as a footprint, that the function gets on the native device.
+/// - Where a parameter decides the result's form, the function returns an `Either` and marks it
+///   `#[param(changes_result)]`. The builder then has no method for it, and `run = Type` says what
+///   its `run` returns. The family's file adds a method that runs the other form.
 /// - A pointwise operation returns an `Expr`, which the registry evaluates or fuses with others.
 /// - An `Option` defaults to `None`. A parameter `out: Out` is the destination, which the registry
 ///   fills and the function never sees.

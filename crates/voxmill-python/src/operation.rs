@@ -70,7 +70,8 @@ impl PyOperation {
         let device = device_of(py, arguments)?;
         let (mut call, mut out) = (Call::new(self.0), None);
         for (index, (parameter, argument)) in self.0.parameters.iter().zip(arguments).enumerate() {
-            let value = value_for(parameter.kind, &argument, &device).map_err(|cause| {
+            let target = if parameter.on_host { &Device::cpu() } else { &device };
+            let value = value_for(parameter.kind, &argument, target).map_err(|cause| {
                 blame(py, &format!("{}: {}", self.0.name, parameter.name), cause)
             })?;
             call.set(index, value);
@@ -112,6 +113,7 @@ fn value_for(kind: Kind, argument: &Bound<'_, PyAny>, device: &Device) -> PyResu
         }
         // SciPy's `output=` may be a type.
         (Kind::Out, _) if !is_array(argument) => dtype_from(argument).map(|_| Value::None)?,
+        (Kind::DType | Kind::Optional(Kind::DType), _) => dtype_from(argument)?.name().into(),
         (Kind::Operand, _) => Value::Operand(operand_from(argument, device)?),
         _ if kind.takes_array() => Value::Array(array_from(argument, device)?),
         _ => plain_value(argument, MAX_NESTING)?,
@@ -169,6 +171,10 @@ fn annotation(kind: Kind, is_result: bool) -> String {
         Kind::Array | Kind::Operand if is_result => "Array".into(),
         Kind::Array | Kind::Operand => "ArrayLike".into(),
         Kind::Out => "Array | NDArray[Any] | DTypeLike | None".into(),
+        Kind::Bool => "bool".into(),
+        Kind::DType => "DTypeLike".into(),
+        // A union would make every caller narrow it.
+        Kind::Either(..) if is_result => "Any".into(),
         Kind::Integer => "int".into(),
         Kind::Real | Kind::Number => "float".into(),
         Kind::Choice(_) => "str".into(),

@@ -5,7 +5,7 @@ use voxmill_base::bail;
 use voxmill_core::primitives::volume;
 
 /// The axes that `axes=` names, counted from the front; all of them if it is not given.
-pub(super) fn chosen_axes(input: &Array, axes: &Option<PerAxis<i64>>) -> Result<Vec<usize>> {
+pub(crate) fn chosen_axes(input: &Array, axes: &Option<PerAxis<i64>>) -> Result<Vec<usize>> {
     let ndim = input.ndim() as i64;
     let Some(axes) = axes else { return Ok((0..input.ndim()).collect()) };
     let mut chosen = Vec::new();
@@ -23,7 +23,7 @@ pub(super) fn chosen_axes(input: &Array, axes: &Option<PerAxis<i64>>) -> Result<
 }
 
 /// The size of a pixel along each of an image's 1 to 3 axes: 1 if `spacing=` is not given.
-pub(super) fn pixel_size(image: &Array, spacing: &Option<PerAxis<f64>>) -> Result<Vec<f64>> {
+pub(crate) fn pixel_size(image: &Array, spacing: &Option<PerAxis<f64>>) -> Result<Vec<f64>> {
     volume(image.shape())?;
     spacing.as_ref().unwrap_or(&1.0.into()).expand(image.ndim(), "spacing")
 }

@@ -110,6 +110,7 @@ pub fn maximum_filter(
     #[param(Positive)]
     size: Option<PerAxis<usize>>,
     /// An array that is non-zero on the window's pixels, for an image of up to 3 axes.
+    #[param(host)]
     footprint: Option<&Array>,
     out: Out,
     /// How the image continues past its edges.

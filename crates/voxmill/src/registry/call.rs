@@ -1,7 +1,7 @@
 //! One call of an operation: what every front end does before and after its body.
 
 use super::{Convert, Kind, Operation, Reach, Value};
-use crate::{Array, Error, Expr, Result, Storage};
+use crate::{Array, Device, Error, Expr, Result, Storage};
 use voxmill_base::{bail, error};
 
 /// An operation and the arguments given so far.
@@ -24,6 +24,14 @@ impl Call {
     pub(crate) fn with(mut self, index: usize, value: impl Convert) -> Self {
         self.set(index, value.into_value());
         self
+    }
+
+    /// Sets a parameter that the builder has no method for.
+    pub(crate) fn with_named(self, name: &str, value: impl Convert) -> Self {
+        match self.operation.parameters.iter().position(|parameter| parameter.name == name) {
+            Some(index) => self.with(index, value),
+            None => self,
+        }
     }
 
     /// Checks the arguments and runs the operation.
@@ -68,34 +76,24 @@ impl Call {
     fn run_unnamed(self) -> Result<Value> {
         let operation = self.operation;
         let mut arguments = self.checked()?;
-        if let Some(first) = arrays(&arguments).next() {
-            arrays(&arguments).try_for_each(|array| array.ensure_on(first.device()))?;
-        }
 
         // Bodies work on buffers, so that an image is converted once however many steps read it.
-        let (mut out, mut first) = (None, None);
+        let (mut out, mut first, mut device) = (None, None, None);
         for (parameter, argument) in operation.parameters.iter().zip(&mut arguments) {
-            match (parameter.kind, argument) {
-                (Kind::Out, Value::Array(array)) => out = Some(array.clone()),
-                (_, Value::Array(array)) => {
-                    first.get_or_insert_with(|| array.clone());
-                    *array = array.to_storage(Storage::Buffer)?;
-                }
-                _ => {}
+            let Value::Array(array) = argument else { continue };
+            if parameter.on_host {
+                *array = array.to_device(&Device::cpu())?;
+                continue;
+            }
+            array.ensure_on(device.get_or_insert_with(|| array.device().clone()))?;
+            if parameter.kind == Kind::Out {
+                out = Some(array.clone());
+            } else {
+                first.get_or_insert_with(|| array.clone());
+                *array = array.to_storage(Storage::Buffer)?;
             }
         }
-        let result = match (operation.body)(arguments)? {
-            Value::Operand(formula) => formula.eval()?,
-            Value::Array(array) => array,
-            other => return Ok(other),
-        };
-        Ok(Value::Array(match (out, first) {
-            (Some(out), _) => out.store(&result).map(|()| out)?,
-            (None, Some(first)) => {
-                result.to_storage(first.storage_of_result(result.shape(), result.dtype()))?
-            }
-            (None, None) => result,
-        }))
+        delivered((operation.body)(arguments)?, &mut out, first.as_ref())
     }
 
     /// A value for every parameter, each of which has passed its check.
@@ -114,6 +112,26 @@ impl Call {
         };
         self.operation.parameters.iter().zip(self.arguments).map(check).collect()
     }
+}
+
+/// The result with its first array in `out`, and any others in the storage of the `first` input.
+fn delivered(result: Value, out: &mut Option<Array>, first: Option<&Array>) -> Result<Value> {
+    let result = match result {
+        Value::Operand(formula) => formula.eval()?,
+        Value::Array(array) => array,
+        Value::List(items) => {
+            let items = items.into_iter().map(|item| delivered(item, out, first));
+            return items.collect::<Result<_>>().map(Value::List);
+        }
+        other => return Ok(other),
+    };
+    Ok(Value::Array(match (out.take(), first) {
+        (Some(out), _) => out.store(&result).map(|()| out)?,
+        (None, Some(first)) => {
+            result.to_storage(first.storage_of_result(result.shape(), result.dtype()))?
+        }
+        (None, None) => result,
+    }))
 }
 
 fn arrays(arguments: &[Value]) -> impl Iterator<Item = &Array> {

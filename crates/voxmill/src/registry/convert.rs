@@ -2,7 +2,7 @@
 
 use super::{Kind, Value};
 use crate::per_axis::Spread;
-use crate::{Array, Expr, Mode, PerAxis, Result, Scalar, Table};
+use crate::{Array, DType, Expr, Mode, PerAxis, Result, Scalar, Table};
 use voxmill_base::error;
 
 /// A type that an operation can take or return.
@@ -47,6 +47,8 @@ convert! {
     <> Array, Kind::Array, |array| Value::Array(array), { Value::Array(array) => Some(array) }
     <> Table, Kind::Table, |table| Value::Table(table), { Value::Table(table) => Some(table) }
     <> Scalar, Kind::Number, |number| Value::Number(number), { Value::Number(number) => Some(number) }
+    <> bool, Kind::Bool, |truth| truth.into(), { Value::Number(number) => Some(number.to_f64() != 0.0) }
+    <> DType, Kind::DType, |dtype| dtype.name().into(), { Value::Text(name) => DType::named(&name) }
     <> f64, Kind::Real, |real| real.into(), { Value::Number(number) => Some(number.to_f64()) }
     <> i64, Kind::Integer, |whole| Value::Number(whole.into()), {
         Value::Number(number) => number.to_i128()?.try_into().ok()
@@ -75,6 +77,28 @@ convert! {
     }, {
         list @ Value::List(_) => Vec::<T>::from_value(list).map(Self::from),
         single => T::from_value(single).map(Self::from)
+    }
+}
+
+/// A result whose form depends on the arguments.
+pub(crate) enum Either<A, B> {
+    First(A),
+    Second(B),
+}
+
+impl<A: Convert, B: Convert> Convert for Either<A, B> {
+    const KIND: Kind = Kind::Either(&A::KIND, &B::KIND);
+
+    fn into_value(self) -> Value {
+        match self {
+            Self::First(first) => first.into_value(),
+            Self::Second(second) => second.into_value(),
+        }
+    }
+
+    fn from_value(value: Value) -> Option<Self> {
+        let first = A::from_value(value.clone()).map(Self::First);
+        first.or_else(|| B::from_value(value).map(Self::Second))
     }
 }
 

@@ -1,7 +1,7 @@
 //! What a parameter takes, and checking a value against it.
 
 use super::Value;
-use crate::{ErrorKind, Scalar};
+use crate::{DType, ErrorKind, Scalar};
 
 /// The form of a value.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -11,11 +11,14 @@ pub enum Kind {
     Out,
     /// An array or a number.
     Operand,
+    Bool,
     Integer,
     Real,
     /// A bool, an integer or a real, kept exact.
     Number,
     Choice(&'static [&'static str]),
+    /// An element type, by its name.
+    DType,
     Table,
     Optional(&'static Kind),
     List(&'static Kind),
@@ -52,6 +55,8 @@ impl Kind {
             | (Self::Array | Self::Out | Self::Operand, Value::Array(_))
             | (Self::Operand, Value::Operand(_) | Value::Number(_))
             | (Self::Table, Value::Table(_)) => Ok(()),
+            (Self::Bool, Value::Number(number)) => require(matches!(number.to_i128(), Some(0 | 1))),
+            (Self::DType, Value::Text(text)) => require(DType::named(text).is_some()),
             (Self::Integer, Value::Number(Scalar::Float(_))) => Err(ErrorKind::Type),
             (Self::Integer, Value::Number(number)) => {
                 let fits = number.to_i128().is_some_and(|whole| i64::try_from(whole).is_ok());
@@ -85,6 +90,8 @@ impl Kind {
         match self {
             Self::Array | Self::Out => "an array".into(),
             Self::Operand => "an array or a number".into(),
+            Self::Bool => "true or false".into(),
+            Self::DType => "an element type".into(),
             Self::Integer => number("whole number"),
             Self::Real | Self::Number => number("number"),
             Self::Choice(names) => format!("one of {}", names.join(", ")),

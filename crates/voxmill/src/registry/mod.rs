@@ -7,7 +7,7 @@ mod kind;
 mod value;
 
 pub use call::Call;
-pub(crate) use convert::{Convert, Out, choices};
+pub(crate) use convert::{Convert, Either, Out, choices};
 pub use kind::{Bounds, Kind};
 pub use value::Value;
 
@@ -36,6 +36,8 @@ pub struct Parameter {
     pub bounds: Bounds,
     /// Whether Python takes it by name only.
     pub keyword_only: bool,
+    /// Whether it is a small array that is read on the host, such as a footprint, and so may be on any device.
+    pub on_host: bool,
 }
 
 /// How far a pixel's result looks.

@@ -16,6 +16,12 @@ pub enum Value {
     Table(Table),
 }
 
+impl From<bool> for Value {
+    fn from(value: bool) -> Self {
+        Self::Number(value.into())
+    }
+}
+
 impl From<i32> for Value {
     fn from(value: i32) -> Self {
         Self::Number(value.into())
