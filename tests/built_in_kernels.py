@@ -1,42 +1,23 @@
-"""Runs every kernel on tiny inputs and compares with the native device. See test_oclgrind.py."""
+"""Runs every kernel on tiny inputs and compares with the native device. See test_oclgrind.py.
+
+KERNEL_CASES may name one file of kernel_cases/.
+"""
+
+import os
+import runpy
+from pathlib import Path
 
 import numpy as np
 
 import voxmill as vm
-from support import blobs, noise
 
-PROPERTIES = ["label", "area", "centroid", "bbox", "intensity_min", "intensity_std"]
+FOLDER = Path(__file__).with_name("kernel_cases")
 
-
-def written_through_a_view(put):
-    array = put(noise((5, 7), "int16"))
-    array[::-2, 1:] = array[:3, :-1] // 3
-    return array
-
-
-def measured(labels, image):
-    return lambda put: list(vm.regionprops_table(put(labels), put(image), PROPERTIES).values())
-
-
-CASES = [
-    written_through_a_view,
-    lambda put: [vm.sum(put(noise(1031))), vm.max(put(noise(77, "uint8")))],
-    lambda put: vm.histogram(put(noise(301, "uint16")), 5000)[0],
-    lambda put: vm.gaussian_filter(put(noise((3, 19, 21), "uint8")), 1, mode="constant"),
-    lambda put: vm.gaussian_filter(put(noise((41, 250), "float64")), 1, mode="wrap"),
-    lambda put: vm.maximum_filter(put(noise((2, 90))), (1, 140), mode="mirror"),
-    lambda put: vm.maximum_filter(put(noise((5, 6, 7), "int8")), footprint=np.eye(3)[None]),
-    lambda put: vm.label(put(noise((5, 9, 13), "uint8") % 3)),
-    lambda put: vm.label(put(noise((90, 101)) > 0), connectivity=1),
-    lambda put: vm.voronoi_otsu(put(blobs((10, 11, 19))), 0, 0, spacing=(2, 1, 1)),
-    lambda put: vm.voronoi_otsu(put(blobs((40, 70))), 0, 0),
-    measured(noise((2, 19, 70), "uint8") // 9, noise((2, 19, 70))),
-    measured(noise((9, 31), "uint32"), noise((9, 31), "float64")),
-]
-
-if __name__ == "__main__":
-    print(vm.use("opencl").name)
-    for case in CASES:
-        simulated = case(lambda array: vm.asarray(array, storage="image"))
-        native = case(lambda array: vm.asarray(array, device="cpu"))
-        np.testing.assert_allclose(np.asarray(simulated), np.asarray(native), rtol=1e-6, atol=1e-4)
+print(vm.use("opencl").name)
+for file in sorted(FOLDER.glob(os.environ.get("KERNEL_CASES", "*") + ".py")):
+    for number, case in enumerate(runpy.run_path(file)["CASES"]):
+        simulated = np.asarray(case(lambda array: vm.asarray(array, storage="image")))
+        native = np.asarray(case(lambda array: vm.asarray(array, device="cpu")))
+        np.testing.assert_allclose(
+            simulated, native, rtol=1e-6, atol=1e-4, err_msg=f"{file.stem}, case {number}"
+        )
