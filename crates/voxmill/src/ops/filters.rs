@@ -1,6 +1,7 @@
 //! Neighbourhood filters.
 
 use super::axes::chosen_axes;
+use super::window::{MAX_RADIUS, gaussian_radii, gaussian_reach, gaussian_weights, on_all_axes};
 use crate::registry::Out;
 use crate::{Array, DType, Mode, PerAxis, Result, Scalar};
 use std::ops::RangeInclusive;
@@ -10,8 +11,6 @@ use voxmill_core::primitives::separable::{self, Pass};
 use voxmill_core::primitives::{footprint, volume};
 use voxmill_macros::operation;
 
-/// The farthest that a window may reach, in pixels.
-const MAX_RADIUS: usize = 1 << 22;
 const MAX_ORDER: usize = 32;
 
 /// Smooths with a Gaussian, or takes a smoothed derivative.
@@ -56,47 +55,6 @@ pub fn gaussian_filter(
     };
     let passes: Vec<_> = (0..axes.len()).filter(|&index| sigmas[index] > 1e-15).map(pass).collect();
     separable::correlate(input, &passes, cval)
-}
-
-fn gaussian_radii(
-    sigmas: &[f64],
-    truncate: f64,
-    radius: &Option<PerAxis<usize>>,
-) -> Result<Vec<usize>> {
-    let radii = match radius {
-        Some(radius) => radius.expand(sigmas.len(), "radius")?,
-        None => sigmas.iter().map(|sigma| (truncate * sigma + 0.5) as usize).collect(),
-    };
-    if let Some((sigma, radius)) = sigmas.iter().zip(&radii).find(|pair| *pair.1 > MAX_RADIUS) {
-        bail!(
-            Value,
-            "sigma {sigma:?} has a radius of {radius} pixels, and the limit is {MAX_RADIUS}"
-        );
-    }
-    Ok(radii)
-}
-
-fn gaussian_reach(
-    input: &Array,
-    axes: &Option<PerAxis<i64>>,
-    sigma: &PerAxis<f64>,
-    truncate: f64,
-    radius: &Option<PerAxis<usize>>,
-) -> Result<Vec<usize>> {
-    let axes = chosen_axes(input, axes)?;
-    let radii = gaussian_radii(&sigma.expand(axes.len(), "sigma")?, truncate, radius)?;
-    Ok(on_all_axes(input, &axes, radii))
-}
-
-/// A derivative of the Gaussian is the Gaussian times a Hermite polynomial.
-fn gaussian_weights(sigma: f64, order: usize, radius: usize) -> Vec<f64> {
-    let positions = || (0..=2 * radius).map(|tap| (tap as f64 - radius as f64) / sigma);
-    let bell = |x: f64| (-0.5 * x * x).exp();
-    let hermite = |x: f64| {
-        (0..order).fold((1.0, 0.0), |(now, before), n| (x * now - n as f64 * before, now)).0
-    };
-    let scale = positions().map(bell).sum::<f64>() * sigma.powi(order as i32);
-    positions().map(|x| hermite(x) * bell(x) / scale).collect()
 }
 
 /// The greatest value in a box or footprint around each pixel.
@@ -205,15 +163,4 @@ fn window_reach(
         &axes,
         spans.iter().map(|span| (-span.start()).max(*span.end()) as usize),
     ))
-}
-
-/// The filtered axes' reaches in their places, and 0 for the others.
-fn on_all_axes(
-    input: &Array,
-    axes: &[usize],
-    reaches: impl IntoIterator<Item = usize>,
-) -> Vec<usize> {
-    let mut all = vec![0; input.ndim()];
-    axes.iter().zip(reaches).for_each(|(&axis, reach)| all[axis] = reach);
-    all
 }

@@ -10,6 +10,7 @@ mod pointwise;
 mod segmentation;
 mod statistics;
 mod thresholds;
+mod window;
 
 pub use arithmetic::*;
 pub use filters::*;
