@@ -54,6 +54,11 @@ impl Loan {
             && !needs_rounding
     }
 
+    /// A broadcast view cannot be written, which is a fault only if the kernel surely tries.
+    fn is_taken_back(&self) -> bool {
+        self.access > if self.array.layout.repeats() { Access::MayWrite } else { Access::Read }
+    }
+
     fn shares_with(&self, other: &Self) -> bool {
         let are_written = self.access > Access::Read && other.access > Access::Read;
         let are_whole = self.array.is_whole() && other.array.is_whole();
@@ -132,8 +137,7 @@ pub(crate) fn lend<R>(
     let outcome = launch(&passed)?;
 
     // Other references must go first, or taking back would copy the arrays again.
-    let mut written: Vec<_> =
-        copied.into_iter().filter(|&index| loans[index].access > Access::Read).collect();
+    let mut written: Vec<_> = copied.into_iter().filter(|&it| loans[it].is_taken_back()).collect();
     // What is surely written goes last, in case views overlap.
     written.sort_by_key(|&index| loans[index].access);
     let written: Vec<_> =

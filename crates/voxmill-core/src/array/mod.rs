@@ -1,11 +1,13 @@
 //! The array type.
 
+mod create;
 mod host;
 mod index;
 mod layout;
 mod lend;
 mod memory;
 mod storage;
+mod view;
 mod write;
 
 pub use index::Index;
@@ -45,13 +47,6 @@ pub struct Array {
 }
 
 impl Array {
-    /// A new array whose elements are unspecified.
-    pub fn empty(device: &Device, shape: &[usize], dtype: DType) -> Result<Self> {
-        // Cleared all the same: a pooled block holds other arrays' data, and maybe no valid bool.
-        let zeros = Expr::from(0).astype(dtype).evaluate_as(device, shape)?;
-        Self::new(device, shape, dtype, zeros.0)
-    }
-
     /// The length of each axis.
     pub fn shape(&self) -> &[usize] {
         self.layout.shape()
@@ -83,12 +78,6 @@ impl Array {
             Memory::Image(_) => Storage::Image,
             _ => Storage::Buffer,
         }
-    }
-
-    /// A view that shares this array's elements, so that writes go through. Axes that `indices`
-    /// do not reach are taken whole.
-    pub fn slice(&self, indices: &[Index]) -> Result<Self> {
-        Ok(Self { contents: self.contents.clone(), layout: self.layout.indexed(indices)? })
     }
 
     /// A new array with the same elements, in the same storage.

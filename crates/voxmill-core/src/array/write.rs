@@ -70,6 +70,9 @@ impl Array {
         if self.size() == 0 {
             return Ok(());
         }
+        if self.layout.repeats() {
+            bail!(Value, "a broadcast view cannot be written: copy it first");
+        }
         let (contents, gpu) = (&*self.contents, self.device().gpu()?);
         let elements = super::as_stored(contents.storage, self.device(), self.shape(), elements)?;
         let mut current = lock(&contents.memory);

@@ -23,6 +23,7 @@ pub(super) fn lower(entries: &[Entry]) -> Result<Program> {
             Node::Weak(value) => Operand::Number(value, None),
             Node::Typed(value, dtype) => Operand::Number(value, Some(dtype)),
             Node::Array(ref array) => program.load(array).into(),
+            Node::Position => program.push(Step::Position, DType::I64).into(),
             Node::Unary(op) => program.unary(op, operand(0)?)?,
             Node::Invert => program.invert(operand(0)?)?.into(),
             Node::IsNan => program.compare(Comparison::NotEqual, operand(0)?, operand(0)?)?.into(),
@@ -51,19 +52,21 @@ impl From<Register> for Operand {
 /// Arithmetic on two weak numbers as Python does it, so that `a * (1 / 3)` keeps a float64 array's
 /// precision and `a + 2 * 3` keeps a uint8 array's type.
 fn fold(op: Binary, a: Operand, b: Operand) -> Option<Scalar> {
+    use Binary::*;
     let (Operand::Number(a, None), Operand::Number(b, None)) = (a, b) else { return None };
     let exact = a.to_i128().zip(b.to_i128()).and_then(|(a, b)| match op {
-        Binary::Add => a.checked_add(b),
-        Binary::Subtract => a.checked_sub(b),
-        Binary::Multiply => a.checked_mul(b),
-        Binary::Power => a.checked_pow(b.try_into().ok()?),
-        Binary::FloorDivide | Binary::Remainder => {
+        Add => a.checked_add(b),
+        Subtract => a.checked_sub(b),
+        Multiply => a.checked_mul(b),
+        Power => a.checked_pow(b.try_into().ok()?),
+        ShiftLeft => a.checked_mul(2i128.checked_pow(b.try_into().ok()?)?),
+        ShiftRight => a.checked_shr(b.try_into().ok()?),
+        FloorDivide | Remainder => {
             Some(i64::try_from(a).ok()?.binary(op, b.try_into().ok()?).into())
         }
         _ => None,
     });
-    let is_real =
-        !matches!(op, Binary::And | Binary::Or | Binary::Xor | Binary::Minimum | Binary::Maximum);
+    let is_real = !matches!(op, And | Or | Xor | ShiftLeft | ShiftRight | Minimum | Maximum);
     exact.map(Scalar::Int).or_else(|| is_real.then(|| a.to_f64().binary(op, b.to_f64()).into()))
 }
 
@@ -137,8 +140,9 @@ impl Program {
             (Negative, _) if own == DType::Bool => {
                 bail!(Type, "bool has no negative: invert it instead")
             }
+            (Sign, _) if own == DType::Bool => bail!(Type, "bool has no sign"),
             (Floor | Ceil | Trunc, _) if !own.is_float() => return Ok(operand),
-            (Negative | Absolute, _) => own,
+            (Negative | Absolute | Sign, _) => own,
             _ => own.float_result(),
         };
         if let (Operand::Number(value, None), true) = (operand, dtype.is_float()) {
@@ -173,8 +177,10 @@ impl Program {
             (Divide | Arctan2 | Hypot, _) => (op, common.float_result()),
             (Add, DType::Bool) => (Or, common),
             (Subtract, DType::Bool) => bail!(Type, "bool cannot be subtracted: use exclusive or"),
-            (FloorDivide | Remainder | Power, DType::Bool) => (op, DType::I8),
-            (And | Or | Xor, _) if common.is_float() => {
+            (FloorDivide | Remainder | Power | ShiftLeft | ShiftRight, DType::Bool) => {
+                (op, DType::I8)
+            }
+            (And | Or | Xor | ShiftLeft | ShiftRight, _) if common.is_float() => {
                 let (left, right) = (self.own_type(left), self.own_type(right));
                 bail!(Type, "bitwise operators need a common integer type, not {left} and {right}")
             }

@@ -38,6 +38,7 @@ enum Node {
     Weak(Scalar),
     /// A number that counts as having this type.
     Typed(Scalar, DType),
+    Position,
     Unary(Unary),
     Invert,
     IsNan,
@@ -79,6 +80,25 @@ impl Expr {
         let (memory, dtype) = self.evaluate_as(first.device(), &shape)?;
         let storage = first.storage_of_result(&shape, dtype);
         Array::stored(first.device(), &shape, dtype, Arc::new(memory), storage)
+    }
+
+    /// Computes the formula at every position of `shape`, into a buffer. It needs no array.
+    #[doc(hidden)]
+    pub fn eval_as(&self, device: &Device, shape: &[usize]) -> Result<Array> {
+        let (memory, dtype) = self.evaluate_as(device, shape)?;
+        Array::new(device, shape, dtype, memory)
+    }
+
+    /// The type of the formula's result.
+    #[doc(hidden)]
+    pub fn dtype(&self) -> Result<DType> {
+        Ok(lower::lower(&self.entries)?.dtype())
+    }
+
+    /// Each element's row-major position in the result, as int64.
+    #[doc(hidden)]
+    pub fn position() -> Self {
+        Self::apply(Node::Position, [])
     }
 
     /// The formula's values at every position of `shape`, and their type.

@@ -41,6 +41,8 @@ binary_operators! {
     BitAnd bitand And,
     BitOr bitor Or,
     BitXor bitxor Xor,
+    Shl shl ShiftLeft,
+    Shr shr ShiftRight,
 }
 
 macro_rules! unary_operators {
@@ -98,10 +100,20 @@ methods! {
     pow(exponent: impl Into<Expr>) => with(exponent, Node::Arithmetic(Binary::Power));
     /// Each element's magnitude.
     abs() => then(Node::Unary(Unary::Absolute));
+    /// -1, 0 or 1 as each element is negative, zero or positive, and NaN for NaN.
+    sign() => then(Node::Unary(Unary::Sign));
+    /// The cube root of each element.
+    cbrt() => then(Node::Unary(Unary::Cbrt));
     /// The square root of each element.
     sqrt() => then(Node::Unary(Unary::Sqrt));
     /// The exponential of each element.
     exp() => then(Node::Unary(Unary::Exp));
+    /// 2 raised to each element.
+    exp2() => then(Node::Unary(Unary::Exp2));
+    /// The exponential of each element less 1, which keeps its precision near 0.
+    expm1() => then(Node::Unary(Unary::Expm1));
+    /// The natural logarithm of 1 more than each element, which keeps its precision near 0.
+    log1p() => then(Node::Unary(Unary::Log1p));
     /// The natural logarithm of each element.
     log() => then(Node::Unary(Unary::Log));
     /// The logarithm to base 2 of each element.
@@ -120,6 +132,10 @@ methods! {
     arccos() => then(Node::Unary(Unary::Arccos));
     /// The inverse tangent of each element.
     arctan() => then(Node::Unary(Unary::Arctan));
+    /// The hyperbolic sine of each element.
+    sinh() => then(Node::Unary(Unary::Sinh));
+    /// The hyperbolic cosine of each element.
+    cosh() => then(Node::Unary(Unary::Cosh));
     /// The hyperbolic tangent of each element.
     tanh() => then(Node::Unary(Unary::Tanh));
     /// Each element rounded down.
@@ -132,6 +148,10 @@ methods! {
     rint() => then(Node::Unary(Unary::Rint));
     /// Whether each element is NaN.
     isnan() => then(Node::IsNan);
+    /// Whether each element is infinite.
+    isinf() => magnitude_is(Comparison::Equal, f64::INFINITY);
+    /// Whether each element is neither infinite nor NaN.
+    isfinite() => magnitude_is(Comparison::Less, f64::INFINITY);
     /// The lesser of each element and `other`, or NaN if either is.
     minimum(other: impl Into<Expr>) => with(other, Node::Arithmetic(Binary::Minimum));
     /// The greater of each element and `other`, or NaN if either is.
@@ -148,5 +168,9 @@ impl Expr {
     /// `chosen` where this is true or non-zero, and `otherwise` elsewhere.
     pub fn select(self, chosen: impl Into<Expr>, otherwise: impl Into<Expr>) -> Expr {
         Expr::apply(Node::Select, [self, chosen.into(), otherwise.into()])
+    }
+
+    fn magnitude_is(self, comparison: Comparison, bound: f64) -> Expr {
+        self.abs().with(bound, Node::Compare(comparison))
     }
 }

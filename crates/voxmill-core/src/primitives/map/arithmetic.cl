@@ -17,6 +17,12 @@
         const T rest = a % (b == 0 || (IS_SIGNED && b == (T)-1) ? 1 : b); \
         return OVERSHOOTS(rest, b) ? rest + b : rest;                   \
     }                                                                   \
+    INLINE T shift_left_##T(T a, T b) {                                 \
+        return (ulong)b < sizeof(T) * 8 ? (T)((ulong)a << b) : 0;       \
+    }                                                                   \
+    INLINE T shift_right_##T(T a, T b) {                                \
+        return (ulong)b < sizeof(T) * 8 ? a >> b : -(IS_SIGNED && a < 0); \
+    }                                                                   \
     INLINE T power_##T(T a, T b) {                                      \
         ulong result = 1;                                               \
         for (ulong square = a; b > 0; b >>= 1, square *= square)        \

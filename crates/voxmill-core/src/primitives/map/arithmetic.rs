@@ -18,6 +18,7 @@ macro_rules! integer_arithmetic {
                     Unary::Absolute if self > 0 => self,
                     Unary::Absolute if Self::MIN == 0 => self,
                     Unary::Negative | Unary::Absolute => self.wrapping_neg(),
+                    Unary::Sign => Self::from(self > 0) - Self::from(self != 0 && self < 1),
                     _ => self,
                 }
             }
@@ -49,6 +50,13 @@ macro_rules! integer_arithmetic {
                     Binary::And => self & other,
                     Binary::Or => self | other,
                     Binary::Xor => self ^ other,
+                    Binary::ShiftLeft | Binary::ShiftRight => {
+                        let count = u32::try_from(other as u64).unwrap_or(u32::MAX);
+                        match op {
+                            Binary::ShiftLeft => self.unbounded_shl(count),
+                            _ => self.unbounded_shr(count),
+                        }
+                    }
                     Binary::Minimum => self.min(other),
                     Binary::Maximum => self.max(other),
                     // Done in floats.
@@ -69,6 +77,12 @@ macro_rules! float_arithmetic {
                     Unary::Absolute => self.abs(),
                     Unary::RoundToHalf => half::f16::from_f32(self as f32).into(),
                     Unary::Sqrt => self.sqrt(),
+                    Unary::Sign if self.is_nan() => self,
+                    Unary::Sign => Self::from(self > 0.0) - Self::from(self < 0.0),
+                    Unary::Cbrt => self.cbrt(),
+                    Unary::Exp2 => self.exp2(),
+                    Unary::Expm1 => self.exp_m1(),
+                    Unary::Log1p => self.ln_1p(),
                     Unary::Exp => self.exp(),
                     Unary::Log => self.ln(),
                     Unary::Log2 => self.log2(),
@@ -79,6 +93,8 @@ macro_rules! float_arithmetic {
                     Unary::Arcsin => self.asin(),
                     Unary::Arccos => self.acos(),
                     Unary::Arctan => self.atan(),
+                    Unary::Sinh => self.sinh(),
+                    Unary::Cosh => self.cosh(),
                     Unary::Tanh => self.tanh(),
                     Unary::Floor => self.floor(),
                     Unary::Ceil => self.ceil(),
@@ -114,6 +130,7 @@ macro_rules! float_arithmetic {
                     Binary::Hypot => self.hypot(other),
                     // Refused when the program is made.
                     Binary::And | Binary::Or | Binary::Xor => Self::NAN,
+                    Binary::ShiftLeft | Binary::ShiftRight => Self::NAN,
                 }
             }
         }

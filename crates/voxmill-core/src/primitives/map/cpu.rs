@@ -113,6 +113,12 @@ impl Machine<'_> {
     ) {
         match step {
             Step::Constant(_) => {}
+            Step::Position => {
+                cast_slice_mut(target)
+                    .iter_mut()
+                    .zip(block.clone())
+                    .for_each(|(to, at)| *to = at as i64);
+            }
             Step::Load(index) => with_size!(dtype, T => {
                 let (source, target) = (cast_slice(self.sources[index]), cast_slice_mut(target));
                 gather::<T>(source, &self.inputs[index].layout, block.clone(), target);
@@ -168,7 +174,7 @@ fn unary<T: Arithmetic>(op: Unary, a: &[u8], target: &mut [u8]) {
             }
         };
     }
-    one_loop_each!(Negative Absolute Sqrt Floor Ceil Trunc Rint);
+    one_loop_each!(Negative Absolute Sign Sqrt Floor Ceil Trunc Rint);
 }
 
 fn binary<T: Arithmetic>(op: Binary, a: &[u8], b: &[u8], target: &mut [u8]) {

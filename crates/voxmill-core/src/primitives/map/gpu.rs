@@ -63,7 +63,8 @@ fn constant_steps(program: &Program) -> impl Iterator<Item = (usize, DType)> {
 /// A function for one element, and a kernel that calls it for each lane of a quad.
 fn source(program: &Program, inputs: &[(bool, DType)]) -> String {
     let out = opencl_type(program.dtype());
-    let (mut formals, mut actuals) = (Vec::new(), Vec::new());
+    let mut formals = vec!["long position".to_owned()];
+    let mut actuals = vec!["quad * 4 + ((long4)(0, 1, 2, 3)).lane".to_owned()];
     let (mut parameters, mut loads, mut body) = (String::new(), String::new(), String::new());
     for (index, &(is_dense, dtype)) in inputs.iter().enumerate() {
         let name = opencl_type(dtype);
@@ -112,6 +113,7 @@ fn value(program: &Program, step: Step, dtype: DType) -> String {
     };
     match step {
         Step::Load(index) => format!("a{index}"),
+        Step::Position => "position".into(),
         Step::Constant(index) if index < MAX_PASSED => format!("c{index}"),
         Step::Constant(index) => {
             let bytes = encode(program.constants[index], dtype);
@@ -129,6 +131,7 @@ fn value(program: &Program, step: Step, dtype: DType) -> String {
         Step::Unary(Unary::Negative, a) => format!("-{wrapping}r{a}"),
         Step::Unary(Unary::Absolute, a) if dtype.is_float() => format!("fabs(r{a})"),
         Step::Unary(Unary::Absolute, a) => format!("r{a} < 0 ? -{wrapping}r{a} : r{a}"),
+        Step::Unary(Unary::Sign, a) => format!("r{a} != r{a} ? r{a} : (r{a} > 0) - (r{a} < 0)"),
         Step::Unary(Unary::RoundToHalf, a) => format!("round_to_half(r{a})"),
         // The other variants are named as OpenCL's functions, which say "a" for "arc".
         Step::Unary(op, a) => {
@@ -147,6 +150,8 @@ fn value(program: &Program, step: Step, dtype: DType) -> String {
                 Binary::Xor => infix("^"),
                 Binary::FloorDivide => call("floor_divide"),
                 Binary::Remainder => call("remainder"),
+                Binary::ShiftLeft => call("shift_left"),
+                Binary::ShiftRight => call("shift_right"),
                 Binary::Power => call("power"),
                 Binary::Minimum => format!("LESSER_OF(r{a}, r{b})"),
                 Binary::Maximum => format!("GREATER_OF(r{a}, r{b})"),

@@ -10,10 +10,15 @@ pub(crate) type Register = usize;
 pub(crate) enum Unary {
     Negative,
     Absolute,
+    Sign,
     // The rest take floats only.
     RoundToHalf,
     Sqrt,
+    Cbrt,
     Exp,
+    Exp2,
+    Expm1,
+    Log1p,
     Log,
     Log2,
     Log10,
@@ -23,6 +28,8 @@ pub(crate) enum Unary {
     Arcsin,
     Arccos,
     Arctan,
+    Sinh,
+    Cosh,
     Tanh,
     Floor,
     Ceil,
@@ -43,6 +50,9 @@ pub(crate) enum Binary {
     And,
     Or,
     Xor,
+    /// A count that is negative, or the width or more, shifts every bit out.
+    ShiftLeft,
+    ShiftRight,
     Minimum,
     Maximum,
     // These take floats only.
@@ -63,6 +73,8 @@ pub(crate) enum Test {
 pub(crate) enum Step {
     Load(usize),
     Constant(usize),
+    /// The row-major position in the result.
+    Position,
     /// Rust's `as`: integers wrap, and floats truncate and saturate, with 0 for NaN.
     Convert(Register),
     Unary(Unary, Register),

@@ -1,0 +1,88 @@
+//! Views that show the same elements in another shape or order.
+
+use super::{Array, Index, Layout, Shape};
+use voxmill_base::{Result, bail};
+
+impl Array {
+    /// A view that shares this array's elements, so that writes go through. Axes that `indices`
+    /// do not reach are taken whole.
+    pub fn slice(&self, indices: &[Index]) -> Result<Self> {
+        Ok(self.view(self.layout.indexed(indices)?))
+    }
+
+    /// The elements in row-major order, in another shape of the same size. This is a view unless
+    /// axes must be joined that have gaps between them, and then it is a copy.
+    pub fn reshape(&self, shape: &[usize]) -> Result<Self> {
+        if Layout::dense(shape)?.size() != self.size() {
+            let (own, wanted) = (Shape(self.shape()), Shape(shape));
+            bail!(Value, "an array of shape {own} cannot take shape {wanted}");
+        }
+        if let Some(layout) = self.layout.reshaped(shape) {
+            return Ok(self.view(layout));
+        }
+        let storage = self.storage_of_result(shape, self.dtype());
+        Self::stored(self.device(), shape, self.dtype(), self.dense()?.memory, storage)
+    }
+
+    /// A view whose axis `i` is this array's axis `axes[i]`.
+    pub fn transpose(&self, axes: &[usize]) -> Result<Self> {
+        if axes.len() != self.ndim() || (0..self.ndim()).any(|axis| !axes.contains(&axis)) {
+            bail!(
+                Value,
+                "axes is {}, and must name each of {} axes once",
+                Shape(axes),
+                self.ndim()
+            );
+        }
+        let mut layout = Layout::at(self.layout.offset);
+        for &axis in axes {
+            layout.push(self.shape()[axis], self.layout.strides()[axis])?;
+        }
+        Ok(self.view(layout))
+    }
+
+    /// A view that repeats the elements to `shape` by NumPy's rule. It cannot be written where it
+    /// repeats them.
+    pub fn broadcast_to(&self, shape: &[usize]) -> Result<Self> {
+        Layout::dense(shape)?;
+        match self.layout.broadcast_to(shape) {
+            Some(layout) if shape.len() >= self.ndim() => Ok(self.view(layout)),
+            _ => bail!(
+                Value,
+                "shape {} cannot be broadcast to {}",
+                Shape(self.shape()),
+                Shape(shape)
+            ),
+        }
+    }
+
+    fn view(&self, mut layout: Layout) -> Self {
+        if layout.size() == 0 {
+            layout.offset = 0;
+        }
+        Self { contents: self.contents.clone(), layout }
+    }
+}
+
+impl Layout {
+    /// The same elements in a shape of the same size, if strides can say so.
+    fn reshaped(&self, shape: &[usize]) -> Option<Self> {
+        if self.is_contiguous() || self.size() == 0 {
+            let mut dense = Self::dense(shape).ok()?;
+            dense.offset = self.offset;
+            return Some(dense);
+        }
+        // Each new axis must divide one evenly spaced run of the old ones.
+        let [runs] = Self::merged([*self]);
+        let mut runs = runs.shape().iter().zip(runs.strides());
+        let (mut view, mut left, mut step) = (Self::at(self.offset), 1, 0);
+        for &size in shape {
+            if left == 1 && size > 1 {
+                (left, step) = runs.next().map(|(&size, &stride)| (size, stride))?;
+            }
+            left = left.is_multiple_of(size).then_some(left / size)?;
+            view.push(size, step * left as isize).ok()?;
+        }
+        Some(view)
+    }
+}
