@@ -1,9 +1,11 @@
-//! Finds runs and paints labels on all threads. Joining the runs, which are few, takes one.
+//! Finds runs and paints them on all threads. Joining the runs, which are few, takes one.
 
-use super::{neighbour_rows, too_many_runs};
+use super::{Adjacency, Regions, Test, too_many_runs};
+use crate::array::Dense;
 use crate::backend::Number;
 use crate::backend::native::{self, HostBlock, JOB, vectorised};
 use rayon::prelude::*;
+use rustc_hash::FxHashMap;
 use std::ops::Range;
 use voxmill_base::{Result, threads};
 
@@ -40,13 +42,15 @@ struct Run<T> {
 }
 
 /// All runs in raster order, and where each row's begin.
-struct Runs<T> {
+pub(super) struct Runs<T> {
+    extent: [usize; 3],
     runs: Vec<Run<T>>,
     row_starts: Vec<usize>,
 }
 
 impl<T: Number> Runs<T> {
-    fn find(image: &[T], width: usize, background: Option<T>) -> Result<Self> {
+    pub fn find(image: &[T], extent: [usize; 3], background: Option<T>) -> Result<Self> {
+        let width = extent[2];
         let find_in = |rows: &[T]| {
             let (mut runs, mut row_ends) = (Vec::new(), Vec::new());
             vectorised(
@@ -70,13 +74,13 @@ impl<T: Number> Runs<T> {
         };
         let job = JOB.next_multiple_of(width);
         let pieces: Vec<_> = threads::parallel(|| image.par_chunks(job).map(find_in).collect())?;
-        let mut all = Self { runs: Vec::new(), row_starts: vec![0] };
+        let mut all = Self { extent, runs: Vec::new(), row_starts: vec![0] };
         all.runs.reserve(pieces.iter().map(|piece| piece.0.len()).sum());
         for (runs, row_ends) in pieces {
             all.row_starts.extend(row_ends.iter().map(|end| all.runs.len() + end));
             all.runs.extend(runs);
         }
-        Ok(all)
+        u32::try_from(all.runs.len()).map(|_| all).map_err(|_| too_many_runs())
     }
 
     fn of_row(&self, row: usize) -> Range<usize> {
@@ -100,6 +104,82 @@ impl<T: Number> Runs<T> {
             }
         }
     }
+
+    /// For each run an earlier one of its region, or itself if it is the first.
+    fn parents(&self, adjacency: Adjacency) -> Vec<u32> {
+        let [depth, height, _] = self.extent;
+        let mut parents: Vec<u32> = (0..self.runs.len() as u32).collect();
+        let neighbours: Vec<_> = adjacency.earlier_rows(self.extent).collect();
+        for row in (0..depth * height).filter(|&row| !self.of_row(row).is_empty()) {
+            for neighbour in &neighbours {
+                let z = (row / height).checked_add_signed(neighbour.dz as isize);
+                let y = (row % height).checked_add_signed(neighbour.dy as isize);
+                if let Some((z, y)) = z.zip(y.filter(|&y| y < height)) {
+                    self.join_rows(row, z * height + y, neighbour.diagonal.into(), &mut parents);
+                }
+            }
+        }
+        parents
+    }
+
+    fn first_of_each_value(&self) -> Vec<u32> {
+        let mut firsts = FxHashMap::default();
+        let first = |(run, index): (&Run<T>, u32)| {
+            *firsts.entry(run.value.to_scalar().to_i128()).or_insert(index)
+        };
+        self.runs.iter().zip(0..).map(first).collect()
+    }
+
+    pub fn label(&self, adjacency: Adjacency) -> Result<HostBlock> {
+        let labels = numbered(self.parents(adjacency));
+        self.paint(0, |run| labels[run])
+    }
+
+    pub fn keep(&self, regions: Regions, test: &Test<Dense>) -> Result<HostBlock> {
+        let labels = numbered(match regions {
+            Regions::Objects(adjacency) | Regions::Gaps(adjacency) => self.parents(adjacency),
+            Regions::Labels => self.first_of_each_value(),
+        });
+        let [depth, height, width] = self.extent;
+        let seeds: &[u8] = if let Test::Seeded(seeds) = test { seeds.host()? } else { &[] };
+        let (mut tallies, limit) = (vec![0; labels.len() + 1], test.limit());
+        for row in 0..depth * height {
+            for index in self.of_row(row) {
+                let span = self.runs[index].start as usize..self.runs[index].end as usize;
+                let tally = &mut tallies[labels[index] as usize];
+                *tally += match test {
+                    _ if *tally > limit => 0,
+                    Test::Seeded(_) => seeds[row * width..][span].contains(&1).into(),
+                    Test::AtEdge([along_z, along_y, along_x]) => usize::from(
+                        *along_z && [0, depth - 1].contains(&(row / height))
+                            || *along_y && [0, height - 1].contains(&(row % height))
+                            || *along_x && (span.start == 0 || span.end == width),
+                    ),
+                    Test::LargerThan(_) => span.len(),
+                };
+            }
+        }
+        let outside = u8::from(matches!(regions, Regions::Gaps(_)));
+        self.paint(outside, |run| outside ^ u8::from(tallies[labels[run] as usize] > limit))
+    }
+
+    fn paint<V: Number>(
+        &self,
+        outside: V,
+        of_run: impl Fn(usize) -> V + Sync,
+    ) -> Result<HostBlock> {
+        let width = self.extent[2];
+        native::produce(self.extent.iter().product(), |target: &mut [V]| {
+            let rows = target.par_chunks_mut(width).enumerate().with_min_len(JOB.div_ceil(width));
+            rows.for_each(|(row, target)| {
+                target.fill(outside);
+                for index in self.of_row(row) {
+                    let run = self.runs[index];
+                    target[run.start as usize..run.end as usize].fill(of_run(index));
+                }
+            });
+        })
+    }
 }
 
 fn root(parents: &mut [u32], mut run: u32) -> u32 {
@@ -110,25 +190,8 @@ fn root(parents: &mut [u32], mut run: u32) -> u32 {
     run
 }
 
-pub(super) fn label<T: Number>(
-    image: &[T],
-    extent @ [depth, height, width]: [usize; 3],
-    background: Option<T>,
-    connectivity: usize,
-) -> Result<HostBlock> {
-    let runs = Runs::find(image, width, background)?;
-    let count = u32::try_from(runs.runs.len()).map_err(|_| too_many_runs())?;
-    let mut parents: Vec<u32> = (0..count).collect();
-    for row in (0..depth * height).filter(|&row| !runs.of_row(row).is_empty()) {
-        for neighbour in neighbour_rows(extent, connectivity) {
-            let z = (row / height).checked_add_signed(neighbour.dz as isize);
-            let y = (row % height).checked_add_signed(neighbour.dy as isize);
-            if let Some((z, y)) = z.zip(y.filter(|&y| y < height)) {
-                runs.join_rows(row, z * height + y, neighbour.diagonal.into(), &mut parents);
-            }
-        }
-    }
-
+/// Each run's region, numbered from 1.
+fn numbered(parents: Vec<u32>) -> Vec<u32> {
     // A parent comes before its children, so it has its label by the time they ask.
     let (mut labels, mut last_label) = (parents, 0);
     for run in 0..labels.len() {
@@ -136,15 +199,5 @@ pub(super) fn label<T: Number>(
         labels[run] =
             if labels[run] as usize == run { last_label } else { labels[labels[run] as usize] };
     }
-
-    native::produce(image.len(), |target: &mut [u32]| {
-        let rows = target.par_chunks_mut(width).enumerate().with_min_len(JOB.div_ceil(width));
-        rows.for_each(|(row, target)| {
-            target.fill(0);
-            for index in runs.of_row(row) {
-                let run = runs.runs[index];
-                target[run.start as usize..run.end as usize].fill(labels[index]);
-            }
-        });
-    })
+    labels
 }

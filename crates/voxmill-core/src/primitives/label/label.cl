@@ -1,5 +1,4 @@
-// Connected components on runs of pixels, with the lock-free union-find of ECL-CC (Jaiganesh and
-// Burtscher, 2018).
+// Connected components on runs of pixels, which are joined in the union-find of forest.cl.
 //
 // The image is packed, as one long row, into two bits a pixel: `x` of a word marks foreground, and
 // `y` the pixels that start a run. A prefix sum of the starts then gives any pixel's run from one
@@ -39,28 +38,6 @@ INLINE uint run_at(ulong pixel, GLOBAL(uint2) bits, GLOBAL(uint) runs_before) {
 
 KERNEL separate(OUTPUT(uint) parents, uint count) {
     if (ITEM_ID < count) parents[ITEM_ID] = ITEM_ID;
-}
-
-// Halves the path on the way. Parents only ever decrease, so a stale one is still an ancestor.
-INLINE uint root_of(uint run, __global uint* parents) {
-    uint parent = load_shared(parents + run);
-    while (parent != run) {
-        const uint grandparent = load_shared(parents + parent);
-        if (grandparent != parent) atomic_min(parents + run, grandparent);
-        run = parent;
-        parent = grandparent;
-    }
-    return run;
-}
-
-INLINE void unite(uint a, uint b, __global uint* parents) {
-    while (true) {
-        a = root_of(a, parents);
-        b = root_of(b, parents);
-        if (a == b) return;
-        const uint later = max(a, b);
-        if (atomic_cmpxchg(parents + later, later, min(a, b)) == later) return;
-    }
 }
 
 // The bits of 32 pixels from `first` on, and the foreground of the pixels just before each.

@@ -1,66 +1,130 @@
-//! `label`: connected regions of equal value.
+//! `label`: connected regions of equal value, as numbers or as a mask of those that pass a test.
 //!
 //! Both devices cut rows into runs of equal value, join touching runs in a union-find forest whose
 //! root is always the earliest run, and number the roots in order. That is raster order.
+//! A mask is painted straight from the runs.
 
+mod adjacency;
 pub(super) mod cpu;
 mod gpu;
 
+pub use adjacency::Adjacency;
+
 use super::volume;
-use crate::Array;
-use crate::array::Memory;
-use crate::backend::Number;
+use crate::array::{Dense, Memory};
+use crate::backend::{Gpu, Number};
+use crate::{Array, Shape};
 use voxmill_base::{DType, Error, Result, Scalar, bail, error, with_type};
-
-/// An earlier row whose runs can touch a row's.
-#[derive(Clone, Copy)]
-struct NeighbourRow {
-    dz: i32,
-    dy: i32,
-    /// Whether runs also touch when they only meet at a corner along x.
-    diagonal: bool,
-}
-
-fn neighbour_rows(
-    [depth, height, _]: [usize; 3],
-    connectivity: usize,
-) -> impl Iterator<Item = NeighbourRow> {
-    [(0, -1), (-1, 0), (-1, -1), (-1, 1)].into_iter().filter_map(move |(dz, dy): (i32, i32)| {
-        let steps = (dz.abs() + dy.abs()) as usize;
-        let exists = (dz == 0 || depth > 1) && (dy == 0 || height > 1);
-        (exists && steps <= connectivity).then_some(NeighbourRow {
-            dz,
-            dy,
-            diagonal: steps < connectivity,
-        })
-    })
-}
 
 fn too_many_runs() -> Error {
     error!(Value, "the image has more than {} runs of pixels, which uint32 cannot number", u32::MAX)
 }
 
+/// The extent of an image that can be cut into runs.
+fn checked_extent(image: &Array) -> Result<[usize; 3]> {
+    let extent = volume(image.shape())?;
+    if image.dtype().is_float() {
+        bail!(Type, "labelling takes integers or bool, not {}", image.dtype());
+    }
+    if image.size() > 0 && extent.iter().any(|&length| length > u32::MAX as usize) {
+        bail!(Value, "an axis of a labelled image has at most {} pixels", u32::MAX);
+    }
+    Ok(extent)
+}
+
 /// Numbers the regions from 1, as uint32, with 0 for `background`. Neighbours are pixels that
 /// differ by one along at most `connectivity` axes.
 pub fn label(image: &Array, background: i128, connectivity: usize) -> Result<Array> {
-    let (extent, dtype) = (volume(image.shape())?, image.dtype());
-    let Some((low, high)) = dtype.integer_range() else {
-        bail!(Type, "labelling takes integers or bool, not {dtype}");
-    };
+    let (extent, dtype) = (checked_extent(image)?, image.dtype());
     if image.size() == 0 {
-        return Array::empty(image.device(), image.shape(), DType::U32);
+        return Array::zeros(image.device(), image.shape(), DType::U32);
     }
-    if extent.iter().any(|&length| length > u32::MAX as usize) {
-        bail!(Value, "an axis of a labelled image has at most {} pixels", u32::MAX);
-    }
-    let dense = image.dense()?;
+    let (dense, adjacency) = (image.dense()?, Adjacency::new(image.ndim(), connectivity));
+    let occurs =
+        dtype.integer_range().is_some_and(|(low, high)| (low..=high).contains(&background));
     let memory: Memory = with_type!(dtype, T => {
-        let background =
-            (low..=high).contains(&background).then(|| T::saturating_from(Scalar::Int(background)));
+        let background = occurs.then(|| T::saturating_from(Scalar::Int(background)));
         match image.device().gpu()? {
-            Some(gpu) => gpu::label(gpu, &dense, extent, background, connectivity)?.into(),
-            None => cpu::label(dense.host()?, extent, background, connectivity)?.into(),
+            Some(gpu) => gpu::Runs::find(gpu, &dense, extent, background)?.label(adjacency)?.into(),
+            None => cpu::Runs::find(dense.host()?, extent, background)?.label(adjacency)?.into(),
         }
     });
     Array::new(image.device(), image.shape(), DType::U32, memory)
+}
+
+/// What makes pixels one region.
+#[derive(Clone, Copy)]
+pub enum Regions {
+    /// Being true in a bool mask, and connected.
+    Objects(Adjacency),
+    /// Being false in a bool mask, and connected.
+    Gaps(Adjacency),
+    /// Having the same integer other than 0, wherever they are.
+    Labels,
+}
+
+/// What a region needs to be kept.
+#[derive(Clone, Copy)]
+pub enum Test<Seeds> {
+    /// A pixel that is true in this bool array.
+    Seeded(Seeds),
+    /// A pixel at either end of one of these axes (z, y, x).
+    AtEdge([bool; 3]),
+    /// More pixels than this.
+    LargerThan(usize),
+}
+
+impl<Seeds> Test<Seeds> {
+    /// A region passes with more than this many of the pixels that the test looks for.
+    fn limit(&self) -> usize {
+        if let Self::LargerThan(limit) = self { *limit } else { 0 }
+    }
+}
+
+/// The regions of a bool mask that hold a true pixel of `seeds`.
+pub fn connected_to(mask: &Array, seeds: &Array, connectivity: usize) -> Result<Array> {
+    keep(mask, Regions::Objects(Adjacency::new(mask.ndim(), connectivity)), Test::Seeded(seeds))
+}
+
+/// The image as a bool mask, without the regions that fail the test: objects and labels are
+/// cleared, and gaps are filled.
+pub fn keep(image: &Array, regions: Regions, test: Test<&Array>) -> Result<Array> {
+    let (extent, shape) = (checked_extent(image)?, image.shape());
+    let is_mask = |array: &Array| array.dtype() == DType::Bool && array.shape() == shape;
+    if !(is_mask(image) || matches!(regions, Regions::Labels))
+        || matches!(test, Test::Seeded(seeds) if !is_mask(seeds))
+    {
+        bail!(Value, "choosing regions takes bool masks of shape {}", Shape(shape));
+    }
+    if image.size() == 0 {
+        return Array::zeros(image.device(), shape, DType::Bool);
+    }
+    let test: Test<Dense> = match test {
+        Test::Seeded(seeds) => Test::Seeded(seeds.dense()?),
+        Test::AtEdge(axes) => Test::AtEdge(axes),
+        Test::LargerThan(limit) => Test::LargerThan(limit.min(image.size())),
+    };
+    let (dense, gpu) = (image.dense()?, image.device().gpu()?);
+    fn run<T: Number>(
+        gpu: Option<Gpu>,
+        (image, extent): (&Dense, [usize; 3]),
+        regions: Regions,
+        test: &Test<Dense>,
+    ) -> Result<Memory> {
+        let background = Some(T::saturating_from(matches!(regions, Regions::Gaps(_)).into()));
+        Ok(match gpu {
+            Some(gpu) => {
+                gpu::Runs::find(gpu, image, extent, background)?.keep(regions, test)?.into()
+            }
+            None => cpu::Runs::find(image.host()?, extent, background)?.keep(regions, test)?.into(),
+        })
+    }
+    // Only equality matters, so signed integers are read as unsigned.
+    let run = match image.dtype().size() {
+        1 => run::<u8>,
+        2 => run::<u16>,
+        4 => run::<u32>,
+        _ => run::<u64>,
+    };
+    Array::new(image.device(), shape, DType::Bool, run(gpu, (&dense, extent), regions, &test)?)
 }
