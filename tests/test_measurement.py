@@ -5,36 +5,13 @@ import pytest
 from skimage import measure
 
 import voxmill as vm
-from support import DTYPES, INTEGERS, SHAPES, assert_close, blobs, noise
-
-GEOMETRY = ["label", "area", "centroid", "bbox"]
-INTENSITY = ["intensity_mean", "intensity_min", "intensity_max", "intensity_std"]
-
-
-def reference(labels, image, **options):
-    """scikit-image measures in float64 here, and gets 1D images as a row."""
-    flat = labels.ndim == 1
-    if flat:
-        labels, image = labels[None], image[None]
-        options["spacing"] = (1, *options.get("spacing", [1]))
-    table = measure.regionprops_table(labels, image.astype(float), GEOMETRY + INTENSITY, **options)
-    if flat:
-        del table["centroid-0"], table["bbox-0"], table["bbox-2"]
-        names = {"centroid-1": "centroid-0", "bbox-1": "bbox-0", "bbox-3": "bbox-1"}
-        table = {names.get(name, name): column for name, column in table.items()}
-    return table
+from comparisons.segmentation import GEOMETRY, INTENSITY, reference_table, same_table
+from support import DTYPES, INTEGERS, SHAPES, blobs, noise
 
 
 def check(put, labels, image, **options):
     table = vm.regionprops_table(put(labels), put(image), GEOMETRY + INTENSITY, **options)
-    expected = reference(labels, image, **options)
-    assert list(table) == list(expected)
-    for name, column in table.items():
-        assert column.dtype == expected[name].dtype
-        if name in ("intensity_mean", "intensity_std"):
-            assert_close(column, expected[name], image)
-        else:
-            np.testing.assert_allclose(column, expected[name], rtol=1e-12, err_msg=name)
+    same_table(table, reference_table(labels, image, GEOMETRY + INTENSITY, **options), image)
 
 
 def test_regionprops_table_on_every_shape(put):

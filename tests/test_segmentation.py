@@ -4,20 +4,17 @@ import runpy
 
 import numpy as np
 import pytest
-from scipy import ndimage, sparse
-from skimage import filters, graph, measure
+from scipy import ndimage
+from skimage import graph, measure
 
 import voxmill as vm
+from comparisons.regions import serpentine
+from comparisons.segmentation import reference_label, reference_voronoi_otsu
 from support import DTYPES, EXAMPLE, ROOT, SHAPES, assert_same, blobs, f1_score, noise
 
 
 def check_label(put, image, **options):
-    expected = measure.label(image, **options)
-    # scikit-image leaves raster order when it moves an axis of length 1.
-    ids, first_pixels = np.unique(expected[expected > 0], return_index=True)
-    in_raster_order = np.zeros(len(ids) + 1, np.uint32)
-    in_raster_order[ids[np.argsort(first_pixels)]] = ids
-    assert_same(vm.label(put(image), **options), in_raster_order[expected])
+    assert_same(vm.label(put(image), **options), reference_label(image, **options))
 
 
 def test_label_on_every_shape_and_connectivity(put):
@@ -38,12 +35,6 @@ def test_label_on_every_type(put, dtype):
         assert_same(vm.label(put(image), background), expected)
 
 
-def serpentine(shape):
-    mask = np.zeros(shape, bool)
-    mask[::2] = mask[1::4, -1] = mask[3::4, 0] = True
-    return mask
-
-
 def test_label_on_hard_patterns(put):
     checkerboard = np.indices((21, 45, 67)).sum(axis=0) % 2 == 0
     check_label(put, checkerboard, connectivity=1)
@@ -58,38 +49,6 @@ def test_label_on_hard_patterns(put):
 
 def test_label_keeps_large_neighbouring_values_apart(put):
     assert_same(vm.label(put(np.uint32([16777216, 16777217, 16777217]))), np.uint32([1, 2, 2]))
-
-
-def grown(seeds, mask, spacing):
-    """The nearest seed along paths in the mask, and the lowest of equals, by SciPy's Dijkstra."""
-    node = np.full(np.add(mask.shape, 2), -1)
-    inner = tuple(slice(1, -1) for _ in mask.shape)
-    count, scale = mask.sum(), seeds.max() + 1
-    node[inner][mask] = np.arange(count)
-    # A start node joins each seed pixel at the cost of its label, which breaks ties.
-    edges = [(np.full((seeds > 0).sum(), count), node[inner][seeds > 0], seeds[seeds > 0])]
-    for step in np.argwhere(np.ones((3,) * mask.ndim)) - 1:
-        other = np.roll(node, tuple(-step), range(mask.ndim))[inner][mask]
-        length = round(16 * np.linalg.norm(step * spacing) / min(spacing))
-        joined = np.flatnonzero((other >= 0) & step.any())
-        edges.append((joined, other[joined], np.full(len(joined), length * scale)))
-    rows, columns, costs = map(np.concatenate, zip(*edges, strict=True))
-    links = sparse.csr_array((costs.astype(float), (rows, columns)), shape=(count + 1,) * 2)
-    cost = sparse.csgraph.dijkstra(links, indices=count)[:-1]
-    labels = np.zeros(mask.shape, np.uint32)
-    labels[mask] = np.nan_to_num(cost, posinf=0) % scale
-    return labels
-
-
-def reference_voronoi_otsu(image, spot_sigma, outline_sigma, spacing):
-    def smooth(sigma):
-        sigmas = np.divide(sigma, spacing)
-        return ndimage.gaussian_filter(image, sigmas, output=np.float32, mode="nearest")
-
-    outline, spots = smooth(outline_sigma), smooth(spot_sigma)
-    mask = outline > filters.threshold_otsu(outline)
-    peaks = mask & (spots == ndimage.maximum_filter(spots, 3, mode="nearest"))
-    return grown(measure.label(peaks), mask, np.array(spacing))
 
 
 def test_voronoi_otsu_is_exact_where_nothing_is_smoothed(put):

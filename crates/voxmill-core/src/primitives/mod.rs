@@ -5,16 +5,19 @@
 //! result on the host.
 
 mod border;
+pub mod distance;
 pub mod footprint;
 pub mod histogram;
 pub mod label;
 pub(crate) mod map;
 pub mod measure;
 pub mod propagate;
+pub mod reconstruct;
 pub mod reduce;
 mod scan;
 pub mod separable;
 pub(crate) mod texels;
+pub mod thin;
 
 pub use border::Mode;
 

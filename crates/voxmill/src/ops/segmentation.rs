@@ -1,12 +1,12 @@
 //! From images to labelled objects.
 
 use super::axes::pixel_size;
+use super::neighbours::adjacency;
 use super::{Property, gaussian_filter, maximum_filter, regionprops_table, threshold_otsu};
 use crate::registry::Out;
 use crate::{Array, DType, Mode, PerAxis, Result};
 use std::f64::consts::PI;
-use voxmill_base::bail;
-use voxmill_core::primitives::{self, propagate, volume};
+use voxmill_core::primitives::{self, propagate};
 use voxmill_macros::operation;
 
 /// Numbers the connected regions of equal value.
@@ -24,12 +24,8 @@ pub fn label(
     connectivity: Option<usize>,
     out: Out,
 ) -> Result<Array> {
-    volume(label_image.shape())?;
-    let ndim = label_image.ndim();
-    let connectivity = connectivity.unwrap_or(ndim);
-    if connectivity > ndim {
-        bail!(Value, "connectivity is {connectivity}, and must be from 1 to {ndim} for this image");
-    }
+    let connectivity = connectivity.unwrap_or(label_image.ndim());
+    adjacency(label_image, connectivity)?;
     let whole = match label_image.dtype().is_float() {
         true => &label_image.astype(DType::I64).eval()?,
         false => label_image,
@@ -68,8 +64,7 @@ pub fn voronoi_otsu(
 }
 
 fn no_objects(image: &Array) -> Result<Array> {
-    let labels = Array::empty(image.device(), image.shape(), DType::U32)?;
-    labels.assign(0).map(|()| labels)
+    Array::zeros(image.device(), image.shape(), DType::U32)
 }
 
 fn smooth(image: &Array, sigma: f64, spacing: &[f64]) -> Result<Array> {

@@ -1,0 +1,125 @@
+//! Launches the passes. Nothing crosses to the host.
+
+use super::{Pass, Plan};
+use crate::array::Dense;
+use crate::backend::{Gpu, Kernels, Source, arguments, encode};
+use crate::primitives::scan::exclusive_sum;
+use voxmill_base::{DType, Result};
+use voxmill_driver::{Argument, Buffer};
+
+const SOURCE: Source = Source {
+    name: "distance",
+    text: concat!(include_str!("../bools.cl"), include_str!("distance.cl")),
+};
+/// As in the kernels.
+const BLOCK: usize = 16;
+/// Guides a line at the coarsest level, which searches whole lines.
+const MAX_TOP_GUIDES: usize = 8;
+/// Work-items a compute unit, below which several share one search.
+const BUSY: usize = 8192;
+
+struct Transform {
+    gpu: Gpu,
+    kernels: Kernels,
+    size: usize,
+    dtype: DType,
+    unit: f32,
+}
+
+/// Where a pass writes.
+struct Targets {
+    /// Squares, or the distances if this is the last pass.
+    values: Buffer,
+    sources: Buffer,
+    is_last: u32,
+}
+
+pub(super) fn euclidean(
+    gpu: Gpu,
+    mask: &Dense,
+    plan: &Plan,
+    dtype: DType,
+) -> Result<(Buffer, Option<Buffer>)> {
+    let flag = if plan.with_indices { "WITH_INDICES 1" } else { "WITH_INDICES 0" };
+    let (kernels, size) = (gpu.kernels(&SOURCE, &[("K", dtype)], &[flag])?, mask.size);
+    let transform = Transform { gpu, kernels, size, dtype, unit: plan.unit };
+    let targets = |index: usize| -> Result<_> {
+        let is_last = index + 1 == plan.passes.len();
+        let values = gpu.buffer(size * if is_last { 4 } else { dtype.size() })?;
+        let sources = gpu.buffer(if plan.with_indices { size * 4 } else { 4 })?;
+        Ok(Targets { values, sources, is_last: is_last.into() })
+    };
+    let first = targets(0)?;
+    transform.along_rows(mask.buffer()?, plan.passes[0], &first)?;
+    let (mut values, mut sources) = (first.values, vec![first.sources]);
+    for (index, &pass) in plan.passes.iter().enumerate().skip(1) {
+        let next = targets(index)?;
+        transform.across_rows(&values, pass, &next)?;
+        values = next.values;
+        sources.push(next.sources);
+    }
+    let indices = plan.with_indices.then(|| transform.trace(plan, &sources));
+    Ok((values, indices.transpose()?))
+}
+
+impl Transform {
+    fn along_rows(&self, mask: &Buffer, pass: Pass, targets: &Targets) -> Result<()> {
+        let (Self { gpu, kernels, unit, .. }, Targets { values, sources, is_last }) =
+            (self, targets);
+        let (size, words) = (&(self.size as u64), self.size.div_ceil(32));
+        let (bits, ranks) = (&gpu.buffer(words * 4)?, &gpu.buffer(words * 4)?);
+        kernels.run_items("pack", words, arguments![mask, size, bits, ranks])?;
+        let (count, ends) = (&exclusive_sum(*gpu, ranks, words)?, &gpu.buffer(words * 16)?);
+        kernels.run_items("list_ends", words, arguments![bits, ranks, size, ends])?;
+        let (width, weight) = (&(pass.length as u32), encode(pass.weight.into(), self.dtype));
+        let weight = Argument::Value(&weight);
+        kernels.run_items(
+            "along_rows",
+            self.size.div_ceil(16),
+            arguments![
+                bits, ranks, ends, count, size, width, weight, unit, is_last, values, sources
+            ],
+        )
+    }
+
+    fn across_rows(&self, squares: &Buffer, pass: Pass, targets: &Targets) -> Result<()> {
+        let (Self { gpu, kernels, unit, .. }, Targets { values, sources, is_last }) =
+            (self, targets);
+        let Pass { length, stride, .. } = pass;
+        let (slabs, blocks) = (self.size / length / stride, length.div_ceil(BLOCK));
+        let lines = &[slabs, length, stride, blocks].map(|it| it as u64);
+        let weight = encode(pass.weight.into(), self.dtype);
+        let weight = || Argument::Value(&weight);
+        let guides = &gpu.buffer(slabs * blocks * stride * 4)?;
+
+        let top = (0..).find(|level| blocks <= MAX_TOP_GUIDES << (2 * level)).unwrap_or(0);
+        let lanes = stride.min(32);
+        for level in (0..=top).rev() {
+            let step = 1 << (2 * level);
+            let known = if level == top { 0 } else { blocks.div_ceil(4 * step) };
+            let points = blocks.div_ceil(step) - known;
+            let searches = slabs * stride.next_multiple_of(lanes) * points;
+            let most = (gpu.group() / lanes.next_power_of_two()).min(BLOCK * step);
+            let sharers =
+                1 << (gpu.capabilities().compute_units * BUSY / searches).clamp(1, most).ilog2();
+            let items = searches * sharers;
+            let [step, points, is_top, sharers] =
+                &[step, points, usize::from(level == top), sharers].map(|it| it as u32);
+            let guide = arguments![squares, lines, weight(), step, points, is_top, sharers, guides];
+            kernels.run_items("guide", items, guide)?;
+        }
+        let fill = arguments![squares, guides, lines, weight(), unit, is_last, values, sources];
+        kernels.run_items("fill", slabs * blocks * stride, fill)
+    }
+
+    fn trace(&self, plan: &Plan, sources: &[Buffer]) -> Result<Buffer> {
+        let (mut lengths, mut of_axis) = ([1u64; 4], [&sources[0]; 3]);
+        for (pass, sources) in plan.passes.iter().zip(sources) {
+            (lengths[pass.axis], of_axis[pass.axis]) = (pass.length as u64, sources);
+        }
+        let (ndim, size, [first, second, third]) = (plan.ndim as u32, self.size as u64, of_axis);
+        let indices = self.gpu.buffer(plan.ndim * self.size * 4)?;
+        let trace = arguments![first, second, third, &sources[0], &lengths, &ndim, &size, &indices];
+        self.kernels.run_items("trace", self.size, trace).map(|()| indices)
+    }
+}

@@ -1,0 +1,157 @@
+//! One native pass along a few neighbouring lines, which share their search for the best sources.
+
+use std::array::from_fn;
+use std::ops::{Add, RangeInclusive};
+
+pub(super) const LANES: usize = 16;
+/// So few positions are cheaper to try on every source than to halve again.
+const LEAF: usize = 7;
+
+/// A squared distance.
+pub(super) trait Square:
+    bytemuck::Pod + Ord + Default + Send + Sync + Add<Output = Self>
+{
+    /// The square of a distance to no background at all. A line's length, squared, can be added.
+    const FAR: Self;
+    fn narrowed(value: u64) -> Self;
+    fn low_word(self) -> u32;
+    fn times_squared(self, steps: u32) -> Self;
+    fn to_f32(self) -> f32;
+
+    /// The float32 distance's bits.
+    #[inline(always)]
+    fn distance_bits(self, unit: f32) -> Self {
+        let distance = if self >= Self::FAR { f32::INFINITY } else { self.to_f32().sqrt() * unit };
+        Self::narrowed(distance.to_bits().into())
+    }
+}
+
+macro_rules! squares {
+    ($($rust:ty as $signed:ty),+) => {$(
+        impl Square for $rust {
+            const FAR: Self = 1 << (Self::BITS - 1);
+            #[inline(always)]
+            fn narrowed(value: u64) -> Self {
+                value as Self
+            }
+            #[inline(always)]
+            fn low_word(self) -> u32 {
+                self as u32
+            }
+            #[inline(always)]
+            fn times_squared(self, steps: u32) -> Self {
+                self * steps as Self * steps as Self
+            }
+            #[inline(always)]
+            fn to_f32(self) -> f32 {
+                // SIMD converts signed integers.
+                self.min(Self::FAR - 1) as $signed as f32
+            }
+        }
+    )+};
+}
+squares!(u32 as i32, u64 as i64);
+
+pub(super) struct Strip<K> {
+    weight: K,
+    unit: Option<f32>,
+    /// The squares from the pass before.
+    before: Vec<[K; LANES]>,
+    /// Positions still to solve, and where their best sources lie.
+    open: Vec<(RangeInclusive<usize>, RangeInclusive<usize>)>,
+}
+
+#[inline(always)]
+fn write<T: Copy>(row: &mut [T], values: [T; LANES]) {
+    match row.first_chunk_mut() {
+        Some(whole) => *whole = values,
+        None => row.copy_from_slice(&values[..row.len()]),
+    }
+}
+
+impl<K: Square> Strip<K> {
+    pub fn new(weight: K, unit: Option<f32>) -> Self {
+        Self { weight, unit, before: Vec::new(), open: Vec::new() }
+    }
+
+    /// Replaces the squares in the lines from `first` on. `sources` is empty, or holds each
+    /// position itself and gets its best source.
+    #[inline(always)]
+    pub fn solve(&mut self, squares: &mut [&mut [K]], sources: &mut [&mut [i32]], first: usize) {
+        self.before.clear();
+        self.before.extend(squares.iter().map(|row| match row[first..].first_chunk() {
+            Some(whole) => *whole,
+            None => from_fn(|lane| row[(first + lane).min(row.len() - 1)]),
+        }));
+        // A row of background stays as it is, and no search looks past it.
+        let (mut start, last) = (0, squares.len() - 1);
+        for rows in self.before.split(|row| *row == [K::default(); LANES]) {
+            let end = start + rows.len();
+            if end > start {
+                self.open.push((start..=end - 1, start.saturating_sub(1)..=end.min(last)));
+            }
+            start = end + 1;
+        }
+
+        let (unit, wants_sources) = (self.unit, !sources.is_empty());
+        let mut store = |at: usize, least: [K; LANES]| {
+            let values = match unit {
+                Some(unit) => from_fn(|lane| least[lane].distance_bits(unit)),
+                None => from_fn(|lane| least[lane].min(K::FAR)),
+            };
+            write(&mut squares[at][first..], values);
+        };
+        while let Some((positions, candidates)) = self.open.pop() {
+            let (start, end) = (*positions.start(), *positions.end());
+            if end - start < LEAF && !wants_sources {
+                for at in positions {
+                    store(at, self.search::<false>(at, &candidates).0);
+                }
+                continue;
+            }
+            let at = start.midpoint(end);
+            let (least, best) = self.search::<true>(at, &self.within_reach(at, &candidates));
+            store(at, least);
+            if let Some(row) = sources.get_mut(at) {
+                write(&mut row[first..], best.map(|source| source.low_word() as i32));
+            }
+            let (low, high) = best
+                .iter()
+                .fold((K::FAR, K::default()), |(low, high), &it| (low.min(it), high.max(it)));
+            if at < end {
+                self.open.push((at + 1..=end, low.low_word() as usize..=*candidates.end()));
+            }
+            if at > start {
+                self.open.push((start..=at - 1, *candidates.start()..=high.low_word() as usize));
+            }
+        }
+    }
+
+    /// No source is better than the position itself if the way there alone costs more.
+    #[inline(always)]
+    fn within_reach(&self, at: usize, candidates: &RangeInclusive<usize>) -> RangeInclusive<usize> {
+        let own = self.before[at].iter().fold(K::default(), |most, &it| most.max(it));
+        let reach = ((own.to_f32() / self.weight.to_f32()).sqrt() * 1.0001) as usize;
+        at.saturating_sub(reach).max(*candidates.start())..=(at + reach).min(*candidates.end())
+    }
+
+    /// Each lane's least cost at a position, and if asked the first source that has it.
+    #[inline(always)]
+    fn search<const WHICH: bool>(
+        &self,
+        at: usize,
+        candidates: &RangeInclusive<usize>,
+    ) -> ([K; LANES], [K; LANES]) {
+        let (mut least, mut best) = ([K::narrowed(u64::MAX); LANES], [K::default(); LANES]);
+        for (row, source) in self.before[candidates.clone()].iter().zip(*candidates.start()..) {
+            let way = self.weight.times_squared(source.abs_diff(at) as u32);
+            let lower: [K; LANES] = from_fn(|lane| least[lane].min(row[lane] + way));
+            if WHICH {
+                let source = K::narrowed(source as u64);
+                best = from_fn(|lane| if lower[lane] == least[lane] { best[lane] } else { source });
+            }
+            least = lower;
+        }
+        (least, best)
+    }
+}

@@ -1,0 +1,174 @@
+"""Labelling, segmenting and measuring."""
+
+import numpy as np
+from scipy import ndimage, sparse
+from skimage import filters, measure
+
+from support import DTYPES, assert_close, blobs, noise
+
+from . import Comparison
+
+GEOMETRY = ["label", "area", "centroid", "bbox"]
+INTENSITY = ["intensity_mean", "intensity_min", "intensity_max", "intensity_std"]
+
+
+def reference_label(image, **options):
+    expected = measure.label(image, **options)
+    # scikit-image leaves raster order when it moves an axis of length 1.
+    ids, first_pixels = np.unique(expected[expected > 0], return_index=True)
+    in_raster_order = np.zeros(len(ids) + 1, np.uint32)
+    in_raster_order[ids[np.argsort(first_pixels)]] = ids
+    return in_raster_order[expected]
+
+
+def grown(seeds, mask, spacing):
+    """The nearest seed along paths in the mask, and the lowest of equals, by SciPy's Dijkstra."""
+    node = np.full(np.add(mask.shape, 2), -1)
+    inner = tuple(slice(1, -1) for _ in mask.shape)
+    count, scale = mask.sum(), seeds.max() + 1
+    node[inner][mask] = np.arange(count)
+    # A start node joins each seed pixel at the cost of its label, which breaks ties.
+    edges = [(np.full((seeds > 0).sum(), count), node[inner][seeds > 0], seeds[seeds > 0])]
+    for step in np.argwhere(np.ones((3,) * mask.ndim)) - 1:
+        other = np.roll(node, tuple(-step), range(mask.ndim))[inner][mask]
+        length = round(16 * np.linalg.norm(step * spacing) / min(spacing))
+        joined = np.flatnonzero((other >= 0) & step.any())
+        edges.append((joined, other[joined], np.full(len(joined), length * scale)))
+    rows, columns, costs = map(np.concatenate, zip(*edges, strict=True))
+    links = sparse.csr_array((costs.astype(float), (rows, columns)), shape=(count + 1,) * 2)
+    cost = sparse.csgraph.dijkstra(links, indices=count)[:-1]
+    labels = np.zeros(mask.shape, np.uint32)
+    labels[mask] = np.nan_to_num(cost, posinf=0) % scale
+    return labels
+
+
+def above_otsu(image):
+    """Scaled by a power of two, since scikit-image's float32 variances overflow on large values."""
+    scaled = np.ldexp(image, -np.frexp(np.abs(image).max())[1])
+    return scaled > filters.threshold_otsu(scaled)
+
+
+def reference_voronoi_otsu(image, spot_sigma, outline_sigma, spacing=1):
+    spacing = np.broadcast_to(spacing, image.ndim)
+    precision = np.float64 if image.dtype == np.float64 else np.float32
+
+    def smooth(sigma):
+        sigmas = np.divide(sigma, spacing)
+        return ndimage.gaussian_filter(
+            image.astype(float), sigmas, output=precision, mode="nearest"
+        )
+
+    outline, spots = smooth(outline_sigma), smooth(spot_sigma)
+    mask = above_otsu(outline)
+    peaks = mask & (spots == ndimage.maximum_filter(spots, 3, mode="nearest"))
+    return grown(measure.label(peaks), mask, spacing)
+
+
+def reference_nuclei(image, diameter, spacing=1):
+    """Nothing unless the bright class stands out from noise; else two sigmas from the diameter."""
+    spacing = np.broadcast_to(spacing, image.ndim)
+    sigma, values = max(1.5 * spacing.min(), 0.04 * diameter), image.astype(float)
+    smooth = ndimage.gaussian_filter(values, sigma / spacing, mode="nearest").astype(np.float32)
+    mask = above_otsu(smooth)
+    correlations = np.minimum(np.sqrt(spacing / (np.sqrt(np.pi) * sigma)), 1)
+    margin = 2 * correlations[np.array(image.shape) > 1].prod() * values[~mask].std()
+    if not mask.any() or values[mask].mean() - values[~mask].mean() <= margin:
+        return np.zeros(image.shape, np.uint32)
+    return reference_voronoi_otsu(image, 0.18 * diameter, 0.04 * diameter, spacing)
+
+
+def same_objects(actual, expected, image):
+    """Equal on 99.9% of pixels, numbering aside."""
+    assert (actual.dtype, actual.shape) == (np.uint32, image.shape)
+    both = np.stack([actual.numpy().ravel(), expected.ravel()])
+    pairs, counts = np.unique(both, axis=1, return_counts=True)
+    ours, theirs, agreed = set(), set(), 0
+    for at in np.argsort(-counts):
+        one, other = pairs[:, at]
+        if one not in ours and other not in theirs and (one == 0) == (other == 0):
+            ours, theirs, agreed = ours | {one}, theirs | {other}, agreed + counts[at]
+    assert agreed >= 0.999 * image.size
+
+
+def nuclei(shape, dtype, seed):
+    """Blobs over half of an integer type's range, so that its ends are no outliers."""
+    image = blobs(shape, seed=seed)
+    if dtype == "bool":
+        return image > 300
+    scale = 1 if np.dtype(dtype).kind == "f" else np.iinfo(dtype).max / 4400
+    return (image * scale).astype(dtype)
+
+
+def reference_table(labels, image, properties=("label", "bbox"), spacing=1):
+    """scikit-image measures in float64 here, and gets 1D images as a row."""
+    flat, spacing = labels.ndim == 1, tuple(np.broadcast_to(spacing, labels.ndim))
+    if flat:
+        labels, image, spacing = labels[None], image[None], (1, *spacing)
+    table = measure.regionprops_table(labels, image.astype(float), properties, spacing=spacing)
+    if flat:
+        names = {"centroid-1": "centroid-0", "bbox-1": "bbox-0", "bbox-3": "bbox-1"}
+        kept = [name for name in table if name not in ("centroid-0", "bbox-0", "bbox-2")]
+        table = {names.get(name, name): table[name] for name in kept}
+    return table
+
+
+def same_table(table, expected, image):
+    assert list(table) == list(expected)
+    for name, column in table.items():
+        assert column.dtype == expected[name].dtype
+        if name in ("intensity_mean", "intensity_std"):
+            assert_close(column, expected[name], image)
+        else:
+            np.testing.assert_allclose(column, expected[name], rtol=1e-12, err_msg=name)
+
+
+def empty_table(labels, image, properties):
+    return reference_table(*[np.zeros((2,) * labels.ndim, int)] * 2, properties)
+
+
+def no_labels(image, **options):
+    return np.zeros(image.shape, np.uint32)
+
+
+def spaced(**options):
+    return lambda image: options | {"spacing": (1.5, 0.5, 0.6)[-image.ndim :]}
+
+
+COMPARISONS = [
+    Comparison(
+        "label",
+        reference_label,
+        [{}, {"connectivity": 1}, {"background": 2}],
+        image=lambda shape, dtype, seed: (noise(shape, "uint8", seed) % 3).astype(dtype),
+        dtypes=["uint8", *(it for it in DTYPES if it != "uint8")],
+        # NaN becomes 0 as an integer, and the infinities become the two ends.
+        non_finite=lambda image: reference_label(np.nan_to_num(image, posinf=7, neginf=8)),
+        empty=no_labels,
+    ),
+    Comparison(
+        "voronoi_otsu",
+        reference_voronoi_otsu,
+        [{"spot_sigma": 2, "outline_sigma": 1}, spaced(spot_sigma=1.2, outline_sigma=0)],
+        same_objects,
+        nuclei,
+        non_finite=ValueError,
+        empty=no_labels,
+    ),
+    Comparison(
+        "segment_nuclei",
+        reference_nuclei,
+        [{"diameter": 10}, spaced(diameter=7)],
+        same_objects,
+        nuclei,
+        non_finite=ValueError,
+        empty=no_labels,
+    ),
+    Comparison(
+        "regionprops_table",
+        reference_table,
+        [{"properties": GEOMETRY + INTENSITY}, {}, spaced(properties=GEOMETRY)],
+        same_table,
+        arguments=lambda image: ((blobs(image.shape) // 400).astype(np.uint32), image),
+        empty=empty_table,
+    ),
+]
