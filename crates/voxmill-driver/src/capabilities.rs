@@ -30,8 +30,8 @@ pub struct Capabilities {
     pub int64_atomics: bool,
     /// Whether float division and square root can be correctly rounded.
     pub exact_division: bool,
-    /// Whether the prelude's NVIDIA-specific helpers apply.
-    pub nvidia_helpers: bool,
+    /// The major compute capability of a device that takes the prelude's helpers for NVIDIA, else 0.
+    pub nvidia_generation: u64,
     /// Whether several threads may wait on its queue at once. Oclgrind aborts if they do.
     pub thread_safe: bool,
     /// Whether the device has images at all.
@@ -76,7 +76,12 @@ impl Capabilities {
             exact_division: number(device, CL_DEVICE_SINGLE_FP_CONFIG)
                 & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT
                 != 0,
-            nvidia_helpers: has("cl_nv_device_attribute_query") && allowed("vendor_helpers"),
+            nvidia_generation: match has("cl_nv_device_attribute_query")
+                && allowed("vendor_helpers")
+            {
+                true => number(device, CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV),
+                false => 0,
+            },
             images: size(CL_DEVICE_IMAGE_SUPPORT) != 0 && allowed("images"),
             max_image_2d: [CL_DEVICE_IMAGE2D_MAX_HEIGHT, CL_DEVICE_IMAGE2D_MAX_WIDTH].map(size),
             max_image_3d: [

@@ -101,11 +101,11 @@ impl Gpu {
             let can = self.capabilities();
             format!(
                 "#define GROUP {}\n#define HAS_FLOAT64 {}\n#define HAS_INT64_ATOMICS {}\n\
-                 #define IS_NVIDIA {}\n{PRELUDE}{}",
+                 #define NVIDIA_GENERATION {}\n{PRELUDE}{}",
                 self.group(),
                 u8::from(can.float64),
                 u8::from(can.int64_atomics),
-                u8::from(can.nvidia_helpers),
+                can.nvidia_generation,
                 text()
             )
         })?;

@@ -8,6 +8,7 @@
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
 #endif
 
+#define IS_NVIDIA (NVIDIA_GENERATION > 0)
 #define KERNEL __kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void
 #define INLINE static inline __attribute__((always_inline))
 #define UNROLL _Pragma("unroll")
@@ -29,6 +30,18 @@
 // NaN wins from either side, unlike with fmax and fmin.
 #define GREATER_OF(a, b) ((b) > (a) || (b) != (b) ? (b) : (a))
 #define LESSER_OF(a, b) ((b) < (a) || (b) != (b) ? (b) : (a))
+
+INLINE float greater_float(float a, float b) {
+#if NVIDIA_GENERATION >= 8
+    asm("max.NaN.f32 %0, %0, %1;" : "+f"(a) : "f"(b));
+    return a;
+#else
+    return GREATER_OF(a, b);
+#endif
+}
+#if HAS_FLOAT64
+INLINE double greater_double(double a, double b) { return GREATER_OF(a, b); }
+#endif
 
 // The position of the lowest set bit.
 INLINE uint lowest_bit(uint bits) { return 31 - clz(bits & -bits); }

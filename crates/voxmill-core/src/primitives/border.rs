@@ -16,7 +16,53 @@ pub enum Mode {
     Wrap,
 }
 
+/// A stretch of a continued axis, by the pixel that it starts with.
+#[derive(Clone, Copy)]
+pub(super) enum Run {
+    Constant,
+    Repeat(usize),
+    Forward(usize),
+    Backward(usize),
+}
+
 impl Mode {
+    /// What a continued axis holds from any `index` on, and for how many pixels.
+    pub(super) fn run_at(self, index: i64, length: usize) -> (Run, usize) {
+        let end = length as i64;
+        if (0..end).contains(&index) {
+            return (Run::Forward(index as usize), (end - index) as usize);
+        }
+        let Some(period) = self.period(length) else {
+            let (edge, count) =
+                if index < 0 { (0, -index as usize) } else { (length - 1, usize::MAX) };
+            return (if self == Self::Constant { Run::Constant } else { Run::Repeat(edge) }, count);
+        };
+        match index.rem_euclid(period) {
+            at if at < end => (Run::Forward(at as usize), (end - at) as usize),
+            at => {
+                let left = (period - at) as usize;
+                (Run::Backward(left - usize::from(self == Self::Reflect)), left)
+            }
+        }
+    }
+
+    /// The pixel that stands for any `index`, or `None` for the constant.
+    pub(super) fn inside(self, index: i64, length: usize) -> Option<usize> {
+        match self.run_at(index, length).0 {
+            Run::Constant => None,
+            Run::Repeat(at) | Run::Forward(at) | Run::Backward(at) => Some(at),
+        }
+    }
+
+    /// Whether no offset has a shorter one that reads the same.
+    pub(super) fn is_shortest(
+        self,
+        offsets: &std::ops::RangeInclusive<i64>,
+        length: usize,
+    ) -> bool {
+        [*offsets.start(), *offsets.end()].iter().all(|&it| self.shortest_offset(it, length) == it)
+    }
+
     /// After how many pixels the continued axis repeats, if it does.
     pub(super) fn period(self, length: usize) -> Option<i64> {
         let period = match self {
@@ -54,6 +100,7 @@ impl Border {
         let length = length as i64;
         let (below, above, slope) = match mode {
             Mode::Constant | Mode::Nearest => (0, length - 1, 0),
+            Mode::Mirror if length == 1 => (0, 0, 0),
             Mode::Reflect => (-1, 2 * length - 1, -1),
             Mode::Mirror => (0, 2 * length - 2, -1),
             Mode::Wrap => (length, -length, 1),

@@ -13,13 +13,16 @@ pub(crate) mod map;
 pub mod measure;
 pub mod propagate;
 pub mod reconstruct;
+pub mod rank;
 pub mod reduce;
 mod scan;
 pub mod separable;
 pub(crate) mod texels;
 pub mod thin;
+mod window;
 
 pub use border::Mode;
+pub use window::{Extreme, Footprint};
 
 use crate::Shape;
 use voxmill_base::{Result, bail};

@@ -1,14 +1,15 @@
-//! Neighbourhood filters.
+//! Linear filters, and the local variance.
 
 use super::axes::chosen_axes;
-use super::window::{MAX_RADIUS, gaussian_radii, gaussian_reach, gaussian_weights, on_all_axes};
+use super::neighbourhood::{Placement, flat_windowed, span, windowed};
+use super::window::{gaussian_radii, gaussian_reach, gaussian_weights, on_all_axes};
 use crate::registry::Out;
 use crate::{Array, DType, Mode, PerAxis, Result, Scalar};
 use std::ops::RangeInclusive;
 use voxmill_base::bail;
 use voxmill_core::Shape;
+use voxmill_core::primitives::footprint;
 use voxmill_core::primitives::separable::{self, Pass};
-use voxmill_core::primitives::{footprint, volume};
 use voxmill_macros::operation;
 
 const MAX_ORDER: usize = 32;
@@ -57,110 +58,115 @@ pub fn gaussian_filter(
     separable::correlate(input, &passes, cval)
 }
 
-/// The greatest value in a box or footprint around each pixel.
-///
-/// The result has the input's type. A window that holds NaN gives NaN.
-#[operation(reach = Window(window_reach(input, &axes, &size, footprint, &origin)))]
-pub fn maximum_filter(
-    /// The image.
-    input: &Array,
-    /// The box's length in pixels. Give either this or `footprint`.
-    #[param(Positive)]
-    size: Option<PerAxis<usize>>,
-    /// An array that is non-zero on the window's pixels, for an image of up to 3 axes.
-    #[param(host)]
-    footprint: Option<&Array>,
-    out: Out,
-    /// How the image continues past its edges.
-    #[param(default = "reflect")]
-    mode: PerAxis<Mode>,
-    /// The value past the edges in the mode `constant`.
-    #[param(default = 0.0)]
-    cval: Scalar,
-    /// How far the window is moved toward lower indices.
-    #[param(default = 0)]
-    origin: PerAxis<i64>,
-    /// The axes to filter, by default all. Lists of values follow this order.
-    #[param(keyword)]
-    axes: Option<PerAxis<i64>>,
-) -> Result<Array> {
-    let axes = chosen_axes(input, &axes)?;
-    let spans = window_spans(axes.len(), &size, footprint, &origin)?;
-    let modes = mode.expand(axes.len(), "mode")?;
-    let selected =
-        footprint.map(|array| array.astype(DType::Bool).eval()?.to_vec::<bool>()).transpose()?;
-    let Some(selected) = selected.filter(|selected| selected.contains(&false)) else {
-        let passes = axes.iter().zip(modes).zip(spans).filter(|(_, span)| *span != (0..=0));
-        let passes =
-            passes.map(|((&axis, mode), span)| Pass::plain(input.shape(), axis, mode, span));
-        return separable::maximum(input, &passes.collect::<Vec<_>>(), cval);
-    };
-    let &[mode] = mode.listed() else {
-        bail!(Value, "mode is a list, and must be a single mode for a footprint that is not a box");
-    };
-    volume(input.shape())?;
-    let offset_of = |mut position: usize| {
-        let mut offset = [0; 3];
-        for (axis, span) in axes.iter().zip(&spans).rev() {
-            let length = (span.end() - span.start() + 1) as usize;
-            offset[3 - input.ndim() + axis] = span.start() + (position % length) as i64;
-            position /= length;
-        }
-        offset
-    };
-    let offsets: Vec<_> =
-        (0..selected.len()).filter(|&position| selected[position]).map(offset_of).collect();
-    footprint::maximum(input, &offsets, mode, cval)
+windowed! {
+    /// The mean of a box around each pixel.
+    ///
+    /// The result is float32 unless the input is float64. The cost hardly depends on the size.
+    fn uniform_filter(input, cval;
+        /// The box's length in pixels.
+        #[param(default = 3, Positive)]
+        size: PerAxis<usize>,
+    )
+    steps = 1, window = |placement| placement.box_of(&size), |window| window.mean(input)
 }
 
-/// The offsets that a box, or the box around a footprint, covers along each filtered axis.
-fn window_spans(
-    axis_count: usize,
-    size: &Option<PerAxis<usize>>,
-    footprint: Option<&Array>,
-    origin: &PerAxis<i64>,
-) -> Result<Vec<RangeInclusive<i64>>> {
-    let lengths = match (size, footprint) {
-        (Some(size), None) => size.expand(axis_count, "size")?,
-        (None, Some(footprint)) if footprint.ndim() == axis_count && footprint.size() > 0 => {
-            footprint.shape().to_vec()
+windowed! {
+    /// The sum of the pixels around each one, each times the weight that lies on it.
+    ///
+    /// The result is float32 unless the input is float64. A weight of 0 leaves its pixel out, even NaN.
+    fn correlate(input, cval;
+        /// An array with an axis for each filtered one.
+        #[param(host)]
+        weights: &Array,
+    )
+    steps = 1, window = |placement| placement.weighted(weights), |window| window.weighted_sum(input)
+}
+
+windowed! {
+    /// `correlate` with the window mirrored, so that a single bright pixel turns into the weights.
+    fn convolve(input, cval;
+        /// An array with an axis for each filtered one.
+        #[param(host)]
+        weights: &Array,
+    )
+    steps = 1, window = |placement| placement.weighted(weights),
+    |window| window.mirrored().weighted_sum(input)
+}
+
+flat_windowed! {
+    /// The variance of the values in a box or footprint around each pixel.
+    ///
+    /// This is the mean squared distance from their mean, and stays accurate on a large offset. The
+    /// result is float32 unless the input is float64.
+    fn variance_filter(input, cval;) |window| footprint::variance(input, &window.footprint()?, cval);
+}
+
+macro_rules! along_one_axis {
+    ($($(#[doc = $doc:tt])+ $name:ident, is_mirrored = $is_mirrored:literal;)+) => {$(
+        $(#[doc = $doc])+
+        #[operation(reach = Window(line_reach(input, weights, axis, origin)))]
+        pub fn $name(
+            /// The image.
+            input: &Array,
+            /// An array of one axis.
+            #[param(host)]
+            weights: &Array,
+            /// The axis to filter.
+            #[param(default = -1)]
+            axis: i64,
+            out: Out,
+            /// How the image continues past its edges.
+            #[param(default = "reflect")]
+            mode: Mode,
+            /// The value past the edges in the mode `constant`.
+            #[param(default = 0.0)]
+            cval: Scalar,
+            /// How far the window is moved toward lower indices.
+            #[param(default = 0)]
+            origin: i64,
+        ) -> Result<Array> {
+            let (axis, offsets) = line(input, weights, axis, origin)?;
+            let (mut weights, mut first) = (weights.astype(DType::F64).eval()?.to_vec()?, *offsets.start());
+            if $is_mirrored {
+                weights.reverse();
+                first = -offsets.end();
+            }
+            separable::correlate(input, &[Pass::weighted(input.shape(), axis, mode, first, &weights)], cval)
         }
-        (None, Some(footprint)) => bail!(
+    )+};
+}
+
+along_one_axis! {
+    /// The weighted sum of the pixels around each one along an axis.
+    ///
+    /// The result is float32 unless the input is float64.
+    correlate1d, is_mirrored = false;
+    /// `correlate1d` with the window mirrored.
+    convolve1d, is_mirrored = true;
+}
+
+/// The axis counted from the front, and the offsets that the weights cover.
+fn line(
+    input: &Array,
+    weights: &Array,
+    axis: i64,
+    origin: i64,
+) -> Result<(usize, RangeInclusive<i64>)> {
+    let ndim = input.ndim() as i64;
+    if !(-ndim..ndim).contains(&axis) {
+        bail!(Value, "axis is {axis}, and the input has only {ndim} axes");
+    }
+    let &[length @ (1..)] = weights.shape() else {
+        bail!(
             Value,
-            "footprint has shape {}, and must have {axis_count} axes and some pixels",
-            Shape(footprint.shape())
-        ),
-        _ => bail!(Value, "give either size or footprint"),
+            "weights has shape {}, and must have one axis and some pixels",
+            Shape(weights.shape())
+        );
     };
-    let span = |(length, origin): (usize, i64)| {
-        if length > 2 * MAX_RADIUS {
-            bail!(Value, "size is {length}, and must be at most {}", 2 * MAX_RADIUS);
-        }
-        let (before, after) = (length as i64 / 2, (length as i64 - 1) / 2);
-        if !(-before..=after).contains(&origin) {
-            bail!(
-                Value,
-                "origin is {origin}, and must be from {} to {after} for a size of {length}",
-                -before
-            );
-        }
-        Ok(-before - origin..=after - origin)
-    };
-    lengths.into_iter().zip(origin.expand(axis_count, "origin")?).map(span).collect()
+    Ok((axis.rem_euclid(ndim) as usize, span(length, origin)?))
 }
 
-fn window_reach(
-    input: &Array,
-    axes: &Option<PerAxis<i64>>,
-    size: &Option<PerAxis<usize>>,
-    footprint: Option<&Array>,
-    origin: &PerAxis<i64>,
-) -> Result<Vec<usize>> {
-    let axes = chosen_axes(input, axes)?;
-    let spans = window_spans(axes.len(), size, footprint, origin)?;
-    Ok(on_all_axes(
-        input,
-        &axes,
-        spans.iter().map(|span| (-span.start()).max(*span.end()) as usize),
-    ))
+fn line_reach(input: &Array, weights: &Array, axis: i64, origin: i64) -> Result<Vec<usize>> {
+    let (axis, offsets) = line(input, weights, axis, origin)?;
+    Ok(on_all_axes(input, &[axis], [(-offsets.start()).max(*offsets.end()) as usize]))
 }

@@ -1,30 +1,46 @@
-// The maximum over a list of offsets, one pixel a work-item. It makes one cached read an offset.
-// An offset is (x, y, z, the distance in memory).
+// Sums, extrema and variances over a footprint, chord by chord. A chord of n pixels costs
+// (n + SPAN - 1) / SPAN cached reads a result, and at most n steps.
 
-KERNEL maximum(INPUT(T) source, OUTPUT(T) target, INPUT(long4) offsets, uint count, long4 reach,
-               Border along_z, Border along_y, Border along_x, T outside) {
-    const long3 size = (long3)(along_x.length, along_y.length, along_z.length);
-    const long row = ITEM_ID / size.x;
-    const long3 here = (long3)((long)ITEM_ID - row * size.x, row % size.y, row / size.y);
-    if (here.z >= size.z) return;
+#define RESULT(i) FLIP(totals[i], flip)
 
-    T greatest;
-    if (all(here >= reach.xyz & here + reach.xyz < size)) {
-        __global const T* centre = source + ITEM_ID;
-        greatest = centre[offsets[0].w];
-        _Pragma("unroll 8") for (uint i = 1; i < count; i++) {
-            const T value = centre[((__global const long*)offsets)[4 * i + 3]];
-            greatest = GREATER_OF(greatest, value);
-        }
-    } else {
-        for (uint i = 0; i < count; i++) {
-            const long3 at = here + offsets[i].xyz;
-            const long row = inside_index(at.z, along_z) * size.y + inside_index(at.y, along_y);
-            const bool is_outside =
-                takes_constant(at.z, along_z) | takes_constant(at.y, along_y) | takes_constant(at.x, along_x);
-            const T value = is_outside ? outside : source[row * size.x + inside_index(at.x, along_x)];
-            greatest = i == 0 ? value : GREATER_OF(greatest, value);
-        }
+#if defined(WEIGHTED_SUM) || defined(VARIANCE)
+// Each chord is summed apart, so that a long sum does not drift.
+#define ADD_CHORDS(totals)                           \
+    FOR_EACH_CHORD({                                 \
+        T results[SPAN] = {0};                       \
+        SLIDE(FETCH_DOWN, taps)                      \
+        EACH(i, SPAN) totals[i] += results[i];       \
+    })
+#endif
+
+#define DEVIATE(i, tap, value)                       \
+    const T deviation = (value) - means[i];          \
+    drifts[i] += deviation, results[i] += deviation * inverse * deviation
+
+KERNEL fold_chords(CHORD_PARAMETERS) {
+    TAKE_PLACE(SPAN)
+    T totals[SPAN] = {0};
+#if defined(WEIGHTED_SUM)
+    ADD_CHORDS(totals)
+#elif defined(VARIANCE)
+    // Two passes, the second corrected for the rounding of the mean (Chan, Golub and LeVeque 1983).
+    const T inverse = (T)1 / counts.y;
+    T means[SPAN] = {0}, drifts[SPAN] = {0};
+    ADD_CHORDS(means)
+    EACH(i, SPAN) means[i] = mean_of(means[i], counts.y, inverse);
+    FOR_EACH_CHORD({
+        T results[SPAN] = {0};
+        SLIDE_TAPS(FETCH_DOWN, 0, taps, DEVIATE)
+        EACH(i, SPAN) totals[i] += results[i];
+    })
+    EACH(i, SPAN) {
+        const T drift = drifts[i] * inverse, variance = totals[i] - drift * drift;
+        totals[i] = variance < 0 ? 0 : variance;
     }
-    target[ITEM_ID] = greatest;
+#else
+    T* results = totals;
+    EACH(i, SPAN) results[i] = START;
+    FOR_EACH_CHORD(SLIDE(FETCH_DOWN, taps))
+#endif
+    STORE_COLUMN(SPAN, RESULT)
 }

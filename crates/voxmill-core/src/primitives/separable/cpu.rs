@@ -1,138 +1,223 @@
-//! Each pass folds shifted slices into accumulators that stay in SIMD registers.
+//! Streams rows through rings that stay in the cache, and filters each finished row along x there.
+//!
+//! A box is built from boxes of 4, 16, 64 and so on, so its cost grows with the logarithm of its
+//! size, and a sum rounds the same wherever the image starts.
 
 use super::{Filter, Pass};
-use crate::array::Dense;
-use crate::backend::Number;
-use crate::backend::native::{self, HostBlock, JOB, vectorised};
-use rayon::prelude::*;
-use std::ops::{Add, Mul};
-use voxmill_base::{Result, Scalar, error};
+use crate::backend::native::HostBlock;
+use crate::primitives::window::{
+    Fold, Lane, Reader, Scratch, Stage, Stages, Tap, Tile, block_of, fold_taps, for_each_tile,
+};
+use voxmill_base::{Result, threads};
 
 /// Below this stride, rows across the axis are too short to fill vectors on their own.
-const SHORT_STRIDE: usize = 64;
+const SHORT_STRIDE: usize = 48;
+/// Bytes of a row that are worked on at once.
+const STRIP: usize = 8 << 10;
+/// Bytes in the longest row that goes through both passes whole.
+const LONGEST_ROW: usize = 64 << 10;
 
-pub(super) fn correlate<T>(filter: &Filter, input: Dense, passes: &[Pass]) -> Result<HostBlock>
-where
-    T: Number + Add<Output = T> + Mul<Output = T>,
-{
-    run(filter, input, passes, T::default(), |sum, weight: T, value| sum + weight * value)
-}
-
-pub(super) fn maximum<T: Number>(
+/// Runs `pass`, and `along_x` after it if that is quicker. Also returns how many it ran.
+pub(super) fn run<T: Lane>(
     filter: &Filter,
-    input: Dense,
-    passes: &[Pass],
-) -> Result<HostBlock> {
-    run(filter, input, passes, T::LOWEST, |greatest: T, _, value| greatest.greater_of(value))
-}
-
-fn run<T: Number>(
-    filter: &Filter,
-    input: Dense,
-    passes: &[Pass],
-    start: T,
-    step: impl Fn(T, T, T) -> T + Copy + Sync,
-) -> Result<HostBlock> {
-    let (size, mut input) = (input.size, Some(input));
-    let mut result: Option<HostBlock> = None;
-    for pass in passes {
-        let weights = pass.weights.iter().map(|&w| T::saturating_from(Scalar::Float(w))).collect();
-        let constant = bytemuck::pod_read_unaligned(&filter.constant_bytes());
-        let window = Window { pass, shape: filter.shape, weights, constant, start, step };
-        // The input is let go after the first pass, in case it is a converted copy.
-        let first = input.take();
-        let source = match &first {
-            Some(input) => input.host()?,
-            None => result.as_ref().map_or(&[][..], |block| &block.elements()[..size]),
+    pass: &Pass,
+    along_x: Option<&Pass>,
+) -> Result<(HostBlock, usize)> {
+    let (length, stride) = (filter.shape[pass.axis], pass.stride(filter.shape));
+    let (reader, size) = (Reader::<T>::new(&filter.input, &filter.working)?, filter.input.size);
+    let strip = STRIP / size_of::<T>();
+    if stride < SHORT_STRIDE {
+        let (line, piece) = (Line::new(filter, pass), (strip / stride).max(pass.taps) * stride);
+        let image = [1, size / (length * stride), length * stride];
+        let sides = [1, 16 * piece / piece.min(image[2]), piece];
+        let fill = |tile: Tile<T>| {
+            let mut worker = line.worker(tile.extent[2])?;
+            for (row, target) in (tile.origin[1]..).zip(tile.rows) {
+                reader.write(
+                    worker.run(&reader, row * image[2], tile.origin[2], target.len()),
+                    target,
+                );
+            }
+            Ok(())
         };
-        result = Some(native::produce(size, |target: &mut [T]| {
-            let jobs = target.par_chunks_mut(JOB).enumerate();
-            jobs.for_each(|(job, target)| window.fill(source, job * JOB, target));
-        })?);
+        return Ok((for_each_tile(size, image, sides, &fill)?, 1));
     }
-    result.ok_or_else(|| error!(Value, "a filter needs at least one pass"))
+
+    let line =
+        along_x.filter(|_| stride * size_of::<T>() <= LONGEST_ROW).map(|x| Line::new(filter, x));
+    let width = if line.is_some() { stride } else { stride.min(strip) };
+    // Each band reads its margin again, so there are only enough of them to keep the threads busy.
+    let strips = size / (length * stride) * stride.div_ceil(width);
+    let band = length.div_ceil((3 * threads::count()?).div_ceil(strips)).max(pass.taps).max(16);
+    let levels = levels(pass, filter.fold);
+    let fill = |mut tile: Tile<T>| {
+        let mut worker = line.as_ref().map(|line| line.worker(width)).transpose()?;
+        let mut rings = Rings::new(filter.fold, &levels, tile.extent[2])?;
+        for step in 0..tile.extent[1] + pass.taps - 1 {
+            let row = pass.mode.inside((tile.origin[1] + step) as i64 + pass.first, length);
+            match row {
+                Some(row) => {
+                    reader.read(tile.volume + row * stride + tile.origin[2], rings.input(step))
+                }
+                None => rings.input(step).fill(reader.outside),
+            }
+            let Some(results) = rings.advance(step) else { continue };
+            let results = finished(results, filter.fold, pass);
+            let target = &mut *tile.rows[step + 1 - pass.taps];
+            match &mut worker {
+                Some(worker) => reader.write(worker.run(&reader.of(results), 0, 0, width), target),
+                None => reader.write(results, target),
+            }
+        }
+        Ok(())
+    };
+    Ok((for_each_tile(size, [1, length, stride], [1, band, width], &fill)?, 1 + line.iter().len()))
 }
 
-struct Window<'a, T, Step> {
+fn finished<'a, T: Lane>(results: &'a mut [T], fold: Fold, pass: &Pass) -> &'a [T] {
+    if fold == Fold::Mean {
+        T::divide(results, pass.taps);
+    }
+    results
+}
+
+/// A window's width and the taps that make it, with offsets in positions along the axis.
+type Level = (usize, Vec<Tap>);
+
+/// The levels after the input, of which the last is the whole window.
+fn levels(pass: &Pass, fold: Fold) -> Vec<Level> {
+    if fold == Fold::WeightedSum {
+        let tap = |(offset, &weight)| Tap { level: 0, offset, weight };
+        return vec![(pass.taps, pass.weights.iter().enumerate().map(tap).collect())];
+    }
+    let (mut levels, mut width) = (Vec::new(), 1);
+    while pass.taps / width >= 12 {
+        levels
+            .push((4 * width, (0..4).map(|part| Tap::plain(levels.len(), part * width)).collect()));
+        width *= 4;
+    }
+    let (mut taps, mut level, mut done) = (Vec::new(), levels.len(), 0);
+    while done < pass.taps {
+        // The parts of a maximum may overlap.
+        if done + width <= pass.taps || fold == Fold::Maximum {
+            taps.push(Tap::plain(level, done.min(pass.taps - width)));
+            done += width;
+        } else {
+            (level, width) = (level - 1, width / 4);
+        }
+    }
+    levels.push((pass.taps, taps));
+    levels
+}
+
+/// The latest rows of each level of a window that moves across rows.
+struct Rings<'a, T> {
+    fold: Fold,
+    levels: &'a [Level],
+    /// Each ring's first row in the scratch, and its number of rows.
+    rings: Vec<(usize, usize)>,
+    width: usize,
+    pitch: usize,
+    scratch: Scratch,
+    taps: Vec<(usize, T)>,
+}
+
+impl<'a, T: Lane> Rings<'a, T> {
+    fn new(fold: Fold, levels: &'a [Level], width: usize) -> Result<Self> {
+        let window_of = |level: usize| level.checked_sub(1).map_or(1, |index| levels[index].0);
+        let mut rings = vec![(0, 1); levels.len() + 1];
+        for (window, tap) in
+            levels.iter().flat_map(|(window, taps)| taps.iter().map(move |tap| (window, tap)))
+        {
+            let age = window - window_of(tap.level) - tap.offset;
+            rings[tap.level].1 = rings[tap.level].1.max(age + 1);
+        }
+        for level in 1..rings.len() {
+            rings[level].0 = rings[level - 1].0 + rings[level - 1].1;
+        }
+        // An odd number of cache lines, so that a column does not fall into one set of the cache.
+        let pitch = width.next_multiple_of(block_of::<T>()) + block_of::<T>() / 4;
+        let scratch = Scratch::new::<T>((rings[levels.len()].0 + 1) * pitch)?;
+        Ok(Self { fold, levels, rings, width, pitch, scratch, taps: Vec::new() })
+    }
+
+    /// Room for the input's row.
+    fn input(&mut self, step: usize) -> &mut [T] {
+        &mut self.scratch.aligned()[step % self.rings[0].1 * self.pitch..][..self.width]
+    }
+
+    /// Folds each level's window that ends at that row, and returns the last level's.
+    fn advance(&mut self, step: usize) -> Option<&mut [T]> {
+        let place = |level: usize, row: usize| {
+            (self.rings[level].0 + row % self.rings[level].1) * self.pitch
+        };
+        let scratch = self.scratch.aligned();
+        for (level, (window, taps)) in (1..).zip(self.levels) {
+            let row = (step + 1).checked_sub(*window)?;
+            self.taps.clear();
+            self.taps.extend(
+                taps.iter()
+                    .map(|tap| (place(tap.level, row + tap.offset), T::from_weight(tap.weight))),
+            );
+            let (earlier, own) = scratch.split_at_mut(place(level, row));
+            fold_taps(
+                self.fold,
+                &mut own[..self.width.next_multiple_of(block_of::<T>())],
+                earlier,
+                &self.taps,
+            );
+        }
+        Some(&mut scratch[place(self.levels.len(), 0)..][..self.width])
+    }
+}
+
+/// A window that moves within a row, `step` elements at a time.
+struct Line<'a> {
+    filter: &'a Filter<'a>,
     pass: &'a Pass,
-    shape: &'a [usize],
-    weights: Vec<T>,
-    constant: T,
-    start: T,
-    step: Step,
+    step: usize,
+    stages: Vec<Stage>,
 }
 
-impl<T: Number, Step: Fn(T, T, T) -> T + Copy> Window<'_, T, Step> {
-    /// Computes the results from row-major position `position` on.
-    fn fill(&self, source: &[T], mut position: usize, mut target: &mut [T]) {
-        let (border, stride) = (self.pass.border(self.shape), self.pass.stride(self.shape));
-        let (slab_size, taps) = (border.length() * stride, self.weights.len());
-        let piece_size = if stride < SHORT_STRIDE { slab_size } else { stride };
-        let (mut padded, mut rows) = (Vec::new(), Vec::new());
-        let constants = vec![self.constant; stride.min(JOB)];
-        while !target.is_empty() {
-            let count = target.len().min(piece_size - position % piece_size);
-            let (piece, rest) = target.split_at_mut(count);
-            let within = position % slab_size;
-            let slab = &source[position - within..][..slab_size];
-            let (first, across) = ((within / stride) as i64 + self.pass.first, within % stride);
-            if stride < SHORT_STRIDE {
-                // A padded copy of the stretch lets one long slice serve for each tap.
-                let end = first + ((across + count).div_ceil(stride) + taps - 1) as i64;
-                let mut index = first;
-                padded.clear();
-                while index < end {
-                    let inside = (0..border.length() as i64).contains(&index);
-                    let run = if inside { end.min(border.length() as i64) - index } else { 1 };
-                    padded.extend_from_slice(match border.inside(index) {
-                        Some(at) => &slab[at * stride..][..run as usize * stride],
-                        None => &constants,
-                    });
-                    index += run;
-                }
-                self.fold(piece, |tap| &padded[across + tap * stride..]);
-            } else {
-                rows.clear();
-                rows.extend((first..).take(taps).map(|index| match border.inside(index) {
-                    Some(at) => &slab[at * stride + across..],
-                    None => &constants[..],
-                }));
-                self.fold(piece, |tap| rows[tap]);
-            }
-            (position, target) = (position + count, rest);
+struct LineWorker<'a, T> {
+    line: &'a Line<'a>,
+    stages: Stages<'a, T>,
+    scratch: Scratch,
+}
+
+impl<'a> Line<'a> {
+    fn new(filter: &'a Filter, pass: &'a Pass) -> Self {
+        let step = pass.stride(filter.shape);
+        let stage = |(window, mut taps): Level| {
+            taps.iter_mut().for_each(|tap| tap.offset *= step);
+            Stage { taps, overhang: (pass.taps - window) * step }
+        };
+        Self {
+            filter,
+            pass,
+            step,
+            stages: levels(pass, filter.fold).into_iter().map(stage).collect(),
         }
     }
 
-    fn fold<'s>(&self, target: &mut [T], row: impl Fn(usize) -> &'s [T]) {
-        vectorised(
-            #[inline(always)]
-            || match target.len() {
-                64.. => self.fold_lanes::<16, 4>(target, &row),
-                8.. => self.fold_lanes::<8, 1>(target, &row),
-                _ => self.fold_lanes::<1, 1>(target, &row),
-            },
-        );
+    fn margin(&self) -> usize {
+        (self.pass.taps - 1) * self.step
     }
 
-    /// The last lanes overlap those before them, so that every result takes the same path.
-    #[inline(always)]
-    fn fold_lanes<'s, const LANES: usize, const VECTORS: usize>(
-        &self,
-        target: &mut [T],
-        row: &impl Fn(usize) -> &'s [T],
-    ) {
-        let (step, width) = (self.step, LANES * VECTORS);
-        for at in (0..target.len()).step_by(width) {
-            let at = at.min(target.len() - width);
-            let mut results = [[self.start; LANES]; VECTORS];
-            for (tap, &weight) in self.weights.iter().enumerate() {
-                let values = row(tap)[at..at + width].as_chunks::<LANES>().0;
-                for (results, values) in results.iter_mut().zip(values) {
-                    *results =
-                        std::array::from_fn(|lane| step(results[lane], weight, values[lane]));
-                }
-            }
-            target[at..at + width].copy_from_slice(results.as_flattened());
-        }
+    /// For up to `count` results at a time.
+    fn worker<T: Lane>(&self, count: usize) -> Result<LineWorker<'_, T>> {
+        let stages = Stages::new(self.filter.fold, &self.stages, count + self.margin(), count);
+        Ok(LineWorker { line: self, scratch: Scratch::new::<T>(stages.end())?, stages })
+    }
+}
+
+impl<T: Lane> LineWorker<'_, T> {
+    /// `count` results from element `from` of the row that starts at `row`.
+    fn run(&mut self, reader: &Reader<T>, row: usize, from: usize, count: usize) -> &[T] {
+        let (&Line { filter, pass, step, .. }, scratch) = (self.line, self.scratch.aligned());
+        let (axis, first) =
+            ((pass.mode, filter.shape[pass.axis]), (from / step) as i64 + pass.first);
+        reader.read_line(row, axis, step, first, &mut scratch[..count + self.line.margin()]);
+        finished(self.stages.run(scratch, 0, count), filter.fold, pass)
     }
 }

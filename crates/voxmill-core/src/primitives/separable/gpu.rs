@@ -1,20 +1,22 @@
-//! Plans the launches: the last two axes share one, and every other axis has its own.
+//! Launches the passes: the last two axes may share a launch, and every other axis has its own.
 
-use super::{Filter, Fold, Pass};
-use crate::array::Dense;
-use crate::backend::{Gpu, Kernels, Source, arguments, encode};
+use super::{Filter, Pass};
+use crate::backend::{Gpu, Source, arguments};
 use crate::primitives::border::{Border, Mode};
+use crate::primitives::window::{Edges, span};
 use std::sync::Arc;
-use voxmill_base::{DType, Result, Scalar, error};
+use voxmill_base::Result;
 use voxmill_driver::{Argument, Buffer};
 
-const SOURCE: Source = Source { name: "separable", text: include_str!("separable.cl") };
+const SOURCE: Source = Source {
+    name: "separable",
+    text: concat!(include_str!("../window/slide.cl"), include_str!("separable.cl")),
+};
 
 /// A pass as the kernels take it.
 #[repr(C)]
 #[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
 struct Window {
-    border: Border,
     first: i32,
     taps: i32,
 }
@@ -22,105 +24,97 @@ struct Window {
 struct Launcher<'a> {
     gpu: Gpu,
     filter: &'a Filter<'a>,
-    size: usize,
+    span: usize,
 }
 
-pub(super) fn run(gpu: Gpu, filter: &Filter, input: &Dense, mut passes: &[Pass]) -> Result<Buffer> {
-    let launcher = Launcher { gpu, filter, size: input.size };
-    let last_axis = filter.shape.len() - 1;
-    let fits_tile = |x: &Pass| x.axis == last_axis && x.weights.len() <= gpu.group() / 2 + 1;
-    let mut result = None;
-    while let [pass, rest @ ..] = passes {
-        let (source, kernels) = match &result {
-            Some(previous) => (previous, launcher.kernels(filter.dtype)?),
-            None => (input.buffer()?, launcher.kernels(input.dtype)?),
-        };
-        let (target, left) = match rest {
-            [x, rest @ ..] if pass.axis + 1 == last_axis && fits_tile(x) => {
-                (launcher.plane(&kernels, source, Some(pass), x)?, rest)
-            }
-            _ if fits_tile(pass) => (launcher.plane(&kernels, source, None, pass)?, rest),
-            _ => (launcher.columns(&kernels, source, pass)?, rest),
-        };
-        (result, passes) = (Some(target), left);
-    }
-    result.ok_or_else(|| error!(Value, "a filter needs at least one pass"))
+/// Runs `pass`, and `along_x` after it if that is quicker. Also returns how many it ran.
+pub(super) fn run(
+    gpu: Gpu,
+    filter: &Filter,
+    pass: &Pass,
+    along_x: Option<&Pass>,
+) -> Result<(Buffer, usize)> {
+    let launcher = Launcher { gpu, filter, span: span(filter.working.dtype) };
+    let fits_tile = |x: &Pass| {
+        x.axis + 1 == filter.shape.len() && x.taps + 2 * launcher.span <= gpu.group() + 1
+    };
+    // A tile's margin along x goes through the pass along y too, which is wasteful if both are long.
+    let is_quicker = |x: &&Pass| fits_tile(x) && x.taps * pass.taps <= 8 * gpu.group();
+    Ok(match along_x.filter(is_quicker) {
+        Some(x) => (launcher.plane(Some(pass), x)?, 2),
+        None if fits_tile(pass) => (launcher.plane(None, pass)?, 1),
+        None => (launcher.columns(pass)?, 1),
+    })
 }
 
 impl Launcher<'_> {
-    fn kernels(&self, source: DType) -> Result<Kernels> {
-        let flags: &[_] = if self.filter.fold == Fold::Maximum { &["MAXIMUM"] } else { &[] };
-        self.gpu.kernels(&SOURCE, &[("SOURCE", source), ("T", self.filter.dtype)], flags)
+    fn window(&self, pass: &Pass) -> Result<(Window, Arc<Buffer>)> {
+        let weights = self.filter.working.encoded(pass.weights.iter().copied());
+        Ok((
+            Window { first: pass.first as i32, taps: pass.taps as i32 },
+            self.gpu.constant(&weights)?,
+        ))
     }
 
-    /// Results a work-item; `SPAN` in the kernels.
-    fn span(&self) -> usize {
-        if self.filter.dtype.size() == 8 { 8 } else { 16 }
-    }
-
-    fn window(&self, border: Border, first: i64, weights: &[f64]) -> Result<(Window, Arc<Buffer>)> {
-        let encoded: Vec<u8> = match (self.filter.fold, self.filter.dtype) {
-            (Fold::Maximum, _) => Vec::new(),
-            (_, DType::F64) => bytemuck::cast_slice(weights).to_vec(),
-            _ => weights.iter().flat_map(|&weight| (weight as f32).to_ne_bytes()).collect(),
-        };
-        let window = Window { border, first: first as i32, taps: weights.len() as i32 };
-        Ok((window, self.gpu.constant(&encoded)?))
-    }
-
+    /// `down` slides along columns of `length` values that lie `stride` apart.
     fn launch(
         &self,
-        kernels: &Kernels,
         name: &str,
         groups: usize,
+        (down, length, stride): (&Pass, usize, usize),
         own: &[Argument],
     ) -> Result<Buffer> {
-        let target = self.gpu.buffer(self.size * self.filter.dtype.size())?;
-        let start = match self.filter.fold {
-            Fold::WeightedSum => 0.0,
-            Fold::Maximum if self.filter.dtype == DType::Bool => 0.0,
-            Fold::Maximum => f64::NEG_INFINITY,
-        };
-        let (start, constant) =
-            (encode(Scalar::Float(start), self.filter.dtype), self.filter.constant_bytes());
-        let shared = [(&target).into(), Argument::Value(&start), Argument::Value(&constant)];
-        kernels.run_groups(name, groups, &[&shared, own].concat())?;
+        let Filter { fold, input, working, .. } = self.filter;
+        let offsets = down.first..=down.first + down.taps as i64 - 1;
+        let (edges, near_edges) = Edges::new(self.gpu, (down.mode, length), stride, offsets)?;
+        let ((window, weights), target) =
+            (self.window(down)?, self.gpu.buffer(input.size * working.dtype.size())?);
+        let (flip, outside) = (Argument::Value(&working.flip), Argument::Value(&working.outside));
+        let shared = arguments![
+            &target,
+            input.buffer()?,
+            flip,
+            outside,
+            &edges,
+            &*near_edges,
+            &window,
+            &*weights
+        ];
+        working.kernels(self.gpu, &SOURCE, fold.flag())?.run_groups(
+            name,
+            groups,
+            &[shared, own].concat(),
+        )?;
         Ok(target)
     }
 
-    fn columns(&self, kernels: &Kernels, source: &Buffer, pass: &Pass) -> Result<Buffer> {
-        let (border, stride) = (pass.border(self.filter.shape), pass.stride(self.filter.shape));
-        let (window, weights) = self.window(border, pass.first, &pass.weights)?;
-        let lanes = stride.next_power_of_two().min(64);
-        let strips = self.size / stride / border.length() * border.length().div_ceil(self.span());
+    fn columns(&self, pass: &Pass) -> Result<Buffer> {
+        let (length, stride) = (self.filter.shape[pass.axis], pass.stride(self.filter.shape));
+        // With fewer lanes, more strips of a column meet in a group and share their margins.
+        let lanes = stride.next_power_of_two().min(if pass.taps > 2 * self.span { 32 } else { 64 });
+        let strips = self.filter.input.size / stride / length * length.div_ceil(self.span);
         let groups = stride.div_ceil(lanes) * strips.div_ceil(self.gpu.group() / lanes);
-        let (stride, strips, lane_bits) = (stride as u64, strips as u64, lanes.ilog2());
-        let own = arguments![source, &window, &*weights, &stride, &strips, &lane_bits];
-        self.launch(kernels, "slide_columns", groups, own)
+        let (strips, lane_bits) = (strips as u64, lanes.ilog2());
+        self.launch(
+            "slide_columns",
+            groups,
+            (pass, length, stride),
+            arguments![&strips, &lane_bits],
+        )
     }
 
-    fn plane(
-        &self,
-        kernels: &Kernels,
-        source: &Buffer,
-        y: Option<&Pass>,
-        x: &Pass,
-    ) -> Result<Buffer> {
-        let (shape, span) = (self.filter.shape, self.span());
+    fn plane(&self, y: Option<&Pass>, x: &Pass) -> Result<Buffer> {
+        let (shape, size, span) = (self.filter.shape, self.filter.input.size, self.span);
         let width = shape[x.axis];
-        let (along_x, x_weights) = self.window(x.border(shape), x.first, &x.weights)?;
-        let (along_y, y_weights) = match y {
-            Some(y) => self.window(y.border(shape), y.first, &y.weights)?,
-            None => self.window(Border::new(Mode::Nearest, self.size / width), 0, &[1.0])?,
-        };
-        let height = along_y.border.length();
-        let tiles = width.div_ceil((self.gpu.group() + 1 - x.weights.len()) / span * span);
+        let unchanged = Pass { weights: vec![1.0], ..Pass::over(0, Mode::Nearest, 0, 0) };
+        let (y, height) = y.map_or((&unchanged, size / width), |y| (y, shape[y.axis]));
+        let tiles = width.div_ceil((self.gpu.group() + 1 - x.taps) / span * span);
         let tile_width = width.div_ceil(tiles).next_multiple_of(span);
         let tiles = [width.div_ceil(tile_width), height.div_ceil(span)];
-        let groups = tiles[0] * tiles[1] * (self.size / width / height);
+        let groups = tiles[0] * tiles[1] * (size / width / height);
         let (tile_width, tiles) = (tile_width as u32, tiles.map(|count| count as u32));
-        let own =
-            arguments![source, &along_y, &*y_weights, &along_x, &*x_weights, &tile_width, &tiles];
-        self.launch(kernels, "slide_plane", groups, own)
+        let (border, (window, weights)) = (Border::new(x.mode, width), self.window(x)?);
+        let own = arguments![&border, &window, &*weights, &tile_width, &tiles];
+        self.launch("slide_plane", groups, (y, height, width), own)
     }
 }

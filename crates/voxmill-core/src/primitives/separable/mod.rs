@@ -3,19 +3,13 @@
 mod cpu;
 mod gpu;
 
-use super::border::{Border, Mode};
-use crate::array::Memory;
-use crate::backend::encode;
+use super::border::Mode;
+use super::window::{Extreme, Fold, Working, with_lane};
+use crate::array::{Dense, Memory};
 use crate::{Array, Expr, Storage};
 use std::ops::RangeInclusive;
-use voxmill_base::{DType, Result, Scalar, with_type};
-
-/// What a window makes of its pixels.
-#[derive(Clone, Copy, PartialEq)]
-enum Fold {
-    WeightedSum,
-    Maximum,
-}
+use std::sync::Arc;
+use voxmill_base::{Result, Scalar};
 
 /// A window along one axis.
 pub struct Pass {
@@ -23,30 +17,44 @@ pub struct Pass {
     mode: Mode,
     /// From the output pixel to the window's first.
     first: i64,
-    /// One a pixel of the window; unused by a maximum.
+    taps: usize,
+    /// One a tap, or none if they are all alike.
     weights: Vec<f64>,
 }
 
 impl Pass {
     /// Along `axis` of an array of `shape`, a window whose weights start `first` from the output.
     pub fn weighted(shape: &[usize], axis: usize, mode: Mode, first: i64, weights: &[f64]) -> Self {
-        let length = shape[axis].max(1);
-        let last = first + weights.len() as i64 - 1;
-        let fits = |offset| mode.shortest_offset(offset, length) == offset;
-        if fits(first) && fits(last) {
-            return Self { axis, mode, first, weights: weights.to_vec() };
+        let offsets = first..=first + weights.len() as i64 - 1;
+        if mode.is_shortest(&offsets, shape[axis].max(1)) {
+            return Self { axis, mode, first, taps: weights.len(), weights: weights.to_vec() };
         }
         // Pixels of the window that always read the same place become one.
-        let offsets = || (first..=last).map(|offset| mode.shortest_offset(offset, length));
-        let (low, high) = (offsets().min().unwrap_or(0), offsets().max().unwrap_or(0));
+        let offsets = offsets.map(|offset| mode.shortest_offset(offset, shape[axis].max(1)));
+        let (low, high) = (offsets.clone().min().unwrap_or(0), offsets.clone().max().unwrap_or(0));
         let mut merged = vec![0.0; (high - low + 1) as usize];
-        for (offset, weight) in offsets().zip(weights) {
+        for (offset, weight) in offsets.zip(weights) {
             merged[(offset - low) as usize] += weight;
         }
-        Self { axis, mode, first: low, weights: merged }
+        Self { axis, mode, first: low, taps: merged.len(), weights: merged }
     }
 
-    /// The same for a window without weights, whose `offsets` include 0.
+    /// The same with equal weights that sum to 1, which is quicker.
+    pub fn mean(shape: &[usize], axis: usize, mode: Mode, offsets: RangeInclusive<i64>) -> Self {
+        let pass = Self::over(axis, mode, *offsets.start(), *offsets.end());
+        match mode.is_shortest(&offsets, shape[axis].max(1)) {
+            true => pass,
+            false => Self::weighted(
+                shape,
+                axis,
+                mode,
+                pass.first,
+                &vec![1.0 / pass.taps as f64; pass.taps],
+            ),
+        }
+    }
+
+    /// The window of an extreme, whose `offsets` include 0.
     pub fn plain(shape: &[usize], axis: usize, mode: Mode, offsets: RangeInclusive<i64>) -> Self {
         let (first, last, length) = (*offsets.start(), *offsets.end(), shape[axis].max(1));
         let (first, last) = match mode.period(length) {
@@ -54,11 +62,11 @@ impl Pass {
             Some(period) if last - first >= period => (-(period / 2), (period - 1) / 2),
             Some(_) => (first, last),
         };
-        Self { axis, mode, first, weights: vec![1.0; (last - first + 1) as usize] }
+        Self::over(axis, mode, first, last)
     }
 
-    fn border(&self, shape: &[usize]) -> Border {
-        Border::new(self.mode, shape[self.axis])
+    fn over(axis: usize, mode: Mode, first: i64, last: i64) -> Self {
+        Self { axis, mode, first, taps: (last - first + 1) as usize, weights: Vec::new() }
     }
 
     /// Elements between neighbours along the axis.
@@ -67,53 +75,54 @@ impl Pass {
     }
 }
 
-/// What every pass of one filter shares.
+/// What the next passes of a filter read, and how.
 struct Filter<'a> {
     fold: Fold,
     shape: &'a [usize],
-    /// The type of the result, and of the arithmetic.
-    dtype: DType,
-    constant: Scalar,
+    input: Dense,
+    working: Working,
 }
 
 /// Correlates with each pass's weights in turn. The result is float32 unless the input is float64.
 pub fn correlate(input: &Array, passes: &[Pass], constant: Scalar) -> Result<Array> {
-    let (shape, dtype) = (input.shape(), input.dtype().float_result());
-    Filter { fold: Fold::WeightedSum, shape, dtype, constant }.run(input, passes)
+    let fold = |pass: &Pass| if pass.weights.is_empty() { Fold::Mean } else { Fold::WeightedSum };
+    run(input, passes, Working::for_sums(input.dtype(), constant), fold)
 }
 
-/// The greatest value in the box that the passes span, or NaN if it holds one.
-pub fn maximum(input: &Array, passes: &[Pass], constant: Scalar) -> Result<Array> {
-    let (shape, dtype) = (input.shape(), input.dtype());
-    Filter { fold: Fold::Maximum, shape, dtype, constant }.run(input, passes)
+/// The least or greatest value in the box that the passes span, or NaN if it holds one.
+pub fn extreme(
+    input: &Array,
+    passes: &[Pass],
+    extreme: Extreme,
+    constant: Scalar,
+) -> Result<Array> {
+    run(input, passes, Working::for_order(input.dtype(), extreme, constant), |_| Fold::Maximum)
 }
 
-impl Filter<'_> {
-    fn run(&self, input: &Array, passes: &[Pass]) -> Result<Array> {
-        let device = input.device();
-        let converted = || Expr::from(input).astype(self.dtype).eval()?.to_storage(Storage::Buffer);
-        if passes.is_empty() || input.size() == 0 {
-            return converted();
-        }
-        let memory: Memory = match device.gpu()? {
-            Some(gpu) => gpu::run(gpu, self, &input.dense()?, passes)?.into(),
-            None => {
-                let source = if input.dtype() == self.dtype { input } else { &converted()? };
-                let source = source.dense()?;
-                match (self.fold, self.dtype) {
-                    (Fold::WeightedSum, DType::F64) => cpu::correlate::<f64>(self, source, passes),
-                    (Fold::WeightedSum, _) => cpu::correlate::<f32>(self, source, passes),
-                    (Fold::Maximum, dtype) => {
-                        with_type!(dtype, T => cpu::maximum::<T>(self, source, passes))
-                    }
-                }?
-                .into()
-            }
+fn run(
+    input: &Array,
+    mut passes: &[Pass],
+    working: Working,
+    fold: impl Fn(&Pass) -> Fold,
+) -> Result<Array> {
+    let (device, shape, dtype) = (input.device(), input.shape(), working.result);
+    if passes.is_empty() || input.size() == 0 {
+        return Expr::from(input).astype(dtype).eval()?.to_storage(Storage::Buffer);
+    }
+    let mut filter = Filter { fold: Fold::Mean, shape, input: input.dense()?, working };
+    while let [pass, rest @ ..] = passes {
+        filter.fold = fold(pass);
+        // The last two axes can share a trip through memory.
+        let is_pair =
+            |x: &&Pass| [pass.axis + 2, x.axis + 1] == [shape.len(); 2] && fold(x) == fold(pass);
+        let along_x = rest.first().filter(is_pair);
+        let (memory, done): (Memory, _) = match device.gpu()? {
+            Some(gpu) => gpu::run(gpu, &filter, pass, along_x).map(|it| (it.0.into(), it.1))?,
+            None => with_lane!(filter.working.dtype, T => cpu::run::<T>(&filter, pass, along_x))
+                .map(|it| (it.0.into(), it.1))?,
         };
-        Array::new(device, self.shape, self.dtype, memory)
+        filter.input = Dense { memory: Arc::new(memory), size: input.size(), dtype };
+        (filter.working, passes) = (filter.working.on_its_own_result(), &passes[done..]);
     }
-
-    fn constant_bytes(&self) -> Vec<u8> {
-        encode(self.constant, self.dtype)
-    }
+    Array::stored(device, shape, dtype, filter.input.memory, Storage::Buffer)
 }
