@@ -15,7 +15,6 @@ mod pointwise;
 mod regions;
 mod morphology;
 mod neighbourhood;
-mod pointwise;
 mod ranks;
 mod segmentation;
 mod skeletons;
