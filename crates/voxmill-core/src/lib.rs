@@ -9,8 +9,8 @@ mod expr;
 mod kernel;
 pub mod primitives;
 
-pub use array::{Array, Index, Shape, Storage, Texture};
+pub use array::{Array, Index, Key, Shape, Storage, Texture};
 pub use device::{Device, DeviceStats};
-pub use expr::Expr;
+pub use expr::{Expr, promote};
 pub use kernel::{Argument, Kernel, KernelCall, Profile};
 pub use voxmill_driver::{Address, Sampler};

@@ -50,7 +50,7 @@ index_from_range! {
 }
 
 impl Layout {
-    pub(super) fn indexed(&self, indices: &[Index]) -> Result<Self> {
+    pub fn indexed(&self, indices: &[Index]) -> Result<Self> {
         let ndim = self.shape().len();
         let used =
             indices.iter().filter(|i| matches!(i, Index::At(_) | Index::Range { .. })).count();

@@ -18,9 +18,9 @@ impl fmt::Display for Shape<'_> {
 /// A shape, with strides and an offset in elements.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Layout {
-    ndim: usize,
-    shape: [usize; MAX_AXES],
-    strides: [isize; MAX_AXES],
+    pub(super) ndim: usize,
+    pub(super) shape: [usize; MAX_AXES],
+    pub(super) strides: [isize; MAX_AXES],
     pub offset: usize,
 }
 
@@ -55,28 +55,6 @@ impl Layout {
     /// The one element at `offset`, with no axes yet.
     pub fn at(offset: usize) -> Self {
         Self { offset, ..Self::default() }
-    }
-
-    /// Layouts of one shape with the fewest axes that visit the same elements in the same order.
-    pub fn merged<L: AsMut<[Self]>>(mut layouts: L) -> L {
-        let all = layouts.as_mut();
-        let Some(&original) = all.first() else { return layouts };
-        let mut ndim = 0;
-        for (axis, &size) in original.shape().iter().enumerate().filter(|axis| *axis.1 != 1) {
-            let continues = |it: &Self| it.strides[ndim - 1] == it.strides[axis] * size as isize;
-            let joins = ndim > 0 && all.iter().all(continues);
-            ndim += usize::from(!joins);
-            for layout in &mut *all {
-                layout.shape[ndim - 1] = if joins { layout.shape[ndim - 1] * size } else { size };
-                layout.strides[ndim - 1] = layout.strides[axis];
-            }
-        }
-        for layout in all {
-            layout.ndim = ndim;
-            layout.shape[ndim..].fill(0);
-            layout.strides[ndim..].fill(0);
-        }
-        layouts
     }
 
     /// Adds a last axis.
@@ -114,11 +92,6 @@ impl Layout {
     /// Whether the elements follow each other from the start of the memory.
     pub fn is_dense(&self) -> bool {
         self.offset == 0 && self.is_contiguous()
-    }
-
-    /// Whether it shows an element more than once.
-    pub fn repeats(&self) -> bool {
-        self.shape().iter().zip(self.strides()).any(|(&size, &stride)| size > 1 && stride == 0)
     }
 
     /// This layout repeated to `shape` by NumPy's rule, if it can be. Leading axes of 1 may drop.

@@ -1,18 +1,23 @@
 //! The array type.
 
+mod axes;
 mod create;
 mod host;
 mod index;
+mod key;
 mod layout;
 mod lend;
 mod memory;
+#[cfg(feature = "ndarray")]
+mod ndarray;
 mod storage;
 mod view;
 mod write;
 
 pub use index::Index;
+pub use key::Key;
 pub use layout::Shape;
-pub(crate) use layout::{Layout, broadcast_shapes};
+pub(crate) use layout::{Layout, MAX_AXES, Walk, broadcast_shapes};
 pub(crate) use lend::{Access, Loan, lend};
 pub(crate) use memory::{Dense, Memory};
 pub use storage::{Storage, Texture};

@@ -34,26 +34,25 @@ impl Array {
                 self.ndim()
             );
         }
-        let mut layout = Layout::at(self.layout.offset);
-        for &axis in axes {
-            layout.push(self.shape()[axis], self.layout.strides()[axis])?;
-        }
-        Ok(self.view(layout))
+        Ok(self.view(self.layout.permuted(axes)))
     }
 
     /// A view that repeats the elements to `shape` by NumPy's rule. It cannot be written where it
     /// repeats them.
     pub fn broadcast_to(&self, shape: &[usize]) -> Result<Self> {
-        Layout::dense(shape)?;
-        match self.layout.broadcast_to(shape) {
-            Some(layout) if shape.len() >= self.ndim() => Ok(self.view(layout)),
-            _ => bail!(
-                Value,
-                "shape {} cannot be broadcast to {}",
-                Shape(self.shape()),
-                Shape(shape)
-            ),
+        if shape.len() < self.ndim() {
+            bail!(Value, "shape {} has more axes than {}", Shape(self.shape()), Shape(shape));
         }
+        self.spread_to(shape)
+    }
+
+    /// The same as a value that is assigned, whose leading axes of length 1 may drop.
+    pub(super) fn spread_to(&self, shape: &[usize]) -> Result<Self> {
+        Layout::dense(shape)?;
+        let Some(layout) = self.layout.broadcast_to(shape) else {
+            bail!(Value, "shape {} cannot be broadcast to {}", Shape(self.shape()), Shape(shape));
+        };
+        Ok(self.view(layout))
     }
 
     fn view(&self, mut layout: Layout) -> Self {
@@ -61,28 +60,5 @@ impl Array {
             layout.offset = 0;
         }
         Self { contents: self.contents.clone(), layout }
-    }
-}
-
-impl Layout {
-    /// The same elements in a shape of the same size, if strides can say so.
-    fn reshaped(&self, shape: &[usize]) -> Option<Self> {
-        if self.is_contiguous() || self.size() == 0 {
-            let mut dense = Self::dense(shape).ok()?;
-            dense.offset = self.offset;
-            return Some(dense);
-        }
-        // Each new axis must divide one evenly spaced run of the old ones.
-        let [runs] = Self::merged([*self]);
-        let mut runs = runs.shape().iter().zip(runs.strides());
-        let (mut view, mut left, mut step) = (Self::at(self.offset), 1, 0);
-        for &size in shape {
-            if left == 1 && size > 1 {
-                (left, step) = runs.next().map(|(&size, &stride)| (size, stride))?;
-            }
-            left = left.is_multiple_of(size).then_some(left / size)?;
-            view.push(size, step * left as isize).ok()?;
-        }
-        Some(view)
     }
 }

@@ -1,8 +1,9 @@
 //! Writing into an existing array or view.
 
-use super::{Array, Memory, Shape};
+use super::{Array, Layout, Memory, Shape};
 use crate::Expr;
 use crate::backend::{Gpu, encode_if_fits};
+use crate::primitives::copy::Transfer;
 use crate::primitives::{map, texels};
 use std::sync::Arc;
 use voxmill_base::{Result, Scalar, bail, lock};
@@ -12,7 +13,15 @@ impl Array {
     /// shape and converted as by `astype`. It may refer to this array.
     pub fn assign(&self, value: impl Into<Expr>) -> Result<()> {
         let value = value.into().assigned_to(self.dtype());
-        self.overwrite(Arc::new(value.evaluate_as(self.device(), self.shape())?.0))
+        match value.as_array() {
+            // Python ends `a[0] += 1` by assigning the view to itself.
+            Some(array) if array.is_same_view(self) && !self.layout.repeats() => Ok(()),
+            Some(array) if !self.is_whole() && !Arc::ptr_eq(&array.contents, &self.contents) => {
+                array.ensure_on(self.device())?;
+                self.overwrite(array.spread_to(self.shape())?.dense()?.memory)
+            }
+            _ => self.overwrite(Arc::new(value.evaluate_as(self.device(), self.shape())?.0)),
+        }
     }
 
     /// Sets every element to a stored value of any numeric type, which must fit the array's.
@@ -70,27 +79,39 @@ impl Array {
         if self.size() == 0 {
             return Ok(());
         }
-        if self.layout.repeats() {
-            bail!(Value, "a broadcast view cannot be written: copy it first");
-        }
         let (contents, gpu) = (&*self.contents, self.device().gpu()?);
         let elements = super::as_stored(contents.storage, self.device(), self.shape(), elements)?;
         let mut current = lock(&contents.memory);
-        if self.is_whole() && !matches!(**current, Memory::Image(_)) {
+        let is_image = matches!(**current, Memory::Image(_));
+        if self.is_whole() && !is_image {
             *current = elements;
             return Ok(());
         }
+        if let (true, Some(gpu)) = (is_image, gpu)
+            && let Some(region) = self.region()
+            && let Memory::Image(image) = self.exclusive(&mut current, Some(gpu))?
+        {
+            return texels::write(gpu, image, &region, elements.buffer()?);
+        }
+        drop(current);
+        let (from, to, dtype) = (Layout::dense(self.shape())?, self.layout, self.dtype());
+        self.receive(&Transfer { source: &elements, dtype, from, to, guide: None })
+    }
+
+    /// Runs a transfer in place, to elements of this view.
+    pub(super) fn receive(&self, transfer: &Transfer) -> Result<()> {
+        if self.layout.repeats() {
+            bail!(Value, "a broadcast view cannot be written: copy it first");
+        }
+        let (gpu, mut current) = (self.device().gpu()?, lock(&self.contents.memory));
         match (self.exclusive(&mut current, gpu)?, gpu) {
-            (Memory::Image(image), Some(gpu)) => match self.region() {
-                Some(region) => texels::write(gpu, image, &region, elements.buffer()?),
-                None => {
-                    let whole = &image.format.whole;
-                    let mut linear = texels::read(gpu, image, whole)?.into();
-                    map::place(Some(gpu), &elements, &mut linear, &self.layout, self.dtype())?;
-                    texels::write(gpu, image, whole, linear.buffer()?)
-                }
-            },
-            (linear, _) => map::place(gpu, &elements, linear, &self.layout, self.dtype()),
+            (Memory::Image(image), Some(gpu)) => {
+                let whole = &image.format.whole;
+                let mut linear = texels::read(gpu, image, whole)?.into();
+                transfer.place(Some(gpu), &mut linear)?;
+                texels::write(gpu, image, whole, linear.buffer()?)
+            }
+            (linear, _) => transfer.place(gpu, linear),
         }
     }
 

@@ -14,6 +14,18 @@ pub(super) enum Operand {
 }
 
 pub(super) fn lower(entries: &[Entry]) -> Result<Program> {
+    let (mut program, result) = lower_entries(entries)?;
+    let result = program.computed(result)?;
+    Ok(program.ending_at(result))
+}
+
+/// The result, if it is a weak number.
+pub(super) fn number(entries: &[Entry]) -> Option<Scalar> {
+    let Ok((_, Operand::Number(value, None))) = lower_entries(entries) else { return None };
+    Some(value)
+}
+
+fn lower_entries(entries: &[Entry]) -> Result<(Program, Operand)> {
     let (mut program, mut lowered) = (Program::default(), FxHashMap::default());
     let malformed = || error!(Value, "the expression is malformed");
     for entry in entries {
@@ -37,10 +49,8 @@ pub(super) fn lower(entries: &[Entry]) -> Result<Program> {
         };
         lowered.insert(entry.id, computed);
     }
-    let result = program.computed(
-        entries.last().and_then(|last| lowered.remove(&last.id)).ok_or_else(malformed)?,
-    )?;
-    Ok(program.ending_at(result))
+    let result = entries.last().and_then(|last| lowered.remove(&last.id)).ok_or_else(malformed)?;
+    Ok((program, result))
 }
 
 impl From<Register> for Operand {

@@ -5,6 +5,8 @@ mod lower;
 mod operators;
 mod promote;
 
+pub use promote::promote;
+
 use crate::array::{Memory, broadcast_shapes};
 use crate::primitives::map::{self, Binary, Unary};
 use crate::{Array, Device};
@@ -74,9 +76,7 @@ impl Expr {
         let Some(first) = self.arrays().next() else {
             bail!(Type, "an expression needs at least one array");
         };
-        let shape = self
-            .arrays()
-            .try_fold(Vec::new(), |shape, array| broadcast_shapes(&shape, array.shape()))?;
+        let shape = self.shape()?;
         let (memory, dtype) = self.evaluate_as(first.device(), &shape)?;
         let storage = first.storage_of_result(&shape, dtype);
         Array::stored(first.device(), &shape, dtype, Arc::new(memory), storage)
@@ -119,8 +119,37 @@ impl Expr {
         self.then(Node::Convert(dtype, Conversion::Round))
     }
 
-    pub(crate) fn assigned_to(self, dtype: DType) -> Self {
+    /// Converted as an assigned value is.
+    #[doc(hidden)]
+    pub fn assigned_to(self, dtype: DType) -> Self {
         self.then(Node::Convert(dtype, Conversion::Assign))
+    }
+
+    /// The formula's value, if it is made of plain numbers only.
+    #[doc(hidden)]
+    pub fn as_number(&self) -> Option<Scalar> {
+        lower::number(&self.entries)
+    }
+
+    /// The one array, if the formula does nothing but convert it to the type that it has.
+    pub(crate) fn as_array(&self) -> Option<&Array> {
+        let (Entry { node: Node::Array(array), .. }, rest) = self.entries.split_first()? else {
+            return None;
+        };
+        let keeps = |it: &Entry| matches!(it.node, Node::Convert(to, _) if to == array.dtype());
+        rest.iter().all(keeps).then_some(array)
+    }
+
+    /// The formula's values, to be read: they are not copied if an array already holds them.
+    pub(crate) fn computed(&self, device: &Device) -> Result<Array> {
+        match self.as_array() {
+            Some(array) => array.ensure_on(device).map(|()| array.clone()),
+            None => self.eval_as(device, &self.shape()?),
+        }
+    }
+
+    fn shape(&self) -> Result<Vec<usize>> {
+        self.arrays().try_fold(Vec::new(), |shape, array| broadcast_shapes(&shape, array.shape()))
     }
 
     fn arrays(&self) -> impl Iterator<Item = &Array> {

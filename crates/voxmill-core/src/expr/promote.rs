@@ -2,7 +2,8 @@
 
 use voxmill_base::{DType, Scalar};
 
-pub(super) fn promote(a: DType, b: DType) -> DType {
+/// The least type that holds the values of both, or float32 where no integer does.
+pub fn promote(a: DType, b: DType) -> DType {
     let (Some(first), Some(second)) = (a.integer_range(), b.integer_range()) else {
         return if a == DType::F64 || b == DType::F64 { DType::F64 } else { DType::F32 };
     };

@@ -5,6 +5,8 @@
 //! result on the host.
 
 mod border;
+pub mod compact;
+pub mod copy;
 pub mod distance;
 pub mod footprint;
 pub mod histogram;
@@ -12,8 +14,8 @@ pub mod label;
 pub(crate) mod map;
 pub mod measure;
 pub mod propagate;
-pub mod reconstruct;
 pub mod rank;
+pub mod reconstruct;
 pub mod reduce;
 mod scan;
 pub mod separable;

@@ -5,25 +5,13 @@ use super::{Binary, Input, Program, Register, Step, Test, Unary};
 use crate::array::Layout;
 use crate::backend::encode;
 use crate::backend::native::{self, HostBlock, JOB, vectorised};
+use crate::primitives::copy::with_size;
 use bytemuck::{Pod, cast_slice, cast_slice_mut};
 use rayon::prelude::*;
 use std::ops::Range;
 use voxmill_base::{DType, Result, with_type};
 
 const BLOCK: usize = 2048;
-
-/// Evaluates `$body` with `$T` an unsigned type of the size of `$dtype`, to move values unread.
-macro_rules! with_size {
-    ($dtype:expr, $T:ident => $body:expr) => {
-        with_size!(@arms $dtype, $T, $body, 1 u8, 2 u16, 4 u32)
-    };
-    (@arms $dtype:expr, $T:ident, $body:expr, $($size:literal $rust:ty),+) => {
-        match $dtype.size() {
-            $($size => { type $T = $rust; $body })+
-            _ => { type $T = u64; $body }
-        }
-    };
-}
 
 pub(super) fn run(program: &Program, inputs: &[Input], size: usize) -> Result<HostBlock> {
     let sources = inputs.iter().map(|input| input.memory.host()).collect::<Result<Vec<_>>>()?;
@@ -214,20 +202,6 @@ fn gather<T: Pod>(source: &[T], layout: &Layout, positions: Range<usize>, target
             0 => row.fill(source[first as usize]),
             1 => row.copy_from_slice(&source[first as usize..][..row.len()]),
             _ => (0..).zip(row).for_each(|(x, to)| *to = source[(first + x * step) as usize]),
-        }
-    });
-}
-
-pub(super) fn place(elements: &[u8], target: &mut [u8], layout: &Layout, dtype: DType) {
-    with_size!(dtype, T => scatter::<T>(cast_slice(elements), layout, cast_slice_mut(target)));
-}
-
-fn scatter<T: Pod>(elements: &[T], layout: &Layout, target: &mut [T]) {
-    layout.for_each_row(0..layout.size(), |piece, first, step| {
-        let row = &elements[piece];
-        match step {
-            1 => target[first as usize..][..row.len()].copy_from_slice(row),
-            _ => (0..).zip(row).for_each(|(x, &value)| target[(first + x * step) as usize] = value),
         }
     });
 }

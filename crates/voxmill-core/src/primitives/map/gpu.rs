@@ -41,18 +41,6 @@ pub(super) fn run(
     Ok(result)
 }
 
-pub(super) fn place(
-    gpu: Gpu,
-    elements: &Buffer,
-    target: &Buffer,
-    layout: &Layout,
-    dtype: DType,
-) -> Result<()> {
-    let (size, shape, walk) = (layout.size(), layout.padded_shape(), layout.walk());
-    let kernels = gpu.kernels(&SOURCE, &[("T", dtype)], &[])?;
-    kernels.run_items("place", size, arguments![elements, target, &(size as u64), &shape, &walk])
-}
-
 fn constant_steps(program: &Program) -> impl Iterator<Item = (usize, DType)> {
     program.steps.iter().filter_map(|&(step, dtype)| match step {
         Step::Constant(index) if index < MAX_PASSED => Some((index, dtype)),
@@ -68,9 +56,12 @@ fn source(program: &Program, inputs: &[(bool, DType)]) -> String {
     let (mut parameters, mut loads, mut body) = (String::new(), String::new(), String::new());
     for (index, &(is_dense, dtype)) in inputs.iter().enumerate() {
         let name = opencl_type(dtype);
-        let load = match is_dense {
-            true => format!("((__global const {name}4*)array{index})[quad]"),
-            false => format!("GATHER_QUAD({name}, array{index}, walk{index})"),
+        let load = if is_dense {
+            format!("((__global const {name}4*)array{index})[quad]")
+        } else {
+            let offsets = format!("offsets_of(first, is_in_one_row, shape, walk{index})");
+            let _ = writeln!(loads, "const long4 at{index} = {offsets};");
+            format!("GATHER_QUAD({name}, array{index}, at{index})")
         };
         let _ = write!(parameters, ", INPUT({name}) array{index}, Walk walk{index}");
         let _ = writeln!(loads, "const {name}4 a{index} = {load};");

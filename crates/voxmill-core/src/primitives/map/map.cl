@@ -1,4 +1,4 @@
-// Addressing for generated pointwise kernels, and the kernel that writes into a view.
+// Addressing for generated pointwise kernels.
 //
 // A work-item handles runs of four results, so that each dense operand moves as one vector: every
 // byte is read or written once. A view is read through its strides.
@@ -41,18 +41,19 @@ INLINE long offset_of(const Position position, const Walk walk) {
         for (ulong quad = ((ulong)GROUP_ID * QUADS + turn) * GROUP + LOCAL_ID, once = 1; \
              once && quad * 4 < (size); once = 0)
 
-#define QUAD_POSITIONS(quad, shape)                       \
-    const Position p0 = position_of((quad) * 4, shape);   \
-    const Position p1 = next_position(p0, shape);         \
-    const Position p2 = next_position(p1, shape);         \
-    const Position p3 = next_position(p2, shape);
+#define QUAD_POSITIONS(quad, shape)                         \
+    const Position first = position_of((quad) * 4, shape); \
+    const bool is_in_one_row = first.at[AXES - 1] + 4 <= shape.at[AXES - 1];
 
-#define GATHER_QUAD(type, source, walk)                                       \
-    (type##4)(source[offset_of(p0, walk)], source[offset_of(p1, walk)],       \
-              source[offset_of(p2, walk)], source[offset_of(p3, walk)])
-
-#ifdef T
-KERNEL place(INPUT(T) elements, OUTPUT(T) target, ulong size, Position shape, Walk walk) {
-    if (ITEM_ID < size) target[offset_of(position_of(ITEM_ID, shape), walk)] = elements[ITEM_ID];
+INLINE long4 offsets_of(Position position, bool is_in_one_row, const Position shape, const Walk walk) {
+    long4 offsets = offset_of(position, walk) + (long4)(0, 1, 2, 3) * walk.strides[AXES - 1];
+    if (!is_in_one_row)
+        for (int lane = 1; lane < 4; lane++) {
+            position = next_position(position, shape);
+            const long offset = offset_of(position, walk);
+            offsets = (long4)(offsets.s0, offsets.s23, offset);
+        }
+    return offsets;
 }
-#endif
+
+#define GATHER_QUAD(type, source, at) (type##4)(source[at.s0], source[at.s1], source[at.s2], source[at.s3])

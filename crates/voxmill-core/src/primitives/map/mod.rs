@@ -8,7 +8,7 @@ mod program;
 pub(crate) use arithmetic::Arithmetic;
 pub(crate) use program::{Binary, Program, Register, Step, Test, Unary};
 
-use super::{reduce, texels};
+use super::{copy, reduce, texels};
 use crate::array::{Layout, Memory, ensure_supported};
 use crate::backend::{Gpu, native};
 use crate::{Array, Device, Shape};
@@ -43,12 +43,33 @@ pub(crate) fn run(program: &Program, device: &Device, shape: &[usize]) -> Result
         })?;
         Ok(Input { memory, layout, dtype: array.dtype() })
     };
-    let inputs = program.arrays.iter().map(input).collect::<Result<Vec<_>>>()?;
+    let mut inputs = program.arrays.iter().map(input).collect::<Result<Vec<_>>>()?;
     refuse_negative_exponents(program, device, shape)?;
-    Ok(match device.gpu()? {
-        Some(gpu) => gpu::run(gpu, program, &inputs, &result)?.into(),
+    let gpu = device.gpu()?;
+    if let [(Step::Load(index), dtype)] = program.steps[..] {
+        return copy::packed(gpu, &inputs[index].memory, inputs[index].layout, dtype);
+    }
+    inputs.iter_mut().try_for_each(|input| input.straighten(gpu))?;
+    let layouts = inputs.iter().map(|input| input.layout).chain([result]);
+    let layouts = Layout::merged(layouts.collect::<Vec<_>>());
+    inputs.iter_mut().zip(&layouts).for_each(|(input, &layout)| input.layout = layout);
+    Ok(match gpu {
+        Some(gpu) => gpu::run(gpu, program, &inputs, &layouts[inputs.len()])?.into(),
         None => cpu::run(program, &inputs, result.size())?.into(),
     })
+}
+
+impl Input {
+    /// Packs a large transposed view first, since rows would read one element of each line of memory.
+    fn straighten(&mut self, gpu: Option<Gpu>) -> Result<()> {
+        let own = self.layout.without_repeats();
+        if own.size() > native::JOB && Layout::merged([own])[0].faster_axis().is_some() {
+            self.memory = Arc::new(copy::packed(gpu, &self.memory, own, self.dtype)?);
+            let packed = Layout::dense(own.shape())?;
+            self.layout = packed.broadcast_to(self.layout.shape()).unwrap_or(packed);
+        }
+        Ok(())
+    }
 }
 
 /// An integer has no negative integer power, and a kernel has no way to say so.
@@ -72,27 +93,7 @@ fn refuse_negative_exponents(program: &Program, device: &Device, shape: &[usize]
     Ok(())
 }
 
-/// Writes dense `elements` to the places that `layout` gives in `target`.
-///
-/// The caller holds the array's lock, so this must not wait for worker threads.
-pub(crate) fn place(
-    gpu: Option<Gpu>,
-    elements: &Memory,
-    target: &mut Memory,
-    layout: &Layout,
-    dtype: DType,
-) -> Result<()> {
-    match (gpu, target) {
-        (Some(gpu), target) => gpu::place(gpu, elements.buffer()?, target.buffer()?, layout, dtype),
-        (None, Memory::Host(target)) => {
-            cpu::place(elements.host()?, target, layout, dtype);
-            Ok(())
-        }
-        (None, _) => bail!(Device, "expected host memory"),
-    }
-}
-
-/// A copy of an image, or of the first `bytes` bytes of linear memory, under the same condition as [`place`].
+/// A copy of an image, or of the first `bytes` bytes of linear memory, that waits for no worker threads.
 pub(crate) fn duplicate(gpu: Option<Gpu>, memory: &Memory, bytes: usize) -> Result<Memory> {
     Ok(match (gpu, memory) {
         (Some(gpu), Memory::Image(image)) => {
