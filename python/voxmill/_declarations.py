@@ -14,8 +14,8 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 from ._native import Array
 """
 
-# SciPy's names for the same parameters.
-ALIASES = {"out": "output", "spacing": "sampling"}
+# SciPy's and NumPy's other names for the same parameters.
+ALIASES = {"out": "output", "spacing": "sampling", "a_min": "min", "a_max": "max"}
 
 
 class Parameter(NamedTuple):

@@ -26,6 +26,7 @@ pub struct Parameter {
     pub bounds: Option<Ident>,
     pub starts_keywords: bool,
     pub on_host: bool,
+    pub as_stored: bool,
     pub changes_result: bool,
 }
 
@@ -74,6 +75,7 @@ impl Parameter {
             bounds: None,
             starts_keywords: false,
             on_host: false,
+            as_stored: false,
             changes_result: false,
         };
         for attribute in typed.attrs.iter().filter(|attribute| attribute.path().is_ident("param")) {
@@ -82,6 +84,7 @@ impl Parameter {
                     word if word == "default" => parameter.default = Some(option.value()?.parse()?),
                     word if word == "keyword" => parameter.starts_keywords = true,
                     word if word == "host" => parameter.on_host = true,
+                    word if word == "as_stored" => parameter.as_stored = true,
                     word if word == "changes_result" => parameter.changes_result = true,
                     word => parameter.bounds = Some(word.clone()),
                 }

@@ -75,7 +75,7 @@ fn entry(declaration: &Declaration) -> TokenStream {
         let (name, doc, owned) =
             (parameter.name.to_string(), &parameter.doc, owned(&parameter.declared));
         let bounds = parameter.bounds.clone().unwrap_or(format_ident!("Any"));
-        let on_host = parameter.on_host;
+        let (on_host, as_stored) = (parameter.on_host, parameter.as_stored);
         let default = match &parameter.default {
             Some(literal) => quote!(Some(|| crate::registry::Value::from(#literal))),
             None if parameter.is_required() => quote!(None),
@@ -89,6 +89,7 @@ fn entry(declaration: &Declaration) -> TokenStream {
             bounds: crate::registry::Bounds::#bounds,
             keyword_only: #keyword_only,
             on_host: #on_host,
+            as_stored: #as_stored,
         })
     });
     quote! {

@@ -67,7 +67,10 @@ impl PyOperation {
     #[pyo3(signature = (*arguments))]
     fn __call__<'py>(&self, arguments: &Bound<'py, PyTuple>) -> PyResult<Bound<'py, PyAny>> {
         let py = arguments.py();
-        let device = device_of(py, arguments)?;
+        let listed = self.0.parameters.iter().zip(arguments);
+        let listed = listed.filter(|it| it.0.kind == Kind::List(&Kind::Array));
+        let listed = listed.flat_map(|it| it.1.extract::<Vec<_>>().unwrap_or_default());
+        let device = device_of(py, listed.chain(arguments))?;
         let (mut call, mut out) = (Call::new(self.0), None);
         for (index, (parameter, argument)) in self.0.parameters.iter().zip(arguments).enumerate() {
             let target = if parameter.on_host { &Device::cpu() } else { &device };
@@ -114,7 +117,17 @@ fn value_for(kind: Kind, argument: &Bound<'_, PyAny>, device: &Device) -> PyResu
         // SciPy's `output=` may be a type.
         (Kind::Out, _) if !is_array(argument) => dtype_from(argument).map(|_| Value::None)?,
         (Kind::DType | Kind::Optional(Kind::DType), _) => dtype_from(argument)?.name().into(),
-        (Kind::Operand, _) => Value::Operand(operand_from(argument, device)?),
+        _ if kind.is_operand() => Value::Operand(operand_from(argument, device)?),
+        (Kind::List(Kind::Array), _) => {
+            let Ok(items) = argument.try_iter() else {
+                raise!(argument.py(), Type, "expected a list, not {}", argument.get_type().name()?)
+            };
+            Value::List(
+                items
+                    .map(|it| array_from(&it?, device).map(Value::Array))
+                    .collect::<PyResult<_>>()?,
+            )
+        }
         _ if kind.takes_array() => Value::Array(array_from(argument, device)?),
         _ => plain_value(argument, MAX_NESTING)?,
     })
@@ -180,6 +193,7 @@ fn annotation(kind: Kind, is_result: bool) -> String {
         Kind::Choice(_) => "str".into(),
         Kind::Table => "dict[str, NDArray[Any]]".into(),
         Kind::Optional(kind) => format!("{} | None", inner(kind)),
+        Kind::List(kind) if is_result => format!("tuple[{}, ...]", inner(kind)),
         Kind::List(kind) => format!("Sequence[{}]", inner(kind)),
         Kind::Pair(kind) => format!("tuple[{0}, {0}]", inner(kind)),
         Kind::Either(first, second) => format!("{} | {}", inner(first), inner(second)),

@@ -11,18 +11,20 @@ const MAX_DEPTH: usize = 100;
 const MAX_LENGTH: usize = 20_000;
 
 const COMPARISON: u8 = 1;
-const UNARY: u8 = 7;
-const POWER: u8 = 8;
+const UNARY: u8 = 8;
+const POWER: u8 = 9;
 
 /// Each operator's symbol, precedence and operation. A symbol comes before those that start it.
 const INFIX: &[(&str, u8, &str)] = &[
     ("**", POWER, "power"),
-    ("//", 6, "floor_divide"),
-    ("*", 6, "multiply"),
-    ("/", 6, "divide"),
-    ("%", 6, "remainder"),
-    ("+", 5, "add"),
-    ("-", 5, "subtract"),
+    ("//", 7, "floor_divide"),
+    ("*", 7, "multiply"),
+    ("/", 7, "divide"),
+    ("%", 7, "remainder"),
+    ("+", 6, "add"),
+    ("-", 6, "subtract"),
+    ("<<", 5, "left_shift"),
+    (">>", 5, "right_shift"),
     ("&", 4, "bitwise_and"),
     ("^", 3, "bitwise_xor"),
     ("|", 2, "bitwise_or"),
@@ -160,8 +162,12 @@ fn apply(name: &str, operands: Vec<Expr>) -> Result<Expr> {
             "{name:?} is not a pointwise function: `voxmill ops` lists them"
         ));
     };
-    let wanted = operation.parameters.iter().filter(|it| it.kind == Kind::Operand).count();
-    if operands.len() != wanted {
+    let positional =
+        operation.parameters.iter().take_while(|it| !it.keyword_only && it.kind != Kind::Out);
+    let (least, most) =
+        (positional.clone().filter(|it| it.default.is_none()).count(), positional.count());
+    if !(least..=most).contains(&operands.len()) {
+        let wanted = if least == most { most.to_string() } else { format!("{least} to {most}") };
         return Err(error!(
             Type,
             "{name} takes {wanted} arguments, and was given {}",
@@ -170,7 +176,9 @@ fn apply(name: &str, operands: Vec<Expr>) -> Result<Expr> {
     }
     let mut call = Call::new(operation);
     for (index, operand) in operands.into_iter().enumerate() {
-        call.set(index, Value::Operand(operand));
+        let is_option = !operation.parameters[index].kind.is_operand();
+        let number = is_option.then(|| operand.as_number()).flatten();
+        call.set(index, number.map_or(Value::Operand(operand), Value::Number));
     }
     call.formula()
 }

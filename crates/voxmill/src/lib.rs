@@ -38,9 +38,10 @@ pub use voxmill_base::{DType, Element, Error, ErrorKind, Result, Scalar};
 pub use voxmill_core::primitives::Mode;
 pub use voxmill_core::primitives::measure::Column;
 pub use voxmill_core::{Address, Argument, Kernel, KernelCall, Profile, Sampler};
-pub use voxmill_core::{Array, Device, DeviceStats, Expr, Index, Storage, Texture};
+pub use voxmill_core::{Array, Device, DeviceStats, Expr, Index, Key, Storage, Texture};
 
-/// Runs the guide's Rust examples.
+/// Runs the guides' Rust examples.
 #[cfg(doctest)]
 #[doc = include_str!("../../../docs/kernels.md")]
-struct KernelGuide;
+#[doc = include_str!("../../../docs/arrays.md")]
+struct Guides;

@@ -67,6 +67,55 @@ fn clone_shares_and_copy_duplicates() -> Result<()> {
 }
 
 #[test]
+fn views_and_keys_read_and_write() -> Result<()> {
+    on_each_device(|device| {
+        let array = Array::arange(device, 0, 6, 1, DType::I16)?.reshape(&[2, 3])?;
+        assert_eq!(array.transpose(&[1, 0])?.to_vec::<i16>()?, [0, 3, 1, 4, 2, 5]);
+        let columns = Array::from_slice(device, &[2], &[-1i64, 0])?;
+        assert_eq!(array.get(&[1.into(), (&columns).into()])?.to_vec::<i16>()?, [5, 3]);
+        array.set(&[(&array.gt(3).eval()?).into()], -1)?;
+        flip(&array).run()?.set(&[(..).into(), (&columns).into()], &columns * 7)?;
+        assert_eq!(array.to_vec::<i16>()?, [-7, 1, 0, -7, -1, 0]);
+        assert_eq!(nonzero(&array).run()?[1].to_vec::<i64>()?, [0, 1, 0, 1]);
+        assert_eq!(clip(&array).a_min(0).run()?.to_vec::<i16>()?, [0, 1, 0, 0, 0, 0]);
+        Ok(())
+    })
+}
+
+#[test]
+fn filled_arrays_are_joined_and_padded() -> Result<()> {
+    on_each_device(|device| {
+        let parts =
+            [Array::ones(device, &[1], DType::I16)?, Array::full(device, &[1], 5, DType::I16)?];
+        let row = concatenate(parts).run()?;
+        assert_eq!(pad(&row, (1, 0)).constant_values(9).run()?.to_vec::<i16>()?, [9, 1, 5]);
+        assert_eq!(pad(&row, 1).mode(PadMode::Wrap).run()?.to_vec::<i16>()?, [5, 1, 5, 1]);
+        assert_eq!(Array::zeros(device, &[2], DType::I16)?.to_vec::<i16>()?, [0, 0]);
+        assert_eq!(
+            Array::full(device, &[1], 300, DType::U8).unwrap_err().kind(),
+            ErrorKind::Overflow
+        );
+        Ok(())
+    })
+}
+
+#[cfg(feature = "ndarray")]
+#[test]
+fn ndarray_arrays_of_any_layout_convert() -> Result<()> {
+    on_each_device(|device| {
+        let host =
+            ndarray::Array3::from_shape_fn((2, 3, 4), |(z, y, x)| (z * 99 + y * 9 + x) as i16);
+        for view in [host.view(), host.t(), host.slice(ndarray::s![..;-1, 1.., ..0])] {
+            let array = Array::from_ndarray(device, &view)?;
+            assert_eq!(array.to_vec::<i16>()?, view.iter().copied().collect::<Vec<_>>());
+            assert_eq!(array.to_ndarray::<i16>()?, view.into_dyn());
+            assert_eq!(array.to_ndarray::<f32>().unwrap_err().kind(), ErrorKind::Type);
+        }
+        Ok(())
+    })
+}
+
+#[test]
 fn mistakes_are_errors_with_a_kind() -> Result<()> {
     on_each_device(|device| {
         let array = scrambled(device, &[4, 5])?;

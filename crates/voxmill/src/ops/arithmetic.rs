@@ -2,7 +2,7 @@
 
 use super::pointwise::{binary, pointwise};
 use crate::registry::Out;
-use crate::{Expr, Result};
+use crate::{DType, Expr, Result};
 
 binary! { x1, x2:
     /// The sum of two operands. Integers wrap.
@@ -37,6 +37,16 @@ binary! { x1, x2:
     bitwise_or => x1 | x2;
     /// The bits that just one operand has.
     bitwise_xor => x1 ^ x2;
+    /// The first operand's bits moved up. A count outside the type's width gives 0.
+    left_shift => x1 << x2;
+    /// The first operand's bits moved down. A count outside the type's width leaves only the sign.
+    right_shift => x1 >> x2;
+    /// Whether both operands are non-zero.
+    logical_and => x1.ne(0) & x2.ne(0);
+    /// Whether either operand is non-zero.
+    logical_or => x1.ne(0) | x2.ne(0);
+    /// Whether just one operand is non-zero.
+    logical_xor => x1.ne(0) ^ x2.ne(0);
 }
 
 pointwise! {
@@ -46,4 +56,22 @@ pointwise! {
     absolute(x: "The operand.") => x.abs();
     /// The operand with every bit flipped; for a mask, its complement.
     invert(x: "The operand.") => !x;
+    /// Whether each element is zero.
+    logical_not(x: "The operand.") => x.eq(0);
+    /// A copy of the operand.
+    positive(x: "The operand.") => x;
+    /// -1, 0 or 1 as each element is negative, zero or positive, and NaN for NaN.
+    sign(x: "The operand.") => x.sign();
+    /// Each element times itself. Integers wrap.
+    square(x: "The operand.") => counted(x)?.pow(2);
+    /// 1 divided by each element, in the operand's type. So integers other than 1 and -1 give 0.
+    reciprocal(x: "The operand.") => match x.dtype()?.is_float() {
+        true => 1.0 / x,
+        false => x.clone().abs().eq(1).select(counted(x)?, 0),
+    };
+}
+
+/// Bool becomes int8, as in NumPy's functions that have no meaning for truth values.
+fn counted(x: Expr) -> Result<Expr> {
+    Ok(if x.dtype()? == DType::Bool { x.astype(DType::I8) } else { x })
 }

@@ -2,6 +2,7 @@
 
 use super::{Convert, Kind, Operation, Reach, Value};
 use crate::{Array, Device, Error, Expr, Result, Storage};
+use std::iter::repeat;
 use voxmill_base::{bail, error};
 
 /// An operation and the arguments given so far.
@@ -79,7 +80,8 @@ impl Call {
 
         // Bodies work on buffers, so that an image is converted once however many steps read it.
         let (mut out, mut first, mut device) = (None, None, None);
-        for (parameter, argument) in operation.parameters.iter().zip(&mut arguments) {
+        let given = operation.parameters.iter().zip(&mut arguments);
+        for (parameter, argument) in given.flat_map(|(it, value)| repeat(it).zip(items(value))) {
             let Value::Array(array) = argument else { continue };
             if parameter.on_host {
                 *array = array.to_device(&Device::cpu())?;
@@ -88,7 +90,7 @@ impl Call {
             array.ensure_on(device.get_or_insert_with(|| array.device().clone()))?;
             if parameter.kind == Kind::Out {
                 out = Some(array.clone());
-            } else {
+            } else if !parameter.as_stored {
                 first.get_or_insert_with(|| array.clone());
                 *array = array.to_storage(Storage::Buffer)?;
             }
@@ -132,6 +134,14 @@ fn delivered(result: Value, out: &mut Option<Array>, first: Option<&Array>) -> R
         }
         (None, None) => result,
     }))
+}
+
+/// A list's items, or the one value.
+fn items(value: &mut Value) -> &mut [Value] {
+    match value {
+        Value::List(items) => items,
+        single => std::slice::from_mut(single),
+    }
 }
 
 fn arrays(arguments: &[Value]) -> impl Iterator<Item = &Array> {

@@ -102,6 +102,11 @@ impl Kind {
             Self::Either(one, Self::List(item)) if one == *item => {
                 format!("{}, or a list of them", one.describe(bounds))
             }
+            Self::Either(one, Self::Either(Self::List(item), Self::List(Self::List(_))))
+                if one == *item =>
+            {
+                format!("{}, a list of them, or a list of such lists", one.describe(bounds))
+            }
             Self::Either(first, second) => {
                 format!("{}, or {}", first.describe(bounds), second.describe(bounds))
             }
@@ -110,6 +115,11 @@ impl Kind {
 
     /// Whether a front end should read the value as an array.
     pub fn takes_array(self) -> bool {
-        matches!(self, Self::Array | Self::Out | Self::Operand | Self::Optional(Self::Array))
+        matches!(self, Self::Array | Self::Out | Self::Optional(Self::Array)) || self.is_operand()
+    }
+
+    /// Whether the value may be part of a formula.
+    pub fn is_operand(self) -> bool {
+        matches!(self, Self::Operand | Self::Optional(Self::Operand))
     }
 }

@@ -38,6 +38,8 @@ pub struct Parameter {
     pub keyword_only: bool,
     /// Whether it is a small array that is read on the host, such as a footprint, and so may be on any device.
     pub on_host: bool,
+    /// Whether the body gets the array in its own storage, so that it can return a view.
+    pub as_stored: bool,
 }
 
 /// How far a pixel's result looks.
