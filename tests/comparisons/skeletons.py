@@ -21,7 +21,7 @@ def topology(mask):
 
 @functools.cache
 def is_spare(cube):
-    """Whether the middle of 3x3x3 bytes is simple and ends no line (Bertrand and Malandain, 1994)."""
+    """Whether a cube's middle is simple (Bertrand and Malandain, 1994) and ends no line."""
     around = np.frombuffer(cube, bool).reshape(3, 3, 3).copy()
     around[1, 1, 1] = False
     steps = np.abs(np.indices(around.shape) - 1).sum(axis=0)

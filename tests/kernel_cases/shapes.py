@@ -16,6 +16,9 @@ CASES = [
     lambda put: vm.local_maxima(put(noise((9, 21), "uint8") // 64)),
     lambda put: vm.distance_transform_edt(put(noise(301) < 200)),
     lambda put: vm.distance_transform_edt(put(noise((140, 5)) < 250), (1, 1e4)),
+    lambda put: vm.distance_transform_edt(
+        put(np.arange(1100).reshape(550, 2) % 1099), None, False, True
+    ),
     lambda put: vm.distance_transform_edt(put(noise((3, 18, 35)) < 250), None, False, True),
     reconstructed(noise((4, 7, 9), "uint32")),
     reconstructed(noise((9, 11), "uint64")),

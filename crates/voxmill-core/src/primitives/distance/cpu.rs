@@ -54,38 +54,6 @@ fn along_rows<K: Square>(
     sources: &mut [i32],
 ) {
     let (width, weight) = (pass.length, K::narrowed(pass.weight));
-    let search = |mask: &[u8], squares: &mut [K], sources: &mut [i32]| {
-        sources.iter_mut().zip(0..).for_each(|(source, x)| *source = x);
-        for_each_run(
-            mask,
-            #[inline(always)]
-            |run, value| {
-                let (left, right) = (run.start as i32 - 1, run.end as i32);
-                // Pixels before `middle` take the background on the left.
-                let middle = match (value, run.start > 0, run.end < width) {
-                    (0, ..) => return squares[run].fill(K::default()),
-                    (_, true, true) => (run.start + run.end).div_ceil(2),
-                    (_, true, false) => run.end,
-                    (_, false, true) => run.start,
-                    (_, false, false) => {
-                        sources.fill(-1);
-                        return squares.fill(K::FAR);
-                    }
-                };
-                for (half, source) in [(run.start..middle, left), (middle..run.end, right)] {
-                    for (square, x) in
-                        squares[half.clone()].iter_mut().zip(half.start as i32..i32::MAX)
-                    {
-                        *square = weight.times_squared(x.abs_diff(source));
-                    }
-                    sources.get_mut(half).unwrap_or_default().fill(source);
-                }
-            },
-        );
-        if let Some(unit) = unit {
-            squares.iter_mut().for_each(|square| *square = square.distance_bits(unit));
-        }
-    };
     let job = JOB.next_multiple_of(width);
     let jobs: Vec<_> =
         mask.chunks(job).zip(squares.chunks_mut(job)).zip(pieces(sources, job)).collect();
@@ -94,10 +62,50 @@ fn along_rows<K: Square>(
         for ((mask, squares), sources) in rows {
             vectorised(
                 #[inline(always)]
-                || search(mask, squares, sources),
+                || search_row(mask, weight, unit, squares, sources),
             );
         }
     });
+}
+
+#[inline(always)]
+fn search_row<K: Square>(
+    mask: &[u8],
+    weight: K,
+    unit: Option<f32>,
+    squares: &mut [K],
+    sources: &mut [i32],
+) {
+    let width = mask.len();
+    sources.iter_mut().zip(0..).for_each(|(source, x)| *source = x);
+    for_each_run(
+        mask,
+        #[inline(always)]
+        |run, value| {
+            let (left, right) = (run.start as i32 - 1, run.end as i32);
+            // Pixels before `middle` take the background on the left.
+            let middle = match (value, run.start > 0, run.end < width) {
+                (0, ..) => return squares[run].fill(K::default()),
+                (_, true, true) => (run.start + run.end).div_ceil(2),
+                (_, true, false) => run.end,
+                (_, false, true) => run.start,
+                (_, false, false) => {
+                    sources.fill(-1);
+                    return squares.fill(K::FAR);
+                }
+            };
+            for (half, source) in [(run.start..middle, left), (middle..run.end, right)] {
+                for (square, x) in squares[half.clone()].iter_mut().zip(half.start as i32..i32::MAX)
+                {
+                    *square = weight.times_squared(x.abs_diff(source));
+                }
+                sources.get_mut(half).unwrap_or_default().fill(source);
+            }
+        },
+    );
+    if let Some(unit) = unit {
+        squares.iter_mut().for_each(|square| *square = square.distance_bits(unit));
+    }
 }
 
 /// A slab's rows, cut into bands of lines.

@@ -4,11 +4,16 @@
 // Rows are searched as bits. Along each other axis, neighbouring work-items take neighbouring lines,
 // so that reads and writes coalesce. `guide` finds the best source for every 16th position, from
 // coarse to fine, and `fill` tries all sources between two guides on the 16 positions there, in
-// registers. A pass reads the squares little more than once where objects are small.
+// registers. A pass reads the squares little more than once where objects are small. A long search,
+// as in the middle of a large object, would hold up its launch. It is put off to one in which several
+// work-items share it.
 
 // The square of a distance to no background at all. A line's length, squared, can still be added.
 #define FAR ((K)1 << (K_BITS - 1))
 #define BLOCK 16
+#define LONG_SEARCH 512
+#define SHARERS 16
+#define SEARCHES (GROUP / SHARERS)
 
 INLINE float distance_of(K square, float unit) {
     // Some devices are slow to take the root of 0.
@@ -65,121 +70,188 @@ KERNEL along_rows(INPUT(uint) bits, INPUT(uint) ranks, INPUT(ulong2) ends, INPUT
     }
 }
 
-// The array as slabs of `length` rows of `stride` elements. A line is a column of a slab.
+// The array as slabs of `length` rows of `stride` elements. A line is a column of a slab. It has a
+// guide for the start of each of its `blocks`, and one more for its end.
 typedef struct { ulong slabs, length, stride, blocks; } Lines;
 
-INLINE K cost_of(K square, uint from, uint to, K weight) {
-    const K steps = abs_diff(from, to);
+// The sources to try in the line that starts at `start`, for `position` or the block from there.
+typedef struct { ulong start, guide; uint position, low, high, padding; } Search;
+
+// A source and what it costs.
+typedef struct { K cost; uint source; } Choice;
+
+INLINE K cost_of(K square, uint source, uint position, K weight) {
+    const K steps = abs_diff(source, position);
     return square + weight * steps * steps;
 }
 
-// Finds the best source for the first position of `points` blocks a line: every `step`th, but for
-// those that are known, which are every fourth of them below the top level. Where there are few,
-// `sharers` work-items share each search. Groups take many points of few lines, to reuse reads.
-KERNEL guide(INPUT(K) squares, Lines lines, K weight, uint step, uint points, uint is_top, uint sharers,
-             __global uint* guides) {
+INLINE bool is_put_off(const Search search, __global Search* later, __global uint* later_count) {
+    if (search.high - search.low <= LONG_SEARCH) return false;
+    later[atomic_inc(later_count)] = search;
+    return true;
+}
+
+// The best of the sharers' choices, for the first of them.
+INLINE Choice agreed(Choice own, __local K* costs, __local uint* sources) {
+    SYNC;
+    costs[LOCAL_ID] = own.cost;
+    sources[LOCAL_ID] = own.source;
+    SYNC;
+    for (uint other = LOCAL_ID + SEARCHES; LOCAL_ID < SEARCHES && other < GROUP; other += SEARCHES)
+        if (costs[other] < own.cost || (costs[other] == own.cost && sources[other] < own.source))
+            own = (Choice){costs[other], sources[other]};
+    return own;
+}
+
+// The best of every `step`th source from `from` on.
+INLINE Choice best_source(GLOBAL(K) squares, const Search search, uint from, uint step, ulong stride, K weight) {
+    Choice best = {~(K)0, 0};
+    for (squares += search.start + from * stride; from <= search.high; from += 8 * step, squares += 8 * step * stride) {
+        if (from > search.position && cost_of(0, from, search.position, weight) >= best.cost) break;
+        K values[8];
+        UNROLL for (uint n = 0; n < 8; n++) values[n] = from + n * step <= search.high ? squares[n * step * stride] : FAR;
+        UNROLL for (uint n = 0; n < 8; n++) {
+            const K cost = cost_of(values[n], from + n * step, search.position, weight);
+            if (cost < best.cost) best = (Choice){cost, from + n * step};
+        }
+    }
+    return best;
+}
+
+// Finds `points` guides a line. At the top level they are every `step`th and the last; below it,
+// three between each two that are known. A group takes many points of few lines, to reuse reads.
+KERNEL guide(INPUT(K) squares, Lines lines, K weight, __global uint* guides, __global Search* later,
+             __global uint* later_count, uint step, uint points, uint is_top) {
+    const ulong lanes = min(lines.stride, 32UL), bundle = lanes == 32 ? ITEM_ID / 32 : ITEM_ID / lanes;
+    const ulong band = bundle / points, bands = (lines.stride + 31) / 32, slab = band / bands;
+    const ulong column = (band - slab * bands) * 32 + ITEM_ID - bundle * lanes;
+    if (slab >= lines.slabs || column >= lines.stride) return;
+    const uint point = bundle - band * points, last = lines.length - 1;
+    const uint block = min((ulong)(is_top ? point : point / 3 * 4 + point % 3 + 1) * step, lines.blocks);
+    const uint position = min(block * BLOCK, last), before = block & -(4 * step);
+    const ulong first_guide = slab * (lines.blocks + 1) * lines.stride + column;
+    Search search = {slab * lines.length * lines.stride + column, first_guide + block * lines.stride, position, 0, last};
+
+    K bound = squares[search.start + position * lines.stride];
+    if (!bound) {
+        guides[search.guide] = position;
+        return;
+    }
+    if (!is_top) {
+        search.low = guides[first_guide + before * lines.stride];
+        search.high = guides[first_guide + min((ulong)before + 4 * step, lines.blocks) * lines.stride];
+        bound = min(bound, cost_of(squares[search.start + search.low * lines.stride], search.low, position, weight));
+        bound = min(bound, cost_of(squares[search.start + search.high * lines.stride], search.high, position, weight));
+    }
+    const uint reach = convert_uint_sat(sqrt((float)bound / (float)weight) * 1.0001f);
+    search.low = max(search.low, sub_sat(position, reach));
+    search.high = min(search.high, add_sat(position, reach));
+    if (is_put_off(search, later, later_count)) return;
+    // A round start keeps neighbouring lines on one row.
+    const uint from = search.low & ~(0x1FFFFFFFu >> clz((search.high - search.low) | 1));
+    guides[search.guide] = best_source(squares, search, from, 1, lines.stride, weight).source;
+}
+
+KERNEL guide_later(INPUT(K) squares, Lines lines, K weight, OUTPUT(uint) guides, INPUT(Search) later,
+                   INPUT(uint) later_count) {
     __local K costs[GROUP];
     __local uint sources[GROUP];
-    const uint searches = GROUP / sharers, sharer = LOCAL_ID / searches, lanes = min(lines.stride, 32UL);
-    const ulong search = (ulong)GROUP_ID * searches + (LOCAL_ID & (searches - 1)), bundle = search / lanes;
-    const ulong band = bundle / points, bands = (lines.stride + 31) / 32, slab = band / bands;
-    const ulong column = (band - slab * bands) * 32 + search - bundle * lanes;
-    const uint point = bundle - band * points, block = (is_top ? point : point / 3 * 4 + point % 3 + 1) * step;
-    const bool is_real = slab < lines.slabs && column < lines.stride;
-    __global uint* own_guides = guides + slab * lines.blocks * lines.stride + column;
-
-    K least = ~(K)0;
-    uint best = 0;
-    if (is_real) {
-        GLOBAL(K) line = squares + slab * lines.length * lines.stride + column;
-        const uint at = block * BLOCK, before = block & -(4 * step), after = before + 4 * step;
-        best = at;
-        least = line[at * lines.stride];
-        if (least) {
-            uint low = is_top ? 0 : own_guides[before * lines.stride];
-            uint high = is_top || after >= lines.blocks ? lines.length - 1 : own_guides[after * lines.stride];
-            const K bound = min(least, min(cost_of(line[low * lines.stride], low, at, weight),
-                                           cost_of(line[high * lines.stride], high, at, weight)));
-            const uint reach = convert_uint_sat(sqrt((float)bound / (float)weight) * 1.0001f);
-            low = max(low, sub_sat(at, reach));
-            high = min(high, add_sat(at, reach));
-            // A round start keeps neighbouring lines on one row.
-            low &= ~(0x1FFFFFFFu >> clz((high - low) | 1));
-            least = ~(K)0;
-            for (uint from = low + sharer; from <= high; from += 8 * sharers) {
-                if (from > at && cost_of(0, from, at, weight) >= least) break;
-                K values[8];
-                UNROLL for (uint n = 0; n < 8; n++) values[n] = line[min(from + n * sharers, high) * lines.stride];
-                UNROLL for (uint n = 0; n < 8; n++) {
-                    const uint source = min(from + n * sharers, high);
-                    const K cost = cost_of(values[n], source, at, weight);
-                    if (cost < least) least = cost, best = source;
-                }
-            }
-        }
+    const uint count = *later_count;
+    for (uint first = GROUP_ID * SEARCHES; first < count; first += get_num_groups(0) * SEARCHES) {
+        const uint entry = first + LOCAL_ID % SEARCHES;
+        const Search search = later[min(entry, count - 1)];
+        const uint from = (search.low & -64) + LOCAL_ID / SEARCHES;
+        const Choice best = agreed(best_source(squares, search, from, SHARERS, lines.stride, weight), costs, sources);
+        if (LOCAL_ID < SEARCHES && entry < count) guides[search.guide] = best.source;
     }
-    costs[LOCAL_ID] = least;
-    sources[LOCAL_ID] = best;
     SYNC;
-    if (is_real && !sharer) {
-        for (uint other = LOCAL_ID + searches; other < GROUP; other += searches)
-            if (costs[other] < least || (costs[other] == least && sources[other] < best))
-                least = costs[other], best = sources[other];
-        own_guides[block * lines.stride] = best;
-    }
 }
 
-KERNEL fill(INPUT(K) squares, INPUT(uint) guides, Lines lines, K weight, float unit, uint is_last,
-            __global void* target, __global int* sources) {
-    const ulong row = ITEM_ID / lines.stride, column = ITEM_ID - row * lines.stride, slab = row / lines.blocks;
-    if (slab >= lines.slabs) return;
-    const uint block = row - slab * lines.blocks, first = block * BLOCK;
-    const uint high = block + 1 < lines.blocks ? guides[ITEM_ID + lines.stride] : lines.length - 1;
-    const ulong start = slab * lines.length * lines.stride + column;
-
-    // With d = source - first, position i costs square + weight * (d² - 2 d i + i²). The last term
-    // is the same for all sources, so a constant that keeps the sum positive stands in for it.
-    const K stand_in = weight * (BLOCK * BLOCK);
-    K least[BLOCK];
-    uint best[BLOCK];
-    UNROLL for (int i = 0; i < BLOCK; i++) least[i] = ~(K)0, best[i] = 0;
-    for (uint from = guides[ITEM_ID] & ~3u; from <= high; from += 4) {
+// The same for all positions of a block. With d = source - position, the `i`th costs
+// square + weight * (d² - 2 d i + i²). The last term is the same for all sources, so until `store`
+// a constant that keeps the sum positive stands in for it.
+INLINE void best_sources(Choice* best, GLOBAL(K) squares, const Search search, uint from, uint step, ulong stride, K weight) {
+    UNROLL for (int i = 0; i < BLOCK; i++) best[i] = (Choice){~(K)0, 0};
+    squares += search.start + from * stride;
+    K coming[4];
+    UNROLL for (uint n = 0; n < 4; n++) coming[n] = from + n * step <= search.high ? squares[n * step * stride] : FAR;
+    for (; from <= search.high; from += 4 * step) {
         K values[4];
-        UNROLL for (uint n = 0; n < 4; n++) values[n] = squares[start + min(from + n, high) * lines.stride];
+        squares += 4 * step * stride;
         UNROLL for (uint n = 0; n < 4; n++) {
-            const uint source = min(from + n, high);
-            const K d = (K)source - first, at_first = values[n] + weight * d * d + stand_in, slope = -2 * weight * d;
+            values[n] = coming[n];
+            coming[n] = from + (n + 4) * step <= search.high ? squares[n * step * stride] : FAR;
+        }
+        UNROLL for (uint n = 0; n < 4; n++) {
+            const K d = (K)(from + n * step) - search.position;
+            const K at_first = values[n] + weight * (d * d + BLOCK * BLOCK), slope = -2 * weight * d;
             UNROLL for (uint i = 0; i < BLOCK; i++) {
                 const K cost = at_first + slope * i;
-                if (WITH_INDICES && cost < least[i]) best[i] = source;
-                least[i] = min(least[i], cost);
+                if (WITH_INDICES && cost < best[i].cost) best[i].source = from + n * step;
+                best[i].cost = min(best[i].cost, cost);
             }
         }
     }
-    UNROLL for (uint i = 0; i < BLOCK; i++) if (first + i < lines.length) {
-        const ulong at = start + (first + i) * lines.stride;
-        const K square = min(least[i] - stand_in + weight * (i * i), FAR);
-        if (is_last) ((__global float*)target)[at] = distance_of(square, unit);
-        else ((__global K*)target)[at] = square;
-        if (WITH_INDICES) sources[at] = best[i];
-    }
 }
 
-// Follows each pass's choice, from the first axis to the last. An axis of length 1 has no pass.
-KERNEL trace(GLOBAL(int) first, GLOBAL(int) second, GLOBAL(int) third, GLOBAL(int) in_rows, ulong4 lengths,
+INLINE void store(const Choice best, uint i, ulong at, K weight, float unit, uint is_last, __global void* target,
+                  __global int* sources) {
+    const K square = min(best.cost - weight * (BLOCK * BLOCK - i * i), FAR);
+    if (is_last) ((__global float*)target)[at] = distance_of(square, unit);
+    else ((__global K*)target)[at] = square;
+    if (WITH_INDICES) sources[at] = best.source;
+}
+
+KERNEL fill(INPUT(K) squares, Lines lines, K weight, INPUT(uint) guides, __global Search* later,
+            __global uint* later_count, float unit, uint is_last, __global void* target, __global int* sources) {
+    const ulong row = ITEM_ID / lines.stride, column = ITEM_ID - row * lines.stride, slab = row / lines.blocks;
+    if (slab >= lines.slabs) return;
+    const ulong guide = ITEM_ID + slab * lines.stride;
+    const Search search = {slab * lines.length * lines.stride + column, guide, (row - slab * lines.blocks) * BLOCK,
+                           guides[guide], guides[guide + lines.stride]};
+    if (is_put_off(search, later, later_count)) return;
+    Choice best[BLOCK];
+    best_sources(best, squares, search, search.low & ~3u, 1, lines.stride, weight);
+    const uint left = lines.length - search.position;
+    ulong at = search.start + search.position * lines.stride;
+    UNROLL for (uint i = 0; i < BLOCK; i++, at += lines.stride)
+        if (i < left) store(best[i], i, at, weight, unit, is_last, target, sources);
+}
+
+KERNEL fill_later(INPUT(K) squares, Lines lines, K weight, INPUT(Search) later, INPUT(uint) later_count, float unit,
+                  uint is_last, __global void* target, __global int* sources) {
+    __local K costs[GROUP];
+    __local uint choices[GROUP];
+    const uint count = *later_count;
+    for (uint first = GROUP_ID * SEARCHES; first < count; first += get_num_groups(0) * SEARCHES) {
+        const uint entry = first + LOCAL_ID % SEARCHES;
+        const Search search = later[min(entry, count - 1)];
+        Choice best[BLOCK];
+        best_sources(best, squares, search, (search.low & -64) + LOCAL_ID / SEARCHES, SHARERS, lines.stride, weight);
+        // Shifting the choices down keeps them in registers, without a barrier for each in the code.
+        _Pragma("unroll 1") for (uint i = 0; i < BLOCK; i++) {
+            const Choice choice = agreed(best[0], costs, choices);
+            UNROLL for (int n = 1; n < BLOCK; n++) best[n - 1] = best[n];
+            if (LOCAL_ID < SEARCHES && entry < count && search.position + i < lines.length)
+                store(choice, i, search.start + (search.position + i) * lines.stride, weight, unit, is_last, target, sources);
+        }
+    }
+    SYNC;
+}
+
+// Follows each pass's choice, from the first axis to the last. An axis with no pass has the stride 0.
+KERNEL trace(GLOBAL(int) first, GLOBAL(int) second, GLOBAL(int) third, GLOBAL(int) in_rows, ulong4 all_strides,
              uint ndim, ulong size, OUTPUT(int) indices) {
     if (ITEM_ID >= size) return;
-    const ulong shape[3] = {lengths.x, lengths.y, lengths.z};
-    ulong stride = size, rest = ITEM_ID, at = ITEM_ID;
-    int found[3];
-    UNROLL for (int axis = 0; axis < 3; axis++) {
-        found[axis] = 0;
-        if (shape[axis] == 1) continue;
-        stride /= shape[axis];
-        const ulong own = rest / stride;
-        rest -= own * stride;
+    const ulong strides[3] = {all_strides.x, all_strides.y, all_strides.z};
+    ulong rest = ITEM_ID, at = ITEM_ID;
+    int found[3] = {0, 0, 0};
+    UNROLL for (int axis = 0; axis < 3; axis++) if (strides[axis]) {
         found[axis] = (axis == 0 ? first : axis == 1 ? second : third)[at];
-        at += (max(found[axis], 0) - own) * stride;
+        if (strides[axis] == 1) continue;
+        const ulong own = rest / strides[axis];
+        rest -= own * strides[axis];
+        at += (found[axis] - own) * strides[axis];
     }
     const bool is_found = in_rows[at] >= 0;
     UNROLL for (uint axis = 0; axis < 3; axis++)

@@ -13,10 +13,10 @@ const SOURCE: Source = Source {
 };
 /// As in the kernels.
 const BLOCK: usize = 16;
+const LONG_SEARCH: usize = 512;
+const SEARCH_BYTES: usize = 32;
 /// Guides a line at the coarsest level, which searches whole lines.
 const MAX_TOP_GUIDES: usize = 8;
-/// Work-items a compute unit, below which several share one search.
-const BUSY: usize = 8192;
 
 struct Transform {
     gpu: Gpu,
@@ -90,36 +90,63 @@ impl Transform {
         let lines = &[slabs, length, stride, blocks].map(|it| it as u64);
         let weight = encode(pass.weight.into(), self.dtype);
         let weight = || Argument::Value(&weight);
-        let guides = &gpu.buffer(slabs * blocks * stride * 4)?;
+        let guides = &gpu.buffer(slabs * (blocks + 1) * stride * 4)?;
+        // The top level has the most long searches. Below it, those of a line lie end to end.
+        let later = &gpu.buffer(
+            slabs * stride * (length / LONG_SEARCH) * (MAX_TOP_GUIDES + 1) * SEARCH_BYTES,
+        )?;
+        let has_long = length > LONG_SEARCH;
+        let new_count = || if has_long { gpu.zeroed(4) } else { gpu.buffer(4) };
+        let groups = gpu.striding_groups(self.size / LONG_SEARCH * BLOCK);
 
         let top = (0..).find(|level| blocks <= MAX_TOP_GUIDES << (2 * level)).unwrap_or(0);
-        let lanes = stride.min(32);
         for level in (0..=top).rev() {
-            let step = 1 << (2 * level);
-            let known = if level == top { 0 } else { blocks.div_ceil(4 * step) };
-            let points = blocks.div_ceil(step) - known;
-            let searches = slabs * stride.next_multiple_of(lanes) * points;
-            let most = (gpu.group() / lanes.next_power_of_two()).min(BLOCK * step);
-            let sharers =
-                1 << (gpu.capabilities().compute_units * BUSY / searches).clamp(1, most).ilog2();
-            let items = searches * sharers;
-            let [step, points, is_top, sharers] =
-                &[step, points, usize::from(level == top), sharers].map(|it| it as u32);
-            let guide = arguments![squares, lines, weight(), step, points, is_top, sharers, guides];
+            let (step, count) = (1 << (2 * level), &new_count()?);
+            let points = match level == top {
+                true => blocks.div_ceil(step) + 1,
+                false => blocks.div_ceil(step) - blocks.div_ceil(4 * step),
+            };
+            let items = slabs * stride.next_multiple_of(stride.min(32)) * points;
+            let [step, points, is_top] =
+                &[step, points, usize::from(level == top)].map(|it| it as u32);
+            let guide =
+                arguments![squares, lines, weight(), guides, later, count, step, points, is_top];
             kernels.run_items("guide", items, guide)?;
+            if has_long {
+                let guide = arguments![squares, lines, weight(), guides, later, count];
+                kernels.run_groups("guide_later", groups, guide)?;
+            }
         }
-        let fill = arguments![squares, guides, lines, weight(), unit, is_last, values, sources];
-        kernels.run_items("fill", slabs * blocks * stride, fill)
+        let count = &new_count()?;
+        let fill = arguments![
+            squares,
+            lines,
+            weight(),
+            guides,
+            later,
+            count,
+            unit,
+            is_last,
+            values,
+            sources
+        ];
+        kernels.run_items("fill", slabs * blocks * stride, fill)?;
+        if has_long {
+            let fill =
+                arguments![squares, lines, weight(), later, count, unit, is_last, values, sources];
+            kernels.run_groups("fill_later", groups, fill)?;
+        }
+        Ok(())
     }
 
     fn trace(&self, plan: &Plan, sources: &[Buffer]) -> Result<Buffer> {
-        let (mut lengths, mut of_axis) = ([1u64; 4], [&sources[0]; 3]);
+        let (mut strides, mut of_axis) = ([0u64; 4], [&sources[0]; 3]);
         for (pass, sources) in plan.passes.iter().zip(sources) {
-            (lengths[pass.axis], of_axis[pass.axis]) = (pass.length as u64, sources);
+            (strides[pass.axis], of_axis[pass.axis]) = (pass.stride as u64, sources);
         }
         let (ndim, size, [first, second, third]) = (plan.ndim as u32, self.size as u64, of_axis);
         let indices = self.gpu.buffer(plan.ndim * self.size * 4)?;
-        let trace = arguments![first, second, third, &sources[0], &lengths, &ndim, &size, &indices];
+        let trace = arguments![first, second, third, &sources[0], &strides, &ndim, &size, &indices];
         self.kernels.run_items("trace", self.size, trace).map(|()| indices)
     }
 }

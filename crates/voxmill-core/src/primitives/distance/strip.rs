@@ -61,12 +61,30 @@ pub(super) struct Strip<K> {
     open: Vec<(RangeInclusive<usize>, RangeInclusive<usize>)>,
 }
 
+/// The image's last lines, which fill no strip. Out of line, so that whole strips stay plain moves.
+#[cold]
+#[inline(never)]
+fn write_some<T: Copy>(row: &mut [T], values: &[T; LANES]) {
+    row.copy_from_slice(&values[..row.len()]);
+}
+
+#[cold]
+#[inline(never)]
+fn read_some<T: Copy>(row: &[T]) -> [T; LANES] {
+    from_fn(|lane| row[lane.min(row.len() - 1)])
+}
+
 #[inline(always)]
 fn write<T: Copy>(row: &mut [T], values: [T; LANES]) {
     match row.first_chunk_mut() {
         Some(whole) => *whole = values,
-        None => row.copy_from_slice(&values[..row.len()]),
+        None => write_some(row, &values),
     }
+}
+
+#[inline(always)]
+fn greatest<K: Square>(values: &[K; LANES]) -> K {
+    values.iter().fold(K::default(), |most, &it| most.max(it))
 }
 
 impl<K: Square> Strip<K> {
@@ -78,40 +96,37 @@ impl<K: Square> Strip<K> {
     /// position itself and gets its best source.
     #[inline(always)]
     pub fn solve(&mut self, squares: &mut [&mut [K]], sources: &mut [&mut [i32]], first: usize) {
-        self.before.clear();
-        self.before.extend(squares.iter().map(|row| match row[first..].first_chunk() {
-            Some(whole) => *whole,
-            None => from_fn(|lane| row[(first + lane).min(row.len() - 1)]),
-        }));
+        self.before.resize(squares.len(), [K::default(); LANES]);
         // A row of background stays as it is, and no search looks past it.
         let (mut start, last) = (0, squares.len() - 1);
-        for rows in self.before.split(|row| *row == [K::default(); LANES]) {
-            let end = start + rows.len();
-            if end > start {
-                self.open.push((start..=end - 1, start.saturating_sub(1)..=end.min(last)));
+        for (at, (before, row)) in self.before.iter_mut().zip(squares.iter()).enumerate() {
+            match row[first..].first_chunk() {
+                Some(whole) => *before = *whole,
+                None => *before = read_some(&row[first..]),
             }
-            start = end + 1;
+            if greatest(before) == K::default() {
+                if at > start {
+                    self.open.push((start..=at - 1, start.saturating_sub(1)..=at));
+                }
+                start = at + 1;
+            }
+        }
+        if start <= last {
+            self.open.push((start..=last, start.saturating_sub(1)..=last));
         }
 
-        let (unit, wants_sources) = (self.unit, !sources.is_empty());
-        let mut store = |at: usize, least: [K; LANES]| {
-            let values = match unit {
-                Some(unit) => from_fn(|lane| least[lane].distance_bits(unit)),
-                None => from_fn(|lane| least[lane].min(K::FAR)),
-            };
-            write(&mut squares[at][first..], values);
-        };
+        let wants_sources = !sources.is_empty();
         while let Some((positions, candidates)) = self.open.pop() {
             let (start, end) = (*positions.start(), *positions.end());
             if end - start < LEAF && !wants_sources {
                 for at in positions {
-                    store(at, self.search::<false>(at, &candidates).0);
+                    self.store(self.search::<false>(at, &candidates).0, &mut squares[at][first..]);
                 }
                 continue;
             }
             let at = start.midpoint(end);
             let (least, best) = self.search::<true>(at, &self.within_reach(at, &candidates));
-            store(at, least);
+            self.store(least, &mut squares[at][first..]);
             if let Some(row) = sources.get_mut(at) {
                 write(&mut row[first..], best.map(|source| source.low_word() as i32));
             }
@@ -127,10 +142,19 @@ impl<K: Square> Strip<K> {
         }
     }
 
+    #[inline(always)]
+    fn store(&self, mut least: [K; LANES], row: &mut [K]) {
+        match self.unit {
+            Some(unit) => least.iter_mut().for_each(|it| *it = it.distance_bits(unit)),
+            None => least.iter_mut().for_each(|it| *it = K::FAR.min(*it)),
+        }
+        write(row, least);
+    }
+
     /// No source is better than the position itself if the way there alone costs more.
     #[inline(always)]
     fn within_reach(&self, at: usize, candidates: &RangeInclusive<usize>) -> RangeInclusive<usize> {
-        let own = self.before[at].iter().fold(K::default(), |most, &it| most.max(it));
+        let own = greatest(&self.before[at]);
         let reach = ((own.to_f32() / self.weight.to_f32()).sqrt() * 1.0001) as usize;
         at.saturating_sub(reach).max(*candidates.start())..=(at + reach).min(*candidates.end())
     }
@@ -144,7 +168,8 @@ impl<K: Square> Strip<K> {
     ) -> ([K; LANES], [K; LANES]) {
         let (mut least, mut best) = ([K::narrowed(u64::MAX); LANES], [K::default(); LANES]);
         for (row, source) in self.before[candidates.clone()].iter().zip(*candidates.start()..) {
-            let way = self.weight.times_squared(source.abs_diff(at) as u32);
+            // Hidden, or the compiler vectorises across sources, with gathers.
+            let way = std::hint::black_box(self.weight.times_squared(source.abs_diff(at) as u32));
             let lower: [K; LANES] = from_fn(|lane| least[lane].min(row[lane] + way));
             if WHICH {
                 let source = K::narrowed(source as u64);

@@ -18,7 +18,7 @@ pub(super) fn skeleton(
 ) -> Result<Buffer> {
     let (kernels, grid) = (gpu.kernels(&SOURCE, &[], &[])?, Grid::new(extent, u32::BITS));
     let layout = &[depth, height, width, grid.pairs, grid.row, grid.plane].map(|it| it as u64);
-    let items = depth * height * 2 * grid.pairs;
+    let items = depth * grid.plane;
     let in_subfield = depth.div_ceil(2) * height.div_ceil(2) * grid.pairs;
     let (mut words, mut spare) = (gpu.zeroed(grid.words() * 4)?, gpu.zeroed(grid.words() * 4)?);
     kernels.run_items("pack", items, arguments![mask.buffer()?, layout, &words])?;

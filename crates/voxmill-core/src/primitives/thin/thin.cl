@@ -8,20 +8,17 @@ typedef struct { ulong depth, height, width, pairs, row, plane; } Grid;
 
 INLINE ulong start_of(ulong z, ulong y, const Grid grid) { return (z + 1) * grid.plane + (y + 1) * grid.row + 2; }
 
-// The work-item's word, or 0, which is in the padding.
-INLINE ulong own_word(const Grid grid) {
-    const ulong row = ITEM_ID / (2 * grid.pairs), z = row / grid.height;
-    return z < grid.depth ? start_of(z, row - z * grid.height, grid) + ITEM_ID - row * 2 * grid.pairs : 0;
-}
+// The work-item's word among those of all planes, or 0. The padding is empty, so it needs no test.
+INLINE ulong own_word(const Grid grid) { return ITEM_ID < grid.depth * grid.plane ? grid.plane + ITEM_ID : 0; }
 
 KERNEL pack(INPUT(uchar) mask, Grid grid, OUTPUT(uint) words) {
-    const ulong at = own_word(grid), row = ITEM_ID / (2 * grid.pairs), index = ITEM_ID - row * 2 * grid.pairs;
-    if (!at) return;
+    const ulong row = ITEM_ID / (2 * grid.pairs), index = ITEM_ID - row * 2 * grid.pairs, z = row / grid.height;
+    if (z >= grid.depth) return;
     const ulong x = index / 2 * 64 + index % 2;
     uint bits = 0;
     for (uint bit = 0; bit < 32; bit++)
         if (x + 2 * bit < grid.width) bits |= (uint)mask[row * grid.width + x + 2 * bit] << bit;
-    words[at] = bits;
+    words[start_of(z, row - z * grid.height, grid) + index] = bits;
 }
 
 KERNEL unpack(INPUT(uint) words, Grid grid, OUTPUT(uint) mask) {
