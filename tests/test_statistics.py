@@ -1,6 +1,4 @@
-"""Reductions, histograms and thresholds against NumPy and scikit-image."""
-
-import math
+"""Histograms and thresholds against NumPy and scikit-image."""
 
 import numpy as np
 import pytest
@@ -8,44 +6,6 @@ from skimage import filters
 
 import voxmill as vm
 from support import DTYPES, SHAPES, assert_same, blobs, noise
-
-
-@pytest.mark.parametrize("dtype", DTYPES)
-def test_sum_min_max(put, dtype):
-    for shape in [(), *SHAPES, (700, 1001)]:
-        image = noise(shape, dtype)
-        array = put(image)
-        assert (vm.min(array), vm.max(array)) == (image.min().item(), image.max().item())
-        assert type(vm.max(array)) is type(image.max().item())
-        if image.dtype.kind == "f":
-            exact, scale = math.fsum(image.ravel().tolist()), np.abs(image).sum(dtype=float)
-            assert vm.sum(array) == pytest.approx(exact, abs=1e-13 * scale, rel=0)
-        else:
-            assert vm.sum(array) == image.sum().item()
-
-
-@pytest.mark.parametrize("dtype", ["uint8", "float32"])
-def test_a_sum_is_exact_past_the_integers_of_float32(device, dtype):
-    assert vm.sum(np.ones((257, 257, 257), dtype)) == 16974593
-
-
-def test_nan_wins_wherever_it_sits(put):
-    for position in (0, 1, 500, 4098):
-        image = noise(4099)
-        image[position] = np.nan
-        assert all(math.isnan(reduce(put(image))) for reduce in (vm.min, vm.max, vm.sum))
-
-
-def test_infinities_survive_a_sum(put):
-    assert vm.sum(put(np.float32([1, np.inf, 2]))) == math.inf
-    assert math.isnan(vm.sum(put(np.float32([-np.inf, np.inf]))))
-
-
-def test_reducing_nothing(put):
-    nothing = put(np.zeros((3, 0), np.uint8))
-    assert vm.sum(nothing) == 0
-    with pytest.raises(ValueError, match="max: the array is empty"):
-        vm.max(nothing)
 
 
 def check_histogram(put, image, **options):
@@ -89,6 +49,22 @@ def test_histogram_with_nan_needs_a_range(put):
 def test_histogram_counts_the_ends_of_a_64_bit_range(put):
     counts, _ = vm.histogram(put(np.int64([2**62 + 2**9 + 1, 2**63 - 2**9 - 1])), 2)
     assert_same(counts, np.int64([1, 1]))
+
+
+@pytest.mark.parametrize("scale", [1, 1e-30, 1e30])
+def test_histogram_keeps_small_weights_beside_a_large_one(device, scale):
+    image, weights = np.rint(noise(50_001)), np.abs(noise(50_001, seed=1)) * np.float32(scale / 1e5)
+    image[0], weights[0] = 999, 1e7 * scale
+    expected, _ = np.histogram(image, 5000, (-1000, 1000), weights=weights.astype(float))
+    found, _ = vm.histogram(image, 5000, (-1000, 1000), weights=weights)
+    np.testing.assert_allclose(found, expected, rtol=1e-6)
+
+
+def test_histogram_refuses_bad_weights(device):
+    with pytest.raises(ValueError, match="weights has shape"):
+        vm.histogram(noise(3), weights=noise(4))
+    with pytest.raises(ValueError, match="weights holds NaN"):
+        vm.histogram(noise(2), weights=np.float32([1, np.inf]))
 
 
 @pytest.mark.parametrize("dtype", ["uint8", "uint16", "int16", "int32", "float32", "float64"])

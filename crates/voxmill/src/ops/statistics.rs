@@ -1,44 +1,11 @@
-//! Reductions and histograms.
+//! Histograms.
 
 use crate::registry::{Convert, Kind, Value};
-use crate::{Array, DType, Result, Scalar};
+use crate::{Array, DType, Device, Expr, Result, Scalar};
 use voxmill_base::bail;
+use voxmill_core::Shape;
 use voxmill_core::primitives::{histogram, reduce};
 use voxmill_macros::operation;
-
-/// The sum of all elements, on the host.
-///
-/// Integers are summed exactly in 64 bits. Floats are summed with about twice float32's precision
-/// or better, so the result does not drift on a large image.
-#[operation(reach = Whole)]
-pub fn sum(
-    /// The array.
-    a: &Array,
-) -> Result<Scalar> {
-    reduce::sum(a)
-}
-
-/// The least element, on the host. It is NaN if any element is.
-#[operation(reach = Whole)]
-pub fn min(
-    /// The array, which is not empty.
-    a: &Array,
-) -> Result<Scalar> {
-    Ok(element_of(a, reduce::min_max(a)?.0))
-}
-
-/// The greatest element, on the host. It is NaN if any element is.
-#[operation(reach = Whole)]
-pub fn max(
-    /// The array, which is not empty.
-    a: &Array,
-) -> Result<Scalar> {
-    Ok(element_of(a, reduce::min_max(a)?.1))
-}
-
-fn element_of(array: &Array, value: Scalar) -> Scalar {
-    if array.dtype() == DType::Bool { Scalar::Bool(value.to_f64() != 0.0) } else { value }
-}
 
 /// A histogram's bins. A number of equal bins, or a list of edges, converts into it.
 #[derive(Clone, Debug, PartialEq)]
@@ -95,6 +62,12 @@ pub fn histogram(
     /// Elements outside it, and NaN, are not counted.
     #[param(Finite)]
     range: Option<(f64, f64)>,
+    /// Whether to divide each count by their total and by its bin's width. They are then floats.
+    #[param(default = false)]
+    density: bool,
+    /// What each element adds to its bin, in place of 1: finite numbers in the array's shape. The
+    /// counts then have the type of their `sum`.
+    weights: Option<&Array>,
 ) -> Result<(Array, Array)> {
     let (edges, limits) = match bins.0 {
         BinsForm::Count(count) => {
@@ -130,18 +103,68 @@ pub fn histogram(
             (edges, limits)
         }
     };
-    let counts: Vec<i64> =
-        histogram::count(a, &limits)?.into_iter().map(|count| count as i64).collect();
-    let (device, shape) = (a.device(), [edges.len()]);
-    let edges = match a.dtype() {
-        DType::F64 => Array::from_slice(device, &shape, &edges)?,
-        _ => Array::from_slice(
-            device,
-            &shape,
-            &edges.iter().map(|&edge| edge as f32).collect::<Vec<_>>(),
-        )?,
+    let mut totals = match weights {
+        Some(weights) => weighted_totals(a, weights, &limits)?,
+        None => histogram::count(a, &limits)?.into_iter().map(Scalar::from).collect(),
     };
-    Ok((Array::from_slice(device, &[counts.len()], &counts)?, edges))
+    let real = a.dtype().float_result();
+    let dtype = match weights.map_or(DType::I64, Array::dtype) {
+        DType::F64 => DType::F64,
+        _ if density => real,
+        other => reduce::Fold::Sum.result_type(other),
+    };
+    if density {
+        let all: f64 = totals.iter().map(|total| total.to_f64()).sum();
+        for (total, ends) in totals.iter_mut().zip(edges.windows(2)) {
+            *total = (total.to_f64() / (ends[1] - ends[0]) / all).into();
+        }
+    }
+    let edges: Vec<_> = edges.into_iter().map(Scalar::from).collect();
+    Ok((row_of(a.device(), &totals, dtype)?, row_of(a.device(), &edges, real)?))
+}
+
+/// `dtype` is a float or has 64 bits.
+fn row_of(device: &Device, values: &[Scalar], dtype: DType) -> Result<Array> {
+    let bits = |value: &Scalar| match dtype {
+        DType::F32 => (value.to_f64() as f32).to_bits().into(),
+        DType::F64 => value.to_f64().to_bits(),
+        _ => value.to_i128().unwrap_or(0) as u64,
+    };
+    let bytes = values.iter().flat_map(|it| bits(it).to_le_bytes().into_iter().take(dtype.size()));
+    Array::from_bytes(device, &[values.len()], dtype, &bytes.collect::<Vec<_>>())
+}
+
+/// Floats are added as integers, since their order then does not matter: first the high bits of
+/// each, and then what those left over.
+fn weighted_totals(a: &Array, weights: &Array, limits: &[Scalar]) -> Result<Vec<Scalar>> {
+    if weights.shape() != a.shape() {
+        let (own, wanted) = (Shape(weights.shape()), Shape(a.shape()));
+        bail!(Value, "weights has shape {own}, and must have the array's {wanted}");
+    }
+    let weigh = |whole: Expr| histogram::weigh(a, &whole.astype(DType::I64).eval()?, limits);
+    if !weights.dtype().is_float() || a.size() == 0 {
+        let dtype = reduce::Fold::Sum.result_type(weights.dtype());
+        let totals = weigh(weights.into())?.into_iter();
+        return Ok(totals.map(|total| reduce::wrapped(total.into(), dtype)).collect());
+    }
+    let (low, high) = reduce::min_max(weights)?;
+    let largest = low.to_f64().abs().max(high.to_f64().abs());
+    if !largest.is_finite() {
+        bail!(Value, "weights holds NaN or an infinity, and must be finite");
+    }
+    let bits = 61 - a.size().ilog2() as i32;
+    let exponent = bits - (largest.max(f64::MIN_POSITIVE).log2().ceil() as i32);
+    // In two steps, since the whole factor may not fit the type.
+    let exponent = if weights.dtype() == DType::F32 { exponent.min(254) } else { exponent };
+    let factors = [exponent / 2, exponent - exponent / 2].map(|part| 2f64.powi(part));
+    let scaled = weights * factors[0] * factors[1];
+    let coarse = weigh(scaled.clone().rint())?;
+    let fine = weigh(((scaled.clone() - scaled.rint()) * 2f64.powi(bits)).rint())?;
+    let total = |(coarse, fine): (u64, u64)| {
+        let units = coarse as i64 as f64 + fine as i64 as f64 / 2f64.powi(bits);
+        Scalar::Float(units / factors[0] / factors[1])
+    };
+    Ok(coarse.into_iter().zip(fine).map(total).collect())
 }
 
 /// Given edges as float32 values that sort a float32 array exactly as the edges do.

@@ -8,24 +8,31 @@ use voxmill_base::{Result, threads};
 
 const BLOCK: usize = 256;
 
-pub(super) fn count<T: Number>(values: &[T], bins: &Bins<T>) -> Result<Vec<u64>> {
+pub(super) fn count<T: Number>(
+    values: &[T],
+    weights: Option<&[u64]>,
+    bins: &Bins<T>,
+) -> Result<Vec<u64>> {
     let share = values.len().div_ceil(threads::count()?).max(JOB).max(bins.starts.len());
     let add = |mut totals: Vec<u64>, counts: Vec<u64>| {
-        totals.iter_mut().zip(counts).for_each(|(total, count)| *total += count);
+        totals.iter_mut().zip(counts).for_each(|(total, count)| *total = total.wrapping_add(count));
         totals
     };
     threads::parallel(|| {
-        let shares = values.par_chunks(share).map(|share| count_share(share, bins));
+        let shares = values.par_chunks(share).enumerate().map(|(at, values)| {
+            count_share(values, weights.map(|weights| &weights[at * share..]), bins)
+        });
         shares.reduce_with(add).unwrap_or_default()
     })
 }
 
-fn count_share<T: Number>(values: &[T], bins: &Bins<T>) -> Vec<u64> {
+fn count_share<T: Number>(values: &[T], weights: Option<&[u64]>, bins: &Bins<T>) -> Vec<u64> {
     let starts = &bins.starts[..];
     let (first, last_bin) = (starts[0], (starts.len() - 1) as f64);
     let origin = first.to_f64() - bins.bias;
-    let (mut counts, mut guesses) = (vec![0; starts.len()], [0; BLOCK]);
-    for block in values.chunks(BLOCK) {
+    let (mut counts, mut guesses) = (vec![0u64; starts.len()], [0; BLOCK]);
+    for (start, block) in (0..).step_by(BLOCK).zip(values.chunks(BLOCK)) {
+        let weights = weights.map_or(&[1; BLOCK][..], |weights| &weights[start..]);
         vectorised(
             #[inline(always)]
             || {
@@ -36,16 +43,19 @@ fn count_share<T: Number>(values: &[T], bins: &Bins<T>) -> Vec<u64> {
                 }
             },
         );
-        for (&guess, &value) in guesses.iter().zip(block) {
+        for ((&guess, &value), &weight) in guesses.iter().zip(block).zip(weights) {
             let guess = guess as usize;
-            if let [start, next, ..] = starts[guess..]
+            let bin = if let [start, next, ..] = starts[guess..]
                 && start <= value
                 && value < next
             {
-                counts[guess] += 1;
+                guess
             } else if first <= value && value <= bins.end {
-                counts[starts.partition_point(|&start| start <= value) - 1] += 1;
-            }
+                starts.partition_point(|&start| start <= value) - 1
+            } else {
+                continue;
+            };
+            counts[bin] = counts[bin].wrapping_add(weight);
         }
     }
     counts

@@ -1,21 +1,29 @@
-//! Launches the histogram kernel and reads its counts.
+//! Launches the histogram kernel.
 
 use super::Bins;
 use crate::array::Dense;
 use crate::backend::{Gpu, Number, Source, arguments};
 use voxmill_base::Result;
+use voxmill_driver::Buffer;
 
 const SOURCE: Source = Source { name: "histogram", text: include_str!("histogram.cl") };
 
-pub(super) fn count<T: Number>(gpu: Gpu, input: &Dense, bins: &Bins<T>) -> Result<Vec<u64>> {
+pub(super) fn count<T: Number>(
+    gpu: Gpu,
+    input: &Dense,
+    weights: Option<&Dense>,
+    bins: &Bins<T>,
+) -> Result<Buffer> {
     let count = bins.starts.len();
     let starts = gpu.upload(bytemuck::cast_slice(&bins.starts))?;
     let totals = gpu.zeroed(count * 8)?;
     let (size, guide) = (input.size as u64, [bins.bias as f32, bins.scale as f32]);
-    gpu.kernels(&SOURCE, &[("T", input.dtype)], &[])?.run_groups(
+    let flags: &[_] = if weights.is_some() { &["WEIGHTED"] } else { &[] };
+    let (values, weights) = (input.buffer()?, weights.unwrap_or(input).buffer()?);
+    gpu.kernels(&SOURCE, &[("T", input.dtype)], flags)?.run_groups(
         "histogram",
         gpu.striding_groups(input.size.div_ceil(64)),
-        arguments![input.buffer()?, &size, &starts, &(count as u32), &bins.end, &guide, &totals],
+        arguments![values, &size, &starts, &(count as u32), &bins.end, &guide, weights, &totals],
     )?;
-    gpu.read(&totals, count)
+    Ok(totals)
 }

@@ -7,8 +7,9 @@ mod cpu;
 mod gpu;
 
 use crate::Array;
+use crate::array::Dense;
 use crate::backend::Number;
-use voxmill_base::{Result, Scalar, bail, with_type};
+use voxmill_base::{DType, Result, Scalar, bail, with_type};
 
 /// The most bins that one histogram takes.
 pub const MAX_BINS: usize = 1 << 24;
@@ -26,6 +27,36 @@ struct Bins<T> {
 /// Counts the elements from each edge up to the next; the last bin includes its end. NaN and
 /// values outside are left out. Edges do not decrease, and are rounded to a float array's type.
 pub fn count(array: &Array, edges: &[Scalar]) -> Result<Vec<u64>> {
+    totals(array, None, edges)
+}
+
+/// The same, but each element adds its weight: a 64-bit integer. The totals wrap.
+pub fn weigh(array: &Array, weights: &Array, edges: &[Scalar]) -> Result<Vec<u64>> {
+    if weights.size() != array.size() || weights.dtype().size() != 8 {
+        bail!(Value, "a histogram needs one 64-bit weight an element");
+    }
+    totals(array, Some(&weights.dense()?), edges)
+}
+
+/// How often each of `count` integers from `first` on occurs, as int64 on the array's device. The
+/// array's type must hold them all.
+pub fn tally(array: &Array, first: i128, count: usize) -> Result<Array> {
+    let (dense, device) = (array.dense()?, array.device());
+    with_type!(array.dtype(), T => {
+        let value = |offset: usize| T::saturating_from(Scalar::Int(first + offset as i128));
+        let starts = (0..count).map(value).collect();
+        let bins = Bins { starts, end: value(count - 1), bias: 0.0, scale: 1.0 };
+        match device.gpu()? {
+            Some(gpu) => Array::new(device, &[count], DType::I64, gpu::count(gpu, &dense, None, &bins)?),
+            None => {
+                let counts = cpu::count(dense.host()?, None, &bins)?;
+                Array::from_slice::<i64>(device, &[count], bytemuck::cast_slice(&counts))
+            }
+        }
+    })
+}
+
+fn totals(array: &Array, weights: Option<&Dense>, edges: &[Scalar]) -> Result<Vec<u64>> {
     let bin_count = edges.len().saturating_sub(1);
     if !(1..=MAX_BINS).contains(&bin_count) {
         bail!(Value, "a histogram has 1 to {MAX_BINS} bins, not {bin_count}");
@@ -34,8 +65,8 @@ pub fn count(array: &Array, edges: &[Scalar]) -> Result<Vec<u64>> {
     let mut counts = with_type!(array.dtype(), T => {
         match (Bins::<T>::new(edges, array.dtype().integer_range()), array.device().gpu()?) {
             (None, _) => Vec::new(),
-            (Some(bins), Some(gpu)) => gpu::count(gpu, &dense, &bins)?,
-            (Some(bins), None) => cpu::count(dense.host()?, &bins)?,
+            (Some(bins), Some(gpu)) => gpu.read(&gpu::count(gpu, &dense, weights, &bins)?, bins.starts.len())?,
+            (Some(bins), None) => cpu::count(dense.host()?, weights.map(Dense::host).transpose()?, &bins)?,
         }
     });
     counts.resize(bin_count, 0);

@@ -1,35 +1,95 @@
-//! One launch leaves a pair of values a work-group, and the host joins those.
+//! One launch leaves a result a line, or a state for each part of it that further launches join.
 
-use super::cpu::pairwise_sum;
+use super::Fold;
 use crate::array::Dense;
-use crate::backend::{Gpu, Number, Source, arguments};
-use voxmill_base::{Result, with_type};
+use crate::backend::{Gpu, Number, Source, arguments, encode};
+use crate::primitives::lines::{Lines, Teams};
+use voxmill_base::{DType, Result, Scalar, with_type};
+use voxmill_driver::{Argument, Buffer};
 
-const SOURCE: Source = Source { name: "reduce", text: include_str!("reduce.cl") };
+const SOURCE: Source = Source {
+    name: "reduce",
+    text: concat!(
+        include_str!("../rolled.cl"),
+        include_str!("../lines/teams.cl"),
+        include_str!("pair.cl"),
+        include_str!("folds.cl"),
+        include_str!("reduce.cl")
+    ),
+};
+/// Bytes in the largest `State` of `folds.cl`.
+const STATE_SIZE: usize = 48;
 
-fn partial_pairs<P: Number>(gpu: Gpu, kernel: &str, input: &Dense) -> Result<Vec<P>> {
-    let groups = gpu.striding_groups(input.size.div_ceil(16));
-    let pairs = gpu.buffer(2 * groups * size_of::<P>())?;
-    let kernels = gpu.kernels(&SOURCE, &[("T", input.dtype)], &[])?;
-    kernels.run_groups(
-        kernel,
-        groups,
-        arguments![input.buffer()?, &(input.size as u64), &pairs],
-    )?;
-    gpu.read(&pairs, 2 * groups)
+/// A result for each line, or with `finishes` off its state.
+pub(super) fn run(
+    gpu: Gpu,
+    input: &Dense,
+    mut lines: Lines,
+    fold: Fold,
+    finishes: bool,
+) -> Result<Buffer> {
+    let (flag, is_other) = match fold {
+        Fold::Sum | Fold::Mean => ("SUM", fold == Fold::Mean),
+        Fold::Product => ("PRODUCT", false),
+        Fold::Variance { .. } => ("MOMENTS", false),
+        Fold::Deviation { .. } => ("MOMENTS", true),
+        Fold::Minimum | Fold::Maximum => ("RANGE", fold == Fold::Minimum),
+        Fold::FirstMinimum | Fold::FirstMaximum => ("POSITION", fold == Fold::FirstMinimum),
+    };
+    let kernels = gpu.kernels(&SOURCE, &[("T", input.dtype)], &[flag])?;
+    let (size, real) = (input.dtype.size(), input.dtype.float_result());
+    let mut goal = u32::from(is_other).to_ne_bytes().to_vec();
+    goal.resize(real.size(), 0);
+    goal.extend(encode(fold.divisor(lines.length).into(), real));
+
+    let mut states: Option<Buffer> = None;
+    loop {
+        let (name, source, teams) = match (&states, lines.inner) {
+            (Some(states), _) => ("reduce_parts", states, Teams::new(gpu, lines, 1, 8)),
+            (None, 1) => ("reduce_rows", input.buffer()?, Teams::new(gpu, lines, 16 / size, size)),
+            (None, _) => ("reduce_columns", input.buffer()?, Teams::new(gpu, lines, 1, size)),
+        };
+        lines.length = teams.parts();
+        let finishes = finishes && lines.length == 1;
+        let size = if finishes { fold.result_type(input.dtype).size() } else { STATE_SIZE };
+        let results = gpu.buffer(lines.count() * lines.length * size)?;
+        let (goal, finishes) = (Argument::Value(&goal), u32::from(finishes));
+        kernels.run_items(
+            name,
+            teams.items(),
+            arguments![source, &teams, goal, &finishes, &results],
+        )?;
+        if lines.length == 1 {
+            return Ok(results);
+        }
+        states = Some(results);
+    }
 }
 
-pub(super) fn partial_ranges<T: Number>(gpu: Gpu, input: &Dense) -> Result<Vec<T>> {
-    partial_pairs(gpu, "min_max", input)
+/// The first two values in the state of all elements, of which there are some.
+fn state<T: Number>(gpu: Gpu, input: &Dense, fold: Fold) -> Result<(T, T)> {
+    let state = gpu.read(&run(gpu, input, Lines::single(input.size), fold, false)?, 2)?;
+    Ok((state[0], state[1]))
 }
 
-pub(super) fn float_sum(gpu: Gpu, input: &Dense) -> Result<f64> {
-    let parts: Vec<f64> = with_type!(input.dtype, T => {
-        partial_pairs::<T>(gpu, "sum", input)?.into_iter().map(T::to_f64).collect()
-    });
-    Ok(pairwise_sum(&parts))
+pub(super) fn min_max<T: Number>(gpu: Gpu, input: &Dense) -> Result<(T, T)> {
+    state(gpu, input, Fold::Maximum)
 }
 
-pub(super) fn integer_sum(gpu: Gpu, input: &Dense) -> Result<u64> {
-    Ok(partial_pairs(gpu, "sum", input)?.into_iter().fold(0, u64::wrapping_add))
+/// The sum with all the bits that the device kept of it.
+pub(super) fn wide_sum(gpu: Gpu, input: &Dense) -> Result<Scalar> {
+    if !input.dtype.is_float() {
+        let (low, high) = state::<u64>(gpu, input, Fold::Sum)?;
+        return Ok(Scalar::Int(i128::from(high as i64) << 64 | i128::from(low)));
+    }
+    let (sum, error) = match input.dtype {
+        DType::F64 => state::<f64>(gpu, input, Fold::Sum)?,
+        _ => state::<f32>(gpu, input, Fold::Sum).map(|(sum, error)| (sum.into(), error.into()))?,
+    };
+    Ok(Scalar::Float(if error.is_finite() { sum + error } else { sum }))
+}
+
+pub(super) fn whole(gpu: Gpu, input: &Dense, fold: Fold) -> Result<Scalar> {
+    let result = run(gpu, input, Lines::single(input.size), fold, true)?;
+    Ok(with_type!(fold.result_type(input.dtype), R => gpu.read::<R>(&result, 1)?[0].to_scalar()))
 }

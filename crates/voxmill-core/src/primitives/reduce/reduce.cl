@@ -1,63 +1,84 @@
-// Whole-array reductions. Work-items stride over the array in vectors, and each group joins its
-// items in a tree and writes one pair. Every element is read once.
-//
-// A float sum carries its rounding error beside it (Knuth's two-sum), so it needs no float64.
+// Reductions along lines. A line's elements are dealt out in turn to its work-items, each team
+// joins its items in a tree, and the parts of a line are joined by another launch. Every element
+// is read once, and the order of all steps is fixed by the shape.
 
-#pragma OPENCL FP_CONTRACT OFF
-
-#if T_BITS <= 16
-#define LANES 16
+#define LANES (128 / T_BITS)
+#if T_BITS == 8
+typedef VECTOR(T, 16) Vector;
+#elif T_BITS == 16
+typedef VECTOR(T, 8) Vector;
+#elif T_BITS == 32
+typedef VECTOR(T, 4) Vector;
 #else
-#define LANES 4
+typedef VECTOR(T, 2) Vector;
 #endif
-typedef union { VECTOR(T, LANES) vector; T lane[LANES]; } Lanes;
+typedef union { Vector vector; T lane[LANES]; } Lanes;
 
-#define REDUCE(Pair, start, FROM_VALUE, join)                                           \
-    __local Pair shared[GROUP];                                                         \
-    Pair total = start;                                                                 \
-    const ulong vectors = size / LANES, stride = ITEM_COUNT;                            \
-    _Pragma("unroll 4") for (ulong at = ITEM_ID; at < vectors; at += stride) {          \
-        Lanes values;                                                                   \
-        values.vector = ((__global const VECTOR(T, LANES)*)input)[at];                  \
-        UNROLL for (int i = 0; i < LANES; i++) total = join(total, FROM_VALUE(values.lane[i])); \
-    }                                                                                   \
-    if (vectors * LANES + ITEM_ID < size)                                               \
-        total = join(total, FROM_VALUE(input[vectors * LANES + ITEM_ID]));              \
-    shared[LOCAL_ID] = total;                                                           \
-    for (uint reach = GROUP / 2; reach > 0; reach /= 2) {                               \
-        SYNC;                                                                           \
-        if (LOCAL_ID < reach) shared[LOCAL_ID] = join(shared[LOCAL_ID], shared[LOCAL_ID + reach]); \
-    }                                                                                   \
-    if (LOCAL_ID == 0) pairs[GROUP_ID] = shared[0];
+// Runs TAKE(value, index) for `index` from its present value up to `end`, with `batch` loads in
+// flight at a time.
+#define FOR_EACH(Type, batch, source, stride, end, TAKE)                                        \
+    for (; index + ((batch) - 1) * ways < (end); index += (batch) * ways) {                     \
+        Type values[batch];                                                                     \
+        UNROLL for (int i = 0; i < (batch); i++) values[i] = (source)[(index + i * ways) * (stride)]; \
+        UNROLL for (int i = 0; i < (batch); i++) TAKE(values[i], index + i * ways);             \
+    }                                                                                           \
+    for (; (batch) > 1 && index < (end); index += ways) {                                       \
+        const Type value = (source)[index * (stride)];                                          \
+        TAKE(value, index);                                                                     \
+    }
 
-typedef VECTOR(T, 2) Range;
-#define RANGE_OF(value) (Range)(value)
+// `results` takes states unless `finishes`.
+#define REDUCTION(name, Source, take_share)                                                     \
+    KERNEL name(INPUT(Source) input, Teams teams, Goal goal, uint finishes, __global void* results) { \
+        __local State shared[GROUP];                                                            \
+        const Duty duty = duty_of(teams);                                                       \
+        const ulong ways = teams.parts << teams.member_bits;                                    \
+        const ulong way = ((ulong)duty.part << teams.member_bits) + duty.member;                \
+        State state = take_share(input, duty, teams.inner, way, ways, goal);                    \
+        for (uint reach = (1 << teams.member_bits) / 2; reach > 0; reach /= 2) {                \
+            if (duty.member >= reach && duty.member < 2 * reach) shared[LOCAL_ID] = state;      \
+            SYNC;                                                                               \
+            if (duty.member < reach) state = join(state, shared[LOCAL_ID + (reach << teams.lane_bits)]); \
+        }                                                                                       \
+        if (duty.member == 0 && duty.length > 0) {                                              \
+            if (finishes) finish(state, goal, results, duty.result);                            \
+            else RESULTS(State)[duty.result] = state;                                           \
+        }                                                                                       \
+        SYNC;                                                                                   \
+    }
 
-INLINE Range join_ranges(Range a, Range b) {
-    return (Range)((T)LESSER_OF(a.x, b.x), (T)GREATER_OF(a.y, b.y));
+#define ADD(value, index) state = add(state, value, index, goal)
+#define JOIN(other, index) state = join(state, other)
+#define ADD_LANES(loaded, index)                                                                \
+    {                                                                                           \
+        const Lanes lanes = {loaded};                                                           \
+        UNROLL for (int lane = 0; lane < LANES; lane++) ADD(lanes.lane[lane], head + (index) * LANES + lane); \
+    }
+
+// A row is read in aligned vectors, with single elements before and after them.
+INLINE State share_of_row(GLOBAL(T) input, Duty duty, ulong inner, ulong way, ulong ways, Goal goal) {
+    const ulong head = min(-duty.start & (LANES - 1), duty.length);
+    const ulong vectors = (duty.length - head) / LANES;
+    State state = nothing();
+    for (ulong at = way; at < head; at += ways) ADD(input[duty.start + at], at);
+    ulong index = way;
+    FOR_EACH(Vector, BATCH_OF(LANES > 4 ? 2 : 4), (GLOBAL(Vector))(input + duty.start + head), 1, vectors, ADD_LANES)
+    for (ulong at = head + vectors * LANES + way; at < duty.length; at += ways) ADD(input[duty.start + at], at);
+    return state;
 }
 
-KERNEL min_max(INPUT(T) input, ulong size, OUTPUT(Range) pairs) {
-    REDUCE(Range, RANGE_OF(input[0]), RANGE_OF, join_ranges)
+INLINE State share_of_column(GLOBAL(T) input, Duty duty, ulong inner, ulong index, ulong ways, Goal goal) {
+    State state = nothing();
+    FOR_EACH(T, BATCH_OF(8), input + duty.start, inner, duty.length, ADD)
+    return state;
 }
 
-#if T_IS_FLOAT
-typedef VECTOR(T, 2) Sum;
-#define SUM_OF(value) (Sum)(value, 0)
-
-INLINE Sum join_sums(Sum a, Sum b) {
-    const T total = a.x + b.x, from_b = total - a.x;
-    const T error = (a.x - (total - from_b)) + (b.x - from_b);
-    // Beside an infinity the error is NaN, and must not spread.
-    return (Sum)(total, a.y + b.y + (isfinite(error) ? error : 0));
+INLINE State share_of_parts(GLOBAL(State) input, Duty duty, ulong inner, ulong index, ulong ways, Goal goal) {
+    State state = nothing();
+    FOR_EACH(State, BATCH_OF(4), input + duty.start, inner, duty.length, JOIN)
+    return state;
 }
-#else
-typedef ulong2 Sum;
-#define SUM_OF(value) (Sum)((ulong)(value), 0)
 
-INLINE Sum join_sums(Sum a, Sum b) { return a + b; }
-#endif
-
-KERNEL sum(INPUT(T) input, ulong size, OUTPUT(Sum) pairs) {
-    REDUCE(Sum, (Sum)(0), SUM_OF, join_sums)
-}
+REDUCTION(reduce_rows, T, share_of_row)
+REDUCTION(reduce_columns, T, share_of_column)
+REDUCTION(reduce_parts, State, share_of_parts)

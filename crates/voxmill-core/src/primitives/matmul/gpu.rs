@@ -1,0 +1,36 @@
+//! Chooses between tiles and a work-item a result, and how many parts fill the device.
+
+use super::{LONGEST_PART, Product};
+use crate::array::Dense;
+use crate::backend::{Gpu, Source, arguments};
+use crate::primitives::sort::keys::key_type;
+use voxmill_base::Result;
+use voxmill_driver::Buffer;
+
+const SOURCE: Source = Source {
+    name: "matmul",
+    text: concat!(include_str!("../rolled.cl"), include_str!("matmul.cl")),
+};
+/// The most terms that are summed in one register; `BLOCK` in the kernels.
+const BLOCK: usize = 512;
+
+pub(super) fn run(gpu: Gpu, a: &Dense, b: &Dense, product: &mut Product) -> Result<Buffer> {
+    let dtype = if a.dtype.is_float() { a.dtype } else { key_type(a.dtype) };
+    let ([rows, depth, columns, _], matrices) = (product.sizes(), product.matrices());
+    let (results, units) = (matrices * rows * columns, gpu.capabilities().compute_units);
+    let (name, items, parts) = if product.is_thin(16) {
+        let to_fill = (units * 2048 / results).max(32 / columns).min(depth / 8);
+        ("multiply_thin", results, to_fill.max(depth.div_ceil(BLOCK)))
+    } else {
+        let (across, side) = (if gpu.group() == 64 { 8 } else { 16 }, 32 / dtype.size());
+        let tiles =
+            matrices * rows.div_ceil(gpu.group() / across * side) * columns.div_ceil(across * side);
+        let to_fill = (units * 2 / tiles).min(depth / 64);
+        ("multiply_tiles", tiles * gpu.group(), to_fill.max(depth.div_ceil(LONGEST_PART)))
+    };
+    product.parts = parts as u64;
+    let output = gpu.buffer((results * parts).saturating_mul(dtype.size()))?;
+    let arguments = arguments![a.buffer()?, b.buffer()?, &*product, &output];
+    gpu.kernels(&SOURCE, &[("T", dtype)], &[])?.run_items(name, items * parts, arguments)?;
+    Ok(output)
+}

@@ -1,0 +1,111 @@
+// Matrix products. In the tiled kernel a group makes a tile of the result from slices of both
+// factors in local memory, and each work-item keeps a square of it in registers (Volkov and Demmel,
+// 2008), so a factor is read once for each tile along the other.
+
+typedef struct { ulong batch[3], steps[2][3], rows, depth, columns, parts; } Product;
+
+// Where both factors of one product in the batch start.
+INLINE ulong2 starts_of(ulong matrix, const Product product) {
+    ulong2 starts = 0;
+    UNROLL for (int axis = 2; axis >= 0; axis--) {
+        const ulong rest = matrix < product.batch[axis] ? 0 : matrix / product.batch[axis];
+        starts += (matrix - rest * product.batch[axis]) * (ulong2)(product.steps[0][axis], product.steps[1][axis]);
+        matrix = rest;
+    }
+    return starts * (ulong2)(product.rows, product.columns) * product.depth;
+}
+
+// A work-item a result and part. The parts take terms in turn, so that they read a row together.
+KERNEL multiply_thin(INPUT(T) a, INPUT(T) b, Product product, OUTPUT(T) output) {
+    const ulong strip = ITEM_ID / product.columns, row = product.parts == 1 ? strip : strip / product.parts;
+    const ulong matrix = row < product.rows ? 0 : row / product.rows;
+    if (matrix >= product.batch[0] * product.batch[1] * product.batch[2]) return;
+    const ulong2 starts = starts_of(matrix, product);
+    GLOBAL(T) left = a + starts.x + (row - matrix * product.rows) * product.depth;
+    GLOBAL(T) right = b + starts.y + (ITEM_ID - strip * product.columns);
+    T sum = 0;
+    _Pragma("unroll 4") for (ulong k = strip - row * product.parts; k < product.depth; k += product.parts)
+        sum += left[k] * right[k * product.columns];
+    output[ITEM_ID] = sum;
+}
+
+// A work-item's square is QUADS by QUADS blocks of four by four, spread evenly over the tile.
+#define QUADS (64 / T_BITS)
+#define SIDE (4 * QUADS)
+#define ACROSS (GROUP == 64 ? 8 : 16)
+#define DOWN (GROUP / ACROSS)
+#define WIDTH (ACROSS * SIDE)
+#define HEIGHT (DOWN * SIDE)
+#define SLICE 8
+#define BLOCK 512
+#define LEFT_LOADS (HEIGHT * SLICE / GROUP)
+#define RIGHT_LOADS (WIDTH * SLICE / GROUP)
+typedef VECTOR(T, 4) Quad;
+typedef union { Quad quads[QUADS]; T lane[SIDE]; } Side;
+
+// Fetches the slices from `first` on into registers, with zeros outside the matrices.
+#define FETCH(first)                                                                              \
+    UNROLL for (int i = 0; i < LEFT_LOADS; i++) {                                                 \
+        const uint y = i * (GROUP / SLICE) + LOCAL_ID / SLICE, k = (first) + LOCAL_ID % SLICE;    \
+        next_left[i] = y < height && k < depth ? a[y * product.depth + k] : 0;                    \
+    }                                                                                             \
+    UNROLL for (int i = 0; i < RIGHT_LOADS; i++) {                                                \
+        const uint x = LOCAL_ID % WIDTH, k = (first) + i * (GROUP / WIDTH) + LOCAL_ID / WIDTH;    \
+        next_right[i] = x < width && k < depth ? b[k * product.columns + x] : 0;                  \
+    }
+
+KERNEL multiply_tiles(INPUT(T) a, INPUT(T) b, Product product, __global T* output) {
+    // The left slice is transposed, and its padding spreads that over the banks.
+    __local Quad lefts[SLICE][HEIGHT / 4 + 1], rights[SLICE][WIDTH / 4];
+    const uint across = (product.columns + WIDTH - 1) / WIDTH, down = (product.rows + HEIGHT - 1) / HEIGHT;
+    const uint part = GROUP_ID / across / down % (uint)product.parts;
+    const uint matrix = GROUP_ID / across / down / (uint)product.parts;
+    const ulong top = (ulong)(GROUP_ID / across % down) * HEIGHT, side = (ulong)(GROUP_ID % across) * WIDTH;
+    const ulong start = product.depth * part / product.parts;
+    const uint depth = product.depth * (part + 1) / product.parts - start;
+    const uint height = min(product.rows - top, (ulong)HEIGHT), width = min(product.columns - side, (ulong)WIDTH);
+    const ulong2 starts = starts_of(matrix, product);
+    a += starts.x + top * product.depth + start;
+    b += starts.y + start * product.columns + side;
+    output += ((matrix * product.rows + top) * product.parts + part) * product.columns + side;
+    const uint own_x = LOCAL_ID % ACROSS, own_y = LOCAL_ID / ACROSS;
+
+    T next_left[LEFT_LOADS], next_right[RIGHT_LOADS];
+    FETCH(0)
+    // Each block's sums are added to the result by themselves, which keeps rounding errors small.
+    for (uint block = 0; block < depth; block += BLOCK) {
+        T sums[SIDE][SIDE];
+        UNROLL for (int i = 0; i < SIDE * SIDE; i++) sums[i / SIDE][i % SIDE] = 0;
+        for (uint first = block; first < min(block + BLOCK, depth); first += SLICE) {
+            UNROLL for (int i = 0; i < LEFT_LOADS; i++)
+                ((__local T*)lefts[LOCAL_ID % SLICE])[i * (GROUP / SLICE) + LOCAL_ID / SLICE] = next_left[i];
+            UNROLL for (int i = 0; i < RIGHT_LOADS; i++) ((__local T*)rights)[i * GROUP + LOCAL_ID] = next_right[i];
+            SYNC;
+            FETCH(first + SLICE)
+            UNROLL for (int k = 0; k < SLICE; k++) {
+                Side left, right;
+                UNROLL for (int i = 0; i < QUADS; i++) {
+                    left.quads[i] = lefts[k][i * DOWN + own_y];
+                    right.quads[i] = rights[k][i * ACROSS + own_x];
+                }
+                UNROLL for (int i = 0; i < SIDE * SIDE; i++)
+                    sums[i / SIDE][i % SIDE] += left.lane[i / SIDE] * right.lane[i % SIDE];
+            }
+            SYNC;
+        }
+        UNROLL for (int i = 0; i < SIDE * QUADS; i++) {
+            const int row = i / QUADS, quad = i % QUADS;
+            const uint y = (row / 4 * DOWN + own_y) * 4 + row % 4, x = (quad * ACROSS + own_x) * 4;
+            const T* own = sums[row] + quad * 4;
+            __global T* target = output + y * product.parts * product.columns + x;
+            if (y < height && x < width && product.columns % 4 == 0) {
+                const Quad sum = (Quad)(own[0], own[1], own[2], own[3]);
+                *(__global Quad*)target = block ? *(__global Quad*)target + sum : sum;
+            } else if (y < height) {
+                UNROLL for (int lane = 0; lane < 4; lane++)
+                    if (x + lane < width) target[lane] = block ? target[lane] + own[lane] : own[lane];
+            }
+        }
+    }
+    SYNC;
+}

@@ -1,0 +1,49 @@
+//! A stable radix sort on the host, a byte a pass from the lowest.
+
+use super::keys::Key;
+use crate::backend::native::JOB;
+use rayon::prelude::*;
+use std::ops::Range;
+
+/// Sorts by some of each key's `bytes`. `spare` is as long as `keys`.
+pub(super) fn sort<K: Key>(keys: &mut [K], spare: &mut [K], bytes: Range<usize>) {
+    let share = keys.len().div_ceil(rayon::current_num_threads()).max(2 * JOB);
+    let (mut from, mut to, mut is_in_spare) = (keys, spare, false);
+    for byte in bytes {
+        let digit = move |key: &K| usize::from(key.byte(byte));
+        let count = |keys: &[K]| {
+            // Several copies, so that a run of one digit does not wait on one counter.
+            let mut counts = [[0; 256]; 4];
+            let (quads, rest) = keys.as_chunks::<4>();
+            for quad in quads {
+                counts.iter_mut().zip(quad).for_each(|(counts, key)| counts[digit(key)] += 1);
+            }
+            rest.iter().for_each(|key| counts[0][digit(key)] += 1);
+            std::array::from_fn(|digit| counts.iter().map(|counts| counts[digit]).sum())
+        };
+        let counts: Vec<[usize; 256]> = from.par_chunks(share).map(count).collect();
+        if counts.iter().map(|counts| counts[digit(&from[0])]).sum::<usize>() == from.len() {
+            continue;
+        }
+        let mut places: Vec<[_; 256]> =
+            counts.iter().map(|_| std::array::from_fn(|_| [].iter_mut())).collect();
+        let mut rest = &mut *to;
+        for digit in 0..256 {
+            for (places, counts) in places.iter_mut().zip(&counts) {
+                let (own, later) = rest.split_at_mut(counts[digit]);
+                (places[digit], rest) = (own.iter_mut(), later);
+            }
+        }
+        from.par_chunks(share).zip(&mut places).for_each(|(keys, places)| {
+            for key in keys {
+                if let Some(place) = places[digit(key)].next() {
+                    *place = *key;
+                }
+            }
+        });
+        (from, to, is_in_spare) = (to, from, !is_in_spare);
+    }
+    if is_in_spare {
+        to.copy_from_slice(from);
+    }
+}
