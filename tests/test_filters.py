@@ -1,4 +1,4 @@
-"""Filters against SciPy."""
+"""What the table of comparisons cannot say about filters."""
 
 import numpy as np
 import pytest
@@ -6,6 +6,7 @@ from scipy import ndimage
 
 import voxmill as vm
 from support import DTYPES, MODES, SHAPES, assert_close, assert_same, noise
+from windows import ragged, values_under
 
 
 def check_gaussian(put, image, *arguments, **options):
@@ -66,11 +67,22 @@ def test_gaussian_filter_keeps_a_constant_exactly_constant(put):
     assert result[0, 0, 0] == pytest.approx(1000, rel=1e-6)
 
 
-def test_a_filter_does_not_depend_on_where_a_tile_starts(put):
-    image = noise((30, 70, 400))
-    whole = vm.gaussian_filter(put(image), 1.5).numpy()
-    part = vm.gaussian_filter(put(image[3:, 5:, 37:]), 1.5).numpy()
-    np.testing.assert_array_equal(part[6:, 6:, 6:], whole[9:, 11:, 43:])
+@pytest.mark.parametrize(
+    ("name", "argument", "reach"),
+    [
+        ("gaussian_filter", 1.5, 6),
+        ("uniform_filter", 5, 2),
+        ("uniform_filter", 27, 13),
+        ("variance_filter", 3, 1),
+        ("correlate", noise((3, 3, 3)), 1),
+    ],
+    ids=lambda it: str(it)[:15],
+)
+def test_a_filter_does_not_depend_on_where_a_tile_starts(device, name, argument, reach):
+    image, inner = noise((40, 70, 400)), np.s_[reach:, reach:, reach:]
+    whole = getattr(vm, name)(image, argument).numpy()[3:, 5:, 37:]
+    part = getattr(vm, name)(image[3:, 5:, 37:], argument).numpy()
+    np.testing.assert_array_equal(part[inner], whole[inner])
 
 
 @pytest.mark.parametrize("value", [np.nan, np.inf])
@@ -135,3 +147,113 @@ def test_filters_of_an_empty_image_are_empty(put):
     assert_same(vm.gaussian_filter(put(image), 2), image)
     assert_same(vm.maximum_filter(put(image), 3), image)
     assert_same(vm.maximum_filter(put(image), footprint=np.eye(2)), image)
+
+
+@pytest.mark.parametrize("mode", ["reflect", "constant"])
+def test_boxes_of_every_size(device, mode):
+    """Each size takes its own mix of doubled, shared and single taps."""
+    image, words = noise((150, 301)), noise((150, 301), "uint16")
+    for size in [*range(1, 70), 101, 128, 129, 225, 226, 257, 700]:
+        expected = ndimage.uniform_filter(image.astype(float), size, mode=mode, cval=7)
+        assert_close(vm.uniform_filter(image, size, mode=mode, cval=7), expected, expected)
+        check_maximum(vm.asarray, words, size=size, mode=mode, cval=65000)
+
+
+@pytest.mark.parametrize("shape", [(70001,), (3, 20011), (2, 3, 9001), (1100, 3, 5), (700, 530)])
+def test_rows_and_columns_that_span_many_tiles(device, shape):
+    image = noise(shape)
+    expected = ndimage.uniform_filter(image.astype(float), 19, mode="mirror")
+    assert_close(vm.uniform_filter(image, 19, mode="mirror"), expected, expected)
+    check_maximum(vm.asarray, image, footprint=ragged(len(shape)), mode="wrap")
+    assert_same(vm.median_filter(image, 3), ndimage.median_filter(image, 3))
+
+
+def test_the_mean_of_equal_integers_is_exact(device):
+    for size in (3, 7, 11, 49):
+        result = vm.uniform_filter(np.full((60, 60, 60), 65533, np.uint16), size)
+        assert_same(result, np.full((60, 60, 60), 65533, np.float32))
+
+
+def test_a_bright_pixel_leaves_no_trail_in_a_box_mean(device):
+    image = np.ones((60, 300), np.float32)
+    image[5, 5] = 1e30
+    assert np.all(vm.uniform_filter(image, 21).numpy()[:, 16:] == 1)
+
+
+def test_a_long_weighted_sum_does_not_drift(device):
+    weights = np.full((121, 121), 1 / 121**2)
+    assert_close(vm.correlate(np.full((5, 70), 0.7, np.float32), weights), np.full((5, 70), 0.7))
+
+
+@pytest.mark.parametrize(("dtype", "offset"), [("float32", 1e6), ("float64", 1e13)])
+def test_a_local_variance_does_not_cancel_on_a_large_offset(device, dtype, offset):
+    image = (noise((30, 41)) / 100).astype(dtype) + offset
+    assert_close(vm.variance_filter(image, 7), values_under(image - offset, 7).var(axis=-1))
+    assert vm.max(vm.variance_filter(np.full((9, 9), offset + 1, dtype), 5)) == 0
+
+
+@pytest.mark.parametrize("shape", [(90, 201), (12, 17, 70), (900,)])
+def test_large_footprints_of_any_shape(device, shape):
+    image, sides = noise(shape), {1: (201,), 2: (45, 71), 3: (5, 37, 40)}[len(shape)]
+    ball = ((np.indices(sides).T / sides - 0.5) ** 2).sum(axis=-1).T < 0.25
+    for footprint in (ball, ball ^ np.roll(ball, 3, -1), noise(sides) > 200):
+        check_maximum(vm.asarray, image, footprint=footprint, mode="wrap")
+        expected = ndimage.correlate(image.astype(float), footprint * 1.0, mode="wrap")
+        assert_close(vm.correlate(image, footprint, mode="wrap"), expected)
+
+
+@pytest.mark.parametrize(
+    ("shape", "axes"),
+    [
+        ((9, 11, 3), (0, 1)),
+        ((2, 5, 9, 20), (1, 2, 3)),
+        ((5, 9, 11, 2), (0, 1, 2)),
+        ((6, 2, 7, 3, 20), (0, 2)),
+    ],
+)
+def test_footprints_leave_channel_and_time_axes_alone(put, shape, axes):
+    image, window = noise(shape), {"footprint": ragged(len(axes)), "axes": axes}
+    check_maximum(put, image, **window)
+    assert_same(vm.median_filter(put(image), **window), ndimage.median_filter(image, **window))
+
+
+def test_a_footprint_may_be_on_any_device(device):
+    image, expected = vm.asarray(noise((9, 9))), vm.maximum_filter(noise((9, 9)), 3).numpy()
+    for footprint in (vm.footprint_rectangle((3, 3)), vm.asarray(np.ones((3, 3)), "uint8")):
+        assert_same(vm.maximum_filter(image, footprint=footprint), expected)
+        assert vm.maximum_filter(image.numpy(), footprint=footprint).device == device
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "message"),
+    [
+        ("uniform_filter", {"size": 0}, "size is 0"),
+        ("uniform_filter", {"size": (3, 3, 3)}, "size has 3 values"),
+        ("correlate", {"weights": [1, 2]}, r"weights has shape \(2,\)"),
+        ("convolve", {"weights": np.ones((0, 2))}, r"weights has shape \(0, 2\)"),
+        ("convolve", {"weights": np.ones((2, 2)), "origin": 1}, "origin is 1"),
+        ("correlate", {"weights": np.eye(2), "mode": ("wrap", "mirror")}, "a single mode"),
+        ("correlate1d", {"weights": np.eye(2)}, "weights has shape"),
+        ("convolve1d", {"weights": []}, "weights has shape"),
+        ("convolve1d", {"weights": [1], "axis": 2}, "axis is 2"),
+        ("median_filter", {}, "either size or footprint"),
+        ("median_filter", {"size": 10**5}, "at most 16777216 pixels"),
+        ("rank_filter", {"rank": 9, "size": 3}, "rank is 9, and must be from -9 to 8"),
+        ("percentile_filter", {"percentile": 101, "size": 3}, "percentile is 101"),
+        ("percentile_filter", {"percentile": np.nan, "size": 3}, "percentile is NaN"),
+        ("grey_erosion", {"structure": [[np.nan]]}, "structure holds NaN"),
+        ("grey_opening", {"size": 3, "structure": np.eye(2)}, "structure has shape"),
+        ("binary_erosion", {"structure": np.zeros((3, 3))}, "structure is all false"),
+        ("binary_dilation", {"mask": np.ones(3)}, "mask has shape"),
+        ("rolling_ball", {"radius": -1}, "radius is -1"),
+        ("rolling_ball", {"kernel": [[np.inf]]}, "kernel holds inf at its centre"),
+    ],
+)
+def test_a_wrong_window_is_named(device, name, options, message):
+    with pytest.raises(ValueError, match=f"^{name}: .*{message}"):
+        getattr(vm, name)(noise((6, 7)), **options)
+
+
+def test_a_footprint_spans_at_most_three_axes(device):
+    with pytest.raises(ValueError, match="more than 3 axes"):
+        vm.median_filter(noise((3, 3, 3, 3)), 3)

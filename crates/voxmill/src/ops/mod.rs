@@ -23,6 +23,8 @@ mod positions;
 mod ranks;
 mod reducing;
 mod reductions;
+mod pointwise;
+mod ranks;
 mod regions;
 mod segmentation;
 mod skeletons;

@@ -1,15 +1,12 @@
 //! Folds shifted rows of a padded tile.
 
-use crate::array::Dense;
 use crate::backend::native::{HostBlock, vectorised};
 use crate::primitives::window::{
-    Fold, Lane, Padded, Reader, Scratch, Stage, Stages, Sweep, Tap, Working, for_each_tile,
+    Fold, Job, Lane, Padded, Reader, Scratch, Stage, Stages, Tap, for_each_tile,
 };
 use std::cmp::Reverse;
 use std::ops::{Add, Mul, Sub};
 use voxmill_base::Result;
-
-type Job<'a> = (Sweep<'a>, &'a Dense, &'a Working);
 
 pub(super) fn fold<T: Lane>(job: Job, fold: Fold, weights: &[f64]) -> Result<HostBlock> {
     let padded = Padded::for_rows::<T>(job.0);
@@ -92,18 +89,20 @@ where
                 #[inline(always)]
                 || {
                     for taps in taps.chunks(64) {
-                        let (mut drift, mut squares) = (drifts, [zero; LANES]);
+                        let (mut drift, mut squares) = ([zero; LANES], [zero; LANES]);
                         for tap in taps {
-                            let values = &source[index * LANES + tap.offset..][..LANES];
-                            let apart: [T; LANES] =
-                                std::array::from_fn(|at| values[at] - means[at]);
-                            drift = std::array::from_fn(|at| drift[at] + apart[at]);
-                            squares = std::array::from_fn(|at| {
-                                squares[at] + apart[at] * inverse * apart[at]
-                            });
+                            let values =
+                                source[index * LANES + tap.offset..].as_chunks::<LANES>().0[0];
+                            for at in 0..LANES {
+                                let apart = values[at] - means[at];
+                                drift[at] = drift[at] + apart;
+                                squares[at] = squares[at] + apart * inverse * apart;
+                            }
                         }
-                        (drifts, totals) =
-                            (drift, std::array::from_fn(|at| totals[at] + squares[at]));
+                        for at in 0..LANES {
+                            (drifts[at], totals[at]) =
+                                (drifts[at] + drift[at], totals[at] + squares[at]);
+                        }
                     }
                 },
             );

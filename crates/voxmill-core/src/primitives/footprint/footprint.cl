@@ -1,5 +1,5 @@
 // Sums, extrema and variances over a footprint, chord by chord. A chord of n pixels costs
-// (n + SPAN - 1) / SPAN cached reads a result, and at most n steps.
+// (n + SPAN - 1) / SPAN reads of local memory a result, and at most n steps.
 
 #define RESULT(i) FLIP(totals[i], flip)
 
@@ -8,7 +8,7 @@
 #define ADD_CHORDS(totals)                           \
     FOR_EACH_CHORD({                                 \
         T results[SPAN] = {0};                       \
-        SLIDE(FETCH_DOWN, taps)                      \
+        SLIDE(FETCH_ALONG, taps)                      \
         EACH(i, SPAN) totals[i] += results[i];       \
     })
 #endif
@@ -18,19 +18,19 @@
     drifts[i] += deviation, results[i] += deviation * inverse * deviation
 
 KERNEL fold_chords(CHORD_PARAMETERS) {
-    TAKE_PLACE(SPAN)
-    T totals[SPAN] = {0};
+    TAKE_PLACE_IN_TILE
+    R totals[SPAN] = {0};
 #if defined(WEIGHTED_SUM)
     ADD_CHORDS(totals)
 #elif defined(VARIANCE)
     // Two passes, the second corrected for the rounding of the mean (Chan, Golub and LeVeque 1983).
-    const T inverse = (T)1 / counts.y;
+    const T inverse = (T)1 / counts.pixels;
     T means[SPAN] = {0}, drifts[SPAN] = {0};
     ADD_CHORDS(means)
-    EACH(i, SPAN) means[i] = mean_of(means[i], counts.y, inverse);
+    EACH(i, SPAN) means[i] = mean_of(means[i], counts.pixels, inverse);
     FOR_EACH_CHORD({
         T results[SPAN] = {0};
-        SLIDE_TAPS(FETCH_DOWN, 0, taps, DEVIATE)
+        SLIDE_TAPS(FETCH_ALONG, 0, taps, DEVIATE)
         EACH(i, SPAN) totals[i] += results[i];
     })
     EACH(i, SPAN) {
@@ -38,9 +38,10 @@ KERNEL fold_chords(CHORD_PARAMETERS) {
         totals[i] = variance < 0 ? 0 : variance;
     }
 #else
-    T* results = totals;
+    R* results = totals;
     EACH(i, SPAN) results[i] = START;
-    FOR_EACH_CHORD(SLIDE(FETCH_DOWN, taps))
+    FOR_EACH_CHORD(SLIDE(FETCH_ALONG, taps))
 #endif
     STORE_COLUMN(SPAN, RESULT)
+    SYNC;
 }

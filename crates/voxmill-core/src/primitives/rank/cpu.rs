@@ -100,7 +100,7 @@ pub(super) fn run<T: Lane>(
                 let corner = slots * block + padded.offset([z, y, x]);
                 vectorised(
                     #[inline(always)]
-                    || with_vector!(T, LANES => run_steps::<T, LANES>(&steps, scratch, corner)),
+                    || with_vector!(T, LANES => run_steps::<T, { 4 * LANES }>(&steps, scratch, corner)),
                 );
                 for (row, result) in
                     tile.rows[z * height + y..(z + 1) * height].iter_mut().zip(&results)
@@ -117,32 +117,30 @@ pub(super) fn run<T: Lane>(
 }
 
 #[inline(always)]
-fn run_steps<T: Lane, const LANES: usize>(steps: &[Step], scratch: &mut [T], corner: usize) {
+fn run_steps<T: Lane, const BLOCK: usize>(steps: &[Step], scratch: &mut [T], corner: usize) {
     for step in steps {
-        let mut values = [[[T::default(); LANES]; 4]; 2];
-        for (values, place) in values.iter_mut().zip(step.inputs) {
-            values
-                .as_flattened_mut()
-                .copy_from_slice(&scratch[place.offset + (corner & place.moves)..][..4 * LANES]);
-        }
-        let [a, b] = values;
+        let [a, b] = step.inputs;
+        let block = |place: Place| {
+            scratch[place.offset + (corner & place.moves)..].as_chunks::<BLOCK>().0[0]
+        };
+        let (a, b) = (block(a), block(b));
         if let Some(slot) = step.outputs[0] {
-            store(&mut scratch[slot as usize..], &a, &b, |a, b| if a < b { a } else { b });
+            store(&mut scratch[slot as usize..][..BLOCK], &a, &b, |a, b| if a < b { a } else { b });
         }
         if let Some(slot) = step.outputs[1] {
-            store(&mut scratch[slot as usize..], &a, &b, |a, b| if a > b { a } else { b });
+            store(&mut scratch[slot as usize..][..BLOCK], &a, &b, |a, b| if a > b { a } else { b });
         }
     }
 }
 
 #[inline(always)]
-fn store<T: Lane, const LANES: usize>(
+fn store<T: Lane, const BLOCK: usize>(
     target: &mut [T],
-    a: &[[T; LANES]; 4],
-    b: &[[T; LANES]; 4],
+    a: &[T; BLOCK],
+    b: &[T; BLOCK],
     pick: impl Fn(T, T) -> T,
 ) {
-    for ((to, a), b) in target[..4 * LANES].as_chunks_mut::<LANES>().0.iter_mut().zip(a).zip(b) {
-        *to = std::array::from_fn(|at| pick(a[at], b[at]));
+    for at in 0..BLOCK {
+        target[at] = pick(a[at], b[at]);
     }
 }

@@ -5,7 +5,7 @@ use super::network::{Network, Wire};
 use crate::array::Dense;
 use crate::backend::{Gpu, Source, arguments, opencl_type};
 use crate::primitives::Mode;
-use crate::primitives::window::{Grid, Sweep, Working, chord_launch};
+use crate::primitives::window::{Grid, Job, Sweep, Working, chord_launch};
 use std::fmt::Write;
 use voxmill_base::Result;
 use voxmill_driver::Buffer;
@@ -59,12 +59,7 @@ pub(super) fn run(
     )
 }
 
-fn by_network(
-    gpu: Gpu,
-    job: (Sweep, &Dense, &Working),
-    rank: usize,
-    rows: usize,
-) -> Result<Buffer> {
+fn by_network(gpu: Gpu, job: Job, rank: usize, rows: usize) -> Result<Buffer> {
     let (Sweep { extent, selected, mode, first: [z, y, x], .. }, _, working) = job;
     let (dtype, is_constant) = (working.dtype, u8::from(mode == Mode::Constant));
     let cells: String = selected.iter().map(|&it| if it { '1' } else { '0' }).collect();

@@ -15,23 +15,15 @@ typedef T Value;
 #endif
 #define LESSER min
 #define GREATER max
-#define FLIP(value) (T)((value) ^ flip)
+#define FLIP(value) ((Value)(value) ^ (Value)flip)
 #endif
-
-// An index that stands for `index`, however far out, times `stride`; or -1 for the constant.
-INLINE long offset_of(long index, const Border border, long stride) {
-    if (IS_CONSTANT && takes_constant(index, border)) return -1;
-    while ((ulong)index >= (ulong)border.length)
-        index = (index < 0 ? border.below : border.above) + border.slope * index;
-    return index * stride;
-}
 
 #define FIND_OFFSETS(name, count, from, border, stride)                                       \
     long name[count];                                                                         \
     if ((from) >= 0 && (from) + (count) <= border.length) {                                   \
         UNROLL for (int i = 0; i < (count); i++) name[i] = (from) * (stride) + i * (stride);  \
     } else {                                                                                  \
-        UNROLL for (int i = 0; i < (count); i++) name[i] = offset_of((from) + i, border, stride); \
+        UNROLL for (int i = 0; i < (count); i++) name[i] = index_or_constant((from) + i, border) * (stride); \
     }
 
 #define LOAD(z, y, x)                                               \
@@ -40,7 +32,9 @@ INLINE long offset_of(long index, const Border border, long stride) {
 #define RESULT(i) FLIP(results[i])
 
 KERNEL select_rank(GRID_PARAMETERS, long4 first) {
-    TAKE_PLACE(ROWS)
+    const Place place = place_in(grid, ROWS);
+    const int rows_inside = rows_of(place, grid, ROWS);
+    if (rows_inside == 0) return;
     source += place.volume;
     FIND_OFFSETS(planes, DEPTH, place.z + first.z, grid.along_z, grid.along_y.length * grid.along_x.length)
     FIND_OFFSETS(rows, HEIGHT + ROWS - 1, place.y + first.y, grid.along_y, grid.along_x.length)

@@ -91,7 +91,7 @@ fn levels(pass: &Pass, fold: Fold) -> Vec<Level> {
         return vec![(pass.taps, pass.weights.iter().enumerate().map(tap).collect())];
     }
     let (mut levels, mut width) = (Vec::new(), 1);
-    while pass.taps / width >= 12 {
+    while pass.taps / width >= 8 {
         levels
             .push((4 * width, (0..4).map(|part| Tap::plain(levels.len(), part * width)).collect()));
         width *= 4;

@@ -3,7 +3,8 @@
 use super::{Filter, Pass};
 use crate::backend::{Gpu, Source, arguments};
 use crate::primitives::border::{Border, Mode};
-use crate::primitives::window::{Edges, span};
+use crate::primitives::window::span;
+use std::ops::RangeInclusive;
 use std::sync::Arc;
 use voxmill_base::Result;
 use voxmill_driver::{Argument, Buffer};
@@ -12,6 +13,42 @@ const SOURCE: Source = Source {
     name: "separable",
     text: concat!(include_str!("../window/slide.cl"), include_str!("separable.cl")),
 };
+
+/// Values that a kernel fetches at a time.
+const CHUNK: i64 = 8;
+
+/// Where a row near either end of a column is in the table of such rows' offsets in memory.
+#[repr(C)]
+#[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
+struct Edges {
+    length: i64,
+    stride: i64,
+    low: i64,
+    high: i64,
+}
+
+impl Edges {
+    /// With the table, which has -1 for the constant.
+    fn new(
+        gpu: Gpu,
+        (mode, length): (Mode, usize),
+        stride: usize,
+        offsets: RangeInclusive<i64>,
+    ) -> Result<(Self, Arc<Buffer>)> {
+        let low = (*offsets.start()).min(0)..CHUNK;
+        // A work-item's last results may lie past the end.
+        let high = length as i64 - CHUNK..length as i64 + (*offsets.end()).max(0) + 3 * CHUNK;
+        let edges = Self {
+            length: length as i64,
+            stride: stride as i64,
+            low: -low.start,
+            high: low.end - low.start - high.start,
+        };
+        let offset = |row| mode.inside(row, length).map_or(-1, |row| (row * stride) as i64);
+        let table: Vec<_> = low.chain(high).map(offset).collect();
+        Ok((edges, gpu.constant(bytemuck::cast_slice(&table))?))
+    }
+}
 
 /// A pass as the kernels take it.
 #[repr(C)]

@@ -1,6 +1,36 @@
 // Sliding windows along one axis, or along y and x at once. Each launch reads and writes the array
 // once, with overlaps from the cache.
 
+// See gpu.rs.
+typedef struct { long length, stride, low, high; } Edges;
+
+typedef struct {
+    GLOBAL(SOURCE) top;
+    GLOBAL(long) near_edges;
+    Edges edges;
+    long row;
+    T flip, outside;
+} Column;
+
+INLINE void fetch_down(R* to, int at, int count, const Column* column) {
+    const long row = column->row + at, stride = column->edges.stride;
+    const bool is_inside = row >= 0 && row + CHUNK <= column->edges.length;
+    if (is_inside) {
+        GLOBAL(SOURCE) next = column->top + row * stride;
+        EACH(k, CHUNK) {
+            if (k < count) to[k] = FLIP(*next, column->flip);
+            next += stride;
+        }
+    } else {
+        GLOBAL(long) offsets = column->near_edges + (row + (row < 0 ? column->edges.low : column->edges.high));
+        EACH(k, CHUNK) if (k < count) {
+            const long offset = offsets[k];
+            to[k] = offset < 0 ? column->outside : FLIP(column->top[offset], column->flip);
+        }
+    }
+}
+#define FETCH_DOWN(to, at, count) fetch_down(to, at, count, &column)
+
 typedef struct { int first, taps; } Window;
 
 #define PASS_PARAMETERS                                                                        \
@@ -36,8 +66,8 @@ KERNEL slide_columns(PASS_PARAMETERS, ulong strips, uint lane_bits) {
     const ulong strips_a_slab = (length + SPAN - 1) / SPAN;
     const ulong slab = strip / strips_a_slab, row = (strip - slab * strips_a_slab) * SPAN;
     const ulong top = slab * length * stride + x;
-    const Column column = {source + top, near_edges, edges, row + down.first, false, flip, outside};
-    T results[SPAN];
+    const Column column = {source + top, near_edges, edges, row + down.first, flip, outside};
+    R results[SPAN];
     SLIDE_WINDOW(FETCH_DOWN, down, down_weights)
 
     const int rows = min(length - row, (ulong)SPAN);
@@ -45,27 +75,22 @@ KERNEL slide_columns(PASS_PARAMETERS, ulong strips, uint lane_bits) {
     UNROLL for (int i = 0; i < SPAN; i++, target += stride) if (i < rows) *target = FLIP(results[i], flip);
 }
 
-INLINE void fetch_along(T* to, int count, __local const T* from) {
-    EACH(k, CHUNK) if (k < count) to[k] = from[k];
-}
-#define FETCH_ALONG(to, at, count) fetch_along(to, count, stretch + (at))
-
 // Along y into a tile of local memory, one column a work-item, and then along x within the tile.
 KERNEL slide_plane(PASS_PARAMETERS, Border along_x, Window across, INPUT(T) across_weights,
                    uint tile_width, uint2 tiles) {
     // The odd pitch puts the rows of a column in different banks.
-    __local T tile[SPAN][GROUP + (T_BITS < 32 ? 32 / T_BITS : 1)];
+    __local R tile[SPAN][GROUP + 1];
     const long width = edges.stride, height = edges.length;
     const uint strip = GROUP_ID / tiles.x;
     const long left_edge = (long)(GROUP_ID - strip * tiles.x) * tile_width;
     const long row = (long)(strip % tiles.y) * SPAN, plane = strip / tiles.y * height * width;
     const int columns = min(width - left_edge, (long)tile_width);
 
-    T results[SPAN];
+    R results[SPAN];
     if (LOCAL_ID < columns + across.taps - 1) {
         const long x = left_edge + across.first + LOCAL_ID;
         const Column column = {source + plane + inside_index(x, along_x), near_edges, edges,
-                               row + down.first, false, flip, outside};
+                               row + down.first, flip, outside};
         SLIDE_WINDOW(FETCH_DOWN, down, down_weights)
         const bool is_outside = takes_constant(x, along_x);
         EACH(i, SPAN) tile[i][LOCAL_ID] = is_outside ? outside : results[i];
@@ -73,7 +98,7 @@ KERNEL slide_plane(PASS_PARAMETERS, Border along_x, Window across, INPUT(T) acro
     SYNC;
 
     const int first_column = LOCAL_ID / SPAN * SPAN;
-    __local T* stretch = &tile[LOCAL_ID % SPAN][first_column];
+    __local R* stretch = &tile[LOCAL_ID % SPAN][first_column];
     if (first_column < columns) SLIDE_WINDOW(FETCH_ALONG, across, across_weights)
     SYNC;
     // Back through the tile, so that the stores to global memory are contiguous.

@@ -1,23 +1,64 @@
 // A footprint as vertical chords, each of which is a window that slides down a column.
+//
+// The footprint is cut into patches. For each, a group copies the pixels that its results need into
+// local memory, column by column. Only that copy deals with the image's edges.
 
-// (dz, dx, the first dy, the length plus 2^32 times the number of pixels in earlier chords)
-typedef long4 Chord;
+// See chords.rs.
+typedef struct { long z, y, x; int height, width, first_chord, end_chord; } Patch;
+typedef struct { int offset, taps, first_weight; } Chord;
+typedef struct { int patches, pixels, pitch; } Counts;
 
-// `counts` is of chords and of pixels.
-#define CHORD_PARAMETERS \
-    GRID_PARAMETERS, INPUT(Chord) chords, uint2 counts, INPUT(T) all_weights, Edges edges, INPUT(long) near_edges
+#define CHORD_PARAMETERS                                                                       \
+    GRID_PARAMETERS, INPUT(Patch) patches, INPUT(Chord) chords, INPUT(T) all_weights, Counts counts, \
+        __local R* tile
 
-// Runs the statement with `column`, `taps` and `weights` set for each chord.
-#define FOR_EACH_CHORD(statement)                                                             \
-    for (uint index = 0; index < counts.x; index++) {                                         \
-        const Chord chord = chords[index];                                                    \
-        const long z = place.z + chord.x, x = place.x + chord.y;                              \
-        const long top = inside_index(z, grid.along_z) * edges.length * edges.stride +        \
-                         inside_index(x, grid.along_x);                                       \
-        const bool is_outside = takes_constant(z, grid.along_z) | takes_constant(x, grid.along_x); \
-        const Column column = {source + place.volume + top, near_edges, edges, place.y + chord.z, \
-                               is_outside, flip, outside};                                    \
-        const int taps = (int)chord.w;                                                        \
-        GLOBAL(T) weights = all_weights + (chord.w >> 32);                                    \
-        statement                                                                             \
+// A file may redefine this, to change each value on its way into the tile.
+#define ADAPT(value) (value)
+#define TILE_VALUE(value) ADAPT(FLIP(value, flip))
+
+#define LOAD_TILE(patch)                                                                              \
+    {                                                                                                 \
+        const long width = grid.along_x.length, height = grid.along_y.length;                         \
+        const int columns = min(width - left_edge, (long)lanes) + patch.width - 1;                    \
+        const int rows = min(height - top_edge, (long)(GROUP >> grid.lane_bits) * SPAN) + patch.height - 1; \
+        const int step = GROUP / columns, first_row = LOCAL_ID / columns, at = LOCAL_ID - first_row * columns; \
+        const long x = index_or_constant(left_edge + patch.x + at, grid.along_x), y = top_edge + patch.y; \
+        const long z = index_or_constant(place.z + patch.z, grid.along_z);                            \
+        GLOBAL(SOURCE) from = source + place.volume + ((x | z) < 0 ? 0 : z * height * width + x);     \
+        __local R* to = tile + at * counts.pitch;                                                     \
+        if (first_row >= step) {                                                                      \
+        } else if ((x | z) >= 0 && y >= 0 && y + rows <= height) {                                    \
+            from += (y + first_row) * width;                                                          \
+            _Pragma("unroll 8") for (int row = first_row; row < rows; row += step, from += step * width) \
+                to[row] = TILE_VALUE(*from);                                                          \
+        } else {                                                                                      \
+            _Pragma("unroll 4") for (int row = first_row; row < rows; row += step) {                  \
+                const long inside = index_or_constant(y + row, grid.along_y);                         \
+                to[row] = (x | z | inside) < 0 ? ADAPT(outside) : TILE_VALUE(from[inside * width]);   \
+            }                                                                                         \
+        }                                                                                             \
+    }
+
+// Declares `place`, and `rows_inside` for how many of the work-item's results lie in the image.
+#define TAKE_PLACE_IN_TILE                                                                       \
+    const Place place = place_in(grid, SPAN);                                                    \
+    const int lanes = 1 << grid.lane_bits, lane = LOCAL_ID & (lanes - 1);                        \
+    const int strip_row = (LOCAL_ID >> grid.lane_bits) * SPAN, rows_inside = rows_of(place, grid, SPAN); \
+    const long left_edge = place.x - lane, top_edge = place.y - strip_row;
+
+// Runs the statement with `stretch`, `taps` and `weights` set for each chord. All of a group must call it.
+#define FOR_EACH_CHORD(statement)                                                      \
+    for (int number = 0; number < counts.patches; number++) {                          \
+        const Patch patch = patches[number];                                           \
+        LOAD_TILE(patch)                                                               \
+        SYNC;                                                                          \
+        const int end = rows_inside > 0 ? patch.end_chord : 0;                         \
+        for (int index = patch.first_chord; index < end; index++) {                    \
+            const Chord chord = chords[index];                                         \
+            __local const R* stretch = tile + lane * counts.pitch + strip_row + chord.offset; \
+            const int taps = chord.taps;                                               \
+            GLOBAL(T) weights = all_weights + chord.first_weight;                      \
+            statement                                                                  \
+        }                                                                              \
+        SYNC;                                                                          \
     }

@@ -1,4 +1,4 @@
-// Which results a work-item makes: some rows of one column. See Grid in columns.rs.
+// Which results a work-item makes: some rows of one column. See Grid in grid.rs.
 
 typedef struct {
     Border along_z, along_y, along_x;
@@ -19,15 +19,22 @@ INLINE Place place_in(const Grid grid, int rows) {
     return place;
 }
 
-// Declares `place`, and returns if it lies outside.
-#define TAKE_PLACE(rows)                      \
-    const Place place = place_in(grid, rows); \
-    if (place.x >= grid.along_x.length || place.y >= grid.along_y.length) return;
+// How many of a work-item's results lie in the image.
+INLINE int rows_of(const Place place, const Grid grid, int rows) {
+    return place.x < grid.along_x.length ? clamp(grid.along_y.length - place.y, 0L, (long)rows) : 0;
+}
 
-#define STORE_COLUMN(rows, RESULT)                                                             \
-    {                                                                                          \
-        const long width = grid.along_x.length, height = grid.along_y.length;                  \
-        const int inside = min(height - place.y, (long)(rows));                                \
-        target += place.volume + (place.z * height + place.y) * width + place.x;               \
-        UNROLL for (int i = 0; i < (rows); i++, target += width) if (i < inside) *target = RESULT(i); \
+// The index that stands for `index`, however far out it is, or -1 for the constant.
+INLINE long index_or_constant(long index, const Border border) {
+    if (takes_constant(index, border)) return -1;
+    while ((ulong)index >= (ulong)border.length)
+        index = (index < 0 ? border.below : border.above) + border.slope * index;
+    return index;
+}
+
+#define STORE_COLUMN(rows, RESULT)                                                                 \
+    {                                                                                              \
+        const long width = grid.along_x.length;                                                    \
+        target += place.volume + (place.z * grid.along_y.length + place.y) * width + place.x;      \
+        UNROLL for (int i = 0; i < (rows); i++, target += width) if (i < rows_inside) *target = RESULT(i); \
     }

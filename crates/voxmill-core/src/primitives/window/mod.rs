@@ -1,8 +1,9 @@
 //! What the primitives that slide a window over an image share: `separable`, `footprint` and `rank`.
 
-mod columns;
+mod chords;
 mod fold;
 mod footprint;
+mod grid;
 mod lanes;
 mod rows;
 mod tiles;
@@ -10,11 +11,15 @@ mod tiles;
 pub use fold::Extreme;
 pub use footprint::Footprint;
 
-pub(super) use columns::{Edges, Grid, chord_launch, span};
+pub(super) use chords::chord_launch;
 pub(super) use fold::{Fold, Working};
 pub(super) use footprint::Sweep;
+pub(super) use grid::{Grid, span};
 pub(super) use lanes::{
     Lane, Scratch, Stage, Stages, Tap, block_of, fold_taps, with_lane, with_vector,
 };
 pub(super) use rows::Reader;
 pub(super) use tiles::{Padded, Tile, for_each_tile};
+
+/// A footprint, the pixels that it sweeps, and how they are read.
+pub(super) type Job<'a> = (Sweep<'a>, &'a crate::array::Dense, &'a Working);

@@ -8,9 +8,16 @@
 #define CHUNK 8
 #define EACH(i, count) UNROLL for (int i = 0; i < (count); i++)
 
+// What registers and local memory hold. Narrower types would be widened again for each step.
+#if T_BITS < 32
+typedef uint R;
+#else
+typedef T R;
+#endif
+
 // See Working in fold.rs.
 #if !T_IS_FLOAT
-#define FLIPPED(value, flip) (T)((value) ^ (flip))
+#define FLIPPED(value, flip) ((R)(value) ^ (R)(flip))
 #elif T_BITS == 32
 #define FLIPPED(value, flip) as_float(as_uint(value) ^ as_uint(flip))
 #else
@@ -18,7 +25,7 @@
 #endif
 
 #if defined(WEIGHTED_SUM) || defined(MEAN) || defined(VARIANCE)
-#define START (T)0
+#define START (R)0
 #define FLIP(value, flip) (T)(value)
 #elif T_IS_FLOAT
 #define START (T)-INFINITY
@@ -26,55 +33,28 @@
 #define LOWERED(value, depth) ((value) - (depth))
 #define GREATER PASTE(greater_, T)
 #else
-#define START (T)0
+#define START (R)0
 #define FLIP FLIPPED
-#define LOWERED(value, depth) (T)(max(value, depth) - (depth))
+#define LOWERED(value, depth) (max(value, (R)(depth)) - (depth))
 #define GREATER max
 #endif
 
-// See columns.rs.
-typedef struct { long length, stride, low, high; } Edges;
-
-typedef struct {
-    GLOBAL(SOURCE) top;
-    GLOBAL(long) near_edges;
-    Edges edges;
-    long row;
-    bool is_outside;
-    T flip, outside;
-} Column;
-
-INLINE void fetch_down(T* to, int at, int count, const Column* column) {
-    const long row = column->row + at, stride = column->edges.stride;
-    const bool is_inside = row >= 0 && row + CHUNK <= column->edges.length;
-    if (column->is_outside) {
-        EACH(k, CHUNK) if (k < count) to[k] = column->outside;
-    } else if (is_inside) {
-        GLOBAL(SOURCE) next = column->top + row * stride;
-        EACH(k, CHUNK) {
-            if (k < count) to[k] = FLIP(*next, column->flip);
-            next += stride;
-        }
-    } else {
-        GLOBAL(long) offsets = column->near_edges + (row + (row < 0 ? column->edges.low : column->edges.high));
-        EACH(k, CHUNK) if (k < count) {
-            const long offset = offsets[k];
-            to[k] = offset < 0 ? column->outside : FLIP(column->top[offset], column->flip);
-        }
-    }
+INLINE void fetch_along(R* to, int count, __local const R* from) {
+    EACH(k, CHUNK) if (k < count) to[k] = from[k];
 }
-#define FETCH_DOWN(to, at, count) fetch_down(to, at, count, &column)
+#define FETCH_ALONG(to, at, count) fetch_along(to, count, stretch + (at))
 
 // Calls STEP(i, tap, value) for each result and each of `taps` values from `from + i` on, in order.
 #define SLIDE_TAPS(FETCH, from, taps, STEP)                                       \
     {                                                                             \
-        T values[SPAN + CHUNK - 1] = {0};                                         \
+        R values[SPAN + CHUNK - 1] = {0};                                         \
         FETCH(values, from, CHUNK - 1);                                           \
         if (SPAN > CHUNK) FETCH(values + CHUNK - 1, (from) + CHUNK - 1, CHUNK);   \
         for (int done = 0; done < (taps); done += CHUNK) {                        \
             const int left = (taps) - done;                                       \
             FETCH(values + SPAN - 1, (from) + done + SPAN - 1, left);             \
-            EACH(tap, CHUNK) if (tap < left) {                                    \
+            EACH(tap, CHUNK) {                                                    \
+                if (tap >= left) break;                                           \
                 EACH(i, SPAN) { STEP(i, done + tap, values[i + tap]); }           \
             }                                                                     \
             EACH(i, SPAN - 1) values[i] = values[i + CHUNK];                      \
@@ -132,7 +112,7 @@ INLINE void sums_of_eight(T* sums, const T* values, Doubling* state) {
 // before it and the start of those after it (van Herk 1992), for about four steps a result.
 #define SLIDE_SHARED(FETCH, taps, from, count)                                             \
     {                                                                                      \
-        T head[count], tail[count], running = START;                                       \
+        R head[count], tail[count], running = START;                                       \
         EACH(c, (count) / CHUNK) FETCH(head + c * CHUNK, (from) + c * CHUNK, CHUNK);       \
         for (int at = (count); at < (taps); at += CHUNK) {                                 \
             EACH(k, CHUNK) tail[k] = START;                                                \
@@ -154,10 +134,13 @@ INLINE void sums_of_eight(T* sums, const T* values, Doubling* state) {
     }
 
 #define TAKE(i, tap, value) results[i] = GREATER(results[i], value)
-#define SLIDE(FETCH, taps)                                       \
-    {                                                            \
-        if ((taps) >= SPAN) SLIDE_SHARED(FETCH, taps, 0, SPAN)   \
-        else SLIDE_TAPS(FETCH, 0, taps, TAKE)                    \
+#define SLIDE(FETCH, taps)                                                           \
+    if ((taps) >= SPAN) {                                                            \
+        SLIDE_SHARED(FETCH, taps, 0, SPAN)                                           \
+    } else if ((taps) >= CHUNK) {                                                    \
+        EACH(part, SPAN / CHUNK) SLIDE_SHARED(FETCH, taps, part * CHUNK, CHUNK)      \
+    } else {                                                                         \
+        SLIDE_TAPS(FETCH, 0, min(taps, CHUNK - 1), TAKE)                             \
     }
 #endif
 

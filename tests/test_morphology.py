@@ -1,0 +1,87 @@
+"""What the table of comparisons cannot say about morphology with a structuring element."""
+
+import numpy as np
+import pytest
+from scipy import ndimage
+
+import voxmill as vm
+from support import DTYPES, INTEGERS, assert_close, assert_same, noise
+from windows import ragged, values_under
+
+
+def test_one_pixel_grown_by_radius_ten_has_317(put):
+    image = np.zeros((31, 31), bool)
+    image[15, 15] = True
+    assert vm.sum(vm.binary_dilation(put(image), vm.disk(10))) == 317
+    assert vm.sum(vm.grey_dilation(put(image), footprint=vm.disk(10))) == 317
+
+
+@pytest.mark.parametrize("dtype", ["bool", *INTEGERS])
+def test_heights_on_integers_round_down_and_stop_at_the_ends(device, dtype):
+    image = noise((7, 40), dtype)
+    low, high = (0, 1) if dtype == "bool" else (np.iinfo(dtype).min, np.iinfo(dtype).max)
+    image[:3, :5], image[4:, 30:] = low, high
+    values = values_under(image, (3, 5)).astype(object)
+    for level in (0, 40.5, -70, 1e30, -1e30):
+        heights = noise((3, 5), "float64") / 5 + level
+        whole = np.array(
+            [[int(round_(it)) for it in heights.flat] for round_ in (np.floor, np.ceil)], object
+        )
+        grown, shrunk = (values + whole[0, ::-1]).max(-1), (values - whole[1]).min(-1)
+        assert_same(vm.grey_dilation(image, structure=heights), grown.clip(low, high).astype(dtype))
+        assert_same(vm.grey_erosion(image, structure=heights), shrunk.clip(low, high).astype(dtype))
+
+
+def test_whole_heights_on_integers_agree_with_scipy(device):
+    image, heights = noise((20, 30), "int16") // 2, noise((3, 4), "int8")
+    for name in ("grey_erosion", "grey_dilation", "white_tophat"):
+        expected = getattr(ndimage, name)(image, structure=heights)
+        assert_same(getattr(vm, name)(image, structure=heights), expected)
+
+
+def test_heights_on_floats_keep_nan_to_its_windows(device):
+    image, heights = noise((20, 30)), np.where(ragged(2), noise((3, 5)), -np.inf)
+    image[5, 5], image[15, 20] = np.nan, -np.inf
+    expected = (values_under(image, footprint=ragged(2)) - heights[ragged(2)]).min(-1)
+    assert_close(vm.grey_erosion(image, structure=heights), expected)
+
+
+@pytest.mark.parametrize("dtype", DTYPES)
+def test_a_footprint_on_every_type(device, dtype):
+    image = noise((9, 35), dtype)
+    expected = values_under(image, footprint=ragged(2), mode="constant", cval=1).min(-1)
+    assert_same(vm.grey_erosion(image, footprint=ragged(2), mode="constant", cval=1), expected)
+
+
+def test_a_huge_count_of_iterations_ends_when_nothing_changes(device):
+    seed = np.arange(50) == 3
+    assert vm.sum(vm.binary_dilation(seed, iterations=10**15)) == 50
+
+
+def test_steps_that_never_settle_are_counted_or_refused(device):
+    seed, neighbours = np.arange(9) == 3, [1, 0, 1]
+    for count in (100, 101):
+        expected = ndimage.binary_dilation(seed, neighbours, count, brute_force=True)
+        assert_same(vm.binary_dilation(seed, neighbours, 10**15 + count), expected)
+    with pytest.raises(ValueError, match="never settles"):
+        vm.binary_dilation(seed, neighbours, iterations=0)
+
+
+def test_a_ball_far_larger_than_the_image_is_nearly_flat(device):
+    image = noise((20, 30), "uint8")
+    assert_same(vm.rolling_ball(image, radius=1e6), np.full_like(image, image.min()))
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda: vm.ball(1e9), "^ball: .* limit"),
+        (lambda: vm.diamond(2**63 - 1), "^diamond: .* limit"),
+        (lambda: vm.disk(-1), "^disk: radius is -1"),
+        (lambda: vm.footprint_rectangle((3, 0)), "^footprint_rectangle: shape is"),
+        (lambda: vm.generate_binary_structure(6, 1), "rank is 6"),
+    ],
+)
+def test_impossible_footprints_are_refused(call, message):
+    with pytest.raises(ValueError, match=message):
+        call()

@@ -1,0 +1,77 @@
+"""What the table of comparisons cannot say about rank filters."""
+
+import numpy as np
+import pytest
+from scipy import ndimage
+
+import voxmill as vm
+from support import assert_same, blobs, noise
+from windows import nan_wins, values_under
+
+
+@pytest.mark.parametrize(("shape", "size"), [((70, 150), 31), ((12, 19, 35), 9), ((40, 150), 40)])
+@pytest.mark.parametrize("dtype", ["uint16", "float32"])
+def test_large_medians(device, shape, size, dtype):
+    image = (blobs(shape) - (300 if dtype == "float32" else 0)).astype(dtype)
+    assert_same(vm.median_filter(image, size), ndimage.median_filter(image, size))
+
+
+@pytest.mark.parametrize("size", [5, 7])
+def test_the_usual_medians(device, size):
+    image = noise((75, 301), "uint16")
+    assert_same(vm.median_filter(image, size), ndimage.median_filter(image, size))
+
+
+def test_networks_select_every_rank_of_random_footprints():
+    """Both devices run the same networks, and the native one needs no compiler for them."""
+    random = np.random.default_rng(0)
+    for seed in range(60):
+        ndim = 1 + seed % 3
+        footprint = random.random(random.integers(1, 7, ndim)) < random.choice([0.4, 0.8, 1])
+        footprint.flat[0] = True
+        image = noise((2, random.integers(1, 40), 130)[-ndim:], "int16", seed)
+        expected = np.sort(values_under(image, footprint=footprint))
+        for rank in range(footprint.sum()):
+            result = vm.rank_filter(vm.asarray(image, device="cpu"), rank, footprint=footprint)
+            assert_same(result, expected[..., rank])
+
+
+@pytest.mark.parametrize("size", [3, 35])
+def test_nan_reaches_only_its_windows(device, size):
+    image = noise((60, 90))
+    image[3, 4], image[50, 80], image[30, 40:50] = np.nan, -np.nan, -np.inf
+    assert_same(vm.median_filter(image, size), nan_wins(ndimage.median_filter)(image, size=size))
+    result = vm.median_filter(noise((60, 90)), size, mode="constant", cval=np.nan).numpy()
+    assert np.count_nonzero(~np.isnan(result)) == (61 - size) * (91 - size)
+
+
+@pytest.mark.parametrize("name", ["median_filter", "maximum_filter", "mode_filter"])
+def test_the_input_may_be_the_output(put, name):
+    image, operation = noise((40, 50), "uint16") // 9000, getattr(vm, name)
+    array = put(image)
+    assert operation(array, 3, out=array) is array
+    assert_same(array, operation(image, 3).numpy())
+
+
+def test_a_median_fills_a_numpy_output_of_the_right_shape_only(device):
+    image, out = noise((40, 50), "uint16"), np.zeros((40, 50), np.uint16)
+    vm.median_filter(image, 3, output=out)
+    np.testing.assert_array_equal(out, ndimage.median_filter(image, 3))
+    with pytest.raises(ValueError, match="out has shape"):
+        vm.median_filter(image, 3, output=out.T)
+
+
+def test_the_mode_of_thousands_is_a_thousand(put):
+    image = np.full((9, 20, 30), 1000, np.uint16)
+    assert_same(vm.mode_filter(put(image), 3), image)
+
+
+def test_the_mode_counts_both_zeros_together_and_takes_the_least_of_equals(device):
+    assert vm.mode_filter(np.float32([0, -0.0, 0, -0.0, -5, -5, -5]), 7)[3].item() == 0
+    assert vm.mode_filter(np.int8([127, 127, -3, 4, -3]), 5)[2].item() == -3
+
+
+@pytest.mark.parametrize("name", ["minimum_filter", "maximum_filter", "median_filter"])
+def test_large_ids_stay_distinct(put, name):
+    ids = np.uint32(16777216 + np.arange(4).repeat(3))
+    assert_same(getattr(vm, name)(put(ids), 3), getattr(ndimage, name)(ids, 3))
