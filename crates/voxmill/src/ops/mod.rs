@@ -23,8 +23,6 @@ mod positions;
 mod ranks;
 mod reducing;
 mod reductions;
-mod pointwise;
-mod ranks;
 mod regions;
 mod segmentation;
 mod skeletons;
