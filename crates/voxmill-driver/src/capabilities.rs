@@ -16,6 +16,8 @@ pub struct Capabilities {
     pub max_allocation: u64,
     /// Whether that memory is the host's.
     pub shares_host_memory: bool,
+    /// Whether it is a CPU and nothing else, as with PoCL.
+    pub is_cpu: bool,
     /// Compute units.
     pub compute_units: usize,
     /// Work-items in the largest work-group.
@@ -60,6 +62,7 @@ impl Capabilities {
             memory: number(device, CL_DEVICE_GLOBAL_MEM_SIZE),
             max_allocation: number(device, CL_DEVICE_MAX_MEM_ALLOC_SIZE),
             shares_host_memory: size(CL_DEVICE_HOST_UNIFIED_MEMORY) != 0,
+            is_cpu: number(device, CL_DEVICE_TYPE) & !CL_DEVICE_TYPE_DEFAULT == CL_DEVICE_TYPE_CPU,
             compute_units: size(CL_DEVICE_MAX_COMPUTE_UNITS).max(1),
             max_group: size(CL_DEVICE_MAX_WORK_GROUP_SIZE).clamp(1, group_limit),
             max_group_sides: get_device_info(device, CL_DEVICE_MAX_WORK_ITEM_SIZES)

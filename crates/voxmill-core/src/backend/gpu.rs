@@ -101,10 +101,11 @@ impl Gpu {
             let can = self.capabilities();
             format!(
                 "#define GROUP {}\n#define HAS_FLOAT64 {}\n#define HAS_INT64_ATOMICS {}\n\
-                 #define NVIDIA_GENERATION {}\n{PRELUDE}{}",
+                 #define IS_CPU {}\n#define NVIDIA_GENERATION {}\n{PRELUDE}{}",
                 self.group(),
                 u8::from(can.float64),
                 u8::from(can.int64_atomics),
+                u8::from(can.is_cpu),
                 can.nvidia_generation,
                 text()
             )

@@ -13,7 +13,7 @@
     })
 #endif
 
-#define DEVIATE(i, tap, value)                       \
+#define DEVIATE(i, weight, value)                       \
     const T deviation = (value) - means[i];          \
     drifts[i] += deviation, results[i] += deviation * inverse * deviation
 

@@ -27,7 +27,6 @@ const MAX_NETWORK_SIDE: usize = 32;
 
 pub(super) fn run(
     gpu: Gpu,
-    is_gpu: bool,
     sweep: Sweep,
     input: &Dense,
     working: Working,
@@ -39,10 +38,10 @@ pub(super) fn run(
     let (name, rank, visits) = match statistic {
         Statistic::Rank(rank) if is_small => {
             // A CPU driver takes long over the code for many rows.
-            let rows = match (is_gpu, pixels) {
-                (false, _) => 2,
-                (true, ..64) => 8,
-                (true, _) => 4,
+            let rows = match pixels {
+                _ if gpu.capabilities().is_cpu => 2,
+                ..64 => 8,
+                _ => 4,
             };
             return by_network(gpu, (sweep, input, &working), rank, rows);
         }

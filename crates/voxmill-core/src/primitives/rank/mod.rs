@@ -50,7 +50,7 @@ fn run(
     let result = footprint.sweep(input, dtype, |sweep, dense| {
         let working = Working::for_order(dtype, Extreme::Greatest, constant);
         Ok(match device.gpu()? {
-            Some(gpu) => gpu::run(gpu, device.is_gpu(), sweep, dense, working, statistic)?.into(),
+            Some(gpu) => gpu::run(gpu, sweep, dense, working, statistic)?.into(),
             None => match cpu::quick_network(sweep, dense, statistic) {
                 Some(network) => {
                     with_lane!(working.dtype, T => cpu::run::<T>(sweep, dense, &working, &network))

@@ -21,8 +21,8 @@ INLINE bool any_in_group(bool own, __local int* flag) {
     return any;
 }
 
-#define WIDEN_RANGE(i, tap, key) found[i] = min(found[i], key), highest[i] = max(highest[i], key)
-#define COUNT_THROUGH(i, tap, key) if ((key) <= guesses[i]) through[i]++
+#define WIDEN_RANGE(i, weight, key) found[i] = min(found[i], key), highest[i] = max(highest[i], key)
+#define COUNT_THROUGH(i, weight, key) if ((key) <= guesses[i]) through[i]++
 
 // Bisection between the window's extremes: a sweep for each bit of their difference.
 KERNEL search_rank(CHORD_PARAMETERS, uint is_float, uint rank) {
@@ -48,7 +48,7 @@ KERNEL search_rank(CHORD_PARAMETERS, uint is_float, uint rank) {
     SYNC;
 }
 
-#define COUNT_AND_FIND_NEXT(i, tap, key)     \
+#define COUNT_AND_FIND_NEXT(i, weight, key)     \
     if ((key) == guesses[i]) equal[i]++;     \
     if ((key) > guesses[i]) next[i] = min(next[i], key)
 

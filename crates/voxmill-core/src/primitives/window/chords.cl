@@ -14,7 +14,8 @@ typedef struct { int patches, pixels, pitch; } Counts;
 
 // A file may redefine this, to change each value on its way into the tile.
 #define ADAPT(value) (value)
-#define TILE_VALUE(value) ADAPT(FLIP(value, flip))
+// Loads that a work-item has under way at once.
+#define BATCH 12
 
 #define LOAD_TILE(patch)                                                                              \
     {                                                                                                 \
@@ -26,16 +27,22 @@ typedef struct { int patches, pixels, pitch; } Counts;
         const long z = index_or_constant(place.z + patch.z, grid.along_z);                            \
         GLOBAL(SOURCE) from = source + place.volume + ((x | z) < 0 ? 0 : z * height * width + x);     \
         __local R* to = tile + at * counts.pitch;                                                     \
-        if (first_row >= step) {                                                                      \
-        } else if ((x | z) >= 0 && y >= 0 && y + rows <= height) {                                    \
-            from += (y + first_row) * width;                                                          \
-            _Pragma("unroll 8") for (int row = first_row; row < rows; row += step, from += step * width) \
-                to[row] = TILE_VALUE(*from);                                                          \
-        } else {                                                                                      \
-            _Pragma("unroll 4") for (int row = first_row; row < rows; row += step) {                  \
-                const long inside = index_or_constant(y + row, grid.along_y);                         \
-                to[row] = (x | z | inside) < 0 ? ADAPT(outside) : TILE_VALUE(from[inside * width]);   \
+        const bool is_inside = (x | z) >= 0 && y >= 0 && y + rows <= height;                          \
+        for (int row = first_row < step ? first_row : rows; row < rows; row += BATCH * step) {        \
+            R values[BATCH];                                                                          \
+            if (is_inside) {                                                                          \
+                GLOBAL(SOURCE) next = from + (y + row) * width;                                       \
+                EACH(k, BATCH) {                                                                      \
+                    if (row + k * step < rows) values[k] = FLIP(*next, flip);                         \
+                    next += step * width;                                                             \
+                }                                                                                     \
+            } else {                                                                                  \
+                EACH(k, BATCH) if (row + k * step < rows) {                                           \
+                    const long inside = index_or_constant(y + row + k * step, grid.along_y);          \
+                    values[k] = (x | z | inside) < 0 ? outside : FLIP(from[inside * width], flip);    \
+                }                                                                                     \
             }                                                                                         \
+            EACH(k, BATCH) if (row + k * step < rows) to[row + k * step] = ADAPT(values[k]);          \
         }                                                                                             \
     }
 

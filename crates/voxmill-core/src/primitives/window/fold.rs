@@ -75,9 +75,9 @@ impl Working {
         gpu.kernels(source, &[("SOURCE", self.source), ("T", self.dtype)], &[flag])
     }
 
-    /// Weights in the working type.
+    /// Weights in the working type, and padding for kernels that read eight at a time.
     pub fn encoded(&self, weights: impl IntoIterator<Item = f64>) -> Vec<u8> {
-        let weights = weights.into_iter();
+        let weights = weights.into_iter().chain([0.0; 8]);
         voxmill_base::with_type!(self.dtype, T => {
             weights.flat_map(|weight| (weight as T).to_ne_bytes()).collect()
         })

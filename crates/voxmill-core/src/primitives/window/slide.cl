@@ -6,7 +6,12 @@
 
 #define SPAN (T_BITS == 64 ? 8 : 16)
 #define CHUNK 8
+// Unrolling puts arrays in registers. A CPU's driver would only take ten times as long to compile.
+#if IS_CPU
+#define EACH(i, count) _Pragma("unroll 1") for (int i = 0; i < (count); i++)
+#else
 #define EACH(i, count) UNROLL for (int i = 0; i < (count); i++)
+#endif
 
 // What registers and local memory hold. Narrower types would be widened again for each step.
 #if T_BITS < 32
@@ -44,7 +49,14 @@ INLINE void fetch_along(R* to, int count, __local const R* from) {
 }
 #define FETCH_ALONG(to, at, count) fetch_along(to, count, stretch + (at))
 
-// Calls STEP(i, tap, value) for each result and each of `taps` values from `from + i` on, in order.
+// Weights come a chunk at a time, ahead of their use. Their tables are padded for it.
+#if defined(WEIGHTED_SUM) || defined(LOWERED_MAXIMUM)
+#define WEIGHT(tap) weights[tap]
+#else
+#define WEIGHT(tap) 0
+#endif
+
+// Calls STEP(i, weight, value) for each result and each of `taps` values from `from + i` on, in order.
 #define SLIDE_TAPS(FETCH, from, taps, STEP)                                       \
     {                                                                             \
         R values[SPAN + CHUNK - 1] = {0};                                         \
@@ -52,10 +64,12 @@ INLINE void fetch_along(R* to, int count, __local const R* from) {
         if (SPAN > CHUNK) FETCH(values + CHUNK - 1, (from) + CHUNK - 1, CHUNK);   \
         for (int done = 0; done < (taps); done += CHUNK) {                        \
             const int left = (taps) - done;                                       \
+            R chunk[CHUNK];                                                       \
+            EACH(tap, CHUNK) chunk[tap] = WEIGHT(done + tap);                     \
             FETCH(values + SPAN - 1, (from) + done + SPAN - 1, left);             \
             EACH(tap, CHUNK) {                                                    \
                 if (tap >= left) break;                                           \
-                EACH(i, SPAN) { STEP(i, done + tap, values[i + tap]); }           \
+                EACH(i, SPAN) { STEP(i, chunk[tap], values[i + tap]); }           \
             }                                                                     \
             EACH(i, SPAN - 1) values[i] = values[i + CHUNK];                      \
         }                                                                         \
@@ -63,11 +77,11 @@ INLINE void fetch_along(R* to, int count, __local const R* from) {
 
 // Each form of SLIDE(FETCH, taps) folds the windows into `results`, with `weights` if it has any.
 #if defined(WEIGHTED_SUM)
-#define ADD_WEIGHTED(i, tap, value) results[i] += weights[tap] * (value)
+#define ADD_WEIGHTED(i, weight, value) results[i] += (weight) * (value)
 #define SLIDE(FETCH, taps) SLIDE_TAPS(FETCH, 0, taps, ADD_WEIGHTED)
 
 #elif defined(LOWERED_MAXIMUM)
-#define TAKE_LOWERED(i, tap, value) results[i] = GREATER(results[i], LOWERED(value, weights[tap]))
+#define TAKE_LOWERED(i, weight, value) results[i] = GREATER(results[i], LOWERED(value, weight))
 #define SLIDE(FETCH, taps) SLIDE_TAPS(FETCH, 0, taps, TAKE_LOWERED)
 
 #elif defined(MEAN) || defined(VARIANCE)
@@ -84,7 +98,7 @@ INLINE void sums_of_eight(T* sums, const T* values, Doubling* state) {
     }
 }
 
-#define ADD(i, tap, value) results[i] += (value)
+#define ADD(i, weight, value) results[i] += (value)
 #define SLIDE(FETCH, taps)                                                \
     {                                                                     \
         const int doubled = (taps) < 2 * CHUNK ? 0 : (taps) / CHUNK * CHUNK; \
@@ -133,7 +147,7 @@ INLINE void sums_of_eight(T* sums, const T* values, Doubling* state) {
         }                                                                                  \
     }
 
-#define TAKE(i, tap, value) results[i] = GREATER(results[i], value)
+#define TAKE(i, weight, value) results[i] = GREATER(results[i], value)
 #define SLIDE(FETCH, taps)                                                           \
     if ((taps) >= SPAN) {                                                            \
         SLIDE_SHARED(FETCH, taps, 0, SPAN)                                           \
