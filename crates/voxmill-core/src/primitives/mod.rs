@@ -4,12 +4,17 @@
 //! A primitive takes any array or view, and returns a new array in buffer storage or a small
 //! result on the host.
 
+pub mod bilateral;
 mod border;
+pub mod canny;
 pub mod compact;
 pub mod copy;
 pub mod cumulate;
+pub mod differences;
 pub mod distance;
+pub mod equalize;
 pub mod footprint;
+mod grid;
 pub mod histogram;
 pub mod label;
 mod lines;
@@ -19,14 +24,18 @@ pub mod measure;
 pub mod propagate;
 pub mod quantile;
 pub mod rank;
+mod real;
 pub mod reconstruct;
 pub mod reduce;
 mod scan;
 pub mod search;
 pub mod separable;
 pub mod sort;
+pub mod stretch;
+pub mod tensor;
 pub(crate) mod texels;
 pub mod thin;
+pub mod variation;
 mod window;
 
 pub use border::Mode;

@@ -1,0 +1,49 @@
+//! Launches the kernels of finite differences.
+
+use crate::array::Dense;
+use crate::backend::{Gpu, Source, arguments};
+use crate::primitives::border::{Border, Mode};
+use crate::primitives::grid::{Grid, grid_source};
+use crate::primitives::real::encode_all;
+use voxmill_base::Result;
+use voxmill_driver::{Argument, Buffer};
+
+const SOURCE: Source = grid_source!("differences");
+
+pub(super) fn laplace(
+    gpu: Gpu,
+    input: &Dense,
+    extent: [usize; 3],
+    borders: [Option<Border>; 3],
+    constant: f64,
+) -> Result<Buffer> {
+    let (grid, target) = (Grid::new(gpu, extent), gpu.buffer(input.size * input.dtype.size())?);
+    let axes = borders.iter().fold(0, |bits, border| bits << 1 | u32::from(border.is_some()));
+    let [z, y, x] = borders.map(|border| border.unwrap_or(Border::new(Mode::Nearest, 1)));
+    let constant = encode_all(&[constant], input.dtype);
+    gpu.kernels(&SOURCE, &[("T", input.dtype)], &[])?.run_groups(
+        "laplace",
+        grid.groups(),
+        arguments![input.buffer()?, &target, &grid, &axes, &z, &y, &x, Argument::Value(&constant)],
+    )?;
+    Ok(target)
+}
+
+pub(super) fn hessian(
+    gpu: Gpu,
+    input: &Dense,
+    extent: [usize; 3],
+    count: usize,
+    is_reversed: bool,
+) -> Result<Buffer> {
+    let (grid, size) = (Grid::new(gpu, extent), input.size as i64);
+    let target = gpu.buffer(count * input.size * input.dtype.size())?;
+    let (last, step) = if is_reversed { (0, size) } else { ((count as i64 - 1) * size, -size) };
+    let rank = format!("RANK {}", (2 * count).isqrt());
+    gpu.kernels(&SOURCE, &[("T", input.dtype)], &[&rank])?.run_groups(
+        "hessian",
+        grid.groups(),
+        arguments![input.buffer()?, &target, &grid, &last, &step],
+    )?;
+    Ok(target)
+}

@@ -1,0 +1,47 @@
+//! `differences`: second derivatives by finite differences.
+
+mod cpu;
+mod gpu;
+
+use super::border::{Border, Mode};
+use super::real::{dense_reals, with_real};
+use super::volume;
+use crate::Array;
+use crate::array::Memory;
+use voxmill_base::{Result, Scalar};
+
+/// The sum of the second differences along those axes that have a mode, as floats.
+pub fn laplace(input: &Array, modes: &[Option<Mode>], constant: Scalar) -> Result<Array> {
+    let (extent, dense) = (volume(input.shape())?, dense_reals(input)?);
+    let mut borders = [None; 3];
+    for (axis, mode) in (3 - modes.len()..).zip(modes) {
+        borders[axis] = mode.map(|mode| Border::new(mode, extent[axis]));
+    }
+    let constant = constant.to_f64();
+    let memory: Memory = match input.device().gpu()? {
+        Some(gpu) => gpu::laplace(gpu, &dense, extent, borders, constant)?.into(),
+        None => with_real!(dense.dtype, T => {
+            cpu::laplace::<T>(dense.host()?, extent, borders, constant)?.into()
+        }),
+    };
+    Array::new(input.device(), input.shape(), dense.dtype, memory)
+}
+
+/// The upper triangle of the Hessian, stacked by rows or in the reverse order. Each derivative is
+/// a central difference, one-sided at an end of the axis, and 0 along an axis of one pixel.
+pub fn hessian(input: &Array, is_reversed: bool) -> Result<Array> {
+    let (extent, dense) = (volume(input.shape())?, dense_reals(input)?);
+    let axes = 3 - input.ndim()..3;
+    let mut pairs: Vec<_> =
+        axes.flat_map(|row| (row..3).map(move |column| [row, column])).collect();
+    if is_reversed {
+        pairs.reverse();
+    }
+    let memory: Memory = match input.device().gpu()? {
+        Some(gpu) => gpu::hessian(gpu, &dense, extent, pairs.len(), is_reversed)?.into(),
+        None => {
+            with_real!(dense.dtype, T => cpu::hessian::<T>(dense.host()?, extent, &pairs)?.into())
+        }
+    };
+    Array::new(input.device(), &[&[pairs.len()], input.shape()].concat(), dense.dtype, memory)
+}

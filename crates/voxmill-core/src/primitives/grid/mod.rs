@@ -1,0 +1,114 @@
+//! How primitives that look at a pixel's neighbours divide a volume among work-items or threads.
+
+use crate::backend::Gpu;
+use crate::backend::native::{self, HostBlock, JOB};
+use rayon::prelude::*;
+use voxmill_base::Result;
+
+/// As in `grid.cl`.
+const ROWS: usize = 8;
+
+#[repr(C)]
+#[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
+pub(super) struct Grid {
+    size: [u64; 3],
+    lane_bits: u32,
+    groups_across: u32,
+    groups_down: u32,
+    /// For work that is split into several launches.
+    pub first_group: u32,
+}
+
+impl Grid {
+    pub fn new(gpu: Gpu, [depth, height, width]: [usize; 3]) -> Self {
+        let strips = height.div_ceil(ROWS);
+        let lanes = width.next_power_of_two().min(64.max(gpu.group() / strips.next_power_of_two()));
+        Self {
+            size: [width, height, depth].map(|length| length as u64),
+            lane_bits: lanes.ilog2(),
+            groups_across: width.div_ceil(lanes) as u32,
+            groups_down: strips.div_ceil(gpu.group() / lanes) as u32,
+            first_group: 0,
+        }
+    }
+
+    pub fn groups(&self) -> usize {
+        self.groups_across as usize * self.groups_down as usize * self.size[2] as usize
+    }
+
+    pub fn pixels_a_group(gpu: Gpu) -> usize {
+        gpu.group() * ROWS
+    }
+}
+
+/// Pixels that follow each other in a row.
+#[derive(Clone, Copy)]
+pub(super) struct Run {
+    /// The first one's place in memory.
+    pub at: usize,
+    /// Its z, y and x.
+    pub position: [usize; 3],
+}
+
+pub(super) fn strides([_, height, width]: [usize; 3]) -> [usize; 3] {
+    [height * width, width, 1]
+}
+
+/// A stack of `count` volumes, whose runs `fill` writes. A pixel within `margin` of its row's ends
+/// is a run of its own, so that all pixels of a run have their neighbours at the same offsets.
+pub(super) fn produce_runs<T: bytemuck::Pod + Send>(
+    count: usize,
+    extent: [usize; 3],
+    margin: usize,
+    fill: &(dyn Fn(Run, &mut [&mut [T]]) + Sync),
+) -> Result<HostBlock> {
+    native::produce(count * extent.iter().product::<usize>(), |stack| {
+        sum_over_runs(stack, extent, margin, &|run, targets| {
+            fill(run, targets);
+            0.0
+        });
+    })
+}
+
+/// The same on an existing stack, from a worker thread. What `visit` returns is added in a fixed order.
+pub(super) fn sum_over_runs<T: Send>(
+    stack: &mut [T],
+    extent: [usize; 3],
+    margin: usize,
+    visit: &(dyn Fn(Run, &mut [&mut [T]]) -> f64 + Sync),
+) -> f64 {
+    let ([_, height, width], size) = (extent, extent.iter().product::<usize>());
+    let mut jobs: Vec<Vec<&mut [T]>> = (0..size.div_ceil(JOB)).map(|_| Vec::new()).collect();
+    for volume in stack.chunks_mut(size.max(1)) {
+        jobs.iter_mut().zip(volume.chunks_mut(JOB)).for_each(|(job, piece)| job.push(piece));
+    }
+    let sum_of_job = |(job, mut pieces): (usize, Vec<&mut [T]>)| {
+        let (mut at, mut sum, mut targets) = (job * JOB, 0.0, Vec::new());
+        while !pieces[0].is_empty() {
+            let (row, x) = (at / width, at % width);
+            let length = if x < margin || x + margin >= width { 1 } else { width - margin - x };
+            let length = length.min(pieces[0].len());
+            targets.clear();
+            targets.extend(pieces.iter_mut().filter_map(|piece| piece.split_off_mut(..length)));
+            sum += visit(Run { at, position: [row / height, row % height, x] }, &mut targets);
+            at += length;
+        }
+        sum
+    };
+    jobs.into_par_iter().enumerate().map(sum_of_job).collect::<Vec<_>>().iter().sum()
+}
+
+/// The text of a kernel file, after `real.cl` and `grid.cl`.
+macro_rules! grid_source {
+    ($name:literal) => {
+        $crate::backend::Source {
+            name: $name,
+            text: concat!(
+                include_str!("../real/real.cl"),
+                include_str!("../grid/grid.cl"),
+                include_str!(concat!($name, ".cl"))
+            ),
+        }
+    };
+}
+pub(super) use grid_source;

@@ -1,0 +1,128 @@
+//! Canny's edge detector.
+
+use super::derivatives::Gaussian;
+use super::finite::finite_span;
+use super::maximum_filter;
+use crate::registry::Out;
+use crate::{Array, DType, Device, Expr, Mode, PerAxis, Result, Scalar};
+use voxmill_base::bail;
+use voxmill_core::Shape;
+use voxmill_core::primitives::{canny, label, reduce, volume};
+use voxmill_macros::operation;
+
+/// Finds thin edges: curves in 2D, surfaces in 3D.
+///
+/// A pixel is an edge if the smoothed image's Sobel gradient there is greatest across the edge and
+/// reaches the low threshold, and if such pixels connect it to one that reaches the high threshold.
+/// In any number of axes a slope of 1 has a gradient of 8. Where two pixels tie, both are edges.
+/// The result is bool. It is false on the image's border and where a window is not finite.
+#[operation(reach = Whole)]
+pub fn canny(
+    /// The image, of 1 to 3 axes.
+    image: &Array,
+    /// The Gaussian's standard deviation in pixels.
+    #[param(default = 1.0, NonNegative)]
+    sigma: PerAxis<f64>,
+    /// The gradient that continues an edge, in the data's units. By default a tenth of the data's range.
+    #[param(Finite)]
+    low_threshold: Option<f64>,
+    /// The gradient that starts an edge. By default a fifth of the data's range.
+    #[param(Finite)]
+    high_threshold: Option<f64>,
+    /// Non-zero where the image counts. Edges keep one pixel away from the rest.
+    mask: Option<&Array>,
+    /// Whether the thresholds are quantiles of the gradient, from 0 to 1, by default 0.1 and 0.2.
+    #[param(default = false)]
+    use_quantiles: bool,
+    /// How the image continues past its edges.
+    #[param(keyword, default = "constant")]
+    mode: Mode,
+    /// The value past the edges in the mode `constant`. With 0, what lies there does not count.
+    #[param(default = 0.0)]
+    cval: Scalar,
+    out: Out,
+) -> Result<Array> {
+    volume(image.shape())?;
+    let gaussian = Gaussian::of_all_axes(image, &sigma)?;
+    if let Some(mask) = mask.filter(|mask| mask.shape() != image.shape()) {
+        let (own, wanted) = (Shape(mask.shape()), Shape(image.shape()));
+        bail!(Value, "mask has shape {own}, and must have the image's, {wanted}");
+    }
+    let mask = mask.map(|mask| mask.astype(DType::Bool).eval()).transpose()?;
+    let unit = match (use_quantiles, low_threshold.and(high_threshold), &mask) {
+        (true, ..) | (_, Some(_), _) => 1.0,
+        (.., None) => finite_span(image)?,
+        (.., Some(mask)) => finite_span(&Expr::from(mask).select(image, f64::NAN).eval()?)?,
+    };
+    let (low, high) = (low_threshold.unwrap_or(0.1 * unit), high_threshold.unwrap_or(0.2 * unit));
+    for (name, value) in [("low_threshold", low), ("high_threshold", high)] {
+        if use_quantiles && !(0.0..=1.0).contains(&value) {
+            bail!(Value, "{name} is {value}, and must be from 0 to 1 with use_quantiles");
+        }
+    }
+    // A flat image has only rounding errors, which thresholds of 0 would let through.
+    if unit == 0.0 || image.size() == 0 {
+        return Array::zeros(image.device(), image.shape(), DType::Bool);
+    }
+    if high < low {
+        bail!(
+            Value,
+            "high_threshold is {high}, and must be at least low_threshold, which is {low}"
+        );
+    }
+
+    let smooth = smoothed(image, &gaussian, mask.as_ref(), mode, cval)?;
+    let magnitude = canny::magnitude(&smooth)?;
+    let thresholds = if use_quantiles { quantiles(&magnitude, [low, high])? } else { [low, high] };
+    let mut grades = canny::thin(&smooth, &magnitude, thresholds)?;
+    drop((smooth, magnitude));
+    if let Some(mask) = mask {
+        let is_near_hole = maximum_filter(&(!&mask).eval()?).size(3).run()?;
+        grades = Expr::from(is_near_hole).select(0, grades).eval()?;
+    }
+    label::connected_to(&grades.gt(0).eval()?, &grades.gt(1).eval()?, image.ndim())
+}
+
+/// The Gaussian mean of the pixels that count, so that those that do not leave no edge.
+fn smoothed(
+    image: &Array,
+    gaussian: &Gaussian,
+    mask: Option<&Array>,
+    mode: Mode,
+    cval: Scalar,
+) -> Result<Array> {
+    let (dtype, outside_counts) = (image.dtype().float_result(), cval.to_f64() != 0.0);
+    if let Some(mask) = mask {
+        let sums = gaussian.smooth(&Expr::from(mask).select(image, false).eval()?, mode, cval)?;
+        let weights = gaussian.smooth(&mask.astype(dtype).eval()?, mode, outside_counts.into())?;
+        return weights.gt(0).select(&sums / &weights, 0).eval();
+    }
+    let sums = gaussian.smooth(image, mode, cval)?;
+    if mode != Mode::Constant || outside_counts {
+        return Ok(sums);
+    }
+    // The share of a window that lies inside is the product of a share along each axis.
+    let mut mean = Expr::from(sums);
+    for (axis, &sigma) in gaussian.sigmas.iter().enumerate() {
+        let mut shape = vec![1; image.ndim() - axis];
+        shape[0] = image.shape()[axis];
+        let ones = Array::ones(image.device(), &shape[..1], dtype)?;
+        let inside = Gaussian::of_all_axes(&ones, &sigma.into())?.smooth(&ones, mode, cval)?;
+        mean = mean * (1.0 / &inside).eval()?.reshape(&shape)?;
+    }
+    mean.eval()
+}
+
+/// Of the magnitudes that are not NaN.
+fn quantiles(magnitude: &Array, fractions: [f64; 2]) -> Result<[f64; 2]> {
+    let (size, missing) =
+        (magnitude.size() as f64, reduce::sum(&magnitude.isnan().eval()?)?.to_f64());
+    // As zeros they come first, and the quantiles move past them.
+    let filled =
+        if missing > 0.0 { &magnitude.isnan().select(0, magnitude).eval()? } else { magnitude };
+    let skipped = (missing / (size - 1.0).max(1.0)).min(1.0);
+    let percents = fractions.map(|it| (100.0 * (skipped + it * (1.0 - skipped))).min(100.0));
+    let found = super::percentile(filled, percents).run_each()?.to_device(&Device::cpu())?;
+    let found = found.astype(DType::F64).eval()?.to_vec::<f64>()?;
+    Ok([found[0], found[1]])
+}

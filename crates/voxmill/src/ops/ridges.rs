@@ -1,0 +1,115 @@
+//! Filters that bring out vessels, fibres and other ridges.
+
+use super::derivatives::Gaussian;
+use super::finite::finite_range;
+use crate::registry::Out;
+use crate::{Array, Mode, PerAxis, Result, Scalar};
+use voxmill_base::error;
+use voxmill_core::primitives::tensor::{self, Measure};
+use voxmill_core::primitives::volume;
+use voxmill_macros::operation;
+
+/// Frangi's vesselness from 0 to 1, the greatest over several scales.
+///
+/// It is 0 where the Hessian's eigenvalues across the ridge have the wrong sign. As in scikit-image,
+/// the Hessian is not multiplied by the square of the scale. The result is float32 unless the image
+/// is float64. A window that is not finite gives NaN.
+#[operation(reach = Window(match gamma {
+    Some(_) => widest_reach(image, &sigmas),
+    None => Ok(image.shape().to_vec()),
+}))]
+pub fn frangi(
+    /// The image, of 1 to 3 axes.
+    image: &Array,
+    /// The scales, as standard deviations in pixels.
+    #[param(default = [1, 3, 5, 7, 9], Positive)]
+    sigmas: PerAxis<f64>,
+    /// In 3D, how round a ridge's section must be. More rejects plates more firmly.
+    #[param(keyword, default = 0.5, Positive)]
+    alpha: f64,
+    /// How much like a blob a ridge may be.
+    #[param(default = 0.5, Positive)]
+    beta: f64,
+    /// The Hessian's norm above which structure stands out from noise, in the data's units. By
+    /// default half the greatest finite norm at the first scale.
+    #[param(Positive)]
+    gamma: Option<f64>,
+    /// Whether to find dark ridges, or else bright ones.
+    #[param(default = true)]
+    black_ridges: bool,
+    /// How the image continues past its edges.
+    #[param(default = "reflect")]
+    mode: Mode,
+    /// The value past the edges in the mode `constant`. As in scikit-image, it is negated for bright ridges.
+    #[param(default = 0)]
+    cval: Scalar,
+    out: Out,
+) -> Result<Array> {
+    if let Some(gamma) = gamma {
+        let measure = |_: &[Array], _| Ok(Measure::Frangi([alpha, beta, gamma]));
+        return greatest_over_scales(image, &sigmas, black_ridges, mode, cval, measure);
+    }
+    // The default gamma would make ridges of rounding errors, so keep an offset from causing any.
+    let [low, high] = finite_range(image)?.map(Scalar::to_f64);
+    let image = if mode == Mode::Constant { image } else { &(image - low).eval()? };
+    let mut first = None;
+    greatest_over_scales(image, &sigmas, black_ridges, mode, cval, |hessian, _| {
+        if let Some(measure) = first {
+            return Ok(measure);
+        }
+        let norm = finite_range(&tensor::measure(hessian, 1.0, Measure::Norm, None)?)?[1].to_f64();
+        let gamma = if norm > 1e-12 * (high - low) { norm / 2.0 } else { 1.0 };
+        Ok(*first.insert(Measure::Frangi([alpha, beta, gamma])))
+    })
+}
+
+/// Sato's tubeness, the greatest over several scales.
+///
+/// It is the Hessian's eigenvalue across the ridge, or in 3D the geometric mean of the two, times
+/// the square of the scale. The result is float32 unless the image is float64. A window that is not
+/// finite gives NaN.
+#[operation(reach = Window(widest_reach(image, &sigmas)))]
+pub fn sato(
+    /// The image, of 1 to 3 axes.
+    image: &Array,
+    /// The scales, as standard deviations in pixels.
+    #[param(default = [1, 3, 5, 7, 9], Positive)]
+    sigmas: PerAxis<f64>,
+    /// Whether to find dark ridges, or else bright ones.
+    #[param(default = true)]
+    black_ridges: bool,
+    /// How the image continues past its edges.
+    #[param(default = "reflect")]
+    mode: Mode,
+    /// The value past the edges in the mode `constant`. As in scikit-image, it is negated for bright ridges.
+    #[param(default = 0)]
+    cval: Scalar,
+    #[param(keyword)] out: Out,
+) -> Result<Array> {
+    let measure = |_: &[Array], sigma: f64| Ok(Measure::Sato(sigma * sigma));
+    greatest_over_scales(image, &sigmas, black_ridges, mode, cval, measure)
+}
+
+/// Only one scale's Hessian is held at a time, and its eigenvalues are never stored.
+fn greatest_over_scales(
+    image: &Array,
+    sigmas: &PerAxis<f64>,
+    black_ridges: bool,
+    mode: Mode,
+    cval: Scalar,
+    mut measure_for: impl FnMut(&[Array], f64) -> Result<Measure>,
+) -> Result<Array> {
+    volume(image.shape())?;
+    let (sign, mut best) = (if black_ridges { 1.0 } else { -1.0 }, None);
+    for &sigma in sigmas.listed() {
+        let cval = (sign * cval.to_f64()).into();
+        let hessian = Gaussian::half_of(image, &sigma.into())?.hessian(image, mode, cval, false)?;
+        best = Some(tensor::measure(&hessian, sign, measure_for(&hessian, sigma)?, best.as_ref())?);
+    }
+    best.ok_or_else(|| error!(Value, "sigmas is empty, and must hold at least one scale"))
+}
+
+fn widest_reach(image: &Array, sigmas: &PerAxis<f64>) -> Result<Vec<usize>> {
+    let widest = sigmas.listed().iter().copied().fold(0.0, f64::max);
+    Ok(Gaussian::half_of(image, &widest.into())?.reach(image, 2, 0))
+}
