@@ -67,6 +67,8 @@ def test_a_formula_is_one_launch(opencl):
         "a - b - 1e-1 / 2 / .5e+1",
         "(a > 0) & ~(b <= 3) | (a == b) ^ (a != 1)",
         "a // 7 % 3 + +b",
+        "u << 1 + 1 & 255 >> 2 | (u >> 3 < 9)",
+        "round(a, -1) + round(b) * isclose(a, b, 0.5)",
         "where(a < b, maximum(a, 0), clip(b, -1, 1)) * pi",
         "u + 2 * 3 - -1 * -2",
         "wide * (1 / 3) + 7 // 2",
@@ -112,11 +114,25 @@ def test_fused_functions_nest_loop_and_return_several_arrays(device):
         assert_same(result, expected)
 
 
+def test_numpys_functions_and_methods_fuse(device):
+    def formula(a):
+        return np.where(a > 0, np.clip(a, None, 50), +a.round(1).clip(-9))
+
+    assert_same(vm.fuse(formula)(A), formula(A))
+
+
+def test_isclose_subtracts_large_integers_exactly():
+    ids = vm.asarray(np.int64([2**62, -(2**62), 2**62, -1]), device="cpu")
+    others = np.int64([2**62 + 1, -(2**62) - 2, -(2**62), 0])
+    assert vm.isclose(ids, others, rtol=0, atol=1).tolist() == [True, False, False, True]
+
+
 def test_what_cannot_be_fused_says_so():
     for function, message in [
         (lambda a: vm.gaussian_filter(a, 1), "only pointwise"),
         (lambda a: a if a > 0 else -a, "cannot branch"),
         (np.add.reduce, "cannot be fused"),
+        (np.diff, "cannot be fused"),
     ]:
         with pytest.raises(TypeError, match=message):
             vm.fuse(function)(A)

@@ -4,8 +4,10 @@ Importing opens no device. The first array goes to the best GPU, or else to the 
 chooses another.
 """
 
-from . import _operations, io
+from . import _display, _operations, io  # noqa: F401  (_display adds to Array)
+from ._creation import empty_like, full_like, ones, ones_like, zeros, zeros_like
 from ._errors import BuildError, Error
+from ._exchange import from_dlpack
 from ._formulas import evaluate, fuse
 from ._native import VERSION as _VERSION
 from ._native import (
@@ -16,13 +18,25 @@ from ._native import (
     Profile,
     Sampler,
     Texture,
+    arange,
     asarray,
     current_device,
     devices,
     empty,
+    full,
     use,
 )
 from ._operations import *  # noqa: F403
+
+# isort: split
+from ._numpy import where as where
+
+# NumPy's second names.
+abs = _operations.absolute
+around = _operations.round
+bitwise_not = _operations.invert
+mod = _operations.remainder
+true_divide = _operations.divide
 
 __version__: str = _VERSION
 
@@ -36,13 +50,27 @@ __all__ = [
     "Profile",
     "Sampler",
     "Texture",
+    "abs",
+    "arange",
+    "around",
     "asarray",
+    "bitwise_not",
     "current_device",
     "devices",
     "empty",
+    "empty_like",
     "evaluate",
+    "from_dlpack",
+    "full",
+    "full_like",
     "fuse",
     "io",
+    "mod",
+    "ones",
+    "ones_like",
+    "true_divide",
     "use",
+    "zeros",
+    "zeros_like",
 ]
 __all__ += _operations.__all__

@@ -27,6 +27,10 @@ class OutOfMemoryError(Error, MemoryError):
     """The device or the host has too little memory."""
 
 
+class ExchangeError(Error, BufferError):
+    """An array cannot be handed over through DLPack in the way that was asked."""
+
+
 class DeviceError(Error, RuntimeError):
     """A device is missing, lacks a feature or failed."""
 

@@ -2,12 +2,11 @@
 
 use crate::device::{PyDevice, device_from};
 use crate::error::{raise, unlocked};
-use crate::host::{self, download, dtype_from, number_object, operand_from};
-use crate::indexing::indices_from;
+use crate::host::{self, download, dtype_from};
 use crate::storage::{format_from, storage_name, storage_object};
 use pyo3::prelude::*;
 use pyo3::types::PyTuple;
-use voxmill::{Array, DType, Device, Scalar};
+use voxmill::{Array, DType, Device};
 
 pub type Optional<'a, 'py> = Option<&'a Bound<'py, PyAny>>;
 
@@ -19,12 +18,6 @@ pub struct PyArray(pub Array);
 
 #[pymethods]
 impl PyArray {
-    /// Makes NumPy's operators give way to ours.
-    #[classattr]
-    fn __array_priority__() -> f64 {
-        100.0
-    }
-
     /// The length of each axis.
     #[getter]
     fn shape<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyTuple>> {
@@ -112,8 +105,14 @@ impl PyArray {
     }
 
     /// A copy of another type. Floats are truncated toward zero, and integers wrap.
-    fn astype(&self, dtype: &Bound<'_, PyAny>) -> PyResult<Self> {
+    ///
+    /// With `copy=False`, an array that has the type is shared.
+    #[pyo3(signature = (dtype, *, copy=true))]
+    fn astype(&self, dtype: &Bound<'_, PyAny>, copy: bool) -> PyResult<Self> {
         let (py, dtype) = (dtype.py(), dtype_from(dtype)?);
+        if !copy && dtype == self.0.dtype() {
+            return Ok(Self(self.0.clone()));
+        }
         unlocked(py, || self.0.astype(dtype).eval()).map(Self)
     }
 
@@ -136,39 +135,6 @@ impl PyArray {
         unlocked(py, || converted(&self.0, &device, new_dtype)?.to_storage(new_storage)).map(Self)
     }
 
-    /// The sum of all elements. See `voxmill.sum`.
-    #[pyo3(signature = (axis=None, out=None))]
-    fn sum<'py>(
-        &self,
-        py: Python<'py>,
-        axis: Optional,
-        out: Optional,
-    ) -> PyResult<Bound<'py, PyAny>> {
-        reduced(py, axis.or(out), || voxmill::sum(&self.0).run())
-    }
-
-    /// The least element. See `voxmill.min`.
-    #[pyo3(signature = (axis=None, out=None))]
-    fn min<'py>(
-        &self,
-        py: Python<'py>,
-        axis: Optional,
-        out: Optional,
-    ) -> PyResult<Bound<'py, PyAny>> {
-        reduced(py, axis.or(out), || voxmill::min(&self.0).run())
-    }
-
-    /// The greatest element. See `voxmill.max`.
-    #[pyo3(signature = (axis=None, out=None))]
-    fn max<'py>(
-        &self,
-        py: Python<'py>,
-        axis: Optional,
-        out: Optional,
-    ) -> PyResult<Bound<'py, PyAny>> {
-        reduced(py, axis.or(out), || voxmill::max(&self.0).run())
-    }
-
     #[pyo3(signature = (dtype=None, copy=None))]
     fn __array__<'py>(
         &self,
@@ -184,16 +150,6 @@ impl PyArray {
             );
         }
         host::numpy(py)?.call_method1("asarray", (download(py, &self.0)?, dtype))
-    }
-
-    fn __getitem__(&self, key: &Bound<'_, PyAny>) -> PyResult<Self> {
-        let indices = indices_from(key)?;
-        unlocked(key.py(), || self.0.slice(&indices)).map(Self)
-    }
-
-    fn __setitem__(&self, key: &Bound<'_, PyAny>, value: &Bound<'_, PyAny>) -> PyResult<()> {
-        let (view, value) = (self.__getitem__(key)?.0, operand_from(value, self.0.device())?);
-        unlocked(key.py(), || view.assign(value))
     }
 
     fn __len__(&self, py: Python<'_>) -> PyResult<usize> {
@@ -214,26 +170,12 @@ impl PyArray {
     fn __int__<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
         self.item(py)?.call_method0("__int__")
     }
-
-    fn __repr__(&self, py: Python<'_>) -> PyResult<String> {
-        let (shape, dtype, device) = (self.shape(py)?, self.0.dtype(), self.0.device().name());
-        Ok(format!(
-            "Array(shape={shape}, dtype={dtype}, storage={:?}, device={device:?})",
-            self.storage(py)?
-        ))
-    }
 }
 
-/// NumPy passes `axis` and `out` to these methods, so they exist, and only take `None`.
-fn reduced<'py>(
-    py: Python<'py>,
-    option: Optional,
-    reduce: impl FnOnce() -> voxmill::Result<Scalar> + Send,
-) -> PyResult<Bound<'py, PyAny>> {
-    if option.is_some() {
-        raise!(py, Type, "only whole arrays are reduced, so axis and out must be None");
-    }
-    number_object(py, unlocked(py, reduce)?)
+/// A PNG file of an image, its width and its height.
+#[pyfunction]
+pub fn thumbnail(py: Python<'_>, array: &PyArray) -> PyResult<Option<(Vec<u8>, usize, usize)>> {
+    unlocked(py, || voxmill::thumbnail::draw(&array.0))
 }
 
 fn converted(array: &Array, device: &Device, dtype: DType) -> voxmill::Result<Array> {

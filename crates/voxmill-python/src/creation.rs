@@ -1,13 +1,13 @@
 //! Making arrays.
 
 use crate::array::{Optional, PyArray};
-use crate::device::{default_device, device_from};
-use crate::error::unlocked;
-use crate::host::{self, HostArray};
+use crate::device::{default_device, device_from, device_of};
+use crate::error::{raise, unlocked};
+use crate::host::{self, HostArray, assigned_from, number_from, operand_from};
 use crate::indexing::shape_from;
 use crate::storage::{format_from, storage_from};
 use pyo3::prelude::*;
-use voxmill::{Array, DType, Storage};
+use voxmill::{Array, DType, Scalar, Storage};
 
 /// An Array with the elements of a NumPy array or of anything like one, which are copied.
 ///
@@ -53,4 +53,61 @@ pub fn empty(
     let (dtype, storage) = format_from(dtype, storage, (DType::F32, Storage::Buffer))?;
     let device = device.map_or_else(|| default_device(py), device_from)?;
     unlocked(py, || Array::empty(&device, &shape, dtype)?.to_storage(storage)).map(PyArray)
+}
+
+/// A new Array with `fill_value`, a number or an array that is broadcast, everywhere.
+///
+/// The type is the value's unless told otherwise: int64 for an int, and float32 for a float.
+#[pyfunction]
+#[pyo3(signature = (shape, fill_value, dtype=None, *, device=None, storage=None))]
+pub fn full(
+    shape: &Bound<'_, PyAny>,
+    fill_value: &Bound<'_, PyAny>,
+    dtype: Optional,
+    device: Optional,
+    storage: Optional,
+) -> PyResult<PyArray> {
+    let (py, shape) = (shape.py(), shape_from(shape)?);
+    let device = device.map_or_else(|| device_of(py, [fill_value.clone()]), device_from)?;
+    let (asked, storage) = format_from(dtype, storage, (DType::F32, Storage::Buffer))?;
+    let value = match dtype {
+        Some(_) => assigned_from(fill_value, &device, asked)?.assigned_to(asked),
+        None => operand_from(fill_value, &device)?,
+    };
+    unlocked(py, || value.eval_as(&device, &shape)?.to_storage(storage)).map(PyArray)
+}
+
+/// The numbers from `start` to before `stop` in steps of `step`. One number alone is the `stop`.
+///
+/// The type is int64 if all three are integers and float32 if not, unless told otherwise.
+#[pyfunction]
+#[pyo3(signature = (start=None, stop=None, step=None, dtype=None, *, device=None, storage=None))]
+pub fn arange(
+    py: Python<'_>,
+    start: Optional,
+    stop: Optional,
+    step: Optional,
+    dtype: Optional,
+    device: Optional,
+    storage: Optional,
+) -> PyResult<PyArray> {
+    let number = |given: Optional, default| {
+        let Some(given) = given else { return Ok(Scalar::Int(default)) };
+        match number_from(&given.call_method0("item").unwrap_or_else(|_| given.clone()))? {
+            Some((number, _)) => Ok(number),
+            None => raise!(py, Type, "arange: expected a number, not {given:?}"),
+        }
+    };
+    let (start, stop) = match (start, stop) {
+        (None, None) => raise!(py, Type, "arange: stop is missing"),
+        (only, None) => (None, only),
+        both => both,
+    };
+    let [start, stop, step] = [number(start, 0)?, number(stop, 0)?, number(step, 1)?];
+    let are_whole = [start, stop, step].iter().all(|number| number.to_i128().is_some());
+    let usual = if are_whole { DType::I64 } else { DType::F32 };
+    let (dtype, storage) = format_from(dtype, storage, (usual, Storage::Buffer))?;
+    let device = device.map_or_else(|| default_device(py), device_from)?;
+    let make = || Array::arange(&device, start, stop, step, dtype)?.to_storage(storage);
+    unlocked(py, make).map(PyArray)
 }

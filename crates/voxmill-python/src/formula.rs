@@ -21,22 +21,6 @@ impl PyFormula {
         Ok(self.with(self.expr.clone().astype(dtype_from(dtype)?)))
     }
 
-    /// NumPy's functions are those of the same name here.
-    #[pyo3(signature = (function, method, *inputs, **options))]
-    fn __array_ufunc__<'py>(
-        &self,
-        function: &Bound<'py, PyAny>,
-        method: &str,
-        inputs: &Bound<'py, PyTuple>,
-        options: Option<&Bound<'py, PyDict>>,
-    ) -> PyResult<Bound<'py, PyAny>> {
-        let (py, name) = (function.py(), function.getattr("__name__")?.extract::<String>()?);
-        if method != "__call__" || options.is_some() || voxmill::registry::find(&name).is_none() {
-            raise!(py, Type, "this use of numpy.{name} cannot be fused");
-        }
-        py.import("voxmill")?.call_method1(name, inputs)
-    }
-
     #[pyo3(signature = (*_arguments, **_options))]
     fn __array__(
         &self,

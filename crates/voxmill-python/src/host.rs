@@ -10,7 +10,7 @@ use numpy::{
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
-use pyo3::types::{PyBool, PyFloat, PyInt};
+use pyo3::types::{PyBool, PyFloat, PyInt, PyList, PyTuple};
 use voxmill::{Array, DType, Device, Expr, Scalar};
 
 pub fn numpy(py: Python<'_>) -> PyResult<&Bound<'_, PyModule>> {
@@ -170,6 +170,17 @@ pub fn operand_from(object: &Bound<'_, PyAny>, device: &Device) -> PyResult<Expr
         Some((value, None)) => value.into(),
         None => array_from(object, device)?.into(),
     })
+}
+
+/// The same for a value that goes into an array of `dtype`.
+pub fn assigned_from(object: &Bound<'_, PyAny>, device: &Device, dtype: DType) -> PyResult<Expr> {
+    // Converted on the host, a list's integers must fit, and its floats need no float64 on the device.
+    let is_list = object.is_instance_of::<PyList>() || object.is_instance_of::<PyTuple>();
+    if is_list || dtype == DType::F32 && object.is_instance_of::<PyUntypedArray>() {
+        let converted = numpy(object.py())?.call_method1("asarray", (object, dtype.name()))?;
+        return operand_from(&converted, device);
+    }
+    operand_from(object, device)
 }
 
 pub fn number_object(py: Python<'_>, number: Scalar) -> PyResult<Bound<'_, PyAny>> {

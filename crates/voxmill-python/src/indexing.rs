@@ -1,15 +1,62 @@
 //! Python's subscripts and shapes.
 
-use crate::error::raise;
+use crate::array::PyArray;
+use crate::error::{raise, unlocked};
+use crate::host::{self, HostArray, assigned_from};
+use numpy::{PyUntypedArray, PyUntypedArrayMethods};
 use pyo3::prelude::*;
-use pyo3::types::{PyBool, PySlice, PyTuple};
-use voxmill::Index;
+use pyo3::types::{PyBool, PySlice, PyString, PyTuple};
+use voxmill::{Device, Index, Key};
 
-pub fn indices_from(key: &Bound<'_, PyAny>) -> PyResult<Vec<Index>> {
-    match key.cast::<PyTuple>() {
-        Ok(entries) => entries.iter().map(|entry| index_from(&entry)).collect(),
-        Err(_) => Ok(vec![index_from(key)?]),
+#[pymethods]
+impl PyArray {
+    fn __getitem__(&self, key: &Bound<'_, PyAny>) -> PyResult<Self> {
+        let (entries, keys) = keys_from(key, self.0.device())?;
+        let is_whole = !entries.iter().any(|entry| entry.is(key.py().Ellipsis()));
+        // One element is a value in NumPy, and must not change with the array.
+        let result = unlocked(key.py(), || match self.0.get(&keys)? {
+            element if element.ndim() == 0 && is_whole => element.copy(),
+            part => Ok(part),
+        });
+        result.map(Self)
     }
+
+    fn __setitem__(&self, key: &Bound<'_, PyAny>, value: &Bound<'_, PyAny>) -> PyResult<()> {
+        let keys = keys_from(key, self.0.device())?.1;
+        let value = assigned_from(value, self.0.device(), self.0.dtype())?;
+        unlocked(key.py(), || self.0.set(&keys, value))
+    }
+}
+
+/// A subscript's entries, and their meaning.
+fn keys_from<'py>(
+    key: &Bound<'py, PyAny>,
+    device: &Device,
+) -> PyResult<(Vec<Bound<'py, PyAny>>, Vec<Key>)> {
+    let entries =
+        key.cast::<PyTuple>().map_or_else(|_| vec![key.clone()], |it| it.iter().collect());
+    let keys = entries.iter().map(|entry| key_from(entry, device)).collect::<PyResult<_>>()?;
+    Ok((entries, keys))
+}
+
+fn key_from(entry: &Bound<'_, PyAny>, device: &Device) -> PyResult<Key> {
+    if let Ok(array) = entry.cast::<PyArray>() {
+        return Ok((&array.get().0).into());
+    }
+    let (py, is_host_array) = (entry.py(), entry.is_instance_of::<PyUntypedArray>());
+    if !is_host_array && (entry.is_instance_of::<PyString>() || !entry.hasattr("__len__")?) {
+        return index_from(entry).map(Key::from);
+    }
+    let mut listed = host::numpy(py)?.call_method1("asarray", (entry,))?;
+    // NumPy takes an empty list for floats.
+    if !is_host_array && listed.cast::<PyUntypedArray>()?.is_empty() {
+        listed = listed.call_method1("astype", ("int64",))?;
+    }
+    let dtype = listed.getattr("dtype")?;
+    if !"biu".contains(dtype.getattr("kind")?.extract::<char>()?) {
+        raise!(py, Index, "an index array holds integers or bool, not {dtype}");
+    }
+    Ok((&HostArray::new(&listed)?.upload(device)?).into())
 }
 
 fn index_from(entry: &Bound<'_, PyAny>) -> PyResult<Index> {
@@ -42,7 +89,7 @@ fn position_from(object: &Bound<'_, PyAny>) -> PyResult<isize> {
         _ => raise!(
             object.py(),
             Index,
-            "an index is an integer, a slice, ... or None, not {}",
+            "an index is an integer, a slice, ..., None or an array, not {}",
             object.get_type().name()?
         ),
     }

@@ -26,8 +26,8 @@ fn run_command(py: Python<'_>, arguments: Vec<OsString>) -> u8 {
 mod _native {
     #[pymodule_export]
     use super::{
-        array::PyArray,
-        creation::{asarray, empty},
+        array::{PyArray, thumbnail},
+        creation::{arange, asarray, empty, full},
         device::{PyDevice, current_device, devices, use_device},
         files::{read_file, write_file},
         formula::{PyFormula, parse_formula, run_formula, trace},

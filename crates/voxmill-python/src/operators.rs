@@ -11,7 +11,7 @@ use pyo3::IntoPyObjectExt;
 use pyo3::basic::CompareOp;
 use pyo3::prelude::*;
 use pyo3::types::PyString;
-use std::ops::{Add, BitAnd, BitOr, BitXor, Div, Mul, Neg, Not, Rem, Sub};
+use std::ops::{Add, BitAnd, BitOr, BitXor, Div, Mul, Neg, Not, Rem, Shl, Shr, Sub};
 use voxmill::{Array, DType, Expr};
 
 type Formula = fn(Expr, Expr) -> Expr;
@@ -116,6 +116,10 @@ macro_rules! operators {
                 self.applied(py, Neg::neg)
             }
 
+            fn __pos__(&self, py: Python<'_>) -> PyResult<Self> {
+                self.applied(py, |own| own)
+            }
+
             fn __abs__(&self, py: Python<'_>) -> PyResult<Self> {
                 self.applied(py, Expr::abs)
             }
@@ -138,6 +142,8 @@ operators! {
     __and__ __rand__ __iand__ () => BitAnd::bitand,
     __or__ __ror__ __ior__ () => BitOr::bitor,
     __xor__ __rxor__ __ixor__ () => BitXor::bitxor,
+    __lshift__ __rlshift__ __ilshift__ () => Shl::shl,
+    __rshift__ __rrshift__ __irshift__ () => Shr::shr,
 }
 
 fn comparison(op: CompareOp) -> Formula {

@@ -5,6 +5,7 @@ use crate::error::raise;
 use crate::host::{self, dtype_from};
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
+use pyo3::types::{IntoPyDict, PyDict};
 use voxmill::{DType, Storage, Texture};
 
 /// Image storage with a pixel format.
@@ -39,6 +40,11 @@ impl PyTexture {
     #[getter]
     fn half(&self) -> bool {
         self.0.half
+    }
+
+    fn __getnewargs_ex__<'py>(&self, py: Python<'py>) -> PyResult<((usize,), Bound<'py, PyDict>)> {
+        let flags = [("normalized", self.0.normalized), ("half", self.0.half)];
+        Ok(((self.0.channels,), flags.into_py_dict(py)?))
     }
 
     fn __repr__(&self) -> String {

@@ -30,6 +30,8 @@ pub mod job;
 #[doc(hidden)]
 #[allow(missing_docs)]
 pub mod registry;
+#[doc(hidden)]
+pub mod thumbnail;
 
 pub use ops::*;
 pub use per_axis::PerAxis;
