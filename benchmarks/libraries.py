@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
+from importlib.metadata import version
 from typing import Any
 
 import numpy as np
@@ -22,17 +23,28 @@ class Library:
     to_table: Callable[[Any], dict[str, Any]] = field(default=dict)
 
 
+def _ndimage_calls(data: Inputs, ndimage: Any, ball5: Any) -> dict[str, Any]:
+    return {
+        "mean11": lambda: ndimage.uniform_filter(data.a, 11, mode="nearest"),
+        "tophat21": lambda: ndimage.white_tophat(data.u, 21, mode="nearest"),
+        "ball5": lambda: ndimage.maximum_filter(data.u, footprint=ball5, mode="nearest"),
+        "median3": lambda: ndimage.median_filter(data.u, 3, mode="nearest"),
+        "median5": lambda: ndimage.median_filter(data.u, 5, mode="nearest"),
+        "edt": lambda: ndimage.distance_transform_edt(data.m),
+        "fill": lambda: ndimage.binary_fill_holes(data.m),
+    }
+
+
 def voxmill(host: Inputs) -> Library:
     data, device = host.converted(vm.asarray), vm.current_device()
-    footprint = vm.asarray(ball(host.a.ndim, 5))
     other, image = data.a + 1, data.a.to(storage="image")
     calls = {
         "copy": data.a.copy,
         "fused": lambda: vm.evaluate("sqrt(a*a + b*b)*0.5 + 1", a=data.a, b=other),
-        "fill": lambda: image.fill(1),
+        "image": lambda: image.fill(1),
         "gauss2": lambda: vm.gaussian_filter(data.a, 2, mode="nearest"),
         "gauss10": lambda: vm.gaussian_filter(data.a, 10, mode="nearest"),
-        "ball5": lambda: vm.maximum_filter(data.u, footprint=footprint, mode="nearest"),
+        **_ndimage_calls(data, vm, ball(host.a.ndim, 5)),
         "otsu": lambda: data.a > vm.threshold_otsu(data.a),
         "label": lambda: vm.label(data.m),
         "props": lambda: vm.regionprops_table(data.labels, data.a, PROPERTIES),
@@ -49,7 +61,7 @@ def _scikit_image_calls(
     return {
         "gauss2": lambda: filters.gaussian(data.a, 2, mode="nearest", preserve_range=True),
         "gauss10": lambda: filters.gaussian(data.a, 10, mode="nearest", preserve_range=True),
-        "ball5": lambda: ndimage.maximum_filter(data.u, footprint=ball5, mode="nearest"),
+        **_ndimage_calls(data, ndimage, ball5),
         "otsu": lambda: data.a > filters.threshold_otsu(data.a),
         "label": lambda: measure.label(data.m),
         "props": lambda: measure.regionprops_table(data.labels, data.a, PROPERTIES),
@@ -59,11 +71,13 @@ def _scikit_image_calls(
 def cucim(host: Inputs) -> Library:
     import cucim
     import cupy
+    from cucim.core.operations.morphology import distance_transform_edt
     from cucim.skimage import filters, measure
     from cupyx.scipy import ndimage
 
     data = host.converted(cupy.asarray)
     calls = _scikit_image_calls(data, ndimage, filters, measure, cupy.asarray(ball(host.a.ndim, 5)))
+    calls["edt"] = lambda: distance_transform_edt(data.m)
     calls |= {"push": lambda: cupy.asarray(host.a), "pull": lambda: cupy.asnumpy(data.a)}
     return Library(
         f"{cucim.__version__} with CuPy {cupy.__version__}",
@@ -101,6 +115,10 @@ def pyclesperanto(backend: str, host: Inputs) -> Library:
         "ball5": lambda: cle.maximum_filter(
             data.u, connectivity="sphere", **each_axis("radius", 5)
         ),
+        "mean11": lambda: cle.mean_filter(data.a, **each_axis("radius", 5)),
+        "tophat21": lambda: cle.top_hat(data.u, **each_axis("radius", 10)),
+        "median3": lambda: cle.median(data.u, **each_axis("radius", 1)),
+        "median5": lambda: cle.median(data.u, **each_axis("radius", 2)),
         "otsu": lambda: cle.threshold_otsu(data.a),
         "label": lambda: cle.connected_component_labeling(data.m, connectivity="box"),
         "props": lambda: cle.labels_statistics(label=data.labels, intensity=data.a),
@@ -124,11 +142,17 @@ def opencv(data: Inputs) -> Library:
     import cv2
 
     edge, footprint, mask = cv2.BORDER_REPLICATE, ball(2, 5).view(np.uint8), data.m.view(np.uint8)
+    box = np.ones((21, 21), np.uint8)
     calls = {
         "gauss2": lambda: cv2.GaussianBlur(data.a, (17, 17), 2, borderType=edge),
         "gauss10": lambda: cv2.GaussianBlur(data.a, (81, 81), 10, borderType=edge),
         "ball5": lambda: cv2.dilate(data.u, footprint, borderType=edge),
+        "mean11": lambda: cv2.blur(data.a, (11, 11), borderType=edge),
+        "tophat21": lambda: cv2.morphologyEx(data.u, cv2.MORPH_TOPHAT, box, borderType=edge),
+        "median3": lambda: cv2.medianBlur(data.u, 3),
+        "median5": lambda: cv2.medianBlur(data.u, 5),
         "label": lambda: cv2.connectedComponents(mask)[1],
+        "edt": lambda: cv2.distanceTransform(mask, cv2.DIST_L2, cv2.DIST_MASK_PRECISE),
     }
     return Library(cv2.__version__, calls if data.a.ndim == 2 else {})
 
@@ -149,6 +173,12 @@ def diplib(data: Inputs) -> Library:
         "gauss2": lambda: dip.Gauss(images.a, 2, 0, "FIR", edge, 4),
         "gauss10": lambda: dip.Gauss(images.a, 10, 0, "FIR", edge, 4),
         "ball5": lambda: dip.Dilation(images.u, footprint, edge),
+        "mean11": lambda: dip.Uniform(images.a, dip.Kernel(11, "rectangular"), edge),
+        "tophat21": lambda: dip.Tophat(images.u, dip.SE(21, "rectangular"), boundaryCondition=edge),
+        "median3": lambda: dip.MedianFilter(images.u, dip.Kernel(3, "rectangular"), edge),
+        "median5": lambda: dip.MedianFilter(images.u, dip.Kernel(5, "rectangular"), edge),
+        "edt": lambda: dip.EuclideanDistanceTransform(images.m, "object"),
+        "fill": lambda: dip.FillHoles(images.m, 1),
         "props": lambda: dip.MeasurementTool.Measure(images.labels, images.a, features),
     }
     # In 3D, DIPlib 3.6 finds more regions with 26 neighbours than with 6, which cannot be right.
@@ -158,13 +188,17 @@ def diplib(data: Inputs) -> Library:
 
 
 def cc3d(data: Inputs) -> Library:
-    from importlib.metadata import version
-
     import cc3d
 
     neighbours = 3**data.m.ndim - 1
     calls = {"label": lambda: cc3d.connected_components(data.m, connectivity=neighbours)}
     return Library(version("connected-components-3d"), calls)
+
+
+def edt(data: Inputs) -> Library:
+    import edt
+
+    return Library(version("edt"), {"edt": lambda: edt.edt(data.m, parallel=0)})
 
 
 Loader = Callable[[Inputs], Library]
@@ -178,4 +212,5 @@ CPU_PEERS: dict[str, Loader] = {
     "OpenCV": opencv,
     "DIPlib": diplib,
     "cc3d": cc3d,
+    "edt": edt,
 }

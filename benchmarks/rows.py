@@ -89,14 +89,20 @@ def _same_table(ours: Any, theirs: Any) -> str | None:
 ROWS: dict[str, Callable[[Any, Any], str | None]] = {
     "gauss2": _close,
     "gauss10": _close,
+    "mean11": _close,
+    "tophat21": _same,
     "ball5": _same,
+    "median3": _same,
+    "median5": _same,
     "otsu": _same_mask,
     "label": _same_regions,
+    "edt": _close,
+    "fill": _same,
     "props": _same_table,
     "segment": _similar_objects,
     "push": _same,
     "pull": _same,
 }
 # These have no peer, and are judged against the copy.
-OWN_ROWS = ["copy", "fused", "fill"]
+OWN_ROWS = ["copy", "fused", "image"]
 GPU_ONLY_ROWS = {"push", "pull"}
