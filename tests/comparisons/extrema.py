@@ -115,6 +115,7 @@ NEIGHBOURHOODS = [
     {},
     {"connectivity": 1},
     {"allow_borders": False},
+    {"indices": True},
     lambda image: {"connectivity": 2, "allow_borders": False} if image.ndim > 1 else None,
     lambda image: {"footprint": cross(image)},
     lambda image: {"footprint": np.eye(3, dtype=bool)} if image.ndim == 2 else None,

@@ -61,6 +61,11 @@ COMPARISONS = [
             ),
             lambda image: {"structure": np.ones((3, 1, 5)[-image.ndim :])},
             lambda image: {"structure": np.ones((2,) * image.ndim)},
+            lambda image: (
+                {"axes": [-1, 0], "structure": np.ones((5, 3)), "origin": [1, 0]}
+                if image.ndim == 3
+                else None
+            ),
             lambda image: {"origin": [1, 0, -1][: image.ndim]},
         ],
         image=speckled,

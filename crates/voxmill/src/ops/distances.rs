@@ -1,7 +1,7 @@
 //! Distances to the background.
 
 use super::axes::pixel_size;
-use super::neighbours::as_mask;
+use super::connectivity::as_mask;
 use crate::registry::{Convert, Either, Out};
 use crate::{Array, PerAxis, Result};
 use voxmill_base::bail;
@@ -43,6 +43,17 @@ pub fn distance_transform_edt(
 
 impl DistanceTransformEdt {
     /// Runs the operation, and gives the distances and the nearest background pixel's indices.
+    ///
+    /// ```
+    /// use voxmill::{Array, Device, distance_transform_edt, local_maxima};
+    ///
+    /// let mask = Array::from_slice(&Device::cpu(), &[5], &[0u8, 1, 1, 1, 0])?;
+    /// let (distances, nearest) = distance_transform_edt(&mask).spacing(2.0).run_with_indices()?;
+    /// assert_eq!(distances.to_vec::<f32>()?, [0.0, 2.0, 4.0, 2.0, 0.0]);
+    /// assert_eq!(nearest.to_vec::<i32>()?, [0, 0, 0, 4, 4]);
+    /// assert_eq!(local_maxima(&distances).run_as_indices()?[0].to_vec::<i64>()?, [2]);
+    /// # Ok::<(), voxmill::Error>(())
+    /// ```
     pub fn run_with_indices(self) -> Result<(Array, Array)> {
         Convert::from_checked(self.0.with_named("return_indices", true).run()?)
     }

@@ -1,91 +1,13 @@
-//! Reconstruction, and the peaks and pits of an image.
+//! The peaks and pits of an image.
 
-use super::maximum_filter;
-use super::neighbours::{Steps, adjacency, end_of};
-use crate::registry::{Out, choices};
-use crate::{Array, DType, Device, Expr, Mode, PerAxis, Result, Scalar};
+use super::connectivity::{Steps, adjacency, end_of};
+use super::{maximum_filter, nonzero};
+use crate::registry::{Convert, Either, Out};
+use crate::{Array, DType, Expr, Mode, Result, Scalar};
 use voxmill_base::bail;
-use voxmill_core::Shape;
 use voxmill_core::primitives::reconstruct::reconstruct;
-use voxmill_core::primitives::reduce::{min_max, sum};
+use voxmill_core::primitives::reduce::min_max;
 use voxmill_macros::operation;
-
-/// Which values spread in [`reconstruction()`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum ReconstructionMethod {
-    /// High ones, up to the mask.
-    Dilation,
-    /// Low ones, down to the mask.
-    Erosion,
-}
-
-choices!(ReconstructionMethod { "dilation" => Dilation, "erosion" => Erosion });
-
-/// Dilates or erodes a seed again and again, never past a mask, until it stops changing.
-///
-/// The result has the common type of the two. A pixel where either is NaN lets nothing through,
-/// and gives NaN.
-#[operation(reach = Whole)]
-pub fn reconstruction(
-    /// The values that spread, of 1 to 3 axes. None may be past the mask.
-    seed: &Array,
-    /// The limit for each pixel, of the same shape.
-    mask: &Array,
-    /// Whether high values spread or low ones.
-    #[param(default = "dilation")]
-    method: ReconstructionMethod,
-    /// An array that is non-zero at the steps that values take, by default to all pixels that
-    /// touch. One that is not symmetric about its centre is slower on OpenCL devices.
-    #[param(host)]
-    footprint: Option<&Array>,
-    /// The position of the footprint's centre. By default it is the middle, and lengths must be odd.
-    #[param(NonNegative)]
-    offset: Option<PerAxis<usize>>,
-    #[param(keyword)] out: Out,
-) -> Result<Array> {
-    if seed.shape() != mask.shape() {
-        let (seed, mask) = (Shape(seed.shape()), Shape(mask.shape()));
-        bail!(Value, "seed has shape {seed}, and must have the mask's shape {mask}");
-    }
-    let steps = match offset {
-        None => Steps::from_middle(seed, footprint)?,
-        Some(offset) => steps_from(seed, footprint, &offset.expand(seed.ndim(), "offset")?)?,
-    };
-    let erodes = method == ReconstructionMethod::Erosion;
-    let (past, side) = if erodes { (seed.lt(mask), "least") } else { (seed.gt(mask), "most") };
-    let past = sum(&past.eval()?)?;
-    if past.to_f64() > 0.0 {
-        bail!(Value, "seed is past the mask at {past} pixels, and must be at {side} the mask");
-    }
-    let (seed, mask) = &match seed.dtype() == mask.dtype() {
-        true => (seed.clone(), mask.clone()),
-        // Choosing between two arrays gives their common type.
-        false => (
-            Expr::from(true).select(seed, mask).eval()?,
-            Expr::from(true).select(mask, seed).eval()?,
-        ),
-    };
-    match seed.dtype() {
-        DType::Bool if !erodes => steps.reached(mask, seed),
-        _ => reconstruct(seed, mask, &steps.0, erodes),
-    }
-}
-
-fn steps_from(image: &Array, footprint: Option<&Array>, centre: &[usize]) -> Result<Steps> {
-    let cube = Array::ones(&Device::cpu(), &vec![3; image.ndim()], DType::Bool)?;
-    let axes: Vec<_> = (0..image.ndim()).collect();
-    Steps::from_centre(image, ("footprint", footprint.unwrap_or(&cube)), &axes, |axis, length| {
-        if centre[axis] >= length {
-            bail!(
-                Value,
-                "offset holds {}, and must be less than the footprint's {length}",
-                centre[axis]
-            );
-        }
-        Ok(centre[axis] as i64)
-    })
-}
 
 /// Marks the peaks from which every path to a higher pixel falls by at least `h`.
 ///
@@ -176,46 +98,51 @@ fn high_peaks(image: &Array, h: Scalar, steps: &Steps) -> Result<Array> {
     (raised.eq(&lowered) & can_be_peak).astype(DType::U8).eval()
 }
 
-/// Marks the connected regions of equal value whose neighbours are all lower.
-///
-/// The result is bool. A constant image has no maximum. NaN counts as lower than any number.
-#[operation(reach = Whole)]
-pub fn local_maxima(
-    /// An image of 1 to 3 axes.
-    image: &Array,
-    /// An array of odd lengths that is non-zero at a pixel's neighbours, symmetric about its middle.
-    #[param(host)]
-    footprint: Option<&Array>,
-    /// Without a footprint, along how many axes at once a step to a neighbour may go; by default all.
-    #[param(Positive)]
-    connectivity: Option<usize>,
-    /// Whether a maximum may have a pixel at the image's edge.
-    #[param(keyword, default = true)]
-    allow_borders: bool,
-    out: Out,
-) -> Result<Array> {
-    plateau_peaks(image, false, &neighbours(image, footprint, connectivity)?, allow_borders)
+macro_rules! plateau_extrema {
+    ($($(#[doc = $doc:tt])+ fn $name:ident, $builder:ident, inverted = $inverted:literal;)+) => {$(
+        $(#[doc = $doc])+
+        #[operation(reach = Whole, run = Array)]
+        pub fn $name(
+            /// An image of 1 to 3 axes.
+            image: &Array,
+            /// An array of odd lengths that is non-zero at a pixel's neighbours, and symmetric about its middle.
+            #[param(host)]
+            footprint: Option<&Array>,
+            /// Without a footprint, along how many axes at once a step to a neighbour may go; by default all.
+            #[param(Positive)]
+            connectivity: Option<usize>,
+            /// Whether to give the marked pixels' positions in place of a mask, as `nonzero` does.
+            #[param(default = false, changes_result)]
+            indices: bool,
+            /// Whether a marked region may have a pixel at the image's edge.
+            #[param(default = true)]
+            allow_borders: bool,
+            #[param(keyword)]
+            out: Out,
+        ) -> Result<Either<Array, Vec<Array>>> {
+            let steps = neighbours(image, footprint, connectivity)?;
+            let marked = plateau_peaks(image, $inverted, &steps, allow_borders)?;
+            Ok(if indices { Either::Second(nonzero(&marked).run()?) } else { Either::First(marked) })
+        }
+
+        impl $builder {
+            /// Runs the operation, and gives the marked pixels' positions: an int64 array an axis.
+            pub fn run_as_indices(self) -> Result<Vec<Array>> {
+                Convert::from_checked(self.0.with_named("indices", true).run()?)
+            }
+        }
+    )+};
 }
 
-/// Marks the connected regions of equal value whose neighbours are all higher.
-///
-/// The result is bool. A constant image has no minimum. NaN counts as higher than any number.
-#[operation(reach = Whole)]
-pub fn local_minima(
-    /// An image of 1 to 3 axes.
-    image: &Array,
-    /// An array of odd lengths that is non-zero at a pixel's neighbours, symmetric about its middle.
-    #[param(host)]
-    footprint: Option<&Array>,
-    /// Without a footprint, along how many axes at once a step to a neighbour may go; by default all.
-    #[param(Positive)]
-    connectivity: Option<usize>,
-    /// Whether a minimum may have a pixel at the image's edge.
-    #[param(keyword, default = true)]
-    allow_borders: bool,
-    out: Out,
-) -> Result<Array> {
-    plateau_peaks(image, true, &neighbours(image, footprint, connectivity)?, allow_borders)
+plateau_extrema! {
+    /// Marks the connected regions of equal value whose neighbours are all lower.
+    ///
+    /// The result is bool. A constant image has no maximum. NaN counts as minus infinity.
+    fn local_maxima, LocalMaxima, inverted = false;
+    /// Marks the connected regions of equal value whose neighbours are all higher.
+    ///
+    /// The result is bool. A constant image has no minimum. NaN counts as infinity.
+    fn local_minima, LocalMinima, inverted = true;
 }
 
 fn neighbours(

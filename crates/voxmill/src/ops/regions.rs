@@ -1,7 +1,7 @@
 //! Removing and filling whole regions.
 
 use super::axes::chosen_axes;
-use super::neighbours::{Steps, adjacency, as_mask, end_of};
+use super::connectivity::{Steps, adjacency, as_mask, end_of};
 use crate::registry::Out;
 use crate::{Array, DType, PerAxis, Result};
 use voxmill_base::bail;
@@ -34,7 +34,11 @@ pub fn binary_fill_holes(
     if axes.is_empty() {
         bail!(Value, "axes is empty, and must name at least one");
     }
-    let origins = origin.expand(axes.len(), "origin")?;
+    // As in SciPy, the structure's axes are in the input's order, and origins in that of `axes`.
+    let mut placed: Vec<_> =
+        axes.iter().copied().zip(origin.expand(axes.len(), "origin")?).collect();
+    placed.sort_unstable();
+    let (axes, origins): (Vec<_>, Vec<_>) = placed.into_iter().unzip();
     let cross = || Steps(Adjacency::new(axes.len(), 1).offsets()).footprint(axes.len());
     let structure = structure.cloned().map_or_else(cross, Ok)?;
     let steps = Steps::from_centre(input, ("structure", &structure), &axes, |at, length| {

@@ -1,7 +1,7 @@
 //! From images to labelled objects.
 
 use super::axes::pixel_size;
-use super::neighbours::adjacency;
+use super::connectivity::adjacency;
 use super::{Property, gaussian_filter, maximum_filter, regionprops_table, threshold_otsu};
 use crate::registry::Out;
 use crate::{Array, DType, Mode, PerAxis, Result};

@@ -1,6 +1,6 @@
 //! Thinning objects to lines.
 
-use super::neighbours::as_mask;
+use super::connectivity::as_mask;
 use crate::registry::{Out, choices};
 use crate::{Array, Result};
 use voxmill_base::bail;
