@@ -7,10 +7,11 @@ import runpy
 import numpy as np
 import pytest
 from scipy import ndimage
-from skimage import filters, measure
+from skimage import exposure, feature, filters, measure, morphology, restoration
 
 import voxmill as vm
 from support import ROOT, assert_same, noise
+from voxmill._native import operations
 
 IMAGE = noise((6, 7))
 LABELS = np.ones((6, 7), np.uint8)
@@ -21,27 +22,40 @@ def test_generated_files_are_current():
         assert (ROOT / path).read_text(encoding="utf-8") == make(), "run scripts/generate.py"
 
 
-@pytest.mark.parametrize(
-    "peer",
-    [
-        ndimage.gaussian_filter,
-        ndimage.maximum_filter,
-        filters.threshold_otsu,
-        measure.label,
-        measure.regionprops_table,
-        np.histogram,
-    ],
-    ids=lambda peer: peer.__name__,
-)
-def test_parameters_have_the_peers_names_places_and_defaults(peer):
+def peer_of(name):
+    """SciPy's function of that name, else scikit-image's, else NumPy's."""
+    modules = [ndimage, filters, measure, morphology, restoration, exposure, feature, np]
+    if name in ("sum", "mean", "median", "minimum", "maximum", "histogram", "square", "label"):
+        modules = [measure, np]
+    return next((getattr(module, name) for module in modules if hasattr(module, name)), None)
+
+
+# Defaults that differ on purpose: one is a share of the data's range, and the others are required.
+OWN_DEFAULTS = {("denoise_tv_chambolle", "weight"), ("threshold_otsu", "image")}
+OWN_DEFAULTS |= {("where", "x"), ("where", "y"), ("histogram", "density")}
+
+
+@pytest.mark.parametrize("name", [it.name for it in operations() if peer_of(it.name)])
+def test_parameters_have_the_peers_names_places_and_defaults(name):
+    peer, ours = peer_of(name), inspect.signature(getattr(vm, name)).parameters
+    if isinstance(peer, np.ufunc):
+        assert list(ours)[peer.nin] == "out"
+        return
     theirs = inspect.signature(peer).parameters
-    ours = inspect.signature(getattr(vm, peer.__name__)).parameters
-    for position, (name, parameter) in enumerate(ours.items()):
-        if parameter.kind is parameter.POSITIONAL_OR_KEYWORD:
-            assert list(theirs)[position] == {"out": "output"}.get(name, name)
-        if name in theirs and position > 0:
-            assert parameter.default == theirs[name].default
-        assert name in theirs or name in ("out", "output", "sampling")
+    aliases = {"out": "output", "spacing": "sampling"}
+    for position, (own, parameter) in enumerate(ours.items()):
+        if parameter.kind is parameter.POSITIONAL_OR_KEYWORD and position < len(theirs):
+            assert list(theirs)[position] in (own, aliases.get(own))
+        if own not in theirs:
+            assert own in (*aliases, *aliases.values()) or "kwargs" in theirs
+        elif (default := theirs[own].default) is not np._NoValue and (
+            name,
+            own,
+        ) not in OWN_DEFAULTS:
+            is_type = own == "dtype" and isinstance(default, type)
+            assert np.all(
+                parameter.default == (np.dtype(default) if is_type else np.asarray(default))
+            )
 
 
 def test_a_function_is_an_ordinary_documented_one():

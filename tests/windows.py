@@ -6,6 +6,7 @@ from scipy import ndimage
 from support import MODES, noise
 
 PADS = {"reflect": "symmetric", "nearest": "edge", "mirror": "reflect", "wrap": "wrap"}
+ONE_SIZE = [{"size": 4}, {"size": 19, "axis": 0, "origin": 7, "mode": "constant", "cval": 30}]
 
 
 def ragged(ndim, seed=3):

@@ -4,7 +4,7 @@ import numpy as np
 from scipy import ndimage
 
 from support import noise
-from windows import each_mode, on_last_and_first_axis, ragged, values_under
+from windows import ONE_SIZE, each_mode, on_last_and_first_axis, ragged, values_under
 
 from . import Comparison, close, in_float64
 
@@ -62,6 +62,22 @@ COMPARISONS = [
         close,
         # SciPy's running sum carries NaN to the end of the row.
         non_finite=of_each_window(np.mean),
+    ),
+    Comparison(
+        "gaussian_filter1d",
+        in_float64(ndimage.gaussian_filter1d),
+        [
+            {"sigma": 2, "truncate": 3},
+            {"sigma": 3, "axis": 0, "order": 1, "mode": "constant", "cval": 30, "radius": 5},
+        ],
+        close,
+    ),
+    Comparison(
+        "uniform_filter1d",
+        in_float64(ndimage.uniform_filter1d),
+        ONE_SIZE,
+        close,
+        non_finite=lambda image, size: values_under(image, size, axes=-1).mean(-1, float),
     ),
     Comparison("correlate", in_float64(ndimage.correlate), WEIGHTED, close),
     Comparison("convolve", in_float64(ndimage.convolve), WEIGHTED, close),

@@ -4,7 +4,15 @@ import numpy as np
 from scipy import ndimage, stats
 
 from support import noise
-from windows import each_mode, exact, nan_wins, on_last_and_first_axis, ragged, values_under
+from windows import (
+    ONE_SIZE,
+    each_mode,
+    exact,
+    nan_wins,
+    on_last_and_first_axis,
+    ragged,
+    values_under,
+)
 
 from . import Comparison
 
@@ -34,6 +42,11 @@ def row(name, options):
     return Comparison(name, oracle, options, non_finite=nan_wins(oracle))
 
 
+def along_one_axis(name):
+    oracle = exact(getattr(ndimage, name))
+    return Comparison(name, oracle, ONE_SIZE, non_finite=nan_wins(oracle, ndimage.maximum_filter1d))
+
+
 def large(ndim):
     """Too large for a network on OpenCL."""
     return {"size": {1: 141, 2: (12, 13), 3: (5, 4, 7)}[ndim]}
@@ -51,6 +64,8 @@ def few_values(shape, dtype, seed):
 COMPARISONS = [
     row("minimum_filter", EXTREMES),
     row("maximum_filter", EXTREMES),
+    along_one_axis("minimum_filter1d"),
+    along_one_axis("maximum_filter1d"),
     row(
         "median_filter",
         [

@@ -1,13 +1,11 @@
 //! Linear filters, and the local variance.
 
 use super::axes::chosen_axes;
-use super::neighbourhood::{Placement, flat_windowed, span, windowed};
-use super::window::{gaussian_radii, gaussian_reach, gaussian_weights, on_all_axes};
+use super::neighbourhood::{Placement, flat_windowed, windowed};
+use super::window::{gaussian_radii, gaussian_reach, gaussian_weights};
 use crate::registry::Out;
-use crate::{Array, DType, Mode, PerAxis, Result, Scalar};
-use std::ops::RangeInclusive;
+use crate::{Array, Mode, PerAxis, Result, Scalar};
 use voxmill_base::bail;
-use voxmill_core::Shape;
 use voxmill_core::primitives::footprint;
 use voxmill_core::primitives::separable::{self, Pass};
 use voxmill_macros::operation;
@@ -99,74 +97,4 @@ flat_windowed! {
     /// This is the mean squared distance from their mean, and stays accurate on a large offset. The
     /// result is float32 unless the input is float64.
     fn variance_filter(input, cval;) |window| footprint::variance(input, &window.footprint()?, cval);
-}
-
-macro_rules! along_one_axis {
-    ($($(#[doc = $doc:tt])+ $name:ident, is_mirrored = $is_mirrored:literal;)+) => {$(
-        $(#[doc = $doc])+
-        #[operation(reach = Window(line_reach(input, weights, axis, origin)))]
-        pub fn $name(
-            /// The image.
-            input: &Array,
-            /// An array of one axis.
-            #[param(host)]
-            weights: &Array,
-            /// The axis to filter.
-            #[param(default = -1)]
-            axis: i64,
-            out: Out,
-            /// How the image continues past its edges.
-            #[param(default = "reflect")]
-            mode: Mode,
-            /// The value past the edges in the mode `constant`.
-            #[param(default = 0.0)]
-            cval: Scalar,
-            /// How far the window is moved toward lower indices.
-            #[param(default = 0)]
-            origin: i64,
-        ) -> Result<Array> {
-            let (axis, offsets) = line(input, weights, axis, origin)?;
-            let (mut weights, mut first) = (weights.astype(DType::F64).eval()?.to_vec()?, *offsets.start());
-            if $is_mirrored {
-                weights.reverse();
-                first = -offsets.end();
-            }
-            separable::correlate(input, &[Pass::weighted(input.shape(), axis, mode, first, &weights)], cval)
-        }
-    )+};
-}
-
-along_one_axis! {
-    /// The weighted sum of the pixels around each one along an axis.
-    ///
-    /// The result is float32 unless the input is float64.
-    correlate1d, is_mirrored = false;
-    /// `correlate1d` with the window mirrored.
-    convolve1d, is_mirrored = true;
-}
-
-/// The axis counted from the front, and the offsets that the weights cover.
-fn line(
-    input: &Array,
-    weights: &Array,
-    axis: i64,
-    origin: i64,
-) -> Result<(usize, RangeInclusive<i64>)> {
-    let ndim = input.ndim() as i64;
-    if !(-ndim..ndim).contains(&axis) {
-        bail!(Value, "axis is {axis}, and the input has only {ndim} axes");
-    }
-    let &[length @ (1..)] = weights.shape() else {
-        bail!(
-            Value,
-            "weights has shape {}, and must have one axis and some pixels",
-            Shape(weights.shape())
-        );
-    };
-    Ok((axis.rem_euclid(ndim) as usize, span(length, origin)?))
-}
-
-fn line_reach(input: &Array, weights: &Array, axis: i64, origin: i64) -> Result<Vec<usize>> {
-    let (axis, offsets) = line(input, weights, axis, origin)?;
-    Ok(on_all_axes(input, &[axis], [(-offsets.start()).max(*offsets.end()) as usize]))
 }

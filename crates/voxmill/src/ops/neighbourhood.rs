@@ -117,7 +117,7 @@ impl Placement<'_> {
 }
 
 /// The offsets that a window covers along an axis.
-pub(super) fn span(length: usize, origin: i64) -> Result<RangeInclusive<i64>> {
+fn span(length: usize, origin: i64) -> Result<RangeInclusive<i64>> {
     if length > 2 * MAX_RADIUS {
         bail!(Value, "size is {length}, and must be at most {}", 2 * MAX_RADIUS);
     }
@@ -203,6 +203,14 @@ impl Neighbourhood {
     /// The mean over its box.
     pub fn mean(&self, input: &Array) -> Result<Array> {
         separable::correlate(input, &self.passes(input, Pass::mean), self.constant)
+    }
+
+    /// The weighted sum, for a window along one axis.
+    pub fn weighted_line(&self, input: &Array) -> Result<Array> {
+        let pass = |&(axis, mode): &(usize, Mode)| {
+            Pass::weighted(input.shape(), axis, mode, *self.spans[axis].start(), &self.values)
+        };
+        separable::correlate(input, &self.modes.iter().map(pass).collect::<Vec<_>>(), self.constant)
     }
 
     pub fn weighted_sum(&self, input: &Array) -> Result<Array> {
