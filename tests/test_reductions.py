@@ -154,9 +154,9 @@ def test_reducing_nothing(put):
 
 def test_errors(device):
     image = noise((3, 4))
-    with pytest.raises(ValueError, match="sum: axis is -3, and the array has only 2 axes"):
+    with pytest.raises(ValueError, match="sum: axis holds -3, and there are only 2 axes"):
         vm.sum(image, -3)
-    with pytest.raises(ValueError, match="mean: axis names an axis twice"):
+    with pytest.raises(ValueError, match="mean: axis holds axis 1 twice"):
         vm.mean(image, (1, -1))
     with pytest.raises(TypeError, match="argmax: axis"):
         vm.argmax(image, (0, 1))

@@ -97,7 +97,7 @@ def test_errors(device):
             vm.percentile(image, q)
     with pytest.raises(ValueError, match="percentile: method"):
         vm.percentile(image, 5, method="cubic")
-    with pytest.raises(ValueError, match="sort: axis is 2"):
+    with pytest.raises(ValueError, match="sort: axis holds 2"):
         vm.sort(image, 2)
-    with pytest.raises(ValueError, match="sort: axis is -1"):
+    with pytest.raises(ValueError, match="sort: axis holds -1"):
         vm.sort(np.float32(1))

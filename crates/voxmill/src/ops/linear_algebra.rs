@@ -1,5 +1,6 @@
 //! Products of matrices.
 
+use super::reducing::converted;
 use crate::registry::Out;
 use crate::{Array, DType, Index, Result};
 use voxmill_base::bail;
@@ -29,21 +30,17 @@ pub fn matmul(
         );
     }
     let dtype = (x1 * x2).dtype()?;
-    let converted = |array: Array, dtype: DType| match array.dtype() == dtype {
-        true => Ok(array),
-        false => array.astype(dtype).eval(),
-    };
     // Wrapping the result does what narrower arithmetic would.
     let working = if dtype.size() < 4 { DType::U32 } else { dtype };
     let a = if left.len() == 1 { x1.slice(&[Index::NewAxis])? } else { x1.clone() };
     let b =
         if right.len() == 1 { x2.slice(&[Index::Ellipsis, Index::NewAxis])? } else { x2.clone() };
-    let product = multiply(&converted(a, working)?, &converted(b, working)?)?;
+    let product = multiply(&converted(&a, Some(working))?, &converted(&b, Some(working))?)?;
 
     let (rows, columns) = (product.ndim() - 2, product.ndim() - 1);
     let is_added =
         |axis| (axis == rows && left.len() == 1) || (axis == columns && right.len() == 1);
     let kept = (0..product.ndim()).filter(|&axis| !is_added(axis));
     let shape: Vec<_> = kept.map(|axis| product.shape()[axis]).collect();
-    converted(product, dtype)?.reshape(&shape)
+    converted(&product, Some(dtype))?.reshape(&shape)
 }

@@ -1,9 +1,8 @@
 //! What the operations that reduce axes share.
 
-use super::axes::chosen_axes;
+use super::positions::{axes_among, axis_among};
 use crate::registry::Either;
-use crate::{Array, PerAxis, Result, Scalar};
-use voxmill_base::{bail, error};
+use crate::{Array, DType, PerAxis, Result, Scalar};
 
 /// A number on the host for a whole array, and otherwise an array.
 pub(super) type Reduced = Either<Scalar, Array>;
@@ -18,10 +17,10 @@ pub(super) struct Reduction {
 impl Reduction {
     pub fn new(a: &Array, axis: Option<impl Into<PerAxis<i64>>>, keepdims: bool) -> Result<Self> {
         let axis = axis.map(Into::into);
-        for &axis in axis.iter().flat_map(PerAxis::listed) {
-            axis_of(a, axis)?;
-        }
-        let axes = chosen_axes(a, &axis).map_err(|_| error!(Value, "axis names an axis twice"))?;
+        let axes = match &axis {
+            Some(axis) => axes_among(a.ndim(), axis, "axis")?,
+            None => (0..a.ndim()).collect(),
+        };
         let kept =
             |(axis, &size)| if axes.contains(&axis) { keepdims.then_some(1) } else { Some(size) };
         let shape = a.shape().iter().enumerate().filter_map(kept).collect();
@@ -29,20 +28,19 @@ impl Reduction {
     }
 }
 
-/// The axis that `axis=` names, counted from the front.
-pub(super) fn axis_of(a: &Array, axis: i64) -> Result<usize> {
-    let ndim = a.ndim() as i64;
-    if !(-ndim..ndim).contains(&axis) {
-        bail!(Value, "axis is {axis}, and the array has only {ndim} axes");
-    }
-    Ok(axis.rem_euclid(ndim) as usize)
-}
-
 /// The array and an axis of it; or with no axis, all its elements in one row.
 pub(super) fn along_one_axis(a: &Array, axis: Option<i64>) -> Result<(Array, usize)> {
     match axis {
-        Some(axis) => Ok((a.clone(), axis_of(a, axis)?)),
+        Some(axis) => Ok((a.clone(), axis_among(a.ndim(), axis, "axis")?)),
         None => Ok((a.reshape(&[a.size()])?, 0)),
+    }
+}
+
+/// The array as `dtype`, if one is given. It is copied only if it must be.
+pub(super) fn converted(a: &Array, dtype: Option<DType>) -> Result<Array> {
+    match dtype {
+        Some(dtype) if dtype != a.dtype() => a.astype(dtype).eval(),
+        _ => Ok(a.clone()),
     }
 }
 

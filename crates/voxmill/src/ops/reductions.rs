@@ -1,6 +1,6 @@
 //! Sums, means and extremes of a whole array or along axes, under NumPy's names.
 
-use super::reducing::{Reduced, Reduction, along_one_axis, run_along};
+use super::reducing::{Reduced, Reduction, along_one_axis, converted, run_along};
 use crate::registry::{Either, Out};
 use crate::{Array, DType, PerAxis, Result, Scalar};
 use voxmill_base::bail;
@@ -146,13 +146,6 @@ fn truth(a: &Array, axes: Reduction, fold: Fold) -> Result<Reduced> {
     let of_nothing = if fold == Fold::Maximum { Fold::Sum } else { Fold::Product };
     let fold = if a.size() == 0 { of_nothing } else { fold };
     folded(&converted(a, Some(DType::Bool))?, axes, fold, Some(DType::Bool))
-}
-
-fn converted(a: &Array, dtype: Option<DType>) -> Result<Array> {
-    match dtype {
-        Some(dtype) if dtype != a.dtype() => a.astype(dtype).eval(),
-        _ => Ok(a.clone()),
-    }
 }
 
 /// The elements to add or multiply. Integers need no conversion, since wrapping the result does it.

@@ -27,7 +27,8 @@ pub fn sort(
     #[param(changes_result)]
     kind: Option<SortKind>,
 ) -> Result<Array> {
-    let ((a, axis), _) = (along_one_axis(a, axis)?, kind);
+    let _ = kind;
+    let (a, axis) = along_one_axis(a, axis)?;
     sorter::elements(&a, axis)
 }
 
@@ -45,7 +46,8 @@ pub fn argsort(
     #[param(changes_result)]
     kind: Option<SortKind>,
 ) -> Result<Array> {
-    let ((a, axis), _) = (along_one_axis(a, axis)?, kind);
+    let _ = kind;
+    let (a, axis) = along_one_axis(a, axis)?;
     sorter::positions(&a, axis)
 }
 

@@ -30,9 +30,15 @@ pub fn threshold_otsu(
     }
     if let Some((low, high)) = low.to_i128().zip(high.to_i128()) {
         let width = (high - low) / MAX_INTEGER_BINS + 1;
-        let starts = (0..=(high - low) / width).map(|bin| low + bin * width);
-        let edges: Vec<_> = starts.chain([high]).map(Scalar::Int).collect();
-        let last_dark = best_split(&histogram::count(image, &edges)?) as i128;
+        let counts = if width == 1 {
+            let counts =
+                histogram::tally(image, low, (high - low) as usize + 1)?.to_vec::<i64>()?;
+            counts.into_iter().map(|count| count as u64).collect()
+        } else {
+            let starts = (0..=(high - low) / width).map(|bin| low + bin * width);
+            histogram::count(image, &Vec::from_iter(starts.chain([high]).map(Scalar::Int)))?
+        };
+        let last_dark = best_split(&counts) as i128;
         return Ok(Scalar::Int(low + (last_dark + 1) * width - 1));
     }
     let is_float32 = image.dtype() == DType::F32;
@@ -50,7 +56,7 @@ fn best_split(counts: &[u64]) -> usize {
     let (all, all_moment): (u64, u128) =
         (counts.iter().sum(), counts.iter().enumerate().map(moment).sum());
     let (mut dark, mut dark_moment, mut best) = (0, 0, (0, 0.0));
-    for (bin, count) in counts.iter().enumerate() {
+    for (bin, count) in counts.iter().enumerate().filter(|(_, count)| **count > 0) {
         (dark, dark_moment) = (dark + count, dark_moment + moment((bin, count)));
         let gap = (all_moment * u128::from(dark) - dark_moment * u128::from(all)) as f64;
         let variance = gap * gap / (dark as f64 * (all - dark) as f64);

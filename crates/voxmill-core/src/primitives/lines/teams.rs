@@ -6,7 +6,7 @@ use crate::backend::Gpu;
 
 /// Neighbouring work-items should together read this many bytes in a row.
 const SEGMENT: usize = 128;
-/// The most loads that a work-item takes, which bounds its rounding error and its integer sums.
+/// About the most loads that a work-item takes, which bounds its rounding error and its integer sums.
 const LONGEST_RUN: usize = 4096;
 /// The fewest loads a work-item for which a larger team pays, and for which a second launch does.
 const SHORTEST_RUNS: [usize; 2] = [4, 16];

@@ -29,7 +29,7 @@ type Gemm<T> = unsafe fn(
 );
 
 pub(super) fn run(a: &Dense, b: &Dense, product: &mut Product) -> Result<HostBlock> {
-    match (a.dtype, product.is_thin(8)) {
+    match (a.dtype, product.rows < 8 || product.columns == 1) {
         (DType::F32, false) => in_blocks(a.host()?, b.host()?, product, matrixmultiply::sgemm),
         (DType::F64, false) => in_blocks(a.host()?, b.host()?, product, matrixmultiply::dgemm),
         (DType::F32, _) => by_rows::<f32>(a, b, product, |a, b| a + b, |a, b| a * b),

@@ -18,8 +18,8 @@ pub(super) fn run(gpu: Gpu, a: &Dense, b: &Dense, product: &mut Product) -> Resu
     let dtype = if a.dtype.is_float() { a.dtype } else { key_type(a.dtype) };
     let ([rows, depth, columns, _], matrices) = (product.sizes(), product.matrices());
     let (results, units) = (matrices * rows * columns, gpu.capabilities().compute_units);
-    let (name, items, parts) = if product.is_thin(16) {
-        let to_fill = (units * 2048 / results).max(32 / columns).min(depth / 8);
+    let (name, items, parts) = if rows.min(columns) < 16 {
+        let to_fill = (units * 4096 / results).max(32 / columns).min(depth / 8);
         ("multiply_thin", results, to_fill.max(depth.div_ceil(BLOCK)))
     } else {
         let (across, side) = (if gpu.group() == 64 { 8 } else { 16 }, 32 / dtype.size());

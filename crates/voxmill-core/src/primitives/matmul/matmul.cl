@@ -15,6 +15,8 @@ INLINE ulong2 starts_of(ulong matrix, const Product product) {
     return starts * (ulong2)(product.rows, product.columns) * product.depth;
 }
 
+#define BATCH BATCH_OF(4)
+
 // A work-item a result and part. The parts take terms in turn, so that they read a row together.
 KERNEL multiply_thin(INPUT(T) a, INPUT(T) b, Product product, OUTPUT(T) output) {
     const ulong strip = ITEM_ID / product.columns, row = product.parts == 1 ? strip : strip / product.parts;
@@ -24,8 +26,16 @@ KERNEL multiply_thin(INPUT(T) a, INPUT(T) b, Product product, OUTPUT(T) output) 
     GLOBAL(T) left = a + starts.x + (row - matrix * product.rows) * product.depth;
     GLOBAL(T) right = b + starts.y + (ITEM_ID - strip * product.columns);
     T sum = 0;
-    _Pragma("unroll 4") for (ulong k = strip - row * product.parts; k < product.depth; k += product.parts)
-        sum += left[k] * right[k * product.columns];
+    ulong k = strip - row * product.parts;
+    for (; k + (BATCH - 1) * product.parts < product.depth; k += BATCH * product.parts) {
+        T lefts[BATCH], rights[BATCH];
+        UNROLL for (int i = 0; i < BATCH; i++) {
+            lefts[i] = left[k + i * product.parts];
+            rights[i] = right[(k + i * product.parts) * product.columns];
+        }
+        UNROLL for (int i = 0; i < BATCH; i++) sum += lefts[i] * rights[i];
+    }
+    for (; BATCH > 1 && k < product.depth; k += product.parts) sum += left[k] * right[k * product.columns];
     output[ITEM_ID] = sum;
 }
 

@@ -36,11 +36,6 @@ impl Product {
     fn sizes(&self) -> [usize; 4] {
         [self.rows, self.depth, self.columns, self.parts].map(|size| size as usize)
     }
-
-    /// Whether tiles would be mostly empty.
-    fn is_thin(&self, side: u64) -> bool {
-        self.rows.min(self.columns) < side
-    }
 }
 
 /// Both factors have at least two axes, and one type of 32 or 64 bits. Integers wrap.

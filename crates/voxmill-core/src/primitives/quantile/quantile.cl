@@ -3,7 +3,12 @@
 // another finds the digit that holds the rank. Every element is read once a byte, and none is moved.
 
 #define MAX_RANKS 16
-#define BATCH 8
+#define BATCH BATCH_OF(8)
+#if T_BITS == 64
+typedef ulong Word;
+#else
+typedef uint Word;
+#endif
 
 // The digits found so far, and the rank among the keys that begin with them. Ranks increase, so
 // those with one prefix are neighbours, and the first of them keeps the counts.
@@ -16,11 +21,8 @@ KERNEL count_next_digit(INPUT(T) input, ulong length, uint parts, Coding coding,
                         uint picks, uint shift, __global ulong* totals) {
     __local uint counters[256 * MAX_RANKS], owners[MAX_RANKS], slot_count;
     __local T prefixes[MAX_RANKS];
-    // The slots whose prefix ends in each digit, as bits. Most keys stop at this table.
-    __local uint candidates[256];
     const uint row = GROUP_ID / parts, part = GROUP_ID - row * parts;
     for (uint at = LOCAL_ID; at < 256 * MAX_RANKS; at += GROUP) counters[at] = 0;
-    for (uint at = LOCAL_ID; at < 256; at += GROUP) candidates[at] = 0;
     if (LOCAL_ID < picks) prefixes[LOCAL_ID] = GOALS_OF(row)[LOCAL_ID].prefix;
     SYNC;
     if (LOCAL_ID == 0) {
@@ -28,7 +30,6 @@ KERNEL count_next_digit(INPUT(T) input, ulong length, uint parts, Coding coding,
         for (uint pick = 0; pick < picks; pick++) {
             const T prefix = prefixes[pick];
             if (slots > 0 && prefix == prefixes[slots - 1]) continue;
-            candidates[prefix & 255] |= 1 << slots;
             prefixes[slots] = prefix, owners[slots++] = pick;
         }
         slot_count = slots;
@@ -37,18 +38,18 @@ KERNEL count_next_digit(INPUT(T) input, ulong length, uint parts, Coding coding,
 
     // Spare counters become copies, since a flat background sends most keys to one digit.
     const uint copy_bits = 31 - clz(MAX_RANKS / slot_count), copy = LOCAL_ID & ((1 << copy_bits) - 1);
+    const uint slots = slot_count;
     GLOBAL(T) values = input + row * length;
     for (ulong first = (ulong)part * GROUP * BATCH + LOCAL_ID; first < length; first += (ulong)parts * GROUP * BATCH) {
         const uint left = min(length - first, (ulong)GROUP * BATCH);
-        T batch[BATCH];
-        UNROLL for (uint i = 0; i < BATCH; i++) batch[i] = i * GROUP < left ? values[first + i * GROUP] : 0;
-        UNROLL for (uint i = 0; i < BATCH; i++) {
-            const T digits = encoded(batch[i], coding) >> shift, prefix = digits >> 8;
-            for (uint slots = i * GROUP < left ? candidates[prefix & 255] : 0; slots; slots &= slots - 1) {
-                const uint slot = lowest_bit(slots);
-                if (T_BITS <= 16 || prefixes[slot] == prefix)
-                    atomic_inc(counters + (((slot << 8 | (uint)digits & 255) << copy_bits) + copy));
-            }
+        Word keys[BATCH];
+        UNROLL for (uint i = 0; i < BATCH; i++) keys[i] = values[first + (i * GROUP < left ? i * GROUP : 0)];
+        UNROLL for (uint i = 0; i < BATCH; i++) keys[i] = encoded(keys[i], coding) >> shift;
+        for (uint slot = 0; slot < slots; slot++) {
+            const Word lowest = (Word)prefixes[slot] << 8;
+            __local uint* own = counters + (slot << 8 << copy_bits) + copy;
+            UNROLL for (uint i = 0; i < BATCH; i++)
+                if (keys[i] - lowest < 256 & i * GROUP < left) atomic_inc(own + ((uint)(keys[i] - lowest) << copy_bits));
         }
     }
     SYNC;

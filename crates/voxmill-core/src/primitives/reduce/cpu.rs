@@ -55,12 +55,13 @@ impl Job<'_> {
         self,
         start: A,
         widen: impl Fn(T) -> A + Sync,
-        join: impl Fn(A, A) -> A + Sync,
+        join: impl Fn(A, A) -> A + Sync + Copy,
         finish: impl Fn(A) -> A + Sync,
     ) -> Result<HostBlock> {
         let steps = Steps {
             start: (start, ()),
-            add: |(state, ()), value, _, _| (join(state, widen(value)), ()),
+            // Behind a reference, what a closure holds would be read anew for every element.
+            add: move |(state, ()), value, _, _| (join(state, widen(value)), ()),
             join: |(a, ()), (b, ())| (join(a, b), ()),
         };
         sweep(self.input.host()?, self.lines, self.dtype, steps, |(state, ())| finish(state))

@@ -1,5 +1,5 @@
 // What a reduction keeps, of which a flag picks one. Each has a State, with which `nothing` starts
-// a work-item's run of at most 2^16 elements, `add` takes the next, `join` merges two, and `finish`
+// a work-item's run, of bounded length, `add` takes the next, `join` merges two, and `finish`
 // writes a result.
 
 typedef struct {
@@ -94,13 +94,20 @@ typedef struct { Pair mean, squares; REAL count; T origin; } State;
 #define DISTANCE(to, from) ((float)abs_diff(to, from) * ((to) < (from) ? -1 / UNIT : 1 / UNIT))
 #endif
 
+// NVIDIA's fast reciprocal is good to the last bit but one. Other drivers promise nothing.
+#if IS_NVIDIA && !(T_IS_FLOAT && T_BITS == 64)
+#define RECIPROCAL(count) native_recip(count)
+#else
+#define RECIPROCAL(count) (1 / (count))
+#endif
+
 INLINE State nothing() { return (State){(Pair)(0), (Pair)(0), 0, 0}; }
 
 INLINE State add(State state, T value, ulong index, Goal goal) {
     if (state.count == 0) state.origin = value;
     state.count += 1;
     const REAL gap = DISTANCE(value, state.origin) - state.mean.x - state.mean.y;
-    const REAL step = gap * (1 / state.count);
+    const REAL step = gap * RECIPROCAL(state.count);
     state.mean = plus(state.mean, step);
     state.squares = plus(state.squares, gap * (gap - step));
     return state;
