@@ -63,8 +63,7 @@ pub fn histogram(
     #[param(Finite)]
     range: Option<(f64, f64)>,
     /// Whether to divide each count by their total and by its bin's width. They are then floats.
-    #[param(default = false)]
-    density: bool,
+    density: Option<bool>,
     /// What each element adds to its bin, in place of 1: finite numbers in the array's shape. The
     /// counts then have the type of their `sum`.
     weights: Option<&Array>,
@@ -107,7 +106,7 @@ pub fn histogram(
         Some(weights) => weighted_totals(a, weights, &limits)?,
         None => histogram::count(a, &limits)?.into_iter().map(Scalar::from).collect(),
     };
-    let real = a.dtype().float_result();
+    let (real, density) = (a.dtype().float_result(), density.unwrap_or(false));
     let dtype = match weights.map_or(DType::I64, Array::dtype) {
         DType::F64 => DType::F64,
         _ if density => real,
