@@ -153,6 +153,10 @@ def test_a_flat_image_has_no_features(device, shape):
         assert_same(operation(flat), flat)
 
 
+def test_a_scale_far_below_a_pixel_sees_nothing(device):
+    assert not vm.frangi(PLANE, [1e-20]).numpy().any()
+
+
 def test_a_tube_of_the_wrong_sign_is_no_vessel(device):
     y, x = np.mgrid[-10:11, -10:11]
     tube = np.tile(np.exp(-(x * x + y * y) / 8), (12, 1, 1)).astype(np.float32)
@@ -242,6 +246,7 @@ def test_integers_are_rescaled_exactly(device, dtype):
 def test_rescaling_at_the_ends_of_float32(device):
     image = np.float32([-3e38, 0, 3e38, np.nan, np.inf])
     assert_same(vm.rescale_intensity(image), np.float32([-1, 0, 1, np.nan, 1]))
+    assert_same(vm.rescale_intensity(image, (0, 1e-50)), np.float32([0, 0, 1, np.nan, 1]))
     assert_same(
         vm.rescale_intensity(image[1:], out_range="uint32"),
         np.uint32([0, -1 % 2**32, 0, 2**32 - 1]),

@@ -56,7 +56,8 @@ impl Gaussian {
     /// The one that, applied twice, smooths by `sigma`. It is cut off where the result's type ends its precision.
     pub fn half_of(image: &Array, sigma: &PerAxis<f64>) -> Result<Self> {
         let Self { axes, sigmas, .. } = Self::of_all_axes(image, sigma)?;
-        let sigmas: Vec<_> = sigmas.iter().map(|sigma| sigma / 2f64.sqrt()).collect();
+        // A narrower one has the same weights, but would count as leaving its axis alone.
+        let sigmas: Vec<_> = sigmas.iter().map(|sigma| sigma.max(1e-3) / 2f64.sqrt()).collect();
         let truncate = if image.dtype() == DType::F64 { 8.0 } else { 5.5 };
         let radii = sigmas.iter().map(|sigma| (truncate * sigma).ceil() as usize).collect();
         Ok(Self { axes, sigmas, radii })

@@ -173,13 +173,22 @@ fn stretched(image: &Array, from: [Scalar; 2], to: [Scalar; 2], dtype: DType) ->
             let above = pixels.maximum(Scalar::Int(first)).astype(DType::U64) - first as u64;
             above.astype(dtype) / (last - first) as f64
         }
-        // Halves, so that the widest range does not overflow.
+        _ if dtype == DType::F32 && low as f32 == high as f32 => {
+            pixels.clone().isnan().select(f64::NAN, pixels.gt(from[0]).astype(dtype))
+        }
         _ => {
-            let half = |end: f64| Expr::typed((end / 2.0).into(), dtype);
-            (pixels.astype(dtype) * 0.5 - half(low)) / (half(high) - half(low))
+            let (pixels, end) = (pixels.astype(dtype), |end: f64| Expr::typed(end.into(), dtype));
+            match high - low < 1e38 {
+                true => (pixels - end(low)) / (end(high) - end(low)),
+                // In halves, the widest range does not overflow.
+                false => (pixels * 0.5 - end(low / 2.0)) / end(high / 2.0 - low / 2.0),
+            }
         }
     };
     let share = share.maximum(0.0).minimum(1.0);
+    if bottom == 0.0 {
+        return share * top;
+    }
     let result = share.clone() * top + (1.0 - share) * bottom;
     result.maximum(bottom.min(top)).minimum(bottom.max(top))
 }

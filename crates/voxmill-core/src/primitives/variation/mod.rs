@@ -27,7 +27,8 @@ struct Problem {
 /// Nothing flows to or from a pixel that is not finite.
 pub fn denoise(image: &Array, weight: f64, tolerance: f64, max_rounds: usize) -> Result<Array> {
     let (extent, dense) = (volume(image.shape())?, dense_reals(image)?);
-    let [weight, inverse_weight] = [weight, 1.0 / weight].map(|it| finite_factor(it, dense.dtype));
+    let weight = finite_factor(weight, dense.dtype);
+    let inverse_weight = finite_factor(1.0 / weight, dense.dtype);
     let step = 0.5 / image.ndim() as f64;
     let problem = Problem { extent, weight, inverse_weight, step, tolerance, max_rounds };
     let memory: Memory = match image.device().gpu()? {
