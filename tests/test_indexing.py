@@ -366,18 +366,21 @@ def test_what_cannot_be_joined_or_continued_is_refused(device):
 
 
 def test_more_than_2_to_the_31_voxels(device):
-    shape = (1030, 1024, 2048)
-    ramp = (np.arange(shape[2]) % 251).astype(np.uint8)
-    planes = np.arange(shape[0]).astype(np.uint8)[:, None, None]
+    ramp = (np.arange(1030 * 2048) % 251).astype(np.uint8).reshape(1030, 1, 2048)
     try:
-        array = vm.asarray(planes) + vm.broadcast_to(ramp, shape[1:])
+        array = vm.broadcast_to(ramp, (1030, 1024, 2048)).copy()
     except MemoryError as error:
         if device.is_gpu or not device.is_opencl:
             raise
         pytest.skip(str(error))
-    assert_same(array[-1], np.broadcast_to(planes[-1] + ramp, shape[1:]))
+    last = np.broadcast_to(ramp[-1], array.shape[1:])
+    assert_same(array[-1], last)
+    assert_same(array[-1] + 1, last + 1)
     array[[-1, -2], -1, [-1, -2]] = [255, 254]
     assert array[[-1, -2], -1, [-1, -2]].tolist() == [255, 254]
     assert (array[-1, -1, -1].item(), array[-2, -1, -2].item()) == (255, 254)
+    # A CPU takes too long to get another 2 GiB.
+    if device.is_gpu:
+        assert vm.flatnonzero(array > 253).tolist() == [array.size - 2**21 - 2, array.size - 1]
     del array
     device.release_memory()

@@ -53,11 +53,12 @@ def test_arange(device):
     for arguments in [(300, None, None, "uint8"), (2**24, 2**24 + 9, 1, "float32")]:
         assert_same(vm.arange(*arguments), np.arange(*arguments[:3]).astype(arguments[3]))
     for arguments in [
-        (0.3, 7, 0.1, "float64"),
         (0.5, 9, 1.6, "int64"),
         (2**63, 2**63 + 2, 1, "u8"),
     ]:
         assert_same(vm.arange(*arguments), np.arange(*arguments))
+    if device.has_float64:
+        assert_same(vm.arange(0.3, 7, 0.1, "float64"), np.arange(0.3, 7, 0.1))
     reals = vm.arange(-1, stop=np.float32(900), step=0.013, storage="image")
     assert (reals.dtype, reals.storage) == (np.float32, "image")
     assert_close(reals, np.arange(-1, 900, 0.013))

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from support import DTYPES, INTEGERS, assert_same, noise
+from support import INTEGERS, assert_same, noise
 
 from . import Comparison
 
@@ -102,12 +102,7 @@ COMPARISONS = [
     row("power", arguments=with_counts(0, 9), check=within_rounding),
     row("reciprocal", reciprocal),
     row("where", arguments=lambda image: (noise(image.shape, "bool", 7), *pair(image))),
-    row(
-        "astype",
-        astype,
-        options=[{"dtype": it} for it in ("float32", "uint8")],
-        dtypes=DTYPES[::-1],
-    ),
+    row("astype", astype, options=[{"dtype": it} for it in ("float32", "uint8", "bool")]),
     row(
         "clip",
         options=[
