@@ -1,11 +1,10 @@
 //! Reading and assigning by integer arrays and masks, with NumPy's rules.
 
-use super::{Array, Index, Layout, Shape, broadcast_shapes};
+use super::{Array, Index, Layout, Shape, Storage, broadcast_shapes};
 use crate::Expr;
 use crate::primitives::compact::Chosen;
 use crate::primitives::copy::{Guide, Role, Transfer};
 use crate::primitives::reduce;
-use std::sync::Arc;
 use voxmill_base::{DType, Result, bail, error};
 
 /// One entry of a subscript. Anything that converts into an [`Index`] converts into it, and so does
@@ -121,7 +120,7 @@ impl Subscript {
                     // A mask without axes makes one.
                     let (array, whole, count) = match width(key) {
                         0 => (indexer.reshape(&[1])?, Index::NewAxis, 1),
-                        count => (indexer.clone(), (..).into(), count),
+                        count => (snapshot(indexer)?, (..).into(), count),
                     };
                     basic.extend(std::iter::repeat_n(whole, count));
                     arrays.push(Indexer { array, axes: (axis..axis + count).collect() });
@@ -168,9 +167,8 @@ impl Subscript {
         for indexer in &self.arrays {
             picks.extend(indexer.picks(layout)?);
         }
-        let shapes = picks.iter().map(|pick| pick.indices.shape());
-        let chosen =
-            shapes.into_iter().try_fold(Vec::new(), |all, own| broadcast_shapes(&all, own));
+        let mut shapes = picks.iter().map(|pick| pick.indices.shape());
+        let chosen = shapes.try_fold(Vec::new(), |all, own| broadcast_shapes(&all, own));
         let chosen = chosen.map_err(|cause| error!(Index, "the index arrays' {cause}"))?;
         let Pick { indices, length, stride } = match &picks[..] {
             [pick] => pick.clone(),
@@ -196,9 +194,18 @@ impl Subscript {
         for (axis, &size) in flat.shape().iter().enumerate() {
             along.push(size, (axis == self.place).into())?;
         }
-        let (memory, dtype): (Arc<_>, _) = (indices.dense()?.memory, indices.dtype());
+        let (memory, dtype) = (indices.dense()?.memory, indices.dtype());
         Ok((flat, Guide { role, memory, dtype, layout: along, length, stride }, shape))
     }
+}
+
+/// The present elements, which no other thread can change between their check and their use.
+fn snapshot(array: &Array) -> Result<Array> {
+    if array.dtype() == DType::Bool {
+        return Ok(array.clone());
+    }
+    let memory = array.dense()?.memory;
+    Array::stored(array.device(), array.shape(), array.dtype(), memory, Storage::Buffer)
 }
 
 /// Valid positions along an axis of a layout.
