@@ -109,7 +109,7 @@ HEIGHTS = [
     {"h": 2.5},
     {"h": 1000},
     lambda image: {"h": 4, "footprint": cross(image)},
-    lambda image: {"h": 2, "footprint": np.ones((3, 3, 5)[-image.ndim :])},
+    lambda image: {"h": 2, "footprint": np.ones((3, 3, 5)[-image.ndim :], bool)},
 ]
 NEIGHBOURHOODS = [
     {},

@@ -57,12 +57,12 @@ COMPARISONS = [
             {"axes": [-1]},
             lambda image: {"axes": [1, 2]} if image.ndim == 3 else None,
             lambda image: (
-                {"axes": [0, 2], "structure": np.ones((3, 3))} if image.ndim > 2 else None
+                {"axes": [0, 2], "structure": np.ones((3, 3), bool)} if image.ndim > 2 else None
             ),
-            lambda image: {"structure": np.ones((3, 1, 5)[-image.ndim :])},
-            lambda image: {"structure": np.ones((2,) * image.ndim)},
+            lambda image: {"structure": np.ones((3, 1, 5)[-image.ndim :], bool)},
+            lambda image: {"structure": np.ones((2,) * image.ndim, bool)},
             lambda image: (
-                {"axes": [-1, 0], "structure": np.ones((5, 3)), "origin": [1, 0]}
+                {"axes": [-1, 0], "structure": np.ones((5, 3), bool), "origin": [1, 0]}
                 if image.ndim == 3
                 else None
             ),

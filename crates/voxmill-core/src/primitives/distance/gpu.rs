@@ -9,7 +9,7 @@ use voxmill_driver::{Argument, Buffer};
 
 const SOURCE: Source = Source {
     name: "distance",
-    text: concat!(include_str!("../bools.cl"), include_str!("distance.cl")),
+    text: concat!(include_str!("../bools.cl"), include_str!("rows.cl"), include_str!("lines.cl")),
 };
 /// As in the kernels.
 const BLOCK: usize = 16;

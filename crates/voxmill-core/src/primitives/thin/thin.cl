@@ -60,8 +60,9 @@ INLINE uint simple(GLOBAL(uint) words, ulong at, const Grid grid, bool spares_en
     UNROLL for (int a = 0; a < 6; a++) {
         sum = added(sum, faces[a] = free[FACE_CELL(a)]);
         UNROLL for (int b = 0; b < 6; b++) {
-            edges[a][b] = 0;
-            if (b < a / 2 * 2) sum = added(sum, ~(edges[a][b] = faces[a] & faces[b] & free[FACE_CELL(a) + FACE_CELL(b) - CENTRE]));
+            const bool is_edge = b < a / 2 * 2;
+            edges[a][b] = is_edge ? faces[a] & faces[b] & free[FACE_CELL(a) + FACE_CELL(b) - CENTRE] : 0;
+            if (is_edge) sum = added(sum, ~edges[a][b]);
         }
     }
     UNROLL for (int corner = 0; corner < 8; corner++) {
