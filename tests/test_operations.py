@@ -88,7 +88,7 @@ def test_odd_shapes(device, row):
 
 @each_comparison
 def test_types_with_their_ends(device, row):
-    dtypes = row.dtypes[1:]
+    dtypes = [dtype for dtype in row.dtypes[1:] if dtype != "float64" or device.has_float64]
     # A CPU driver takes about a second to compile for a type, so there the operations share them.
     if device.is_opencl and not device.is_gpu and not os.environ.get("VOXMILL_TEST_ALL_TYPES"):
         dtypes = dtypes[seed_of(row) % max(len(dtypes), 1) :][:1]

@@ -11,7 +11,15 @@
 #define IS_NVIDIA (NVIDIA_GENERATION > 0)
 #define KERNEL __kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void
 #define INLINE static inline __attribute__((always_inline))
+// Unrolled loops and batched loads keep a GPU busy. A CPU's driver would only take seconds longer to
+// compile them.
+#if IS_CPU
+#define UNROLL _Pragma("nounroll")
+#define BATCH_OF(loads) 1
+#else
 #define UNROLL _Pragma("unroll")
+#define BATCH_OF(loads) (loads)
+#endif
 #define PASTE_TOKENS(a, b) a##b
 #define PASTE(a, b) PASTE_TOKENS(a, b)
 #define VECTOR(type, lanes) PASTE(type, lanes)
@@ -42,6 +50,17 @@ INLINE float greater_float(float a, float b) {
 #if HAS_FLOAT64
 INLINE double greater_double(double a, double b) { return GREATER_OF(a, b); }
 #endif
+
+// A function of floats in its quickest form that is known to be precise. NVIDIA's native ones are
+// within two units in the last place.
+#if IS_NVIDIA
+#define QUICK_IN(type, function) PASTE(QUICK_IN_, type)(function)
+#define QUICK_IN_float(function) native_##function
+#define QUICK_IN_double(function) function
+#else
+#define QUICK_IN(type, function) function
+#endif
+#define recip(x) (1 / (x))
 
 // The position of the lowest set bit.
 INLINE uint lowest_bit(uint bits) { return 31 - clz(bits & -bits); }

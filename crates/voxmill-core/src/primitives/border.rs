@@ -84,7 +84,7 @@ impl Mode {
     }
 }
 
-/// An axis and its mode. Past either end, each mode maps an index back along a straight line.
+/// An axis and its mode, for kernels. Past either end, each mode maps an index back along a straight line.
 #[repr(C)]
 #[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
 pub(super) struct Border {
@@ -106,22 +106,5 @@ impl Border {
             Mode::Wrap => (length, -length, 1),
         };
         Self { length, below, above, slope, is_constant: (mode == Mode::Constant).into() }
-    }
-
-    pub fn length(&self) -> usize {
-        self.length as usize
-    }
-
-    /// The index that stands for `index`, which is less than a period outside, or `None` for the constant.
-    #[inline]
-    pub fn inside(&self, index: i64) -> Option<usize> {
-        if (0..self.length).contains(&index) {
-            return Some(index as usize);
-        }
-        let mapped = |base, index| base + i64::from(self.slope) * index;
-        let index = if index < 0 { mapped(self.below, index) } else { index };
-        let index = if index >= self.length { mapped(self.above, index) } else { index };
-        let index = if index < 0 { mapped(self.below, index) } else { index };
-        (self.is_constant == 0).then_some(index as usize)
     }
 }

@@ -67,7 +67,8 @@ pub fn frangi(
 ///
 /// It is the Hessian's eigenvalue across the ridge, or in 3D the geometric mean of the two, times
 /// the square of the scale. The result is float32 unless the image is float64. A window that is not
-/// finite gives NaN.
+/// finite gives NaN. Where one of the two eigenvalues is almost 0, the root magnifies its rounding
+/// error, to at most 1e-3 of the image's largest magnitude.
 #[operation(reach = Window(widest_reach(image, &sigmas)))]
 pub fn sato(
     /// The image, of 1 to 3 axes.

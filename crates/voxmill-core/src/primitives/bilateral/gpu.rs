@@ -4,13 +4,12 @@ use super::Job;
 use crate::array::Dense;
 use crate::backend::{Gpu, Source, arguments};
 use crate::primitives::border::Border;
-use crate::primitives::grid::{Grid, grid_source};
+use crate::primitives::grid::{Grid, ROWS, grid_source};
 use crate::primitives::real::encode_all;
 use voxmill_base::Result;
 use voxmill_driver::{Argument, Buffer};
 
 const SOURCE: Source = grid_source!("bilateral");
-const TAPS_A_LAUNCH_AND_UNIT: usize = 1 << 29;
 
 pub(super) fn average(gpu: Gpu, input: &Dense, job: &Job) -> Result<Buffer> {
     let (dtype, mode) = (input.dtype, job.window.mode);
@@ -27,15 +26,12 @@ pub(super) fn average(gpu: Gpu, input: &Dense, job: &Job) -> Result<Buffer> {
     let own = arguments![input.buffer()?, &padded, &grid, &radii, &periods, &z, &y, &x, constant];
     kernels.run_groups("pad", grid.groups(), own)?;
 
-    let (mut grid, target) = (Grid::new(gpu, job.extent), gpu.buffer(input.size * dtype.size())?);
+    let (grid, target) = (Grid::new(gpu, job.extent), gpu.buffer(input.size * dtype.size())?);
     let factors = encode_all(&job.factors.map(|it| it * std::f64::consts::LOG2_E.sqrt()), dtype);
     let taps = job.channels * job.radii.iter().map(|radius| 2 * radius + 1).product::<usize>();
-    let a_unit = (TAPS_A_LAUNCH_AND_UNIT / Grid::pixels_a_group(gpu) / taps).max(4);
-    let share = a_unit * gpu.capabilities().compute_units;
-    for first in (0..grid.groups()).step_by(share) {
-        grid.first_group = first as u32;
-        let own = arguments![&padded, &target, &grid, &radii, Argument::Value(&factors)];
-        kernels.run_groups("average", share.min(grid.groups() - first), own)?;
-    }
+    grid.in_short_launches(gpu, ROWS * taps, |grid, groups| {
+        let own = arguments![&padded, &target, grid, &radii, Argument::Value(&factors)];
+        kernels.run_groups("average", groups, own)
+    })?;
     Ok(target)
 }

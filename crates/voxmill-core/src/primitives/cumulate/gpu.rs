@@ -9,7 +9,6 @@ use voxmill_driver::Buffer;
 const SOURCE: Source = Source {
     name: "cumulate",
     text: concat!(
-        include_str!("../rolled.cl"),
         include_str!("../lines/teams.cl"),
         include_str!("../reduce/pair.cl"),
         include_str!("cumulate.cl")

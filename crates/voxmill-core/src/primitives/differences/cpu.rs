@@ -1,7 +1,7 @@
 //! Combines shifted slices, whose offsets are found once a run.
 
 use crate::backend::native::{HostBlock, JOB, vectorised};
-use crate::primitives::border::Border;
+use crate::primitives::border::Mode;
 use crate::primitives::grid::{produce_runs, strides};
 use crate::primitives::real::Real;
 use voxmill_base::Result;
@@ -9,18 +9,19 @@ use voxmill_base::Result;
 pub(super) fn laplace<T: Real>(
     source: &[T],
     extent: [usize; 3],
-    borders: [Option<Border>; 3],
+    modes: [Option<Mode>; 3],
     constant: f64,
 ) -> Result<HostBlock> {
     let constants = vec![T::of(constant); extent[2].min(JOB)];
     produce_runs(1, extent, 1, &|run, targets: &mut [&mut [T]]| {
         targets[0].fill(T::zero());
-        for ((border, index), stride) in borders.iter().zip(run.position).zip(strides(extent)) {
-            let Some(border) = border else { continue };
-            let [before, after] = [-1, 1].map(|step| match border.inside(index as i64 + step) {
-                Some(other) => &source[run.at - index * stride + other * stride..],
-                None => &constants[..],
-            });
+        for (axis, stride) in strides(extent).into_iter().enumerate() {
+            let (Some(mode), index) = (modes[axis], run.position[axis]) else { continue };
+            let [before, after] =
+                [-1, 1].map(|step| match mode.inside(index as i64 + step, extent[axis]) {
+                    Some(other) => &source[run.at - index * stride + other * stride..],
+                    None => &constants[..],
+                });
             let pixels = targets[0].iter_mut().zip(&source[run.at..]).zip(before).zip(after);
             vectorised(
                 #[inline(always)]

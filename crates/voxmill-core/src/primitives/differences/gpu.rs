@@ -14,12 +14,13 @@ pub(super) fn laplace(
     gpu: Gpu,
     input: &Dense,
     extent: [usize; 3],
-    borders: [Option<Border>; 3],
+    modes: [Option<Mode>; 3],
     constant: f64,
 ) -> Result<Buffer> {
     let (grid, target) = (Grid::new(gpu, extent), gpu.buffer(input.size * input.dtype.size())?);
-    let axes = borders.iter().fold(0, |bits, border| bits << 1 | u32::from(border.is_some()));
-    let [z, y, x] = borders.map(|border| border.unwrap_or(Border::new(Mode::Nearest, 1)));
+    let axes = modes.iter().fold(0, |bits, mode| bits << 1 | u32::from(mode.is_some()));
+    let [z, y, x] =
+        [0, 1, 2].map(|axis| Border::new(modes[axis].unwrap_or(Mode::Nearest), extent[axis]));
     let constant = encode_all(&[constant], input.dtype);
     gpu.kernels(&SOURCE, &[("T", input.dtype)], &[])?.run_groups(
         "laplace",

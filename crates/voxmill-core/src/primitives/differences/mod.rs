@@ -3,7 +3,7 @@
 mod cpu;
 mod gpu;
 
-use super::border::{Border, Mode};
+use super::border::Mode;
 use super::real::{dense_reals, with_real};
 use super::volume;
 use crate::Array;
@@ -13,15 +13,13 @@ use voxmill_base::{Result, Scalar};
 /// The sum of the second differences along those axes that have a mode, as floats.
 pub fn laplace(input: &Array, modes: &[Option<Mode>], constant: Scalar) -> Result<Array> {
     let (extent, dense) = (volume(input.shape())?, dense_reals(input)?);
-    let mut borders = [None; 3];
-    for (axis, mode) in (3 - modes.len()..).zip(modes) {
-        borders[axis] = mode.map(|mode| Border::new(mode, extent[axis]));
-    }
+    let mut padded = [None; 3];
+    padded[3 - modes.len()..].copy_from_slice(modes);
     let constant = constant.to_f64();
     let memory: Memory = match input.device().gpu()? {
-        Some(gpu) => gpu::laplace(gpu, &dense, extent, borders, constant)?.into(),
+        Some(gpu) => gpu::laplace(gpu, &dense, extent, padded, constant)?.into(),
         None => with_real!(dense.dtype, T => {
-            cpu::laplace::<T>(dense.host()?, extent, borders, constant)?.into()
+            cpu::laplace::<T>(dense.host()?, extent, padded, constant)?.into()
         }),
     };
     Array::new(input.device(), input.shape(), dense.dtype, memory)

@@ -5,20 +5,20 @@
 
 #if defined(WEIGHTED_SUM) || defined(VARIANCE)
 // Each chord is summed apart, so that a long sum does not drift.
-#define ADD_CHORDS(totals)                           \
-    FOR_EACH_CHORD({                                 \
-        T results[SPAN] = {0};                       \
-        SLIDE(FETCH_ALONG, taps)                      \
-        EACH(i, SPAN) totals[i] += results[i];       \
+#define ADD_CHORDS(totals)                     \
+    FOR_EACH_CHORD({                           \
+        T results[SPAN] = {0};                 \
+        SLIDE(FETCH_ALONG, taps)               \
+        EACH(i, SPAN) totals[i] += results[i]; \
     })
 #endif
 
-#define DEVIATE(i, weight, value)                       \
-    const T deviation = (value) - means[i];          \
+#define DEVIATE(i, weight, value)           \
+    const T deviation = (value) - means[i]; \
     drifts[i] += deviation, results[i] += deviation * inverse * deviation
 
 KERNEL fold_chords(CHORD_PARAMETERS) {
-    TAKE_PLACE_IN_TILE
+    TAKE_COLUMN_IN_TILE
     R totals[SPAN] = {0};
 #if defined(WEIGHTED_SUM)
     ADD_CHORDS(totals)
@@ -42,6 +42,6 @@ KERNEL fold_chords(CHORD_PARAMETERS) {
     EACH(i, SPAN) results[i] = START;
     FOR_EACH_CHORD(SLIDE(FETCH_ALONG, taps))
 #endif
-    STORE_COLUMN(SPAN, RESULT)
+    STORE_COLUMN(RESULT)
     SYNC;
 }

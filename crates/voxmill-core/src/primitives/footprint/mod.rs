@@ -11,7 +11,8 @@ const SOURCE: Source = Source {
     name: "footprint",
     text: concat!(
         include_str!("../window/slide.cl"),
-        include_str!("../window/grid.cl"),
+        include_str!("../grid/grid.cl"),
+        include_str!("../window/sweep.cl"),
         include_str!("../window/chords.cl"),
         include_str!("footprint.cl")
     ),

@@ -1,6 +1,8 @@
 // A launch over a volume, in which a work-item takes ROWS pixels down a column; see mod.rs.
 
+#ifndef ROWS
 #define ROWS 8
+#endif
 
 typedef struct {
     long width, height, depth;

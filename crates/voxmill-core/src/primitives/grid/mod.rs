@@ -6,7 +6,7 @@ use rayon::prelude::*;
 use voxmill_base::Result;
 
 /// As in `grid.cl`.
-const ROWS: usize = 8;
+pub(super) const ROWS: usize = 8;
 
 #[repr(C)]
 #[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
@@ -15,14 +15,24 @@ pub(super) struct Grid {
     lane_bits: u32,
     groups_across: u32,
     groups_down: u32,
-    /// For work that is split into several launches.
-    pub first_group: u32,
+    first_group: u32,
 }
 
 impl Grid {
     pub fn new(gpu: Gpu, [depth, height, width]: [usize; 3]) -> Self {
-        let strips = height.div_ceil(ROWS);
-        let lanes = width.next_power_of_two().min(64.max(gpu.group() / strips.next_power_of_two()));
+        let strips = height.div_ceil(ROWS).next_power_of_two();
+        let lanes = width.next_power_of_two().min(64.max(gpu.group() / strips));
+        Self::with_tile(gpu, [depth, height, width], lanes, ROWS)
+    }
+
+    /// For groups of `lanes` columns, a power of two, and a kernel that defines its own `ROWS`.
+    pub fn with_tile(
+        gpu: Gpu,
+        [depth, height, width]: [usize; 3],
+        lanes: usize,
+        rows: usize,
+    ) -> Self {
+        let strips = height.div_ceil(rows);
         Self {
             size: [width, height, depth].map(|length| length as u64),
             lane_bits: lanes.ilog2(),
@@ -36,8 +46,20 @@ impl Grid {
         self.groups_across as usize * self.groups_down as usize * self.size[2] as usize
     }
 
-    pub fn pixels_a_group(gpu: Gpu) -> usize {
-        gpu.group() * ROWS
+    /// Calls `launch` with grids and their numbers of groups, for a kernel whose work-items take
+    /// `steps` steps. Some systems reset a GPU that one launch keeps busy for two seconds.
+    pub fn in_short_launches(
+        self,
+        gpu: Gpu,
+        steps: usize,
+        launch: impl Fn(&Self, usize) -> Result<()>,
+    ) -> Result<()> {
+        const STEPS_A_UNIT: usize = 1 << 29;
+        let a_unit = (STEPS_A_UNIT / gpu.group() / steps.max(1)).max(8);
+        let share = a_unit * gpu.capabilities().compute_units;
+        (0..self.groups()).step_by(share).try_for_each(|first| {
+            launch(&Self { first_group: first as u32, ..self }, share.min(self.groups() - first))
+        })
     }
 }
 

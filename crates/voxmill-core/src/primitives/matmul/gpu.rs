@@ -7,10 +7,7 @@ use crate::primitives::sort::keys::key_type;
 use voxmill_base::Result;
 use voxmill_driver::Buffer;
 
-const SOURCE: Source = Source {
-    name: "matmul",
-    text: concat!(include_str!("../rolled.cl"), include_str!("matmul.cl")),
-};
+const SOURCE: Source = Source { name: "matmul", text: include_str!("matmul.cl") };
 /// The most terms that are summed in one register; `BLOCK` in the kernels.
 const BLOCK: usize = 512;
 

@@ -9,11 +9,7 @@ use voxmill_driver::Buffer;
 
 const SOURCE: Source = Source {
     name: "quantile",
-    text: concat!(
-        include_str!("../rolled.cl"),
-        include_str!("../sort/keys.cl"),
-        include_str!("quantile.cl")
-    ),
+    text: concat!(include_str!("../sort/keys.cl"), include_str!("quantile.cl")),
 };
 /// As many as have counters in local memory.
 pub(super) const MAX_RANKS: usize = 16;

@@ -5,7 +5,7 @@ use super::network::{Network, Wire};
 use crate::array::Dense;
 use crate::backend::{Gpu, Source, arguments, opencl_type};
 use crate::primitives::Mode;
-use crate::primitives::window::{Grid, Job, Sweep, Working, chord_launch};
+use crate::primitives::window::{Job, Sweep, Working, chord_launch, sweep_launch};
 use std::fmt::Write;
 use voxmill_base::Result;
 use voxmill_driver::Buffer;
@@ -14,12 +14,17 @@ const SEARCH: Source = Source {
     name: "rank search",
     text: concat!(
         include_str!("../window/slide.cl"),
-        include_str!("../window/grid.cl"),
+        include_str!("../grid/grid.cl"),
+        include_str!("../window/sweep.cl"),
         include_str!("../window/chords.cl"),
         include_str!("search.cl")
     ),
 };
-const NETWORK: &str = concat!(include_str!("../window/grid.cl"), include_str!("network.cl"));
+const NETWORK: &str = concat!(
+    include_str!("../grid/grid.cl"),
+    include_str!("../window/sweep.cl"),
+    include_str!("network.cl")
+);
 
 /// Bytes in the largest window whose values about fit a work-item's registers.
 const MAX_NETWORK_BYTES: usize = 4 * 128;
@@ -74,7 +79,7 @@ fn by_network(gpu: Gpu, job: Job, rank: usize, rows: usize) -> Result<Buffer> {
                 statements(&Network::new(job.0, rank, rows)),
             )
         })?;
-    Grid::launch(
+    sweep_launch(
         (gpu, &kernels, "select_rank"),
         job,
         (rows, 8 * selected.len()),

@@ -27,7 +27,7 @@ INLINE bool any_in_group(bool own, __local int* flag) {
 // Bisection between the window's extremes: a sweep for each bit of their difference.
 KERNEL search_rank(CHORD_PARAMETERS, uint is_float, uint rank) {
     __local int flag;
-    TAKE_PLACE_IN_TILE
+    TAKE_COLUMN_IN_TILE
     R found[SPAN], highest[SPAN] = {0};
     EACH(i, SPAN) found[i] = ALL;
     SWEEP(WIDEN_RANGE)
@@ -41,24 +41,24 @@ KERNEL search_rank(CHORD_PARAMETERS, uint is_float, uint rank) {
         EACH(i, SPAN) {
             highest[i] = through[i] > rank ? guesses[i] : highest[i];
             found[i] = through[i] > rank ? found[i] : guesses[i] + 1;
-            is_open |= i < rows_inside && found[i] < highest[i];
+            is_open |= i < column.rows && found[i] < highest[i];
         }
     } while (any_in_group(is_open, &flag));
-    STORE_COLUMN(SPAN, RESULT)
+    STORE_COLUMN(RESULT)
     SYNC;
 }
 
-#define COUNT_AND_FIND_NEXT(i, weight, key)     \
-    if ((key) == guesses[i]) equal[i]++;     \
+#define COUNT_AND_FIND_NEXT(i, weight, key) \
+    if ((key) == guesses[i]) equal[i]++;    \
     if ((key) > guesses[i]) next[i] = min(next[i], key)
 
 // A sweep for each distinct value, in increasing order, until too few pixels are left to win.
 KERNEL search_commonest(CHORD_PARAMETERS, uint is_float, uint rank) {
     __local int flag;
-    TAKE_PLACE_IN_TILE
+    TAKE_COLUMN_IN_TILE
     R found[SPAN] = {0}, guesses[SPAN] = {0};
     uint most[SPAN] = {0}, unseen[SPAN];
-    EACH(i, SPAN) unseen[i] = i < rows_inside ? counts.pixels : 0;
+    EACH(i, SPAN) unseen[i] = i < column.rows ? counts.pixels : 0;
     bool is_open;
     do {
         R next[SPAN];
@@ -72,6 +72,6 @@ KERNEL search_commonest(CHORD_PARAMETERS, uint is_float, uint rank) {
             is_open |= unseen[i] > most[i];
         }
     } while (any_in_group(is_open, &flag));
-    STORE_COLUMN(SPAN, RESULT)
+    STORE_COLUMN(RESULT)
     SYNC;
 }

@@ -12,14 +12,8 @@ typedef VECTOR(T, 4) T4;
 #define LEAST_NORMAL FLT_MIN
 #endif
 
-// The precision of the native forms is up to the vendor. NVIDIA's are within two units in the last place.
-#if IS_NVIDIA && T_BITS == 32
-#define QUICK(function) native_##function
-#define RECIPROCAL native_recip
-#else
-#define QUICK(function) function
-#define RECIPROCAL(x) (1 / (x))
-#endif
+#define QUICK(function) QUICK_IN(T, function)
+#define RECIPROCAL QUICK(recip)
 
 INLINE T lerp(T from, T to, T share) { return from + share * (to - from); }
 

@@ -94,20 +94,13 @@ typedef struct { Pair mean, squares; REAL count; T origin; } State;
 #define DISTANCE(to, from) ((float)abs_diff(to, from) * ((to) < (from) ? -1 / UNIT : 1 / UNIT))
 #endif
 
-// NVIDIA's fast reciprocal is good to the last bit but one. Other drivers promise nothing.
-#if IS_NVIDIA && !(T_IS_FLOAT && T_BITS == 64)
-#define RECIPROCAL(count) native_recip(count)
-#else
-#define RECIPROCAL(count) (1 / (count))
-#endif
-
 INLINE State nothing() { return (State){(Pair)(0), (Pair)(0), 0, 0}; }
 
 INLINE State add(State state, T value, ulong index, Goal goal) {
     if (state.count == 0) state.origin = value;
     state.count += 1;
     const REAL gap = DISTANCE(value, state.origin) - state.mean.x - state.mean.y;
-    const REAL step = gap * RECIPROCAL(state.count);
+    const REAL step = gap * QUICK_IN(REAL, recip)(state.count);
     state.mean = plus(state.mean, step);
     state.squares = plus(state.squares, gap * (gap - step));
     return state;

@@ -10,7 +10,6 @@ use voxmill_driver::{Argument, Buffer};
 const SOURCE: Source = Source {
     name: "reduce",
     text: concat!(
-        include_str!("../rolled.cl"),
         include_str!("../lines/teams.cl"),
         include_str!("pair.cl"),
         include_str!("folds.cl"),

@@ -33,15 +33,15 @@ INLINE void fetch_down(R* to, int at, int count, const Column* column) {
 
 typedef struct { int first, taps; } Window;
 
-#define PASS_PARAMETERS                                                                        \
+#define PASS_PARAMETERS                                                                             \
     OUTPUT(T) target, INPUT(SOURCE) source, T flip, T outside, Edges edges, INPUT(long) near_edges, \
         Window down, INPUT(T) down_weights
 
 #ifdef MEAN
-#define FINISH(taps)                                                    \
-    if ((taps) > 1) {                                                   \
-        const T inverse = (T)1 / (taps);                                \
-        EACH(i, SPAN) results[i] = mean_of(results[i], taps, inverse);  \
+#define FINISH(taps)                                                   \
+    if ((taps) > 1) {                                                  \
+        const T inverse = (T)1 / (taps);                               \
+        EACH(i, SPAN) results[i] = mean_of(results[i], taps, inverse); \
     }
 #else
 #define FINISH(taps)

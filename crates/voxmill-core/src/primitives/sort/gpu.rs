@@ -9,18 +9,10 @@ use crate::primitives::{reduce, scan};
 use voxmill_base::{DType, Result, bail};
 use voxmill_driver::Buffer;
 
-const BITONIC: Source = Source {
-    name: "bitonic",
-    text: concat!(
-        include_str!("../rolled.cl"),
-        include_str!("keys.cl"),
-        include_str!("bitonic.cl")
-    ),
-};
-const RADIX: Source = Source {
-    name: "radix",
-    text: concat!(include_str!("../rolled.cl"), include_str!("keys.cl"), include_str!("radix.cl")),
-};
+const BITONIC: Source =
+    Source { name: "bitonic", text: concat!(include_str!("keys.cl"), include_str!("bitonic.cl")) };
+const RADIX: Source =
+    Source { name: "radix", text: concat!(include_str!("keys.cl"), include_str!("radix.cl")) };
 
 #[repr(C)]
 #[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]

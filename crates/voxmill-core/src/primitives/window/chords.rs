@@ -1,6 +1,7 @@
 //! The host's side of `chords.cl`.
 
-use super::{Grid, Job, Sweep, span};
+use super::launch::lanes;
+use super::{Job, Sweep, span, sweep_launch};
 use crate::backend::{Gpu, Kernels, arguments};
 use bytemuck::{Pod, Zeroable, cast_slice};
 use voxmill_base::Result;
@@ -75,7 +76,7 @@ pub(crate) fn chord_launch(
     own: &[Argument],
 ) -> Result<Buffer> {
     let (sweep, span, bytes) = (sweep.upright(), span(working.dtype), working.dtype.size().max(4));
-    let ([depth, height, width], lanes) = (sweep.extent, Grid::lanes(gpu, sweep));
+    let ([depth, height, width], lanes) = (sweep.extent, lanes(gpu, sweep));
     let evenly = |length: usize, most: usize| length.div_ceil(length.div_ceil(most));
     let patch_height = evenly(height, 2 * span);
     // An odd pitch puts the columns of a row in different banks.
@@ -103,5 +104,5 @@ pub(crate) fn chord_launch(
     let tile = Argument::Local((lanes + patch_width - 1) * pitch * bytes);
     let shared = arguments![&*patches, &*chords, &*weights, &counts, tile];
     let cost = (span, plan.cells.len() * visits);
-    Grid::launch((gpu, kernels, name), (sweep, input, working), cost, &[shared, own].concat())
+    sweep_launch((gpu, kernels, name), (sweep, input, working), cost, &[shared, own].concat())
 }

@@ -3,8 +3,8 @@
 mod chords;
 mod fold;
 mod footprint;
-mod grid;
 mod lanes;
+mod launch;
 mod rows;
 mod tiles;
 
@@ -14,10 +14,10 @@ pub use footprint::Footprint;
 pub(super) use chords::chord_launch;
 pub(super) use fold::{Fold, Working};
 pub(super) use footprint::Sweep;
-pub(super) use grid::{Grid, span};
 pub(super) use lanes::{
     Lane, Scratch, Stage, Stages, Tap, block_of, fold_taps, with_lane, with_vector,
 };
+pub(super) use launch::{span, sweep_launch};
 pub(super) use rows::Reader;
 pub(super) use tiles::{Padded, Tile, for_each_tile};
 

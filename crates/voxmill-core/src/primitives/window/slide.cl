@@ -5,13 +5,9 @@
 // nothing. FETCH(to, at, count) gives up to CHUNK of the line's values from `at` on.
 
 #define SPAN (T_BITS == 64 ? 8 : 16)
+#define ROWS SPAN
 #define CHUNK 8
-// Unrolling puts arrays in registers. A CPU's driver would only take ten times as long to compile.
-#if IS_CPU
-#define EACH(i, count) _Pragma("unroll 1") for (int i = 0; i < (count); i++)
-#else
 #define EACH(i, count) UNROLL for (int i = 0; i < (count); i++)
-#endif
 
 // What registers and local memory hold. Narrower types would be widened again for each step.
 #if T_BITS < 32
@@ -57,22 +53,22 @@ INLINE void fetch_along(R* to, int count, __local const R* from) {
 #endif
 
 // Calls STEP(i, weight, value) for each result and each of `taps` values from `from + i` on, in order.
-#define SLIDE_TAPS(FETCH, from, taps, STEP)                                       \
-    {                                                                             \
-        R values[SPAN + CHUNK - 1] = {0};                                         \
-        FETCH(values, from, CHUNK - 1);                                           \
-        if (SPAN > CHUNK) FETCH(values + CHUNK - 1, (from) + CHUNK - 1, CHUNK);   \
-        for (int done = 0; done < (taps); done += CHUNK) {                        \
-            const int left = (taps) - done;                                       \
-            R chunk[CHUNK];                                                       \
-            EACH(tap, CHUNK) chunk[tap] = WEIGHT(done + tap);                     \
-            FETCH(values + SPAN - 1, (from) + done + SPAN - 1, left);             \
-            EACH(tap, CHUNK) {                                                    \
-                if (tap >= left) break;                                           \
-                EACH(i, SPAN) { STEP(i, chunk[tap], values[i + tap]); }           \
-            }                                                                     \
-            EACH(i, SPAN - 1) values[i] = values[i + CHUNK];                      \
-        }                                                                         \
+#define SLIDE_TAPS(FETCH, from, taps, STEP)                                     \
+    {                                                                           \
+        R values[SPAN + CHUNK - 1] = {0};                                       \
+        FETCH(values, from, CHUNK - 1);                                         \
+        if (SPAN > CHUNK) FETCH(values + CHUNK - 1, (from) + CHUNK - 1, CHUNK); \
+        for (int done = 0; done < (taps); done += CHUNK) {                      \
+            const int left = (taps) - done;                                     \
+            R chunk[CHUNK];                                                     \
+            EACH(tap, CHUNK) chunk[tap] = WEIGHT(done + tap);                   \
+            FETCH(values + SPAN - 1, (from) + done + SPAN - 1, left);           \
+            EACH(tap, CHUNK) {                                                  \
+                if (tap >= left) break;                                         \
+                EACH(i, SPAN) { STEP(i, chunk[tap], values[i + tap]); }         \
+            }                                                                   \
+            EACH(i, SPAN - 1) values[i] = values[i + CHUNK];                    \
+        }                                                                       \
     }
 
 // Each form of SLIDE(FETCH, taps) folds the windows into `results`, with `weights` if it has any.
@@ -99,25 +95,25 @@ INLINE void sums_of_eight(T* sums, const T* values, Doubling* state) {
 }
 
 #define ADD(i, weight, value) results[i] += (value)
-#define SLIDE(FETCH, taps)                                                \
-    {                                                                     \
-        const int doubled = (taps) < 2 * CHUNK ? 0 : (taps) / CHUNK * CHUNK; \
-        if (doubled) {                                                    \
-            Doubling state = {0};                                         \
-            T values[CHUNK] = {0}, sums[SPAN];                            \
-            FETCH(values + 1, 0, CHUNK - 1);                              \
-            sums_of_eight(sums + SPAN - CHUNK, values, &state);           \
-            if (SPAN > CHUNK) {                                           \
-                FETCH(values, CHUNK - 1, CHUNK);                          \
-                sums_of_eight(sums + SPAN - CHUNK, values, &state);       \
-            }                                                             \
-            for (int done = 0; done < doubled; done += CHUNK) {           \
-                EACH(i, SPAN - CHUNK) sums[i] = sums[i + CHUNK];          \
-                FETCH(values, done + SPAN - 1, CHUNK);                    \
-                sums_of_eight(sums + SPAN - CHUNK, values, &state);       \
-                EACH(i, SPAN) results[i] += sums[i];                      \
-            }                                                             \
-        }                                                                 \
+#define SLIDE(FETCH, taps)                                                      \
+    {                                                                           \
+        const int doubled = (taps) < 2 * CHUNK ? 0 : (taps) / CHUNK * CHUNK;    \
+        if (doubled) {                                                          \
+            Doubling state = {0};                                               \
+            T values[CHUNK] = {0}, sums[SPAN];                                  \
+            FETCH(values + 1, 0, CHUNK - 1);                                    \
+            sums_of_eight(sums + SPAN - CHUNK, values, &state);                 \
+            if (SPAN > CHUNK) {                                                 \
+                FETCH(values, CHUNK - 1, CHUNK);                                \
+                sums_of_eight(sums + SPAN - CHUNK, values, &state);             \
+            }                                                                   \
+            for (int done = 0; done < doubled; done += CHUNK) {                 \
+                EACH(i, SPAN - CHUNK) sums[i] = sums[i + CHUNK];                \
+                FETCH(values, done + SPAN - 1, CHUNK);                          \
+                sums_of_eight(sums + SPAN - CHUNK, values, &state);             \
+                EACH(i, SPAN) results[i] += sums[i];                            \
+            }                                                                   \
+        }                                                                       \
         if (doubled < (taps)) SLIDE_TAPS(FETCH, doubled, (taps) - doubled, ADD) \
     }
 
@@ -148,13 +144,13 @@ INLINE void sums_of_eight(T* sums, const T* values, Doubling* state) {
     }
 
 #define TAKE(i, weight, value) results[i] = GREATER(results[i], value)
-#define SLIDE(FETCH, taps)                                                           \
-    if ((taps) >= SPAN) {                                                            \
-        SLIDE_SHARED(FETCH, taps, 0, SPAN)                                           \
-    } else if ((taps) >= CHUNK) {                                                    \
-        EACH(part, SPAN / CHUNK) SLIDE_SHARED(FETCH, taps, part * CHUNK, CHUNK)      \
-    } else {                                                                         \
-        SLIDE_TAPS(FETCH, 0, min(taps, CHUNK - 1), TAKE)                             \
+#define SLIDE(FETCH, taps)                                                      \
+    if ((taps) >= SPAN) {                                                       \
+        SLIDE_SHARED(FETCH, taps, 0, SPAN)                                      \
+    } else if ((taps) >= CHUNK) {                                               \
+        EACH(part, SPAN / CHUNK) SLIDE_SHARED(FETCH, taps, part * CHUNK, CHUNK) \
+    } else {                                                                    \
+        SLIDE_TAPS(FETCH, 0, min(taps, CHUNK - 1), TAKE)                        \
     }
 #endif
 
