@@ -235,7 +235,7 @@ def test_a_footprint_may_be_on_any_device(device):
         ("correlate", {"weights": np.eye(2), "mode": ("wrap", "mirror")}, "a single mode"),
         ("correlate1d", {"weights": np.eye(2)}, "weights has shape"),
         ("convolve1d", {"weights": []}, "weights has shape"),
-        ("convolve1d", {"weights": [1], "axis": 2}, "axis is 2"),
+        ("convolve1d", {"weights": [1], "axis": 2}, "axis holds 2"),
         ("median_filter", {}, "either size or footprint"),
         ("median_filter", {"size": 10**5}, "at most 16777216 pixels"),
         ("rank_filter", {"rank": 9, "size": 3}, "rank is 9, and must be from -9 to 8"),

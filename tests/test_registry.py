@@ -129,3 +129,30 @@ def test_wrong_images_are_refused(device):
     ]:
         with pytest.raises(ValueError, match=message):
             call()
+
+
+def test_a_number_reaches_out_too(device):
+    image = np.uint8([200, 201, 250])
+    for out in (vm.zeros((), "int32"), np.zeros((), np.int32)):
+        assert vm.sum(image, out=out) is out
+        assert out.item() == 651
+        assert vm.mean(image[:2] + np.uint8([0, 2]), out=out).item() == 202
+    with pytest.raises(ValueError, match=r"^max: out has shape"):
+        vm.max(image, out=vm.zeros(3))
+
+
+def test_the_first_of_several_results_goes_to_out(device):
+    mask, out = np.arange(5) > 1, np.zeros(5)
+    distances, indices = vm.distance_transform_edt(mask, return_indices=True, out=out)
+    assert distances is out
+    assert (out.tolist(), indices.tolist()) == ([0, 0, 1, 2, 3], [[0, 1, 1, 1, 1]])
+    assert vm.distance_transform_edt(mask, return_indices=True, out="uint8")[0].dtype == np.uint8
+
+
+def test_a_list_of_arrays_is_stacked_where_they_are(opencl):
+    elements = vm.hessian_matrix(noise((40, 50)), use_gaussian_derivatives=False)
+    before = opencl.stats()["bytes_downloaded"]
+    with vm.use("cpu"):
+        found = vm.hessian_matrix_eigvals(list(elements))
+    assert (found.device, opencl.stats()["bytes_downloaded"]) == (opencl, before)
+    assert_same(found, vm.hessian_matrix_eigvals(elements).numpy())

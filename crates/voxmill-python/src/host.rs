@@ -100,12 +100,31 @@ pub fn download<'py>(py: Python<'py>, array: &Array) -> PyResult<Bound<'py, PyAn
     filled(py, array.shape(), array.dtype(), |bytes| array.read_bytes(bytes))
 }
 
-/// An `Array` as it is, or anything else copied to `device`.
+/// An `Array` as it is, a list of them stacked, or anything else copied to `device`.
 pub fn array_from(object: &Bound<'_, PyAny>, device: &Device) -> PyResult<Array> {
     match object.cast::<PyArray>() {
         Ok(array) => Ok(array.get().0.clone()),
-        Err(_) => HostArray::new(object)?.upload(device),
+        Err(_) => match items_of(object)
+            .filter(|items| items.iter().any(|it| it.is_instance_of::<PyArray>()))
+        {
+            Some(items) => {
+                // One level only, since a list may hold itself.
+                let array = |item: &Bound<'_, PyAny>| match item.cast::<PyArray>() {
+                    Ok(array) => Ok(array.get().0.clone()),
+                    Err(_) => HostArray::new(item)?.upload(device),
+                };
+                let arrays = items.iter().map(array).collect::<PyResult<Vec<_>>>()?;
+                unlocked(object.py(), || voxmill::stack(arrays).run())
+            }
+            None => HostArray::new(object)?.upload(device),
+        },
     }
+}
+
+/// The items of a list or a tuple.
+pub fn items_of<'py>(object: &Bound<'py, PyAny>) -> Option<Vec<Bound<'py, PyAny>>> {
+    let is_listed = object.is_instance_of::<PyList>() || object.is_instance_of::<PyTuple>();
+    is_listed.then(|| object.extract().ok()).flatten()
 }
 
 /// A Python or NumPy number, with the type of a NumPy one; `None` for anything else.

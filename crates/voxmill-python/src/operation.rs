@@ -4,7 +4,9 @@ use crate::array::PyArray;
 use crate::device::device_of;
 use crate::error::{blame, raise, unlocked};
 use crate::formula::PyFormula;
-use crate::host::{array_from, download, dtype_from, number_from, number_object, operand_from};
+use crate::host::{
+    array_from, download, dtype_from, items_of, number_from, number_object, operand_from,
+};
 use crate::table::table_object;
 use numpy::{PyUntypedArray, PyUntypedArrayMethods};
 use pyo3::IntoPyObjectExt;
@@ -67,39 +69,55 @@ impl PyOperation {
     #[pyo3(signature = (*arguments))]
     fn __call__<'py>(&self, arguments: &Bound<'py, PyTuple>) -> PyResult<Bound<'py, PyAny>> {
         let py = arguments.py();
-        let listed = self.0.parameters.iter().zip(arguments);
-        let listed = listed.filter(|it| it.0.kind == Kind::List(&Kind::Array));
-        let listed = listed.flat_map(|it| it.1.extract::<Vec<_>>().unwrap_or_default());
-        let device = device_of(py, listed.chain(arguments))?;
+        let placed = self.0.parameters.iter().zip(arguments).filter(|it| !it.0.on_host);
+        let device = device_of(py, placed.flat_map(|it| items_of(&it.1).unwrap_or(vec![it.1])))?;
         let (mut call, mut out) = (Call::new(self.0), None);
         for (index, (parameter, argument)) in self.0.parameters.iter().zip(arguments).enumerate() {
             let target = if parameter.on_host { &Device::cpu() } else { &device };
             let value = value_for(parameter.kind, &argument, target).map_err(|cause| {
                 blame(py, &format!("{}: {}", self.0.name, parameter.name), cause)
             })?;
-            call.set(index, value);
             if parameter.kind == Kind::Out && !argument.is_none() {
-                out = Some(argument);
+                out = Some((argument, value.clone()));
             }
+            call.set(index, value);
         }
         if arguments.iter().any(|argument| argument.is_instance_of::<PyFormula>()) {
             return PyFormula { expr: unlocked(py, || call.formula())?, device }
                 .into_bound_py_any(py);
         }
-        let dtype = out.as_ref().filter(|out| !is_array(out)).map(dtype_from).transpose()?;
-        match (unlocked(py, || call.run())?, out, dtype) {
-            (Value::Array(result), _, Some(dtype)) => {
-                PyArray(unlocked(py, || Expr::from(result).rounded_to(dtype).eval())?)
-                    .into_bound_py_any(py)
+        match (unlocked(py, || call.run())?, out) {
+            (result, None) => object_from(py, result),
+            (Value::List(mut results), Some(out)) if !results.is_empty() => {
+                let first = through(results.remove(0), out);
+                let others = results.into_iter().map(|result| object_from(py, result));
+                PyTuple::new(
+                    py,
+                    std::iter::once(first).chain(others).collect::<PyResult<Vec<_>>>()?,
+                )?
+                .into_bound_py_any(py)
             }
-            (Value::Array(result), Some(out), None) => {
-                if !out.is_instance_of::<PyArray>() {
-                    out.set_item(py.Ellipsis(), download(py, &result)?)?;
-                }
-                Ok(out)
-            }
-            (result, ..) => object_from(py, result),
+            (result, Some(out)) => through(result, out),
         }
+    }
+}
+
+/// The result as `out` asks for it: an array, with the one on the device that was written, or a type.
+fn through<'py>(
+    result: Value,
+    (out, written): (Bound<'py, PyAny>, Value),
+) -> PyResult<Bound<'py, PyAny>> {
+    let py = out.py();
+    match (written, result) {
+        (Value::Array(_), _) if out.is_instance_of::<PyArray>() => Ok(out),
+        (Value::Array(written), _) => {
+            out.set_item(py.Ellipsis(), download(py, &written)?).map(|()| out)
+        }
+        (_, Value::Array(result)) => {
+            let dtype = dtype_from(&out)?;
+            object_from(py, Value::Operand(Expr::from(result).rounded_to(dtype)))
+        }
+        _ => raise!(py, Type, "out is a type, and must be an array for a result on the host"),
     }
 }
 

@@ -1,6 +1,6 @@
 //! scikit-image's `channel_axis`.
 
-use super::positions::axis_among;
+use super::axes::axis_among;
 use crate::{Array, Index, Result};
 
 /// All axes but the channels'.

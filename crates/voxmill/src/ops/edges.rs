@@ -1,9 +1,8 @@
 //! Derivatives and band passes.
 
-use super::axes::chosen_axes;
+use super::axes::{axis_among, chosen_axes};
 use super::channels::spatial_axes;
 use super::derivatives::{Gaussian, SOBEL, smoothed_difference};
-use super::positions::axis_among;
 use super::window::{gaussian_reach, on_all_axes};
 use crate::registry::Out;
 use crate::{Array, Expr, Mode, PerAxis, Result, Scalar};

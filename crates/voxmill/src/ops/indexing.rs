@@ -1,7 +1,7 @@
 //! Positions of elements, and elements at positions.
 
+use super::axes::axis_among;
 use super::joining::flattened;
-use super::positions::axis_among;
 use crate::registry::{Out, choices};
 use crate::{Array, DType, Key, Result};
 use voxmill_base::bail;

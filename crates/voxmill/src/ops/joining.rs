@@ -1,6 +1,6 @@
 //! New arrays put together from pieces of others.
 
-use super::positions::axis_among;
+use super::axes::axis_among;
 use super::views::taking;
 use crate::registry::Out;
 use crate::{Array, DType, Index, PerAxis, Result};

@@ -1,11 +1,11 @@
 //! Filters along a single axis.
 
+use super::axes::axis_among;
 use super::gaussian_filter;
 use super::neighbourhood::{Neighbourhood, Placement};
 use super::window::gaussian_reach;
 use crate::registry::Out;
 use crate::{Array, Mode, PerAxis, Result, Scalar};
-use voxmill_base::bail;
 use voxmill_core::primitives::Extreme;
 use voxmill_macros::operation;
 
@@ -45,11 +45,7 @@ pub fn gaussian_filter1d(
 }
 
 fn one_axis(input: &Array, axis: i64) -> Result<Option<PerAxis<i64>>> {
-    let ndim = input.ndim() as i64;
-    if !(-ndim..ndim).contains(&axis) {
-        bail!(Value, "axis is {axis}, and the input has only {ndim} axes");
-    }
-    Ok(Some(axis.into()))
+    axis_among(input.ndim(), axis, "axis").map(|_| Some(axis.into()))
 }
 
 /// The window that `make` makes of these parameters.

@@ -28,7 +28,6 @@ mod neighbourhood;
 mod padding;
 mod percentiles;
 mod pointwise;
-mod positions;
 mod ranks;
 mod reconstruction;
 mod reducing;

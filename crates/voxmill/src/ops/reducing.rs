@@ -1,6 +1,6 @@
 //! What the operations that reduce axes share.
 
-use super::positions::{axes_among, axis_among};
+use super::axes::{axes_among, axis_among};
 use crate::registry::Either;
 use crate::{Array, DType, PerAxis, Result, Scalar};
 

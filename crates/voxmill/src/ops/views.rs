@@ -1,6 +1,6 @@
 //! The same elements in another shape or order. Results share them with the input, as in NumPy.
 
-use super::positions::{axes_among, axis_among};
+use super::axes::{axes_among, axis_among};
 use crate::registry::{Convert, Out, choices};
 use crate::{Array, Index, PerAxis, Result};
 use voxmill_base::bail;

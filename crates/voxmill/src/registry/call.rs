@@ -1,7 +1,7 @@
 //! One call of an operation: what every front end does before and after its body.
 
 use super::{Convert, Kind, Operation, Reach, Value};
-use crate::{Array, Device, Error, Expr, Result, Storage};
+use crate::{Array, DType, Device, Error, Expr, Result, Scalar, Storage};
 use std::iter::repeat;
 use voxmill_base::{bail, error};
 
@@ -116,7 +116,7 @@ impl Call {
     }
 }
 
-/// The result with its first array in `out`, and any others in the storage of the `first` input.
+/// The result with its first array or number in `out`, and any others in the storage of the `first` input.
 fn delivered(result: Value, out: &mut Option<Array>, first: Option<&Array>) -> Result<Value> {
     let result = match result {
         Value::Operand(formula) => formula.eval()?,
@@ -124,6 +124,12 @@ fn delivered(result: Value, out: &mut Option<Array>, first: Option<&Array>) -> R
         Value::List(items) => {
             let items = items.into_iter().map(|item| delivered(item, out, first));
             return items.collect::<Result<_>>().map(Value::List);
+        }
+        Value::Number(number) => {
+            if let Some(out) = out.take() {
+                out.store(&holding(number, &out)?)?;
+            }
+            return Ok(result);
         }
         other => return Ok(other),
     };
@@ -134,6 +140,17 @@ fn delivered(result: Value, out: &mut Option<Array>, first: Option<&Array>) -> R
         }
         (None, None) => result,
     }))
+}
+
+/// An array with no axes, of `like`'s type and on its device.
+fn holding(number: Scalar, like: &Array) -> Result<Array> {
+    let exact = match number.to_i128() {
+        None => DType::F64,
+        Some(..0) => DType::I64,
+        Some(_) => DType::U64,
+    };
+    let on_host = Expr::from(Array::full(&Device::cpu(), &[], number, exact)?);
+    on_host.rounded_to(like.dtype()).eval()?.to_device(like.device())
 }
 
 /// A list's items, or the one value.

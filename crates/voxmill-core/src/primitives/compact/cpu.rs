@@ -2,7 +2,7 @@
 
 use crate::array::Dense;
 use crate::backend::native::{self, HostBlock, JOB, vectorised};
-use crate::primitives::copy::with_size;
+use crate::backend::with_size;
 use rayon::prelude::*;
 use voxmill_base::{Result, threads};
 

@@ -1,8 +1,7 @@
 //! Packs and scans the mask, and then takes one launch for each result.
 
 use crate::array::Dense;
-use crate::backend::{Gpu, Source, arguments};
-use crate::primitives::copy::unsigned_of_size;
+use crate::backend::{Gpu, Source, arguments, unsigned_of_size};
 use crate::primitives::scan;
 use voxmill_base::{Result, bail};
 use voxmill_driver::Buffer;

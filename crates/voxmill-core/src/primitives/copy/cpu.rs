@@ -1,8 +1,9 @@
 //! Halves a transfer until its parts fit the cache, and moves them by rows or by square blocks.
 
-use super::{Guide, Layouts, Role, Transfer, with_size};
+use super::{Guide, Layouts, Role, Transfer};
 use crate::array::Layout;
 use crate::backend::native::{JOB, vectorised};
+use crate::backend::with_size;
 use bytemuck::{Pod, cast_slice, cast_slice_mut};
 use std::hint::select_unpredictable;
 use voxmill_base::{Result, threads, with_type};

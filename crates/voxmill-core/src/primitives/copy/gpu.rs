@@ -1,8 +1,8 @@
 //! Cuts a transfer into tiles. Programs differ by the elements' size, and not by their type.
 
-use super::{Layouts, Role, Transfer, unsigned_of_size};
+use super::{Layouts, Role, Transfer};
 use crate::array::{Layout, MAX_AXES, Walk};
-use crate::backend::{Gpu, Source, arguments};
+use crate::backend::{Gpu, Source, arguments, unsigned_of_size};
 use voxmill_base::{Result, bail};
 use voxmill_driver::Buffer;
 

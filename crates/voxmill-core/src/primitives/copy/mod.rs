@@ -2,9 +2,6 @@
 
 mod cpu;
 mod gpu;
-mod size;
-
-pub(super) use size::{unsigned_of_size, with_size};
 
 use crate::array::{Layout, Memory};
 use crate::backend::{Gpu, native};

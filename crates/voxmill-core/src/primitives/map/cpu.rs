@@ -3,9 +3,8 @@
 use super::arithmetic::Arithmetic;
 use super::{Binary, Input, Program, Register, Step, Test, Unary};
 use crate::array::Layout;
-use crate::backend::encode;
 use crate::backend::native::{self, HostBlock, JOB, vectorised};
-use crate::primitives::copy::with_size;
+use crate::backend::{encode, with_size};
 use bytemuck::{Pod, cast_slice, cast_slice_mut};
 use rayon::prelude::*;
 use std::ops::Range;

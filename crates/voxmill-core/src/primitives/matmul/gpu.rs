@@ -2,8 +2,7 @@
 
 use super::{LONGEST_PART, Product};
 use crate::array::Dense;
-use crate::backend::{Gpu, Source, arguments};
-use crate::primitives::sort::keys::key_type;
+use crate::backend::{Gpu, Source, arguments, unsigned_of_size};
 use voxmill_base::Result;
 use voxmill_driver::Buffer;
 
@@ -12,7 +11,7 @@ const SOURCE: Source = Source { name: "matmul", text: include_str!("matmul.cl") 
 const BLOCK: usize = 512;
 
 pub(super) fn run(gpu: Gpu, a: &Dense, b: &Dense, product: &mut Product) -> Result<Buffer> {
-    let dtype = if a.dtype.is_float() { a.dtype } else { key_type(a.dtype) };
+    let dtype = if a.dtype.is_float() { a.dtype } else { unsigned_of_size(a.dtype.size()) };
     let ([rows, depth, columns, _], matrices) = (product.sizes(), product.matrices());
     let (results, units) = (matrices * rows * columns, gpu.capabilities().compute_units);
     let (name, items, parts) = if rows.min(columns) < 16 {

@@ -1,9 +1,9 @@
 //! Two launches for each byte of the keys, with nothing read back in between.
 
 use crate::array::Dense;
-use crate::backend::{Gpu, Source, arguments};
+use crate::backend::{Gpu, Source, arguments, unsigned_of_size};
 use crate::primitives::lines::Lines;
-use crate::primitives::sort::keys::{Coding, key_type};
+use crate::primitives::sort::keys::Coding;
 use voxmill_base::Result;
 use voxmill_driver::Buffer;
 
@@ -15,7 +15,7 @@ const SOURCE: Source = Source {
 pub(super) const MAX_RANKS: usize = 16;
 
 pub(super) fn select(gpu: Gpu, input: &Dense, rows: Lines, ranks: &[usize]) -> Result<Buffer> {
-    let kernels = gpu.kernels(&SOURCE, &[("T", key_type(input.dtype))], &[])?;
+    let kernels = gpu.kernels(&SOURCE, &[("T", unsigned_of_size(input.dtype.size()))], &[])?;
     let (coding, count) = (Coding::of(input.dtype), rows.outer * ranks.len());
     let parts = gpu.striding_groups(input.size / 32).div_ceil(rows.outer).max(rows.length >> 31);
     let (length, picks, goal_count) = (rows.length as u64, ranks.len() as u32, count as u64);

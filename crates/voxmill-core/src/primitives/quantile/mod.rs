@@ -6,11 +6,10 @@ mod cpu;
 mod gpu;
 
 use super::lines::Lines;
-use super::sort::keys::with_key;
 use super::sort::{self, Wanted};
 use crate::Array;
 use crate::array::Memory;
-use crate::backend::Number;
+use crate::backend::{Number, with_size};
 use voxmill_base::{Result, Scalar, with_type};
 
 /// The elements of `ranks`, which increase and lie within the lines that `axes` span. The result
@@ -26,7 +25,7 @@ pub fn ranked(array: &Array, axes: &[usize], ranks: &[usize]) -> Result<Array> {
         Some(gpu) if is_long && ranks.len() <= gpu::MAX_RANKS => {
             gpu::select(gpu, &dense, lines, ranks)?.into()
         }
-        None if is_long => with_key!(dtype, K => cpu::select::<K>(&dense, length, ranks))?.into(),
+        None if is_long => with_size!(dtype, K => cpu::select::<K>(&dense, length, ranks))?.into(),
         _ => sort::run(gpu, &dense, lines, wanted)?,
     };
     Array::new(device, &shape, dtype, memory)

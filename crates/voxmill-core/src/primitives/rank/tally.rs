@@ -5,8 +5,9 @@
 use super::Statistic;
 use crate::array::Dense;
 use crate::backend::native::{HostBlock, vectorised};
+use crate::backend::with_size;
 use crate::primitives::window::{Lane, Padded, Reader, Scratch, Sweep, Working, for_each_tile};
-use voxmill_base::{DType, Result};
+use voxmill_base::Result;
 
 pub(super) fn run(
     sweep: Sweep,
@@ -14,12 +15,7 @@ pub(super) fn run(
     working: &Working,
     statistic: Statistic,
 ) -> Result<HostBlock> {
-    match working.dtype {
-        DType::U8 => run_as::<u8>(sweep, input, working, statistic),
-        DType::U16 => run_as::<u16>(sweep, input, working, statistic),
-        DType::U32 => run_as::<u32>(sweep, input, working, statistic),
-        _ => run_as::<u64>(sweep, input, working, statistic),
-    }
+    with_size!(working.dtype, T => run_as::<T>(sweep, input, working, statistic))
 }
 
 fn run_as<T: Lane + Into<u64>>(

@@ -1,10 +1,10 @@
 //! `search`: where elements belong in a sorted row, by bisection.
 
-use super::sort::keys::{Coding, Key, key_type, with_key};
+use super::sort::keys::{Coding, Key};
 use crate::Array;
 use crate::array::{Dense, Memory};
 use crate::backend::native::{self, HostBlock, JOB};
-use crate::backend::{Source, arguments};
+use crate::backend::{Source, arguments, unsigned_of_size, with_size};
 use rayon::prelude::*;
 use voxmill_base::{DType, Result, bail};
 
@@ -25,14 +25,14 @@ pub fn places(sorted: &Array, array: &Array) -> Result<Array> {
         Some(gpu) => {
             let (places, size, length) =
                 (gpu.buffer(input.size * 8)?, input.size as u64, sorted.size as u64);
-            gpu.kernels(&SOURCE, &[("T", key_type(dtype))], &[])?.run_items(
+            gpu.kernels(&SOURCE, &[("T", unsigned_of_size(dtype.size()))], &[])?.run_items(
                 "find_places",
                 input.size,
                 arguments![sorted.buffer()?, &length, input.buffer()?, &size, &coding, &places],
             )?;
             places.into()
         }
-        None => with_key!(dtype, K => natively::<K>(&sorted, &input, coding))?.into(),
+        None => with_size!(dtype, K => natively::<K>(&sorted, &input, coding))?.into(),
     };
     Array::new(device, array.shape(), DType::I64, memory)
 }

@@ -1,10 +1,11 @@
 //! Short lines go through a sorting network, a cache line of them at a time. Longer ones go to the
 //! standard library's sort or selection, or to a radix sort where that is faster.
 
-use super::keys::{Key, with_key};
+use super::keys::Key;
 use super::{Wanted, network, radix};
 use crate::array::Dense;
 use crate::backend::native::{self, HostBlock, JOB, vectorised};
+use crate::backend::with_size;
 use crate::primitives::lines::Lines;
 use rayon::prelude::*;
 use std::ops::Range;
@@ -14,7 +15,7 @@ pub(super) fn run(input: &Dense, lines: Lines, wanted: Wanted) -> Result<HostBlo
     let (coding, job) = (wanted.coding(input.dtype), Job { input, lines, wanted });
     if wanted == Wanted::Positions {
         // A position below each key breaks the ties.
-        return with_key!(input.dtype, T => match size_of::<T>() < 8 && lines.length >> 32 == 0 {
+        return with_size!(input.dtype, T => match size_of::<T>() < 8 && lines.length >> 32 == 0 {
             true => job.run::<T, u64, u64, 8>(
                 |value, at| value.encoded(coding).bits() << 32 | at as u64,
                 |key| key & u64::from(u32::MAX),
@@ -25,7 +26,7 @@ pub(super) fn run(input: &Dense, lines: Lines, wanted: Wanted) -> Result<HostBlo
             ),
         });
     }
-    with_key!(input.dtype, T => job.run::<T, T, T, { 64 / size_of::<T>() }>(
+    with_size!(input.dtype, T => job.run::<T, T, T, { 64 / size_of::<T>() }>(
         |value, _| value.encoded(coding),
         |key| key.decoded(coding),
     ))

@@ -1,9 +1,9 @@
 //! Short lines are sorted in local memory by one launch, and long rows by passes of a radix sort.
 
 use super::Wanted;
-use super::keys::{Coding, key_type};
+use super::keys::Coding;
 use crate::array::Dense;
-use crate::backend::{Gpu, Kernels, Source, arguments};
+use crate::backend::{Gpu, Kernels, Source, arguments, unsigned_of_size};
 use crate::primitives::lines::Lines;
 use crate::primitives::{reduce, scan};
 use voxmill_base::{DType, Result, bail};
@@ -40,7 +40,8 @@ pub(super) fn run(gpu: Gpu, input: &Dense, lines: Lines, wanted: Wanted) -> Resu
         bail!(Value, "OpenCL sorts up to {} elements together, and not {length}", u32::MAX);
     }
     let flags: &[_] = if wanted == Wanted::Positions { &["POSITIONS"] } else { &[] };
-    let kernels = |source| gpu.kernels(source, &[("T", key_type(input.dtype))], flags);
+    let kernels =
+        |source| gpu.kernels(source, &[("T", unsigned_of_size(input.dtype.size()))], flags);
     let (picks, tile) = (wanted.count(lines.length), tile(gpu, input.dtype, wanted));
     let ranks: Vec<u32> = wanted.ranks().unwrap_or(&[]).iter().map(|&rank| rank as u32).collect();
     let ranks = gpu.constant(bytemuck::cast_slice(&ranks))?;

@@ -71,19 +71,6 @@ macro_rules! keys {
 
 keys!(u8, u16, u32, u64, u128);
 
-/// Evaluates `$body` with `$K` naming the key of `$dtype`'s size.
-macro_rules! with_key {
-    ($dtype:expr, $K:ident => $body:expr) => {
-        with_key!(@arms $dtype, $K, $body, 1 u8, 2 u16, 4 u32, _ u64)
-    };
-    (@arms $dtype:expr, $K:ident, $body:expr, $($size:tt $rust:ty),+) => {
-        match $dtype.size() {
-            $($size => { type $K = $rust; $body })+
-        }
-    };
-}
-pub(in crate::primitives) use with_key;
-
 impl Coding {
     /// Leaves the bits as they are.
     pub const NONE: Self = Self { sign: 0, negative: 0, infinity: 0, merges: 0 };
@@ -104,9 +91,4 @@ impl Coding {
     pub fn of_ties(dtype: DType) -> Self {
         Self { merges: dtype.is_float().into(), ..Self::of(dtype) }
     }
-}
-
-/// The unsigned type of the same size, for which kernels are built.
-pub(in crate::primitives) fn key_type(dtype: DType) -> DType {
-    with_key!(dtype, K => <K as voxmill_base::Element>::DTYPE)
 }

@@ -1,6 +1,6 @@
 //! What a window makes of its pixels, and the type in which it does so.
 
-use crate::backend::{Gpu, Kernels, Source, encode};
+use crate::backend::{Gpu, Kernels, Source, encode, unsigned_of_size};
 use voxmill_base::{DType, Result, Scalar};
 
 /// An end of the order of values.
@@ -54,15 +54,15 @@ impl Working {
                 (sign * u64::from(result.is_signed_integer())) ^ (all * u64::from(is_reversed))
             }
         };
-        let flip = encode(flip.into(), unsigned(result));
+        let flip = encode(flip.into(), unsigned_of_size(result.size()));
         let outside = encode(constant, result).iter().zip(&flip).map(|(a, b)| a ^ b).collect();
-        let dtype = if result.is_float() { result } else { unsigned(result) };
+        let dtype = if result.is_float() { result } else { unsigned_of_size(result.size()) };
         Self { source: dtype, dtype, result, flip, outside }
     }
 
     /// The same with floats read as their bits.
     pub fn into_bits(self) -> Self {
-        let dtype = unsigned(self.dtype);
+        let dtype = unsigned_of_size(self.dtype.size());
         Self { source: dtype, dtype, ..self }
     }
 
@@ -94,14 +94,5 @@ impl Fold {
             Self::Maximum => "MAXIMUM",
             Self::LoweredMaximum => "LOWERED_MAXIMUM",
         }
-    }
-}
-
-fn unsigned(dtype: DType) -> DType {
-    match dtype.size() {
-        1 => DType::U8,
-        2 => DType::U16,
-        4 => DType::U32,
-        _ => DType::U64,
     }
 }

@@ -1,8 +1,8 @@
-//! Elements that are moved unread, so that only their size matters.
+//! Elements that are taken as bits, so that only their size matters.
 
 use voxmill_base::DType;
 
-/// Evaluates `$body` with `$T` an unsigned type of the size of `$dtype`, to move values unread.
+/// Evaluates `$body` with `$T` an unsigned type of the size of `$dtype`.
 macro_rules! with_size {
     ($dtype:expr, $T:ident => $body:expr) => {
         with_size!(@arms $dtype, $T, $body, 1 u8, 2 u16, 4 u32)
@@ -14,9 +14,9 @@ macro_rules! with_size {
         }
     };
 }
-pub(in crate::primitives) use with_size;
+pub(crate) use with_size;
 
-pub(in crate::primitives) fn unsigned_of_size(bytes: usize) -> DType {
+pub(crate) fn unsigned_of_size(bytes: usize) -> DType {
     match bytes {
         1 => DType::U8,
         2 => DType::U16,
