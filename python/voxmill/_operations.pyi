@@ -10,57 +10,171 @@ from ._native import Array
 __all__ = [
     "absolute",
     "add",
+    "all",
+    "any",
     "arccos",
     "arcsin",
     "arctan",
     "arctan2",
+    "argmax",
+    "argmin",
+    "argsort",
+    "astype",
+    "ball",
+    "binary_closing",
+    "binary_dilation",
+    "binary_erosion",
+    "binary_fill_holes",
+    "binary_opening",
     "bitwise_and",
     "bitwise_or",
     "bitwise_xor",
+    "black_tophat",
+    "broadcast_to",
+    "canny",
+    "cbrt",
     "ceil",
     "clip",
+    "concatenate",
+    "convolve",
+    "convolve1d",
+    "correlate",
+    "correlate1d",
     "cos",
+    "cosh",
+    "cumsum",
+    "denoise_bilateral",
+    "denoise_tv_chambolle",
+    "diamond",
+    "difference_of_gaussians",
+    "disk",
+    "distance_transform_edt",
     "divide",
     "equal",
+    "equalize_adapthist",
     "exp",
+    "exp2",
+    "expand_dims",
+    "expm1",
+    "flatnonzero",
+    "flip",
     "floor",
     "floor_divide",
+    "footprint_rectangle",
+    "frangi",
     "gaussian_filter",
+    "gaussian_filter1d",
+    "gaussian_gradient_magnitude",
+    "gaussian_laplace",
+    "generate_binary_structure",
     "greater",
     "greater_equal",
+    "grey_closing",
+    "grey_dilation",
+    "grey_erosion",
+    "grey_opening",
+    "h_maxima",
+    "h_minima",
+    "hessian_matrix",
+    "hessian_matrix_eigvals",
     "histogram",
     "hypot",
     "invert",
+    "isclose",
+    "isfinite",
+    "isinf",
     "isnan",
     "label",
+    "laplace",
+    "left_shift",
     "less",
     "less_equal",
+    "local_maxima",
+    "local_minima",
     "log",
     "log10",
+    "log1p",
     "log2",
+    "logical_and",
+    "logical_not",
+    "logical_or",
+    "logical_xor",
+    "matmul",
     "max",
     "maximum",
     "maximum_filter",
+    "maximum_filter1d",
+    "mean",
+    "median",
+    "median_filter",
     "min",
     "minimum",
+    "minimum_filter",
+    "minimum_filter1d",
+    "mode_filter",
+    "morphological_gradient",
+    "moveaxis",
     "multiply",
+    "nan_to_num",
     "negative",
+    "nonzero",
     "not_equal",
+    "octahedron",
+    "pad",
+    "percentile",
+    "percentile_filter",
+    "positive",
     "power",
+    "prewitt",
+    "prod",
+    "rank_filter",
+    "ravel",
+    "reciprocal",
+    "reconstruction",
     "regionprops_table",
     "remainder",
+    "remove_small_holes",
+    "remove_small_objects",
+    "rescale_intensity",
+    "reshape",
+    "right_shift",
     "rint",
+    "roll",
+    "rolling_ball",
+    "round",
+    "sato",
     "segment_nuclei",
+    "sign",
     "sin",
+    "sinh",
+    "skeletonize",
+    "sobel",
+    "sort",
     "sqrt",
+    "square",
+    "squeeze",
+    "stack",
+    "std",
+    "structure_tensor",
+    "structure_tensor_eigenvalues",
     "subtract",
     "sum",
+    "swapaxes",
+    "take",
     "tan",
     "tanh",
     "threshold_otsu",
+    "transpose",
     "trunc",
+    "uniform_filter",
+    "uniform_filter1d",
+    "unique",
+    "unsharp_mask",
+    "var",
+    "variance_filter",
     "voronoi_otsu",
     "where",
+    "white_tophat",
 ]
 
 def absolute(
@@ -266,6 +380,25 @@ def invert(
         An array of the result's shape to write into. It may be an input. Also `output`.
     """
 
+def left_shift(
+    x1: ArrayLike,
+    x2: ArrayLike,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    *,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """The first operand's bits moved up. A count outside the type's width gives 0.
+
+    Parameters
+    ----------
+    x1 : an array or a number
+        The first operand.
+    x2 : an array or a number
+        The second, broadcast against the first.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+    """
+
 def less(
     x1: ArrayLike,
     x2: ArrayLike,
@@ -293,6 +426,79 @@ def less_equal(
     output: Array | NDArray[Any] | DTypeLike | None = None,
 ) -> Array:
     """Whether the first operand is at most the second.
+
+    Parameters
+    ----------
+    x1 : an array or a number
+        The first operand.
+    x2 : an array or a number
+        The second, broadcast against the first.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+    """
+
+def logical_and(
+    x1: ArrayLike,
+    x2: ArrayLike,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    *,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """Whether both operands are non-zero.
+
+    Parameters
+    ----------
+    x1 : an array or a number
+        The first operand.
+    x2 : an array or a number
+        The second, broadcast against the first.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+    """
+
+def logical_not(
+    x: ArrayLike,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    *,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """Whether each element is zero.
+
+    Parameters
+    ----------
+    x : an array or a number
+        The operand.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+    """
+
+def logical_or(
+    x1: ArrayLike,
+    x2: ArrayLike,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    *,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """Whether either operand is non-zero.
+
+    Parameters
+    ----------
+    x1 : an array or a number
+        The first operand.
+    x2 : an array or a number
+        The second, broadcast against the first.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+    """
+
+def logical_xor(
+    x1: ArrayLike,
+    x2: ArrayLike,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    *,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """Whether just one operand is non-zero.
 
     Parameters
     ----------
@@ -358,6 +564,22 @@ def not_equal(
         An array of the result's shape to write into. It may be an input. Also `output`.
     """
 
+def positive(
+    x: ArrayLike,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    *,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """A copy of the operand.
+
+    Parameters
+    ----------
+    x : an array or a number
+        The operand.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+    """
+
 def power(
     x1: ArrayLike,
     x2: ArrayLike,
@@ -373,6 +595,22 @@ def power(
         The first operand.
     x2 : an array or a number
         The second, broadcast against the first.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+    """
+
+def reciprocal(
+    x: ArrayLike,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    *,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """1 divided by each element, in the operand's type. So integers other than 1 and -1 give 0.
+
+    Parameters
+    ----------
+    x : an array or a number
+        The operand.
     out : an array
         An array of the result's shape to write into. It may be an input. Also `output`.
     """
@@ -396,6 +634,57 @@ def remainder(
         An array of the result's shape to write into. It may be an input. Also `output`.
     """
 
+def right_shift(
+    x1: ArrayLike,
+    x2: ArrayLike,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    *,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """The first operand's bits moved down. A count outside the type's width leaves only the sign.
+
+    Parameters
+    ----------
+    x1 : an array or a number
+        The first operand.
+    x2 : an array or a number
+        The second, broadcast against the first.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+    """
+
+def sign(
+    x: ArrayLike,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    *,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """-1, 0 or 1 as each element is negative, zero or positive, and NaN for NaN.
+
+    Parameters
+    ----------
+    x : an array or a number
+        The operand.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+    """
+
+def square(
+    x: ArrayLike,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    *,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """Each element times itself. Integers wrap.
+
+    Parameters
+    ----------
+    x : an array or a number
+        The operand.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+    """
+
 def subtract(
     x1: ArrayLike,
     x2: ArrayLike,
@@ -413,6 +702,792 @@ def subtract(
         The second, broadcast against the first.
     out : an array
         An array of the result's shape to write into. It may be an input. Also `output`.
+    """
+
+def binary_closing(
+    input: ArrayLike,
+    structure: ArrayLike | None = None,
+    iterations: int = 1,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    origin: int | Sequence[int] = 0,
+    mask: ArrayLike | None = None,
+    border_value: int = 0,
+    brute_force: bool = False,
+    *,
+    axes: int | Sequence[int] | None = None,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """Closes gaps that the element does not fit into: `binary_dilation`, then `binary_erosion`.
+
+    Parameters
+    ----------
+    input : an array
+        A mask, or any image of which the non-zero pixels count.
+    structure : an array
+        An array that is non-zero on the element's pixels. By default they are a pixel and those
+        that share a face with it.
+    iterations : a whole number
+        How often each step is taken. Below 1, it is taken until nothing changes.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+    origin : a whole number, or a list of them
+        How far the element is moved toward lower indices.
+    mask : an array
+        Where pixels may change, by default everywhere.
+    border_value : a whole number
+        The value past the edges: 0, or anything else for true.
+    brute_force : true or false
+        Has no effect on the result or the speed.
+    axes : a whole number, or a list of them
+        The axes to filter, by default all. Lists of values follow this order.
+    """
+
+def binary_dilation(
+    input: ArrayLike,
+    structure: ArrayLike | None = None,
+    iterations: int = 1,
+    mask: ArrayLike | None = None,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    border_value: int = 0,
+    origin: int | Sequence[int] = 0,
+    brute_force: bool = False,
+    *,
+    axes: int | Sequence[int] | None = None,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """Puts a structuring element on each pixel of the mask. The result is bool.
+
+    Parameters
+    ----------
+    input : an array
+        A mask, or any image of which the non-zero pixels count.
+    structure : an array
+        An array that is non-zero on the element's pixels. By default they are a pixel and those
+        that share a face with it.
+    iterations : a whole number
+        How often each step is taken. Below 1, it is taken until nothing changes.
+    mask : an array
+        Where pixels may change, by default everywhere.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+    border_value : a whole number
+        The value past the edges: 0, or anything else for true.
+    origin : a whole number, or a list of them
+        How far the element is moved toward lower indices.
+    brute_force : true or false
+        Has no effect on the result or the speed.
+    axes : a whole number, or a list of them
+        The axes to filter, by default all. Lists of values follow this order.
+    """
+
+def binary_erosion(
+    input: ArrayLike,
+    structure: ArrayLike | None = None,
+    iterations: int = 1,
+    mask: ArrayLike | None = None,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    border_value: int = 0,
+    origin: int | Sequence[int] = 0,
+    brute_force: bool = False,
+    *,
+    axes: int | Sequence[int] | None = None,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """Keeps the pixels at which a structuring element fits into the mask. The result is bool.
+
+    Parameters
+    ----------
+    input : an array
+        A mask, or any image of which the non-zero pixels count.
+    structure : an array
+        An array that is non-zero on the element's pixels. By default they are a pixel and those
+        that share a face with it.
+    iterations : a whole number
+        How often each step is taken. Below 1, it is taken until nothing changes.
+    mask : an array
+        Where pixels may change, by default everywhere.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+    border_value : a whole number
+        The value past the edges: 0, or anything else for true.
+    origin : a whole number, or a list of them
+        How far the element is moved toward lower indices.
+    brute_force : true or false
+        Has no effect on the result or the speed.
+    axes : a whole number, or a list of them
+        The axes to filter, by default all. Lists of values follow this order.
+    """
+
+def binary_opening(
+    input: ArrayLike,
+    structure: ArrayLike | None = None,
+    iterations: int = 1,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    origin: int | Sequence[int] = 0,
+    mask: ArrayLike | None = None,
+    border_value: int = 0,
+    brute_force: bool = False,
+    *,
+    axes: int | Sequence[int] | None = None,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """Removes what the element does not fit into: `binary_erosion`, then `binary_dilation`.
+
+    Parameters
+    ----------
+    input : an array
+        A mask, or any image of which the non-zero pixels count.
+    structure : an array
+        An array that is non-zero on the element's pixels. By default they are a pixel and those
+        that share a face with it.
+    iterations : a whole number
+        How often each step is taken. Below 1, it is taken until nothing changes.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+    origin : a whole number, or a list of them
+        How far the element is moved toward lower indices.
+    mask : an array
+        Where pixels may change, by default everywhere.
+    border_value : a whole number
+        The value past the edges: 0, or anything else for true.
+    brute_force : true or false
+        Has no effect on the result or the speed.
+    axes : a whole number, or a list of them
+        The axes to filter, by default all. Lists of values follow this order.
+    """
+
+def canny(
+    image: ArrayLike,
+    sigma: float | Sequence[float] = 1.0,
+    low_threshold: float | None = None,
+    high_threshold: float | None = None,
+    mask: ArrayLike | None = None,
+    use_quantiles: bool = False,
+    *,
+    mode: str = "constant",
+    cval: float = 0.0,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """Finds thin edges: curves in 2D, surfaces in 3D.
+
+    A pixel is an edge if the smoothed image's Sobel gradient there is greatest across the edge
+    and reaches the low threshold, and if such pixels connect it to one that reaches the high
+    threshold. In any number of axes a slope of 1 has a gradient of 8. Where two pixels tie,
+    both are edges. The result is bool. It is false on the image's border and where a window is
+    not finite.
+
+    Parameters
+    ----------
+    image : an array
+        The image, of 1 to 3 axes.
+    sigma : a number of at least 0, or a list of them
+        The Gaussian's standard deviation in pixels.
+    low_threshold : a finite number
+        The gradient that continues an edge, in the data's units. By default a tenth of the
+        data's range.
+    high_threshold : a finite number
+        The gradient that starts an edge. By default a fifth of the data's range.
+    mask : an array
+        Non-zero where the image counts. Edges keep one pixel away from the rest.
+    use_quantiles : true or false
+        Whether the thresholds are quantiles of the gradient, from 0 to 1, by default 0.1 and
+        0.2.
+    mode : one of reflect, constant, nearest, mirror, wrap, grid-mirror, grid-constant, grid-
+            wrap
+        How the image continues past its edges.
+    cval : a number
+        The value past the edges in the mode `constant`. With 0, what lies there does not count.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+    """
+
+def denoise_bilateral(
+    image: ArrayLike,
+    win_size: int | None = None,
+    sigma_color: float | None = None,
+    sigma_spatial: float = 1,
+    bins: int = 10000,
+    mode: str = "constant",
+    cval: float = 0,
+    *,
+    channel_axis: int | None = None,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """Averages each pixel with its neighbours, weighted by Gaussians of their distance and of
+    their difference in value.
+
+    The result is float32 unless the image is float64. A window that is not finite gives NaN.
+    scikit-image 0.26 gives other values: its spatial weights are off centre, and it divides a
+    difference in colour by the number of channels.
+
+    Parameters
+    ----------
+    image : an array
+        The image, of 1 to 3 axes beside its channels.
+    win_size : a whole number above 0
+        The window's length in pixels, of which an even one loses 1. By default it reaches three
+        times `sigma_spatial` each way, and at least 2 pixels.
+    sigma_color : a number above 0
+        The standard deviation of the weights by difference, in the data's units. By default
+        that of the image's finite values.
+    sigma_spatial : a number above 0
+        The standard deviation of the weights by distance, in pixels.
+    bins : a whole number above 0
+        The size of scikit-image's table of weights. It changes nothing here, where each weight
+        is computed.
+    mode : one of constant, edge, reflect, symmetric, wrap
+        How the image continues past its edges, as in `numpy.pad`.
+    cval : a number
+        The value past the edges in the mode `constant`.
+    channel_axis : a whole number
+        The axis of up to 16 channels. The difference between two pixels is then their Euclidean
+        distance.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+    """
+
+def denoise_tv_chambolle(
+    image: ArrayLike,
+    weight: float | None = None,
+    eps: float = 0.0002,
+    max_num_iter: int = 200,
+    *,
+    channel_axis: int | None = None,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """Flattens noise into even patches, by Chambolle's minimisation of the total variation.
+
+    The result is float32 unless the image is float64. A pixel that is not finite stays as it
+    is, and its neighbours treat it as the image's edge.
+
+    Parameters
+    ----------
+    image : an array
+        The image, of 1 to 3 axes beside its channels.
+    weight : a number of at least 0
+        How strongly to denoise, in the data's units. By default a tenth of the data's range.
+    eps : a number of at least 0
+        It stops when a round changes the cost by less than this share of the first cost.
+    max_num_iter : a whole number above 0
+        The most rounds. The first only measures the image.
+    channel_axis : a whole number
+        The axis of the channels, which are denoised apart.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+    """
+
+def distance_transform_edt(
+    input: ArrayLike,
+    spacing: float | Sequence[float] | None = None,
+    return_distances: bool = True,
+    return_indices: bool = False,
+    *,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    sampling: float | Sequence[float] | None = None,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Any:
+    """The exact Euclidean distance from each pixel to the nearest one that is 0.
+
+    The distances are float32, and the same on every device. The indices are int32, with a new
+    first axis that has one entry for each of the image's. Of equally near pixels they name the
+    first in raster order. An image with no background gives infinity, and indices of -1.
+
+    Squared distances are compared as integers. That is exact where the pixel sizes have a
+    simple ratio, such as 2 to 0.65. Any other ratio is first rounded to float32's precision.
+
+    Parameters
+    ----------
+    input : an array
+        An image of 1 to 3 axes. Whatever is not 0 is foreground, NaN too.
+    spacing : a number above 0, or a list of them
+        The size of a pixel. With it, distances are in its unit. Also `sampling`.
+    return_distances : true or false
+        Whether to give the distances.
+    return_indices : true or false
+        Whether to give the nearest background pixel's indices, after the distances if both are
+        asked for.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+    """
+
+def difference_of_gaussians(
+    image: ArrayLike,
+    low_sigma: float | Sequence[float],
+    high_sigma: float | Sequence[float] | None = None,
+    *,
+    mode: str = "nearest",
+    cval: float = 0,
+    channel_axis: int | None = None,
+    truncate: float = 4.0,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """Keeps the features between two sizes, by subtracting a wide Gaussian's result from a narrow
+    one's.
+
+    The result is float32 unless the image is float64.
+
+    Parameters
+    ----------
+    image : an array
+        The image.
+    low_sigma : a number of at least 0, or a list of them
+        The narrow Gaussian's standard deviation in pixels.
+    high_sigma : a number of at least 0, or a list of them
+        The wide one's, by default 1.6 times as much.
+    mode : one of reflect, constant, nearest, mirror, wrap, grid-mirror, grid-constant, grid-
+            wrap
+        How the image continues past its edges.
+    cval : a number
+        The value past the edges in the mode `constant`.
+    channel_axis : a whole number
+        The axis of the channels, which are filtered apart.
+    truncate : a number of at least 0
+        Where the Gaussians are cut off, in standard deviations.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+    """
+
+def gaussian_gradient_magnitude(
+    input: ArrayLike,
+    sigma: float | Sequence[float],
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    mode: str | Sequence[str] = "reflect",
+    cval: float = 0.0,
+    *,
+    axes: int | Sequence[int] | None = None,
+    truncate: float = 4.0,
+    radius: int | Sequence[int] | None = None,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """The length of the gradient of the image, smoothed with a Gaussian.
+
+    The result is float32 unless the input is float64.
+
+    Parameters
+    ----------
+    input : an array
+        The image.
+    sigma : a number of at least 0, or a list of them
+        The Gaussian's standard deviation in pixels. As in SciPy, an axis with 0 counts the
+        smoothed image itself as its derivative: leave it out of `axes` instead.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+    mode : one of reflect, constant, nearest, mirror, wrap, grid-mirror, grid-constant, grid-
+            wrap, or a list of them
+        How the image continues past its edges. A list has the mode for each axis's derivative.
+    cval : a number
+        The value past the edges in the mode `constant`.
+    axes : a whole number, or a list of them
+        The axes to filter, by default all. Lists of values follow this order. Unlike in SciPy,
+        the other axes are not smoothed.
+    truncate : a number of at least 0
+        Where the Gaussian is cut off, in standard deviations.
+    radius : a whole number of at least 0, or a list of them
+        Where it is cut off in pixels, in place of `truncate`.
+    """
+
+def gaussian_laplace(
+    input: ArrayLike,
+    sigma: float | Sequence[float],
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    mode: str | Sequence[str] = "reflect",
+    cval: float = 0.0,
+    *,
+    axes: int | Sequence[int] | None = None,
+    truncate: float = 4.0,
+    radius: int | Sequence[int] | None = None,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """The sum of a Gaussian's second derivatives along the axes. Bright blobs give negative
+    values.
+
+    The result is float32 unless the input is float64.
+
+    Parameters
+    ----------
+    input : an array
+        The image.
+    sigma : a number of at least 0, or a list of them
+        The Gaussian's standard deviation in pixels. As in SciPy, an axis with 0 adds the
+        smoothed image itself: leave it out of `axes` instead.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+    mode : one of reflect, constant, nearest, mirror, wrap, grid-mirror, grid-constant, grid-
+            wrap, or a list of them
+        How the image continues past its edges. A list has the mode for each axis's derivative.
+    cval : a number
+        The value past the edges in the mode `constant`.
+    axes : a whole number, or a list of them
+        The axes to filter, by default all. Lists of values follow this order.
+    truncate : a number of at least 0
+        Where the Gaussian is cut off, in standard deviations.
+    radius : a whole number of at least 0, or a list of them
+        Where it is cut off in pixels, in place of `truncate`.
+    """
+
+def laplace(
+    input: ArrayLike,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    mode: str | Sequence[str] = "reflect",
+    cval: float = 0.0,
+    *,
+    axes: int | Sequence[int] | None = None,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """The sum of the second differences along the axes.
+
+    The result is float32 unless the input is float64.
+
+    Parameters
+    ----------
+    input : an array
+        The image.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+    mode : one of reflect, constant, nearest, mirror, wrap, grid-mirror, grid-constant, grid-
+            wrap, or a list of them
+        How the image continues past its edges.
+    cval : a number
+        The value past the edges in the mode `constant`.
+    axes : a whole number, or a list of them
+        The axes to filter, by default all. Lists of values follow this order.
+    """
+
+def prewitt(
+    input: ArrayLike,
+    axis: int = -1,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    mode: str | Sequence[str] = "reflect",
+    cval: float = 0.0,
+    *,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """The derivative along one axis, summed over three pixels along all others.
+
+    It is not normalised: in 2D a slope of 1 gives 6. The result is float32 unless the input is
+    float64.
+
+    Parameters
+    ----------
+    input : an array
+        The image.
+    axis : a whole number
+        The axis of the derivative.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+    mode : one of reflect, constant, nearest, mirror, wrap, grid-mirror, grid-constant, grid-
+            wrap, or a list of them
+        How the image continues past its edges.
+    cval : a number
+        The value past the edges in the mode `constant`.
+    """
+
+def sobel(
+    input: ArrayLike,
+    axis: int = -1,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    mode: str | Sequence[str] = "reflect",
+    cval: float = 0.0,
+    *,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """The derivative along one axis, smoothed with the weights 1, 2, 1 along all others.
+
+    It is not normalised: in 2D a slope of 1 gives 8. The result is float32 unless the input is
+    float64.
+
+    Parameters
+    ----------
+    input : an array
+        The image.
+    axis : a whole number
+        The axis of the derivative.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+    mode : one of reflect, constant, nearest, mirror, wrap, grid-mirror, grid-constant, grid-
+            wrap, or a list of them
+        How the image continues past its edges.
+    cval : a number
+        The value past the edges in the mode `constant`.
+    """
+
+def equalize_adapthist(
+    image: ArrayLike,
+    kernel_size: int | Sequence[int] | None = None,
+    clip_limit: float = 0.01,
+    nbins: int = 256,
+    *,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """Raises local contrast by equalising the histograms of tiles, within a limit (CLAHE).
+
+    The result spans the range of the image's finite values, where scikit-image's spans 0 to 1
+    in 16383 steps. It is float32 unless the image is float64. NaN stays and is not counted, and
+    infinities count as the ends of the range.
+
+    Parameters
+    ----------
+    image : an array
+        The image, of 1 to 3 axes. As in scikit-image, a third axis of 3 or 4 holds RGB or RGBA.
+        The greatest of the three colours is then equalised, their ratios are kept, and alpha is
+        dropped.
+    kernel_size : a whole number above 0, or a list of them
+        A tile's length in pixels, by default an eighth of the image's.
+    clip_limit : a number of at least 0
+        The share of a tile that one bin may hold. More gives more contrast, and 0 sets no
+        limit.
+    nbins : a whole number above 0
+        The number of bins, up to 65536.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+    """
+
+def rescale_intensity(
+    image: ArrayLike,
+    in_range: str | tuple[float, float] = "image",
+    out_range: str | tuple[float, float] = "dtype",
+    *,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """Maps one range of values to another along a straight line, and clips what lies outside.
+
+    The result has the type that `out_range` names, and else the image's. For a pair it is
+    float32 unless the image is float64. Integer results are truncated toward 0. NaN stays, or
+    becomes the integer 0. If `in_range` is a single value, that value is clipped to
+    `out_range`.
+
+    Parameters
+    ----------
+    image : an array
+        The image.
+    in_range : one of image, dtype, bool, uint8, int8, uint10, uint12, uint14, uint16, int16,
+            uint32, int32, uint64, int64, float32, float64, or a pair, each a finite number
+        Two values, `image` for the range of its finite values, `dtype` for that of its type, or
+        the name of a type. That of a float type is -1 to 1.
+    out_range : one of image, dtype, bool, uint8, int8, uint10, uint12, uint14, uint16, int16,
+            uint32, int32, uint64, int64, float32, float64, or a pair, each a finite number
+        The same for the result. A type's range starts at 0 unless `in_range` starts below 0.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+    """
+
+def unsharp_mask(
+    image: ArrayLike,
+    radius: float | Sequence[float] = 1.0,
+    amount: float = 1.0,
+    preserve_range: bool = False,
+    *,
+    channel_axis: int | None = None,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """Sharpens by adding the difference between the image and a blurred copy.
+
+    The result is float32 unless the image is float64, and may leave the image's range.
+
+    Parameters
+    ----------
+    image : an array
+        The image.
+    radius : a number of at least 0, or a list of them
+        The blur's standard deviation in pixels.
+    amount : a finite number
+        The factor on the difference.
+    preserve_range : true or false
+        scikit-image's switch, which changes nothing here: values are never rescaled or clipped.
+    channel_axis : a whole number
+        The axis of the channels, which are sharpened apart.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+    """
+
+def h_maxima(
+    image: ArrayLike,
+    h: float,
+    footprint: ArrayLike | None = None,
+    *,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """Marks the peaks from which every path to a higher pixel falls by at least `h`.
+
+    The result is uint8, with 1 on the peaks. The highest is one too, unless the image's range
+    is less than `h`. NaN is never a peak, and no path crosses it.
+
+    Parameters
+    ----------
+    image : an array
+        An image of 1 to 3 axes.
+    h : a number above 0
+        The least height of a peak.
+    footprint : an array
+        An array of odd lengths that is non-zero at a path's steps, by default to all pixels
+        that touch.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+    """
+
+def h_minima(
+    image: ArrayLike,
+    h: float,
+    footprint: ArrayLike | None = None,
+    *,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """Marks the pits from which every path to a lower pixel rises by at least `h`.
+
+    The result is uint8, with 1 in the pits. The lowest is one too, unless the image's range is
+    less than `h`. NaN is never a pit, and no path crosses it.
+
+    Parameters
+    ----------
+    image : an array
+        An image of 1 to 3 axes.
+    h : a number above 0
+        The least depth of a pit.
+    footprint : an array
+        An array of odd lengths that is non-zero at a path's steps, by default to all pixels
+        that touch.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+    """
+
+def local_maxima(
+    image: ArrayLike,
+    footprint: ArrayLike | None = None,
+    connectivity: int | None = None,
+    indices: bool = False,
+    allow_borders: bool = True,
+    *,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Any:
+    """Marks the connected regions of equal value whose neighbours are all lower.
+
+    The result is bool. A constant image has no maximum. NaN counts as minus infinity.
+
+    Parameters
+    ----------
+    image : an array
+        An image of 1 to 3 axes.
+    footprint : an array
+        An array of odd lengths that is non-zero at a pixel's neighbours, and symmetric about
+        its middle.
+    connectivity : a whole number above 0
+        Without a footprint, along how many axes at once a step to a neighbour may go; by
+        default all.
+    indices : true or false
+        Whether to give the marked pixels' positions in place of a mask, as `nonzero` does.
+    allow_borders : true or false
+        Whether a marked region may have a pixel at the image's edge.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+    """
+
+def local_minima(
+    image: ArrayLike,
+    footprint: ArrayLike | None = None,
+    connectivity: int | None = None,
+    indices: bool = False,
+    allow_borders: bool = True,
+    *,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Any:
+    """Marks the connected regions of equal value whose neighbours are all higher.
+
+    The result is bool. A constant image has no minimum. NaN counts as infinity.
+
+    Parameters
+    ----------
+    image : an array
+        An image of 1 to 3 axes.
+    footprint : an array
+        An array of odd lengths that is non-zero at a pixel's neighbours, and symmetric about
+        its middle.
+    connectivity : a whole number above 0
+        Without a footprint, along how many axes at once a step to a neighbour may go; by
+        default all.
+    indices : true or false
+        Whether to give the marked pixels' positions in place of a mask, as `nonzero` does.
+    allow_borders : true or false
+        Whether a marked region may have a pixel at the image's edge.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+    """
+
+def convolve(
+    input: ArrayLike,
+    weights: ArrayLike,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    mode: str | Sequence[str] = "reflect",
+    cval: float = 0.0,
+    origin: int | Sequence[int] = 0,
+    *,
+    axes: int | Sequence[int] | None = None,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """`correlate` with the window mirrored, so that a single bright pixel turns into the weights.
+
+    Parameters
+    ----------
+    input : an array
+        The image.
+    weights : an array
+        An array with an axis for each filtered one.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+    mode : one of reflect, constant, nearest, mirror, wrap, grid-mirror, grid-constant, grid-
+            wrap, or a list of them
+        How the image continues past its edges.
+    cval : a number
+        The value past the edges in the mode `constant`.
+    origin : a whole number, or a list of them
+        How far the window is moved toward lower indices.
+    axes : a whole number, or a list of them
+        The axes to filter, by default all. Lists of values follow this order.
+    """
+
+def correlate(
+    input: ArrayLike,
+    weights: ArrayLike,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    mode: str | Sequence[str] = "reflect",
+    cval: float = 0.0,
+    origin: int | Sequence[int] = 0,
+    *,
+    axes: int | Sequence[int] | None = None,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """The sum of the pixels around each one, each times the weight that lies on it.
+
+    The result is float32 unless the input is float64. A weight of 0 leaves its pixel out, even
+    NaN.
+
+    Parameters
+    ----------
+    input : an array
+        The image.
+    weights : an array
+        An array with an axis for each filtered one.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+    mode : one of reflect, constant, nearest, mirror, wrap, grid-mirror, grid-constant, grid-
+            wrap, or a list of them
+        How the image continues past its edges.
+    cval : a number
+        The value past the edges in the mode `constant`.
+    origin : a whole number, or a list of them
+        How far the window is moved toward lower indices.
+    axes : a whole number, or a list of them
+        The axes to filter, by default all. Lists of values follow this order.
     """
 
 def gaussian_filter(
@@ -455,10 +1530,9 @@ def gaussian_filter(
         The axes to filter, by default all. Lists of values follow this order.
     """
 
-def maximum_filter(
+def uniform_filter(
     input: ArrayLike,
-    size: int | Sequence[int] | None = None,
-    footprint: ArrayLike | None = None,
+    size: int | Sequence[int] = 3,
     out: Array | NDArray[Any] | DTypeLike | None = None,
     mode: str | Sequence[str] = "reflect",
     cval: float = 0.0,
@@ -467,18 +1541,16 @@ def maximum_filter(
     axes: int | Sequence[int] | None = None,
     output: Array | NDArray[Any] | DTypeLike | None = None,
 ) -> Array:
-    """The greatest value in a box or footprint around each pixel.
+    """The mean of a box around each pixel.
 
-    The result has the input's type. A window that holds NaN gives NaN.
+    The result is float32 unless the input is float64. The cost hardly depends on the size.
 
     Parameters
     ----------
     input : an array
         The image.
     size : a whole number above 0, or a list of them
-        The box's length in pixels. Give either this or `footprint`.
-    footprint : an array
-        An array that is non-zero on the window's pixels, for an image of up to 3 axes.
+        The box's length in pixels.
     out : an array
         An array of the result's shape to write into. It may be an input. Also `output`.
     mode : one of reflect, constant, nearest, mirror, wrap, grid-mirror, grid-constant, grid-
@@ -490,6 +1562,481 @@ def maximum_filter(
         How far the window is moved toward lower indices.
     axes : a whole number, or a list of them
         The axes to filter, by default all. Lists of values follow this order.
+    """
+
+def variance_filter(
+    input: ArrayLike,
+    size: int | Sequence[int] | None = None,
+    footprint: ArrayLike | None = None,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    mode: str | Sequence[str] = "reflect",
+    cval: float = 0.0,
+    origin: int | Sequence[int] = 0,
+    *,
+    axes: int | Sequence[int] | None = None,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """The variance of the values in a box or footprint around each pixel.
+
+    This is the mean squared distance from their mean, and stays accurate on a large offset. The
+    result is float32 unless the input is float64.
+
+    Parameters
+    ----------
+    input : an array
+        The image.
+    size : a whole number above 0, or a list of them
+        The box's length in pixels. Give either this or `footprint`.
+    footprint : an array
+        An array that is non-zero on the window's pixels.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+    mode : one of reflect, constant, nearest, mirror, wrap, grid-mirror, grid-constant, grid-
+            wrap, or a list of them
+        How the image continues past its edges.
+    cval : a number
+        The value past the edges in the mode `constant`.
+    origin : a whole number, or a list of them
+        How far the window is moved toward lower indices.
+    axes : a whole number, or a list of them
+        The axes to filter, by default all. Lists of values follow this order.
+    """
+
+def ball(
+    radius: float,
+    dtype: DTypeLike = "uint8",
+    *,
+    strict_radius: bool = True,
+) -> Array:
+    """A 3D footprint of the pixels within a Euclidean distance of its centre.
+
+    Parameters
+    ----------
+    radius : a number of at least 0
+        The distance in pixels. The result has `2 * radius + 1` pixels a side, rounded up.
+    dtype : an element type
+        The result's type.
+    strict_radius : true or false
+        If false, half a pixel is added to the distance, which fills the same box more roundly.
+    """
+
+def diamond(
+    radius: int,
+    dtype: DTypeLike = "uint8",
+) -> Array:
+    """A 2D footprint of the pixels within some steps along the axes from its centre.
+
+    Parameters
+    ----------
+    radius : a whole number of at least 0
+        The number of steps. The result has `2 * radius + 1` pixels a side.
+    dtype : an element type
+        The result's type.
+    """
+
+def disk(
+    radius: float,
+    dtype: DTypeLike = "uint8",
+    *,
+    strict_radius: bool = True,
+) -> Array:
+    """A 2D footprint of the pixels within a Euclidean distance of its centre.
+
+    Parameters
+    ----------
+    radius : a number of at least 0
+        The distance in pixels. The result has `2 * radius + 1` pixels a side, rounded up.
+    dtype : an element type
+        The result's type.
+    strict_radius : true or false
+        If false, half a pixel is added to the distance, which fills the same box more roundly.
+    """
+
+def footprint_rectangle(
+    shape: Sequence[int],
+    *,
+    dtype: DTypeLike = "uint8",
+) -> Array:
+    """A box of ones.
+
+    Parameters
+    ----------
+    shape : a list, each a whole number above 0
+        Its length along each axis.
+    dtype : an element type
+        The result's type.
+    """
+
+def generate_binary_structure(
+    rank: int,
+    connectivity: int,
+) -> Array:
+    """A bool footprint of a pixel and its neighbours, with 3 pixels a side.
+
+    Parameters
+    ----------
+    rank : a whole number of at least 0
+        Its number of axes.
+    connectivity : a whole number of at least 0
+        Along how many axes at once a step to a neighbour may go: 1 for faces only.
+    """
+
+def octahedron(
+    radius: int,
+    dtype: DTypeLike = "uint8",
+) -> Array:
+    """A 3D footprint of the pixels within some steps along the axes from its centre.
+
+    Parameters
+    ----------
+    radius : a whole number of at least 0
+        The number of steps. The result has `2 * radius + 1` pixels a side.
+    dtype : an element type
+        The result's type.
+    """
+
+def flatnonzero(
+    a: ArrayLike,
+) -> Array:
+    """The int64 positions in the flattened array of the elements that are not zero.
+
+    Parameters
+    ----------
+    a : an array
+        The array.
+    """
+
+def nonzero(
+    a: ArrayLike,
+) -> tuple[Array, ...]:
+    """The positions of the elements that are not zero, in row-major order: an int64 array an axis.
+
+    NaN is not zero.
+
+    Parameters
+    ----------
+    a : an array
+        The array, which has at least one axis.
+    """
+
+def take(
+    a: ArrayLike,
+    indices: ArrayLike,
+    axis: int | None = None,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    mode: str = "raise",
+    *,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """The elements at some positions along an axis, such as a table's entry for each label.
+
+    In the result's shape, the indices' axes stand in place of that axis.
+
+    Parameters
+    ----------
+    a : an array
+        The array.
+    indices : an array
+        The positions, as integers.
+    axis : a whole number
+        The axis, by default that of the flattened array.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+    mode : one of raise, wrap, clip
+        Whether an index outside the axis is an error, wraps round or stands for the nearer end.
+    """
+
+def concatenate(
+    arrays: Sequence[ArrayLike],
+    axis: int | None = 0,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    *,
+    dtype: DTypeLike | None = None,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """Arrays joined along an axis that they have.
+
+    The result has the type of their sum, unless `dtype` is given.
+
+    Parameters
+    ----------
+    arrays : a list, each an array
+        The arrays, whose shapes agree along the other axes.
+    axis : a whole number
+        The axis to join along. With `None` the arrays are flattened first.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+    dtype : an element type
+        The result's type, to which the arrays are converted as by `astype`.
+    """
+
+def roll(
+    a: ArrayLike,
+    shift: int | Sequence[int],
+    axis: int | Sequence[int] | None = None,
+    *,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """The elements moved along axes, where those that leave at one end come back at the other.
+
+    Parameters
+    ----------
+    a : an array
+        The array.
+    shift : a whole number, or a list of them
+        How many places the elements move toward higher indices.
+    axis : a whole number, or a list of them
+        The axis for each shift. By default the array is rolled as if it were flat.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+    """
+
+def stack(
+    arrays: Sequence[ArrayLike],
+    axis: int = 0,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    *,
+    dtype: DTypeLike | None = None,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """Arrays of one shape joined along a new axis.
+
+    The result has the type of their sum, unless `dtype` is given.
+
+    Parameters
+    ----------
+    arrays : a list, each an array
+        The arrays.
+    axis : a whole number
+        The new axis's place in the result.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+    dtype : an element type
+        The result's type, to which the arrays are converted as by `astype`.
+    """
+
+def convolve1d(
+    input: ArrayLike,
+    weights: ArrayLike,
+    axis: int = -1,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    mode: str = "reflect",
+    cval: float = 0.0,
+    origin: int = 0,
+    *,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """`correlate1d` with the window mirrored.
+
+    Parameters
+    ----------
+    input : an array
+        The image.
+    weights : an array
+        An array of one axis.
+    axis : a whole number
+        The axis to filter.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+    mode : one of reflect, constant, nearest, mirror, wrap, grid-mirror, grid-constant, grid-
+            wrap
+        How the image continues past its edges.
+    cval : a number
+        The value past the edges in the mode `constant`.
+    origin : a whole number
+        How far the window is moved toward lower indices.
+    """
+
+def correlate1d(
+    input: ArrayLike,
+    weights: ArrayLike,
+    axis: int = -1,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    mode: str = "reflect",
+    cval: float = 0.0,
+    origin: int = 0,
+    *,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """The weighted sum of the pixels around each one along an axis.
+
+    The result is float32 unless the input is float64. NaN spreads under a weight of 0 too.
+
+    Parameters
+    ----------
+    input : an array
+        The image.
+    weights : an array
+        An array of one axis.
+    axis : a whole number
+        The axis to filter.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+    mode : one of reflect, constant, nearest, mirror, wrap, grid-mirror, grid-constant, grid-
+            wrap
+        How the image continues past its edges.
+    cval : a number
+        The value past the edges in the mode `constant`.
+    origin : a whole number
+        How far the window is moved toward lower indices.
+    """
+
+def gaussian_filter1d(
+    input: ArrayLike,
+    sigma: float,
+    axis: int = -1,
+    order: int = 0,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    mode: str = "reflect",
+    cval: float = 0.0,
+    truncate: float = 4.0,
+    *,
+    radius: int | None = None,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """`gaussian_filter` along one axis.
+
+    Parameters
+    ----------
+    input : an array
+        The image.
+    sigma : a number of at least 0
+        The Gaussian's standard deviation in pixels.
+    axis : a whole number
+        The axis to filter.
+    order : a whole number of at least 0
+        The order of the derivative, where 0 is plain smoothing.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+    mode : one of reflect, constant, nearest, mirror, wrap, grid-mirror, grid-constant, grid-
+            wrap
+        How the image continues past its edges.
+    cval : a number
+        The value past the edges in the mode `constant`.
+    truncate : a number of at least 0
+        Where the Gaussian is cut off, in standard deviations.
+    radius : a whole number of at least 0
+        Where it is cut off in pixels, in place of `truncate`.
+    """
+
+def maximum_filter1d(
+    input: ArrayLike,
+    size: int,
+    axis: int = -1,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    mode: str = "reflect",
+    cval: float = 0.0,
+    origin: int = 0,
+    *,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """`maximum_filter` along one axis.
+
+    Parameters
+    ----------
+    input : an array
+        The image.
+    size : a whole number above 0
+        The window's length in pixels.
+    axis : a whole number
+        The axis to filter.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+    mode : one of reflect, constant, nearest, mirror, wrap, grid-mirror, grid-constant, grid-
+            wrap
+        How the image continues past its edges.
+    cval : a number
+        The value past the edges in the mode `constant`.
+    origin : a whole number
+        How far the window is moved toward lower indices.
+    """
+
+def minimum_filter1d(
+    input: ArrayLike,
+    size: int,
+    axis: int = -1,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    mode: str = "reflect",
+    cval: float = 0.0,
+    origin: int = 0,
+    *,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """`minimum_filter` along one axis.
+
+    Parameters
+    ----------
+    input : an array
+        The image.
+    size : a whole number above 0
+        The window's length in pixels.
+    axis : a whole number
+        The axis to filter.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+    mode : one of reflect, constant, nearest, mirror, wrap, grid-mirror, grid-constant, grid-
+            wrap
+        How the image continues past its edges.
+    cval : a number
+        The value past the edges in the mode `constant`.
+    origin : a whole number
+        How far the window is moved toward lower indices.
+    """
+
+def uniform_filter1d(
+    input: ArrayLike,
+    size: int,
+    axis: int = -1,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    mode: str = "reflect",
+    cval: float = 0.0,
+    origin: int = 0,
+    *,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """`uniform_filter` along one axis.
+
+    Parameters
+    ----------
+    input : an array
+        The image.
+    size : a whole number above 0
+        The window's length in pixels.
+    axis : a whole number
+        The axis to filter.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+    mode : one of reflect, constant, nearest, mirror, wrap, grid-mirror, grid-constant, grid-
+            wrap
+        How the image continues past its edges.
+    cval : a number
+        The value past the edges in the mode `constant`.
+    origin : a whole number
+        How far the window is moved toward lower indices.
+    """
+
+def matmul(
+    x1: ArrayLike,
+    x2: ArrayLike,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    *,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """The matrix product of two arrays, in the type of their elementwise product.
+
+    The last two axes are the matrices, and those before them broadcast. An array of one axis is
+    a row on the left and a column on the right, and the result lacks that axis. Integers are
+    exact and wrap. For bool, the result is whether any pair is true.
+
+    Parameters
+    ----------
+    x1 : an array
+        The left factor.
+    x2 : an array
+        The right factor, with as many rows as the left has columns.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
     """
 
 def arccos(
@@ -559,6 +2106,37 @@ def arctan2(
         An array of the result's shape to write into. It may be an input. Also `output`.
     """
 
+def astype(
+    x: ArrayLike,
+    dtype: DTypeLike,
+) -> Array:
+    """Each element as another type. Floats are truncated toward zero, NaN gives 0, and integers
+    wrap.
+
+    Parameters
+    ----------
+    x : an array or a number
+        The operand.
+    dtype : an element type
+        The result's type.
+    """
+
+def cbrt(
+    x: ArrayLike,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    *,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """The cube root of each element.
+
+    Parameters
+    ----------
+    x : an array or a number
+        The operand.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+    """
+
 def ceil(
     x: ArrayLike,
     out: Array | NDArray[Any] | DTypeLike | None = None,
@@ -577,22 +2155,26 @@ def ceil(
 
 def clip(
     a: ArrayLike,
-    a_min: ArrayLike,
-    a_max: ArrayLike,
+    a_min: ArrayLike | None = None,
+    a_max: ArrayLike | None = None,
     out: Array | NDArray[Any] | DTypeLike | None = None,
     *,
+    min: ArrayLike | None = None,
+    max: ArrayLike | None = None,
     output: Array | NDArray[Any] | DTypeLike | None = None,
 ) -> Array:
-    """Each element brought into a range.
+    """Each element brought into a range. NaN, in the operand or a bound, gives NaN.
+
+    Where the bounds cross, the upper one is the result.
 
     Parameters
     ----------
     a : an array or a number
         The operand.
     a_min : an array or a number
-        The least result.
+        The least result, if there is one. Also `min`.
     a_max : an array or a number
-        The greatest result.
+        The greatest result, if there is one. Also `max`.
     out : an array
         An array of the result's shape to write into. It may be an input. Also `output`.
     """
@@ -613,6 +2195,22 @@ def cos(
         An array of the result's shape to write into. It may be an input. Also `output`.
     """
 
+def cosh(
+    x: ArrayLike,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    *,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """The hyperbolic cosine of each element.
+
+    Parameters
+    ----------
+    x : an array or a number
+        The operand.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+    """
+
 def exp(
     x: ArrayLike,
     out: Array | NDArray[Any] | DTypeLike | None = None,
@@ -620,6 +2218,38 @@ def exp(
     output: Array | NDArray[Any] | DTypeLike | None = None,
 ) -> Array:
     """The exponential of each element.
+
+    Parameters
+    ----------
+    x : an array or a number
+        The operand.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+    """
+
+def exp2(
+    x: ArrayLike,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    *,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """2 raised to each element.
+
+    Parameters
+    ----------
+    x : an array or a number
+        The operand.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+    """
+
+def expm1(
+    x: ArrayLike,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    *,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """The exponential of each element less 1, which keeps its precision near 0.
 
     Parameters
     ----------
@@ -664,6 +2294,61 @@ def hypot(
         An array of the result's shape to write into. It may be an input. Also `output`.
     """
 
+def isclose(
+    a: ArrayLike,
+    b: ArrayLike,
+    rtol: float = 1e-5,
+    atol: float = 1e-8,
+    equal_nan: bool = False,
+) -> Array:
+    """Whether two operands are equal, or differ by at most `atol + rtol * abs(b)`.
+
+    Parameters
+    ----------
+    a : an array or a number
+        The first operand.
+    b : an array or a number
+        The second, broadcast against the first.
+    rtol : a number
+        The tolerance relative to `b`.
+    atol : a number
+        The absolute tolerance.
+    equal_nan : true or false
+        Whether NaN is close to NaN.
+    """
+
+def isfinite(
+    x: ArrayLike,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    *,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """Whether each element is neither infinite nor NaN.
+
+    Parameters
+    ----------
+    x : an array or a number
+        The operand.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+    """
+
+def isinf(
+    x: ArrayLike,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    *,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """Whether each element is infinite.
+
+    Parameters
+    ----------
+    x : an array or a number
+        The operand.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+    """
+
 def isnan(
     x: ArrayLike,
     out: Array | NDArray[Any] | DTypeLike | None = None,
@@ -703,6 +2388,22 @@ def log10(
     output: Array | NDArray[Any] | DTypeLike | None = None,
 ) -> Array:
     """The logarithm to base 10 of each element.
+
+    Parameters
+    ----------
+    x : an array or a number
+        The operand.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+    """
+
+def log1p(
+    x: ArrayLike,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    *,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """The natural logarithm of 1 more than each element, which keeps its precision near 0.
 
     Parameters
     ----------
@@ -766,6 +2467,31 @@ def minimum(
         An array of the result's shape to write into. It may be an input. Also `output`.
     """
 
+def nan_to_num(
+    x: ArrayLike,
+    *,
+    nan: float = 0.0,
+    posinf: float | None = None,
+    neginf: float | None = None,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """The operand with finite numbers in place of NaN and the infinities.
+
+    Parameters
+    ----------
+    x : an array or a number
+        The operand.
+    nan : a number
+        What NaN becomes.
+    posinf : a number
+        What positive infinity becomes, by default the type's greatest number.
+    neginf : a number
+        What negative infinity becomes, by default the type's least number.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+    """
+
 def rint(
     x: ArrayLike,
     out: Array | NDArray[Any] | DTypeLike | None = None,
@@ -782,6 +2508,27 @@ def rint(
         An array of the result's shape to write into. It may be an input. Also `output`.
     """
 
+def round(
+    a: ArrayLike,
+    decimals: int = 0,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    *,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """Each element rounded to some decimal places, or of two equally near values to the even one.
+
+    The result has the operand's type. Integers are rounded exactly, and wrap.
+
+    Parameters
+    ----------
+    a : an array or a number
+        The operand.
+    decimals : a whole number
+        The places after the point. With -2 the result is a multiple of 100.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+    """
+
 def sin(
     x: ArrayLike,
     out: Array | NDArray[Any] | DTypeLike | None = None,
@@ -789,6 +2536,22 @@ def sin(
     output: Array | NDArray[Any] | DTypeLike | None = None,
 ) -> Array:
     """The sine of each element, in radians.
+
+    Parameters
+    ----------
+    x : an array or a number
+        The operand.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+    """
+
+def sinh(
+    x: ArrayLike,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    *,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """The hyperbolic sine of each element.
 
     Parameters
     ----------
@@ -872,6 +2635,8 @@ def where(
 ) -> Array:
     """One operand where a condition holds, and another elsewhere.
 
+    In Python, the condition alone gives its `nonzero`.
+
     Parameters
     ----------
     condition : an array or a number
@@ -910,6 +2675,1121 @@ def regionprops_table(
         What to measure.
     spacing : a number above 0, or a list of them
         The size of a pixel, which scales `area` and `centroid`. Also `sampling`.
+    """
+
+def black_tophat(
+    input: ArrayLike,
+    size: int | Sequence[int] | None = None,
+    footprint: ArrayLike | None = None,
+    structure: ArrayLike | None = None,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    mode: str | Sequence[str] = "reflect",
+    cval: float = 0.0,
+    origin: int | Sequence[int] = 0,
+    *,
+    axes: int | Sequence[int] | None = None,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """Keeps the small dark things, as bright ones: the image's `grey_closing` less the image.
+
+    Parameters
+    ----------
+    input : an array
+        The image.
+    size : a whole number above 0, or a list of them
+        The length of a flat box in pixels. Give this, `footprint` or `structure`.
+    footprint : an array
+        An array that is non-zero on the element's pixels.
+    structure : an array
+        The element's height at each pixel, if it is not flat. With it, integers are rounded
+        down and stop at the ends of their type.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+    mode : one of reflect, constant, nearest, mirror, wrap, grid-mirror, grid-constant, grid-
+            wrap, or a list of them
+        How the image continues past its edges.
+    cval : a number
+        The value past the edges in the mode `constant`.
+    origin : a whole number, or a list of them
+        How far the window is moved toward lower indices.
+    axes : a whole number, or a list of them
+        The axes to filter, by default all. Lists of values follow this order.
+    """
+
+def grey_closing(
+    input: ArrayLike,
+    size: int | Sequence[int] | None = None,
+    footprint: ArrayLike | None = None,
+    structure: ArrayLike | None = None,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    mode: str | Sequence[str] = "reflect",
+    cval: float = 0.0,
+    origin: int | Sequence[int] = 0,
+    *,
+    axes: int | Sequence[int] | None = None,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """Fills dark things that the element does not fit into: `grey_dilation`, then `grey_erosion`.
+
+    Parameters
+    ----------
+    input : an array
+        The image.
+    size : a whole number above 0, or a list of them
+        The length of a flat box in pixels. Give this, `footprint` or `structure`.
+    footprint : an array
+        An array that is non-zero on the element's pixels.
+    structure : an array
+        The element's height at each pixel, if it is not flat. With it, integers are rounded
+        down and stop at the ends of their type.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+    mode : one of reflect, constant, nearest, mirror, wrap, grid-mirror, grid-constant, grid-
+            wrap, or a list of them
+        How the image continues past its edges.
+    cval : a number
+        The value past the edges in the mode `constant`.
+    origin : a whole number, or a list of them
+        How far the window is moved toward lower indices.
+    axes : a whole number, or a list of them
+        The axes to filter, by default all. Lists of values follow this order.
+    """
+
+def grey_dilation(
+    input: ArrayLike,
+    size: int | Sequence[int] | None = None,
+    footprint: ArrayLike | None = None,
+    structure: ArrayLike | None = None,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    mode: str | Sequence[str] = "reflect",
+    cval: float = 0.0,
+    origin: int | Sequence[int] = 0,
+    *,
+    axes: int | Sequence[int] | None = None,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """Grows bright things: the greatest value under the mirrored element, plus the element's
+    height.
+
+    The result has the input's type. A window that holds NaN gives NaN.
+
+    Parameters
+    ----------
+    input : an array
+        The image.
+    size : a whole number above 0, or a list of them
+        The length of a flat box in pixels. Give this, `footprint` or `structure`.
+    footprint : an array
+        An array that is non-zero on the element's pixels.
+    structure : an array
+        The element's height at each pixel, if it is not flat. With it, integers are rounded
+        down and stop at the ends of their type.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+    mode : one of reflect, constant, nearest, mirror, wrap, grid-mirror, grid-constant, grid-
+            wrap, or a list of them
+        How the image continues past its edges.
+    cval : a number
+        The value past the edges in the mode `constant`.
+    origin : a whole number, or a list of them
+        How far the window is moved toward lower indices.
+    axes : a whole number, or a list of them
+        The axes to filter, by default all. Lists of values follow this order.
+    """
+
+def grey_erosion(
+    input: ArrayLike,
+    size: int | Sequence[int] | None = None,
+    footprint: ArrayLike | None = None,
+    structure: ArrayLike | None = None,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    mode: str | Sequence[str] = "reflect",
+    cval: float = 0.0,
+    origin: int | Sequence[int] = 0,
+    *,
+    axes: int | Sequence[int] | None = None,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """Shrinks bright things: the least value under a structuring element, less the element's
+    height.
+
+    The result has the input's type. A window that holds NaN gives NaN.
+
+    Parameters
+    ----------
+    input : an array
+        The image.
+    size : a whole number above 0, or a list of them
+        The length of a flat box in pixels. Give this, `footprint` or `structure`.
+    footprint : an array
+        An array that is non-zero on the element's pixels.
+    structure : an array
+        The element's height at each pixel, if it is not flat. With it, integers are rounded
+        down and stop at the ends of their type.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+    mode : one of reflect, constant, nearest, mirror, wrap, grid-mirror, grid-constant, grid-
+            wrap, or a list of them
+        How the image continues past its edges.
+    cval : a number
+        The value past the edges in the mode `constant`.
+    origin : a whole number, or a list of them
+        How far the window is moved toward lower indices.
+    axes : a whole number, or a list of them
+        The axes to filter, by default all. Lists of values follow this order.
+    """
+
+def grey_opening(
+    input: ArrayLike,
+    size: int | Sequence[int] | None = None,
+    footprint: ArrayLike | None = None,
+    structure: ArrayLike | None = None,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    mode: str | Sequence[str] = "reflect",
+    cval: float = 0.0,
+    origin: int | Sequence[int] = 0,
+    *,
+    axes: int | Sequence[int] | None = None,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """Removes bright things that the element does not fit into: `grey_erosion`, then
+    `grey_dilation`.
+
+    Parameters
+    ----------
+    input : an array
+        The image.
+    size : a whole number above 0, or a list of them
+        The length of a flat box in pixels. Give this, `footprint` or `structure`.
+    footprint : an array
+        An array that is non-zero on the element's pixels.
+    structure : an array
+        The element's height at each pixel, if it is not flat. With it, integers are rounded
+        down and stop at the ends of their type.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+    mode : one of reflect, constant, nearest, mirror, wrap, grid-mirror, grid-constant, grid-
+            wrap, or a list of them
+        How the image continues past its edges.
+    cval : a number
+        The value past the edges in the mode `constant`.
+    origin : a whole number, or a list of them
+        How far the window is moved toward lower indices.
+    axes : a whole number, or a list of them
+        The axes to filter, by default all. Lists of values follow this order.
+    """
+
+def morphological_gradient(
+    input: ArrayLike,
+    size: int | Sequence[int] | None = None,
+    footprint: ArrayLike | None = None,
+    structure: ArrayLike | None = None,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    mode: str | Sequence[str] = "reflect",
+    cval: float = 0.0,
+    origin: int | Sequence[int] = 0,
+    *,
+    axes: int | Sequence[int] | None = None,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """Outlines: the image's `grey_dilation` less its `grey_erosion`.
+
+    Parameters
+    ----------
+    input : an array
+        The image.
+    size : a whole number above 0, or a list of them
+        The length of a flat box in pixels. Give this, `footprint` or `structure`.
+    footprint : an array
+        An array that is non-zero on the element's pixels.
+    structure : an array
+        The element's height at each pixel, if it is not flat. With it, integers are rounded
+        down and stop at the ends of their type.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+    mode : one of reflect, constant, nearest, mirror, wrap, grid-mirror, grid-constant, grid-
+            wrap, or a list of them
+        How the image continues past its edges.
+    cval : a number
+        The value past the edges in the mode `constant`.
+    origin : a whole number, or a list of them
+        How far the window is moved toward lower indices.
+    axes : a whole number, or a list of them
+        The axes to filter, by default all. Lists of values follow this order.
+    """
+
+def rolling_ball(
+    image: ArrayLike,
+    *,
+    radius: float = 100,
+    kernel: ArrayLike | None = None,
+    nansafe: bool = False,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """Estimates an uneven background, as the height of a ball's top when it is pushed up under
+    each pixel.
+
+    Subtract the result from the image. It has the image's type, with integers rounded down. A
+    window that holds NaN gives NaN. The cost grows with the ball's area or volume, unlike that
+    of `white_tophat`.
+
+    Parameters
+    ----------
+    image : an array
+        An image of 1 to 3 axes, with a dark background.
+    radius : a number of at least 0
+        The ball's radius, in pixels and in the image's units at once.
+    kernel : an array
+        Another shape in place of the ball: its height at each pixel, and infinity outside it.
+    nansafe : true or false
+        Has no effect, since NaN is always handled.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+    """
+
+def white_tophat(
+    input: ArrayLike,
+    size: int | Sequence[int] | None = None,
+    footprint: ArrayLike | None = None,
+    structure: ArrayLike | None = None,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    mode: str | Sequence[str] = "reflect",
+    cval: float = 0.0,
+    origin: int | Sequence[int] = 0,
+    *,
+    axes: int | Sequence[int] | None = None,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """Keeps the small bright things and removes the background: the image less its `grey_opening`.
+
+    Parameters
+    ----------
+    input : an array
+        The image.
+    size : a whole number above 0, or a list of them
+        The length of a flat box in pixels. Give this, `footprint` or `structure`.
+    footprint : an array
+        An array that is non-zero on the element's pixels.
+    structure : an array
+        The element's height at each pixel, if it is not flat. With it, integers are rounded
+        down and stop at the ends of their type.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+    mode : one of reflect, constant, nearest, mirror, wrap, grid-mirror, grid-constant, grid-
+            wrap, or a list of them
+        How the image continues past its edges.
+    cval : a number
+        The value past the edges in the mode `constant`.
+    origin : a whole number, or a list of them
+        How far the window is moved toward lower indices.
+    axes : a whole number, or a list of them
+        The axes to filter, by default all. Lists of values follow this order.
+    """
+
+def pad(
+    array: ArrayLike,
+    pad_width: float | Sequence[float] | Sequence[Sequence[float]],
+    mode: str = "constant",
+    *,
+    constant_values: float | Sequence[float] | Sequence[Sequence[float]] = 0,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """The array with a border, which may be wider than the array itself.
+
+    The result has the array's type. Where constants meet in a corner, the later axis's is used.
+
+    Parameters
+    ----------
+    array : an array
+        The array.
+    pad_width : a number of at least 0, a list of them, or a list of such lists
+        The border's width: one number, a pair (before, after), or a pair for each axis.
+    mode : one of constant, edge, reflect, symmetric, wrap
+        What the border holds. `reflect` does not repeat the edge, and `symmetric` does.
+    constant_values : a number, a list of them, or a list of such lists
+        The border's values in the mode `constant`, in the same forms as `pad_width`.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+    """
+
+def median(
+    a: ArrayLike,
+    axis: int | Sequence[int] | None = None,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    *,
+    keepdims: bool = False,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Any:
+    """The middle element in order, or the mean of the middle two.
+
+    The result is float32 unless the array is float64. It is NaN if any element is, or if there
+    are none.
+
+    Parameters
+    ----------
+    a : an array
+        The array.
+    axis : a whole number, or a list of them
+        The axis or axes to reduce. By default all are, to a number on the host.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+    keepdims : true or false
+        Whether the reduced axes stay, with a length of 1. The result is then always an array.
+    """
+
+def percentile(
+    a: ArrayLike,
+    q: float | Sequence[float],
+    axis: int | Sequence[int] | None = None,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    *,
+    method: str = "linear",
+    keepdims: bool = False,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Any:
+    """The value below which a given percentage of the elements lie.
+
+    The elements on either side of it are found exactly, for every type. The result is float32
+    unless the array is float64, but `lower`, `higher` and `nearest` keep the array's type. It
+    is NaN if any element is. A list of percentages gives an array with a new first axis.
+
+    Parameters
+    ----------
+    a : an array
+        The array, which is not empty along the axes.
+    q : a number, or a list of them
+        The percentage, from 0 to 100, or a list of them.
+    axis : a whole number, or a list of them
+        The axis or axes to reduce. By default all are, to a number on the host.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+    method : one of linear, lower, higher, nearest, midpoint
+        How to choose between two elements.
+    keepdims : true or false
+        Whether the reduced axes stay, with a length of 1. The result is then always an array.
+    """
+
+def maximum_filter(
+    input: ArrayLike,
+    size: int | Sequence[int] | None = None,
+    footprint: ArrayLike | None = None,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    mode: str | Sequence[str] = "reflect",
+    cval: float = 0.0,
+    origin: int | Sequence[int] = 0,
+    *,
+    axes: int | Sequence[int] | None = None,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """The greatest value in a box or footprint around each pixel.
+
+    The result has the input's type. A window that holds NaN gives NaN. A box's cost hardly
+    depends on its size.
+
+    Parameters
+    ----------
+    input : an array
+        The image.
+    size : a whole number above 0, or a list of them
+        The box's length in pixels. Give either this or `footprint`.
+    footprint : an array
+        An array that is non-zero on the window's pixels.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+    mode : one of reflect, constant, nearest, mirror, wrap, grid-mirror, grid-constant, grid-
+            wrap, or a list of them
+        How the image continues past its edges.
+    cval : a number
+        The value past the edges in the mode `constant`.
+    origin : a whole number, or a list of them
+        How far the window is moved toward lower indices.
+    axes : a whole number, or a list of them
+        The axes to filter, by default all. Lists of values follow this order.
+    """
+
+def median_filter(
+    input: ArrayLike,
+    size: int | Sequence[int] | None = None,
+    footprint: ArrayLike | None = None,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    mode: str | Sequence[str] = "reflect",
+    cval: float = 0.0,
+    origin: int | Sequence[int] = 0,
+    *,
+    axes: int | Sequence[int] | None = None,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """The middle value in a box or footprint around each pixel, and of two the greater.
+
+    The result has the input's type. A window that holds NaN gives NaN.
+
+    Parameters
+    ----------
+    input : an array
+        The image.
+    size : a whole number above 0, or a list of them
+        The box's length in pixels. Give either this or `footprint`.
+    footprint : an array
+        An array that is non-zero on the window's pixels.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+    mode : one of reflect, constant, nearest, mirror, wrap, grid-mirror, grid-constant, grid-
+            wrap, or a list of them
+        How the image continues past its edges.
+    cval : a number
+        The value past the edges in the mode `constant`.
+    origin : a whole number, or a list of them
+        How far the window is moved toward lower indices.
+    axes : a whole number, or a list of them
+        The axes to filter, by default all. Lists of values follow this order.
+    """
+
+def minimum_filter(
+    input: ArrayLike,
+    size: int | Sequence[int] | None = None,
+    footprint: ArrayLike | None = None,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    mode: str | Sequence[str] = "reflect",
+    cval: float = 0.0,
+    origin: int | Sequence[int] = 0,
+    *,
+    axes: int | Sequence[int] | None = None,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """The least value in a box or footprint around each pixel.
+
+    The result has the input's type. A window that holds NaN gives NaN. A box's cost hardly
+    depends on its size.
+
+    Parameters
+    ----------
+    input : an array
+        The image.
+    size : a whole number above 0, or a list of them
+        The box's length in pixels. Give either this or `footprint`.
+    footprint : an array
+        An array that is non-zero on the window's pixels.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+    mode : one of reflect, constant, nearest, mirror, wrap, grid-mirror, grid-constant, grid-
+            wrap, or a list of them
+        How the image continues past its edges.
+    cval : a number
+        The value past the edges in the mode `constant`.
+    origin : a whole number, or a list of them
+        How far the window is moved toward lower indices.
+    axes : a whole number, or a list of them
+        The axes to filter, by default all. Lists of values follow this order.
+    """
+
+def mode_filter(
+    input: ArrayLike,
+    size: int | Sequence[int] | None = None,
+    footprint: ArrayLike | None = None,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    mode: str | Sequence[str] = "reflect",
+    cval: float = 0.0,
+    origin: int | Sequence[int] = 0,
+    *,
+    axes: int | Sequence[int] | None = None,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """The commonest value in a box or footprint around each pixel, and of several the least.
+
+    It smooths a label image without making new labels. The result has the input's type. A
+    window that holds NaN gives NaN. The cost grows with the number of different values in a
+    window.
+
+    Parameters
+    ----------
+    input : an array
+        The image.
+    size : a whole number above 0, or a list of them
+        The box's length in pixels. Give either this or `footprint`.
+    footprint : an array
+        An array that is non-zero on the window's pixels.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+    mode : one of reflect, constant, nearest, mirror, wrap, grid-mirror, grid-constant, grid-
+            wrap, or a list of them
+        How the image continues past its edges.
+    cval : a number
+        The value past the edges in the mode `constant`.
+    origin : a whole number, or a list of them
+        How far the window is moved toward lower indices.
+    axes : a whole number, or a list of them
+        The axes to filter, by default all. Lists of values follow this order.
+    """
+
+def percentile_filter(
+    input: ArrayLike,
+    percentile: float,
+    size: int | Sequence[int] | None = None,
+    footprint: ArrayLike | None = None,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    mode: str | Sequence[str] = "reflect",
+    cval: float = 0.0,
+    origin: int | Sequence[int] = 0,
+    *,
+    axes: int | Sequence[int] | None = None,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """The value that a share of those in a box or footprint around each pixel come before.
+
+    The result has the input's type, and is not interpolated. A window that holds NaN gives NaN.
+
+    Parameters
+    ----------
+    input : an array
+        The image.
+    percentile : a number
+        The share, from 0 to 100. A negative one counts back from 100.
+    size : a whole number above 0, or a list of them
+        The box's length in pixels. Give either this or `footprint`.
+    footprint : an array
+        An array that is non-zero on the window's pixels.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+    mode : one of reflect, constant, nearest, mirror, wrap, grid-mirror, grid-constant, grid-
+            wrap, or a list of them
+        How the image continues past its edges.
+    cval : a number
+        The value past the edges in the mode `constant`.
+    origin : a whole number, or a list of them
+        How far the window is moved toward lower indices.
+    axes : a whole number, or a list of them
+        The axes to filter, by default all. Lists of values follow this order.
+    """
+
+def rank_filter(
+    input: ArrayLike,
+    rank: int,
+    size: int | Sequence[int] | None = None,
+    footprint: ArrayLike | None = None,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    mode: str | Sequence[str] = "reflect",
+    cval: float = 0.0,
+    origin: int | Sequence[int] = 0,
+    *,
+    axes: int | Sequence[int] | None = None,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """The value at one position of those in a box or footprint around each pixel, in increasing
+    order.
+
+    The result has the input's type. A window that holds NaN gives NaN.
+
+    Parameters
+    ----------
+    input : an array
+        The image.
+    rank : a whole number
+        The position, from 0. A negative one counts from the end, so -1 is the greatest value.
+    size : a whole number above 0, or a list of them
+        The box's length in pixels. Give either this or `footprint`.
+    footprint : an array
+        An array that is non-zero on the window's pixels.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+    mode : one of reflect, constant, nearest, mirror, wrap, grid-mirror, grid-constant, grid-
+            wrap, or a list of them
+        How the image continues past its edges.
+    cval : a number
+        The value past the edges in the mode `constant`.
+    origin : a whole number, or a list of them
+        How far the window is moved toward lower indices.
+    axes : a whole number, or a list of them
+        The axes to filter, by default all. Lists of values follow this order.
+    """
+
+def reconstruction(
+    seed: ArrayLike,
+    mask: ArrayLike,
+    method: str = "dilation",
+    footprint: ArrayLike | None = None,
+    offset: int | Sequence[int] | None = None,
+    *,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """Dilates or erodes a seed again and again, never past a mask, until it stops changing.
+
+    The result has the common type of the two. A pixel where either is NaN lets nothing through,
+    and gives NaN.
+
+    Parameters
+    ----------
+    seed : an array
+        The values that spread, of 1 to 3 axes. None may be past the mask.
+    mask : an array
+        The limit for each pixel, of the same shape.
+    method : one of dilation, erosion
+        Whether high values spread or low ones.
+    footprint : an array
+        An array that is non-zero at the steps that values take, by default to all pixels that
+        touch. One that is not symmetric about its centre is slower on OpenCL devices.
+    offset : a whole number of at least 0, or a list of them
+        The position of the footprint's centre. By default it is the middle, and lengths must be
+        odd.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+    """
+
+def all(
+    a: ArrayLike,
+    axis: int | Sequence[int] | None = None,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    keepdims: bool = False,
+    *,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Any:
+    """Whether all elements are true or other than 0, as NaN is.
+
+    Parameters
+    ----------
+    a : an array
+        The array.
+    axis : a whole number, or a list of them
+        The axis or axes to reduce. By default all are, to a number on the host.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+    keepdims : true or false
+        Whether the reduced axes stay, with a length of 1. The result is then always an array.
+    """
+
+def any(
+    a: ArrayLike,
+    axis: int | Sequence[int] | None = None,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    keepdims: bool = False,
+    *,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Any:
+    """Whether any element is true or other than 0, as NaN is.
+
+    Parameters
+    ----------
+    a : an array
+        The array.
+    axis : a whole number, or a list of them
+        The axis or axes to reduce. By default all are, to a number on the host.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+    keepdims : true or false
+        Whether the reduced axes stay, with a length of 1. The result is then always an array.
+    """
+
+def argmax(
+    a: ArrayLike,
+    axis: int | None = None,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    *,
+    keepdims: bool = False,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Any:
+    """The position of the greatest element, as int64. The first of equals wins, and NaN over all.
+
+    Parameters
+    ----------
+    a : an array
+        The array.
+    axis : a whole number
+        The axis to search. By default the result is a number on the host: a row-major position.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+    keepdims : true or false
+        Whether the reduced axes stay, with a length of 1. The result is then always an array.
+    """
+
+def argmin(
+    a: ArrayLike,
+    axis: int | None = None,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    *,
+    keepdims: bool = False,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Any:
+    """The position of the least element, as int64. The first of equals wins, and NaN over all.
+
+    Parameters
+    ----------
+    a : an array
+        The array.
+    axis : a whole number
+        The axis to search. By default the result is a number on the host: a row-major position.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+    keepdims : true or false
+        Whether the reduced axes stay, with a length of 1. The result is then always an array.
+    """
+
+def cumsum(
+    a: ArrayLike,
+    axis: int | None = None,
+    dtype: DTypeLike | None = None,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    *,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """The running sum: each element plus all those before it.
+
+    The result's type and precision are as for `sum`.
+
+    Parameters
+    ----------
+    a : an array
+        The array.
+    axis : a whole number
+        The axis to sum along. By default the result is one row, in row-major order.
+    dtype : an element type
+        The type that the elements are converted to, and the result's.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+    """
+
+def max(
+    a: ArrayLike,
+    axis: int | Sequence[int] | None = None,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    keepdims: bool = False,
+    *,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Any:
+    """The greatest element, or NaN if any is. There must be one.
+
+    Parameters
+    ----------
+    a : an array
+        The array.
+    axis : a whole number, or a list of them
+        The axis or axes to reduce. By default all are, to a number on the host.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+    keepdims : true or false
+        Whether the reduced axes stay, with a length of 1. The result is then always an array.
+    """
+
+def mean(
+    a: ArrayLike,
+    axis: int | Sequence[int] | None = None,
+    dtype: DTypeLike | None = None,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    keepdims: bool = False,
+    *,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Any:
+    """The mean of the elements, as float32 unless they are float64. That of none is NaN.
+
+    It is as precise as `sum`, and does not wrap.
+
+    Parameters
+    ----------
+    a : an array
+        The array.
+    axis : a whole number, or a list of them
+        The axis or axes to reduce. By default all are, to a number on the host.
+    dtype : an element type
+        The result's type, float32 or float64.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+    keepdims : true or false
+        Whether the reduced axes stay, with a length of 1. The result is then always an array.
+    """
+
+def min(
+    a: ArrayLike,
+    axis: int | Sequence[int] | None = None,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    keepdims: bool = False,
+    *,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Any:
+    """The least element, or NaN if any is. There must be one.
+
+    Parameters
+    ----------
+    a : an array
+        The array.
+    axis : a whole number, or a list of them
+        The axis or axes to reduce. By default all are, to a number on the host.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+    keepdims : true or false
+        Whether the reduced axes stay, with a length of 1. The result is then always an array.
+    """
+
+def prod(
+    a: ArrayLike,
+    axis: int | Sequence[int] | None = None,
+    dtype: DTypeLike | None = None,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    keepdims: bool = False,
+    *,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Any:
+    """The product of the elements.
+
+    The result's type is as for `sum`, and integers wrap. A float product overflows only if the
+    result itself does.
+
+    Parameters
+    ----------
+    a : an array
+        The array.
+    axis : a whole number, or a list of them
+        The axis or axes to reduce. By default all are, to a number on the host.
+    dtype : an element type
+        The type that the elements are converted to, and the result's.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+    keepdims : true or false
+        Whether the reduced axes stay, with a length of 1. The result is then always an array.
+    """
+
+def std(
+    a: ArrayLike,
+    axis: int | Sequence[int] | None = None,
+    dtype: DTypeLike | None = None,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    ddof: float = 0,
+    keepdims: bool = False,
+    *,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Any:
+    """The standard deviation of the elements: the square root of `var`.
+
+    Parameters
+    ----------
+    a : an array
+        The array.
+    axis : a whole number, or a list of them
+        The axis or axes to reduce. By default all are, to a number on the host.
+    dtype : an element type
+        The result's type, float32 or float64.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+    ddof : a finite number
+        The squared distances from the mean are divided by this much less than their number.
+    keepdims : true or false
+        Whether the reduced axes stay, with a length of 1. The result is then always an array.
+    """
+
+def sum(
+    a: ArrayLike,
+    axis: int | Sequence[int] | None = None,
+    dtype: DTypeLike | None = None,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    keepdims: bool = False,
+    *,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Any:
+    """The sum of the elements.
+
+    Integers are summed exactly, as uint64 if they are unsigned and otherwise as int64. Floats
+    keep their type, but are summed with about twice float32's precision or better, so the
+    result does not drift on a large image.
+
+    Parameters
+    ----------
+    a : an array
+        The array.
+    axis : a whole number, or a list of them
+        The axis or axes to reduce. By default all are, to a number on the host.
+    dtype : an element type
+        The type that the elements are converted to, and the result's.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+    keepdims : true or false
+        Whether the reduced axes stay, with a length of 1. The result is then always an array.
+    """
+
+def var(
+    a: ArrayLike,
+    axis: int | Sequence[int] | None = None,
+    dtype: DTypeLike | None = None,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    ddof: float = 0,
+    keepdims: bool = False,
+    *,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Any:
+    """The variance of the elements, as float32 unless they are float64.
+
+    A large offset costs no precision. NaN or an infinity gives NaN.
+
+    Parameters
+    ----------
+    a : an array
+        The array.
+    axis : a whole number, or a list of them
+        The axis or axes to reduce. By default all are, to a number on the host.
+    dtype : an element type
+        The result's type, float32 or float64.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+    ddof : a finite number
+        The squared distances from the mean are divided by this much less than their number.
+    keepdims : true or false
+        Whether the reduced axes stay, with a length of 1. The result is then always an array.
+    """
+
+def binary_fill_holes(
+    input: ArrayLike,
+    structure: ArrayLike | None = None,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    origin: int | Sequence[int] = 0,
+    *,
+    axes: int | Sequence[int] | None = None,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """Fills the parts of the background that cannot be reached from outside the image.
+
+    The result is bool.
+
+    Parameters
+    ----------
+    input : an array
+        An image of 1 to 3 axes. Whatever is not 0 is foreground, NaN too.
+    structure : an array
+        An array that is non-zero at the steps that a path through the background may take. By
+        default it goes through faces only.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+    origin : a whole number, or a list of them
+        How far the structure is moved toward lower indices.
+    axes : a whole number, or a list of them
+        The axes that paths move along, by default all. With the last two of three, each plane
+        is filled on its own.
+    """
+
+def remove_small_holes(
+    ar: ArrayLike,
+    *,
+    connectivity: int = 1,
+    max_size: int = 64,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """Fills the connected regions of background that have at most `max_size` pixels.
+
+    Those at the image's edge are filled too. The result is bool.
+
+    Parameters
+    ----------
+    ar : an array
+        A mask or an integer image, of 1 to 3 axes. Whatever is not 0 is foreground.
+    connectivity : a whole number above 0
+        Along how many axes at once a step through the background may go.
+    max_size : a whole number of at least 0
+        The pixels in the largest hole that is filled.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+    """
+
+def remove_small_objects(
+    ar: ArrayLike,
+    *,
+    connectivity: int = 1,
+    max_size: int = 64,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """Clears the objects of at most `max_size` pixels.
+
+    In a bool image an object is a connected region. In an integer image it is all pixels with
+    one label, connected or not. The result has the input's type.
+
+    Parameters
+    ----------
+    ar : an array
+        A mask, or labels of at least 0, of 1 to 3 axes.
+    connectivity : a whole number above 0
+        For a mask, along how many axes at once a step to a neighbour may go.
+    max_size : a whole number of at least 0
+        The pixels in the largest object that is cleared.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+    """
+
+def frangi(
+    image: ArrayLike,
+    sigmas: float | Sequence[float] = (1, 3, 5, 7, 9),
+    *,
+    alpha: float = 0.5,
+    beta: float = 0.5,
+    gamma: float | None = None,
+    black_ridges: bool = True,
+    mode: str = "reflect",
+    cval: float = 0,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """Frangi's vesselness from 0 to 1, the greatest over several scales.
+
+    It is 0 where the Hessian's eigenvalues across the ridge have the wrong sign. As in scikit-
+    image, the Hessian is not multiplied by the square of the scale. The result is float32
+    unless the image is float64. A window that is not finite gives NaN.
+
+    Parameters
+    ----------
+    image : an array
+        The image, of 1 to 3 axes.
+    sigmas : a number above 0, or a list of them
+        The scales, as standard deviations in pixels.
+    alpha : a number above 0
+        In 3D, how round a ridge's section must be. More rejects plates more firmly.
+    beta : a number above 0
+        How much like a blob a ridge may be.
+    gamma : a number above 0
+        The Hessian's norm above which structure stands out from noise, in the data's units. By
+        default half the greatest finite norm at the first scale.
+    black_ridges : true or false
+        Whether to find dark ridges, or else bright ones.
+    mode : one of reflect, constant, nearest, mirror, wrap, grid-mirror, grid-constant, grid-
+            wrap
+        How the image continues past its edges.
+    cval : a number
+        The value past the edges in the mode `constant`. As in scikit-image, it is negated for
+        bright ridges.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+    """
+
+def sato(
+    image: ArrayLike,
+    sigmas: float | Sequence[float] = (1, 3, 5, 7, 9),
+    black_ridges: bool = True,
+    mode: str = "reflect",
+    cval: float = 0,
+    *,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """Sato's tubeness, the greatest over several scales.
+
+    It is the Hessian's eigenvalue across the ridge, or in 3D the geometric mean of the two,
+    times the square of the scale. The result is float32 unless the image is float64. A window
+    that is not finite gives NaN. Where one of the two eigenvalues is almost 0, the root
+    magnifies its rounding error, to at most 1e-3 of the image's largest magnitude.
+
+    Parameters
+    ----------
+    image : an array
+        The image, of 1 to 3 axes.
+    sigmas : a number above 0, or a list of them
+        The scales, as standard deviations in pixels.
+    black_ridges : true or false
+        Whether to find dark ridges, or else bright ones.
+    mode : one of reflect, constant, nearest, mirror, wrap, grid-mirror, grid-constant, grid-
+            wrap
+        How the image continues past its edges.
+    cval : a number
+        The value past the edges in the mode `constant`. As in scikit-image, it is negated for
+        bright ridges.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
     """
 
 def label(
@@ -996,10 +3876,96 @@ def voronoi_otsu(
         An array of the result's shape to write into. It may be an input. Also `output`.
     """
 
+def skeletonize(
+    image: ArrayLike,
+    *,
+    method: str | None = None,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """Thins each object to lines that are one pixel wide, and keeps its holes, tunnels and
+    cavities.
+
+    The result is bool, and the same on every device. Objects are connected through corners, and
+    the background through faces. No object vanishes, and only a line's end could still be
+    cleared without changing the topology. The lines lie close to scikit-image's, but not on the
+    same pixels.
+
+    Parameters
+    ----------
+    image : an array
+        An image of 1 to 3 axes. Whatever is not 0 is foreground, NaN too.
+    method : one of zhang, lee
+        The order of peeling: by default `zhang`, and `lee` for an image of 3 axes.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+    """
+
+def argsort(
+    a: ArrayLike,
+    axis: int | None = -1,
+    kind: str | None = None,
+) -> Array:
+    """The positions along an axis that put the elements in increasing order, as int64.
+
+    NaN comes last, and equal elements keep their order.
+
+    Parameters
+    ----------
+    a : an array
+        The array.
+    axis : a whole number
+        The axis to sort along, or `None` for all elements in one row.
+    kind : one of stable, quicksort, mergesort, heapsort
+        NumPy's choice of algorithm, which makes no difference here.
+    """
+
+def sort(
+    a: ArrayLike,
+    axis: int | None = -1,
+    kind: str | None = None,
+) -> Array:
+    """The elements in increasing order along an axis, with NaN last.
+
+    Parameters
+    ----------
+    a : an array
+        The array.
+    axis : a whole number
+        The axis to sort along, or `None` for all elements in one row.
+    kind : one of stable, quicksort, mergesort, heapsort
+        NumPy's choice of algorithm, which makes no difference here.
+    """
+
+def unique(
+    ar: ArrayLike,
+    return_index: bool = False,
+    return_inverse: bool = False,
+    return_counts: bool = False,
+) -> Any:
+    """The distinct elements, in increasing order. All NaNs count as one, which comes last.
+
+    Whatever else is asked for follows them in a tuple, as int64 and in the order of the
+    parameters.
+
+    Parameters
+    ----------
+    ar : an array
+        The array.
+    return_index : true or false
+        Whether to give the row-major position at which each first occurs.
+    return_inverse : true or false
+        Whether to give every element's position among the distinct ones, in the array's shape.
+    return_counts : true or false
+        Whether to give how often each occurs.
+    """
+
 def histogram(
     a: ArrayLike,
     bins: int | Sequence[float] = 10,
     range: tuple[float, float] | None = None,
+    density: bool | None = None,
+    weights: ArrayLike | None = None,
 ) -> tuple[Array, Array]:
     """How many elements fall into each bin, and the bins' edges.
 
@@ -1015,42 +3981,121 @@ def histogram(
     range : a pair, each a finite number
         The first and last edge of equal bins, by default the array's least and greatest
         element. Elements outside it, and NaN, are not counted.
+    density : true or false
+        Whether to divide each count by their total and by its bin's width. They are then
+        floats.
+    weights : an array
+        What each element adds to its bin, in place of 1: finite numbers in the array's shape.
+        The counts then have the type of their `sum`.
     """
 
-def max(
-    a: ArrayLike,
-) -> float:
-    """The greatest element, on the host. It is NaN if any element is.
+def hessian_matrix(
+    image: ArrayLike,
+    sigma: float | Sequence[float] = 1,
+    mode: str = "constant",
+    cval: float = 0,
+    order: str = "rc",
+    use_gaussian_derivatives: bool | None = None,
+    *,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """The second derivatives of the image, smoothed with a Gaussian.
+
+    The result holds the matrix's upper triangle by rows along a new first axis: yy, yx and xx
+    in 2D, and six elements in 3D. It is float32 unless the image is float64.
 
     Parameters
     ----------
-    a : an array
-        The array, which is not empty.
+    image : an array
+        The image, of 1 to 3 axes.
+    sigma : a number of at least 0, or a list of them
+        The Gaussian's standard deviation in pixels.
+    mode : one of reflect, constant, nearest, mirror, wrap, grid-mirror, grid-constant, grid-
+            wrap
+        How the image continues past its edges.
+    cval : a number
+        The value past the edges in the mode `constant`.
+    order : one of rc, xy
+        The order of the matrix's rows and columns: `rc` is the image's, and `xy` its reverse in
+        2D.
+    use_gaussian_derivatives : true or false
+        Whether to apply the derivative of a Gaussian twice. By default the smoothed image's
+        central differences are taken twice, one-sided at its edges.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
     """
 
-def min(
-    a: ArrayLike,
-) -> float:
-    """The least element, on the host. It is NaN if any element is.
+def hessian_matrix_eigvals(
+    H_elems: ArrayLike,
+    *,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """The eigenvalues of a Hessian, from the greatest down along the first axis.
+
+    The result is float32 unless the elements are float64. A matrix that is not finite gives
+    NaN.
 
     Parameters
     ----------
-    a : an array
-        The array, which is not empty.
+    H_elems : an array
+        The 1, 3 or 6 elements along the first axis, as `hessian_matrix` gives them.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
     """
 
-def sum(
-    a: ArrayLike,
-) -> float:
-    """The sum of all elements, on the host.
+def structure_tensor(
+    image: ArrayLike,
+    sigma: float | Sequence[float] = 1,
+    mode: str = "constant",
+    cval: float = 0,
+    order: str = "rc",
+    *,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """The products of the Sobel derivatives, smoothed with a Gaussian, which tell the local
+    orientation.
 
-    Integers are summed exactly in 64 bits. Floats are summed with about twice float32's
-    precision or better, so the result does not drift on a large image.
+    The result holds the matrix's upper triangle by rows along a new first axis: yy, yx and xx
+    in 2D, and six elements in 3D. It is float32 unless the image is float64.
 
     Parameters
     ----------
-    a : an array
-        The array.
+    image : an array
+        The image, of 1 to 3 axes.
+    sigma : a number of at least 0, or a list of them
+        The Gaussian's standard deviation in pixels.
+    mode : one of reflect, constant, nearest, mirror, wrap, grid-mirror, grid-constant, grid-
+            wrap
+        How the image continues past its edges.
+    cval : a number
+        The value past the edges in the mode `constant`.
+    order : one of rc, xy
+        The order of the matrix's rows and columns: `rc` is the image's, and `xy` its reverse in
+        2D.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+    """
+
+def structure_tensor_eigenvalues(
+    A_elems: ArrayLike,
+    *,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """The eigenvalues of a structure tensor, from the greatest down along the first axis.
+
+    The result is float32 unless the elements are float64. A matrix that is not finite gives
+    NaN.
+
+    Parameters
+    ----------
+    A_elems : an array
+        The 1, 3 or 6 elements along the first axis, as `structure_tensor` gives them.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
     """
 
 def threshold_otsu(
@@ -1071,4 +4116,147 @@ def threshold_otsu(
         The image, with no NaN or infinity.
     nbins : a whole number above 0
         The number of bins for a float image.
+    """
+
+def broadcast_to(
+    array: ArrayLike,
+    shape: int | Sequence[int],
+) -> Array:
+    """A view that repeats the elements to a larger shape. It cannot be written where it repeats
+    them.
+
+    Parameters
+    ----------
+    array : an array
+        The array.
+    shape : a whole number of at least 0, or a list of them
+        The result's shape.
+    """
+
+def expand_dims(
+    a: ArrayLike,
+    axis: int | Sequence[int],
+) -> Array:
+    """A view with new axes of length 1.
+
+    Parameters
+    ----------
+    a : an array
+        The array.
+    axis : a whole number, or a list of them
+        The new axes' places in the result.
+    """
+
+def flip(
+    m: ArrayLike,
+    axis: int | Sequence[int] | None = None,
+    *,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """A view with the elements in reverse order along some axes.
+
+    Parameters
+    ----------
+    m : an array
+        The array.
+    axis : a whole number, or a list of them
+        The axes to reverse, by default all.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+    """
+
+def moveaxis(
+    a: ArrayLike,
+    source: int | Sequence[int],
+    destination: int | Sequence[int],
+) -> Array:
+    """A view with some axes in new places, and the others in their order.
+
+    Parameters
+    ----------
+    a : an array
+        The array.
+    source : a whole number, or a list of them
+        The axes to move.
+    destination : a whole number, or a list of them
+        The new place of each.
+    """
+
+def ravel(
+    a: ArrayLike,
+    order: str = "C",
+) -> Array:
+    """The elements along one axis: a view if they are evenly spaced, and otherwise a copy.
+
+    Parameters
+    ----------
+    a : an array
+        The array.
+    order : one of C, F
+        The order in which elements are read.
+    """
+
+def reshape(
+    a: ArrayLike,
+    shape: int | Sequence[int],
+    order: str = "C",
+) -> Array:
+    """The same elements in another shape.
+
+    The result is a view, unless axes must be joined that have gaps between them.
+
+    Parameters
+    ----------
+    a : an array
+        The array.
+    shape : a whole number, or a list of them
+        The new shape. One length may be -1, which stands for what the others leave.
+    order : one of C, F
+        The order in which elements are read and placed.
+    """
+
+def squeeze(
+    a: ArrayLike,
+    axis: int | Sequence[int] | None = None,
+) -> Array:
+    """A view without axes of length 1.
+
+    Parameters
+    ----------
+    a : an array
+        The array.
+    axis : a whole number, or a list of them
+        The axes to drop, by default all of length 1.
+    """
+
+def swapaxes(
+    a: ArrayLike,
+    axis1: int,
+    axis2: int,
+) -> Array:
+    """A view with two axes exchanged.
+
+    Parameters
+    ----------
+    a : an array
+        The array.
+    axis1 : a whole number
+        One axis.
+    axis2 : a whole number
+        The other.
+    """
+
+def transpose(
+    a: ArrayLike,
+    axes: int | Sequence[int] | None = None,
+) -> Array:
+    """A view with the axes in another order.
+
+    Parameters
+    ----------
+    a : an array
+        The array.
+    axes : a whole number, or a list of them
+        The array's axis for each axis of the result. By default they are reversed.
     """

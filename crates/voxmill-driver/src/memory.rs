@@ -13,6 +13,8 @@ use std::sync::Arc;
 use voxmill_base::{Result, bail, lock, readable_size};
 
 const MAX_CONSTANTS: usize = 64;
+/// NVIDIA's driver hangs on a fill of 2 GiB or more, so a longer one is copied from its start.
+const MAX_FILL: usize = 1 << 30;
 
 /// What makes two blocks of device memory interchangeable.
 #[derive(PartialEq)]
@@ -75,13 +77,21 @@ impl Context {
     /// A buffer of at least `bytes` zeros.
     pub fn zeroed(&self, bytes: usize) -> Result<Buffer> {
         let buffer = self.buffer(bytes)?;
-        let (zero, len) = (0u32, bytes.max(1).next_multiple_of(4));
+        let (zero, total) = (0u32, bytes.max(1).next_multiple_of(4));
+        let len = total.min(MAX_FILL);
         // SAFETY: the pattern is copied before the call returns, and `len` is within the padding.
         let event = unsafe {
             let pattern = (&raw const zero).cast();
             enqueue_fill_buffer(self.queue()?, buffer.raw(), pattern, 4, 0, len, 0, null())
         };
         Handle::event(event.when("clearing a buffer")?);
+        for at in (len..total).step_by(len) {
+            let (raw, count) = (buffer.raw(), len.min(total - at));
+            // SAFETY: both ranges are within the padding, and they do not overlap.
+            let event =
+                unsafe { enqueue_copy_buffer(self.queue()?, raw, raw, 0, at, count, 0, null()) };
+            Handle::event(event.when("clearing a buffer")?);
+        }
         Ok(buffer)
     }
 

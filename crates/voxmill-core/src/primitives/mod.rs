@@ -7,7 +7,6 @@
 pub mod bilateral;
 mod border;
 pub mod canny;
-mod clear;
 pub mod compact;
 pub mod copy;
 pub mod cumulate;

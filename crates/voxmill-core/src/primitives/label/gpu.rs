@@ -3,7 +3,6 @@
 use super::{Adjacency, Regions, Test, too_many_runs};
 use crate::array::Dense;
 use crate::backend::{Gpu, Kernels, Number, Source, arguments};
-use crate::primitives::clear::zeroed;
 use crate::primitives::scan::exclusive_sum;
 use voxmill_base::{DType, Result, bail};
 use voxmill_driver::Buffer;
@@ -89,7 +88,7 @@ impl<'a> Runs<'a> {
         let list = arguments![image.buffer()?, &word_count, bits, runs_before, &values];
         kernels.run_items("list_values", words, list)?;
         let slot_bits = (runs * 2 + 2).next_power_of_two().ilog2();
-        let (slots, roots) = (zeroed(*gpu, 4 << slot_bits)?, self.table()?);
+        let (slots, roots) = (gpu.zeroed(4 << slot_bits)?, self.table()?);
         let group = arguments![&values, count, &slots, &slot_bits, &roots];
         kernels.run_items("group_values", runs, group).map(|()| roots)
     }
@@ -122,7 +121,7 @@ impl<'a> Runs<'a> {
         };
         let (size, edges) = (&[*x, *y, *z, 0], &[edges[2], edges[1], edges[0], 0]);
         let (words, limit) = (&(self.words() as u64), &(test.limit() as u32));
-        let tallies = &zeroed(*gpu, *count as usize * 4)?;
+        let tallies = &gpu.zeroed(*count as usize * 4)?;
         kernels.run_items(
             "tally",
             self.words(),

@@ -2,7 +2,6 @@
 
 use super::StepLengths;
 use crate::backend::{Gpu, Source, arguments};
-use crate::primitives::clear::zeroed;
 use voxmill_base::Result;
 use voxmill_driver::Buffer;
 
@@ -23,7 +22,7 @@ pub(super) fn grow(
     let kernels = gpu.kernels(&SOURCE, &[], &[])?;
     let tile = tile_shape(extent, gpu.group() * PIXELS_AN_ITEM);
     let tiles: [usize; 3] = std::array::from_fn(|axis| extent[axis].div_ceil(tile[axis]));
-    let distances = zeroed(gpu, extent.iter().product::<usize>() * 4)?;
+    let distances = gpu.zeroed(extent.iter().product::<usize>() * 4)?;
     let (settled, last_wake) = (gpu.zeroed(tiles.iter().product::<usize>() * 4)?, gpu.zeroed(4)?);
 
     let xyz = |[z, y, x]: [usize; 3]| [x as u32, y as u32, z as u32, 0];

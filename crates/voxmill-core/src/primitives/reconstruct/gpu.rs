@@ -4,7 +4,6 @@
 use super::{Grid, Order};
 use crate::array::Dense;
 use crate::backend::{Gpu, Kernels, Source, arguments};
-use crate::primitives::clear::zeroed;
 use voxmill_base::{DType, Result};
 use voxmill_driver::Buffer;
 
@@ -83,7 +82,7 @@ impl Field<'_> {
         run("merge_cells", arguments![seeds, limits, steps, count, cells, offers, parents])?;
         let mut is_unfinished = is_unfinished_after(offers)?;
         while is_unfinished {
-            let (best, taken) = (&zeroed(*gpu, size * key_size)?, &gpu.zeroed(size.div_ceil(8))?);
+            let (best, taken) = (&gpu.zeroed(size * key_size)?, &gpu.zeroed(size.div_ceil(8))?);
             let offer = arguments![seeds, limits, trees, steps, count, cells, offers, best];
             kernels.run_items("offer", size, offer)?;
             if *key_size > 4 {

@@ -3,7 +3,6 @@
 use super::{Grid, Peel};
 use crate::array::Dense;
 use crate::backend::{Gpu, Source, arguments};
-use crate::primitives::clear::zeroed;
 use voxmill_base::Result;
 use voxmill_driver::Buffer;
 
@@ -21,7 +20,7 @@ pub(super) fn skeleton(
     let layout = &[depth, height, width, grid.pairs, grid.row, grid.plane].map(|it| it as u64);
     let items = depth * grid.plane;
     let in_subfield = depth.div_ceil(2) * height.div_ceil(2) * grid.pairs;
-    let (mut words, mut spare) = (zeroed(gpu, grid.words() * 4)?, zeroed(gpu, grid.words() * 4)?);
+    let (mut words, mut spare) = (gpu.zeroed(grid.words() * 4)?, gpu.zeroed(grid.words() * 4)?);
     kernels.run_items("pack", items, arguments![mask.buffer()?, layout, &words])?;
 
     let mut run = |peel: Peel, round: &u32, last_change: &Buffer| match peel {
