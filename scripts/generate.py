@@ -36,8 +36,17 @@ def reference() -> str:
         f"<!-- {NOTICE} -->\n\n# Operations\n\nThe names are the same in Python and Rust. "
         "[Arrays and numbers](arrays.md) has the rules that they all follow.\n"
     ]
-    for family, members in groupby(operations(), lambda operation: operation.family):
-        parts += [f"## {family.capitalize()}\n", *map(section, members)]
+    families = {
+        family.capitalize().replace("_", " "): list(members)
+        for family, members in groupby(operations(), lambda operation: operation.family)
+    }
+    index = [
+        f"| {family} | {', '.join(f'[{it.name}](#{it.name})' for it in members)} |\n"
+        for family, members in families.items()
+    ]
+    parts.append("".join(["| Family | Operations |\n|---|---|\n", *index]))
+    for family, members in families.items():
+        parts += [f"## {family}\n", *map(section, members)]
     return "\n".join(parts)
 
 
