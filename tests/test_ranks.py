@@ -16,9 +16,11 @@ def test_large_medians(device, shape, size, dtype):
     assert_same(vm.median_filter(image, size), ndimage.median_filter(image, size))
 
 
-@pytest.mark.parametrize("size", [5, 7])
-def test_the_usual_medians(device, size):
-    image = noise((75, 301), "uint16")
+@pytest.mark.parametrize(
+    ("size", "dtype"), [(3, "int8"), (3, "float32"), (5, "int16"), (5, "float32"), (7, "uint16")]
+)
+def test_the_usual_medians(device, size, dtype):
+    image = noise((75, 301), dtype)
     assert_same(vm.median_filter(image, size), ndimage.median_filter(image, size))
 
 

@@ -120,7 +120,10 @@ def close_tubeness(actual, expected, image):
         np.nanmax(expected, initial=0), np.abs(image[np.isfinite(image)] * 1.0).max(initial=0)
     )
     np.testing.assert_allclose(*squares, rtol=0, atol=1e-6 * float(size) ** 2)
-    assert np.sum(np.abs(actual.numpy() - expected) > 1e-5 * size) <= expected.size // 1000
+    is_clear = expected > 1e-3 * size
+    np.testing.assert_allclose(
+        actual.numpy()[is_clear], expected[is_clear], rtol=0, atol=1e-5 * size
+    )
     assert actual.dtype == (np.float64 if image.dtype == np.float64 else np.float32)
 
 

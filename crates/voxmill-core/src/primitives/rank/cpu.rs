@@ -1,36 +1,72 @@
-//! Runs a network gate by gate on blocks of neighbouring columns, which stay in the cache.
+//! Runs a network on blocks of neighbouring columns: gate by gate in the cache, or for the usual
+//! medians as code that the build script wrote.
 
 use super::Statistic;
 use super::network::{Network, Wire};
-use crate::array::Dense;
 use crate::backend::native::{HostBlock, vectorised};
 use crate::primitives::window::{
-    Lane, Padded, Reader, Scratch, Sweep, Working, block_of, for_each_tile, with_vector,
+    Job, Lane, Padded, Reader, Scratch, Sweep, block_of, for_each_tile, with_vector,
 };
 use rustc_hash::FxHashMap;
-use std::sync::Arc;
-use voxmill_base::Result;
+use std::sync::{Arc, LazyLock, Mutex};
+use voxmill_base::{DType, Result, lock};
+
+include!(concat!(env!("OUT_DIR"), "/medians.rs"));
 
 /// Larger windows would take longer to plan than to filter.
 const MAX_PIXELS: usize = 1024;
+const MAX_CACHED: usize = 32;
+
+pub(super) enum Selector {
+    Compiled,
+    Planned(Arc<Network>),
+}
+
+/// The types that are worth their share of the build time.
+const fn is_compiled_for(dtype: DType) -> bool {
+    matches!(dtype, DType::U8 | DType::U16 | DType::F32)
+}
 
 /// A network, where one is quicker than a tally.
-pub(super) fn quick_network(
-    sweep: Sweep,
-    input: &Dense,
-    statistic: Statistic,
-) -> Option<Arc<Network>> {
+pub(super) fn quick_network(sweep: Sweep, dtype: DType, statistic: Statistic) -> Option<Selector> {
     let Statistic::Rank(rank) = statistic else { return None };
     let pixels = sweep.pixels().count();
     if pixels > MAX_PIXELS || sweep.extent.iter().any(|&side| side > MAX_PIXELS) {
         return None;
     }
+    let is_box_median = pixels == sweep.selected.len() && rank == pixels / 2;
+    if is_box_median && BOXES.contains(&sweep.extent) && is_compiled_for(dtype) {
+        return Some(Selector::Compiled);
+    }
     let rows = (2 * sweep.extent[1]).next_power_of_two().clamp(16, 32).min(sweep.image[1]);
-    let network = Network::new(sweep, rank, rows);
+    let network = planned(sweep.pixels().collect(), rank, rows);
     // In cycles a pixel, roughly.
-    let lanes = (256 / input.dtype.size()).min(sweep.image[2]);
+    let lanes = (256 / dtype.size()).min(sweep.image[2]);
     let by_network = 8 * network.gates.len() / (rows * lanes);
-    (by_network < 100 + 5 * sweep.chords(2).len()).then_some(network)
+    (by_network < 100 + 5 * sweep.chords(2).len()).then_some(Selector::Planned(network))
+}
+
+fn planned(window: Vec<[usize; 3]>, rank: usize, rows: usize) -> Arc<Network> {
+    type Key = (Vec<[usize; 3]>, usize, usize);
+    static CACHE: LazyLock<Mutex<FxHashMap<Key, Arc<Network>>>> = LazyLock::new(Mutex::default);
+    let mut cache = lock(&CACHE);
+    if cache.len() > MAX_CACHED {
+        cache.clear();
+    }
+    cache
+        .entry((window, rank, rows))
+        .or_insert_with_key(|key| Arc::new(Network::new(&key.0, rank, rows)))
+        .clone()
+}
+
+#[inline(always)]
+fn lesser<T: Lane>(a: T, b: T) -> T {
+    if a < b { a } else { b }
+}
+
+#[inline(always)]
+fn greater<T: Lane>(a: T, b: T) -> T {
+    if a > b { a } else { b }
 }
 
 /// Where a value is in the scratch. A pixel's place moves with the block.
@@ -79,35 +115,42 @@ fn assign_slots(
     (steps, results, count)
 }
 
-pub(super) fn run<T: Lane>(
-    sweep: Sweep,
-    input: &Dense,
-    working: &Working,
-    network: &Network,
-) -> Result<HostBlock> {
-    let (block, rows) = (block_of::<T>(), network.results.len());
+pub(super) fn run<T: Lane>((sweep, input, working): Job, selector: &Selector) -> Result<HostBlock> {
+    let (block, reader) = (block_of::<T>(), Reader::<T>::new(input, working)?);
+    let rows = if let Selector::Planned(network) = selector { network.results.len() } else { ROWS };
     let mut sides = Padded::for_rows::<T>(sweep).sides;
     sides[1] = sides[1].next_multiple_of(rows);
     let padded = Padded::new(sweep, sides, block / 4);
-    let (steps, results, slots) = assign_slots(network, &padded, block);
-    let reader = Reader::new(input, working)?;
+    let (steps, results, slots) = match selector {
+        Selector::Planned(network) => assign_slots(network, &padded, block),
+        Selector::Compiled => Default::default(),
+    };
     for_each_tile(input.size, sweep.image, sides, &|mut tile| {
         let mut scratch = Scratch::new::<T>(padded.size() + (slots + 1) * block)?;
         let (scratch, [depth, height, width]) = (scratch.aligned(), tile.extent);
         padded.gather(&reader, &tile, &mut scratch[slots * block..]);
         for (z, y) in (0..depth).flat_map(|z| (0..height).step_by(rows).map(move |y| (z, y))) {
+            let targets = &mut tile.rows[z * height + y..(z + 1) * height];
             for x in (0..width).step_by(block) {
                 let corner = slots * block + padded.offset([z, y, x]);
+                if const { is_compiled_for(T::DTYPE) }
+                    && let Selector::Compiled = selector
+                {
+                    let row = |z, y| &scratch[corner + padded.offset([z, y, 0])..];
+                    with_vector!(T, LANES => {
+                        let found = vectorised(#[inline(always)] || medians::<T, { 4 * LANES }>(sweep.extent, row));
+                        targets.iter_mut().zip(&found).for_each(|(to, found)| reader.write(found, &mut to[x..]));
+                    });
+                    continue;
+                }
                 vectorised(
                     #[inline(always)]
                     || with_vector!(T, LANES => run_steps::<T, { 4 * LANES }>(&steps, scratch, corner)),
                 );
-                for (row, result) in
-                    tile.rows[z * height + y..(z + 1) * height].iter_mut().zip(&results)
-                {
+                for (to, result) in targets.iter_mut().zip(&results) {
                     reader.write(
                         &scratch[result.offset + (corner & result.moves)..][..block],
-                        &mut row[x..],
+                        &mut to[x..],
                     );
                 }
             }
@@ -125,10 +168,10 @@ fn run_steps<T: Lane, const BLOCK: usize>(steps: &[Step], scratch: &mut [T], cor
         };
         let (a, b) = (block(a), block(b));
         if let Some(slot) = step.outputs[0] {
-            store(&mut scratch[slot as usize..][..BLOCK], &a, &b, |a, b| if a < b { a } else { b });
+            store(&mut scratch[slot as usize..][..BLOCK], &a, &b, lesser);
         }
         if let Some(slot) = step.outputs[1] {
-            store(&mut scratch[slot as usize..][..BLOCK], &a, &b, |a, b| if a > b { a } else { b });
+            store(&mut scratch[slot as usize..][..BLOCK], &a, &b, greater);
         }
     }
 }

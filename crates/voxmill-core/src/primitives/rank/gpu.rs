@@ -1,12 +1,11 @@
 //! Writes a small window's network as a kernel, and launches the search for a large one.
 
 use super::Statistic;
-use super::network::{Network, Wire};
+use super::network::Network;
 use crate::array::Dense;
 use crate::backend::{Gpu, Source, arguments, opencl_type};
 use crate::primitives::Mode;
 use crate::primitives::window::{Job, Sweep, Working, chord_launch, sweep_launch};
-use std::fmt::Write;
 use voxmill_base::Result;
 use voxmill_driver::Buffer;
 
@@ -70,13 +69,16 @@ fn by_network(gpu: Gpu, job: Job, rank: usize, rows: usize) -> Result<Buffer> {
     let kernels =
         gpu.generated(&format!("rank{dtype}{is_constant}{extent:?}{cells} {rank} {rows}"), || {
             let ([depth, height, width], name) = (extent, opencl_type(dtype));
+let network = Network::new(&job.0.pixels().collect::<Vec<_>>(), rank, rows);
+let (statements, results) = network.statements("const Value", |[z, y, x]| format!("LOAD({z}, {y}, {x})"));
             format!(
                 "#define T {name}\n#define SOURCE T\n#define T_IS_FLOAT {}\n#define T_BITS {}\n\
              #define IS_CONSTANT {is_constant}\n#define ROWS {rows}\n#define DEPTH {depth}\n\
-             #define HEIGHT {height}\n#define WIDTH {width}\n#define NETWORK {}\n{NETWORK}",
+             #define HEIGHT {height}\n#define WIDTH {width}\n#define NETWORK {}\n#define RESULTS {}\n{NETWORK}",
                 u8::from(dtype.is_float()),
                 8 * dtype.size(),
-                statements(&Network::new(job.0, rank, rows)),
+                statements.join(" \\\n"),
+results.join(", "),
             )
         })?;
     sweep_launch(
@@ -85,27 +87,4 @@ fn by_network(gpu: Gpu, job: Job, rank: usize, rows: usize) -> Result<Buffer> {
         (rows, 8 * selected.len()),
         arguments![&[x, y, z, 0]],
     )
-}
-
-/// Each pixel is loaded where it is first needed, which keeps few values alive.
-fn statements(network: &Network) -> String {
-    let (mut text, mut loaded) = (String::new(), rustc_hash::FxHashSet::default());
-    let mut name = |wire, text: &mut String| match wire {
-        Wire::Gate(number, side) => format!("g{number}_{side}"),
-        Wire::Pixel([z, y, x]) => {
-            if loaded.insert(wire) {
-                let _ = writeln!(text, "const Value p{z}_{y}_{x} = LOAD({z}, {y}, {x}); \\");
-            }
-            format!("p{z}_{y}_{x}")
-        }
-    };
-    for gate in &network.gates {
-        let [a, b] = gate.inputs.map(|wire| name(wire, &mut text));
-        for (side, pick) in ["LESSER", "GREATER"].iter().enumerate().filter(|it| gate.is_used[it.0])
-        {
-            let _ = writeln!(text, "const Value g{}_{side} = {pick}({a}, {b}); \\", gate.number);
-        }
-    }
-    let results: Vec<_> = network.results.iter().map(|&wire| name(wire, &mut text)).collect();
-    text + &format!("const Value results[] = {{{}}};", results.join(", "))
 }

@@ -51,9 +51,9 @@ fn run(
         let working = Working::for_order(dtype, Extreme::Greatest, constant);
         Ok(match device.gpu()? {
             Some(gpu) => gpu::run(gpu, sweep, dense, working, statistic)?.into(),
-            None => match cpu::quick_network(sweep, dense, statistic) {
+            None => match cpu::quick_network(sweep, working.dtype, statistic) {
                 Some(network) => {
-                    with_lane!(working.dtype, T => cpu::run::<T>(sweep, dense, &working, &network))
+                    with_lane!(working.dtype, T => cpu::run::<T>((sweep, dense, &working), &network))
                 }
                 None => tally::run(sweep, dense, &working.into_bits(), statistic),
             }?

@@ -3,8 +3,8 @@
 
 #if T_IS_FLOAT
 typedef T Value;
-#define LESSER fmin
-#define GREATER fmax
+#define lesser fmin
+#define greater fmax
 #define FLIP(value) (value)
 #else
 // Narrower types would be widened again for each comparison.
@@ -13,8 +13,8 @@ typedef uint Value;
 #else
 typedef T Value;
 #endif
-#define LESSER min
-#define GREATER max
+#define lesser min
+#define greater max
 #define FLIP(value) ((Value)(value) ^ (Value)flip)
 #endif
 
@@ -38,5 +38,6 @@ KERNEL select_rank(SWEEP_PARAMETERS, long4 first) {
     FIND_OFFSETS(rows, HEIGHT + ROWS - 1, column.y + first.y, borders.y, grid.width)
     FIND_OFFSETS(columns, WIDTH, column.x + first.x, borders.x, 1)
     NETWORK
+    const Value results[] = {RESULTS};
     STORE_COLUMN(RESULT)
 }

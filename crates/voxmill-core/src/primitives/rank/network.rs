@@ -4,14 +4,11 @@
 //! too low or too high to be anyone's result are forgotten, and each half of the column goes on with
 //! the pixels that its own windows share (Adams, "Fast median filters using separable sorting
 //! networks", 2021). Equal gates are made once, and those that no result needs are dropped.
+//!
+//! The build script uses this file too, so it depends on nothing else in the crate.
 
-use crate::primitives::window::Sweep;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use std::ops::Range;
-use std::sync::{Arc, LazyLock, Mutex};
-use voxmill_base::lock;
-
-const MAX_CACHED: usize = 32;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum Wire {
@@ -35,34 +32,45 @@ pub(super) struct Network {
 }
 
 impl Network {
-    /// For `rows` results. The footprint's box has at most 2^15 pixels a side.
-    pub fn new(sweep: Sweep, rank: usize, rows: usize) -> Arc<Self> {
-        type Key = (Vec<[usize; 3]>, usize, usize);
-        static CACHE: LazyLock<Mutex<FxHashMap<Key, Arc<Network>>>> = LazyLock::new(Mutex::default);
-        let key = (sweep.pixels().collect(), rank, rows);
-        if let Some(known) = lock(&CACHE).get(&key) {
-            return known.clone();
-        }
-        let mut builder = Builder {
-            sweep,
-            window: &key.0,
-            made: FxHashMap::default(),
-            gates: Vec::new(),
-            results: Vec::new(),
-        };
+    /// For `rows` results. The window's pixels are in row-major order, in a box of at most 2^15 a side.
+    pub fn new(window: &[[usize; 3]], rank: usize, rows: usize) -> Self {
+        let mut builder =
+            Builder { window, made: FxHashMap::default(), gates: Vec::new(), results: Vec::new() };
         builder.select(0..rows, &[], Vec::new(), rank);
-        let network = Arc::new(builder.without_unused_gates());
-        let mut cache = lock(&CACHE);
-        if cache.len() == MAX_CACHED {
-            cache.clear();
+        builder.without_unused_gates()
+    }
+
+    /// The gates as declarations that call `lesser` and `greater`, and the results' names. Each pixel
+    /// is loaded where it is first needed, which keeps few values alive.
+    pub fn statements(
+        &self,
+        declare: &str,
+        load: impl Fn([u16; 3]) -> String,
+    ) -> (Vec<String>, Vec<String>) {
+        let (mut lines, mut loaded) = (Vec::new(), FxHashSet::default());
+        let mut name = |wire, lines: &mut Vec<String>| match wire {
+            Wire::Gate(number, side) => format!("g{number}_{side}"),
+            Wire::Pixel(at @ [z, y, x]) => {
+                if loaded.insert(at) {
+                    lines.push(format!("{declare} p{z}_{y}_{x} = {};", load(at)));
+                }
+                format!("p{z}_{y}_{x}")
+            }
+        };
+        for gate in &self.gates {
+            let [a, b] = gate.inputs.map(|wire| name(wire, &mut lines));
+            for (side, pick) in
+                ["lesser", "greater"].iter().enumerate().filter(|it| gate.is_used[it.0])
+            {
+                lines.push(format!("{declare} g{}_{side} = {pick}({a}, {b});", gate.number));
+            }
         }
-        cache.insert(key, network.clone());
-        network
+        let results = self.results.iter().map(|&wire| name(wire, &mut lines)).collect();
+        (lines, results)
     }
 }
 
 struct Builder<'a> {
-    sweep: Sweep<'a>,
     window: &'a [[usize; 3]],
     made: FxHashMap<[Wire; 2], u32>,
     gates: Vec<Gate>,
@@ -80,8 +88,7 @@ impl Builder<'_> {
         rank: usize,
     ) {
         let is_in_all = |&[z, y, x]: &[usize; 3]| {
-            rows.clone()
-                .all(|row| y >= row && self.sweep.selected[self.sweep.cell([z, y - row, x])])
+            rows.clone().all(|row| y >= row && self.window.binary_search(&[z, y - row, x]).is_ok())
         };
         let first_window = self.window.iter().map(|&[z, y, x]| [z, y + rows.start, x]);
         let shared: Vec<_> = first_window.filter(is_in_all).collect();

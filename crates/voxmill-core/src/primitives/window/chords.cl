@@ -14,36 +14,31 @@ typedef struct { int patches, pixels, pitch; } Counts;
 
 // A file may redefine this, to change each value on its way into the tile.
 #define ADAPT(value) (value)
-// Loads that a work-item has under way at once.
-#define BATCH 12
 
-#define LOAD_TILE(patch)                                                                                       \
-    {                                                                                                          \
-        const long width = grid.width, height = grid.height;                                                   \
-        const int columns = min(width - left_edge, (long)lanes) + patch.width - 1;                             \
-        const int rows = min(height - top_edge, (long)(GROUP >> grid.lane_bits) * SPAN) + patch.height - 1;    \
-        const int step = GROUP / columns, first_row = LOCAL_ID / columns, at = LOCAL_ID - first_row * columns; \
-        const long x = index_or_constant(left_edge + patch.x + at, borders.x), y = top_edge + patch.y;         \
-        const long z = index_or_constant(plane + patch.z, borders.z);                                          \
-        GLOBAL(SOURCE) from = source + ((x | z) < 0 ? 0 : z * height * width + x);                             \
-        __local R* to = tile + at * counts.pitch;                                                              \
-        const bool is_inside = (x | z) >= 0 && y >= 0 && y + rows <= height;                                   \
-        for (int row = first_row < step ? first_row : rows; row < rows; row += BATCH * step) {                 \
-            R values[BATCH];                                                                                   \
-            if (is_inside) {                                                                                   \
-                GLOBAL(SOURCE) next = from + (y + row) * width;                                                \
-                EACH(k, BATCH) {                                                                               \
-                    if (row + k * step < rows) values[k] = FLIP(*next, flip);                                  \
-                    next += step * width;                                                                      \
-                }                                                                                              \
-            } else {                                                                                           \
-                EACH(k, BATCH) if (row + k * step < rows) {                                                    \
-                    const long inside = index_or_constant(y + row + k * step, borders.y);                      \
-                    values[k] = (x | z | inside) < 0 ? outside : FLIP(from[inside * width], flip);             \
-                }                                                                                              \
-            }                                                                                                  \
-            EACH(k, BATCH) if (row + k * step < rows) to[row + k * step] = ADAPT(values[k]);                   \
-        }                                                                                                      \
+// Work-items take a column of the tile each, and every `step`th row: first those in the image.
+#define LOAD_TILE(patch)                                                                                         \
+    {                                                                                                            \
+        const int columns = min(grid.width - left_edge, (long)lanes) + patch.width - 1;                          \
+        const int rows = min(grid.height - top_edge, (long)(GROUP >> grid.lane_bits) * SPAN) + patch.height - 1; \
+        const int step = GROUP / columns, first = LOCAL_ID / columns, at = LOCAL_ID - first * columns;           \
+        const long x = index_or_constant(left_edge + patch.x + at, borders.x), y = top_edge + patch.y;           \
+        const long z = index_or_constant(plane + patch.z, borders.z), width = grid.width;                        \
+        const int begin = clamp(-y, 0L, (long)rows), end = clamp(grid.height - y, (long)begin, (long)rows);      \
+        const bool is_outside = (x | z) < 0;                                                                     \
+        GLOBAL(SOURCE) top = source + (is_outside ? 0 : z * grid.height * width + x);                            \
+        __local R* to = tile + at * counts.pitch;                                                                \
+        if (first < step) {                                                                                      \
+            GLOBAL(SOURCE) next = top + (y + begin + first) * width;                                             \
+            _Pragma("unroll 8") for (int row = begin + first; row < end; row += step, next += step * width) {    \
+                const R value = FLIP(*next, flip);                                                               \
+                to[row] = ADAPT(is_outside ? outside : value);                                                   \
+            }                                                                                                    \
+            _Pragma("unroll 1") for (int past = first; past < rows - end + begin; past += step) {                \
+                const int row = past < begin ? past : past - begin + end;                                        \
+                const long inside = index_or_constant(y + row, borders.y);                                       \
+                to[row] = ADAPT(is_outside | (inside < 0) ? outside : FLIP(top[inside * width], flip));          \
+            }                                                                                                    \
+        }                                                                                                        \
     }
 
 #define TAKE_COLUMN_IN_TILE                                               \

@@ -1,0 +1,42 @@
+//! Writes the selection networks of the usual medians as Rust, so that they run in registers.
+
+#[allow(dead_code)]
+#[path = "src/primitives/rank/network.rs"]
+mod network;
+
+use network::Network;
+use std::fmt::Write;
+use std::path::Path;
+
+const BOXES: [[usize; 3]; 3] = [[1, 3, 3], [1, 5, 5], [3, 3, 3]];
+const ROWS: usize = 4;
+
+fn main() -> Result<(), Box<dyn std::error::Error>> {
+    let mut arms = String::new();
+    for [depth, height, width] in BOXES {
+        let cells = 0..depth * height * width;
+        let window: Vec<_> =
+            cells.map(|at| [at / width / height, at / width % height, at % width]).collect();
+        let network = Network::new(&window, window.len() / 2, ROWS);
+        let (statements, results) =
+            network.statements("let", |[z, y, x]| format!("row_{z}_{y}[lane + {x}]"));
+        writeln!(arms, "[{depth}, {height}, {width}] => {{")?;
+        for (z, y) in (0..depth).flat_map(|z| (0..height + ROWS - 1).map(move |y| (z, y))) {
+            writeln!(arms, "let row_{z}_{y} = &row({z}, {y})[..BLOCK + {width} - 1];")?;
+        }
+        writeln!(arms, "for lane in 0..BLOCK {{\n{}", statements.join("\n"))?;
+        for (row, result) in results.iter().enumerate() {
+            writeln!(arms, "results[{row}][lane] = {result};")?;
+        }
+        writeln!(arms, "}}\n}}")?;
+    }
+    let text = format!(
+        "const BOXES: &[[usize; 3]] = &{BOXES:?};\nconst ROWS: usize = {ROWS};\n\
+         #[allow(clippy::identity_op, clippy::needless_range_loop)]\n#[inline(always)]\n\
+         fn medians<'a, T: Lane, const BLOCK: usize>(\
+         extent: [usize; 3], row: impl Fn(usize, usize) -> &'a [T]) -> [[T; BLOCK]; ROWS] {{\n\
+         let mut results = [[T::default(); BLOCK]; ROWS];\nmatch extent {{\n{arms}_ => {{}}\n}}\nresults\n}}\n"
+    );
+    println!("cargo::rerun-if-changed=src/primitives/rank/network.rs");
+    Ok(std::fs::write(Path::new(&std::env::var("OUT_DIR")?).join("medians.rs"), text)?)
+}
