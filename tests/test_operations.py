@@ -131,7 +131,6 @@ def test_no_pixels_cross_to_the_host(opencl, row):
     image = row.image(shape, row.dtypes[0], 3)
     arguments = [on_device(argument, "image") for argument in row.arguments(image)]
     for options in calls(row, image):
-        options = {name: on_device(value, "buffer") for name, value in options.items()}
         before = opencl.stats()["bytes_downloaded"]
         getattr(vm, row.name)(*arguments, **options)
         assert opencl.stats()["bytes_downloaded"] - before < image.size // 8, options

@@ -7,7 +7,7 @@ from skimage import morphology, restoration
 from support import DTYPES, blobs, noise
 from windows import each_mode, exact, nan_wins, on_last_and_first_axis, ragged, values_under
 
-from . import Comparison, close, same
+from . import Comparison, close, in_float64, same
 
 FLAT = [
     {"size": 3},
@@ -67,9 +67,18 @@ def grey(name):
     return Comparison(name, oracle, FLAT, non_finite=WITH_NAN[name])
 
 
+def under_structure(spread):
+    return lambda mask, structure, **options: spread(mask, structure.shape, **options)
+
+
 def with_heights(name):
-    # NaN and integers are in test_morphology.py.
-    return Comparison(name, getattr(ndimage, name), WITH_HEIGHTS, close, dtypes=["float64"])
+    """Integers are in test_morphology.py."""
+    with_nan = composed(
+        nan_wins(ndimage.grey_erosion, under_structure(ndimage.maximum_filter)),
+        nan_wins(ndimage.grey_dilation, under_structure(ndimage.grey_dilation)),
+    )
+    oracle, floats = in_float64(getattr(ndimage, name)), ["float32", "float64"]
+    return Comparison(name, oracle, WITH_HEIGHTS, close, dtypes=floats, non_finite=with_nan[name])
 
 
 def mask_of(shape, dtype, seed):
