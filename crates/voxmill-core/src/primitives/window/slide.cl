@@ -8,6 +8,8 @@
 #define ROWS SPAN
 #define CHUNK 8
 #define EACH(i, count) UNROLL for (int i = 0; i < (count); i++)
+// Unrolled by a CPU's driver too, for the short loops in which a long window spends its time.
+#define EACH_HOT(i, count) _Pragma("unroll") for (int i = 0; i < (count); i++)
 
 // What registers and local memory hold. Narrower types would be widened again for each step.
 #if T_BITS < 32
@@ -41,7 +43,7 @@ typedef T R;
 #endif
 
 INLINE void fetch_along(R* to, int count, __local const R* from) {
-    EACH(k, CHUNK) if (k < count) to[k] = from[k];
+    EACH_HOT(k, CHUNK) if (k < count) to[k] = from[k];
 }
 #define FETCH_ALONG(to, at, count) fetch_along(to, count, stretch + (at))
 
@@ -87,7 +89,7 @@ INLINE void fetch_along(R* to, int count, __local const R* from) {
 typedef struct { T last, pairs[2], fours[4]; } Doubling;
 
 INLINE void sums_of_eight(T* sums, const T* values, Doubling* state) {
-    EACH(k, CHUNK) {
+    EACH_HOT(k, CHUNK) {
         const T pair = state->last + values[k], four = state->pairs[k % 2] + pair;
         sums[k] = state->fours[k % 4] + four;
         state->last = values[k], state->pairs[k % 2] = pair, state->fours[k % 4] = four;
@@ -108,10 +110,10 @@ INLINE void sums_of_eight(T* sums, const T* values, Doubling* state) {
                 sums_of_eight(sums + SPAN - CHUNK, values, &state);             \
             }                                                                   \
             for (int done = 0; done < doubled; done += CHUNK) {                 \
-                EACH(i, SPAN - CHUNK) sums[i] = sums[i + CHUNK];                \
+                EACH_HOT(i, SPAN - CHUNK) sums[i] = sums[i + CHUNK];            \
                 FETCH(values, done + SPAN - 1, CHUNK);                          \
                 sums_of_eight(sums + SPAN - CHUNK, values, &state);             \
-                EACH(i, SPAN) results[i] += sums[i];                            \
+                EACH_HOT(i, SPAN) results[i] += sums[i];                        \
             }                                                                   \
         }                                                                       \
         if (doubled < (taps)) SLIDE_TAPS(FETCH, doubled, (taps) - doubled, ADD) \
