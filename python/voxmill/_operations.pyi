@@ -1082,8 +1082,8 @@ def gaussian_gradient_magnitude(
     cval : a number
         The value past the edges in the mode `constant`.
     axes : a whole number, or a list of them
-        The axes to filter, by default all. Lists of values follow this order. Unlike in SciPy,
-        the other axes are not smoothed.
+        The axes to filter, by default all. Lists of values follow this order, and the other
+        axes are not smoothed.
     truncate : a number of at least 0
         Where the Gaussian is cut off, in standard deviations.
     radius : a whole number of at least 0, or a list of them
@@ -1112,8 +1112,8 @@ def gaussian_laplace(
     input : an array
         The image.
     sigma : a number of at least 0, or a list of them
-        The Gaussian's standard deviation in pixels. As in SciPy, an axis with 0 adds the
-        smoothed image itself: leave it out of `axes` instead.
+        The Gaussian's standard deviation in pixels. As in SciPy, an axis with 0 counts the
+        smoothed image itself as its derivative: leave it out of `axes` instead.
     out : an array
         An array of the result's shape to write into. It may be an input. Also `output`.
     mode : one of reflect, constant, nearest, mirror, wrap, grid-mirror, grid-constant, grid-
@@ -1122,7 +1122,8 @@ def gaussian_laplace(
     cval : a number
         The value past the edges in the mode `constant`.
     axes : a whole number, or a list of them
-        The axes to filter, by default all. Lists of values follow this order.
+        The axes to filter, by default all. Lists of values follow this order, and the other
+        axes are not smoothed.
     truncate : a number of at least 0
         Where the Gaussian is cut off, in standard deviations.
     radius : a whole number of at least 0, or a list of them

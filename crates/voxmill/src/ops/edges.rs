@@ -85,73 +85,53 @@ pub fn laplace(
     combined(input, terms.collect::<Result<_>>()?, |sum, term| sum + term)
 }
 
-/// The sum of a Gaussian's second derivatives along the axes. Bright blobs give negative values.
-///
-/// The result is float32 unless the input is float64.
-#[operation(reach = Window(gaussian_reach(input, &axes, &sigma, truncate, &radius)))]
-pub fn gaussian_laplace(
-    /// The image.
-    input: &Array,
-    /// The Gaussian's standard deviation in pixels. As in SciPy, an axis with 0 adds the smoothed
-    /// image itself: leave it out of `axes` instead.
-    #[param(NonNegative)]
-    sigma: PerAxis<f64>,
-    out: Out,
-    /// How the image continues past its edges. A list has the mode for each axis's derivative.
-    #[param(default = "reflect")]
-    mode: PerAxis<Mode>,
-    /// The value past the edges in the mode `constant`.
-    #[param(default = 0.0)]
-    cval: Scalar,
-    /// The axes to filter, by default all. Lists of values follow this order.
-    #[param(keyword)]
-    axes: Option<PerAxis<i64>>,
-    /// Where the Gaussian is cut off, in standard deviations.
-    #[param(default = 4.0, NonNegative)]
-    truncate: f64,
-    /// Where it is cut off in pixels, in place of `truncate`.
-    #[param(NonNegative)]
-    radius: Option<PerAxis<usize>>,
-) -> Result<Array> {
-    let (gaussian, modes) = gaussian_of(input, &axes, &sigma, &mode, truncate, &radius)?;
-    let terms = gaussian.derivatives(input, 2, modes.into_iter().enumerate(), cval)?;
-    combined(input, terms, |sum, term| sum + term)
+/// Declares operations that combine a Gaussian's derivatives of one order along each axis.
+macro_rules! gaussian_derivatives {
+    ($($(#[doc = $doc:tt])+ $name:ident, order = $order:literal, |$input:ident, $terms:ident| $body:expr;)+) => {$(
+        $(#[doc = $doc])+
+        ///
+        /// The result is float32 unless the input is float64.
+        #[operation(reach = Window(gaussian_reach($input, &axes, &sigma, truncate, &radius)))]
+        pub fn $name(
+            /// The image.
+            $input: &Array,
+            /// The Gaussian's standard deviation in pixels. As in SciPy, an axis with 0 counts the smoothed
+            /// image itself as its derivative: leave it out of `axes` instead.
+            #[param(NonNegative)]
+            sigma: PerAxis<f64>,
+            out: Out,
+            /// How the image continues past its edges. A list has the mode for each axis's derivative.
+            #[param(default = "reflect")]
+            mode: PerAxis<Mode>,
+            /// The value past the edges in the mode `constant`.
+            #[param(default = 0.0)]
+            cval: Scalar,
+            /// The axes to filter, by default all. Lists of values follow this order, and the other axes
+            /// are not smoothed.
+            #[param(keyword)]
+            axes: Option<PerAxis<i64>>,
+            /// Where the Gaussian is cut off, in standard deviations.
+            #[param(default = 4.0, NonNegative)]
+            truncate: f64,
+            /// Where it is cut off in pixels, in place of `truncate`.
+            #[param(NonNegative)]
+            radius: Option<PerAxis<usize>>,
+        ) -> Result<Array> {
+            let (gaussian, modes) = gaussian_of($input, &axes, &sigma, &mode, truncate, &radius)?;
+            let $terms = gaussian.derivatives($input, $order, modes.into_iter().enumerate(), cval)?;
+            $body
+        }
+    )+};
 }
 
-/// The length of the gradient of the image, smoothed with a Gaussian.
-///
-/// The result is float32 unless the input is float64.
-#[operation(reach = Window(gaussian_reach(input, &axes, &sigma, truncate, &radius)))]
-pub fn gaussian_gradient_magnitude(
-    /// The image.
-    input: &Array,
-    /// The Gaussian's standard deviation in pixels. As in SciPy, an axis with 0 counts the smoothed
-    /// image itself as its derivative: leave it out of `axes` instead.
-    #[param(NonNegative)]
-    sigma: PerAxis<f64>,
-    out: Out,
-    /// How the image continues past its edges. A list has the mode for each axis's derivative.
-    #[param(default = "reflect")]
-    mode: PerAxis<Mode>,
-    /// The value past the edges in the mode `constant`.
-    #[param(default = 0.0)]
-    cval: Scalar,
-    /// The axes to filter, by default all. Lists of values follow this order. Unlike in SciPy, the
-    /// other axes are not smoothed.
-    #[param(keyword)]
-    axes: Option<PerAxis<i64>>,
-    /// Where the Gaussian is cut off, in standard deviations.
-    #[param(default = 4.0, NonNegative)]
-    truncate: f64,
-    /// Where it is cut off in pixels, in place of `truncate`.
-    #[param(NonNegative)]
-    radius: Option<PerAxis<usize>>,
-) -> Result<Array> {
-    let (gaussian, modes) = gaussian_of(input, &axes, &sigma, &mode, truncate, &radius)?;
-    match &gaussian.derivatives(input, 1, modes.into_iter().enumerate(), cval)?[..] {
+gaussian_derivatives! {
+    /// The sum of a Gaussian's second derivatives along the axes. Bright blobs give negative values.
+    gaussian_laplace, order = 2, |input, terms| combined(input, terms, |sum, term| sum + term);
+    /// The length of the gradient of the image, smoothed with a Gaussian.
+    gaussian_gradient_magnitude, order = 1, |input, gradient| match &gradient[..] {
         [slope] => slope.abs().eval(),
-        gradient => combined(input, gradient.to_vec(), Expr::hypot),
-    }
+        _ => combined(input, gradient, Expr::hypot),
+    };
 }
 
 fn gaussian_of(

@@ -15,40 +15,34 @@ enum SortKind {
 
 choices!(SortKind { "stable" => Any, "quicksort" => Any, "mergesort" => Any, "heapsort" => Any });
 
-/// The elements in increasing order along an axis, with NaN last.
-#[operation(reach = Whole)]
-pub fn sort(
-    /// The array.
-    a: &Array,
-    /// The axis to sort along, or `None` for all elements in one row.
-    #[param(default = -1)]
-    axis: Option<i64>,
-    /// NumPy's choice of algorithm, which makes no difference here.
-    #[param(changes_result)]
-    kind: Option<SortKind>,
-) -> Result<Array> {
-    let _ = kind;
-    let (a, axis) = along_one_axis(a, axis)?;
-    sorter::elements(&a, axis)
+macro_rules! sorts {
+    ($($(#[doc = $doc:tt])+ $name:ident => $sort:path;)+) => {$(
+        $(#[doc = $doc])+
+        #[operation(reach = Whole)]
+        pub fn $name(
+            /// The array.
+            a: &Array,
+            /// The axis to sort along, or `None` for all elements in one row.
+            #[param(default = -1)]
+            axis: Option<i64>,
+            /// NumPy's choice of algorithm, which makes no difference here.
+            #[param(changes_result)]
+            kind: Option<SortKind>,
+        ) -> Result<Array> {
+            let _ = kind;
+            let (a, axis) = along_one_axis(a, axis)?;
+            $sort(&a, axis)
+        }
+    )+};
 }
 
-/// The positions along an axis that put the elements in increasing order, as int64.
-///
-/// NaN comes last, and equal elements keep their order.
-#[operation(reach = Whole)]
-pub fn argsort(
-    /// The array.
-    a: &Array,
-    /// The axis to sort along, or `None` for all elements in one row.
-    #[param(default = -1)]
-    axis: Option<i64>,
-    /// NumPy's choice of algorithm, which makes no difference here.
-    #[param(changes_result)]
-    kind: Option<SortKind>,
-) -> Result<Array> {
-    let _ = kind;
-    let (a, axis) = along_one_axis(a, axis)?;
-    sorter::positions(&a, axis)
+sorts! {
+    /// The elements in increasing order along an axis, with NaN last.
+    sort => sorter::elements;
+    /// The positions along an axis that put the elements in increasing order, as int64.
+    ///
+    /// NaN comes last, and equal elements keep their order.
+    argsort => sorter::positions;
 }
 
 /// Integers that span up to this many values are counted, and not sorted.

@@ -6,6 +6,7 @@ use super::Statistic;
 use crate::array::Dense;
 use crate::backend::native::{HostBlock, vectorised};
 use crate::backend::with_size;
+use crate::primitives::sort::keys::{Coding, Key};
 use crate::primitives::window::{Lane, Padded, Reader, Scratch, Sweep, Working, for_each_tile};
 use voxmill_base::Result;
 
@@ -18,7 +19,7 @@ pub(super) fn run(
     with_size!(working.dtype, T => run_as::<T>(sweep, input, working, statistic))
 }
 
-fn run_as<T: Lane + Into<u64>>(
+fn run_as<T: Lane + Key>(
     sweep: Sweep,
     input: &Dense,
     working: &Working,
@@ -30,18 +31,17 @@ fn run_as<T: Lane + Into<u64>>(
     };
     let padded = Padded::new(sweep, [side(0, 16), side(1, 32), side(2, 128)], 1);
     let (reader, window) = (Reader::<T>::new(input, working)?, Window::new(&padded));
-    let sign = u64::from(working.result.is_float()) << (8 * size_of::<T>() - 1);
-    // A float's bits are in order once the negative ones are reversed and put first.
-    let key = |value: T| match value.into() {
-        bits if bits & sign != 0 => !bits & (sign - 1),
-        bits => bits | sign,
-    };
+    // The reader has already put signed integers in order.
+    let coding = if working.result.is_float() { Coding::of(working.result) } else { Coding::NONE };
     for_each_tile(input.size, sweep.image, padded.sides, &|mut tile| {
         let mut scratch = Scratch::new::<T>(padded.size())?;
         let values = &mut scratch.aligned()[..padded.size()];
         values.fill(reader.outside);
         padded.gather(&reader, &tile, values);
-        let sorted = Sorted::new(values.iter().map(|&it| key(it)).zip(0..).collect(), statistic);
+        let sorted = Sorted::new(
+            values.iter().map(|&it| it.encoded(coding).bits()).zip(0..).collect(),
+            statistic,
+        );
         let starts: Vec<_> = (0..tile.rows.len()).map(|row| padded.row_start(&tile, row)).collect();
         let found = sorted.find(&window, &starts, tile.extent[2], statistic);
         for (row, found) in tile.rows.iter_mut().zip(found.chunks(tile.extent[2])) {

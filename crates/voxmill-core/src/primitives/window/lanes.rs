@@ -3,7 +3,7 @@
 use super::Fold;
 use crate::backend::Number;
 use crate::backend::native::{self, HostBlock, vectorised};
-use voxmill_base::{DType, Result};
+use voxmill_base::{Element, Result};
 
 /// Bytes that one turn of a loop makes: four of the widest vectors.
 const BLOCK: usize = 256;
@@ -16,9 +16,7 @@ pub(crate) const fn block_of<T>() -> usize {
 }
 
 /// A working type.
-pub(crate) trait Lane: Number {
-    const DTYPE: DType;
-
+pub(crate) trait Lane: Number + Element {
     fn from_weight(weight: f64) -> Self;
     fn flipped(self, bits: Self) -> Self;
     /// An integer stops at 0.
@@ -29,10 +27,8 @@ pub(crate) trait Lane: Number {
 }
 
 macro_rules! integer_lanes {
-    ($($rust:ty: $dtype:ident),+) => {$(
+    ($($rust:ty),+) => {$(
         impl Lane for $rust {
-            const DTYPE: DType = DType::$dtype;
-
             fn from_weight(weight: f64) -> Self {
                 weight as Self
             }
@@ -51,10 +47,8 @@ macro_rules! integer_lanes {
 }
 
 macro_rules! float_lanes {
-    ($($rust:ty: $dtype:ident),+) => {$(
+    ($($rust:ty),+) => {$(
         impl Lane for $rust {
-            const DTYPE: DType = DType::$dtype;
-
             fn from_weight(weight: f64) -> Self {
                 weight as Self
             }
@@ -84,8 +78,8 @@ macro_rules! float_lanes {
     )+};
 }
 
-integer_lanes!(u8: U8, u16: U16, u32: U32, u64: U64);
-float_lanes!(f32: F32, f64: F64);
+integer_lanes!(u8, u16, u32, u64);
+float_lanes!(f32, f64);
 
 /// Evaluates `$body` with `$T` naming a working type.
 macro_rules! with_lane {
