@@ -4,6 +4,7 @@ from fractions import Fraction
 
 import numpy as np
 from skimage import exposure, filters
+from skimage.exposure._adapthist import clip_histogram
 
 from support import assert_same
 
@@ -42,9 +43,8 @@ def equalized_by_peer(image, **options):
     return low + result * (high - low) if np.ptp(result) else image
 
 
-def equalized_without_limit(image, kernel_size=None, clip_limit=0, nbins=256):
-    """From the definition: a tile's table is its cumulative histogram, weighted by a tent."""
-    assert clip_limit == 0
+def equalized_in_float64(image, kernel_size=None, clip_limit=0.01, nbins=256):
+    """A tile's table is its cumulative histogram as scikit-image clips it, weighted by a tent."""
     low, high = finite_range(image)
     if low == high:
         return image
@@ -58,13 +58,16 @@ def equalized_without_limit(image, kernel_size=None, clip_limit=0, nbins=256):
     result = 0 * bins
     for index in np.ndindex(*tiles):
         own = padded[tuple(map(slice, index * tile, np.add(index, 1) * tile))]
-        own = np.sort(own[~np.isnan(own)])
+        counts = np.bincount(own[~np.isnan(own)].astype(int), minlength=nbins)
+        whole = counts.sum()
+        if clip_limit:
+            counts = clip_histogram(counts, max(int(clip_limit * own.size), 1))
         tents = [
             np.maximum(1 - np.abs(place - at), 0) for place, at in zip(places, index, strict=True)
         ]
         near = np.ix_(*map(np.flatnonzero, tents))
         weight = np.prod(np.meshgrid(*(it[it > 0] for it in tents), indexing="ij"), axis=0)
-        part, whole = np.searchsorted(own, bins[near], "right"), own.size
+        part = np.minimum(np.cumsum(counts), whole)[np.nan_to_num(bins[near]).astype(int)]
         result[near] += weight * (part * TOP // whole if whole else bins[near] * TOP // nbins)
     least, most = finite_range(result)
     return low + (result - least) / (most - least) * (high - low) if most > least else image
@@ -107,6 +110,16 @@ def same_or_close(actual, expected, image):
         assert_same(actual, expected)
 
 
+LIMITED_OPTIONS = [
+    {"kernel_size": 9},
+    {"kernel_size": 16, "clip_limit": 0.05, "nbins": 100},
+    {"kernel_size": 40, "clip_limit": 0.002},
+    {"kernel_size": 24, "nbins": 9000, "clip_limit": 0.02},
+    {"kernel_size": 5, "clip_limit": 0.3, "nbins": 7},
+    lambda image: {"kernel_size": (7, 30, 12)[: image.ndim]} if image.shape[-1] > 4 else None,
+    lambda image: {} if min(image.shape) > 30 else None,
+]
+
 COMPARISONS = [
     Comparison(
         "unsharp_mask",
@@ -122,27 +135,18 @@ COMPARISONS = [
     Comparison(
         "equalize_adapthist",
         by_brightness(equalized_by_peer),
-        [
-            {"kernel_size": 9},
-            {"kernel_size": 16, "clip_limit": 0.05, "nbins": 100},
-            {"kernel_size": 40, "clip_limit": 0.002},
-            {"kernel_size": 24, "nbins": 9000, "clip_limit": 0.02},
-            {"kernel_size": 5, "clip_limit": 0.3, "nbins": 7},
-            lambda image: (
-                {"kernel_size": (7, 30, 12)[: image.ndim]} if image.shape[-1] > 4 else None
-            ),
-            lambda image: {} if min(image.shape) > 30 else None,
-        ],
+        LIMITED_OPTIONS,
         within_truncation,
         scene,
         dtypes=["uint16", "bool", "uint8", "int8", "int16", "float64"],
     ),
     Comparison(
         "equalize_adapthist",
-        by_brightness(equalized_without_limit),
+        by_brightness(equalized_in_float64),
         [
             {"kernel_size": 8, "clip_limit": 0},
             lambda image: {"clip_limit": 0, "nbins": 33} if image.ndim < 3 else None,
+            *LIMITED_OPTIONS,
         ],
         close,
         scene,
