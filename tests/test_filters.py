@@ -174,6 +174,16 @@ def test_the_mean_of_equal_integers_is_exact(device):
         assert_same(result, np.full((60, 60, 60), 65533, np.float32))
 
 
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+def test_a_mean_near_the_end_of_its_type_does_not_overflow(device, dtype):
+    if dtype == "float64" and not device.has_float64:
+        dtype = "float32"
+    scale, unit = np.finfo(dtype).max * 0.9, np.random.default_rng(0).uniform(0.9, 1, (9, 40, 70))
+    for size in (2, 3, 16, 37):
+        expected = ndimage.uniform_filter(unit, size) * float(scale)
+        assert_close(vm.uniform_filter((unit * scale).astype(dtype), size), expected)
+
+
 def test_a_bright_pixel_leaves_no_trail_in_a_box_mean(device):
     image = np.ones((60, 300), np.float32)
     image[5, 5] = 1e30

@@ -95,6 +95,7 @@ flat_windowed! {
     /// The variance of the values in a box or footprint around each pixel.
     ///
     /// This is the mean squared distance from their mean, and stays accurate on a large offset. The
-    /// result is float32 unless the input is float64.
+    /// result is float32 unless the input is float64. In float32, values beyond 1e25 can make it
+    /// overflow even where they are all equal.
     fn variance_filter(input, cval;) |window| footprint::variance(input, &window.footprint()?, cval);
 }

@@ -2,7 +2,7 @@
 
 use crate::backend::native::{HostBlock, vectorised};
 use crate::primitives::window::{
-    Fold, Job, Lane, Padded, Reader, Scratch, Stage, Stages, Tap, for_each_tile,
+    Fold, Job, Lane, Padded, Reader, Scratch, Stage, Stages, Tap, for_each_tile, shrink_for,
 };
 use std::cmp::Reverse;
 use std::ops::{Add, Mul, Sub};
@@ -10,8 +10,11 @@ use voxmill_base::Result;
 
 pub(super) fn fold<T: Lane>(job: Job, fold: Fold, weights: &[f64]) -> Result<HostBlock> {
     let padded = Padded::for_rows::<T>(job.0);
-    let stages =
-        if fold == Fold::Maximum { by_chords(&padded) } else { by_pixels(&padded, weights) };
+    let stages = if fold == Fold::Maximum {
+        by_chords(&padded)
+    } else {
+        by_pixels(&padded, |cell| weights[cell])
+    };
     by_rows(job, &padded, fold, &stages, &|_, _: &mut [T]| {})
 }
 
@@ -38,8 +41,8 @@ fn by_rows<T: Lane>(
     })
 }
 
-fn by_pixels(padded: &Padded, weights: &[f64]) -> Vec<Stage> {
-    let weight = |pixel| weights.get(padded.sweep.cell(pixel)).copied().unwrap_or(1.0);
+fn by_pixels(padded: &Padded, weight_of: impl Fn(usize) -> f64) -> Vec<Stage> {
+    let weight = |pixel| weight_of(padded.sweep.cell(pixel));
     let tap = |pixel| Tap { level: 0, offset: padded.offset(pixel), weight: weight(pixel) };
     vec![Stage { taps: padded.sweep.pixels().map(tap).collect(), overhang: 0 }]
 }
@@ -76,8 +79,8 @@ where
     T: Lane + Add<Output = T> + Sub<Output = T> + Mul<Output = T>,
 {
     const LANES: usize = 32;
-    let padded = Padded::for_rows::<T>(job.0);
-    let stages = by_pixels(&padded, &[]);
+    let (padded, shrink) = (Padded::for_rows::<T>(job.0), shrink_for(job.0.pixels().count()));
+    let stages = by_pixels(&padded, |_| shrink);
     let (taps, zero) = (&stages[0].taps, T::default());
     let inverse = T::from_weight(1.0 / taps.len() as f64);
     by_rows(job, &padded, Fold::Mean, &stages, &|source, row: &mut [T]| {

@@ -24,10 +24,10 @@ KERNEL fold_chords(CHORD_PARAMETERS) {
     ADD_CHORDS(totals)
 #elif defined(VARIANCE)
     // Two passes, the second corrected for the rounding of the mean (Chan, Golub and LeVeque 1983).
-    const T inverse = (T)1 / counts.pixels;
+    const T inverse = (T)1 / counts.pixels, shrink = shrink_for(counts.pixels);
     T means[SPAN] = {0}, drifts[SPAN] = {0};
     ADD_CHORDS(means)
-    EACH(i, SPAN) means[i] = mean_of(means[i], counts.pixels, inverse);
+    EACH(i, SPAN) means[i] = mean_of(means[i], shrink * counts.pixels, inverse / shrink);
     FOR_EACH_CHORD({
         T results[SPAN] = {0};
         SLIDE_TAPS(FETCH_ALONG, 0, taps, DEVIATE)

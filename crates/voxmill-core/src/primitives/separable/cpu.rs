@@ -7,6 +7,7 @@ use super::{Filter, Pass};
 use crate::backend::native::HostBlock;
 use crate::primitives::window::{
     Fold, Lane, Reader, Scratch, Stage, Stages, Tap, Tile, block_of, fold_taps, for_each_tile,
+    shrink_for,
 };
 use voxmill_base::{Result, threads};
 
@@ -107,6 +108,10 @@ fn levels(pass: &Pass, fold: Fold) -> Vec<Level> {
         }
     }
     levels.push((pass.taps, taps));
+    if fold == Fold::Mean {
+        let on_input = levels.iter_mut().flat_map(|it| &mut it.1).filter(|tap| tap.level == 0);
+        on_input.for_each(|tap| tap.weight = shrink_for(pass.taps));
+    }
     levels
 }
 

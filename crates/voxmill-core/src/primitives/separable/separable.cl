@@ -17,7 +17,7 @@ INLINE void fetch_down(R* to, int at, int count, const Column* column) {
     const bool is_inside = row >= 0 && row + CHUNK <= column->edges.length;
     if (is_inside) {
         GLOBAL(SOURCE) next = column->top + row * stride;
-        EACH(k, CHUNK) {
+        EACH_HOT(k, CHUNK) {
             if (k < count) to[k] = FLIP(*next, column->flip);
             next += stride;
         }
@@ -38,21 +38,22 @@ typedef struct { int first, taps; } Window;
         Window down, INPUT(T) down_weights
 
 #ifdef MEAN
-#define FINISH(taps)                                                   \
-    if ((taps) > 1) {                                                  \
-        const T inverse = (T)1 / (taps);                               \
-        EACH(i, SPAN) results[i] = mean_of(results[i], taps, inverse); \
+#define FOLD(FETCH, taps)                                                           \
+    const T shrink = (taps) > 1 ? shrink_for(taps) : 1, count = shrink * (taps);    \
+    SLIDE(FETCH, taps)                                                              \
+    if ((taps) > 1) {                                                               \
+        const T inverse = 1 / count;                                                \
+        EACH(i, SPAN) results[i] = mean_of(results[i], count, inverse);             \
     }
 #else
-#define FINISH(taps)
+#define FOLD SLIDE
 #endif
 
 #define SLIDE_WINDOW(FETCH, window, its_weights) \
     {                                            \
         GLOBAL(T) weights = its_weights;         \
         EACH(i, SPAN) results[i] = START;        \
-        SLIDE(FETCH, window.taps)                \
-        FINISH(window.taps)                      \
+        FOLD(FETCH, window.taps)                 \
     }
 
 // Along any axis. Neighbouring work-items take neighbouring columns, 2^lane_bits of them a group.

@@ -22,6 +22,12 @@ pub(crate) enum Fold {
     LoweredMaximum,
 }
 
+/// The factor on each of a mean's `count` terms, which keeps their sum from overflowing. It is a
+/// power of two, and so rounds nothing.
+pub(crate) fn shrink_for(count: usize) -> f64 {
+    0.5f64.powi((usize::BITS - count.leading_zeros()) as i32)
+}
+
 /// How pixels are read for folding.
 ///
 /// Sums are made in floats. Comparisons are made in floats or unsigned integers after flipping some

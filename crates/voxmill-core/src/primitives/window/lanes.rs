@@ -1,6 +1,6 @@
 //! The native inner loop: shifted slices are folded into accumulators that stay in SIMD registers.
 
-use super::Fold;
+use super::{Fold, shrink_for};
 use crate::backend::Number;
 use crate::backend::native::{self, HostBlock, vectorised};
 use voxmill_base::{Element, Result};
@@ -22,7 +22,8 @@ pub(crate) trait Lane: Number + Element {
     /// An integer stops at 0.
     fn lowered(self, depth: Self) -> Self;
     /// Sums are made in floats only.
-    fn add_taps(_fold: Fold, _target: &mut [Self], _source: &[Self], _taps: &[(usize, Self)]) {}
+    fn add_taps(_target: &mut [Self], _source: &[Self], _taps: &[(usize, Self)]) {}
+    /// Turns sums of `count` shrunken terms into means.
     fn divide(_values: &mut [Self], _count: usize) {}
 }
 
@@ -63,16 +64,17 @@ macro_rules! float_lanes {
                 self - depth
             }
 
-            fn add_taps(fold: Fold, target: &mut [Self], source: &[Self], taps: &[(usize, Self)]) {
+            fn add_taps(target: &mut [Self], source: &[Self], taps: &[(usize, Self)]) {
                 let add = |a: Self, b| a + b;
-                match fold {
-                    Fold::Mean => fold_with(target, source, taps, 0.0, |sum, _, it| sum + it, add),
-                    _ => fold_with(target, source, taps, 0.0, |sum, weight, it| sum + weight * it, add),
+                match taps.iter().all(|tap| tap.1 == 1.0) {
+                    true => fold_with(target, source, taps, 0.0, |sum, _, it| sum + it, add),
+                    false => fold_with(target, source, taps, 0.0, |sum, weight, it| sum + weight * it, add),
                 }
             }
 
             fn divide(values: &mut [Self], count: usize) {
-                vectorised(#[inline(always)] || values.iter_mut().for_each(|it| *it /= count as Self));
+                let count = (count as f64 * shrink_for(count)) as Self;
+                vectorised(#[inline(always)] || values.iter_mut().for_each(|it| *it /= count));
             }
         }
     )+};
@@ -117,7 +119,7 @@ pub(crate) fn fold_taps<T: Lane>(fold: Fold, target: &mut [T], source: &[T], tap
             let step = |greatest, depth, value: T| greater(greatest, value.lowered(depth));
             fold_with(target, source, taps, T::LOWEST, step, greater);
         }
-        _ => T::add_taps(fold, target, source, taps),
+        _ => T::add_taps(target, source, taps),
     }
 }
 

@@ -12,7 +12,7 @@ pub use fold::Extreme;
 pub use footprint::Footprint;
 
 pub(super) use chords::chord_launch;
-pub(super) use fold::{Fold, Working};
+pub(super) use fold::{Fold, Working, shrink_for};
 pub(super) use footprint::Sweep;
 pub(super) use lanes::{
     Lane, Scratch, Stage, Stages, Tap, block_of, fold_taps, with_lane, with_vector,

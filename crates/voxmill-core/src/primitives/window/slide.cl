@@ -86,22 +86,24 @@ INLINE void fetch_along(R* to, int count, __local const R* from) {
 // Sums of eight neighbours are made by doubling, for three additions each, and shared by all the
 // windows that hold them. Unlike a running sum, this rounds the same wherever the image starts, and
 // lets neither NaN nor a large value's error out of its windows.
-typedef struct { T last, pairs[2], fours[4]; } Doubling;
+typedef struct { T shrink, last, pairs[2], fours[4]; } Doubling;
 
 INLINE void sums_of_eight(T* sums, const T* values, Doubling* state) {
     EACH_HOT(k, CHUNK) {
-        const T pair = state->last + values[k], four = state->pairs[k % 2] + pair;
+        const T value = state->shrink * values[k], pair = state->last + value;
+        const T four = state->pairs[k % 2] + pair;
         sums[k] = state->fours[k % 4] + four;
-        state->last = values[k], state->pairs[k % 2] = pair, state->fours[k % 4] = four;
+        state->last = value, state->pairs[k % 2] = pair, state->fours[k % 4] = four;
     }
 }
 
-#define ADD(i, weight, value) results[i] += (value)
+// Values are summed times the caller's `shrink`.
+#define ADD(i, weight, value) results[i] += shrink * (value)
 #define SLIDE(FETCH, taps)                                                      \
     {                                                                           \
         const int doubled = (taps) < 2 * CHUNK ? 0 : (taps) / CHUNK * CHUNK;    \
         if (doubled) {                                                          \
-            Doubling state = {0};                                               \
+            Doubling state = {shrink};                                          \
             T values[CHUNK] = {0}, sums[SPAN];                                  \
             FETCH(values + 1, 0, CHUNK - 1);                                    \
             sums_of_eight(sums + SPAN - CHUNK, values, &state);                 \
@@ -127,9 +129,11 @@ INLINE void sums_of_eight(T* sums, const T* values, Doubling* state) {
         R head[count], tail[count], running = START;                                       \
         EACH(c, (count) / CHUNK) FETCH(head + c * CHUNK, (from) + c * CHUNK, CHUNK);       \
         for (int at = (count); at < (taps); at += CHUNK) {                                 \
-            EACH(k, CHUNK) tail[k] = START;                                                \
+            EACH_HOT(k, CHUNK) tail[k] = START;                                            \
             FETCH(tail, (from) + at, (taps) - at);                                         \
-            EACH(k, CHUNK) running = GREATER(running, tail[k]);                            \
+            EACH_HOT(k, 4) tail[k] = GREATER(tail[k], tail[k + 4]);                        \
+            EACH_HOT(k, 2) tail[k] = GREATER(tail[k], tail[k + 2]);                        \
+            running = GREATER(running, GREATER(tail[0], tail[1]));                         \
         }                                                                                  \
         EACH(c, (count) / CHUNK)                                                           \
             FETCH(tail + c * CHUNK, (from) + (taps) + c * CHUNK, (count) - 1 - c * CHUNK); \
@@ -157,6 +161,9 @@ INLINE void sums_of_eight(T* sums, const T* values, Doubling* state) {
 #endif
 
 #if T_IS_FLOAT
+// See fold.rs.
+INLINE T shrink_for(int count) { return as_float((95 + clz(count)) << 23); }
+
 // One correction makes this as good as a division, so the mean of equal integers is exact.
 INLINE T mean_of(T sum, T count, T inverse) {
     const T rough = sum * inverse;
