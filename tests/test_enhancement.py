@@ -153,6 +153,22 @@ def test_a_flat_image_has_no_features(device, shape):
         assert_same(operation(flat), flat)
 
 
+@pytest.mark.parametrize("constant_along", [(0,), (1,), (2,), (0, 1), (1, 2)])
+def test_tubeness_where_an_eigenvalue_is_zero(device, constant_along):
+    shape = (19, 30, 40)
+    section = noise([1 if axis in constant_along else length for axis, length in enumerate(shape)])
+    image = np.broadcast_to(section, shape).copy()
+    assert_close(vm.sato(image, [1.1]), filters.sato(image.astype(float), [1.1]), image)
+
+
+def test_tubeness_of_slanting_sheets(device):
+    """Without float64 no direction's curvature is exactly 0 here, and the root shows it."""
+    z, y, x = np.indices((19, 30, 40))
+    image = np.sin(0.3 * z + 0.5 * y + 0.4 * x).astype(np.float32)
+    error = np.abs(vm.sato(image, [1.1]).numpy() - filters.sato(image.astype(float), [1.1])).max()
+    assert error < (1e-5 if device.has_float64 else 1e-3)
+
+
 def test_a_scale_far_below_a_pixel_sees_nothing(device):
     assert not vm.frangi(PLANE, [1e-20]).numpy().any()
 

@@ -1580,7 +1580,8 @@ def variance_filter(
     """The variance of the values in a box or footprint around each pixel.
 
     This is the mean squared distance from their mean, and stays accurate on a large offset. The
-    result is float32 unless the input is float64.
+    result is float32 unless the input is float64. In float32, values beyond 1e25 can make it
+    overflow even where they are all equal.
 
     Parameters
     ----------
@@ -3772,8 +3773,8 @@ def sato(
 
     It is the Hessian's eigenvalue across the ridge, or in 3D the geometric mean of the two,
     times the square of the scale. The result is float32 unless the image is float64. A window
-    that is not finite gives NaN. Where one of the two eigenvalues is almost 0, the root
-    magnifies its rounding error, to at most 1e-3 of the image's largest magnitude.
+    that is not finite gives NaN. In 3D the root magnifies the rounding error of an eigenvalue
+    near 0, so the work is done in float64 where the device has it.
 
     Parameters
     ----------

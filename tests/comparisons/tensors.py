@@ -22,7 +22,9 @@ def pairs(ndim, order="rc"):
     return list(itertools.combinations_with_replacement(axes, 2))
 
 
-def hessian(image, sigma=1, mode="constant", cval=0, order="rc", use_gaussian_derivatives=False):
+def hessian(
+    image, sigma=1, mode="constant", cval=0, order="rc", use_gaussian_derivatives=False, cut=5.5
+):
     if has_peer(image):
         return np.array(
             feature.hessian_matrix(image, sigma, mode, cval, order, use_gaussian_derivatives)
@@ -31,7 +33,7 @@ def hessian(image, sigma=1, mode="constant", cval=0, order="rc", use_gaussian_de
 
     def derivative(values, axis):
         if use_gaussian_derivatives:
-            orders, radii = np.eye(image.ndim, dtype=int)[axis], np.ceil(5.5 * half).astype(int)
+            orders, radii = np.eye(image.ndim, dtype=int)[axis], np.ceil(cut * half).astype(int)
             return ndimage.gaussian_filter(values, half, orders, None, mode, cval, radius=radii)
         return np.gradient(values, axis=axis) if values.shape[axis] > 1 else values - values
 
@@ -65,10 +67,10 @@ def elements_of(image):
     return (np.stack([np.roll(image, shift * shift) for shift in shifts]),)
 
 
-def curvatures(image, sigmas=(1, 3, 5, 7, 9), black_ridges=True, mode="reflect", cval=0):
+def curvatures(image, sigmas=(1, 3, 5, 7, 9), black_ridges=True, mode="reflect", cval=0, cut=5.5):
     for sigma in sigmas:
         signed = image if black_ridges else -image
-        yield sigma, eigenvalues(hessian(signed, sigma, mode, cval, "rc", True))
+        yield sigma, eigenvalues(hessian(signed, sigma, mode, cval, "rc", True, cut))
 
 
 def sato(image, **options):
@@ -77,7 +79,7 @@ def sato(image, **options):
     across = max(image.ndim - 1, 1)
     scales = [
         sigma**2 * np.maximum(values[:across], 0).prod(axis=0) ** (1 / across)
-        for sigma, values in curvatures(image, **options)
+        for sigma, values in curvatures(image, **options, cut=8 if image.ndim == 3 else 5.5)
     ]
     return np.max(scales, axis=0)
 
@@ -109,22 +111,6 @@ def frangi(image, alpha=0.5, beta=0.5, gamma=None, **options):
 def close_vesselness(actual, expected, image):
     assert expected.mask.sum() <= 8 + expected.size // 100 or min(expected.shape) < 6
     close_to_own_size(actual, np.where(expected.mask, actual.numpy(), expected.data), image)
-
-
-def close_tubeness(actual, expected, image):
-    """In 3D it is the root of a product, whose slope has no bound near 0."""
-    if image.ndim < 3:
-        return close(actual, expected, image)
-    squares = [np.square(it, dtype=np.float64) for it in (actual.numpy(), expected)]
-    size = max(
-        np.nanmax(expected, initial=0), np.abs(image[np.isfinite(image)] * 1.0).max(initial=0)
-    )
-    np.testing.assert_allclose(*squares, rtol=0, atol=1e-6 * float(size) ** 2)
-    is_clear = expected > 1e-3 * size
-    np.testing.assert_allclose(
-        actual.numpy()[is_clear], expected[is_clear], rtol=0, atol=1e-5 * size
-    )
-    assert actual.dtype == (np.float64 if image.dtype == np.float64 else np.float32)
 
 
 TENSOR_OPTIONS = [
@@ -182,5 +168,5 @@ COMPARISONS = [
         close_vesselness,
         noise,
     ),
-    Comparison("sato", in_float64(sato), RIDGE_OPTIONS, close_tubeness, scene),
+    Comparison("sato", in_float64(sato), RIDGE_OPTIONS, close, scene),
 ]

@@ -53,12 +53,12 @@ impl Gaussian {
         Self::along((0..image.ndim()).collect(), sigma, "sigma")
     }
 
-    /// The one that, applied twice, smooths by `sigma`. It is cut off where the result's type ends its precision.
-    pub fn half_of(image: &Array, sigma: &PerAxis<f64>) -> Result<Self> {
+    /// The one that, applied twice, smooths by `sigma`. It is cut off where the precision of `dtype` ends.
+    pub fn half_of(image: &Array, sigma: &PerAxis<f64>, dtype: DType) -> Result<Self> {
         let Self { axes, sigmas, .. } = Self::of_all_axes(image, sigma)?;
         // A narrower one has the same weights, but would count as leaving its axis alone.
         let sigmas: Vec<_> = sigmas.iter().map(|sigma| sigma.max(1e-3) / 2f64.sqrt()).collect();
-        let truncate = if image.dtype() == DType::F64 { 8.0 } else { 5.5 };
+        let truncate = if dtype == DType::F64 { 8.0 } else { 5.5 };
         let radii = sigmas.iter().map(|sigma| (truncate * sigma).ceil() as usize).collect();
         Ok(Self { axes, sigmas, radii })
     }

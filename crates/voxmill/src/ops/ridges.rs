@@ -3,7 +3,7 @@
 use super::derivatives::Gaussian;
 use super::finite::finite_range;
 use crate::registry::Out;
-use crate::{Array, Mode, PerAxis, Result, Scalar};
+use crate::{Array, DType, Expr, Mode, PerAxis, Result, Scalar};
 use voxmill_base::error;
 use voxmill_core::primitives::tensor::{self, Measure};
 use voxmill_core::primitives::volume;
@@ -15,7 +15,7 @@ use voxmill_macros::operation;
 /// the Hessian is not multiplied by the square of the scale. The result is float32 unless the image
 /// is float64. A window that is not finite gives NaN.
 #[operation(reach = Window(match gamma {
-    Some(_) => widest_reach(image, &sigmas),
+    Some(_) => widest_reach(image, &sigmas, image.dtype()),
     None => Ok(image.shape().to_vec()),
 }))]
 pub fn frangi(
@@ -45,15 +45,16 @@ pub fn frangi(
     cval: Scalar,
     out: Out,
 ) -> Result<Array> {
+    let scales = (&sigmas, image.dtype());
     if let Some(gamma) = gamma {
         let measure = |_: &[Array], _| Ok(Measure::Frangi([alpha, beta, gamma]));
-        return greatest_over_scales(image, &sigmas, black_ridges, mode, cval, measure);
+        return greatest_over_scales(image, scales, black_ridges, mode, cval, measure);
     }
     // The default gamma would make ridges of rounding errors, so keep an offset from causing any.
     let [low, high] = finite_range(image)?.map(Scalar::to_f64);
     let image = if mode == Mode::Constant { image } else { &(image - low).eval()? };
     let mut first = None;
-    greatest_over_scales(image, &sigmas, black_ridges, mode, cval, |hessian, _| {
+    greatest_over_scales(image, scales, black_ridges, mode, cval, |hessian, _| {
         if let Some(measure) = first {
             return Ok(measure);
         }
@@ -67,9 +68,9 @@ pub fn frangi(
 ///
 /// It is the Hessian's eigenvalue across the ridge, or in 3D the geometric mean of the two, times
 /// the square of the scale. The result is float32 unless the image is float64. A window that is not
-/// finite gives NaN. Where one of the two eigenvalues is almost 0, the root magnifies its rounding
-/// error, to at most 1e-3 of the image's largest magnitude.
-#[operation(reach = Window(widest_reach(image, &sigmas)))]
+/// finite gives NaN. In 3D the root magnifies the rounding error of an eigenvalue near 0, so the work
+/// is done in float64 where the device has it.
+#[operation(reach = Window(widest_reach(image, &sigmas, precision_of_sato(image))))]
 pub fn sato(
     /// The image, of 1 to 3 axes.
     image: &Array,
@@ -88,13 +89,21 @@ pub fn sato(
     #[param(keyword)] out: Out,
 ) -> Result<Array> {
     let measure = |_: &[Array], sigma: f64| Ok(Measure::Sato(sigma * sigma));
-    greatest_over_scales(image, &sigmas, black_ridges, mode, cval, measure)
+    let (dtype, scales) = (image.dtype().float_result(), (&sigmas, precision_of_sato(image)));
+    let working = if image.device().has_float64() { scales.1 } else { dtype };
+    let image = if working == dtype { image } else { &Expr::from(image).astype(working).eval()? };
+    let best = greatest_over_scales(image, scales, black_ridges, mode, cval, measure)?;
+    if working == dtype { Ok(best) } else { Expr::from(best).astype(dtype).eval() }
+}
+
+fn precision_of_sato(image: &Array) -> DType {
+    if image.ndim() == 3 { DType::F64 } else { image.dtype().float_result() }
 }
 
 /// Only one scale's Hessian is held at a time, and its eigenvalues are never stored.
 fn greatest_over_scales(
     image: &Array,
-    sigmas: &PerAxis<f64>,
+    (sigmas, precision): (&PerAxis<f64>, DType),
     black_ridges: bool,
     mode: Mode,
     cval: Scalar,
@@ -104,13 +113,14 @@ fn greatest_over_scales(
     let (sign, mut best) = (if black_ridges { 1.0 } else { -1.0 }, None);
     for &sigma in sigmas.listed() {
         let cval = (sign * cval.to_f64()).into();
-        let hessian = Gaussian::half_of(image, &sigma.into())?.hessian(image, mode, cval, false)?;
+        let hessian = Gaussian::half_of(image, &sigma.into(), precision)?
+            .hessian(image, mode, cval, false)?;
         best = Some(tensor::measure(&hessian, sign, measure_for(&hessian, sigma)?, best.as_ref())?);
     }
     best.ok_or_else(|| error!(Value, "sigmas is empty, and must hold at least one scale"))
 }
 
-fn widest_reach(image: &Array, sigmas: &PerAxis<f64>) -> Result<Vec<usize>> {
+fn widest_reach(image: &Array, sigmas: &PerAxis<f64>, precision: DType) -> Result<Vec<usize>> {
     let widest = sigmas.listed().iter().copied().fold(0.0, f64::max);
-    Ok(Gaussian::half_of(image, &widest.into())?.reach(image, 2, 0))
+    Ok(Gaussian::half_of(image, &widest.into(), precision)?.reach(image, 2, 0))
 }

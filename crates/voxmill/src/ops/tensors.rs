@@ -38,7 +38,7 @@ impl TensorOrder {
 /// The result holds the matrix's upper triangle by rows along a new first axis: yy, yx and xx in 2D,
 /// and six elements in 3D. It is float32 unless the image is float64.
 #[operation(reach = Window(Ok(match use_gaussian_derivatives {
-    Some(true) => Gaussian::half_of(image, &sigma)?.reach(image, 2, 0),
+    Some(true) => Gaussian::half_of(image, &sigma, image.dtype())?.reach(image, 2, 0),
     _ => Gaussian::of_all_axes(image, &sigma)?.reach(image, 1, 2),
 })))]
 pub fn hessian_matrix(
@@ -69,7 +69,8 @@ pub fn hessian_matrix(
     if sigma.listed().contains(&0.0) {
         bail!(Value, "sigma is 0, and must be above 0 with use_gaussian_derivatives");
     }
-    let elements = Gaussian::half_of(image, &sigma)?.hessian(image, mode, cval, is_reversed)?;
+    let elements =
+        Gaussian::half_of(image, &sigma, image.dtype())?.hessian(image, mode, cval, is_reversed)?;
     super::stack(elements).run()
 }
 

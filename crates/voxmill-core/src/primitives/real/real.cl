@@ -7,9 +7,11 @@ typedef VECTOR(T, 4) T4;
 #if T_BITS == 64
 #define REAL(literal) literal
 #define LEAST_NORMAL DBL_MIN
+#define EPSILON DBL_EPSILON
 #else
 #define REAL(literal) literal##f
 #define LEAST_NORMAL FLT_MIN
+#define EPSILON FLT_EPSILON
 #endif
 
 #define QUICK(function) QUICK_IN(T, function)

@@ -47,7 +47,7 @@ fn run_rank<T: Real, const RANK: usize, const ELEMENTS: usize>(job: &Job) -> Res
                 from_fn::<T, RANK, _>(|at| values[at])
             }),
             Task::Norm => measure!(|values| length_of(values)),
-            Task::Sato => measure!(|values| factors[0] * sato::<T, RANK>(values)),
+            Task::Sato => measure!(|values| factors[0] * sato::<T, RANK>(without_noise(values))),
             Task::Frangi => measure!(|values| frangi::<T, RANK>(values, factors)),
         }
         for (to, &before) in targets[0].iter_mut().zip(best.map_or(&[][..], |best| &best[run.at..]))
@@ -127,6 +127,13 @@ fn three_eigenvalues<T: Real>(diagonal: [T; 3], off: [T; 3]) -> [T; 3] {
 #[inline(always)]
 fn sum_of_squares<T: Real>([a, b, c]: [T; 3]) -> T {
     a * a + b * b + c * c
+}
+
+/// A root would magnify the rounding error of a middle eigenvalue that is 0, as a sheet's is.
+#[inline(always)]
+fn without_noise<T: Real>([high, middle, low]: [T; 3]) -> [T; 3] {
+    let is_noise = middle < T::of(2.0) * T::epsilon() * scale_of([high, low]);
+    [high, if is_noise { T::zero() } else { middle }, low]
 }
 
 #[inline(always)]

@@ -84,6 +84,10 @@ KERNEL all_eigenvalues(SHARED_PARAMETERS) {
 
 INLINE T square(T x) { return x * x; }
 
+INLINE T3 without_noise(T3 values) {
+    return (T3)(values.x, values.y < 2 * EPSILON * scale_of(values) ? 0 : values.y, values.z);
+}
+
 INLINE T sato(T3 values) {
     const T3 positive = fmax(values, (T)0);
     return RANK < 3 ? positive.x : QUICK(sqrt)(positive.x) * QUICK(sqrt)(positive.y);
@@ -102,7 +106,9 @@ KERNEL measure(SHARED_PARAMETERS, uint task, T4 factors, INPUT(T) best, uint has
         const T before = has_best ? best[at] : 0;
         for (int i = 0; i < ELEMENTS; i++) m[i] *= factors.x;
         const T3 values = eigenvalues(m);
-        const T found = task == NORM ? length_of(values) : task == SATO ? factors.y * sato(values) : frangi(values, factors.yzw);
+        const T found = task == NORM   ? length_of(values)
+                        : task == SATO ? factors.y * sato(without_noise(values))
+                                       : frangi(values, factors.yzw);
         target[at] = isnan(values.x) ? values.x : GREATER_OF(before, found);
     })
 }
