@@ -33,6 +33,11 @@ impl Table {
         self.names.iter().map(String::as_str).zip(self.columns.iter())
     }
 
+    /// The `label` column; empty if there is none.
+    pub(crate) fn ids(&self) -> &[i64] {
+        if let Some(Column::Int(ids)) = self.column("label") { ids } else { &[] }
+    }
+
     /// A column as reals; empty if there is none.
     pub(crate) fn reals(&self, name: &str) -> Vec<f64> {
         match self.column(name) {

@@ -18,6 +18,7 @@ mod grid;
 pub mod histogram;
 pub mod label;
 mod lines;
+pub mod lookup;
 pub(crate) mod map;
 pub mod matmul;
 pub mod measure;
