@@ -45,6 +45,8 @@ def noise(shape, dtype="float32", seed=0):
         return np.asarray(random.random(shape) < 0.5)
     if dtype.kind == "f":
         return random.normal(0, 100, shape).astype(dtype)
+    if dtype.kind == "c":
+        return (random.normal(0, 100, shape) + 1j * random.normal(0, 100, shape)).astype(dtype)
     limits = np.iinfo(dtype)
     return random.integers(limits.min, limits.max, shape, dtype, endpoint=True)
 

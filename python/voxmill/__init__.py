@@ -35,6 +35,7 @@ from ._numpy import where as where
 abs = _operations.absolute
 around = _operations.round
 bitwise_not = _operations.invert
+conj = _operations.conjugate
 mod = _operations.remainder
 true_divide = _operations.divide
 
@@ -55,6 +56,7 @@ __all__ = [
     "around",
     "asarray",
     "bitwise_not",
+    "conj",
     "current_device",
     "devices",
     "empty",

@@ -11,7 +11,7 @@ _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 # The operations whose parameters are those of NumPy's method.
 _SAME = "all any argmax argmin cumsum max mean min nonzero prod ravel round squeeze std sum"
-_SAME += " swapaxes take var"
+_SAME += " conjugate swapaxes take var"
 
 
 def method(function: _Function) -> _Function:
@@ -124,5 +124,8 @@ def __rmatmul__(self: Array, other: Any) -> Any:
 
 for _name in _SAME.split():
     setattr(Array, _name, getattr(ops, _name))
-for _name in ("clip", "round"):
+setattr(Array, "conj", ops.conjugate)  # noqa: B010
+for _name in ("clip", "conj", "conjugate", "round"):
     setattr(Formula, _name, getattr(Array, _name))
+for _name in ("real", "imag"):
+    setattr(Formula, _name, property(getattr(ops, _name)))

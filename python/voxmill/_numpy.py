@@ -25,9 +25,9 @@ _FOLDS = {
 
 # NumPy's functions that mean the same here. Its `correlate` and `convolve` do not, and libraries
 # use the `_like` forms to get host memory for their compiled code.
-_SAME = """all any argmax argmin astype broadcast_to clip concatenate cumsum expand_dims flatnonzero
-flip histogram isclose max mean median min moveaxis nan_to_num nonzero pad percentile prod ravel
-reshape roll round sort squeeze stack std sum swapaxes take transpose unique var"""
+_SAME = """all angle any argmax argmin astype broadcast_to clip concatenate cumsum expand_dims
+flatnonzero flip histogram isclose max mean median min moveaxis nan_to_num nonzero pad percentile
+prod ravel reshape roll round sort squeeze stack std sum swapaxes take transpose unique var"""
 _OTHER_NAMES = {"amax": "max", "amin": "min", "around": "round"}
 
 
@@ -168,6 +168,8 @@ def _fused_function(
     arguments: tuple[Any, ...],
     options: dict[str, Any],
 ) -> Any:
+    if function in (np.real, np.imag):
+        return getattr(self, function.__name__)
     if function not in _FUNCTIONS:
         raise BadTypeError(f"numpy.{function.__name__} cannot be fused")
     return _FUNCTIONS[function](*arguments, **options)

@@ -18,15 +18,25 @@ pub enum DType {
     I64,
     F32,
     F64,
+    /// complex64: a real and an imaginary float32.
+    C64,
+    /// complex128: a real and an imaginary float64.
+    C128,
 }
 
 impl DType {
-    /// Every type, each after all that it can hold exactly.
+    /// Every real type, each after all that it can hold exactly.
     #[doc(hidden)]
     pub const ALL: &[DType] = {
         use DType::*;
         &[Bool, U8, I8, U16, I16, U32, I32, U64, I64, F32, F64]
     };
+
+    /// The real types and then the complex ones.
+    #[doc(hidden)]
+    pub fn real_and_complex() -> impl Iterator<Item = Self> {
+        Self::ALL.iter().copied().chain([Self::C64, Self::C128])
+    }
 
     /// Bytes an element.
     pub const fn size(self) -> usize {
@@ -34,7 +44,8 @@ impl DType {
             Self::Bool | Self::U8 | Self::I8 => 1,
             Self::U16 | Self::I16 => 2,
             Self::U32 | Self::I32 | Self::F32 => 4,
-            Self::U64 | Self::I64 | Self::F64 => 8,
+            Self::U64 | Self::I64 | Self::F64 | Self::C64 => 8,
+            Self::C128 => 16,
         }
     }
 
@@ -52,13 +63,15 @@ impl DType {
             Self::I64 => "int64",
             Self::F32 => "float32",
             Self::F64 => "float64",
+            Self::C64 => "complex64",
+            Self::C128 => "complex128",
         }
     }
 
     /// The type that has this [`name`](Self::name).
     #[doc(hidden)]
     pub fn named(name: &str) -> Option<Self> {
-        Self::ALL.iter().copied().find(|dtype| dtype.name() == name)
+        Self::real_and_complex().find(|dtype| dtype.name() == name)
     }
 
     /// Whether this is a real floating-point type.
@@ -66,7 +79,12 @@ impl DType {
         matches!(self, Self::F32 | Self::F64)
     }
 
-    /// The least and greatest value of an integer type or of bool; `None` for a float.
+    /// Whether this is a complex type.
+    pub const fn is_complex(self) -> bool {
+        matches!(self, Self::C64 | Self::C128)
+    }
+
+    /// The least and greatest value of an integer type or of bool; `None` for any other.
     #[doc(hidden)]
     pub const fn integer_range(self) -> Option<(i128, i128)> {
         let bits = self.size() * 8;
@@ -76,7 +94,7 @@ impl DType {
             Self::I8 | Self::I16 | Self::I32 | Self::I64 => {
                 Some((-(1 << (bits - 1)), (1 << (bits - 1)) - 1))
             }
-            Self::F32 | Self::F64 => None,
+            Self::F32 | Self::F64 | Self::C64 | Self::C128 => None,
         }
     }
 
@@ -86,10 +104,17 @@ impl DType {
         matches!(self, Self::I8 | Self::I16 | Self::I32 | Self::I64)
     }
 
-    /// The type of a float result computed from this type: float64 only from float64.
+    /// The type of a float result computed from this type: float64 only from float64 or complex128.
+    /// It is also the type of a complex number's parts.
     #[doc(hidden)]
     pub const fn float_result(self) -> Self {
-        if matches!(self, Self::F64) { Self::F64 } else { Self::F32 }
+        if matches!(self, Self::F64 | Self::C128) { Self::F64 } else { Self::F32 }
+    }
+
+    /// The type of a complex result computed from this type, by the same rule.
+    #[doc(hidden)]
+    pub const fn complex_result(self) -> Self {
+        if matches!(self.float_result(), Self::F64) { Self::C128 } else { Self::C64 }
     }
 }
 
@@ -103,7 +128,8 @@ mod sealed {
     pub trait Sealed {}
 }
 
-/// A Rust type that arrays can hold: `bool`, the 8- to 64-bit integers, `f32` and `f64`.
+/// A Rust type that arrays can hold: `bool`, the 8- to 64-bit integers, `f32`, `f64`, and
+/// `[f32; 2]` and `[f64; 2]` for the real and imaginary part of a complex number.
 pub trait Element: sealed::Sealed + bytemuck::NoUninit + Send + Sync {
     /// The matching run-time type.
     const DTYPE: DType;
@@ -131,6 +157,7 @@ macro_rules! numeric_elements {
 
 numeric_elements!(u8 => U8, i8 => I8, u16 => U16, i16 => I16, u32 => U32, i32 => I32);
 numeric_elements!(u64 => U64, i64 => I64, f32 => F32, f64 => F64);
+numeric_elements!([f32; 2] => C64, [f64; 2] => C128);
 
 impl sealed::Sealed for bool {}
 impl Element for bool {
@@ -142,6 +169,8 @@ impl Element for bool {
 }
 
 /// Evaluates `$body` with `$T` naming the Rust type that stores `$dtype` (`u8` for bool).
+///
+/// The type must be real. The registry refuses complex arrays for every parameter that does not ask for them.
 #[macro_export]
 macro_rules! with_type {
     ($dtype:expr, $T:ident => $body:expr) => {
@@ -151,7 +180,8 @@ macro_rules! with_type {
     (@arms $dtype:expr, $T:ident, $body:expr, $($variant:ident $rust:ty),+) => {
         match $dtype {
             $($crate::DType::$variant => { type $T = $rust; $body })+
-            _ => { type $T = u8; $body }
+            $crate::DType::Bool | $crate::DType::U8 => { type $T = u8; $body }
+            other => unreachable!("{other} reached code for real numbers"),
         }
     };
 }

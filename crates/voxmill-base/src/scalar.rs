@@ -14,24 +14,40 @@ pub enum Scalar {
     Int(i128),
     /// A floating-point number.
     Float(f64),
+    /// A complex number's real and imaginary part.
+    Complex(f64, f64),
 }
 
 impl Scalar {
-    /// The nearest `f64`.
+    /// The nearest `f64`, which for a complex number is its real part.
     pub fn to_f64(self) -> f64 {
         match self {
             Self::Bool(value) => f64::from(value),
             Self::Int(value) => value as f64,
-            Self::Float(value) => value,
+            Self::Float(value) | Self::Complex(value, _) => value,
         }
     }
 
-    /// The exact value of an integer or a bool; `None` for a float.
+    /// The real and the imaginary part.
+    pub fn to_complex(self) -> [f64; 2] {
+        match self {
+            Self::Complex(real, imaginary) => [real, imaginary],
+            real => [real.to_f64(), 0.0],
+        }
+    }
+
+    /// Whether the number is of the complex kind, whatever its imaginary part.
+    #[doc(hidden)]
+    pub fn is_complex(self) -> bool {
+        matches!(self, Self::Complex(..))
+    }
+
+    /// The exact value of an integer or a bool; `None` for any other number.
     pub fn to_i128(self) -> Option<i128> {
         match self {
             Self::Bool(value) => Some(value.into()),
             Self::Int(value) => Some(value),
-            Self::Float(_) => None,
+            Self::Float(_) | Self::Complex(..) => None,
         }
     }
 }
@@ -42,6 +58,7 @@ impl fmt::Display for Scalar {
             Self::Bool(value) => value.fmt(f),
             Self::Int(value) => value.fmt(f),
             Self::Float(value) => fmt::Debug::fmt(value, f),
+            Self::Complex(real, imaginary) => write!(f, "({real:?}{imaginary:+?}j)"),
         }
     }
 }

@@ -27,6 +27,7 @@ pub struct Parameter {
     pub starts_keywords: bool,
     pub on_host: bool,
     pub as_stored: bool,
+    pub takes_complex: bool,
     pub changes_result: bool,
 }
 
@@ -76,6 +77,7 @@ impl Parameter {
             starts_keywords: false,
             on_host: false,
             as_stored: false,
+            takes_complex: false,
             changes_result: false,
         };
         for attribute in typed.attrs.iter().filter(|attribute| attribute.path().is_ident("param")) {
@@ -85,6 +87,7 @@ impl Parameter {
                     word if word == "keyword" => parameter.starts_keywords = true,
                     word if word == "host" => parameter.on_host = true,
                     word if word == "as_stored" => parameter.as_stored = true,
+                    word if word == "complex" => parameter.takes_complex = true,
                     word if word == "changes_result" => parameter.changes_result = true,
                     word => parameter.bounds = Some(word.clone()),
                 }

@@ -5,7 +5,7 @@ use crate::error::{raise, unlocked};
 use crate::host::{self, download, dtype_from};
 use crate::storage::{format_from, storage_name, storage_object};
 use pyo3::prelude::*;
-use pyo3::types::PyTuple;
+use pyo3::types::{PyComplex, PyTuple};
 use voxmill::{Array, DType, Device};
 
 pub type Optional<'a, 'py> = Option<&'a Bound<'py, PyAny>>;
@@ -58,6 +58,31 @@ impl PyArray {
     #[getter]
     fn physical_storage(&self, py: Python<'_>) -> &'static str {
         storage_name(py.detach(|| self.0.physical_storage()))
+    }
+
+    /// A view of the real parts, which can be written and assigned to.
+    #[getter]
+    fn real(&self) -> Self {
+        Self(self.0.real())
+    }
+
+    #[setter]
+    fn set_real(&self, value: &Bound<'_, PyAny>) -> PyResult<()> {
+        assign(&self.0.real(), value)
+    }
+
+    /// The same for the imaginary parts. A real array gives zeros.
+    #[getter]
+    fn imag(&self, py: Python<'_>) -> PyResult<Self> {
+        unlocked(py, || self.0.imag()).map(Self)
+    }
+
+    #[setter]
+    fn set_imag(&self, value: &Bound<'_, PyAny>) -> PyResult<()> {
+        if !self.0.dtype().is_complex() {
+            raise!(value.py(), Type, "an array of {} has no imaginary part to set", self.0.dtype());
+        }
+        assign(&self.imag(value.py())?.0, value)
     }
 
     /// A copy of the elements as a new NumPy array, or in `out`, which may have any strides.
@@ -167,6 +192,10 @@ impl PyArray {
         self.item(py)?.extract()
     }
 
+    fn __complex__<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
+        py.get_type::<PyComplex>().call1((self.item(py)?,))
+    }
+
     fn __int__<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
         self.item(py)?.call_method0("__int__")
     }
@@ -178,11 +207,16 @@ pub fn thumbnail(py: Python<'_>, array: &PyArray) -> PyResult<Option<(Vec<u8>, u
     unlocked(py, || voxmill::thumbnail::draw(&array.0))
 }
 
+fn assign(array: &Array, value: &Bound<'_, PyAny>) -> PyResult<()> {
+    let formula = host::assigned_from(value, array.device(), array.dtype())?;
+    unlocked(value.py(), || array.assign(formula))
+}
+
 fn converted(array: &Array, device: &Device, dtype: DType) -> voxmill::Result<Array> {
     match dtype {
         _ if dtype == array.dtype() => array.to_device(device),
         // Only one of the two devices may have float64.
-        DType::F64 => array.to_device(device)?.astype(dtype).eval(),
+        DType::F64 | DType::C128 => array.to_device(device)?.astype(dtype).eval(),
         _ => array.astype(dtype).eval()?.to_device(device),
     }
 }

@@ -10,7 +10,7 @@ use numpy::{
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
-use pyo3::types::{PyBool, PyFloat, PyInt, PyList, PyTuple};
+use pyo3::types::{PyBool, PyComplex, PyFloat, PyInt, PyList, PyTuple};
 use voxmill::{Array, DType, Device, Expr, Scalar};
 
 pub fn numpy(py: Python<'_>) -> PyResult<&Bound<'_, PyModule>> {
@@ -27,18 +27,18 @@ pub fn dtype_from(description: &Bound<'_, PyAny>) -> PyResult<DType> {
     let kind = |dtype: DType| match dtype {
         DType::Bool => b'b',
         _ if dtype.is_float() => b'f',
+        _ if dtype.is_complex() => b'c',
         _ if dtype.is_signed_integer() => b'i',
         _ => b'u',
     };
-    match DType::ALL
-        .iter()
-        .find(|&&dtype| (kind(dtype), dtype.size()) == (descr.kind(), descr.itemsize()))
+    match DType::real_and_complex()
+        .find(|&dtype| (kind(dtype), dtype.size()) == (descr.kind(), descr.itemsize()))
     {
-        Some(&dtype) => Ok(dtype),
+        Some(dtype) => Ok(dtype),
         None => raise!(
             py,
             Type,
-            "arrays hold bool, 8- to 64-bit integers, float32 or float64, not {descr}"
+            "arrays hold bool, 8- to 64-bit integers, float32, float64, complex64 or complex128, not {descr}"
         ),
     }
 }
@@ -134,7 +134,9 @@ pub fn number_from(object: &Bound<'_, PyAny>) -> PyResult<Option<(Scalar, Option
     if !is_plain && object.is_instance(&numpy(py)?.getattr("generic")?)? {
         let (item, dtype) =
             (object.call_method0("item")?, dtype_from(&object.getattr("dtype")?).ok());
-        let is_number = item.is_instance_of::<PyFloat>() || item.is_instance_of::<PyInt>();
+        let is_number = item.is_instance_of::<PyFloat>()
+            || item.is_instance_of::<PyInt>()
+            || item.is_instance_of::<PyComplex>();
         return Ok(if is_number {
             number_from(&item)?.map(|number| (number.0, dtype))
         } else {
@@ -150,6 +152,8 @@ pub fn number_from(object: &Bound<'_, PyAny>) -> PyResult<Option<(Scalar, Option
         Scalar::Int(whole)
     } else if let Ok(real) = object.cast::<PyFloat>() {
         Scalar::Float(real.value())
+    } else if let Ok(complex) = object.cast::<PyComplex>() {
+        Scalar::Complex(complex.real(), complex.imag())
     } else {
         return Ok(None);
     };
@@ -195,8 +199,18 @@ pub fn operand_from(object: &Bound<'_, PyAny>, device: &Device) -> PyResult<Expr
 pub fn assigned_from(object: &Bound<'_, PyAny>, device: &Device, dtype: DType) -> PyResult<Expr> {
     // Converted on the host, a list's integers must fit, and its floats need no float64 on the device.
     let is_list = object.is_instance_of::<PyList>() || object.is_instance_of::<PyTuple>();
-    if is_list || dtype == DType::F32 && object.is_instance_of::<PyUntypedArray>() {
-        let converted = numpy(object.py())?.call_method1("asarray", (object, dtype.name()))?;
+    if is_list
+        || matches!(dtype, DType::F32 | DType::C64) && object.is_instance_of::<PyUntypedArray>()
+    {
+        let numpy = numpy(object.py())?;
+        if !dtype.is_complex() && numpy.call_method1("iscomplexobj", (object,))?.is_truthy()? {
+            raise!(
+                object.py(),
+                Type,
+                "{dtype} cannot hold complex numbers: take their real part or abs first"
+            );
+        }
+        let converted = numpy.call_method1("asarray", (object, dtype.name()))?;
         return operand_from(&converted, device);
     }
     operand_from(object, device)
@@ -206,6 +220,9 @@ pub fn number_object(py: Python<'_>, number: Scalar) -> PyResult<Bound<'_, PyAny
     match number {
         Scalar::Bool(truth) => truth.into_bound_py_any(py),
         Scalar::Int(whole) => whole.into_bound_py_any(py),
+        Scalar::Complex(real, imaginary) => {
+            Ok(PyComplex::from_doubles(py, real, imaginary).into_any())
+        }
         real => real.to_f64().into_bound_py_any(py),
     }
 }

@@ -250,6 +250,9 @@ fn constant_text(value: &Bound<'_, PyAny>) -> PyResult<String> {
         Some(Scalar::Float(real)) if real.is_infinite() => {
             if real < 0.0 { "(-INFINITY)" } else { "INFINITY" }.into()
         }
+        Some(Scalar::Complex(..)) => {
+            raise!(value.py(), Type, "a constant must be real, not {value}")
+        }
         Some(number) if number.to_f64() < 0.0 => format!("({number})"),
         Some(number) => number.to_string(),
         None if value.is_instance_of::<PyString>() => value.extract()?,

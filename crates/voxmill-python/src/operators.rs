@@ -10,7 +10,7 @@ use crate::host::operand_from;
 use pyo3::IntoPyObjectExt;
 use pyo3::basic::CompareOp;
 use pyo3::prelude::*;
-use pyo3::types::PyString;
+use pyo3::types::{PyComplex, PyString};
 use std::ops::{Add, BitAnd, BitOr, BitXor, Div, Mul, Neg, Not, Rem, Shl, Shr, Sub};
 use voxmill::{Array, DType, Expr};
 
@@ -26,7 +26,9 @@ impl<'py> FromPyObject<'_, 'py> for Other<'py> {
         let is_numeric = ["__array__", "__float__", "__len__"]
             .iter()
             .any(|name| object.hasattr(name).unwrap_or(false));
-        if !is_numeric || object.is_instance_of::<PyString>() {
+        if !(is_numeric || object.is_instance_of::<PyComplex>())
+            || object.is_instance_of::<PyString>()
+        {
             raise!(object.py(), Type, "not an array or a number");
         }
         Ok(Self(object.to_owned()))
@@ -63,6 +65,7 @@ impl PyArray {
     fn update(&self, other: &Other, formula: Formula) -> PyResult<()> {
         let kind = |array: &Array| {
             (
+                array.dtype().is_complex(),
                 array.dtype().is_float(),
                 array.dtype().is_signed_integer(),
                 array.dtype() != DType::Bool,

@@ -129,7 +129,11 @@ impl<'a> Parser<'a> {
         });
         let digits = &self.rest[..length.unwrap_or(self.rest.len())];
         let number = digits.parse().map(Scalar::Int).or_else(|_| digits.parse().map(Scalar::Float));
-        let number = number.map_err(|_| self.complain(&format!("{digits:?} is not a number")))?;
+        let imaginary =
+            digits.strip_suffix(['j', 'J']).map(|it| it.parse().map(|it| Scalar::Complex(0.0, it)));
+        let number = imaginary
+            .unwrap_or(number)
+            .map_err(|_| self.complain(&format!("{digits:?} is not a number")))?;
         self.take(digits.len());
         Ok(number.into())
     }
@@ -145,7 +149,12 @@ impl<'a> Parser<'a> {
                 arguments.push(self.expression(COMPARISON)?);
             }
             self.expect(")")?;
-            return apply(if name == "abs" { "absolute" } else { name }, arguments);
+            let name = match name {
+                "abs" => "absolute",
+                "conj" => "conjugate",
+                other => other,
+            };
+            return apply(name, arguments);
         }
         if let Some((_, value)) = self.variables.iter().find(|variable| variable.0 == name) {
             return Ok(value.clone());

@@ -2,7 +2,7 @@
 
 use crate::{Array, DType, Device, Result};
 use std::path::Path;
-use voxmill_base::HostBytes;
+use voxmill_base::{HostBytes, bail};
 use voxmill_io::Image;
 
 /// An image on the host, with what a file says about it.
@@ -73,6 +73,9 @@ impl Scan {
         dtype: DType,
         axes: &str,
     ) -> Result<Self> {
+        if dtype.is_complex() {
+            bail!(Type, "a file cannot hold {dtype}: write the real and imaginary parts, or abs");
+        }
         if dtype == DType::Bool {
             data.iter_mut().for_each(|byte| *byte = u8::from(*byte != 0));
         }

@@ -9,7 +9,7 @@ const SIDE: usize = 256;
 /// A PNG file with its width and height, or `None` if the array is no image.
 ///
 /// A last axis of 3 or 4 uint8 values is taken for colour, and uint32 for labels. A stack shows its
-/// maximum along z, and any axes before z their first position.
+/// maximum along z, and any axes before z their first position. Complex numbers show their magnitude.
 pub fn draw(array: &Array) -> Result<Option<(Vec<u8>, usize, usize)>> {
     let is_colour = array.dtype() == DType::U8 && matches!(array.shape(), [_, _, .., 3 | 4]);
     let (leading, height, width) = match array.shape()[..array.ndim() - usize::from(is_colour)] {
@@ -23,6 +23,9 @@ pub fn draw(array: &Array) -> Result<Option<(Vec<u8>, usize, usize)>> {
     indices.extend(is_colour.then_some(Index::from(..3)));
 
     let mut shown = array.slice(&indices)?;
+    if shown.dtype().is_complex() {
+        shown = shown.abs().eval()?;
+    }
     if shown.dtype().is_float() {
         shown = finite(&shown)?;
     }

@@ -43,6 +43,9 @@ impl Array {
         dtype: DType,
     ) -> Result<Self> {
         let (start, stop, step) = (start.into(), stop.into(), step.into());
+        if dtype.is_complex() || [start, stop, step].iter().any(|number| number.is_complex()) {
+            bail!(Type, "arange: start, stop, step and dtype must be real");
+        }
         let (first, steps) = (start.to_f64(), (stop.to_f64() - start.to_f64()) / step.to_f64());
         if !steps.is_finite() {
             bail!(Value, "arange: steps of {step} never lead from {start} to {stop}");

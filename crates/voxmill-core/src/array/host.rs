@@ -130,7 +130,7 @@ impl Array {
         }
     }
 
-    fn bytes(&self) -> usize {
+    pub(super) fn bytes(&self) -> usize {
         self.size() * self.dtype().size()
     }
 }

@@ -37,7 +37,9 @@ impl Array {
         let (view, device, dtype) = (&subscript.view, self.device(), self.dtype());
         let result = match subscript.sole_mask() {
             _ if subscript.arrays.is_empty() => return Ok(subscript.view),
-            Some((mask, _)) if mask.ndim() == view.ndim() => Chosen::by(mask)?.elements(view)?,
+            Some((mask, _)) if mask.ndim() == view.ndim() && dtype != DType::C128 => {
+                Chosen::by(mask)?.elements(view)?
+            }
             _ => {
                 let (source, layout) = view.linear()?;
                 let (from, guide, shape) = subscript.guide(&layout, Role::Gather)?;
@@ -233,7 +235,7 @@ impl Indexer {
                 let (own, wanted) = (Shape(array.shape()), Shape(indexed.shape()));
                 bail!(Index, "the mask has shape {own}, and the axes that it covers {wanted}")
             }
-            dtype if dtype.is_float() => {
+            dtype if dtype.integer_range().is_none() => {
                 bail!(Index, "an index array holds integers or bool, not {dtype}")
             }
             dtype if dtype == DType::Bool || array.size() == 0 => Ok(()),

@@ -1,6 +1,7 @@
 //! The array type.
 
 mod axes;
+mod complex;
 mod create;
 mod host;
 mod index;
@@ -36,7 +37,7 @@ use voxmill_base::{DType, Result, bail, lock};
 struct Contents {
     memory: Mutex<Arc<Memory>>,
     whole: Layout,
-    dtype: DType,
+    bytes: usize,
     storage: Storage,
     device: Device,
 }
@@ -49,6 +50,8 @@ struct Contents {
 pub struct Array {
     contents: Arc<Contents>,
     layout: Layout,
+    /// Views differ in this only where one shows the parts of complex numbers.
+    dtype: DType,
 }
 
 impl Array {
@@ -69,7 +72,7 @@ impl Array {
 
     /// The elements' type.
     pub fn dtype(&self) -> DType {
-        self.contents.dtype
+        self.dtype
     }
 
     /// The device that holds the array.
@@ -127,8 +130,9 @@ impl Array {
             memory = Arc::new(texels::image_of(gpu, format, memory.buffer()?)?.into());
         }
         let memory = Mutex::new(memory);
-        let contents = Contents { memory, whole, dtype, storage, device: device.clone() };
-        Ok(Self { contents: Arc::new(contents), layout: whole })
+        let bytes = whole.size() * dtype.size();
+        let contents = Contents { memory, whole, bytes, storage, device: device.clone() };
+        Ok(Self { contents: Arc::new(contents), layout: whole, dtype })
     }
 
     /// The present elements in linear memory, and where they lie in it. From an image, only the
@@ -157,11 +161,12 @@ impl Array {
     }
 
     fn is_whole(&self) -> bool {
-        self.layout.is_dense() && self.size() == self.contents.whole.size()
+        self.layout.is_dense() && self.bytes() == self.contents.bytes
     }
 
     pub(crate) fn is_same_view(&self, other: &Self) -> bool {
-        Arc::ptr_eq(&self.contents, &other.contents) && self.layout == other.layout
+        Arc::ptr_eq(&self.contents, &other.contents)
+            && (self.layout, self.dtype) == (other.layout, other.dtype)
     }
 
     /// Refuses an array that is not on `device`.
@@ -191,8 +196,9 @@ fn as_stored(
 
 /// Refuses a type that the device cannot compute in.
 pub(crate) fn ensure_supported(device: &Device, dtype: DType) -> Result<()> {
-    if dtype == DType::F64 && !device.has_float64() {
-        bail!(Type, "{device} has no float64: convert to float32, or use the native CPU");
+    if dtype.float_result() == DType::F64 && !device.has_float64() {
+        let narrow = if dtype.is_complex() { DType::C64 } else { DType::F32 };
+        bail!(Type, "{device} has no float64: convert to {narrow}, or use the native CPU");
     }
     Ok(())
 }

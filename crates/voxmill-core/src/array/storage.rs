@@ -76,6 +76,7 @@ impl Storage {
             });
         };
         let channel = match (normalized, half, dtype) {
+            _ if dtype.is_complex() => bail!(Type, "a texture holds real numbers, not {dtype}"),
             (false, false, _) => Channel::Exact(dtype),
             (true, false, DType::U8 | DType::I8 | DType::U16 | DType::I16) => {
                 Channel::Normalized(dtype)
@@ -124,7 +125,7 @@ impl Array {
     #[doc(hidden)]
     pub fn storage_of_result(&self, shape: &[usize], dtype: DType) -> Storage {
         match self.storage() {
-            Storage::Texture(texture) if shape == self.shape() => {
+            Storage::Texture(texture) if shape == self.shape() && !dtype.is_complex() => {
                 texture.half(false).normalized(texture.normalized && dtype == self.dtype()).into()
             }
             Storage::Texture(_) => Storage::Image,

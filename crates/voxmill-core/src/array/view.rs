@@ -55,10 +55,10 @@ impl Array {
         Ok(self.view(layout))
     }
 
-    fn view(&self, mut layout: Layout) -> Self {
+    pub(super) fn view(&self, mut layout: Layout) -> Self {
         if layout.size() == 0 {
             layout.offset = 0;
         }
-        Self { contents: self.contents.clone(), layout }
+        Self { contents: self.contents.clone(), layout, dtype: self.dtype }
     }
 }

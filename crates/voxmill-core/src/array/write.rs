@@ -122,8 +122,7 @@ impl Array {
         gpu: Option<Gpu>,
     ) -> Result<&'a mut Memory> {
         if Arc::strong_count(current) > 1 {
-            let bytes = self.contents.whole.size() * self.dtype().size();
-            *current = Arc::new(map::duplicate(gpu, current, bytes)?);
+            *current = Arc::new(map::duplicate(gpu, current, self.contents.bytes)?);
         }
         let Some(memory) = Arc::get_mut(current) else {
             bail!(Device, "an array's memory is shared")

@@ -49,6 +49,8 @@ pub(crate) fn opencl_type(dtype: DType) -> &'static str {
         DType::I64 => "long",
         DType::F32 => "float",
         DType::F64 => "double",
+        DType::C64 => "float2",
+        DType::C128 => "double2",
         _ => "uchar",
     }
 }

@@ -59,6 +59,9 @@ numbers!(MIN, |value| match value.to_i128() {
 /// The bytes of the nearest value of `dtype`.
 pub(crate) fn encode(value: Scalar, dtype: DType) -> Vec<u8> {
     match dtype {
+        _ if dtype.is_complex() => {
+            value.to_complex().map(|part| encode(part.into(), dtype.float_result())).concat()
+        }
         DType::Bool => vec![u8::from(value.to_f64() != 0.0)],
         _ => with_type!(dtype, T => bytemuck::bytes_of(&T::saturating_from(value)).to_vec()),
     }
@@ -68,6 +71,12 @@ pub(crate) fn encode(value: Scalar, dtype: DType) -> Vec<u8> {
 pub(crate) fn encode_if_fits(value: Scalar, dtype: DType) -> Result<Vec<u8>> {
     let real = value.to_f64();
     match dtype.integer_range() {
+        _ if dtype.is_complex() => {
+            let parts =
+                value.to_complex().map(|it| encode_if_fits(it.into(), dtype.float_result()));
+            Ok(parts.into_iter().collect::<Result<Vec<_>>>()?.concat())
+        }
+        _ if value.is_complex() => bail!(Type, "{value} is complex, which {dtype} cannot hold"),
         Some(_) if real.fract() != 0.0 => {
             bail!(Type, "{value} is not a whole number, which {dtype} needs")
         }

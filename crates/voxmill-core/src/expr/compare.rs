@@ -5,7 +5,7 @@ use super::lower::Operand;
 use super::promote::promote;
 use crate::primitives::map::{Program, Register, Step, Test};
 use std::cmp::Ordering;
-use voxmill_base::{DType, Result, Scalar};
+use voxmill_base::{DType, Result, Scalar, bail};
 
 impl Comparison {
     fn mirrored(self) -> Self {
@@ -36,6 +36,9 @@ impl Program {
         Ok(match (a, b) {
             (Operand::Computed(a), Operand::Computed(b)) => self.compare_computed(op, a, b),
             (Operand::Number(..), Operand::Computed(_)) => self.compare(op.mirrored(), b, a)?,
+            (Operand::Parts(_), _) | (_, Operand::Parts(_)) => {
+                bail!(Type, "complex numbers have no order")
+            }
             (_, Operand::Number(value, own_type)) => {
                 let a = self.computed(a)?;
                 self.compare_with_number(op, a, value, own_type.is_none())

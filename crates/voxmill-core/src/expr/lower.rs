@@ -11,6 +11,8 @@ pub(super) enum Operand {
     Computed(Register),
     /// A number, and its type unless it is weak.
     Number(Scalar, Option<DType>),
+    /// The real and the imaginary part of a complex value.
+    Parts([Register; 2]),
 }
 
 pub(super) fn lower(entries: &[Entry]) -> Result<Program> {
@@ -31,7 +33,11 @@ fn lower_entries(entries: &[Entry]) -> Result<(Program, Operand)> {
     for entry in entries {
         let operand =
             |which: usize| lowered.get(&entry.operands[which]).copied().ok_or_else(malformed);
+        let given: Vec<_> = (0..entry.node.arity()).map(operand).collect::<Result<_>>()?;
+        let is_complex = given.iter().any(|&it| program.own_type(it).is_complex())
+            || matches!(entry.node, Node::Convert(dtype, _) if dtype.is_complex());
         let computed = match entry.node {
+            _ if is_complex => program.complex(&entry.node, &given)?,
             Node::Weak(value) => Operand::Number(value, None),
             Node::Typed(value, dtype) => Operand::Number(value, Some(dtype)),
             Node::Array(ref array) => program.load(array).into(),
@@ -39,6 +45,9 @@ fn lower_entries(entries: &[Entry]) -> Result<(Program, Operand)> {
             Node::Unary(op) => program.unary(op, operand(0)?)?,
             Node::Invert => program.invert(operand(0)?)?.into(),
             Node::IsNan => program.compare(Comparison::NotEqual, operand(0)?, operand(0)?)?.into(),
+            Node::AgainstInfinity(op) => program.against_infinity(op, operand(0)?)?.into(),
+            Node::Real | Node::Conjugate => operand(0)?,
+            Node::Imaginary => program.constant(0.into(), program.own_type(operand(0)?)).into(),
             Node::Convert(dtype, how) => program.convert(operand(0)?, dtype, how)?.into(),
             Node::Arithmetic(op) => match fold(op, operand(0)?, operand(1)?) {
                 Some(number) => Operand::Number(number, None),
@@ -51,6 +60,17 @@ fn lower_entries(entries: &[Entry]) -> Result<(Program, Operand)> {
     }
     let result = entries.last().and_then(|last| lowered.remove(&last.id)).ok_or_else(malformed)?;
     Ok((program, result))
+}
+
+impl Node {
+    fn arity(&self) -> usize {
+        match self {
+            Self::Array(_) | Self::Weak(_) | Self::Typed(..) | Self::Position => 0,
+            Self::Arithmetic(_) | Self::Compare(_) => 2,
+            Self::Select => 3,
+            _ => 1,
+        }
+    }
 }
 
 impl From<Register> for Operand {
@@ -82,19 +102,27 @@ fn fold(op: Binary, a: Operand, b: Operand) -> Option<Scalar> {
 
 impl Program {
     /// The operand's type if it stood alone.
-    fn own_type(&self, operand: Operand) -> DType {
+    pub(super) fn own_type(&self, operand: Operand) -> DType {
         match operand {
             Operand::Computed(register) => self.type_of(register),
-            Operand::Number(_, Some(dtype)) if !dtype.is_float() => dtype,
+            Operand::Number(_, Some(dtype)) if dtype.integer_range().is_some() => dtype,
+            Operand::Parts([real, _]) => self.type_of(real).complex_result(),
             Operand::Number(value, _) => promote_weak(DType::Bool, value),
         }
     }
 
     pub(super) fn computed(&mut self, operand: Operand) -> Result<Register> {
-        self.convert(operand, self.own_type(operand), Conversion::Assign)
+        match (operand, self.own_type(operand)) {
+            (Operand::Computed(register), _) => Ok(register),
+            (_, dtype) if dtype.is_complex() => {
+                let [real, imaginary] = self.parts(operand, dtype);
+                Ok(self.push(Step::Join(real, imaginary), dtype))
+            }
+            (_, dtype) => self.convert(operand, dtype, Conversion::Assign),
+        }
     }
 
-    fn common_type(&self, a: Operand, b: Operand) -> DType {
+    pub(super) fn common_type(&self, a: Operand, b: Operand) -> DType {
         match (a, b) {
             (other, Operand::Number(value, None)) | (Operand::Number(value, None), other) => {
                 promote_weak(self.own_type(other), value)
@@ -103,9 +131,14 @@ impl Program {
         }
     }
 
-    fn convert(&mut self, operand: Operand, to: DType, how: Conversion) -> Result<Register> {
+    pub(super) fn convert(
+        &mut self,
+        operand: Operand,
+        to: DType,
+        how: Conversion,
+    ) -> Result<Register> {
         let register = match operand {
-            Operand::Computed(register) => register,
+            Operand::Computed(register) | Operand::Parts([register, _]) => register,
             Operand::Number(value, _) => return Ok(self.constant(fit(value, to, how)?, to)),
         };
         let from = self.type_of(register);
@@ -162,7 +195,21 @@ impl Program {
         Ok(self.push(Step::Unary(op, register), dtype).into())
     }
 
-    fn select(&mut self, condition: Operand, a: Operand, b: Operand) -> Result<Register> {
+    pub(super) fn against_infinity(
+        &mut self,
+        op: Comparison,
+        operand: Operand,
+    ) -> Result<Register> {
+        let magnitude = self.unary(Unary::Absolute, operand)?;
+        self.compare(op, magnitude, Operand::Number(f64::INFINITY.into(), None))
+    }
+
+    pub(super) fn select(
+        &mut self,
+        condition: Operand,
+        a: Operand,
+        b: Operand,
+    ) -> Result<Register> {
         let (condition, dtype) =
             (self.convert(condition, DType::Bool, Conversion::Wrap)?, self.common_type(a, b));
         let a = self.convert(a, dtype, Conversion::Assign)?;

@@ -1,6 +1,7 @@
 //! Pointwise expressions, which run as one pass.
 
 mod compare;
+mod complex;
 mod lower;
 mod operators;
 mod promote;
@@ -44,6 +45,11 @@ enum Node {
     Unary(Unary),
     Invert,
     IsNan,
+    /// Compares the magnitude with infinity.
+    AgainstInfinity(Comparison),
+    Real,
+    Imaginary,
+    Conjugate,
     Convert(DType, Conversion),
     Arithmetic(Binary),
     Compare(Comparison),
@@ -93,6 +99,18 @@ impl Expr {
     #[doc(hidden)]
     pub fn dtype(&self) -> Result<DType> {
         Ok(lower::lower(&self.entries)?.dtype())
+    }
+
+    /// The same if it is complex. This is quick for a formula with nothing complex in it.
+    #[doc(hidden)]
+    pub fn complex_type(&self) -> Option<DType> {
+        let has_complex = self.entries.iter().any(|entry| match &entry.node {
+            Node::Array(array) => array.dtype().is_complex(),
+            Node::Weak(number) | Node::Typed(number, _) => number.is_complex(),
+            Node::Convert(dtype, _) => dtype.is_complex(),
+            _ => false,
+        });
+        has_complex.then(|| self.dtype().ok()).flatten().filter(|dtype| dtype.is_complex())
     }
 
     /// Each element's row-major position in the result, as int64.

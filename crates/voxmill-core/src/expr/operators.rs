@@ -102,6 +102,8 @@ methods! {
     abs() => then(Node::Unary(Unary::Absolute));
     /// -1, 0 or 1 as each element is negative, zero or positive, and NaN for NaN.
     sign() => then(Node::Unary(Unary::Sign));
+    /// Each element with the sign of its imaginary part changed.
+    conj() => then(Node::Conjugate);
     /// The cube root of each element.
     cbrt() => then(Node::Unary(Unary::Cbrt));
     /// The square root of each element.
@@ -149,9 +151,9 @@ methods! {
     /// Whether each element is NaN.
     isnan() => then(Node::IsNan);
     /// Whether each element is infinite.
-    isinf() => magnitude_is(Comparison::Equal, f64::INFINITY);
+    isinf() => then(Node::AgainstInfinity(Comparison::Equal));
     /// Whether each element is neither infinite nor NaN.
-    isfinite() => magnitude_is(Comparison::Less, f64::INFINITY);
+    isfinite() => then(Node::AgainstInfinity(Comparison::Less));
     /// The lesser of each element and `other`, or NaN if either is.
     minimum(other: impl Into<Expr>) => with(other, Node::Arithmetic(Binary::Minimum));
     /// The greater of each element and `other`, or NaN if either is.
@@ -160,7 +162,8 @@ methods! {
     arctan2(x: impl Into<Expr>) => with(x, Node::Arithmetic(Binary::Arctan2));
     /// The length of the vector of each element and `other`.
     hypot(other: impl Into<Expr>) => with(other, Node::Arithmetic(Binary::Hypot));
-    /// Each element as another type. Floats are truncated toward zero, and integers wrap.
+    /// Each element as another type. Floats are truncated toward zero, integers wrap, and a real
+    /// type takes a complex number's real part.
     astype(dtype: DType) => then(Node::Convert(dtype, Conversion::Wrap));
 }
 
@@ -170,7 +173,25 @@ impl Expr {
         Expr::apply(Node::Select, [self, chosen.into(), otherwise.into()])
     }
 
-    fn magnitude_is(self, comparison: Comparison, bound: f64) -> Expr {
-        self.abs().with(bound, Node::Compare(comparison))
+    /// Each element's real part.
+    pub fn real(self) -> Expr {
+        self.then(Node::Real)
+    }
+
+    /// Each element's imaginary part.
+    pub fn imag(self) -> Expr {
+        self.then(Node::Imaginary)
+    }
+
+    /// Each element's angle from the positive real axis, in radians from -π to π.
+    pub fn angle(self) -> Expr {
+        self.clone().imag().arctan2(self.real())
+    }
+}
+
+impl Array {
+    /// Each element's angle from the positive real axis, in radians from -π to π.
+    pub fn angle(&self) -> Expr {
+        Expr::from(self).angle()
     }
 }

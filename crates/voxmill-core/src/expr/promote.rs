@@ -5,7 +5,8 @@ use voxmill_base::{DType, Scalar};
 /// The least type that holds the values of both, or float32 where no integer does.
 pub fn promote(a: DType, b: DType) -> DType {
     let (Some(first), Some(second)) = (a.integer_range(), b.integer_range()) else {
-        return if a == DType::F64 || b == DType::F64 { DType::F64 } else { DType::F32 };
+        let real = if a.float_result() == DType::F64 { DType::F64 } else { b.float_result() };
+        return if a.is_complex() || b.is_complex() { real.complex_result() } else { real };
     };
     let (low, high) = (first.0.min(second.0), first.1.max(second.1));
     let holds = |dtype: &&DType| dtype.integer_range().is_some_and(|r| r.0 <= low && high <= r.1);
@@ -15,6 +16,7 @@ pub fn promote(a: DType, b: DType) -> DType {
 /// A weak scalar changes the type only if it is of a higher kind.
 pub(super) fn promote_weak(dtype: DType, scalar: Scalar) -> DType {
     match scalar {
+        _ if dtype.is_complex() || scalar.is_complex() => dtype.complex_result(),
         Scalar::Float(_) => dtype.float_result(),
         Scalar::Int(_) if dtype == DType::Bool => DType::I64,
         _ => dtype,
@@ -34,5 +36,7 @@ mod tests {
         assert_eq!(promote(Bool, U16), U16);
         assert_eq!(promote(I64, F32), F32);
         assert_eq!(promote(U8, F64), F64);
+        assert_eq!(promote(I64, C64), C64);
+        assert_eq!(promote(C64, F64), C128);
     }
 }

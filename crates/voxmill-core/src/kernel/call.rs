@@ -189,6 +189,16 @@ impl<'a> KernelCall<'a> {
             };
             let (pixels, usage) = (array.pixels()?, survey.usage(name));
             let is_indexed = usage.is_generic || usage.reads || usage.writes;
+            match array.dtype() {
+                dtype if dtype.is_complex() && usage.is_generic => {
+                    bail!(
+                        Type,
+                        "{name} is {dtype}, and must be real, or a pointer to float2 or double2"
+                    )
+                }
+                dtype if dtype.is_complex() => continue,
+                _ => {}
+            }
             if matches!(argument.0, Given::HostArray(_)) && array.size() <= 16 && !is_indexed {
                 // Most likely a vector, whose type must not count among the arrays'.
                 continue;

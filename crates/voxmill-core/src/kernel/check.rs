@@ -56,6 +56,11 @@ impl Slot<'_> {
     fn convert(&self, argument: &Argument) -> Result<Checked> {
         match (self.parameter.passing, argument.array(), &argument.0) {
             (Passing::Global | Passing::ReadOnly, Some(array), _) => self.pointer(array),
+            (Passing::ReadImage | Passing::WriteImage, Some(array), _)
+                if array.dtype().is_complex() =>
+            {
+                bail!(Type, "an image holds real numbers; declare a pointer to float2 or double2")
+            }
             (Passing::ReadImage | Passing::WriteImage, Some(array), _) => self.image(array),
             (Passing::Local, _, &Given::Local(bytes))
                 if bytes > 0 && bytes.is_multiple_of(self.kind.size()) =>
@@ -88,10 +93,17 @@ impl Slot<'_> {
             {
                 bytes.clone()
             }
+            (Type::Number(dtype, 2), Given::Untyped(numbers))
+                if dtype.is_float() && matches!(numbers[..], [Scalar::Complex(..)]) =>
+            {
+                fitted(numbers, dtype.complex_result())?
+            }
             (Type::Number(dtype, lanes), Given::Untyped(numbers)) if numbers.len() == lanes => {
                 fitted(numbers, dtype)?
             }
-            (Type::Number(dtype, lanes), Given::HostArray(array)) if array.size() == lanes => {
+            (Type::Number(dtype, lanes), Given::HostArray(array))
+                if array.size() == lanes && !array.dtype().is_complex() =>
+            {
                 let bytes = array.to_bytes()?;
                 let numbers: Vec<_> = with_type!(array.dtype(), T => bytes.elements::<T>().iter().map(|it| it.to_scalar()).collect());
                 fitted(&numbers, dtype)?
@@ -118,6 +130,7 @@ impl Slot<'_> {
         let stored = if array.dtype() == DType::Bool { DType::U8 } else { array.dtype() };
         match self.kind {
             Type::Number(dtype, _) if dtype == stored => {}
+            Type::Number(dtype, 2) if stored.is_complex() && dtype == stored.float_result() => {}
             Type::Opaque(_) | Type::Void => {}
             _ => return Err(mismatch()),
         }

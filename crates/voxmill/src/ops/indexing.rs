@@ -14,6 +14,7 @@ use voxmill_macros::operation;
 #[operation(reach = Whole)]
 pub fn nonzero(
     /// The array, which has at least one axis.
+    #[param(complex)]
     a: &Array,
 ) -> Result<Vec<Array>> {
     if a.ndim() == 0 {
@@ -26,6 +27,7 @@ pub fn nonzero(
 #[operation(reach = Whole)]
 pub fn flatnonzero(
     /// The array.
+    #[param(complex)]
     a: &Array,
 ) -> Result<Array> {
     Ok(Chosen::by(a)?.coordinates(&[a.size()])?.remove(0))
@@ -51,6 +53,7 @@ choices!(TakeMode { "raise" => Raise, "wrap" => Wrap, "clip" => Clip });
 #[operation(reach = Whole)]
 pub fn take(
     /// The array.
+    #[param(complex)]
     a: &Array,
     /// The positions, as integers.
     indices: &Array,

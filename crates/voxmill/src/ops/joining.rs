@@ -15,13 +15,14 @@ use voxmill_macros::operation;
 #[operation(reach = Whole)]
 pub fn concatenate(
     /// The arrays, whose shapes agree along the other axes.
+    #[param(complex)]
     arrays: Vec<Array>,
     /// The axis to join along. With `None` the arrays are flattened first.
     #[param(default = 0)]
     axis: Option<i64>,
     out: Out,
     /// The result's type, to which the arrays are converted as by `astype`.
-    #[param(keyword)]
+    #[param(keyword, complex)]
     dtype: Option<DType>,
 ) -> Result<Array> {
     match axis {
@@ -36,13 +37,14 @@ pub fn concatenate(
 #[operation(reach = Whole)]
 pub fn stack(
     /// The arrays.
+    #[param(complex)]
     arrays: Vec<Array>,
     /// The new axis's place in the result.
     #[param(default = 0)]
     axis: i64,
     out: Out,
     /// The result's type, to which the arrays are converted as by `astype`.
-    #[param(keyword)]
+    #[param(keyword, complex)]
     dtype: Option<DType>,
 ) -> Result<Array> {
     if let Some([first, other]) = arrays.windows(2).find(|pair| pair[0].shape() != pair[1].shape())
@@ -87,6 +89,7 @@ fn joined(arrays: Vec<Array>, axis: i64, dtype: Option<DType>) -> Result<Array> 
 #[operation(reach = Whole)]
 pub fn roll(
     /// The array.
+    #[param(complex)]
     a: &Array,
     /// How many places the elements move toward higher indices.
     shift: PerAxis<i64>,

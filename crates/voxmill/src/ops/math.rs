@@ -5,9 +5,29 @@ use crate::registry::Out;
 use crate::{DType, Expr, Result, Scalar};
 use voxmill_macros::operation;
 
-pointwise! {
+pointwise! { complex;
     /// The square root of each element.
     sqrt(x: "The operand.") => x.sqrt();
+    /// The exponential of each element.
+    exp(x: "The operand.") => x.exp();
+    /// The natural logarithm of each element.
+    log(x: "The operand.") => x.log();
+    /// Each element rounded to the nearest whole number, or of two the even one.
+    rint(x: "The operand.") => x.rint();
+    /// Whether each element is NaN.
+    isnan(x: "The operand.") => x.isnan();
+    /// Whether each element is infinite.
+    isinf(x: "The operand.") => x.isinf();
+    /// Whether each element is neither infinite nor NaN.
+    isfinite(x: "The operand.") => x.isfinite();
+    /// One operand where a condition holds, and another elsewhere.
+    ///
+    /// In Python, the condition alone gives its `nonzero`.
+    r#where(condition: "Where to take `x`.", x: "The first choice.", y: "The other choice.")
+        => condition.select(x, y);
+}
+
+pointwise! {
     /// The cube root of each element.
     cbrt(x: "The operand.") => x.cbrt();
     /// 2 raised to each element.
@@ -16,10 +36,6 @@ pointwise! {
     expm1(x: "The operand.") => x.expm1();
     /// The natural logarithm of 1 more than each element, which keeps its precision near 0.
     log1p(x: "The operand.") => x.log1p();
-    /// The exponential of each element.
-    exp(x: "The operand.") => x.exp();
-    /// The natural logarithm of each element.
-    log(x: "The operand.") => x.log();
     /// The logarithm to base 2 of each element.
     log2(x: "The operand.") => x.log2();
     /// The logarithm to base 10 of each element.
@@ -48,19 +64,6 @@ pointwise! {
     ceil(x: "The operand.") => x.ceil();
     /// Each element rounded toward zero.
     trunc(x: "The operand.") => x.trunc();
-    /// Each element rounded to the nearest whole number, or of two the even one.
-    rint(x: "The operand.") => x.rint();
-    /// Whether each element is NaN.
-    isnan(x: "The operand.") => x.isnan();
-    /// Whether each element is infinite.
-    isinf(x: "The operand.") => x.isinf();
-    /// Whether each element is neither infinite nor NaN.
-    isfinite(x: "The operand.") => x.isfinite();
-    /// One operand where a condition holds, and another elsewhere.
-    ///
-    /// In Python, the condition alone gives its `nonzero`.
-    r#where(condition: "Where to take `x`.", x: "The first choice.", y: "The other choice.")
-        => condition.select(x, y);
 }
 
 binary! { x1, x2:
@@ -75,11 +78,15 @@ binary! { x1, x2:
 }
 
 /// Each element as another type. Floats are truncated toward zero, NaN gives 0, and integers wrap.
+///
+/// A real type takes a complex number's real part, and bool whether either part is not zero.
 #[operation(reach = Pointwise)]
 pub fn astype(
     /// The operand.
+    #[param(complex)]
     x: Expr,
     /// The result's type.
+    #[param(complex)]
     dtype: DType,
 ) -> Result<Expr> {
     Ok(x.astype(dtype))
@@ -112,6 +119,7 @@ pub fn clip(
 #[operation(reach = Pointwise)]
 pub fn round(
     /// The operand.
+    #[param(complex)]
     a: Expr,
     /// The places after the point. With -2 the result is a multiple of 100.
     #[param(default = 0)]
@@ -119,7 +127,7 @@ pub fn round(
     out: Out,
 ) -> Result<Expr> {
     let (dtype, places) = (a.dtype()?, decimals.unsigned_abs().min(400) as u32);
-    if dtype.is_float() {
+    if dtype.integer_range().is_none() {
         let scale = 10f64.powi(places as i32);
         return Ok(match decimals {
             0 => a.rint(),
@@ -168,8 +176,10 @@ pub fn nan_to_num(
 #[operation(reach = Pointwise)]
 pub fn isclose(
     /// The first operand.
+    #[param(complex)]
     a: Expr,
     /// The second, broadcast against the first.
+    #[param(complex)]
     b: Expr,
     /// The tolerance relative to `b`.
     #[param(default = 1e-5)]
@@ -182,11 +192,11 @@ pub fn isclose(
     equal_nan: bool,
 ) -> Result<Expr> {
     let types = [a.dtype()?, b.dtype()?];
-    let real = if types.contains(&DType::F64) { DType::F64 } else { DType::F32 };
-    let [x, y] = [&a, &b].map(|it| it.clone().astype(real));
+    let inexact = types.into_iter().fold(DType::F32, voxmill_core::promote);
+    let [x, y] = [&a, &b].map(|it| it.clone().astype(inexact));
     let allowed = y.clone().abs() * rtol + atol;
     let mut is_near = (x.clone() - y.clone()).abs().le(allowed.clone());
-    if !types.iter().any(|dtype| dtype.is_float()) {
+    if types.iter().all(|dtype| dtype.integer_range().is_some()) {
         // Integers of one sign are subtracted before anything is rounded.
         let [high, low] = [&a, &b].map(|it| it.clone().astype(DType::U64));
         let distance = high.clone().maximum(low.clone()) - high.minimum(low);

@@ -105,6 +105,7 @@ impl Sides {
 #[operation(reach = Whole)]
 pub fn pad(
     /// The array.
+    #[param(complex)]
     array: &Array,
     /// The border's width: one number, a pair (before, after), or a pair for each axis.
     #[param(NonNegative)]
@@ -113,7 +114,7 @@ pub fn pad(
     #[param(default = "constant")]
     mode: PadMode,
     /// The border's values in the mode `constant`, in the same forms as `pad_width`.
-    #[param(keyword, default = 0)]
+    #[param(keyword, default = 0, complex)]
     constant_values: Sides,
     out: Out,
 ) -> Result<Array> {

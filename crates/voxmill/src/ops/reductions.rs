@@ -9,13 +9,15 @@ use voxmill_core::primitives::reduce::{self, Fold};
 use voxmill_macros::operation;
 
 /// Declares reductions. Their own parameters come in brackets: those before `out`, and those after.
+/// The word `complex` before them lets the array be complex.
 macro_rules! reductions {
     ($a:ident, $axes:ident: $axis:ty, $axis_doc:tt, keepdims: $option:tt;
-     $($(#[doc = $doc:tt])+ $name:ident [$($before:tt)*] [$($after:tt)*] => $body:expr;)+) => {$(
+     $($(#[doc = $doc:tt])+ $name:ident $($complex:ident)? [$($before:tt)*] [$($after:tt)*] => $body:expr;)+) => {$(
         $(#[doc = $doc])+
         #[operation(reach = Whole, run = Scalar)]
         pub fn $name(
             /// The array.
+            $(#[param($complex)])?
             $a: &Array,
             #[doc = $axis_doc]
             #[param(changes_result)]
@@ -42,8 +44,9 @@ reductions! { a, axes: PerAxis<i64>,
     /// Integers are summed exactly, as uint64 if they are unsigned and otherwise as int64. Floats
     /// keep their type, but are summed with about twice float32's precision or better, so the
     /// result does not drift on a large image.
-    sum [
+    sum complex [
         /// The type that the elements are converted to, and the result's.
+        #[param(complex)]
         dtype: Option<DType>,
     ] [] => folded(&operand(a, dtype)?, axes, Fold::Sum, dtype);
 
@@ -56,11 +59,12 @@ reductions! { a, axes: PerAxis<i64>,
         dtype: Option<DType>,
     ] [] => folded(&operand(a, dtype)?, axes, Fold::Product, dtype);
 
-    /// The mean of the elements, as float32 unless they are float64. That of none is NaN.
+    /// The mean of the elements, as float32 unless they are float64 or complex. That of none is NaN.
     ///
     /// It is as precise as `sum`, and does not wrap.
-    mean [
-        /// The result's type, float32 or float64.
+    mean complex [
+        /// The result's type, a float or a complex one.
+        #[param(complex)]
         dtype: Option<DType>,
     ] [] => folded(&float_operand(a, dtype)?, axes, Fold::Mean, dtype);
 
@@ -93,10 +97,10 @@ reductions! { a, axes: PerAxis<i64>,
     max [] [] => folded(a, axes, Fold::Maximum, None);
 
     /// Whether any element is true or other than 0, as NaN is.
-    any [] [] => truth(a, axes, Fold::Maximum);
+    any complex [] [] => truth(a, axes, Fold::Maximum);
 
     /// Whether all elements are true or other than 0, as NaN is.
-    all [] [] => truth(a, axes, Fold::Minimum);
+    all complex [] [] => truth(a, axes, Fold::Minimum);
 }
 
 reductions! { a, axes: i64,
@@ -119,27 +123,44 @@ run_along!(i64 => i64: Argmin, Argmax);
 #[operation(reach = Whole)]
 pub fn cumsum(
     /// The array.
+    #[param(complex)]
     a: &Array,
     /// The axis to sum along. By default the result is one row, in row-major order.
     axis: Option<i64>,
     /// The type that the elements are converted to, and the result's.
+    #[param(complex)]
     dtype: Option<DType>,
     out: Out,
 ) -> Result<Array> {
     let (a, axis) = along_one_axis(&operand(a, dtype)?, axis)?;
-    converted(&cumulate::sum(&a, axis)?, dtype)
+    converted(&by_parts(&a, |part| cumulate::sum(part, axis))?, dtype)
 }
 
 fn folded(a: &Array, axes: Reduction, fold: Fold, dtype: Option<DType>) -> Result<Reduced> {
     Ok(match axes.shape {
+        None if a.dtype().is_complex() => {
+            let [real, imaginary] = [a.real(), a.imag()?].map(|part| reduce::whole(&part, fold));
+            Either::First(Scalar::Complex(real?.to_f64(), imaginary?.to_f64()))
+        }
         None => {
             let value = reduce::whole(a, fold)?;
             Either::First(dtype.map_or(value, |dtype| reduce::wrapped(value, dtype)))
         }
         Some(shape) => {
-            Either::Second(converted(&reduce::along(a, &axes.axes, fold)?, dtype)?.reshape(&shape)?)
+            let result = by_parts(a, |part| reduce::along(part, &axes.axes, fold))?;
+            Either::Second(converted(&result, dtype)?.reshape(&shape)?)
         }
     })
+}
+
+/// A linear function of a real array, or of each part of a complex one.
+fn by_parts(a: &Array, linear: impl Fn(&Array) -> Result<Array>) -> Result<Array> {
+    let real = linear(&a.real())?;
+    if !a.dtype().is_complex() {
+        return Ok(real);
+    }
+    let result = real.astype(a.dtype()).eval()?;
+    result.imag()?.assign(linear(&a.imag()?)?).map(|()| result)
 }
 
 fn truth(a: &Array, axes: Reduction, fold: Fold) -> Result<Reduced> {
@@ -150,13 +171,15 @@ fn truth(a: &Array, axes: Reduction, fold: Fold) -> Result<Reduced> {
 
 /// The elements to add or multiply. Integers need no conversion, since wrapping the result does it.
 fn operand(a: &Array, dtype: Option<DType>) -> Result<Array> {
-    let matters = |dtype: &DType| a.dtype().is_float() || dtype.is_float() || *dtype == DType::Bool;
+    let matters = |dtype: &DType| {
+        [a.dtype(), *dtype].iter().any(|it| it.integer_range().is_none()) || *dtype == DType::Bool
+    };
     converted(a, dtype.filter(matters))
 }
 
 fn float_operand(a: &Array, dtype: Option<DType>) -> Result<Array> {
-    if let Some(dtype) = dtype.filter(|dtype| !dtype.is_float()) {
-        bail!(Type, "dtype is {dtype}, and must be float32 or float64");
+    if let Some(dtype) = dtype.filter(|dtype| dtype.integer_range().is_some()) {
+        bail!(Type, "dtype is {dtype}, and must be a floating-point type such as float32");
     }
-    converted(a, dtype.filter(|&dtype| dtype != a.dtype().float_result()))
+    converted(a, dtype.filter(|&dtype| a.dtype().is_complex() || dtype != a.dtype().float_result()))
 }

@@ -25,7 +25,7 @@ choices!(Order { "C" => C, "F" => F });
 #[operation(reach = Whole)]
 pub fn reshape(
     /// The array.
-    #[param(as_stored)]
+    #[param(as_stored, complex)]
     a: &Array,
     /// The new shape. One length may be -1, which stands for what the others leave.
     shape: PerAxis<i64>,
@@ -56,7 +56,7 @@ pub fn reshape(
 #[operation(reach = Whole)]
 pub fn ravel(
     /// The array.
-    #[param(as_stored)]
+    #[param(as_stored, complex)]
     a: &Array,
     /// The order in which elements are read.
     #[param(default = "C")]
@@ -69,7 +69,7 @@ pub fn ravel(
 #[operation(reach = Whole)]
 pub fn transpose(
     /// The array.
-    #[param(as_stored)]
+    #[param(as_stored, complex)]
     a: &Array,
     /// The array's axis for each axis of the result. By default they are reversed.
     axes: Option<PerAxis<i64>>,
@@ -88,7 +88,7 @@ fn reversed(a: &Array) -> Result<Array> {
 #[operation(reach = Whole)]
 pub fn swapaxes(
     /// The array.
-    #[param(as_stored)]
+    #[param(as_stored, complex)]
     a: &Array,
     /// One axis.
     axis1: i64,
@@ -104,7 +104,7 @@ pub fn swapaxes(
 #[operation(reach = Whole)]
 pub fn moveaxis(
     /// The array.
-    #[param(as_stored)]
+    #[param(as_stored, complex)]
     a: &Array,
     /// The axes to move.
     source: PerAxis<i64>,
@@ -128,7 +128,7 @@ pub fn moveaxis(
 #[operation(reach = Whole)]
 pub fn squeeze(
     /// The array.
-    #[param(as_stored)]
+    #[param(as_stored, complex)]
     a: &Array,
     /// The axes to drop, by default all of length 1.
     axis: Option<PerAxis<i64>>,
@@ -147,7 +147,7 @@ pub fn squeeze(
 #[operation(reach = Whole)]
 pub fn expand_dims(
     /// The array.
-    #[param(as_stored)]
+    #[param(as_stored, complex)]
     a: &Array,
     /// The new axes' places in the result.
     axis: PerAxis<i64>,
@@ -160,7 +160,7 @@ pub fn expand_dims(
 #[operation(reach = Whole)]
 pub fn broadcast_to(
     /// The array.
-    #[param(as_stored)]
+    #[param(as_stored, complex)]
     array: &Array,
     /// The result's shape.
     #[param(NonNegative)]
@@ -173,7 +173,7 @@ pub fn broadcast_to(
 #[operation(reach = Whole)]
 pub fn flip(
     /// The array.
-    #[param(as_stored)]
+    #[param(as_stored, complex)]
     m: &Array,
     /// The axes to reverse, by default all.
     axis: Option<PerAxis<i64>>,

@@ -104,6 +104,11 @@ impl Call {
             let name = parameter.name;
             let value = given.or_else(|| parameter.default.map(|default| default()));
             let value = value.ok_or_else(|| error!(Type, "{name} is missing"))?;
+            if !parameter.takes_complex
+                && let Some(found) = value.complex_content()
+            {
+                bail!(Type, "{name} is {found}, and must be real");
+            }
             match parameter.kind.check(&value, parameter.bounds) {
                 Ok(()) => Ok(value),
                 Err(kind) => Err(Error::new(
@@ -145,6 +150,7 @@ fn delivered(result: Value, out: &mut Option<Array>, first: Option<&Array>) -> R
 /// An array with no axes, of `like`'s type and on its device.
 fn holding(number: Scalar, like: &Array) -> Result<Array> {
     let exact = match number.to_i128() {
+        None if number.is_complex() => DType::C128,
         None => DType::F64,
         Some(..0) => DType::I64,
         Some(_) => DType::U64,

@@ -57,7 +57,9 @@ impl Kind {
             | (Self::Table, Value::Table(_)) => Ok(()),
             (Self::Bool, Value::Number(number)) => require(matches!(number.to_i128(), Some(0 | 1))),
             (Self::DType, Value::Text(text)) => require(DType::named(text).is_some()),
-            (Self::Integer, Value::Number(Scalar::Float(_))) => Err(ErrorKind::Type),
+            (Self::Integer, Value::Number(Scalar::Float(_) | Scalar::Complex(..))) => {
+                Err(ErrorKind::Type)
+            }
             (Self::Integer, Value::Number(number)) => {
                 let fits = number.to_i128().is_some_and(|whole| i64::try_from(whole).is_ok());
                 require(fits && bounds.holds(number.to_f64()))

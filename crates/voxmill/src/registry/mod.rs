@@ -40,6 +40,8 @@ pub struct Parameter {
     pub on_host: bool,
     /// Whether the body gets the array in its own storage, so that it can return a view.
     pub as_stored: bool,
+    /// Whether its arrays, numbers or type may be complex.
+    pub takes_complex: bool,
 }
 
 /// How far a pixel's result looks.
@@ -82,7 +84,12 @@ impl Operation {
 impl Parameter {
     /// What the parameter takes, in words.
     pub fn allowed(&self) -> String {
-        self.kind.describe(self.bounds)
+        let words = self.kind.describe(self.bounds);
+        if self.takes_complex && self.kind != Kind::Out {
+            words + ", real or complex"
+        } else {
+            words
+        }
     }
 }
 

@@ -1,6 +1,6 @@
 //! Arguments and results whose type is known only at run time.
 
-use crate::{Array, Expr, Scalar, Table};
+use crate::{Array, DType, Expr, Scalar, Table};
 use std::fmt;
 
 /// An argument or a result.
@@ -14,6 +14,21 @@ pub enum Value {
     Array(Array),
     Operand(Expr),
     Table(Table),
+}
+
+impl Value {
+    /// What is complex about the value, in words, if anything is.
+    pub(super) fn complex_content(&self) -> Option<String> {
+        let dtype = match self {
+            Self::Number(number) => return number.is_complex().then(|| number.to_string()),
+            Self::List(items) => return items.iter().find_map(Self::complex_content),
+            Self::Text(name) => DType::named(name),
+            Self::Array(array) => Some(array.dtype()),
+            Self::Operand(formula) => formula.complex_type(),
+            Self::None | Self::Table(_) => None,
+        };
+        dtype.filter(|dtype| dtype.is_complex()).map(|dtype| dtype.to_string())
+    }
 }
 
 impl From<bool> for Value {

@@ -5,7 +5,7 @@
 // T has the elements' size. G is the guide's type, and a flag says what the guide does.
 
 #define AXES 5
-#define TURNS (T_BITS == 64 ? 8 : 16)
+#define TURNS (T_BITS >= 64 ? 512 / T_BITS : 16)
 #define TILE (GROUP * TURNS)
 #define EACH_TURN UNROLL for (uint turn = 0, at = LOCAL_ID; turn < TURNS; turn++, at += GROUP)
 

@@ -23,7 +23,7 @@ pub(super) fn run(
 ) -> Result<()> {
     let guide = transfer.guide.map(|it| it.memory.host().map(|bytes| (it, bytes))).transpose()?;
     let in_parallel = in_parallel && layouts[0].size() > JOB;
-    with_size!(transfer.dtype, T => {
+    with_size!(any transfer.dtype, T => {
         let mover = Mover::<T> { source: cast_slice(transfer.source.host()?), guide, in_parallel };
         let mut work = || mover.halve(layouts, cast_slice_mut(target));
         if in_parallel { threads::parallel(work)? } else { work() }

@@ -26,7 +26,7 @@ pub(super) fn run(gpu: Gpu, transfer: &Transfer, layouts: Layouts, target: &Buff
         Some(_) => (layouts, transfer.dtype.size()),
     };
     let across = layouts[0].faster_axis().filter(|_| transfer.guide.is_none());
-    let plan = Plan::new(layouts, across, gpu.group() * if bytes == 8 { 8 } else { 16 });
+    let plan = Plan::new(layouts, across, gpu.group() * (64 / bytes).min(16));
     let groups = plan.counts.iter().map(|&count| count as usize).product();
     let element = ("T", unsigned_of_size(bytes));
     let moved = arguments![transfer.source.buffer()?, target, &plan];

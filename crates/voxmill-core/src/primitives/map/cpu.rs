@@ -106,7 +106,7 @@ impl Machine<'_> {
                     .zip(block.clone())
                     .for_each(|(to, at)| *to = at as i64);
             }
-            Step::Load(index) => with_size!(dtype, T => {
+            Step::Load(index) => with_size!(any dtype, T => {
                 let (source, target) = (cast_slice(self.sources[index]), cast_slice_mut(target));
                 gather::<T>(source, &self.inputs[index].layout, block.clone(), target);
             }),
@@ -123,6 +123,12 @@ impl Machine<'_> {
             Step::Select(condition, a, b) => {
                 with_size!(dtype, T => select::<T>(values(condition), values(a), values(b), target));
             }
+            Step::Part(a, which) if dtype == DType::F32 => part::<u32>(values(a), which, target),
+            Step::Part(a, which) => part::<u64>(values(a), which, target),
+            Step::Join(a, b) if dtype == DType::C64 => {
+                each_pair(values(a), values(b), target, |a: u32, b| [a, b]);
+            }
+            Step::Join(a, b) => each_pair(values(a), values(b), target, |a: u64, b| [a, b]),
         }
     }
 }
@@ -149,6 +155,13 @@ fn each_pair<A: Pod, T: Pod>(a: &[u8], b: &[u8], target: &mut [u8], compute: imp
             }
         },
     );
+}
+
+fn part<T: Pod>(pairs: &[u8], which: usize, target: &mut [u8]) {
+    match which {
+        0 => each(pairs, target, |[real, _]: [T; 2]| real),
+        _ => each(pairs, target, |[_, imaginary]: [T; 2]| imaginary),
+    }
 }
 
 fn unary<T: Arithmetic>(op: Unary, a: &[u8], target: &mut [u8]) {

@@ -50,23 +50,26 @@ fn constant_steps(program: &Program) -> impl Iterator<Item = (usize, DType)> {
 
 /// A function for one element, and a kernel that calls it for each lane of a quad.
 fn source(program: &Program, inputs: &[(bool, DType)]) -> String {
-    let out = opencl_type(program.dtype());
+    let (out, out_quad) = (opencl_type(program.dtype()), quad_type(program.dtype()));
     let mut formals = vec!["long position".to_owned()];
     let mut actuals = vec!["quad * 4 + ((long4)(0, 1, 2, 3)).lane".to_owned()];
     let (mut parameters, mut loads, mut body) = (String::new(), String::new(), String::new());
     for (index, &(is_dense, dtype)) in inputs.iter().enumerate() {
-        let name = opencl_type(dtype);
+        let (name, quad) = (opencl_type(dtype), quad_type(dtype));
         let load = if is_dense {
-            format!("((__global const {name}4*)array{index})[quad]")
+            format!("((__global const {quad}*)array{index})[quad]")
         } else {
             let offsets = format!("offsets_of(first, is_in_one_row, shape, walk{index})");
             let _ = writeln!(loads, "const long4 at{index} = {offsets};");
-            format!("GATHER_QUAD({name}, array{index}, at{index})")
+            format!("GATHER_QUAD({quad}, array{index}, at{index})")
         };
         let _ = write!(parameters, ", INPUT({name}) array{index}, Walk walk{index}");
-        let _ = writeln!(loads, "const {name}4 a{index} = {load};");
+        let _ = writeln!(loads, "const {quad} a{index} = {load};");
         formals.push(format!("{name} a{index}"));
-        actuals.push(format!("a{index}.lane"));
+        actuals.push(match dtype.is_complex() {
+            true => format!("({name})(a{index}.even.lane, a{index}.odd.lane)"),
+            false => format!("a{index}.lane"),
+        });
     }
     for (index, dtype) in constant_steps(program) {
         let _ = write!(parameters, ", {} c{index}", opencl_type(dtype));
@@ -87,11 +90,19 @@ fn source(program: &Program, inputs: &[(bool, DType)]) -> String {
         "#define QUADS {QUADS}\n{ARITHMETIC}{}\n\
          INLINE {out} element({formals}) {{\n{body}return r{last};\n}}\n\
          #define LANE(lane) element({actuals})\n\
-         KERNEL map(OUTPUT({out}4) result, ulong size, Position shape{parameters}) {{\n\
+         KERNEL map(OUTPUT({out_quad}) result, ulong size, Position shape{parameters}) {{\n\
          FOR_EACH_QUAD(quad, size) {{\n{positions}\n{loads}\
-         result[quad] = ({out}4)(LANE(s0), LANE(s1), LANE(s2), LANE(s3));\n}}\n}}\n",
+         result[quad] = ({out_quad})(LANE(s0), LANE(s1), LANE(s2), LANE(s3));\n}}\n}}\n",
         SOURCE.text
     )
+}
+
+/// The vector that holds four elements.
+fn quad_type(dtype: DType) -> String {
+    match dtype.is_complex() {
+        true => format!("{}8", opencl_type(dtype.float_result())),
+        false => format!("{}4", opencl_type(dtype)),
+    }
 }
 
 fn value(program: &Program, step: Step, dtype: DType) -> String {
@@ -157,5 +168,7 @@ fn value(program: &Program, step: Step, dtype: DType) -> String {
             Test::NotEqual => format!("r{a} != r{b}"),
         },
         Step::Select(condition, a, b) => format!("r{condition} ? r{a} : r{b}"),
+        Step::Part(a, which) => format!("r{a}.s{which}"),
+        Step::Join(a, b) => format!("({name})(r{a}, r{b})"),
     }
 }

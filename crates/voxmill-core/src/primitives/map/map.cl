@@ -56,4 +56,4 @@ INLINE long4 offsets_of(Position position, bool is_in_one_row, const Position sh
     return offsets;
 }
 
-#define GATHER_QUAD(type, source, at) (type##4)(source[at.s0], source[at.s1], source[at.s2], source[at.s3])
+#define GATHER_QUAD(quad_type, source, at) (quad_type)(source[at.s0], source[at.s1], source[at.s2], source[at.s3])

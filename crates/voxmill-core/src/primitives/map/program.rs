@@ -68,7 +68,7 @@ pub(crate) enum Test {
     NotEqual,
 }
 
-/// Two operands always have the same type.
+/// Two operands always have the same type. Complex numbers are only loaded, split and joined.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Step {
     Load(usize),
@@ -82,6 +82,10 @@ pub(crate) enum Step {
     Test(Test, Register, Register),
     /// The second if the first is true, else the third.
     Select(Register, Register, Register),
+    /// A complex number's real part for 0, and its imaginary part for 1.
+    Part(Register, usize),
+    /// A complex number from its two parts.
+    Join(Register, Register),
 }
 
 /// Steps with their result types; the last gives the program's result. Constants are kept apart
