@@ -1,93 +1,91 @@
-//! Dijkstra's algorithm, on each connected part of the mask as a job of its own.
+//! Dijkstra's algorithm, on each connected part of the mask as a job of its own. Steps have few
+//! lengths, and a plain queue for each stays in order, so no heap is needed.
 
-use super::{FAR, StepLengths};
+use super::Moves;
 use crate::Array;
-use crate::backend::native::{self, JOB};
+use crate::backend::native::JOB;
 use crate::primitives::label::label;
 use rayon::prelude::*;
-use std::cmp::Reverse;
-use std::collections::BinaryHeap;
+use std::collections::VecDeque;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use voxmill_base::{Result, threads};
 
-/// Jobs touch different pixels. The atomics only let them share the slices.
-fn shared(values: &mut [u32]) -> &[AtomicU32] {
+/// Lets jobs share a slice.
+pub(in crate::primitives) fn shared(values: &mut [u32]) -> &[AtomicU32] {
     // SAFETY: `AtomicU32` has the layout of `u32`, and the borrow is exclusive.
     unsafe { &*(std::ptr::from_mut(values) as *const [AtomicU32]) }
 }
 
+/// A distance and a pixel.
+type Queue = VecDeque<(u32, usize)>;
+
+/// Jobs write to different pixels.
 struct Field<'a> {
-    mask: &'a [u8],
     labels: &'a [AtomicU32],
-    /// Meaningful only where there is a label.
     distances: &'a [AtomicU32],
-    extent: [usize; 3],
-    steps: StepLengths,
+    moves: &'a Moves,
 }
 
-pub(super) fn grow(
-    labels: &mut [u32],
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Seed {
+    part: u32,
+    distance: u32,
+    at: usize,
+}
+
+/// Lowers the keys in the mask until no path gives a lesser one. A pixel with the label 0 has the
+/// distance `FAR` in the mask, and 0 outside it.
+pub(in crate::primitives) fn settle(
+    [distances, labels]: [&mut [u32]; 2],
     mask: &Array,
-    extent: [usize; 3],
-    steps: StepLengths,
+    moves: &Moves,
 ) -> Result<()> {
-    let seeds = seeds_by_part(labels, mask)?;
-    let (mask, mut distances) = (mask.dense()?, native::allocate(labels.len() * 4)?);
-    let distances = shared(distances.elements_mut());
-    let field = Field { mask: mask.host()?, labels: shared(labels), distances, extent, steps };
-    threads::parallel(|| seeds.par_chunk_by(|a, b| a.0 == b.0).for_each(|seeds| field.flood(seeds)))
-}
-
-/// Each seed pixel's part of the mask and its position, in order.
-fn seeds_by_part(labels: &[u32], mask: &Array) -> Result<Vec<(u32, usize)>> {
     let parts = label(mask, 0, mask.ndim())?.dense()?;
     let parts = parts.host::<u32>()?;
     threads::parallel(|| {
-        let pixels = labels.par_iter().enumerate().with_min_len(JOB);
+        let seeds_in = |(job, labels): (usize, &[u32])| -> Vec<_> {
+            let seeds = labels.iter().zip(job * JOB..).filter(|seed| *seed.0 != 0);
+            seeds.map(|(_, at)| Seed { part: parts[at], distance: distances[at], at }).collect()
+        };
         let mut seeds: Vec<_> =
-            pixels.filter(|seed| *seed.1 != 0).map(|(at, _)| (parts[at], at)).collect();
+            labels.par_chunks(JOB).enumerate().flat_map_iter(seeds_in).collect();
         seeds.par_sort_unstable();
-        seeds
+        let field = Field { labels: shared(labels), distances: shared(distances), moves };
+        let queues =
+            || vec![Queue::new(); 1 + moves.list.chunk_by(|a, b| a.length == b.length).count()];
+        let parts = seeds.par_chunk_by(|a, b| a.part == b.part);
+        parts.for_each_init(queues, |queues, seeds| field.flood(seeds, queues));
     })
 }
 
 impl Field<'_> {
-    fn key(&self, at: usize) -> (u32, u32) {
-        match self.labels[at].load(Relaxed) {
-            0 => (FAR, 0),
-            label => (self.distances[at].load(Relaxed), label),
-        }
-    }
-
-    fn flood(&self, seeds: &[(u32, usize)]) {
-        let [depth, height, width] = self.extent;
-        let mut queue = BinaryHeap::new();
-        for &(_, at) in seeds {
-            self.distances[at].store(0, Relaxed);
-            queue.push(Reverse((0, at)));
-        }
-        let around =
-            |centre: usize, length: usize| centre.saturating_sub(1)..length.min(centre + 2);
-        while let Some(Reverse((queued_distance, at))) = queue.pop() {
-            let (distance, label) = self.key(at);
-            if distance != queued_distance {
-                continue;
-            }
-            let (z, y, x) = (at / width / height, at / width % height, at % width);
-            for (nz, ny) in
-                around(z, depth).flat_map(|nz| around(y, height).map(move |ny| (nz, ny)))
-            {
-                let row = (nz * height + ny) * width;
-                for nx in around(x, width).filter(|nx| self.mask[row + nx] != 0) {
-                    let axes =
-                        usize::from(nz != z) * 4 + usize::from(ny != y) * 2 + usize::from(nx != x);
-                    let (offered, held) =
-                        ((distance + self.steps[axes], label), self.key(row + nx));
-                    if offered < held {
-                        self.distances[row + nx].store(offered.0, Relaxed);
-                        self.labels[row + nx].store(label, Relaxed);
-                        if offered.0 < held.0 {
-                            queue.push(Reverse((offered.0, row + nx)));
+    /// The first queue is for the seeds.
+    fn flood(&self, seeds: &[Seed], queues: &mut [Queue]) {
+        let Self { labels, distances, moves } = self;
+        let [_, height, width] = moves.extent;
+        let by_length: Vec<_> = moves.list.chunk_by(|a, b| a.length == b.length).collect();
+        queues[0].extend(seeds.iter().map(|seed| (seed.distance, seed.at)));
+        while let Some(distance) = queues.iter().filter_map(|it| Some(it.front()?.0)).min() {
+            for source in 0..queues.len() {
+                while let Some(&(_, at)) = queues[source].front().filter(|it| it.0 == distance) {
+                    queues[source].pop_front();
+                    if distances[at].load(Relaxed) != distance {
+                        continue;
+                    }
+                    let (label, row) = (labels[at].load(Relaxed), at / width);
+                    let ends = moves.ends_at([row / height, row % height, at % width]);
+                    for (alike, queue) in by_length.iter().zip(&mut queues[1..]) {
+                        let offered = distance + alike[0].length;
+                        for step in alike.iter().filter(|step| step.blocked_by & ends == 0) {
+                            let to = step.from(at);
+                            let held = distances[to].load(Relaxed);
+                            if offered < held {
+                                distances[to].store(offered, Relaxed);
+                                labels[to].store(label, Relaxed);
+                                queue.push_back((offered, to));
+                            } else if offered == held && label < labels[to].load(Relaxed) {
+                                labels[to].store(label, Relaxed);
+                            }
                         }
                     }
                 }

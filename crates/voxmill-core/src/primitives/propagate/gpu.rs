@@ -1,6 +1,8 @@
-//! Settles tiles, a colour at a time, until none wakes a neighbour.
+//! Settles tiles, a colour at a time, until none wakes a neighbour. Where that takes long, the mask
+//! is contracted.
 
-use super::StepLengths;
+use super::Moves;
+use super::contract::contract;
 use crate::backend::{Gpu, Source, arguments};
 use voxmill_base::Result;
 use voxmill_driver::Buffer;
@@ -12,18 +14,26 @@ const MAX_CELLS: usize = 2048;
 /// Rounds between two questions to the device grow to this.
 const MAX_BATCH: u32 = 16;
 
-pub(super) fn grow(
+/// Few masks take more rounds than this.
+const USUAL_ROUNDS: u32 = 12;
+/// Up to so many neighbours a pixel on average, a mask is quick to contract.
+const THIN: usize = 3;
+
+/// Lowers the keys in the mask until no path gives a lesser one. A pixel with the label 0 has none.
+pub(in crate::primitives) fn settle(
     gpu: Gpu,
-    labels: &Buffer,
+    [distances, labels]: [&Buffer; 2],
     mask: &Buffer,
-    extent: [usize; 3],
-    steps: StepLengths,
+    moves: &Moves,
 ) -> Result<()> {
-    let kernels = gpu.kernels(&SOURCE, &[], &[])?;
+    let (kernels, extent, steps) = (gpu.kernels(&SOURCE, &[], &[])?, moves.extent, moves.lengths);
     let tile = tile_shape(extent, gpu.group() * PIXELS_AN_ITEM);
     let tiles: [usize; 3] = std::array::from_fn(|axis| extent[axis].div_ceil(tile[axis]));
-    let distances = gpu.zeroed(extent.iter().product::<usize>() * 4)?;
-    let (settled, last_wake) = (gpu.zeroed(tiles.iter().product::<usize>() * 4)?, gpu.zeroed(4)?);
+    let all_awake = || gpu.zeroed(tiles.iter().product::<usize>() * 4);
+    let (mut settled, last_wake) = (all_awake()?, gpu.zeroed(4)?);
+    // A wave passes two tiles a round, so after so many only winding paths are left.
+    let crossing = tiles.iter().sum::<usize>() as u32 / 2 + USUAL_ROUNDS;
+    let mut next_contraction = USUAL_ROUNDS;
 
     let xyz = |[z, y, x]: [usize; 3]| [x as u32, y as u32, z as u32, 0];
     let (size, tile_bits) = (xyz(extent), xyz(tile.map(|side| side.ilog2() as usize)));
@@ -39,7 +49,7 @@ pub(super) fn grow(
                     "settle",
                     groups,
                     arguments![
-                        mask, labels, &distances, &size, &tile_bits, &colour, &steps, &settled,
+                        mask, labels, distances, &size, &tile_bits, &colour, &steps, &settled,
                         &round, &last_wake
                     ],
                 )?;
@@ -47,6 +57,15 @@ pub(super) fn grow(
         }
         if gpu.read::<u32>(&last_wake, 1)?[0] < round {
             return Ok(());
+        }
+        if round >= next_contraction {
+            let is_winding = round >= crossing;
+            let max_neighbours = if is_winding { moves.list.len() } else { THIN };
+            if contract(gpu, [distances, labels], mask, moves, max_neighbours)? {
+                return Ok(());
+            }
+            settled = all_awake()?;
+            next_contraction = if is_winding { round.saturating_mul(4) } else { crossing };
         }
         batch = (round / 2).clamp(1, MAX_BATCH);
     }

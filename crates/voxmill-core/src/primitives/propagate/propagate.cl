@@ -16,8 +16,8 @@ INLINE ulong least_offer(__local const ulong* cell, const uint3 rim, const uint2
         if ((dz && !rim.z) || (dy && !rim.y)) continue;
         __local const ulong* row = cell + dz * (int)pitch.y + dy * (int)pitch.x;
         const int axes = (dz != 0) * 4 + (dy != 0) * 2;
-        if (axes) least = min(least, row[0] + ((ulong)lengths[axes] << 32));
-        least = min(least, min(row[-1], row[1]) + ((ulong)lengths[axes + 1] << 32));
+        if (axes && lengths[axes]) least = min(least, row[0] + ((ulong)lengths[axes] << 32));
+        if (lengths[axes + 1]) least = min(least, min(row[-1], row[1]) + ((ulong)lengths[axes + 1] << 32));
     }
     return least;
 }

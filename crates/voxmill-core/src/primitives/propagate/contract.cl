@@ -1,0 +1,126 @@
+// Shortest paths by eliminating nodes, as in Gaussian elimination with sums for products and minima
+// for sums (Carre, 1971). The number of rounds depends on how wide the mask is, not on how long.
+//
+// A round takes out nodes that do not touch. Each passes its key to its neighbours, and links them
+// to each other by the paths that went through it. Once the rest is solved, it takes the least key
+// that they offer. A round on a chain takes a third of the nodes, and moves about 100 bytes a node.
+
+#define MAX_DEGREE 48
+#define FAR (1u << 31)
+
+// Its links lie together from `start` on.
+typedef struct { uint pixel, start, degree; } Node;
+// It leads to a node, or to a pixel if its own node has been taken out.
+typedef struct { uint target, length; } Link;
+
+// Counts lie in rows of one for each pixel or node, and are summed in one scan.
+#define SUM_BEFORE(row, index) (sums[(row) * (ulong)count + (index)] - sums[(row) * (ulong)count])
+
+KERNEL count_links(INPUT(uchar) mask, INPUT(Moves) moves, uint count, OUTPUT(uint) sums) {
+    if (ITEM_ID >= count) return;
+    const uint pixel = ITEM_ID, ends = ends_at(pixel, moves);
+    uint degree = 0;
+    for (uint n = 0; mask[pixel] && n < moves->count; n++) degree += !(moves->list[n].blocked_by & ends) && mask[moved(pixel, n, moves)];
+    sums[pixel] = mask[pixel];
+    sums[(ulong)count + pixel] = degree;
+}
+
+KERNEL list_links(INPUT(uchar) mask, INPUT(Moves) moves, uint count, INPUT(uint) sums, OUTPUT(Node) nodes, OUTPUT(Link) links) {
+    if (ITEM_ID >= count || !mask[ITEM_ID]) return;
+    const uint pixel = ITEM_ID, ends = ends_at(pixel, moves);
+    Node node = {pixel, SUM_BEFORE(1, pixel), 0};
+    for (uint n = 0; n < moves->count; n++)
+        if (!(moves->list[n].blocked_by & ends) && mask[moved(pixel, n, moves)])
+            links[node.start + node.degree++] = (Link){sums[moved(pixel, n, moves)], moves->list[n].length};
+    nodes[sums[pixel]] = node;
+}
+
+// Nodes with few links go first, since they add few. Among those the order is shuffled.
+INLINE ulong turn_of(uint node, uint degree, uint round) {
+    uint shuffled = (node + round) * 0x9E3779B1u;
+    shuffled = (shuffled ^ shuffled >> 15) * 0x85EBCA6Bu;
+    return upsample(degree > MAX_DEGREE ? 32 : 32 - clz(max(degree, 2u) - 1), (shuffled ^ shuffled >> 13) * 0xC2B2AE35u);
+}
+
+KERNEL choose(INPUT(Node) nodes, INPUT(Link) links, uint count, uint round, OUTPUT(uchar) goes) {
+    if (ITEM_ID >= count) return;
+    const Node node = nodes[ITEM_ID];
+    const ulong turn = turn_of(ITEM_ID, node.degree, round);
+    bool is_first = node.degree <= MAX_DEGREE;
+    for (uint n = 0; is_first && n < node.degree; n++) {
+        const uint other = links[node.start + n].target;
+        is_first = turn < turn_of(other, nodes[other].degree, round);
+    }
+    goes[ITEM_ID] = is_first;
+}
+
+// The rows are the nodes that stay, room for their links, and the links of those that go.
+KERNEL count_room(INPUT(Node) nodes, INPUT(Link) links, uint count, INPUT(uchar) goes, OUTPUT(uint) sums) {
+    if (ITEM_ID >= count) return;
+    const Node node = nodes[ITEM_ID];
+    const bool stays = !goes[ITEM_ID];
+    uint room = 0;
+    for (uint n = 0; stays && n < node.degree; n++) {
+        const uint other = links[node.start + n].target;
+        room += goes[other] ? nodes[other].degree - 1 : 1;
+    }
+    sums[ITEM_ID] = stays;
+    sums[count + ITEM_ID] = room;
+    sums[2 * (ulong)count + ITEM_ID] = stays ? 0 : node.degree;
+}
+
+INLINE void take_offer(uint pixel, uint source, uint length, __global uint* distances, __global uint* labels) {
+    const uint label = labels[source];
+    if (!label) return;
+    const ulong offer = upsample(add_sat(distances[source], length), label);
+    if (offer < (labels[pixel] ? upsample(distances[pixel], labels[pixel]) : upsample(FAR, 0u))) {
+        distances[pixel] = offer >> 32;
+        labels[pixel] = label;
+    }
+}
+
+KERNEL eliminate(INPUT(Node) nodes, INPUT(Link) links, uint count, INPUT(uchar) goes, INPUT(uint) sums,
+                 OUTPUT(Node) kept_nodes, __global Link* kept_links, OUTPUT(Node) gone_nodes, OUTPUT(Link) gone_links,
+                 __global uint* distances, __global uint* labels) {
+    if (ITEM_ID >= count) return;
+    const uint index = ITEM_ID;
+    const Node node = nodes[index];
+    if (goes[index]) {
+        const uint start = SUM_BEFORE(2, index);
+        for (uint n = 0; n < node.degree; n++) {
+            const Link link = links[node.start + n];
+            gone_links[start + n] = (Link){nodes[link.target].pixel, link.length};
+        }
+        gone_nodes[index - sums[index]] = (Node){node.pixel, start, node.degree};
+        return;
+    }
+    const uint start = SUM_BEFORE(1, index);
+    uint end = start;
+    for (uint n = 0; n < node.degree; n++) {
+        const Link link = links[node.start + n];
+        if (!goes[link.target]) kept_links[end++] = (Link){sums[link.target], link.length};
+    }
+    for (uint n = 0, left = node.degree - (end - start); left; n++) {
+        const Link link = links[node.start + n];
+        if (!goes[link.target]) continue;
+        left--;
+        const Node gone = nodes[link.target];
+        take_offer(node.pixel, gone.pixel, link.length, distances, labels);
+        for (uint k = 0; k < gone.degree; k++) {
+            const Link onward = links[gone.start + k];
+            if (onward.target == index) continue;
+            const Link through = {sums[onward.target], add_sat(link.length, onward.length)};
+            uint place = start;
+            while (place < end && kept_links[place].target != through.target) place++;
+            if (place == end || through.length < kept_links[place].length) kept_links[place] = through;
+            end += place == end;
+        }
+    }
+    kept_nodes[sums[index]] = (Node){node.pixel, start, end - start};
+}
+
+KERNEL restore(INPUT(Node) nodes, INPUT(Link) links, uint count, __global uint* distances, __global uint* labels) {
+    if (ITEM_ID >= count) return;
+    const Node node = nodes[ITEM_ID];
+    for (uint n = node.start; n < node.start + node.degree; n++) take_offer(node.pixel, links[n].target, links[n].length, distances, labels);
+}
