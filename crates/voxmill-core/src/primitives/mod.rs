@@ -37,6 +37,7 @@ pub mod tensor;
 pub(crate) mod texels;
 pub mod thin;
 pub mod variation;
+pub mod watershed;
 mod window;
 
 pub use border::Mode;

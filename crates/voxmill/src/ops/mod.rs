@@ -43,6 +43,7 @@ mod statistics;
 mod tensors;
 mod thresholds;
 mod views;
+mod watershed;
 mod window;
 
 pub use arithmetic::*;
@@ -78,3 +79,4 @@ pub use statistics::*;
 pub use tensors::*;
 pub use thresholds::*;
 pub use views::*;
+pub use watershed::*;

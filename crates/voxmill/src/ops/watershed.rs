@@ -1,0 +1,87 @@
+//! Flooding an image from markers.
+
+use super::axes::pixel_size;
+use super::connectivity::adjacency;
+use super::{label, local_minima};
+use crate::registry::Out;
+use crate::{Array, DType, Expr, PerAxis, Result};
+use voxmill_base::bail;
+use voxmill_core::Shape;
+use voxmill_core::primitives::{self, reduce::min_max};
+use voxmill_macros::operation;
+
+/// Floods an image from markers, low pixels first, and gives each pixel the label that reaches it.
+///
+/// The labels are uint32, and the same on every device. A pixel that no marker can reach gets 0.
+/// NaN counts as outside the mask.
+///
+/// A pixel follows the neighbour that is flooded at the lowest level. Of several it follows the one
+/// whose next few steps toward its marker fall soonest, then the nearest, then the first in raster
+/// order. A plateau, or a basin that has no marker and fills to its rim, is split by the distance
+/// within it to the pixels where water enters. Of equally near ones a marker wins, and then the
+/// first in raster order. That distance adds up steps, each rounded to a sixteenth of a pixel.
+#[operation(reach = Whole)]
+pub fn watershed(
+    /// The heights, of 1 to 3 axes and fewer than 2³² - 1 pixels.
+    image: &Array,
+    /// Labels that fit uint32, with 0 where there is no marker. By default each of the image's
+    /// local minima is one, numbered in raster order. Those outside the mask are left out.
+    markers: Option<&Array>,
+    /// Along how many axes at once a step to a neighbour may go.
+    #[param(default = 1, Positive)]
+    connectivity: usize,
+    /// An array that is non-zero where water may go, by default everywhere.
+    #[param(keyword)]
+    mask: Option<&Array>,
+    /// The size of a pixel, for the distances on plateaus.
+    #[param(Positive)]
+    spacing: Option<PerAxis<f64>>,
+    out: Out,
+) -> Result<Array> {
+    adjacency(image, connectivity)?;
+    let (spacing, device, shape) = (pixel_size(image, &spacing)?, image.device(), image.shape());
+    let mut inside = mask.map_or(Expr::from(true), |mask| mask.astype(DType::Bool));
+    if image.dtype().is_float() {
+        inside = inside & !image.isnan();
+    }
+    ensure_shape("mask", mask, image)?;
+    ensure_shape("markers", markers, image)?;
+    let marks_every_basin = markers.is_none() && mask.is_none();
+    let markers = match markers {
+        Some(markers) => checked_markers(markers)?.clone(),
+        None => {
+            let mut minima = local_minima(image).connectivity(connectivity).run()?;
+            if let Some(mask) = mask {
+                minima = (&minima & mask.astype(DType::Bool)).eval()?;
+            }
+            label(&minima).connectivity(connectivity).run()?
+        }
+    };
+    let inside = &inside.eval_as(device, shape)?;
+    let markers = &(markers.astype(DType::U32) * inside).eval_as(device, shape)?;
+    let markers = (markers, marks_every_basin);
+    primitives::watershed::watershed(image, markers, inside, connectivity, &spacing)
+}
+
+/// `name` is the parameter that holds `array`, if it is given.
+pub(super) fn ensure_shape(name: &str, array: Option<&Array>, image: &Array) -> Result<()> {
+    if let Some(array) = array.filter(|array| array.shape() != image.shape()) {
+        let (shape, wanted) = (Shape(array.shape()), Shape(image.shape()));
+        bail!(Value, "{name} has shape {shape}, and must have the image's shape {wanted}");
+    }
+    Ok(())
+}
+
+fn checked_markers(markers: &Array) -> Result<&Array> {
+    let (dtype, greatest) = (markers.dtype(), u32::MAX);
+    if dtype.is_float() {
+        bail!(Type, "markers is {dtype}, and must be bool or an integer type");
+    }
+    if (dtype.is_signed_integer() || dtype.size() > 4) && markers.size() > 0 {
+        let ends: [_; 2] = min_max(markers)?.into();
+        if let Some(end) = ends.iter().find(|it| !(0.0..=greatest.into()).contains(&it.to_f64())) {
+            bail!(Value, "markers holds {end}, and labels must be from 0 to {greatest}");
+        }
+    }
+    Ok(markers)
+}
