@@ -32,6 +32,7 @@ def peer_of(name):
 
 # Defaults that differ on purpose: one is a share of the data's range, and the others are required.
 OWN_DEFAULTS = {("denoise_tv_chambolle", "weight"), ("threshold_otsu", "image")}
+OWN_DEFAULTS |= {(f"threshold_{it}", "image") for it in ("yen", "isodata", "multiotsu")}
 OWN_DEFAULTS |= {("where", "x"), ("where", "y"), ("histogram", "density")}
 
 

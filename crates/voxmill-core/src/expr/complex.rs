@@ -175,10 +175,10 @@ impl Program {
         // Powers of two keep the sum under the root from overflowing, and from losing digits near 0.
         let [zero, one, infinity] = [0.0, 1.0, f64::INFINITY].map(|it| self.like(it, x));
         let largest = self.both(Binary::Maximum, width, height);
-        let is_large = self.test(Test::Less, one, largest);
+        let is_small = self.test(Test::Less, largest, one);
         let [before, after] = [[-3, 49], [1, -25]].map(|powers| {
             let [large, small] = powers.map(|power| self.like(2f64.powi(power), x));
-            self.choose(is_large, large, small)
+            self.choose(is_small, small, large)
         });
         let [across, up] = [width, height].map(|part| self.both(Multiply, part, before));
         let length = self.both(Binary::Hypot, across, up);

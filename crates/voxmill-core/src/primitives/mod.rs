@@ -22,6 +22,7 @@ pub mod lookup;
 pub(crate) mod map;
 pub mod matmul;
 pub mod measure;
+pub mod moments;
 pub mod propagate;
 pub mod quantile;
 pub mod rank;
