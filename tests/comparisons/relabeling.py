@@ -1,24 +1,19 @@
 """Giving labels new values."""
 
 import numpy as np
+from scipy import ndimage
 from skimage import segmentation, util
 
-from support import INTEGERS, blobs, noise
+from support import blobs, noise
 
 from . import Comparison, close
-from .segmentation import reference_label, reference_table
+from .measurement import LABEL_TYPES, levels, reference_table
 
-LABEL_TYPES = ["uint32", *(it for it in INTEGERS if it != "uint32")]
 KEYS = np.array([3, 0, 17, 5, 3, 100, 21])
 
 
-def gapped(shape, dtype, seed):
-    """Touching regions with gaps between their ids."""
-    return (blobs(shape, seed=seed) // 200 * 3).clip(0).astype(dtype)
-
-
 def objects(shape):
-    return reference_label(blobs(shape) > 300) * 3 if np.prod(shape) else np.zeros(shape, np.uint32)
+    return 3 * ndimage.label(blobs(shape) > 300, output=np.uint32)[0]
 
 
 def reference_relabel(labels, **options):
@@ -62,7 +57,7 @@ COMPARISONS = [
         "relabel_sequential",
         reference_relabel,
         [{}, {"offset": 7}],
-        image=gapped,
+        image=levels,
         arguments=lambda labels: (labels.clip(0),),
         dtypes=LABEL_TYPES,
         empty=lambda labels: labels,

@@ -3,19 +3,22 @@
 use crate::Column;
 use std::fmt;
 use std::sync::Arc;
-use voxmill_core::primitives::measure::Columns;
+use voxmill_core::primitives::measure::Cells;
 
 /// Named columns of equal length, on the host.
 #[derive(Clone)]
 pub struct Table {
-    pub(crate) names: Vec<String>,
-    pub(crate) columns: Arc<Columns>,
+    columns: Arc<[(String, Cells)]>,
 }
 
 impl Table {
+    pub(crate) fn new(columns: impl IntoIterator<Item = (impl Into<String>, Cells)>) -> Self {
+        Self { columns: columns.into_iter().map(|(name, cells)| (name.into(), cells)).collect() }
+    }
+
     /// The number of rows.
     pub fn len(&self) -> usize {
-        self.columns.rows()
+        self.columns.first().map_or(0, |column| column.1.rows())
     }
 
     /// Whether there are no rows.
@@ -30,7 +33,7 @@ impl Table {
 
     /// The names and columns, in order.
     pub fn columns(&self) -> impl Iterator<Item = (&str, Column<'_>)> {
-        self.names.iter().map(String::as_str).zip(self.columns.iter())
+        self.columns.iter().map(|(name, cells)| (name.as_str(), cells.column()))
     }
 
     /// The `label` column; empty if there is none.

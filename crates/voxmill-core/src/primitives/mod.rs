@@ -23,6 +23,8 @@ pub(crate) mod map;
 pub mod matmul;
 pub mod measure;
 pub mod moments;
+pub mod nearest;
+pub mod pairs;
 pub mod propagate;
 pub mod quantile;
 pub mod rank;

@@ -1,8 +1,10 @@
 //! Sums over runs in fixed slabs of rows, then merges the slabs in order, so the thread count
 //! changes nothing.
 
-use super::{Count, Real, Region};
-use crate::array::Dense;
+use super::extras::Extras;
+use super::runs::Runs;
+use super::table::{self, BATCH};
+use super::{Cells, Job, Region};
 use crate::backend::Number;
 use crate::backend::native::vectorised;
 use crate::primitives::label::cpu::for_each_run;
@@ -11,7 +13,7 @@ use rustc_hash::FxHashMap;
 use std::ops::Range;
 use voxmill_base::{Result, threads, with_type};
 
-const SLAB: usize = 1 << 18;
+pub(super) const SLAB: usize = 1 << 18;
 
 #[derive(Clone, Copy, Default)]
 struct Intensity {
@@ -25,6 +27,7 @@ struct Intensity {
 #[derive(Clone, Copy)]
 pub(super) struct Totals {
     label: u32,
+    number: u32,
     area: u64,
     coordinate_sums: [u64; 3],
     start: [u32; 3],
@@ -49,6 +52,7 @@ impl Totals {
         let [z, y, first, area] = [z, y, span.start, span.len()].map(|number| number as u64);
         Self {
             label,
+            number: 0,
             area,
             coordinate_sums: [z * area, y * area, first * area + area * (area - 1) / 2],
             start: [z, y, first].map(|number| number as u32),
@@ -75,24 +79,48 @@ impl Totals {
 }
 
 impl Region for Totals {
-    fn count(&self, what: Count) -> i64 {
-        i64::from(match what {
-            Count::Label => self.label,
-            Count::Start(axis) => self.start[axis],
-            Count::End(axis) => self.end[axis],
-        })
+    fn label(&self) -> u32 {
+        self.label
     }
 
-    fn real(&self, what: Real) -> f64 {
-        let area = self.area as f64;
-        match what {
-            Real::Area => area,
-            Real::Centroid(axis) => self.coordinate_sums[axis] as f64 / area,
-            Real::Mean => self.intensity.sum / area,
-            Real::Min => self.intensity.min,
-            Real::Max => self.intensity.max,
-            Real::Deviation => (self.intensity.squares / area).sqrt(),
-        }
+    fn number(&self) -> usize {
+        self.number as usize
+    }
+
+    fn area(&self) -> u64 {
+        self.area
+    }
+
+    fn coordinate_sum(&self, axis: usize) -> u64 {
+        self.coordinate_sums[axis]
+    }
+
+    fn start(&self, axis: usize) -> u32 {
+        self.start[axis]
+    }
+
+    fn end(&self, axis: usize) -> u32 {
+        self.end[axis]
+    }
+
+    fn min(&self) -> f64 {
+        self.intensity.min
+    }
+
+    fn max(&self) -> f64 {
+        self.intensity.max
+    }
+
+    fn mean(&self) -> f64 {
+        self.intensity.sum / self.area as f64
+    }
+
+    fn deviation(&self) -> f64 {
+        (self.intensity.squares / self.area as f64).sqrt()
+    }
+
+    fn middle(&self, bits: u64) -> f64 {
+        f64::from_bits(bits)
     }
 }
 
@@ -112,18 +140,24 @@ impl Table {
     }
 }
 
-pub(super) fn measure(
-    labels: &[u32],
-    intensity: Option<&Dense>,
-    extent: [usize; 3],
-) -> Result<Vec<Totals>> {
-    match intensity {
-        None => gather(labels, extent, &|_| Intensity::default()),
+pub(super) fn measure(job: &Job) -> Result<Vec<Cells>> {
+    let labels = job.labels.host()?;
+    let regions = match &job.intensity {
+        None => gather(labels, job.extent, &|_| Intensity::default()),
         Some(image) => with_type!(image.dtype, T => {
             let values = image.host::<T>()?;
-            gather(labels, extent, &|pixels| Intensity::of(&values[pixels]))
+            gather(labels, job.extent, &|pixels| Intensity::of(&values[pixels]))
         }),
-    }
+    }?;
+    let needs_runs = job.reals().any(|real| real.extra(job).is_some());
+    let extras = match needs_runs.then(|| Runs::new(job, &regions)).transpose()? {
+        Some(runs) => Extras::gather(job, |extra, width| runs.extra(extra, width))?,
+        None => Extras::default(),
+    };
+    table::build(job.quantities, regions.len(), |batches| {
+        let jobs = batches.into_par_iter().zip(regions.par_chunks(BATCH));
+        threads::parallel(|| jobs.for_each(|(batch, regions)| batch.fill(job, regions, &extras)))
+    })
 }
 
 fn gather(
@@ -158,8 +192,15 @@ fn gather(
     let slabs: Vec<_> = threads::parallel(|| {
         labels.par_chunks(rows_a_slab * width).enumerate().map(gather_slab).collect()
     })?;
-    let mut whole = Table::default();
-    slabs.into_iter().flatten().for_each(|part| whole.add(part));
-    whole.rows.sort_unstable_by_key(|totals| totals.label);
-    Ok(whole.rows)
+    // Each slab's parts are nearly in order already, which a stable sort makes use of.
+    let mut parts: Vec<_> = slabs.iter().flatten().map(|part| (part.label, part)).collect();
+    parts.sort_by_key(|part| part.0);
+    let mut regions: Vec<Totals> = Vec::with_capacity(parts.len());
+    for (label, part) in parts {
+        match regions.last_mut() {
+            Some(region) if region.label == label => region.merge(part),
+            _ => regions.push(Totals { number: regions.len() as u32, ..*part }),
+        }
+    }
+    Ok(regions)
 }

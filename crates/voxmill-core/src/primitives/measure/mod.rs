@@ -1,79 +1,71 @@
-//! `measure`: sizes, positions and intensities of labelled regions.
+//! `measure`: sizes, positions, shapes and intensities of labelled regions.
 
 mod cpu;
+mod extras;
+mod formulas;
 mod gpu;
+mod hull;
+mod outline;
+mod quantity;
 mod record;
+mod runs;
 mod table;
+pub(super) mod tiles;
 
-pub use table::{Column, Columns};
+pub use quantity::{Count, Quantity, Real};
+pub use table::{Cells, Column};
 
 use super::{reduce, volume};
-use crate::{Array, Expr, Shape};
-use rayon::prelude::*;
-use voxmill_base::{DType, Result, bail, threads};
+use crate::array::Dense;
+use crate::{Array, Device, Expr, Shape};
+use extras::Extra;
+use outline::Crofton;
+use quantity::Detail;
+use std::ops::Range;
+use voxmill_base::{DType, Result, bail};
 
-/// A whole number about a region. Axes are 0 to 2 for z, y and x.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Count {
-    /// Its id.
-    Label,
-    /// Its least coordinate along an axis.
-    Start(usize),
-    /// One past its greatest coordinate along an axis.
-    End(usize),
-}
-
-/// A real number about a region, in pixels or in the intensity's units.
-#[derive(Clone, Copy, PartialEq)]
-#[allow(missing_docs)]
-pub enum Real {
-    Area,
-    Centroid(usize),
-    Mean,
-    Min,
-    Max,
-    /// The population's standard deviation.
-    Deviation,
-}
-
-/// A column to compute.
-#[derive(Clone, Copy)]
-pub enum Quantity {
-    /// Whole numbers.
-    Count(Count),
-    /// Real numbers, times a factor.
-    Real(Real, f64),
-}
-
-/// What a device has gathered about one region.
+/// What a device has gathered about one region, in pixels. Axes are 0 to 2 for z, y and x.
 trait Region: Sync {
-    fn count(&self, what: Count) -> i64;
-    fn real(&self, what: Real) -> f64;
+    fn label(&self) -> u32;
+    /// Its place in the extras.
+    fn number(&self) -> usize;
+    fn area(&self) -> u64;
+    fn coordinate_sum(&self, axis: usize) -> u64;
+    fn start(&self, axis: usize) -> u32;
+    fn end(&self, axis: usize) -> u32;
+    fn min(&self) -> f64;
+    fn max(&self) -> f64;
+    fn mean(&self) -> f64;
+    fn deviation(&self) -> f64;
+    /// The intensity behind a half of [`Extra::Middles`].
+    fn middle(&self, bits: u64) -> f64;
 }
 
-/// How much of the intensity a request needs.
-#[derive(Clone, Copy, PartialEq, PartialOrd)]
-enum Detail {
-    Geometry,
-    Range,
-    Mean,
-    Deviation,
+struct Job<'a> {
+    device: &'a Device,
+    labels: Dense,
+    /// Only if a quantity needs it.
+    intensity: Option<Dense>,
+    ndim: usize,
+    extent: [usize; 3],
+    /// With 1 for the axes that the image lacks.
+    spacing: [f64; 3],
+    quantities: &'a [Quantity],
+    detail: Detail,
+    /// Empty unless a quantity needs it.
+    crofton: Crofton,
 }
 
 /// One column a quantity, with a row for each positive label that occurs, in increasing order.
+///
+/// `spacing` has a size for each of the labels' axes, and the quantities must exist for that many.
 pub fn measure(
     labels: &Array,
     intensity: Option<&Array>,
+    spacing: &[f64],
     quantities: &[Quantity],
-) -> Result<Columns> {
-    let extent = volume(labels.shape())?;
-    if extent.iter().any(|&length| length > u32::MAX as usize) {
-        bail!(Value, "an axis of a label image has at most {} pixels", u32::MAX);
-    }
-    let detail = quantities
-        .iter()
-        .map(Quantity::detail)
-        .fold(Detail::Geometry, |a, b| if b > a { b } else { a });
+) -> Result<Vec<Cells>> {
+    let detail = quantities.iter().map(Quantity::detail).fold(Detail::Geometry, Ord::max);
     match intensity {
         Some(image) if image.shape() != labels.shape() => bail!(
             Value,
@@ -87,28 +79,45 @@ pub fn measure(
         }
         None => {}
     }
-    let labels = as_ids(labels)?;
-    if labels.size() == 0 {
-        return Columns::build(quantities, 0, |_| Ok(()));
+    let mut job = Job {
+        device: labels.device(),
+        labels: as_ids(labels)?,
+        intensity: intensity.filter(|_| detail > Detail::Geometry).map(Array::dense).transpose()?,
+        ndim: labels.ndim(),
+        extent: volume(labels.shape())?,
+        spacing: padded(spacing),
+        quantities,
+        detail,
+        crofton: Crofton::default(),
+    };
+    if job.reals().any(|real| real.extra(&job) == Some(Extra::Exits)) {
+        job.crofton = Crofton::new(job.spacing, job.ndim)?;
     }
-    let intensity =
-        intensity.filter(|_| detail > Detail::Geometry).map(Array::dense).transpose()?;
-    match labels.device().gpu()? {
-        Some(gpu) => {
-            gpu::measure(gpu, &labels.dense()?, intensity.as_ref(), extent, detail, quantities)
-        }
-        None => {
-            let regions = cpu::measure(labels.dense()?.host()?, intensity.as_ref(), extent)?;
-            Columns::build(quantities, regions.len(), |batches| {
-                let jobs = batches.into_par_iter().zip(regions.par_chunks(table::BATCH));
-                threads::parallel(|| jobs.for_each(|(batch, regions)| batch.fill(regions)))
-            })
-        }
+    match job.device.gpu()? {
+        _ if labels.size() == 0 => table::build(quantities, 0, |_| Ok(())),
+        Some(gpu) => gpu::measure(gpu, &job),
+        None => cpu::measure(&job),
+    }
+}
+
+/// A pixel's size along z, y and x, from that along the last 1 to 3 of them.
+pub(super) fn padded(spacing: &[f64]) -> [f64; 3] {
+    [3, 2, 1].map(|back| spacing.len().checked_sub(back).map_or(1.0, |axis| spacing[axis]))
+}
+
+/// Where an id is among positive ones in increasing order. They usually have no gaps.
+pub(super) fn place_of(id: u64, ids: &[u64]) -> usize {
+    match ids.get(id as usize - 1) {
+        Some(&same) if same == id => id as usize - 1,
+        _ => ids.partition_point(|&other| other < id),
     }
 }
 
 /// The labels as uint32, with negative ones as background.
-fn as_ids(labels: &Array) -> Result<Array> {
+pub(super) fn as_ids(labels: &Array) -> Result<Dense> {
+    if volume(labels.shape())?.iter().any(|&length| length > u32::MAX as usize) {
+        bail!(Value, "an axis of a label image has at most {} pixels", u32::MAX);
+    }
     let dtype = labels.dtype();
     if dtype.is_float() || dtype == DType::Bool {
         bail!(Type, "the label image holds {dtype}, and must hold integers: label it first");
@@ -120,21 +129,27 @@ fn as_ids(labels: &Array) -> Result<Array> {
         }
     }
     let ids = match dtype {
-        DType::U32 => return Ok(labels.clone()),
+        DType::U32 => return labels.dense(),
         _ if dtype.is_signed_integer() => labels * labels.gt(0),
         _ => Expr::from(labels),
     };
-    let memory = ids.astype(DType::U32).evaluate_as(labels.device(), labels.shape())?.0;
-    Array::new(labels.device(), labels.shape(), DType::U32, memory)
+    ids.astype(DType::U32).eval_as(labels.device(), labels.shape())?.dense()
 }
 
-impl Quantity {
-    fn detail(&self) -> Detail {
-        match self {
-            Self::Real(Real::Min | Real::Max, _) => Detail::Range,
-            Self::Real(Real::Mean, _) => Detail::Mean,
-            Self::Real(Real::Deviation, _) => Detail::Deviation,
-            _ => Detail::Geometry,
-        }
+impl Job<'_> {
+    fn axes(&self) -> Range<usize> {
+        3 - self.ndim..3
+    }
+
+    /// The intensities; or the labels, for a kernel that will not read them.
+    fn values(&self) -> &Dense {
+        self.intensity.as_ref().unwrap_or(&self.labels)
+    }
+
+    fn reals(&self) -> impl Iterator<Item = Real> {
+        self.quantities.iter().filter_map(|quantity| match quantity {
+            Quantity::Real(real) => Some(*real),
+            Quantity::Count(_) => None,
+        })
     }
 }

@@ -1,9 +1,10 @@
 //! The integer totals that the kernels gather for one label, and how the host reads them.
 
-use super::{Count, Real, Region};
+use super::Region;
+use super::extras::times_power_of_two;
 use voxmill_base::DType;
 
-/// `Record` in `measure.cl`. All zeros is empty, so minima are kept as maxima of the complement.
+/// `Record` in `record.cl`. All zeros is empty, so minima are kept as maxima of the complement.
 #[repr(C)]
 #[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
 pub(super) struct Record {
@@ -22,6 +23,7 @@ pub(super) struct Record {
 
 pub(super) struct Labelled<'a> {
     pub label: u32,
+    pub number: usize,
     pub dtype: DType,
     pub record: &'a Record,
 }
@@ -40,52 +42,66 @@ impl Labelled<'_> {
             _ => narrow.into(),
         }
     }
-
-    /// A number of height steps in the intensity's units.
-    fn unscaled(&self, steps: f64) -> f64 {
-        // In two factors, since a float64 image can need a scale beyond float64's own exponents.
-        let power = |exponent: i32| f64::from_bits(((1023 - exponent) as u64) << 52);
-        let half = self.record.scale / 2;
-        steps * power(half) * power(self.record.scale - half)
-    }
 }
 
 impl Region for Labelled<'_> {
-    fn count(&self, what: Count) -> i64 {
-        match what {
-            Count::Label => self.label.into(),
-            Count::Start(axis) => (!self.record.inverted_start[axis]).into(),
-            Count::End(axis) => i64::from(self.record.last[axis]) + 1,
-        }
+    fn label(&self) -> u32 {
+        self.label
+    }
+
+    fn number(&self) -> usize {
+        self.number
+    }
+
+    fn area(&self) -> u64 {
+        self.record.area
+    }
+
+    fn coordinate_sum(&self, axis: usize) -> u64 {
+        self.record.coordinate_sums[axis]
+    }
+
+    fn start(&self, axis: usize) -> u32 {
+        !self.record.inverted_start[axis]
+    }
+
+    fn end(&self, axis: usize) -> u32 {
+        self.record.last[axis] + 1
     }
 
     #[inline(always)]
-    fn real(&self, what: Real) -> f64 {
-        let record = self.record;
-        let area = record.area as f64;
-        let range = || (self.decode(!record.inverted_min_key), self.decode(record.max_key));
-        match what {
-            Real::Area => area,
-            Real::Centroid(axis) => record.coordinate_sums[axis] as f64 / area,
-            Real::Min => range().0,
-            Real::Max => range().1,
-            Real::Mean | Real::Deviation => {
-                let (min, max) = range();
-                if !(min.is_finite() && max.is_finite()) {
-                    return if what == Real::Mean { min + max } else { f64::NAN };
-                }
-                if what == Real::Mean {
-                    return min + self.unscaled(record.height_sum as f64 / area);
-                }
-                // Exact in integers, so nothing cancels.
-                let squares =
-                    u128::from(record.square_sum[1]) << 64 | u128::from(record.square_sum[0]);
-                let (sum_squared, count) =
-                    (u128::from(record.height_sum).pow(2), u128::from(record.area));
-                let spread = squares.saturating_sub(sum_squared / count) as f64
-                    - (sum_squared % count) as f64 / area;
-                self.unscaled((spread.max(0.0) / area).sqrt())
-            }
+    fn min(&self) -> f64 {
+        self.decode(!self.record.inverted_min_key)
+    }
+
+    #[inline(always)]
+    fn max(&self) -> f64 {
+        self.decode(self.record.max_key)
+    }
+
+    #[inline(always)]
+    fn mean(&self) -> f64 {
+        let (record, min, max) = (self.record, self.min(), self.max());
+        if !(min.is_finite() && max.is_finite()) {
+            return min + max;
         }
+        min + times_power_of_two(record.height_sum as f64 / record.area as f64, -record.scale)
+    }
+
+    fn deviation(&self) -> f64 {
+        let (record, area) = (self.record, self.record.area as f64);
+        if !(self.min().is_finite() && self.max().is_finite()) {
+            return f64::NAN;
+        }
+        // Exact in integers, so nothing cancels.
+        let squares = u128::from(record.square_sum[1]) << 64 | u128::from(record.square_sum[0]);
+        let (sum_squared, count) = (u128::from(record.height_sum).pow(2), u128::from(record.area));
+        let spread = squares.saturating_sub(sum_squared / count) as f64
+            - (sum_squared % count) as f64 / area;
+        times_power_of_two((spread.max(0.0) / area).sqrt(), -record.scale)
+    }
+
+    fn middle(&self, bits: u64) -> f64 {
+        self.decode(bits)
     }
 }

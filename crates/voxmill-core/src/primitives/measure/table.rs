@@ -1,9 +1,12 @@
-//! Turns regions into columns. With tens of thousands of regions this can take longer than a GPU
-//! needs to measure them, so all threads write batches straight into pooled memory.
+//! Columns of tables. With tens of thousands of regions, making them can take longer than a GPU
+//! needs to measure, so all threads write batches straight into pooled memory.
 
-use super::{Quantity, Real, Region};
-use crate::backend::native::{self, HostBlock};
-use voxmill_base::Result;
+use super::extras::Extras;
+use super::formulas::Formulas;
+use super::{Job, Quantity, Region};
+use crate::backend::native::{self, HostBlock, JOB};
+use rayon::prelude::*;
+use voxmill_base::{Result, threads};
 
 /// Regions that stay in a thread's cache while it makes their part of every column.
 pub(super) const BATCH: usize = 2048;
@@ -18,77 +21,28 @@ pub enum Column<'a> {
     Float(&'a [f64]),
 }
 
-/// One column for each of some quantities.
-pub struct Columns {
-    cells: HostBlock,
-    quantities: Vec<Quantity>,
-    /// Cells from the start of one column to the next.
-    stride: usize,
+/// The memory of a column.
+pub struct Cells {
+    block: HostBlock,
     rows: usize,
+    is_float: bool,
 }
 
-/// Room for up to [`BATCH`] rows in every column.
-pub(super) struct Batch<'a> {
-    parts: Vec<&'a mut [u64]>,
-    quantities: &'a [Quantity],
-    rows: &'a mut usize,
-}
-
-impl Batch<'_> {
-    pub fn fill<R: Region>(self, regions: &[R]) {
-        *self.rows = regions.len();
-        for (part, &quantity) in self.parts.into_iter().zip(self.quantities) {
-            let cells = part.iter_mut().zip(regions);
-            macro_rules! one_loop_each {
-                ($($real:ident $(($axis:ident))?),+) => {
-                    match quantity {
-                        Quantity::Count(what) => cells.for_each(|(cell, it)| *cell = it.count(what) as u64),
-                        $(Quantity::Real(Real::$real $(($axis))?, factor) => cells.for_each(|(cell, it)| {
-                            *cell = (it.real(Real::$real $(($axis))?) * factor).to_bits();
-                        }),)+
-                    }
-                };
-            }
-            one_loop_each!(Area, Centroid(axis), Mean, Min, Max, Deviation);
-        }
-    }
-}
-
-impl Columns {
-    /// The table that `fill` makes in batches, which together have room for `max_rows` rows.
-    pub(super) fn build(
-        quantities: &[Quantity],
-        max_rows: usize,
-        fill: impl FnOnce(Vec<Batch>) -> Result<()>,
-    ) -> Result<Self> {
-        let mut table = Self::with_room(quantities, max_rows)?;
-        let mut counts = vec![0; max_rows.div_ceil(BATCH)];
-        let mut batches: Vec<_> =
-            counts.iter_mut().map(|rows| Batch { parts: Vec::new(), quantities, rows }).collect();
-        for column in table.columns_mut() {
-            batches
-                .iter_mut()
-                .zip(column.chunks_mut(BATCH))
-                .for_each(|(batch, part)| batch.parts.push(part));
-        }
-        fill(batches)?;
-        if counts.iter().sum::<usize>() == max_rows {
-            return Ok(table);
-        }
-        let filled = counts
-            .iter()
-            .enumerate()
-            .flat_map(|(batch, &rows)| batch * BATCH..batch * BATCH + rows);
-        table.rearranged(&filled.collect::<Vec<_>>())
+impl Cells {
+    /// Whole numbers, from a function of the row.
+    pub fn ints(rows: usize, value: impl Fn(usize) -> i64 + Sync) -> Result<Self> {
+        Self::of_bits(rows, false, |row| value(row) as u64)
     }
 
-    /// A table of these rows.
-    pub(super) fn rearranged(mut self, rows: &[usize]) -> Result<Self> {
-        let mut table = Self::with_room(&self.quantities, rows.len())?;
-        for (to, from) in table.columns_mut().zip(self.columns_mut()) {
-            to.iter_mut().zip(rows).for_each(|(cell, &row)| *cell = from[row]);
-        }
-        Ok(table)
+    /// Reals, from a function of the row.
+    pub fn reals(rows: usize, value: impl Fn(usize) -> f64 + Sync) -> Result<Self> {
+        Self::of_bits(rows, true, |row| value(row).to_bits())
+    }
+
+    /// A column of these rows.
+    pub fn picked(&self, rows: &[usize]) -> Result<Self> {
+        let bits = self.values::<u64>();
+        Self::of_bits(rows.len(), self.is_float, |row| bits[rows[row]])
     }
 
     /// The number of rows.
@@ -96,24 +50,89 @@ impl Columns {
         self.rows
     }
 
-    /// The columns, in the order of their quantities.
-    pub fn iter(&self) -> impl Iterator<Item = Column<'_>> {
-        let columns =
-            self.cells.elements::<u64>().chunks(self.stride).map(|column| &column[..self.rows]);
-        self.quantities.iter().zip(columns).map(|(quantity, bits)| match quantity {
-            Quantity::Count(_) => Column::Int(bytemuck::cast_slice(bits)),
-            Quantity::Real(..) => Column::Float(bytemuck::cast_slice(bits)),
+    /// The values, with their type.
+    pub fn column(&self) -> Column<'_> {
+        if self.is_float { Column::Float(self.values()) } else { Column::Int(self.values()) }
+    }
+
+    /// The values, as a type of 64 bits that the caller knows.
+    pub fn values<T: bytemuck::Pod>(&self) -> &[T] {
+        &self.block.elements()[..self.rows]
+    }
+
+    fn of_bits(rows: usize, is_float: bool, bits: impl Fn(usize) -> u64 + Sync) -> Result<Self> {
+        Self::in_jobs(rows, is_float, &|first, cells| {
+            cells.iter_mut().zip(first..).for_each(|(cell, row)| *cell = bits(row));
         })
     }
 
-    fn with_room(quantities: &[Quantity], rows: usize) -> Result<Self> {
-        let stride = rows.max(1);
-        let cells = native::allocate(quantities.len() * stride * 8)?;
-        Ok(Self { cells, quantities: quantities.to_vec(), stride, rows })
+    fn in_jobs(
+        rows: usize,
+        is_float: bool,
+        fill: &(dyn Fn(usize, &mut [u64]) + Sync),
+    ) -> Result<Self> {
+        let mut column = Self::with_room(rows, is_float)?;
+        match column.cells() {
+            // Waking the threads would take longer.
+            cells if rows <= JOB => fill(0, cells),
+            cells => threads::parallel(|| {
+                cells
+                    .par_chunks_mut(JOB)
+                    .enumerate()
+                    .for_each(|(job, cells)| fill(job * JOB, cells));
+            })?,
+        }
+        Ok(column)
     }
 
-    fn columns_mut(&mut self) -> impl Iterator<Item = &mut [u64]> {
-        let columns = self.cells.elements_mut().chunks_mut(self.stride).take(self.quantities.len());
-        columns.map(|column| &mut column[..self.rows])
+    fn with_room(rows: usize, is_float: bool) -> Result<Self> {
+        Ok(Self { block: native::allocate(rows.saturating_mul(8))?, rows, is_float })
     }
+
+    fn cells(&mut self) -> &mut [u64] {
+        &mut self.block.elements_mut()[..self.rows]
+    }
+}
+
+/// Room for up to [`BATCH`] rows in every column.
+pub(super) struct Batch<'a> {
+    parts: Vec<&'a mut [u64]>,
+    rows: &'a mut Result<usize>,
+}
+
+impl Batch<'_> {
+    pub fn fill(self, job: &Job, regions: &[impl Region], extras: &Extras) {
+        *self.rows = Formulas::new(job, regions, extras).map(|formulas| {
+            let parts = self.parts.into_iter().zip(job.quantities);
+            parts.for_each(|(part, &quantity)| formulas.fill(quantity, part));
+            regions.len()
+        });
+    }
+}
+
+/// The columns that `fill` makes in batches, which together have room for `max_rows` rows.
+pub(super) fn build(
+    quantities: &[Quantity],
+    max_rows: usize,
+    fill: impl FnOnce(Vec<Batch>) -> Result<()>,
+) -> Result<Vec<Cells>> {
+    let with_room = |it| Cells::with_room(max_rows, matches!(it, &Quantity::Real(_)));
+    let mut columns: Vec<_> = quantities.iter().map(with_room).collect::<Result<_>>()?;
+    let mut counts: Vec<_> = (0..max_rows.div_ceil(BATCH)).map(|_| Ok(0)).collect();
+    let mut batches: Vec<_> =
+        counts.iter_mut().map(|rows| Batch { parts: Vec::new(), rows }).collect();
+    for column in &mut columns {
+        let parts = batches.iter_mut().zip(column.cells().chunks_mut(BATCH));
+        parts.for_each(|(batch, part)| batch.parts.push(part));
+    }
+    fill(batches)?;
+    let counts: Vec<_> = counts.into_iter().collect::<Result<_>>()?;
+    let rows = counts.iter().sum();
+    if rows == max_rows {
+        return Ok(columns);
+    }
+    let filled = (0..).step_by(BATCH).zip(counts).flat_map(|(first, rows)| first..first + rows);
+    let mut kept = Vec::with_capacity(rows);
+    kept.extend(filled);
+    columns.into_iter().map(|column| column.picked(&kept)).collect()
 }
