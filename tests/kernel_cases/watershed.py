@@ -1,4 +1,4 @@
-"""The watershed, and the contraction of a winding plateau."""
+"""The watershed, the contraction of a winding plateau, and peaks within labels."""
 
 import numpy as np
 
@@ -19,4 +19,7 @@ CASES = [
     ),
     lambda put: vm.watershed(put(noise((9, 11), "int64")), put(noise((9, 11), "uint8") // 240)),
     winding,
+    lambda put: vm.peak_local_max(
+        put(noise((3, 7, 9))), 1, exclude_border=0, labels=put(noise((3, 7, 9), "uint8") % 3)
+    ),
 ]

@@ -25,6 +25,7 @@ pub mod measure;
 pub mod moments;
 pub mod nearest;
 pub mod pairs;
+pub mod peaks;
 pub mod propagate;
 pub mod quantile;
 pub mod rank;

@@ -2,12 +2,11 @@
 
 use super::axes::pixel_size;
 use super::connectivity::adjacency;
+use super::label_inputs::{checked_labels, ensure_shape};
 use super::{label, local_minima};
 use crate::registry::Out;
 use crate::{Array, DType, Expr, PerAxis, Result};
-use voxmill_base::bail;
-use voxmill_core::Shape;
-use voxmill_core::primitives::{self, reduce::min_max};
+use voxmill_core::primitives;
 use voxmill_macros::operation;
 
 /// Floods an image from markers, low pixels first, and gives each pixel the label that reaches it.
@@ -48,7 +47,7 @@ pub fn watershed(
     ensure_shape("markers", markers, image)?;
     let marks_every_basin = markers.is_none() && mask.is_none();
     let markers = match markers {
-        Some(markers) => checked_markers(markers)?.clone(),
+        Some(markers) => checked_labels("markers", markers)?.clone(),
         None => {
             let mut minima = local_minima(image).connectivity(connectivity).run()?;
             if let Some(mask) = mask {
@@ -61,27 +60,4 @@ pub fn watershed(
     let markers = &(markers.astype(DType::U32) * inside).eval_as(device, shape)?;
     let markers = (markers, marks_every_basin);
     primitives::watershed::watershed(image, markers, inside, connectivity, &spacing)
-}
-
-/// `name` is the parameter that holds `array`, if it is given.
-pub(super) fn ensure_shape(name: &str, array: Option<&Array>, image: &Array) -> Result<()> {
-    if let Some(array) = array.filter(|array| array.shape() != image.shape()) {
-        let (shape, wanted) = (Shape(array.shape()), Shape(image.shape()));
-        bail!(Value, "{name} has shape {shape}, and must have the image's shape {wanted}");
-    }
-    Ok(())
-}
-
-fn checked_markers(markers: &Array) -> Result<&Array> {
-    let (dtype, greatest) = (markers.dtype(), u32::MAX);
-    if dtype.is_float() {
-        bail!(Type, "markers is {dtype}, and must be bool or an integer type");
-    }
-    if (dtype.is_signed_integer() || dtype.size() > 4) && markers.size() > 0 {
-        let ends: [_; 2] = min_max(markers)?.into();
-        if let Some(end) = ends.iter().find(|it| !(0.0..=greatest.into()).contains(&it.to_f64())) {
-            bail!(Value, "markers holds {end}, and labels must be from 0 to {greatest}");
-        }
-    }
-    Ok(markers)
 }

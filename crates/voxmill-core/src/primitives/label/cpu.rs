@@ -1,13 +1,17 @@
-//! Finds runs and paints them on all threads. Joining the runs, which are few, takes one.
+//! Counts the runs, lists them and paints them on all threads. Each thread joins those of a slab,
+//! and one joins the slabs.
 
 use super::{Adjacency, Regions, Test, too_many_runs};
 use crate::array::Dense;
 use crate::backend::Number;
 use crate::backend::native::{self, HostBlock, JOB, vectorised};
+use crate::primitives::propagate::cpu::shared;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use std::ops::Range;
-use voxmill_base::{Result, threads};
+use std::slice::Chunks;
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+use voxmill_base::{DType, Result, threads};
 
 /// Calls `visit` with each stretch of equal values in a row, found 64 pixels at a time.
 #[inline(always)]
@@ -34,118 +38,209 @@ pub(in crate::primitives) fn for_each_run<T: Number>(
     visit(start..row.len(), row[start]);
 }
 
-#[derive(Clone, Copy)]
-struct Run<T> {
-    start: u32,
-    end: u32,
-    value: T,
-}
+/// A run's first x, and the one after its last.
+type Span = [u32; 2];
 
 /// All runs in raster order, and where each row's begin.
-pub(super) struct Runs<T> {
+pub(super) struct Runs<'a, T> {
+    image: &'a [T],
+    has_one_value: bool,
     extent: [usize; 3],
-    runs: Vec<Run<T>>,
+    spans: HostBlock,
     row_starts: Vec<usize>,
 }
 
-impl<T: Number> Runs<T> {
-    pub fn find(image: &[T], extent: [usize; 3], background: Option<T>) -> Result<Self> {
-        let width = extent[2];
-        let find_in = |rows: &[T]| {
-            let (mut runs, mut row_ends) = (Vec::new(), Vec::new());
+#[inline(always)]
+fn count_runs<T: Number>(row: &[T], background: Option<T>) -> usize {
+    let (has_background, background) = (background.is_some(), background.unwrap_or_default());
+    let counts = |value: T| !has_background | (value != background);
+    // Sums of a byte fill the most lanes.
+    let in_piece = |(now, before): (&[T], &[T])| {
+        let starts = now.iter().zip(before).map(|(&now, &before)| (now != before) & counts(now));
+        usize::from(starts.fold(0u8, |sum, starts| sum.wrapping_add(starts.into())))
+    };
+    usize::from(counts(row[0]))
+        + row[1..].chunks(128).zip(row.chunks(128)).map(in_piece).sum::<usize>()
+}
+
+impl<'a, T: Number> Runs<'a, T> {
+    pub fn find(image: &'a Dense, extent: [usize; 3], background: Option<T>) -> Result<Self> {
+        let has_one_value = image.dtype == DType::Bool && background.is_some();
+        let (image, width) = (image.host::<T>()?, extent[2]);
+        let (rows_a_job, mut row_starts) = (JOB.div_ceil(width), vec![0; image.len() / width + 1]);
+        let jobs = || image.par_chunks(rows_a_job * width).map(|rows| rows.chunks(width));
+        let count = |(rows, counts): (Chunks<T>, &mut [usize])| {
             vectorised(
                 #[inline(always)]
                 || {
-                    for row in rows.chunks(width) {
-                        for_each_run(row, |span, value| {
-                            if Some(value) != background {
-                                runs.push(Run {
-                                    start: span.start as u32,
-                                    end: span.end as u32,
-                                    value,
-                                });
-                            }
-                        });
-                        row_ends.push(runs.len());
+                    for (row, count) in rows.zip(counts) {
+                        *count = count_runs(row, background);
                     }
                 },
             );
-            (runs, row_ends)
         };
-        let job = JOB.next_multiple_of(width);
-        let pieces: Vec<_> = threads::parallel(|| image.par_chunks(job).map(find_in).collect())?;
-        let mut all = Self { extent, runs: Vec::new(), row_starts: vec![0] };
-        all.runs.reserve(pieces.iter().map(|piece| piece.0.len()).sum());
-        for (runs, row_ends) in pieces {
-            all.row_starts.extend(row_ends.iter().map(|end| all.runs.len() + end));
-            all.runs.extend(runs);
+        threads::parallel(|| {
+            jobs().zip(row_starts[1..].par_chunks_mut(rows_a_job)).for_each(count)
+        })?;
+        let mut total = 0;
+        for start in &mut row_starts {
+            total += *start;
+            *start = total;
         }
-        u32::try_from(all.runs.len()).map(|_| all).map_err(|_| too_many_runs())
+        u32::try_from(total).map_err(|_| too_many_runs())?;
+
+        let list = |(rows, spans): (Chunks<T>, &mut [Span])| {
+            let mut spans = spans.iter_mut();
+            vectorised(
+                #[inline(always)]
+                || {
+                    for row in rows {
+                        for_each_run(row, |run, value| {
+                            if Some(value) != background
+                                && let Some(span) = spans.next()
+                            {
+                                *span = [run.start as u32, run.end as u32];
+                            }
+                        });
+                    }
+                },
+            );
+        };
+        let spans = native::produce(total, |mut spans: &mut [Span]| {
+            let rows = row_starts.len() - 1;
+            let of_job =
+                |first: usize| row_starts[rows.min(first + rows_a_job)] - row_starts[first];
+            let counts = (0..rows).step_by(rows_a_job).map(of_job);
+            let pieces: Vec<_> = counts.filter_map(|count| spans.split_off_mut(..count)).collect();
+            jobs().zip(pieces).for_each(list);
+        })?;
+        Ok(Self { image, has_one_value, extent, spans, row_starts })
+    }
+
+    fn rows(&self) -> usize {
+        self.row_starts.len() - 1
+    }
+
+    fn count(&self) -> usize {
+        self.row_starts[self.rows()]
     }
 
     fn of_row(&self, row: usize) -> Range<usize> {
         self.row_starts[row]..self.row_starts[row + 1]
     }
 
-    fn join_rows(&self, row: usize, earlier: usize, slack: u64, parents: &mut [u32]) {
-        let mut candidates = self.of_row(earlier);
-        for index in self.of_row(row) {
-            let run = self.runs[index];
-            for other_index in candidates.clone() {
-                let other = self.runs[other_index];
-                if u64::from(other.end) + slack <= u64::from(run.start) {
-                    candidates.start = other_index + 1;
-                } else if u64::from(other.start) >= u64::from(run.end) + slack {
-                    break;
-                } else if other.value == run.value {
-                    let (a, b) = (root(parents, index as u32), root(parents, other_index as u32));
-                    parents[a.max(b) as usize] = a.min(b);
+    fn spans_of(&self, row: usize) -> &[Span] {
+        let runs = self.of_row(row);
+        bytemuck::cast_slice(
+            &self.spans[runs.start * size_of::<Span>()..runs.end * size_of::<Span>()],
+        )
+    }
+
+    fn value_of(&self, row: usize, span: Span) -> T {
+        self.image[row * self.extent[2] + span[0] as usize]
+    }
+
+    /// Walks along both rows at once, past whichever run ends first.
+    fn join_rows(&self, [row, earlier]: [usize; 2], slack: u64, parents: &[AtomicU32]) {
+        let (ours, theirs) = (self.spans_of(row), self.spans_of(earlier));
+        let (our_parents, their_parents) =
+            (&parents[self.of_row(row)], &parents[self.of_row(earlier)]);
+        let (mut i, mut j) = (0, 0);
+        let join = |i: usize, j: usize| {
+            let (own, other) = (ours[i], theirs[j]);
+            if u64::from(own[0].max(other[0])) < u64::from(own[1].min(other[1])) + slack {
+                let (a, b) = (our_parents[i].load(Relaxed), their_parents[j].load(Relaxed));
+                if a != b
+                    && (self.has_one_value
+                        || self.value_of(row, own) == self.value_of(earlier, other))
+                {
+                    let (a, b) = (root(parents, a), root(parents, b));
+                    for parent in [&parents[a.max(b) as usize], &our_parents[i], &their_parents[j]]
+                    {
+                        parent.store(a.min(b), Relaxed);
+                    }
                 }
             }
+        };
+        while i < ours.len() && j < theirs.len() {
+            join(i, j);
+            if ours[i][1] > theirs[j][1] {
+                j += 1;
+                continue;
+            }
+            // Only a run of another value can start where this one ends.
+            if !self.has_one_value && j + 1 < theirs.len() {
+                join(i, j + 1);
+            }
+            i += 1;
         }
     }
 
     /// For each run an earlier one of its region, or itself if it is the first.
-    fn parents(&self, adjacency: Adjacency) -> Vec<u32> {
-        let [depth, height, _] = self.extent;
-        let mut parents: Vec<u32> = (0..self.runs.len() as u32).collect();
+    fn parents(&self, adjacency: Adjacency) -> Result<HostBlock> {
+        let ([depth, height, _], rows) = (self.extent, self.rows());
         let neighbours: Vec<_> = adjacency.earlier_rows(self.extent).collect();
-        for row in (0..depth * height).filter(|&row| !self.of_row(row).is_empty()) {
-            for neighbour in &neighbours {
-                let z = (row / height).checked_add_signed(neighbour.dz as isize);
-                let y = (row % height).checked_add_signed(neighbour.dy as isize);
-                if let Some((z, y)) = z.zip(y.filter(|&y| y < height)) {
-                    self.join_rows(row, z * height + y, neighbour.diagonal.into(), &mut parents);
+        let join = |rows: Range<usize>, earlier_rows: Range<usize>, parents: &[AtomicU32]| {
+            for row in rows.filter(|&row| !self.of_row(row).is_empty()) {
+                for neighbour in &neighbours {
+                    let z = (row / height).checked_add_signed(neighbour.dz as isize);
+                    let y = (row % height).checked_add_signed(neighbour.dy as isize);
+                    let earlier = z.zip(y.filter(|&y| y < height)).map(|(z, y)| z * height + y);
+                    if let Some(earlier) = earlier.filter(|it| earlier_rows.contains(it)) {
+                        self.join_rows([row, earlier], neighbour.diagonal.into(), parents);
+                    }
                 }
             }
-        }
-        parents
+        };
+        let reach = if depth > 1 { height + 1 } else { 1 };
+        let slab = rows.div_ceil(threads::count()?).max(4 * reach);
+        native::produce(self.count(), |parents: &mut [u32]| {
+            let (parents, firsts) = (shared(parents), (0..rows).into_par_iter().step_by(slab));
+            firsts.for_each(|first| {
+                let own = first..rows.min(first + slab);
+                let runs = self.row_starts[own.start]..self.row_starts[own.end];
+                parents[runs.clone()]
+                    .iter()
+                    .zip(runs)
+                    .for_each(|(it, run)| it.store(run as u32, Relaxed));
+                join(own.clone(), own, parents);
+            });
+            for first in (slab..rows).step_by(slab) {
+                join(first..rows.min(first + reach), 0..first, parents);
+            }
+        })
     }
 
-    fn first_of_each_value(&self) -> Vec<u32> {
-        let mut firsts = FxHashMap::default();
-        let first = |(run, index): (&Run<T>, u32)| {
-            *firsts.entry(run.value.to_scalar().to_i128()).or_insert(index)
-        };
-        self.runs.iter().zip(0..).map(first).collect()
+    fn first_of_each_value(&self) -> Result<HostBlock> {
+        native::produce(self.count(), |parents: &mut [u32]| {
+            let mut firsts = FxHashMap::default();
+            for row in 0..self.rows() {
+                for (run, &span) in self.of_row(row).zip(self.spans_of(row)) {
+                    let value = self.value_of(row, span).to_scalar().to_i128();
+                    parents[run] = *firsts.entry(value).or_insert(run as u32);
+                }
+            }
+        })
     }
 
     pub fn label(&self, adjacency: Adjacency) -> Result<HostBlock> {
-        let labels = numbered(self.parents(adjacency));
+        let mut parents = self.parents(adjacency)?;
+        let labels = numbered(&mut parents.elements_mut()[..self.count()]);
         self.paint(0, |run| labels[run])
     }
 
     pub fn keep(&self, regions: Regions, test: &Test<Dense>) -> Result<HostBlock> {
-        let labels = numbered(match regions {
+        let mut parents = match regions {
             Regions::Objects(adjacency) | Regions::Gaps(adjacency) => self.parents(adjacency),
             Regions::Labels => self.first_of_each_value(),
-        });
+        }?;
+        let labels = numbered(&mut parents.elements_mut()[..self.count()]);
         let [depth, height, width] = self.extent;
         let seeds: &[u8] = if let Test::Seeded(seeds) = test { seeds.host()? } else { &[] };
         let (mut tallies, limit) = (vec![0; labels.len() + 1], test.limit());
         for row in 0..depth * height {
-            for index in self.of_row(row) {
-                let span = self.runs[index].start as usize..self.runs[index].end as usize;
+            for (index, &[start, end]) in self.of_row(row).zip(self.spans_of(row)) {
+                let span = start as usize..end as usize;
                 let tally = &mut tallies[labels[index] as usize];
                 *tally += match test {
                     _ if *tally > limit => 0,
@@ -173,27 +268,34 @@ impl<T: Number> Runs<T> {
             let rows = target.par_chunks_mut(width).enumerate().with_min_len(JOB.div_ceil(width));
             rows.for_each(|(row, target)| {
                 target.fill(outside);
-                for index in self.of_row(row) {
-                    let run = self.runs[index];
-                    target[run.start as usize..run.end as usize].fill(of_run(index));
+                for (index, &[start, end]) in self.of_row(row).zip(self.spans_of(row)) {
+                    match &mut target[start as usize..end as usize] {
+                        [pixel] => *pixel = of_run(index),
+                        pixels => pixels.fill(of_run(index)),
+                    }
                 }
             });
         })
     }
 }
 
-fn root(parents: &mut [u32], mut run: u32) -> u32 {
-    while parents[run as usize] != run {
-        parents[run as usize] = parents[parents[run as usize] as usize];
-        run = parents[run as usize];
+#[inline(always)]
+fn root(parents: &[AtomicU32], mut run: u32) -> u32 {
+    loop {
+        let parent = parents[run as usize].load(Relaxed);
+        if parent == run {
+            return run;
+        }
+        let grandparent = parents[parent as usize].load(Relaxed);
+        parents[run as usize].store(grandparent, Relaxed);
+        run = grandparent;
     }
-    run
 }
 
-/// Each run's region, numbered from 1.
-fn numbered(parents: Vec<u32>) -> Vec<u32> {
+/// Replaces each run's parent by its region, numbered from 1.
+fn numbered(labels: &mut [u32]) -> &[u32] {
     // A parent comes before its children, so it has its label by the time they ask.
-    let (mut labels, mut last_label) = (parents, 0);
+    let mut last_label = 0;
     for run in 0..labels.len() {
         last_label += u32::from(labels[run] as usize == run);
         labels[run] =

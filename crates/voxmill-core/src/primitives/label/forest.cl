@@ -1,12 +1,22 @@
 // A lock-free union-find forest, as in ECL-CC (Jaiganesh and Burtscher, 2018). A tree's root is its
 // lowest node.
 
-// Halves the path on the way. Parents only ever decrease, so a stale one is still an ancestor.
+// Any parent that a node has had is still an ancestor, so plain loads and stores would do. They keep
+// a large tree's root in the cache, but only NVIDIA's are known not to tear.
+#if IS_NVIDIA
+#define PARENT_OF(node) parents[node]
+#define SHORTEN(node, ancestor) parents[node] = ancestor
+#else
+#define PARENT_OF(node) load_shared(parents + (node))
+#define SHORTEN(node, ancestor) atomic_min(parents + (node), ancestor)
+#endif
+
+// Halves the path on the way. While others unite, it may give a node that has just stopped being a root.
 INLINE uint root_of(uint node, __global uint* parents) {
-    uint parent = load_shared(parents + node);
+    uint parent = PARENT_OF(node);
     while (parent != node) {
-        const uint grandparent = load_shared(parents + parent);
-        if (grandparent != parent) atomic_min(parents + node, grandparent);
+        const uint grandparent = PARENT_OF(parent);
+        if (grandparent != parent) SHORTEN(node, grandparent);
         node = parent;
         parent = grandparent;
     }
@@ -19,7 +29,9 @@ INLINE void unite(uint a, uint b, __global uint* parents) {
         b = root_of(b, parents);
         if (a == b) return;
         const uint later = max(a, b);
-        if (atomic_cmpxchg(parents + later, later, min(a, b)) == later) return;
+        b = min(a, b);
+        a = atomic_cmpxchg(parents + later, later, b);
+        if (a == later) return;
     }
 }
 

@@ -46,7 +46,7 @@ pub fn label(image: &Array, background: i128, connectivity: usize) -> Result<Arr
         let background = occurs.then(|| T::saturating_from(Scalar::Int(background)));
         match image.device().gpu()? {
             Some(gpu) => gpu::Runs::find(gpu, &dense, extent, background)?.label(adjacency)?.into(),
-            None => cpu::Runs::find(dense.host()?, extent, background)?.label(adjacency)?.into(),
+            None => cpu::Runs::find(&dense, extent, background)?.label(adjacency)?.into(),
         }
     });
     Array::new(image.device(), image.shape(), DType::U32, memory)
@@ -55,7 +55,7 @@ pub fn label(image: &Array, background: i128, connectivity: usize) -> Result<Arr
 /// What makes pixels one region.
 #[derive(Clone, Copy)]
 pub enum Regions {
-    /// Being true in a bool mask, and connected.
+    /// Having the same value other than 0, and being connected.
     Objects(Adjacency),
     /// Being false in a bool mask, and connected.
     Gaps(Adjacency),
@@ -91,7 +91,7 @@ pub fn connected_to(mask: &Array, seeds: &Array, connectivity: usize) -> Result<
 pub fn keep(image: &Array, regions: Regions, test: Test<&Array>) -> Result<Array> {
     let (extent, shape) = (checked_extent(image)?, image.shape());
     let is_mask = |array: &Array| array.dtype() == DType::Bool && array.shape() == shape;
-    if !(is_mask(image) || matches!(regions, Regions::Labels))
+    if (matches!(regions, Regions::Gaps(_)) && !is_mask(image))
         || matches!(test, Test::Seeded(seeds) if !is_mask(seeds))
     {
         bail!(Value, "choosing regions takes bool masks of shape {}", Shape(shape));
@@ -116,7 +116,7 @@ pub fn keep(image: &Array, regions: Regions, test: Test<&Array>) -> Result<Array
             Some(gpu) => {
                 gpu::Runs::find(gpu, image, extent, background)?.keep(regions, test)?.into()
             }
-            None => cpu::Runs::find(image.host()?, extent, background)?.keep(regions, test)?.into(),
+            None => cpu::Runs::find(image, extent, background)?.keep(regions, test)?.into(),
         })
     }
     // Only equality matters, so signed integers are read as unsigned.

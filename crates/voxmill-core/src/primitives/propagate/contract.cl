@@ -5,7 +5,7 @@
 // to each other by the paths that went through it. Once the rest is solved, it takes the least key
 // that they offer. A round on a chain takes a third of the nodes, and moves about 100 bytes a node.
 
-#define MAX_DEGREE 48
+#define MAX_DEGREE 32
 #define FAR (1u << 31)
 
 // Its links lie together from `start` on.
@@ -16,23 +16,72 @@ typedef struct { uint target, length; } Link;
 // Counts lie in rows of one for each pixel or node, and are summed in one scan.
 #define SUM_BEFORE(row, index) (sums[(row) * (ulong)count + (index)] - sums[(row) * (ulong)count])
 
-KERNEL count_links(INPUT(uchar) mask, INPUT(Moves) moves, uint count, OUTPUT(uint) sums) {
-    if (ITEM_ID >= count) return;
-    const uint pixel = ITEM_ID, ends = ends_at(pixel, moves);
-    uint degree = 0;
-    for (uint n = 0; mask[pixel] && n < moves->count; n++) degree += !(moves->list[n].blocked_by & ends) && mask[moved(pixel, n, moves)];
-    sums[pixel] = mask[pixel];
-    sums[(ulong)count + pixel] = degree;
+INLINE uint moves_within(GLOBAL(uchar) mask, uint pixel, GLOBAL(Moves) moves) {
+    const uint ends = ends_at(pixel, moves);
+    uint found = 0;
+    for (uint n = 0; n < moves->count; n++) found |= (uint)(!(moves->list[n].blocked_by & ends) && mask[moved(pixel, n, moves)]) << n;
+    return found;
 }
 
-KERNEL list_links(INPUT(uchar) mask, INPUT(Moves) moves, uint count, INPUT(uint) sums, OUTPUT(Node) nodes, OUTPUT(Link) links) {
+// A thick mask is thinned to little more than a tree, which is quick to solve: the moves by which
+// keys have come so far, and enough others to connect it all. Solving that carries each improvement
+// down the whole tree at once, as in Howard's policy iteration.
+//
+// A pixel with a key chooses the move to its best offer, and to other labels. One without chooses
+// each move to an earlier pixel that no detour through moves along later axes can stand in for.
+KERNEL choose_moves(INPUT(uchar) mask, INPUT(Moves) moves, uint count, INPUT(uint) distances, INPUT(uint) labels,
+                    uint takes_all, OUTPUT(uint) chosen) {
     if (ITEM_ID >= count || !mask[ITEM_ID]) return;
-    const uint pixel = ITEM_ID, ends = ends_at(pixel, moves);
-    Node node = {pixel, SUM_BEFORE(1, pixel), 0};
-    for (uint n = 0; n < moves->count; n++)
-        if (!(moves->list[n].blocked_by & ends) && mask[moved(pixel, n, moves)])
-            links[node.start + node.degree++] = (Link){sums[moved(pixel, n, moves)], moves->list[n].length};
-    nodes[sums[pixel]] = node;
+    const uint pixel = ITEM_ID, label = labels[pixel], possible = moves_within(mask, pixel, moves);
+    uint kept = takes_all ? possible : 0, best_move = 0, nearest = label ? distances[pixel] + 1 : 0;
+    for (uint left = possible & ~kept; left; left &= left - 1) {
+        const uint n = lowest_bit(left), other = moved(pixel, n, moves);
+        if (labels[other] != label) {
+            kept |= 1 << n;
+        } else if (label) {
+            const uint offer = distances[other] + moves->list[n].length;
+            if (offer < nearest) nearest = offer, best_move = 1 << n;
+        } else if (other < pixel) {
+            const uint sides = moves->list[n].blocked_by;
+            bool has_detour = false;
+            for (uint aside = possible; aside && !has_detour; aside &= aside - 1) {
+                const uint k = lowest_bit(aside), side = moves->list[k].blocked_by, beside = moved(pixel, k, moves);
+                if (k == n || labels[beside]) continue;
+                const uint across = moved(other, k, moves);
+                const bool is_back_along_later_axis = popcount(sides | side) == 2 && side < sides && (side & 0x2A);
+                has_detour = !(side & ~sides) || (is_back_along_later_axis && mask[across] && !labels[across]);
+            }
+            kept |= (uint)!has_detour << n;
+        }
+    }
+    chosen[pixel] = kept | best_move;
+}
+
+// A move is a link if either of its ends has chosen it.
+INLINE uint linked_moves(GLOBAL(uchar) mask, GLOBAL(uint) chosen, uint pixel, GLOBAL(Moves) moves) {
+    uint found = chosen[pixel];
+    for (uint left = moves_within(mask, pixel, moves) & ~found; left; left &= left - 1) {
+        const uint n = lowest_bit(left);
+        found |= (chosen[moved(pixel, n, moves)] >> moves->list[n].reverse & 1) << n;
+    }
+    return found;
+}
+
+KERNEL count_links(INPUT(uchar) mask, INPUT(Moves) moves, uint count, INPUT(uint) chosen, OUTPUT(uint) sums) {
+    if (ITEM_ID >= count) return;
+    sums[ITEM_ID] = mask[ITEM_ID];
+    sums[count + ITEM_ID] = mask[ITEM_ID] ? popcount(linked_moves(mask, chosen, ITEM_ID, moves)) : 0;
+}
+
+KERNEL list_links(INPUT(uchar) mask, INPUT(Moves) moves, uint count, INPUT(uint) chosen, INPUT(uint) sums,
+                  OUTPUT(Node) nodes, OUTPUT(Link) links) {
+    if (ITEM_ID >= count || !mask[ITEM_ID]) return;
+    Node node = {ITEM_ID, SUM_BEFORE(1, ITEM_ID), 0};
+    for (uint left = linked_moves(mask, chosen, node.pixel, moves); left; left &= left - 1) {
+        const uint n = lowest_bit(left);
+        links[node.start + node.degree++] = (Link){sums[moved(node.pixel, n, moves)], moves->list[n].length};
+    }
+    nodes[sums[node.pixel]] = node;
 }
 
 // Nodes with few links go first, since they add few. Among those the order is shuffled.

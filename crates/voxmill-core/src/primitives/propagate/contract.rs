@@ -14,6 +14,8 @@ const SOURCE: Source = Source {
 /// As in the kernels.
 const NODE_BYTES: usize = 12;
 const LINK_BYTES: usize = 8;
+/// Up to so many neighbours a pixel on average, a mask is quick to contract whole.
+const THIN: usize = 3;
 /// A round that takes out less than one node in so many ends the work.
 const STALLED: usize = 128;
 
@@ -23,14 +25,23 @@ struct Graph {
     links: Buffer,
 }
 
-/// Lowers the keys as `settle` does, and says whether they are final. They are not if the mask is
-/// too thick, has more than `max_neighbours` a pixel on average, or would take too much memory.
+/// Which steps between the mask's pixels are solved for.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Links {
+    /// All, or none if there are many.
+    AllIfThin,
+    /// Little more than a tree.
+    Few,
+}
+
+/// Lowers the keys as `settle` does, and says whether they are sure to be final. The work stops
+/// where it would take too much time or memory.
 pub(super) fn contract(
     gpu: Gpu,
     [distances, labels]: [&Buffer; 2],
     mask: &Buffer,
     moves: &Moves,
-    max_neighbours: usize,
+    chosen_links: Links,
 ) -> Result<bool> {
     let (size, can) = (moves.extent.iter().product::<usize>(), gpu.capabilities());
     let bytes = |nodes: usize, links: usize| nodes * NODE_BYTES + links * LINK_BYTES;
@@ -49,15 +60,19 @@ pub(super) fn contract(
     };
 
     let (moves, pixels, sums) = (&*moves.on_device(gpu)?, &(size as u32), gpu.buffer(size * 8)?);
-    kernels.run_items("count_links", size, arguments![mask, moves, pixels, &sums])?;
+    let (chosen, takes_all) = (gpu.buffer(size * 4)?, chosen_links == Links::AllIfThin);
+    let flag = &u32::from(takes_all);
+    let choose = arguments![mask, moves, pixels, distances, labels, flag, &chosen];
+    kernels.run_items("choose_moves", size, choose)?;
+    kernels.run_items("count_links", size, arguments![mask, moves, pixels, &chosen, &sums])?;
     let [nodes, links] = scan_rows(gpu, &sums, size)?;
-    if links > nodes * max_neighbours || !fits(bytes(nodes, links), 0) {
+    if (takes_all && links > nodes * THIN) || !fits(bytes(nodes, links), 0) {
         return Ok(false);
     }
     let mut graph = graph_of(nodes, links)?;
-    let list = arguments![mask, moves, pixels, &sums, &graph.nodes, &graph.links];
+    let list = arguments![mask, moves, pixels, &chosen, &sums, &graph.nodes, &graph.links];
     kernels.run_items("list_links", size, list)?;
-    drop(sums);
+    drop((chosen, sums));
 
     let (mut taken_out, mut put_by) = (Vec::new(), 0);
     // The same scratch serves every round, so that the pool is not asked for ever new sizes.
@@ -84,7 +99,7 @@ pub(super) fn contract(
         let (items, count) = (*count, &(*count as u32));
         kernels.run_items("restore", items, arguments![nodes, links, count, distances, labels])?;
     }
-    Ok(graph.count == 0)
+    Ok(takes_all && graph.count == 0)
 }
 
 /// Scans rows of `length` counts as one, and gives each row's total. The last is too large if the

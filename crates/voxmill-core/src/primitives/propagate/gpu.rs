@@ -2,7 +2,7 @@
 //! is contracted.
 
 use super::Moves;
-use super::contract::contract;
+use super::contract::{Links, contract};
 use crate::backend::{Gpu, Source, arguments};
 use voxmill_base::Result;
 use voxmill_driver::Buffer;
@@ -16,8 +16,8 @@ const MAX_BATCH: u32 = 16;
 
 /// Few masks take more rounds than this.
 const USUAL_ROUNDS: u32 = 12;
-/// Up to so many neighbours a pixel on average, a mask is quick to contract.
-const THIN: usize = 3;
+/// Rounds between the first contractions of a thick mask. They grow by a quarter each time.
+const MENDING_ROUNDS: u32 = 3;
 
 /// Lowers the keys in the mask until no path gives a lesser one. A pixel with the label 0 has none.
 pub(in crate::primitives) fn settle(
@@ -59,15 +59,17 @@ pub(in crate::primitives) fn settle(
             return Ok(());
         }
         if round >= next_contraction {
-            let is_winding = round >= crossing;
-            let max_neighbours = if is_winding { moves.list.len() } else { THIN };
-            if contract(gpu, [distances, labels], mask, moves, max_neighbours)? {
+            let links = if round < crossing { Links::AllIfThin } else { Links::Few };
+            if contract(gpu, [distances, labels], mask, moves, links)? {
                 return Ok(());
             }
             settled = all_awake()?;
-            next_contraction = if is_winding { round.saturating_mul(4) } else { crossing };
+            next_contraction = match links {
+                Links::AllIfThin => crossing,
+                Links::Few => round + MENDING_ROUNDS + (round - crossing) / 4,
+            };
         }
-        batch = (round / 2).clamp(1, MAX_BATCH);
+        batch = (round / 2).clamp(1, MAX_BATCH).min(next_contraction - round);
     }
 }
 

@@ -1,6 +1,6 @@
 // The steps from a pixel to its neighbours, in an image of fewer than 2^32 pixels; see moves.rs.
 
-typedef struct { long offset; uint length, blocked_by; } Move;
+typedef struct { long offset; uint length; ushort blocked_by, reverse; } Move;
 typedef struct { uint depth, height, width, count; Move list[26]; } Moves;
 
 INLINE uint ends_at(uint pixel, GLOBAL(Moves) moves) {

@@ -18,7 +18,9 @@ pub(in crate::primitives) struct Move {
     pub offset: i64,
     pub length: u32,
     /// The ends of the image, as `ends_at` gives them, from which it would lead outside.
-    pub blocked_by: u32,
+    pub blocked_by: u16,
+    /// The place in the list of the move that leads back.
+    reverse: u16,
 }
 
 impl Move {
@@ -53,19 +55,19 @@ impl Moves {
         let divides_all = |divisor: &u32| lengths.iter().all(|length| length % divisor == 0);
         let divisor = (1..=UNIT as u32).rfind(divides_all).unwrap_or(1);
         let lengths = lengths.map(|length| length / divisor * 2);
+        offsets.sort_by_key(|offset| lengths[axes_of(offset) as usize]);
         let to_move = |offset @ &[z, y, x]: &[i64; 3]| Move {
             offset: (z * extent[1] as i64 + y) * extent[2] as i64 + x,
             length: lengths[axes_of(offset) as usize],
             blocked_by: packed(offset.map(|step| [step < 0, step > 0])),
+            reverse: offsets.iter().position(|it| *it == [-z, -y, -x]).unwrap_or(0) as u16,
         };
-        let mut list: Vec<_> = offsets.iter().map(to_move).collect();
-        list.sort_by_key(|it| it.length);
-        Self { extent, lengths, list }
+        Self { extent, lengths, list: offsets.iter().map(to_move).collect() }
     }
 
     /// Which ends of the axes a pixel (z, y, x) lies at.
     #[inline(always)]
-    pub fn ends_at(&self, position: [usize; 3]) -> u32 {
+    pub fn ends_at(&self, position: [usize; 3]) -> u16 {
         let ends = |axis: usize| [position[axis] == 0, position[axis] + 1 == self.extent[axis]];
         packed([ends(0), ends(1), ends(2)])
     }
@@ -81,6 +83,6 @@ impl Moves {
 }
 
 #[inline(always)]
-fn packed(ends: [[bool; 2]; 3]) -> u32 {
-    ends.as_flattened().iter().fold(0, |bits, &end| bits * 2 + u32::from(end))
+fn packed(ends: [[bool; 2]; 3]) -> u16 {
+    ends.as_flattened().iter().fold(0, |bits, &end| bits * 2 + u16::from(end))
 }

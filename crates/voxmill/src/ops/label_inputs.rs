@@ -1,0 +1,45 @@
+//! Checks and masks that the operations on labels and markers share.
+
+use crate::{Array, DType, Index, Result};
+use voxmill_base::bail;
+use voxmill_core::Shape;
+use voxmill_core::primitives::reduce::min_max;
+
+/// `name` is the parameter that holds `array`, if it is given.
+pub(super) fn ensure_shape(name: &str, array: Option<&Array>, image: &Array) -> Result<()> {
+    if let Some(array) = array.filter(|array| array.shape() != image.shape()) {
+        let (shape, wanted) = (Shape(array.shape()), Shape(image.shape()));
+        bail!(Value, "{name} has shape {shape}, and must have the image's shape {wanted}");
+    }
+    Ok(())
+}
+
+pub(super) fn refuse_floats(name: &str, labels: &Array) -> Result<()> {
+    if labels.dtype() != DType::Bool && labels.dtype().integer_range().is_none() {
+        bail!(Type, "{name} is {}, and must be bool or an integer type", labels.dtype());
+    }
+    Ok(())
+}
+
+/// Labels that fit uint32.
+pub(super) fn checked_labels<'a>(name: &str, labels: &'a Array) -> Result<&'a Array> {
+    let (dtype, greatest) = (labels.dtype(), u32::MAX);
+    refuse_floats(name, labels)?;
+    if (dtype.is_signed_integer() || dtype.size() > 4) && labels.size() > 0 {
+        let ends: [_; 2] = min_max(labels)?.into();
+        if let Some(end) = ends.iter().find(|it| !(0.0..=greatest.into()).contains(&it.to_f64())) {
+            bail!(Value, "{name} holds {end}, and labels must be from 0 to {greatest}");
+        }
+    }
+    Ok(labels)
+}
+
+/// A mask of the image without so many pixels at both ends of each axis.
+pub(super) fn interior(image: &Array, widths: &[usize]) -> Result<Array> {
+    let mask = Array::zeros(image.device(), image.shape(), DType::Bool)?;
+    let part = |(&width, &length): (&usize, &usize)| {
+        Index::from(width.min(length) as isize..length.saturating_sub(width) as isize)
+    };
+    mask.slice(&widths.iter().zip(image.shape()).map(part).collect::<Vec<_>>())?.assign(true)?;
+    Ok(mask)
+}
