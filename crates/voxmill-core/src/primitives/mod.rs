@@ -5,6 +5,7 @@
 //! result on the host.
 
 pub mod bilateral;
+pub mod bin;
 mod border;
 pub mod canny;
 pub mod compact;
@@ -32,6 +33,7 @@ pub mod rank;
 mod real;
 pub mod reconstruct;
 pub mod reduce;
+pub mod resample;
 mod scan;
 pub mod search;
 pub mod separable;
