@@ -14,6 +14,7 @@ pub mod cumulate;
 pub mod differences;
 pub mod distance;
 pub mod equalize;
+pub mod fft;
 pub mod footprint;
 mod grid;
 pub mod histogram;

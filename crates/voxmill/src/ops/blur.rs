@@ -1,0 +1,113 @@
+//! Blurring with a point spread function, by whichever way is quickest for its values.
+
+use super::flip;
+use super::spectra::precision;
+use crate::{Array, DType, Device, Mode, Result};
+use voxmill_core::primitives::fft::{Convolution, Finish};
+use voxmill_core::primitives::separable::{self, Pass};
+use voxmill_core::primitives::{Footprint, footprint};
+
+/// Up to about these, direct sums are quicker than transforms: the lengths of a separable function
+/// added up, and the pixels of any other that are not 0.
+const MAX_SEPARABLE_TAPS: usize = 300;
+const MAX_DIRECT_TAPS: usize = 128;
+/// A larger function is not fetched to be examined.
+const MAX_EXAMINED: usize = 1 << 18;
+
+fn tuned(name: &str, default: usize) -> usize {
+    std::env::var(name).ok().and_then(|it| it.parse().ok()).unwrap_or(default)
+}
+
+/// A convolution with zeros past the edges, whose result is the middle part in the image's shape.
+pub(super) enum Blur {
+    Separable(Vec<Pass>),
+    Direct(Footprint, Vec<f64>),
+    Spectral(Convolution),
+}
+
+impl Blur {
+    /// With `psf`, and with its mirror image, for images of `shape` and of its type.
+    pub fn both_ways(shape: &[usize], psf: &Array) -> Result<[Self; 2]> {
+        let first = |axis: usize| -(psf.shape()[axis] as i64 / 2);
+        if psf.size() <= MAX_EXAMINED {
+            let values: Vec<f64> =
+                psf.to_device(&Device::cpu())?.astype(DType::F64).eval()?.to_vec()?;
+            // The primitives correlate, so a convolution's weights are the mirrored ones.
+            let weights = |values: &[f64], mirrors| match mirrors {
+                true => values.iter().rev().copied().collect(),
+                false => values.to_vec(),
+            };
+            if psf.shape().iter().sum::<usize>() <= tuned("FFT_SEP", MAX_SEPARABLE_TAPS)
+                && let Some(lines) = factors(&values, psf.shape(), 8.0 * precision(psf.dtype())[0])
+            {
+                return Ok([true, false].map(|mirrors| {
+                    let pass = |axis: usize| {
+                        Pass::weighted(
+                            shape,
+                            axis,
+                            Mode::Constant,
+                            first(axis),
+                            &weights(&lines[axis], mirrors),
+                        )
+                    };
+                    Self::Separable((0..shape.len()).map(pass).collect())
+                }));
+            }
+            if values.iter().filter(|&&value| value != 0.0).count()
+                <= tuned("FFT_DIRECT", MAX_DIRECT_TAPS)
+            {
+                return Ok([true, false].map(|mirrors| {
+                    let span = |axis| first(axis)..=first(axis) + psf.shape()[axis] as i64 - 1;
+                    let (spans, weights) =
+                        ((0..shape.len()).map(span).collect(), weights(&values, mirrors));
+                    let selected = weights.iter().map(|&weight| weight != 0.0).collect();
+                    Self::Direct(Footprint { spans, selected, mode: Mode::Constant }, weights)
+                }));
+            }
+        }
+        let window = |axis: usize| {
+            let start = (psf.shape()[axis] - 1) / 2;
+            (axis, start..start + shape[axis])
+        };
+        let windows: Vec<_> = (0..shape.len()).map(window).collect();
+        let spectral = |psf| Convolution::new(shape, psf, &windows).map(Self::Spectral);
+        Ok([spectral(psf)?, spectral(&flip(psf).run()?)?])
+    }
+
+    /// The blurred image, joined with another.
+    pub fn apply(&self, image: &Array, finish: Finish, other: &Array) -> Result<Array> {
+        let blurred = &match self {
+            Self::Separable(passes) => separable::correlate(image, passes, 0.into())?,
+            Self::Direct(pixels, weights) => {
+                footprint::correlate(image, pixels, weights, 0.into())?
+            }
+            Self::Spectral(convolution) => return convolution.apply(image, Some((finish, other))),
+        };
+        match finish {
+            Finish::Multiply => other * blurred,
+            Finish::Divide { offset, least, noise } => {
+                (blurred.lt(least) | blurred.abs().lt(noise)).select(0, other / (blurred + offset))
+            }
+        }
+        .eval()
+    }
+}
+
+/// A line for each axis, if their outer product differs from the values by no more than `tolerance`
+/// times the sum of their magnitudes.
+fn factors(values: &[f64], shape: &[usize], tolerance: f64) -> Option<Vec<Vec<f64>>> {
+    let peak = (0..values.len()).max_by(|&a, &b| values[a].abs().total_cmp(&values[b].abs()))?;
+    let strides: Vec<usize> =
+        (1..=shape.len()).map(|after| shape[after..].iter().product()).collect();
+    let place = |at: usize, axis: usize| at / strides[axis] % shape[axis];
+    let line = |axis: usize| -> Vec<f64> {
+        let through_peak =
+            values[peak - place(peak, axis) * strides[axis]..].iter().step_by(strides[axis]);
+        let unit = if axis == 0 { 1.0 } else { values[peak] };
+        through_peak.take(shape[axis]).map(|value| value / unit).collect()
+    };
+    let lines: Vec<_> = (0..shape.len()).map(line).collect();
+    let product = |at| (0..shape.len()).map(|axis| lines[axis][place(at, axis)]).product::<f64>();
+    let error: f64 = (0..values.len()).map(|at| (values[at] - product(at)).abs()).sum();
+    (error <= tolerance * values.iter().map(|value| value.abs()).sum::<f64>()).then_some(lines)
+}
