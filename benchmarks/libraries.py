@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 import voxmill as vm
-from rows import PROPERTIES, Inputs, ball
+from rows import PROPERTIES, Inputs, ball, psf, rotation
 
 
 @dataclass
@@ -23,8 +23,14 @@ class Library:
     to_table: Callable[[Any], dict[str, Any]] = field(default=dict)
 
 
-def _ndimage_calls(data: Inputs, ndimage: Any, ball5: Any) -> dict[str, Any]:
+def _shared_calls(
+    data: Inputs, ndimage: Any, restoration: Any, put: Callable[[Any], Any] = np.asarray
+) -> dict[str, Any]:
+    """`put` takes a small parameter to where the library wants it."""
+    ball5, turn, blur = map(put, (ball(data.a.ndim, 5), rotation(data.a.shape), psf(data.a.ndim)))
     return {
+        "rotate": lambda: ndimage.affine_transform(data.a, turn, order=1),
+        "deconvolve": lambda: restoration.richardson_lucy(data.a, blur, num_iter=10, clip=False),
         "mean11": lambda: ndimage.uniform_filter(data.a, 11, mode="nearest"),
         "tophat21": lambda: ndimage.white_tophat(data.u, 21, mode="nearest"),
         "ball5": lambda: ndimage.maximum_filter(data.u, footprint=ball5, mode="nearest"),
@@ -44,7 +50,7 @@ def voxmill(host: Inputs) -> Library:
         "image": lambda: image.fill(1),
         "gauss2": lambda: vm.gaussian_filter(data.a, 2, mode="nearest"),
         "gauss10": lambda: vm.gaussian_filter(data.a, 10, mode="nearest"),
-        **_ndimage_calls(data, vm, ball(host.a.ndim, 5)),
+        **_shared_calls(data, vm, vm),
         "otsu": lambda: data.a > vm.threshold_otsu(data.a),
         "label": lambda: vm.label(data.m),
         "props": lambda: vm.regionprops_table(data.labels, data.a, PROPERTIES),
@@ -56,12 +62,13 @@ def voxmill(host: Inputs) -> Library:
 
 
 def _scikit_image_calls(
-    data: Inputs, ndimage: Any, filters: Any, measure: Any, ball5: Any
+    data: Inputs, ndimage: Any, skimage: Any, put: Callable[[Any], Any]
 ) -> dict[str, Any]:
+    filters, measure = skimage.filters, skimage.measure
     return {
         "gauss2": lambda: filters.gaussian(data.a, 2, mode="nearest", preserve_range=True),
         "gauss10": lambda: filters.gaussian(data.a, 10, mode="nearest", preserve_range=True),
-        **_ndimage_calls(data, ndimage, ball5),
+        **_shared_calls(data, ndimage, skimage.restoration, put),
         "otsu": lambda: data.a > filters.threshold_otsu(data.a),
         "label": lambda: measure.label(data.m),
         "props": lambda: measure.regionprops_table(data.labels, data.a, PROPERTIES),
@@ -69,14 +76,15 @@ def _scikit_image_calls(
 
 
 def cucim(host: Inputs) -> Library:
-    import cucim
+    import cucim.skimage.filters
+    import cucim.skimage.measure
+    import cucim.skimage.restoration
     import cupy
     from cucim.core.operations.morphology import distance_transform_edt
-    from cucim.skimage import filters, measure
     from cupyx.scipy import ndimage
 
     data = host.converted(cupy.asarray)
-    calls = _scikit_image_calls(data, ndimage, filters, measure, cupy.asarray(ball(host.a.ndim, 5)))
+    calls = _scikit_image_calls(data, ndimage, cucim.skimage, cupy.asarray)
     calls["edt"] = lambda: distance_transform_edt(data.m)
     calls |= {"push": lambda: cupy.asarray(host.a), "pull": lambda: cupy.asnumpy(data.a)}
     return Library(
@@ -109,7 +117,12 @@ def pyclesperanto(backend: str, host: Inputs) -> Library:
         names |= {f"centroid-{index}": f"centroid_{axis}" for index, axis in enumerate(axes)}
         return {ours: np.asarray(table[theirs]) for ours, theirs in names.items()}
 
+    # From input to output, along x, y and z, with pixel centres at halves.
+    turn = np.linalg.inv(rotation((1, *host.a.shape)[-3:]))[[2, 1, 0, 3]][:, [2, 1, 0, 3]]
+    turn[:3, 3] += 0.5 - turn[:3, :3].sum(axis=1) / 2
+    # Its deconvolution is left out: at seconds a call, it is never the fastest.
     calls = {
+        "rotate": lambda: cle.affine_transform(data.a, None, turn.ravel().tolist(), True),
         "gauss2": lambda: cle.gaussian_blur(data.a, **each_axis("sigma", 2)),
         "gauss10": lambda: cle.gaussian_blur(data.a, **each_axis("sigma", 10)),
         "ball5": lambda: cle.maximum_filter(
@@ -133,8 +146,7 @@ def scikit_image(data: Inputs) -> Library:
     import scipy
     import skimage
 
-    modules = scipy.ndimage, skimage.filters, skimage.measure
-    calls = _scikit_image_calls(data, *modules, ball(data.a.ndim, 5))
+    calls = _scikit_image_calls(data, scipy.ndimage, skimage, np.asarray)
     return Library(f"{skimage.__version__} with SciPy {scipy.__version__}", calls)
 
 
@@ -142,7 +154,8 @@ def opencv(data: Inputs) -> Library:
     import cv2
 
     edge, footprint, mask = cv2.BORDER_REPLICATE, ball(2, 5).view(np.uint8), data.m.view(np.uint8)
-    box = np.ones((21, 21), np.uint8)
+    box, turn = np.ones((21, 21), np.uint8), rotation(data.a.shape[-2:])[[1, 0]][:, [1, 0, 2]]
+    backwards = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
     calls = {
         "gauss2": lambda: cv2.GaussianBlur(data.a, (17, 17), 2, borderType=edge),
         "gauss10": lambda: cv2.GaussianBlur(data.a, (81, 81), 10, borderType=edge),
@@ -151,6 +164,7 @@ def opencv(data: Inputs) -> Library:
         "tophat21": lambda: cv2.morphologyEx(data.u, cv2.MORPH_TOPHAT, box, borderType=edge),
         "median3": lambda: cv2.medianBlur(data.u, 3),
         "median5": lambda: cv2.medianBlur(data.u, 5),
+        "rotate": lambda: cv2.warpAffine(data.a, turn, data.a.shape[::-1], flags=backwards),
         "label": lambda: cv2.connectedComponents(mask)[1],
         "edt": lambda: cv2.distanceTransform(mask, cv2.DIST_L2, cv2.DIST_MASK_PRECISE),
     }

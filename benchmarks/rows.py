@@ -40,6 +40,21 @@ def ball(ndim: int, radius: int) -> NDArray[np.bool_]:
     return ((np.indices((2 * radius + 1,) * ndim) - radius) ** 2).sum(axis=0) <= radius**2
 
 
+def rotation(shape: tuple[int, ...]) -> NDArray[np.float64]:
+    """Half a radian about z and the centre, from output to input, in homogeneous form."""
+    ndim, centre = len(shape), (np.array(shape) - 1) / 2
+    matrix = np.eye(ndim + 1)
+    matrix[-3:-1, -3:-1] = [[np.cos(0.5), -np.sin(0.5)], [np.sin(0.5), np.cos(0.5)]]
+    matrix[:ndim, ndim] = centre - matrix[:ndim, :ndim] @ centre
+    return matrix
+
+
+def psf(ndim: int) -> NDArray[np.float32]:
+    """A Gaussian of sigma 2, 15 pixels wide."""
+    weights = np.exp(-((np.indices((15,) * ndim) - 7) ** 2).sum(axis=0) / 8)
+    return (weights / weights.sum()).astype(np.float32)
+
+
 def _same(ours: Any, theirs: Any) -> str | None:
     return None if np.array_equal(ours, theirs) else "values differ"
 
@@ -47,6 +62,12 @@ def _same(ours: Any, theirs: Any) -> str | None:
 def _close(ours: Any, theirs: Any) -> str | None:
     error = np.abs(ours - theirs).max() / np.abs(ours).max()
     return None if error < 1e-4 else f"off by {error:.1e} of the largest value"
+
+
+def _close_inside(ours: Any, theirs: Any) -> str | None:
+    """Libraries end the image at different places, and some round the weights to 8 bits."""
+    share = np.mean(np.abs(ours - theirs) < 5e-3 * np.abs(ours).max())
+    return None if share >= 0.99 else f"only {share:.2%} of pixels agree"
 
 
 def _same_mask(ours: Any, theirs: Any) -> str | None:
@@ -99,6 +120,8 @@ ROWS: dict[str, Callable[[Any, Any], str | None]] = {
     "edt": _close,
     "fill": _same,
     "props": _same_table,
+    "rotate": _close_inside,
+    "deconvolve": _close,
     "segment": _similar_objects,
     "push": _same,
     "pull": _same,

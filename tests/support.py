@@ -82,16 +82,6 @@ def assert_close(actual, expected, source=0):
     np.testing.assert_allclose(np.asarray(actual), expected, rtol=0, atol=tolerance)
 
 
-def f1_score(found, truth):
-    """Objects match when their intersection over union exceeds a half."""
-    size = int(truth.max()) + 1
-    pairs, overlap = np.unique(found.astype(np.int64) * size + truth, return_counts=True)
-    ours, theirs = np.divmod(pairs, size)
-    union = np.bincount(found.ravel())[ours] + np.bincount(truth.ravel())[theirs] - overlap
-    matches = np.sum((ours > 0) & (theirs > 0) & (overlap / union > 0.5))
-    return 2 * matches / (len(set(ours) - {0}) + len(set(theirs) - {0}))
-
-
 def run_python(*arguments, **environment):
     """Runs a fresh interpreter, with some environment variables changed."""
     return subprocess.run(

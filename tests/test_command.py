@@ -11,7 +11,8 @@ from PIL import Image
 from skimage import measure
 
 import voxmill as vm
-from support import EXAMPLE, f1_score, noise, run_python
+from accuracy import f1_score
+from support import EXAMPLE, ROOT, noise, run_python
 
 
 def command(*arguments, **environment):
@@ -210,20 +211,15 @@ def test_help_comes_from_the_declarations():
     assert command("ops", "gausian").returncode == 1
 
 
-def test_the_job_on_real_images(device, shared_data, tmp_path):
-    images = sorted((shared_data / "nuclei" / "images").iterdir())
-    stack = shared_data / "microscopy" / "xyz_8bit__nuclei_autothresh.tif"
-    segment(device, tmp_path, stack, *images)
-    scores = [
-        f1_score(
-            tifffile.imread(tmp_path / f"{path.stem}.labels.tif"),
-            np.asarray(Image.open(shared_data / "nuclei" / "labels" / path.name)),
-        )
-        for path in images
-    ]
-    print(f"mean F1 of {len(scores)} images on {device.name}: {np.mean(scores):.3f}")
-    assert np.mean(scores) > 0.8
+def test_the_job_reaches_its_scores(device, shared_data):
+    done = run_python(ROOT / "benchmarks" / "accuracy.py", shared_data, "--device", device.name)
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert len(done.stdout.splitlines()) == 5
 
+
+def test_devices_agree_on_a_real_stack(device, shared_data, tmp_path):
+    stack = shared_data / "microscopy" / "xyz_8bit__nuclei_autothresh.tif"
+    segment(device, tmp_path, stack)
     scan = vm.io.read(stack)
     native = vm.segment_nuclei(vm.asarray(scan.data, device="cpu"), spacing=scan.spacing).numpy()
     assert native.max() > 50

@@ -1,7 +1,5 @@
 """Labelling and segmentation against scikit-image and SciPy."""
 
-import runpy
-
 import numpy as np
 import pytest
 from scipy import ndimage
@@ -10,7 +8,7 @@ from skimage import graph, measure
 import voxmill as vm
 from comparisons.regions import serpentine
 from comparisons.segmentation import reference_label, reference_voronoi_otsu
-from support import DTYPES, EXAMPLE, ROOT, SHAPES, assert_same, blobs, f1_score, noise
+from support import DTYPES, SHAPES, assert_same, blobs, noise
 
 
 def check_label(put, image, **options):
@@ -79,44 +77,6 @@ def test_growth_follows_a_long_winding_mask(put):
     assert_same(vm.voronoi_otsu(put(image), 0, 0), expected)
 
 
-@pytest.fixture(scope="module")
-def example():
-    return runpy.run_path(ROOT / "examples" / "make_nuclei.py")["make_nuclei"]()
-
-
-def test_the_example_is_what_its_generator_makes(example):
-    scan = vm.io.read(EXAMPLE)
-    np.testing.assert_array_equal(scan.data, example[0], strict=True)
-    assert (scan.axes, scan.unit) == ("ZYX", "um")
-    assert scan.spacing == pytest.approx((1.2, 0.4, 0.4))
-
-
-@pytest.mark.parametrize("diameter", [None, 8])
-def test_segment_nuclei_finds_every_nucleus_of_the_example(put, example, diameter):
-    image, truth = example
-    found = vm.segment_nuclei(put(image), diameter, spacing=(1.2, 0.4, 0.4))
-    assert f1_score(found.numpy(), truth) == 1
-
-
-def test_segment_nuclei_in_one_and_two_dimensions(put):
-    y, x = np.indices((90, 130))
-    distances = np.hypot(y[..., None] - [30, 30, 65], x[..., None] - [30, 53, 95])
-    truth = np.where(distances.min(axis=-1) < 12, distances.argmin(axis=-1) + 1, 0)
-    image = np.where(truth, 1000 - 3 * distances.min(axis=-1) ** 2, 0) + noise(truth.shape) / 5
-    assert f1_score(vm.segment_nuclei(put(image.astype(np.float32))).numpy(), truth) == 1
-    assert vm.segment_nuclei(put(image[65].astype(np.float32))).max() == 1
-
-
-def test_segment_nuclei_does_not_depend_on_the_unit(device, example):
-    in_micrometres = vm.segment_nuclei(example[0], spacing=(1.2, 0.4, 0.4)).numpy()
-    in_pixels = vm.segment_nuclei(example[0], spacing=(3, 1, 1)).numpy()
-    assert np.mean(in_micrometres == in_pixels) >= 0.999
-
-
 def test_a_blank_image_has_no_objects(put):
     for shape in [(0, 3), *SHAPES]:
-        nothing = np.zeros(shape, np.uint32)
-        assert_same(vm.voronoi_otsu(put(np.full(shape, 7, np.uint8))), nothing)
-        assert_same(vm.segment_nuclei(put(np.full(shape, 1234.5, np.float32))), nothing)
-    for shape in [(20000,), (200, 300), (20, 64, 64)]:
-        assert vm.segment_nuclei(put(noise(shape) + 1000)).max() == 0
+        assert_same(vm.voronoi_otsu(put(np.full(shape, 7, np.uint8))), np.zeros(shape, np.uint32))

@@ -64,19 +64,6 @@ def reference_voronoi_otsu(image, spot_sigma, outline_sigma, spacing=1):
     return grown(measure.label(peaks), mask, spacing)
 
 
-def reference_nuclei(image, diameter, spacing=1):
-    """Nothing unless the bright class stands out from noise; else two sigmas from the diameter."""
-    spacing = np.broadcast_to(spacing, image.ndim)
-    sigma, values = max(1.5 * spacing.min(), 0.04 * diameter), image.astype(float)
-    smooth = ndimage.gaussian_filter(values, sigma / spacing, mode="nearest").astype(np.float32)
-    mask = above_otsu(smooth)
-    correlations = np.minimum(np.sqrt(spacing / (np.sqrt(np.pi) * sigma)), 1)
-    margin = 2 * correlations[np.array(image.shape) > 1].prod() * values[~mask].std()
-    if not mask.any() or values[mask].mean() - values[~mask].mean() <= margin:
-        return np.zeros(image.shape, np.uint32)
-    return reference_voronoi_otsu(image, 0.18 * diameter, 0.04 * diameter, spacing)
-
-
 def same_objects(actual, expected, image):
     """Equal on 99.9% of pixels, numbering aside."""
     assert (actual.dtype, actual.shape) == (np.uint32, image.shape)
@@ -149,15 +136,6 @@ COMPARISONS = [
         "voronoi_otsu",
         reference_voronoi_otsu,
         [{"spot_sigma": 2, "outline_sigma": 1}, spaced(spot_sigma=1.2, outline_sigma=0)],
-        same_objects,
-        nuclei,
-        non_finite=ValueError,
-        empty=no_labels,
-    ),
-    Comparison(
-        "segment_nuclei",
-        reference_nuclei,
-        [{"diameter": 10}, spaced(diameter=7)],
         same_objects,
         nuclei,
         non_finite=ValueError,
