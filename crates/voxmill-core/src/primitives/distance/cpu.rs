@@ -3,7 +3,7 @@
 use super::strip::{LANES, Square, Strip};
 use super::{Pass, Plan};
 use crate::backend::native::{self, HostBlock, JOB, vectorised};
-use crate::primitives::label::cpu::for_each_run;
+use crate::primitives::label::for_each_run;
 use rayon::prelude::*;
 use voxmill_base::{Result, threads};
 

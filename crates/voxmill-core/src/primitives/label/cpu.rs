@@ -1,6 +1,8 @@
 //! Counts the runs, lists them and paints them on all threads. Each thread joins those of a slab,
 //! and one joins the slabs.
 
+use super::forest::{join_mask_rows, numbered, touch, unite};
+use super::rows::{Span, count_runs, list_runs};
 use super::{Adjacency, Regions, Test, too_many_runs};
 use crate::array::Dense;
 use crate::backend::Number;
@@ -13,34 +15,6 @@ use std::slice::Chunks;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use voxmill_base::{DType, Result, threads};
 
-/// Calls `visit` with each stretch of equal values in a row, found 64 pixels at a time.
-#[inline(always)]
-pub(in crate::primitives) fn for_each_run<T: Number>(
-    row: &[T],
-    mut visit: impl FnMut(Range<usize>, T),
-) {
-    let mut start = 0;
-    for base in (1..row.len()).step_by(64) {
-        let changes_in = |now: &[T], before: &[T]| {
-            let pairs = now.iter().zip(before).enumerate();
-            pairs.fold(0u64, |bits, (bit, (now, before))| bits | u64::from(now != before) << bit)
-        };
-        let mut changes = match row[base - 1..].first_chunk::<65>() {
-            Some(whole) => changes_in(&whole[1..], &whole[..64]),
-            None => changes_in(&row[base..], &row[base - 1..]),
-        };
-        while changes != 0 {
-            let end = base + changes.trailing_zeros() as usize;
-            visit(start..end, row[start]);
-            (start, changes) = (end, changes & (changes - 1));
-        }
-    }
-    visit(start..row.len(), row[start]);
-}
-
-/// A run's first x, and the one after its last.
-type Span = [u32; 2];
-
 /// All runs in raster order, and where each row's begin.
 pub(super) struct Runs<'a, T> {
     image: &'a [T],
@@ -48,19 +22,6 @@ pub(super) struct Runs<'a, T> {
     extent: [usize; 3],
     spans: HostBlock,
     row_starts: Vec<usize>,
-}
-
-#[inline(always)]
-fn count_runs<T: Number>(row: &[T], background: Option<T>) -> usize {
-    let (has_background, background) = (background.is_some(), background.unwrap_or_default());
-    let counts = |value: T| !has_background | (value != background);
-    // Sums of a byte fill the most lanes.
-    let in_piece = |(now, before): (&[T], &[T])| {
-        let starts = now.iter().zip(before).map(|(&now, &before)| (now != before) & counts(now));
-        usize::from(starts.fold(0u8, |sum, starts| sum.wrapping_add(starts.into())))
-    };
-    usize::from(counts(row[0]))
-        + row[1..].chunks(128).zip(row.chunks(128)).map(in_piece).sum::<usize>()
 }
 
 impl<'a, T: Number> Runs<'a, T> {
@@ -90,20 +51,9 @@ impl<'a, T: Number> Runs<'a, T> {
         u32::try_from(total).map_err(|_| too_many_runs())?;
 
         let list = |(rows, spans): (Chunks<T>, &mut [Span])| {
-            let mut spans = spans.iter_mut();
             vectorised(
                 #[inline(always)]
-                || {
-                    for row in rows {
-                        for_each_run(row, |run, value| {
-                            if Some(value) != background
-                                && let Some(span) = spans.next()
-                            {
-                                *span = [run.start as u32, run.end as u32];
-                            }
-                        });
-                    }
-                },
+                || list_runs(rows, background, has_one_value, spans),
             );
         };
         let spans = native::produce(total, |mut spans: &mut [Span]| {
@@ -140,39 +90,30 @@ impl<'a, T: Number> Runs<'a, T> {
         self.image[row * self.extent[2] + span[0] as usize]
     }
 
-    /// Walks along both rows at once, past whichever run ends first.
-    fn join_rows(&self, [row, earlier]: [usize; 2], slack: u64, parents: &[AtomicU32]) {
-        let (ours, theirs) = (self.spans_of(row), self.spans_of(earlier));
-        let (our_parents, their_parents) =
-            (&parents[self.of_row(row)], &parents[self.of_row(earlier)]);
-        let (mut i, mut j) = (0, 0);
+    fn join_rows(&self, rows: [usize; 2], slack: u64, parents: &[AtomicU32]) {
+        let (spans, firsts) =
+            (rows.map(|it| self.spans_of(it)), rows.map(|it| self.row_starts[it]));
+        if self.has_one_value {
+            return join_mask_rows(spans, firsts, slack, parents);
+        }
         let join = |i: usize, j: usize| {
-            let (own, other) = (ours[i], theirs[j]);
-            if u64::from(own[0].max(other[0])) < u64::from(own[1].min(other[1])) + slack {
-                let (a, b) = (our_parents[i].load(Relaxed), their_parents[j].load(Relaxed));
-                if a != b
-                    && (self.has_one_value
-                        || self.value_of(row, own) == self.value_of(earlier, other))
-                {
-                    let (a, b) = (root(parents, a), root(parents, b));
-                    for parent in [&parents[a.max(b) as usize], &our_parents[i], &their_parents[j]]
-                    {
-                        parent.store(a.min(b), Relaxed);
-                    }
-                }
+            if spans[1].get(j).is_some_and(|&other| {
+                touch(spans[0][i], other, slack)
+                    && self.value_of(rows[0], spans[0][i]) == self.value_of(rows[1], other)
+            }) {
+                unite(parents, firsts[0] + i, firsts[1] + j);
             }
         };
-        while i < ours.len() && j < theirs.len() {
+        let (mut i, mut j) = (0, 0);
+        while let (Some(own), Some(other)) = (spans[0].get(i), spans[1].get(j)) {
             join(i, j);
-            if ours[i][1] > theirs[j][1] {
+            if own[1] > other[1] {
                 j += 1;
-                continue;
-            }
-            // Only a run of another value can start where this one ends.
-            if !self.has_one_value && j + 1 < theirs.len() {
+            } else {
+                // A run of another value can start where this one ends.
                 join(i, j + 1);
+                i += 1;
             }
-            i += 1;
         }
     }
 
@@ -277,29 +218,4 @@ impl<'a, T: Number> Runs<'a, T> {
             });
         })
     }
-}
-
-#[inline(always)]
-fn root(parents: &[AtomicU32], mut run: u32) -> u32 {
-    loop {
-        let parent = parents[run as usize].load(Relaxed);
-        if parent == run {
-            return run;
-        }
-        let grandparent = parents[parent as usize].load(Relaxed);
-        parents[run as usize].store(grandparent, Relaxed);
-        run = grandparent;
-    }
-}
-
-/// Replaces each run's parent by its region, numbered from 1.
-fn numbered(labels: &mut [u32]) -> &[u32] {
-    // A parent comes before its children, so it has its label by the time they ask.
-    let mut last_label = 0;
-    for run in 0..labels.len() {
-        last_label += u32::from(labels[run] as usize == run);
-        labels[run] =
-            if labels[run] as usize == run { last_label } else { labels[labels[run] as usize] };
-    }
-    labels
 }

@@ -5,10 +5,13 @@
 //! A mask is painted straight from the runs.
 
 mod adjacency;
-pub(super) mod cpu;
+mod cpu;
+mod forest;
 mod gpu;
+mod rows;
 
 pub use adjacency::Adjacency;
+pub(super) use rows::for_each_run;
 
 use super::volume;
 use crate::array::{Dense, Memory};

@@ -7,7 +7,7 @@ use super::table::{self, BATCH};
 use super::{Cells, Job, Region};
 use crate::backend::Number;
 use crate::backend::native::vectorised;
-use crate::primitives::label::cpu::for_each_run;
+use crate::primitives::label::for_each_run;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use std::ops::Range;

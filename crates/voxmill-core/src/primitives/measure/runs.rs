@@ -7,7 +7,7 @@ use super::outline::half_steps;
 use super::{Job, Region, place_of};
 use crate::backend::Number;
 use crate::backend::native::{self, HostBlock, vectorised};
-use crate::primitives::label::cpu::for_each_run;
+use crate::primitives::label::for_each_run;
 use crate::primitives::sort::keys::{Coding, Key};
 use crate::primitives::sort::select;
 use rayon::prelude::*;

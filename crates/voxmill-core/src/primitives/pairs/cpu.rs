@@ -2,7 +2,7 @@
 
 use super::{Pair, Pairs};
 use crate::backend::native::{self, vectorised};
-use crate::primitives::label::cpu::for_each_run;
+use crate::primitives::label::for_each_run;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use voxmill_base::{Result, threads};
