@@ -14,10 +14,6 @@ const MAX_DIRECT_TAPS: usize = 128;
 /// A larger function is not fetched to be examined.
 const MAX_EXAMINED: usize = 1 << 18;
 
-fn tuned(name: &str, default: usize) -> usize {
-    std::env::var(name).ok().and_then(|it| it.parse().ok()).unwrap_or(default)
-}
-
 /// A convolution with zeros past the edges, whose result is the middle part in the image's shape.
 pub(super) enum Blur {
     Separable(Vec<Pass>),
@@ -37,7 +33,7 @@ impl Blur {
                 true => values.iter().rev().copied().collect(),
                 false => values.to_vec(),
             };
-            if psf.shape().iter().sum::<usize>() <= tuned("FFT_SEP", MAX_SEPARABLE_TAPS)
+            if psf.shape().iter().sum::<usize>() <= MAX_SEPARABLE_TAPS
                 && let Some(lines) = factors(&values, psf.shape(), 8.0 * precision(psf.dtype())[0])
             {
                 return Ok([true, false].map(|mirrors| {
@@ -53,9 +49,7 @@ impl Blur {
                     Self::Separable((0..shape.len()).map(pass).collect())
                 }));
             }
-            if values.iter().filter(|&&value| value != 0.0).count()
-                <= tuned("FFT_DIRECT", MAX_DIRECT_TAPS)
-            {
+            if values.iter().filter(|&&value| value != 0.0).count() <= MAX_DIRECT_TAPS {
                 return Ok([true, false].map(|mirrors| {
                     let span = |axis| first(axis)..=first(axis) + psf.shape()[axis] as i64 - 1;
                     let (spans, weights) =

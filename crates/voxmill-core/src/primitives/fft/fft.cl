@@ -124,7 +124,7 @@ INLINE void store_line(int form, __global T* target, GLOBAL(T) other, const Curs
     target += walk.offset, other += walk.offset;
     EACH_BATCH(launch->skip + at->start, launch->size, STORE_BATCH) {
         T2 values[STORE_BATCH];
-        EACH(k, STORE_BATCH) values[k] = at->line[places[min(POINT, launch->size - 1)]] * scale;
+        EACH(k, STORE_BATCH) values[k] = at->line[places[POINT < launch->size ? POINT : first]] * scale;
         if (launch->finish != KEEP) EACH(k, STORE_BATCH) {
             const T2 partner = fetch(form, other, POINT, &walk, launch->inner);
             values[k].x = finished(values[k].x, partner.x, launch->finish, numbers);

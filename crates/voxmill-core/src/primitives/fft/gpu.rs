@@ -1,7 +1,7 @@
 //! A pass as launches. Long lines take several, as steps of Stockham's algorithm, and sizes with a
 //! large prime factor become a convolution with a chirp (Bluestein 1968).
 
-use super::launch::{Factors, Form, Launcher, Reading, Side, Writing, tuned};
+use super::launch::{Factors, Form, Launcher, Reading, Side, Writing};
 use super::pass::{Job, Kind};
 use super::sizes::{fast_size, root_of_unity, shared_out, small_primes};
 use super::tile::Table;
@@ -106,7 +106,7 @@ impl Launcher {
     }
 
     fn transform(self, size: usize, from: Reading, to: Writing) -> Result<()> {
-        if self.fits(size, tuned("FFT_FITS", 4)) {
+        if self.fits(size, 4) {
             return self.launch((size, 1), from, None, to);
         }
         let radices = shared_out(&small_primes(size).unwrap_or_default(), LONGEST_STEP);

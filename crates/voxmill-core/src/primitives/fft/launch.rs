@@ -10,9 +10,8 @@ use crate::primitives::real::encode_all;
 use voxmill_base::{DType, Result};
 use voxmill_driver::{Argument, Buffer};
 
-pub(super) fn tuned(name: &str, default: usize) -> usize {
-    std::env::var(name).ok().and_then(|it| it.parse().ok()).unwrap_or(default)
-}
+/// Beyond 8 lines, a group takes no more points than this.
+const MAX_POINTS: usize = 8192;
 
 /// How an array holds the points of a line.
 #[derive(Clone, Copy, PartialEq)]
@@ -130,7 +129,7 @@ impl Launcher {
         let fits = |&lanes: &usize| {
             size <= room
                 && lanes * pitch(size, lanes) * self.point_bytes() <= room
-                && (lanes <= tuned("FFT_LANES", 8) || lanes * size <= tuned("FFT_POINTS", 8192))
+                && (lanes <= 8 || lanes * size <= MAX_POINTS)
         };
         (0..=self.gpu.group().ilog2()).rev().map(|bits| 1 << bits).find(fits).unwrap_or(0)
     }
@@ -209,17 +208,15 @@ impl Launcher {
             Argument::Value(&numbers),
             Argument::Local(lanes * launch.pitch as usize * self.point_bytes()),
         ];
-        let path = std::env::var("FFT_SOURCE").unwrap_or_default();
         let source = || {
             let (name, bits) = (opencl_type(real), 8 * real.size());
             let (shared, own) = (include_str!("../real/real.cl"), include_str!("fft.cl"));
-            let own = std::fs::read_to_string(&path).unwrap_or(own.into());
             format!(
                 "#define T {name}\n#define T_BITS {bits}\n{shared}{}{own}",
                 butterflies::source()
             )
         };
-        let kernels = gpu.generated(&format!("fft {real}{path}"), source)?;
+        let kernels = gpu.generated(&format!("fft {real}"), source)?;
         kernels.run_groups("transform_lines", count.div_ceil(lanes), arguments)
     }
 }

@@ -40,10 +40,7 @@ pub(super) fn shared_out(primes: &[usize], limit: usize) -> Vec<usize> {
 /// The size of at least `least` whose transform should take the least time.
 pub(super) fn fast_size(least: usize) -> usize {
     let mut sizes = vec![1usize];
-    for prime in PRIMES
-        .into_iter()
-        .filter(|&prime| prime > 2 && prime <= super::launch::tuned("FFT_RADIX", 16))
-    {
+    for prime in PRIMES.into_iter().filter(|&prime| prime > 2) {
         let powers = |size: usize| {
             std::iter::successors(Some(size), move |it| it.checked_mul(prime))
                 .take_while(|it| it / 2 < least.max(1))
@@ -53,7 +50,7 @@ pub(super) fn fast_size(least: usize) -> usize {
     // Moving a point through memory counts as 40. Large primes take more arithmetic.
     let cost = |size: &usize| {
         let primes = small_primes(*size).unwrap_or_default();
-        let stages = shared_out(&primes, super::launch::tuned("FFT_RADIX", MAX_RADIX)).len();
+        let stages = shared_out(&primes, MAX_RADIX).len();
         size.saturating_mul(40 + 8 * stages + primes.iter().sum::<usize>())
     };
     let doubled = |odd: usize| odd.saturating_mul(least.div_ceil(odd).next_power_of_two());

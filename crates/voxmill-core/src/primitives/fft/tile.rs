@@ -52,10 +52,7 @@ pub(super) struct Tile {
 
 /// Each stage's radix and stride, and the room that a line takes.
 fn digits(size: usize) -> (Vec<(usize, usize)>, usize) {
-    let mut radices = shared_out(
-        &small_primes(size).unwrap_or_default(),
-        super::launch::tuned("FFT_RADIX", MAX_RADIX),
-    );
+    let mut radices = shared_out(&small_primes(size).unwrap_or_default(), MAX_RADIX);
     // The last stage's points are followed by a gap if they are even in number.
     radices.sort_by_key(|radix| (radix % 2, *radix));
     let (mut digits, mut stride) = (Vec::new(), 1);

@@ -13,9 +13,8 @@ use rayon::prelude::*;
 use std::array::from_fn;
 use voxmill_base::{DType, Result};
 
-fn knob(name: &str, default: usize) -> usize {
-    std::env::var(name).ok().and_then(|it| it.parse().ok()).unwrap_or(default)
-}
+/// A patch's width, unless the result is narrower or has few rows.
+const ACROSS: usize = 16;
 
 pub(super) fn run(job: &Job) -> Result<HostBlock> {
     fn blend<S: Pod + Sync + Into<T>, T: Real>(job: &Job) -> Result<HostBlock> {
@@ -110,82 +109,43 @@ impl<V: Pod + Send + Sync, T: Real> Walk<'_, V, T> {
 
     fn patches(&self, coordinates: &[Coordinate; 3], result: &mut [V]) {
         let [_, height, width] = self.job.extent;
-        let across = width
-            .next_power_of_two()
-            .min(knob("K_PATCH", 16).max(LANES / height.next_power_of_two()));
+        let across = width.next_power_of_two().min(ACROSS.max(LANES / height.next_power_of_two()));
         let down = LANES / across;
         let apart =
             [from_fn(|it| (it / across) as f64), from_fn(|it| (it % across) as f64)].map(Lanes);
         let patch = Patch::new(self.job, coordinates, &apart);
-        let band = (JOB / width).max(knob("K_BAND", 32)).next_multiple_of(down);
-        let (tile_width, ahead, every) =
-            (knob("K_TILE", 4096), knob("K_AHEAD", 64), knob("K_EVERY", 2));
-        let later: i64 = (0..3)
-            .map(|axis| {
-                (coordinates[axis].steps[2] * ahead as f64) as i64
-                    * self.job.axes[axis].stride as i64
-            })
-            .sum();
-        let (bytes, size) =
-            (self.job.input.host::<u8>().unwrap_or(&[]), self.job.input.dtype.size() as i64);
+        let band = (JOB / width).max(32).next_multiple_of(down);
         // A single row is cut into pieces, each of which is then a band of its own.
         let piece = if height == 1 { JOB } else { band * width };
         let varies = coordinates.map(|it| it.is_sampled || it.steps[1..] != [0.0; 2]);
         in_pieces(result, [height * width, piece], &|start, target| {
             let [z, top, left] = [start / width / height, start / width % height, start % width];
-            let (mut taps, mut firsts, mut values) =
-                (self.new_taps(), Lanes([0; LANES]), Lanes([self.outside; LANES]));
+            let (mut taps, mut firsts) = (self.new_taps(), Lanes([0; LANES]));
+            let mut values = Lanes([self.outside; LANES]);
             for axis in (0..3).filter(|&axis| !varies[axis]) {
-                self.locate(
-                    &mut taps,
-                    axis,
-                    &Lanes([coordinates[axis].at([z as f64, 0.0, 0.0]); LANES]),
-                );
+                let position = coordinates[axis].at([z as f64, 0.0, 0.0]);
+                self.locate(&mut taps, axis, &Lanes([position; LANES]));
             }
             let width = width.min(target.len());
-            let height = target.len() / width;
-            for tile in (0..width).step_by(tile_width) {
-                for y in (0..height).step_by(down) {
-                    for x in (tile..width.min(tile + tile_width)).step_by(across) {
-                        let corner = [z, top + y, left + x].map(|it| it as f64);
-                        match patch.as_ref().map(|it| it.locate(corner, &mut taps, &mut firsts)) {
-                            Some(Place::Inside) => {
-                                if ahead > 0 {
-                                    for first in firsts[LANES - across..].iter().step_by(every) {
-                                        unsafe {
-                                            std::arch::x86_64::_mm_prefetch::<3>(
-                                                bytes
-                                                    .as_ptr()
-                                                    .wrapping_offset(
-                                                        ((first + later) * size) as isize,
-                                                    )
-                                                    .cast(),
-                                            )
-                                        };
-                                    }
-                                }
-                                self.sampler.inside(&firsts, &taps, &mut values)
+            for (y, rows) in (top..).step_by(down).zip(target.chunks_mut(down * width)) {
+                for x in (0..width).step_by(across) {
+                    let corner = [z, y, left + x].map(|it| it as f64);
+                    match patch.as_ref().map(|it| it.locate(corner, &mut taps, &mut firsts)) {
+                        Some(Place::Inside) => self.sampler.inside(&firsts, &taps, &mut values),
+                        Some(Place::Outside) => values.fill(self.outside),
+                        _ => {
+                            for axis in (0..3).filter(|&axis| varies[axis]) {
+                                let positions = positions(coordinates[axis], corner, &apart);
+                                self.locate(&mut taps, axis, &positions);
                             }
-                            Some(Place::Outside) => values.fill(self.outside),
-                            _ => {
-                                for axis in (0..3).filter(|&axis| varies[axis]) {
-                                    self.locate(
-                                        &mut taps,
-                                        axis,
-                                        &positions(coordinates[axis], corner, &apart),
-                                    );
-                                }
-                                self.sample(&taps, &mut values);
-                            }
+                            self.sample(&taps, &mut values);
                         }
-                        let count = across.min(width - x);
-                        for row in 0..down.min(height - y) {
-                            let (from, to) =
-                                (&values[row * across..], &mut target[(y + row) * width + x..]);
-                            match count {
-                                16 => to[..16].copy_from_slice(&from[..16]),
-                                _ => to[..count].copy_from_slice(&from[..count]),
-                            }
+                    }
+                    for (from, to) in values.chunks(across).zip(rows.chunks_mut(width)) {
+                        // A fixed length is copied without a call.
+                        match across.min(width - x) {
+                            ACROSS => to[x..][..ACROSS].copy_from_slice(&from[..ACROSS]),
+                            count => to[x..][..count].copy_from_slice(&from[..count]),
                         }
                     }
                 }

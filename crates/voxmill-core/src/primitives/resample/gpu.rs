@@ -105,13 +105,7 @@ fn grid_for(gpu: Gpu, [z, y, x]: &[Coordinate; 3], extent: [usize; 3]) -> Grid {
     // Where the result's rows run down the image's columns, a wide group's loads share one bank.
     let is_steep = z.steps[2].abs().max(y.steps[2].abs()) > 1.5 * x.steps[2].abs();
     let to_fill_group = gpu.group() / extent[1].div_ceil(ROWS).next_power_of_two();
-    let lanes = to_fill_group.max(
-        std::env::var("K_LANES").ok().and_then(|it| it.parse().ok()).unwrap_or(if is_steep {
-            8
-        } else {
-            32
-        }),
-    );
+    let lanes = to_fill_group.max(if is_steep { 8 } else { 64 });
     Grid::with_tile(gpu, extent, lanes.min(extent[2].next_power_of_two()), ROWS)
 }
 
