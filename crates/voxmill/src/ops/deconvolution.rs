@@ -85,7 +85,7 @@ pub fn richardson_lucy(
 /// The image's spectrum is multiplied by `conj(H) / (|H|² + balance * |R|²)`, where `H` and `R` are
 /// the spectra of `psf` and `reg`. A frequency at which that divisor is 0 is dropped. The image wraps
 /// around at its edges. The result is float32 unless the image is float64. NaN or an infinity spoils
-/// all of it.
+/// all of it. On a device without float64, the error grows past 1e-5 where both spectra nearly vanish.
 #[operation(reach = Whole)]
 pub fn wiener(
     /// An image of 1 to 3 axes.
@@ -136,7 +136,9 @@ pub fn wiener(
                 bail!(Value, "{name} is a spectrum of shape {own}, and must have shape {needed}")
             }
             false if own.0.iter().zip(whole.0).all(|(own, whole)| own <= whole) => {
-                transform(filter, there, &sizes, 1.0)
+                // The gain is greatest where the spectra are least, so those need every digit.
+                let exact = converted(filter, image.device().has_float64().then_some(DType::F64))?;
+                converted(&transform(&exact, there, &sizes, 1.0)?, Some(spectrum.dtype()))
             }
             false => bail!(Value, "{name} has shape {own}, and must fit in the image's, {whole}"),
         }
