@@ -60,6 +60,13 @@ def test_the_size_is_estimated(device, radius):
     assert score(*drawn(centres, [radius], shape=shape)) == 1
 
 
+@pytest.mark.parametrize("side", [3, 4, 5])
+def test_packed_nuclei_of_a_few_pixels_are_no_noise_if_their_size_is_given(device, side):
+    image = np.tile(np.pad(np.full((side, side), 200), 1), (20, 20))
+    image = (image + noise(image.shape) / 30).astype(np.float32)
+    assert vm.segment_nuclei(image, side).max() == 400
+
+
 def test_touching_nuclei_are_split_and_numbered_without_gaps(device):
     image, truth = drawn([(y, x + shift) for y, x in grid(60) for shift in (0, 20)], [12])
     assert score(image, truth) == 1

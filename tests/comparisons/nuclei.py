@@ -104,13 +104,20 @@ def segment_nuclei(image, diameter=None, spacing=1):
     return segmentation.relabel_sequential(regions)[0].reshape(image.shape)
 
 
+def few_nuclei(shape, dtype, seed):
+    """A large image gets large ones, so that their tables stay small beside the pixels."""
+    return (
+        nuclei(shape, dtype, seed, sigma=9) if np.prod(shape) > 1e5 else nuclei(shape, dtype, seed)
+    )
+
+
 COMPARISONS = [
     Comparison(
         "segment_nuclei",
         segment_nuclei,
         [{}, {"diameter": 10}, spaced(diameter=7), spaced()],
         same_objects,
-        nuclei,
+        few_nuclei,
         non_finite=ValueError,
         empty=no_labels,
     )

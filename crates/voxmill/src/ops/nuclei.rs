@@ -68,11 +68,12 @@ pub fn segment_nuclei(
     }
     let finest = spacing.iter().copied().fold(f64::INFINITY, f64::min);
     let spacing = spacing.iter().map(|step| step / finest).collect();
-    let Some(picture) = Picture::new(&image.reshape(&shape)?, spacing)? else {
+    let diameter = diameter.map(|diameter| diameter / finest);
+    let Some(picture) = Picture::new(&image.reshape(&shape)?, spacing, diameter)? else {
         return no_objects(image);
     };
     let diameter = match diameter {
-        Some(diameter) => (diameter / finest).clamp(1.0, picture.diagonal()),
+        Some(diameter) => diameter.clamp(1.0, picture.diagonal()),
         None => picture.typical_diameter()?,
     };
     let scale = Scale { picture, diameter };

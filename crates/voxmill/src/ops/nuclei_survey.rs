@@ -11,6 +11,8 @@ const SURVEY_SIGMA: f64 = 1.0;
 const BACKGROUND_BOX: f64 = 3.0;
 /// How many times narrower than a piece of tissue a box must be to fit under it.
 const TISSUE_BOXES: f64 = 4.0;
+/// Below this diameter, a 3 by 3 median removes much of the nuclei themselves.
+const TINY_NUCLEI: f64 = 6.0;
 
 /// An image without hot pixels, as float32 from 0 to 1. Lengths are in its finest pixels.
 pub(super) struct Picture {
@@ -30,7 +32,7 @@ struct Look {
 
 impl Picture {
     /// `None` if nothing but single pixels differs from the rest.
-    pub fn new(image: &Array, spacing: Vec<f64>) -> Result<Option<Self>> {
+    pub fn new(image: &Array, spacing: Vec<f64>, diameter: Option<f64>) -> Result<Option<Self>> {
         finite_range(image)?;
         // Within a plane, because a nucleus may be only one plane thick.
         let window = [1, 3, 3][3 - image.ndim()..].to_vec();
@@ -43,7 +45,12 @@ impl Picture {
         // The median keeps edges, so what it removed is noise: of a normal one, this many deviations.
         let share = if image.ndim() > 1 { 0.73 } else { 0.56 };
         let raw = from_zero_to_one(&image.maximum(low).minimum(high).eval()?, low, high);
-        let noise = mean(&(raw - &values).abs().eval()?).run()?.to_f64() / share;
+        let removed = match diameter {
+            // Their corners go too, so only what it fills in counts.
+            Some(..TINY_NUCLEI) => (&values - raw).maximum(0) * 2,
+            _ => (&values - raw).abs(),
+        };
+        let noise = mean(&removed.eval()?).run()?.to_f64() / share;
         Ok(Some(Self { values, spacing, noise }))
     }
 
