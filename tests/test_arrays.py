@@ -47,7 +47,7 @@ def test_any_numpy_layout_is_accepted(put):
 
 
 def test_unsupported_input_is_refused(device):
-    for data in (np.zeros(3, complex), "text", [None]):
+    for data in (np.zeros(3, "datetime64[s]"), "text", [None]):
         with pytest.raises(TypeError, match="arrays hold bool"):
             vm.asarray(data)
     with pytest.raises(ValueError, match="at most 5 axes"):

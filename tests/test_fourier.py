@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from scipy import fft, ndimage, signal
+from scipy import fft, ndimage
 from skimage import registration
 
 import voxmill as vm

@@ -56,7 +56,7 @@ def test_blobs_along_a_line(device):
     assert_close(
         vm.blob_log(image, 1, 3, 3), blobs_by_peer(image, min_sigma=1, max_sigma=3, num_sigma=3)
     )
-    assert vm.blob_log(image, 1, 3, 3)[:, 0].tolist() == [70, 30]
+    assert vm.blob_log(image, 1, 3, 3, threshold=0.2)[:, 0].tolist() == [70, 30]
 
 
 def test_memory_does_not_grow_with_the_scales(opencl):

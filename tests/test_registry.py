@@ -6,8 +6,8 @@ import runpy
 
 import numpy as np
 import pytest
-from scipy import ndimage
-from skimage import exposure, feature, filters, measure, morphology, restoration
+import skimage
+from scipy import ndimage, signal
 
 import voxmill as vm
 from support import ROOT, assert_same, noise
@@ -24,15 +24,22 @@ def test_generated_files_are_current():
 
 def peer_of(name):
     """SciPy's function of that name, else scikit-image's, else NumPy's."""
-    modules = [ndimage, filters, measure, morphology, restoration, exposure, feature, np]
+    packages = "restoration filters measure morphology exposure feature segmentation transform"
+    packages += " metrics registration"
+    modules = [ndimage, *(getattr(skimage, it) for it in packages.split()), np.fft, np, signal]
     if name in ("sum", "mean", "median", "minimum", "maximum", "histogram", "square", "label"):
-        modules = [measure, np]
+        modules = [skimage.measure, np]
     return next((getattr(module, name) for module in modules if hasattr(module, name)), None)
 
 
-# Defaults that differ on purpose: one is a share of the data's range, and the others are required.
-OWN_DEFAULTS = {("denoise_tv_chambolle", "weight"), ("threshold_otsu", "image")}
-OWN_DEFAULTS |= {(f"threshold_{it}", "image") for it in ("yen", "isodata", "multiotsu")}
+# Defaults that differ on purpose. These assume values from 0 to 1:
+OWN_DEFAULTS = {("denoise_tv_chambolle", "weight"), ("blob_log", "threshold")}
+OWN_DEFAULTS |= {("richardson_lucy", "clip"), ("wiener", "clip")}
+# None stands for infinity, or for a spacing of 1:
+OWN_DEFAULTS |= {("expand_labels", "spacing")}
+OWN_DEFAULTS |= {("peak_local_max", it) for it in ("num_peaks", "num_peaks_per_label", "p_norm")}
+# These are required, or have another spelling:
+OWN_DEFAULTS |= {(f"threshold_{it}", "image") for it in ("otsu", "yen", "isodata", "multiotsu")}
 OWN_DEFAULTS |= {("where", "x"), ("where", "y"), ("histogram", "density")}
 
 

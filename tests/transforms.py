@@ -97,6 +97,19 @@ def deskewed(image, angle, spacing, rotate=False, order=1, cval=0):
     return affine_transform(image, matrix, matrix @ corners.min(axis=1), tuple(shape), **options)
 
 
+def sheared_lines(image, angle, spacing):
+    """`deskewed`, line by line: SciPy spreads NaN along the other axes, with a weight of 0."""
+    shear = spacing[0] / spacing[1] * np.cos(np.radians(angle))
+    result = np.empty(deskewed(image, angle, spacing).shape)
+    for plane, column in np.ndindex(image.shape[::2]):
+        rows, line = (
+            np.arange(result.shape[1]) - plane * shear,
+            image[plane, :, column].astype(float),
+        )
+        result[plane, :, column] = ndimage.map_coordinates(line, [rows], None, 1, "grid-constant")
+    return result
+
+
 def assert_ties_agree():
     """Tenths put many positions within a rounding error of a tie or an edge."""
     random, ids = np.random.default_rng(0), np.arange(1, 316, dtype=np.uint32).reshape(5, 7, 9)

@@ -10,8 +10,11 @@ from ._native import Array
 __all__ = [
     "absolute",
     "add",
+    "affine_transform",
     "all",
+    "angle",
     "any",
+    "apply_hysteresis_threshold",
     "arccos",
     "arcsin",
     "arctan",
@@ -30,12 +33,16 @@ __all__ = [
     "bitwise_or",
     "bitwise_xor",
     "black_tophat",
+    "blob_log",
     "broadcast_to",
     "canny",
     "cbrt",
     "ceil",
+    "clear_border",
     "clip",
     "concatenate",
+    "conjugate",
+    "contact_table",
     "convolve",
     "convolve1d",
     "correlate",
@@ -45,17 +52,25 @@ __all__ = [
     "cumsum",
     "denoise_bilateral",
     "denoise_tv_chambolle",
+    "deskew",
     "diamond",
     "difference_of_gaussians",
     "disk",
     "distance_transform_edt",
     "divide",
+    "downscale_local_mean",
     "equal",
     "equalize_adapthist",
+    "erode_labels",
     "exp",
     "exp2",
     "expand_dims",
+    "expand_labels",
     "expm1",
+    "fftconvolve",
+    "fftn",
+    "fftshift",
+    "find_boundaries",
     "flatnonzero",
     "flip",
     "floor",
@@ -79,11 +94,16 @@ __all__ = [
     "hessian_matrix_eigvals",
     "histogram",
     "hypot",
+    "ifftn",
+    "ifftshift",
+    "imag",
     "invert",
+    "irfftn",
     "isclose",
     "isfinite",
     "isinf",
     "isnan",
+    "keep_labels",
     "label",
     "laplace",
     "left_shift",
@@ -99,12 +119,17 @@ __all__ = [
     "logical_not",
     "logical_or",
     "logical_xor",
+    "manders_coloc_coeff",
+    "map_array",
+    "map_coordinates",
+    "match_table",
     "matmul",
     "max",
     "maximum",
     "maximum_filter",
     "maximum_filter1d",
     "mean",
+    "mean_squared_error",
     "median",
     "median_filter",
     "min",
@@ -116,38 +141,53 @@ __all__ = [
     "moveaxis",
     "multiply",
     "nan_to_num",
+    "nearest_table",
     "negative",
     "nonzero",
     "not_equal",
     "octahedron",
+    "overlap_table",
     "pad",
+    "peak_local_max",
+    "peak_signal_noise_ratio",
+    "pearson_corr_coeff",
     "percentile",
     "percentile_filter",
+    "phase_cross_correlation",
     "positive",
     "power",
     "prewitt",
     "prod",
+    "property_map",
     "rank_filter",
     "ravel",
+    "real",
     "reciprocal",
     "reconstruction",
     "regionprops_table",
+    "relabel_sequential",
     "remainder",
     "remove_small_holes",
     "remove_small_objects",
+    "resample_isotropic",
     "rescale_intensity",
     "reshape",
+    "rfftn",
+    "richardson_lucy",
     "right_shift",
     "rint",
     "roll",
     "rolling_ball",
+    "rotate",
     "round",
     "sato",
     "segment_nuclei",
+    "shift",
     "sign",
     "sin",
     "sinh",
     "skeletonize",
+    "smooth_labels",
     "sobel",
     "sort",
     "sqrt",
@@ -155,6 +195,7 @@ __all__ = [
     "squeeze",
     "stack",
     "std",
+    "structural_similarity",
     "structure_tensor",
     "structure_tensor_eigenvalues",
     "subtract",
@@ -163,7 +204,16 @@ __all__ = [
     "take",
     "tan",
     "tanh",
+    "threshold",
+    "threshold_isodata",
+    "threshold_li",
+    "threshold_local",
+    "threshold_mean",
+    "threshold_multiotsu",
     "threshold_otsu",
+    "threshold_sauvola",
+    "threshold_triangle",
+    "threshold_yen",
     "transpose",
     "trunc",
     "uniform_filter",
@@ -173,8 +223,11 @@ __all__ = [
     "var",
     "variance_filter",
     "voronoi_otsu",
+    "watershed",
     "where",
     "white_tophat",
+    "wiener",
+    "zoom",
 ]
 
 def absolute(
@@ -183,11 +236,11 @@ def absolute(
     *,
     output: Array | NDArray[Any] | DTypeLike | None = None,
 ) -> Array:
-    """The operand's magnitude.
+    """The operand's magnitude, which for a complex number is real.
 
     Parameters
     ----------
-    x : an array or a number
+    x : an array or a number, real or complex
         The operand.
     out : an array
         An array of the result's shape to write into. It may be an input. Also `output`.
@@ -204,9 +257,9 @@ def add(
 
     Parameters
     ----------
-    x1 : an array or a number
+    x1 : an array or a number, real or complex
         The first operand.
-    x2 : an array or a number
+    x2 : an array or a number, real or complex
         The second, broadcast against the first.
     out : an array
         An array of the result's shape to write into. It may be an input. Also `output`.
@@ -276,13 +329,13 @@ def divide(
     *,
     output: Array | NDArray[Any] | DTypeLike | None = None,
 ) -> Array:
-    """The quotient of two operands, as float32 unless one is a float64 array.
+    """The quotient of two operands, as float32 unless one is a float64 array or complex.
 
     Parameters
     ----------
-    x1 : an array or a number
+    x1 : an array or a number, real or complex
         The first operand.
-    x2 : an array or a number
+    x2 : an array or a number, real or complex
         The second, broadcast against the first.
     out : an array
         An array of the result's shape to write into. It may be an input. Also `output`.
@@ -299,9 +352,9 @@ def equal(
 
     Parameters
     ----------
-    x1 : an array or a number
+    x1 : an array or a number, real or complex
         The first operand.
-    x2 : an array or a number
+    x2 : an array or a number, real or complex
         The second, broadcast against the first.
     out : an array
         An array of the result's shape to write into. It may be an input. Also `output`.
@@ -448,9 +501,9 @@ def logical_and(
 
     Parameters
     ----------
-    x1 : an array or a number
+    x1 : an array or a number, real or complex
         The first operand.
-    x2 : an array or a number
+    x2 : an array or a number, real or complex
         The second, broadcast against the first.
     out : an array
         An array of the result's shape to write into. It may be an input. Also `output`.
@@ -466,7 +519,7 @@ def logical_not(
 
     Parameters
     ----------
-    x : an array or a number
+    x : an array or a number, real or complex
         The operand.
     out : an array
         An array of the result's shape to write into. It may be an input. Also `output`.
@@ -483,9 +536,9 @@ def logical_or(
 
     Parameters
     ----------
-    x1 : an array or a number
+    x1 : an array or a number, real or complex
         The first operand.
-    x2 : an array or a number
+    x2 : an array or a number, real or complex
         The second, broadcast against the first.
     out : an array
         An array of the result's shape to write into. It may be an input. Also `output`.
@@ -502,9 +555,9 @@ def logical_xor(
 
     Parameters
     ----------
-    x1 : an array or a number
+    x1 : an array or a number, real or complex
         The first operand.
-    x2 : an array or a number
+    x2 : an array or a number, real or complex
         The second, broadcast against the first.
     out : an array
         An array of the result's shape to write into. It may be an input. Also `output`.
@@ -521,9 +574,9 @@ def multiply(
 
     Parameters
     ----------
-    x1 : an array or a number
+    x1 : an array or a number, real or complex
         The first operand.
-    x2 : an array or a number
+    x2 : an array or a number, real or complex
         The second, broadcast against the first.
     out : an array
         An array of the result's shape to write into. It may be an input. Also `output`.
@@ -539,7 +592,7 @@ def negative(
 
     Parameters
     ----------
-    x : an array or a number
+    x : an array or a number, real or complex
         The operand.
     out : an array
         An array of the result's shape to write into. It may be an input. Also `output`.
@@ -556,9 +609,9 @@ def not_equal(
 
     Parameters
     ----------
-    x1 : an array or a number
+    x1 : an array or a number, real or complex
         The first operand.
-    x2 : an array or a number
+    x2 : an array or a number, real or complex
         The second, broadcast against the first.
     out : an array
         An array of the result's shape to write into. It may be an input. Also `output`.
@@ -574,7 +627,7 @@ def positive(
 
     Parameters
     ----------
-    x : an array or a number
+    x : an array or a number, real or complex
         The operand.
     out : an array
         An array of the result's shape to write into. It may be an input. Also `output`.
@@ -591,9 +644,9 @@ def power(
 
     Parameters
     ----------
-    x1 : an array or a number
+    x1 : an array or a number, real or complex
         The first operand.
-    x2 : an array or a number
+    x2 : an array or a number, real or complex
         The second, broadcast against the first.
     out : an array
         An array of the result's shape to write into. It may be an input. Also `output`.
@@ -609,7 +662,7 @@ def reciprocal(
 
     Parameters
     ----------
-    x : an array or a number
+    x : an array or a number, real or complex
         The operand.
     out : an array
         An array of the result's shape to write into. It may be an input. Also `output`.
@@ -679,7 +732,7 @@ def square(
 
     Parameters
     ----------
-    x : an array or a number
+    x : an array or a number, real or complex
         The operand.
     out : an array
         An array of the result's shape to write into. It may be an input. Also `output`.
@@ -696,9 +749,9 @@ def subtract(
 
     Parameters
     ----------
-    x1 : an array or a number
+    x1 : an array or a number, real or complex
         The first operand.
-    x2 : an array or a number
+    x2 : an array or a number, real or complex
         The second, broadcast against the first.
     out : an array
         An array of the result's shape to write into. It may be an input. Also `output`.
@@ -856,6 +909,53 @@ def binary_opening(
         The axes to filter, by default all. Lists of values follow this order.
     """
 
+def blob_log(
+    image: ArrayLike,
+    min_sigma: float | Sequence[float] = 1.0,
+    max_sigma: float | Sequence[float] = 50.0,
+    num_sigma: int = 10,
+    threshold: float | None = None,
+    overlap: float = 0.5,
+    log_scale: bool = False,
+    *,
+    threshold_rel: float | None = None,
+    exclude_border: float | Sequence[float] = False,
+) -> Array:
+    """Finds bright blobs and their sizes, as the peaks of the Laplacian of Gaussian over space and
+    scale.
+
+    The result has a row for each blob, from the strongest to the weakest: its position, and
+    then its sigma, or one for each axis if either bound is a list. It is float32 unless the
+    image is float64. A blob's radius is about its sigma times the root of the number of axes.
+    No blob is found within the Gaussian's reach of NaN or infinity.
+
+    Overlaps are judged from large blobs to small ones, and among equally large ones from weak
+    to strong. A blob goes if it overlaps too much with one that has stayed. Only three scales
+    are held at a time.
+
+    Parameters
+    ----------
+    image : an array
+        An image of 1 to 3 axes.
+    min_sigma : a number above 0, or a list of them
+        The least sigma, in pixels.
+    max_sigma : a number above 0, or a list of them
+        The greatest sigma.
+    num_sigma : a whole number above 0
+        How many sigmas are tried.
+    threshold : a finite number
+        The response that a blob must exceed, in the image's units. By default it is 0.2 of the
+        image's range, unless `threshold_rel` is given.
+    overlap : a number of at least 0
+        The share of the smaller blob's area or volume that another may cover.
+    log_scale : true or false
+        Whether the sigmas grow by a factor in place of a step.
+    threshold_rel : a number of at least 0
+        The share of the greatest response that a blob must exceed too.
+    exclude_border : a number of at least 0, or a list of them
+        How many pixels at each edge have no blob's centre.
+    """
+
 def canny(
     image: ArrayLike,
     sigma: float | Sequence[float] = 1.0,
@@ -898,6 +998,232 @@ def canny(
         How the image continues past its edges.
     cval : a number
         The value past the edges in the mode `constant`. With 0, what lies there does not count.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+    """
+
+def manders_coloc_coeff(
+    image0: ArrayLike,
+    image1_mask: ArrayLike,
+    mask: ArrayLike | None = None,
+) -> float:
+    """The share of one channel's intensity that lies within another channel's objects.
+
+    It is 0 if there is no intensity, and NaN if a pixel that counts is.
+
+    E. Manders, F. Verbeek and J. Aten, "Measurement of co-localization of objects in dual-
+    colour confocal images", 1993.
+
+    Parameters
+    ----------
+    image0 : an array
+        The intensities, of which none that counts is negative.
+    image1_mask : an array
+        The other channel's objects, as bool or as 0 and 1.
+    mask : an array
+        The pixels that count, in the same form. By default all do.
+    """
+
+def pearson_corr_coeff(
+    image0: ArrayLike,
+    image1: ArrayLike,
+    mask: ArrayLike | None = None,
+) -> tuple[float, float]:
+    """Pearson's correlation between two images' pixels, and its two-sided p-value.
+
+    The p-value assumes independent, normally distributed pixels. Both are NaN if an image is
+    constant, or holds NaN or an infinity, within the mask. A large offset costs no precision.
+
+    Parameters
+    ----------
+    image0 : an array
+        One channel, with at least two pixels.
+    image1 : an array
+        Another of the same shape.
+    mask : an array
+        The pixels that count, as bool or as 0 and 1. By default all do.
+    """
+
+def angle(
+    z: ArrayLike,
+    deg: bool = False,
+    *,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """Each element's angle from the positive real axis, from -π to π.
+
+    The result is float32, unless the operand is float64 or complex128.
+
+    Parameters
+    ----------
+    z : an array or a number, real or complex
+        The operand.
+    deg : true or false
+        Whether the angle is in degrees instead of radians.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+    """
+
+def conjugate(
+    x: ArrayLike,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    *,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """Each element with the sign of its imaginary part changed.
+
+    Parameters
+    ----------
+    x : an array or a number, real or complex
+        The operand.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+    """
+
+def imag(
+    val: ArrayLike,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    *,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """A copy of each element's imaginary part, which is 0 for a real one. An array's own `imag` is
+    a view.
+
+    Parameters
+    ----------
+    val : an array or a number, real or complex
+        The operand.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+    """
+
+def real(
+    val: ArrayLike,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    *,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """A copy of each element's real part. An array's own `real` is a view.
+
+    Parameters
+    ----------
+    val : an array or a number, real or complex
+        The operand.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+    """
+
+def fftconvolve(
+    in1: ArrayLike,
+    in2: ArrayLike,
+    mode: str = "full",
+    axes: int | Sequence[int] | None = None,
+    *,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """Convolves two arrays, with zeros past their edges, in a time that hardly depends on the
+    smaller one.
+
+    The result is float32 or complex64, unless an input is float64 or complex128. Rounding
+    errors are spread evenly over it, so a dark part is no more exact than a bright one. It is
+    NaN wherever the arrays' overlap holds NaN or an infinity, and nowhere else. An empty input
+    gives shape `(0,)`.
+
+    Parameters
+    ----------
+    in1 : an array, real or complex
+        The first array.
+    in2 : an array, real or complex
+        The second, with as many axes.
+    mode : one of full, same, valid
+        Which part to give: all where the arrays overlap, the middle in the shape of `in1`, or
+        only where one lies wholly inside the other.
+    axes : a whole number, or a list of them
+        The axes to convolve along, by default all. The others broadcast.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+    """
+
+def richardson_lucy(
+    image: ArrayLike,
+    psf: ArrayLike,
+    num_iter: int = 50,
+    clip: bool = False,
+    filter_epsilon: float | None = None,
+    *,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """Sharpens an image with photon noise by the iteration of Richardson (1972) and Lucy (1974).
+
+    Each round divides the image by the blurred estimate, blurs that ratio with the mirrored
+    `psf`, and multiplies the estimate by it. The image counts as 0 past its edges. The estimate
+    starts at half the image's largest magnitude, and 1e-12 of that magnitude is added to each
+    divisor, so the result scales with the image. It is float32 unless the image is float64.
+
+    A `psf` that is small, or a product of one line for each axis, is applied directly. Any
+    other goes through Fourier transforms, and the ratio is then 0 where the blurred estimate is
+    lost in their rounding: in float32, below 2e-6 of the image's root mean square.
+
+    NaN and infinities are errors. Negative pixels are used as they are, and can make the
+    iteration diverge, so clip them after subtracting a background.
+
+    Parameters
+    ----------
+    image : an array
+        An image of 1 to 3 axes.
+    psf : an array
+        The image of a point, with as many axes and of any size. Its sum does not matter. Prefer
+        odd lengths: along an even one the two blurs of a round are a pixel apart, as in scikit-
+        image.
+    num_iter : a whole number of at least 0
+        The number of rounds. More give a sharper and noisier result.
+    clip : true or false
+        Whether to limit the result to the range from -1 to 1.
+    filter_epsilon : a number of at least 0
+        The ratio is 0 where the blurred estimate is below this.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+    """
+
+def wiener(
+    image: ArrayLike,
+    psf: ArrayLike,
+    balance: float,
+    reg: ArrayLike | None = None,
+    is_real: bool = True,
+    clip: bool = False,
+    *,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """Sharpens an image in one step, by the Wiener-Hunt filter.
+
+    The image's spectrum is multiplied by `conj(H) / (|H|² + balance * |R|²)`, where `H` and `R`
+    are the spectra of `psf` and `reg`. A frequency at which that divisor is 0 is dropped. The
+    image wraps around at its edges. The result is float32 unless the image is float64. NaN or
+    an infinity spoils all of it. On a device without float64, the error grows past 1e-5 where
+    both spectra nearly vanish.
+
+    Parameters
+    ----------
+    image : an array
+        An image of 1 to 3 axes.
+    psf : an array, real or complex
+        The image of a point, no larger than the image and centred at half its shape, rounded
+        down. A complex array is its spectrum.
+    balance : a number of at least 0
+        How much smoothness counts against fitting the image.
+    reg : an array, real or complex
+        A filter whose response should stay small, in either form of `psf`. By default the
+        Laplacian.
+    is_real : true or false
+        Whether spectra have the shape that `rfftn` gives. Otherwise they have the image's, and
+        the result is complex.
+    clip : true or false
+        Whether to limit the result to the range from -1 to 1. It must then be real.
     out : an array
         An array of the result's shape to write into. It may be an input. Also `output`.
     """
@@ -1697,6 +2023,378 @@ def octahedron(
         The result's type.
     """
 
+def fftn(
+    a: ArrayLike,
+    s: int | Sequence[int] | None = None,
+    axes: int | Sequence[int] | None = None,
+    norm: str | None = None,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    *,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """The discrete Fourier transform.
+
+    The result is complex64 unless the input is float64 or complex128. Any size works, and those
+    with no prime factor above 13 are the quickest. NaN or an infinity spoils every result of
+    the transform that holds it.
+
+    Parameters
+    ----------
+    a : an array, real or complex
+        The array.
+    s : a whole number, or a list of them
+        The transform's size along each axis, to which the input is cut or padded with zeros. -1
+        stands for the input's length.
+    axes : a whole number, or a list of them
+        The axes to transform. By default they are all, or as many of the last as `s` has sizes.
+    norm : one of backward, ortho, forward
+        Which direction is divided by the number of points. By default it is `backward`.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+    """
+
+def fftshift(
+    x: ArrayLike,
+    axes: int | Sequence[int] | None = None,
+    *,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """Moves frequency 0 from the start of each axis to its middle, which is half its length
+    rounded down.
+
+    Parameters
+    ----------
+    x : an array, real or complex
+        The spectrum.
+    axes : a whole number, or a list of them
+        The axes to shift, by default all.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+    """
+
+def ifftn(
+    a: ArrayLike,
+    s: int | Sequence[int] | None = None,
+    axes: int | Sequence[int] | None = None,
+    norm: str | None = None,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    *,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """The inverse of `fftn`.
+
+    Parameters
+    ----------
+    a : an array, real or complex
+        The array.
+    s : a whole number, or a list of them
+        The transform's size along each axis, to which the input is cut or padded with zeros. -1
+        stands for the input's length.
+    axes : a whole number, or a list of them
+        The axes to transform. By default they are all, or as many of the last as `s` has sizes.
+    norm : one of backward, ortho, forward
+        Which direction is divided by the number of points. By default it is `backward`.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+    """
+
+def ifftshift(
+    x: ArrayLike,
+    axes: int | Sequence[int] | None = None,
+    *,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """The inverse of `fftshift`, which differs from it along axes of odd length.
+
+    Parameters
+    ----------
+    x : an array, real or complex
+        The spectrum.
+    axes : a whole number, or a list of them
+        The axes to shift, by default all.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+    """
+
+def irfftn(
+    a: ArrayLike,
+    s: int | Sequence[int] | None = None,
+    axes: int | Sequence[int] | None = None,
+    norm: str | None = None,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    *,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """The inverse of `rfftn`, as float32 unless the input is float64 or complex128.
+
+    Along the last of `axes`, `m` frequencies give `2 * (m - 1)` values by default, so an odd
+    size must be given in `s`.
+
+    Parameters
+    ----------
+    a : an array, real or complex
+        The array.
+    s : a whole number, or a list of them
+        The transform's size along each axis, to which the input is cut or padded with zeros. -1
+        stands for the input's length.
+    axes : a whole number, or a list of them
+        The axes to transform. By default they are all, or as many of the last as `s` has sizes.
+    norm : one of backward, ortho, forward
+        Which direction is divided by the number of points. By default it is `backward`.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+    """
+
+def rfftn(
+    a: ArrayLike,
+    s: int | Sequence[int] | None = None,
+    axes: int | Sequence[int] | None = None,
+    norm: str | None = None,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    *,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """The half of a real array's `fftn` that determines the rest, in about half the time.
+
+    Along the last of `axes`, a size of `n` gives the first `n // 2 + 1` frequencies.
+
+    Parameters
+    ----------
+    a : an array
+        The array.
+    s : a whole number, or a list of them
+        The transform's size along each axis, to which the input is cut or padded with zeros. -1
+        stands for the input's length.
+    axes : a whole number, or a list of them
+        The axes to transform. By default they are all, or as many of the last as `s` has sizes.
+    norm : one of backward, ortho, forward
+        Which direction is divided by the number of points. By default it is `backward`.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+    """
+
+def affine_transform(
+    input: ArrayLike,
+    matrix: ArrayLike,
+    offset: float | Sequence[float] = 0.0,
+    output_shape: int | Sequence[int] | None = None,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    order: int = 3,
+    mode: str = "constant",
+    cval: float = 0.0,
+    prefilter: bool = True,
+    *,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """Resamples the image so that the result's pixel `o` comes from the position `matrix @ o +
+    offset`.
+
+    Order 0 keeps the type and copies values exactly. A position halfway between two pixels
+    takes the later one, and `cval` is rounded and saturated to fit. Orders 1 and 3 give float32
+    unless the input is float64. Positions are as float64 arithmetic gives them, on every
+    device.
+
+    NaN and infinities spoil the results that blend them: those within 1 pixel at order 1, and
+    within 14 at order 3 (29 in float64). Nothing is blended along an axis on which all
+    positions are whole numbers, except at order 3 without `prefilter`.
+
+    Parameters
+    ----------
+    input : an array
+        The image.
+    matrix : an array
+        A row for each of the image's axes and a column for each of the result's, or just the
+        diagonal. With one more column than the image has axes, the last column replaces
+        `offset`, and a row (0, ..., 0, 1) may follow.
+    offset : a finite number, or a list of them
+        Where the result's first pixel lies in the image.
+    output_shape : a whole number of at least 0, or a list of them
+        The result's shape, by default the image's. It is needed with an `out` of another shape
+        too.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+    order : a whole number
+        0 takes the nearest pixel, 1 interpolates linearly, and 3 with a cubic spline.
+    mode : one of reflect, grid-mirror, constant, grid-constant, nearest, mirror, grid-wrap,
+            wrap
+        How the image continues past its edges. `constant` gives `cval` everywhere beyond the
+        outermost pixels' centres, and `grid-constant` blends into it. `grid-wrap` repeats the
+        image, and `wrap` lays each copy's first pixel on the last one's last.
+    cval : a number
+        The value past the edges in the two constant modes.
+    prefilter : true or false
+        Whether a cubic spline passes through the pixels. Otherwise they are its coefficients,
+        which blurs.
+    """
+
+def map_coordinates(
+    input: ArrayLike,
+    coordinates: ArrayLike,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    order: int = 3,
+    mode: str = "constant",
+    cval: float = 0.0,
+    prefilter: bool = True,
+    *,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """The image's values at a list of positions.
+
+    Types, ties and NaN are as for `affine_transform`, except that every axis is blended. A
+    position that is NaN or infinite gives `cval` in every mode.
+
+    Parameters
+    ----------
+    input : an array
+        The image.
+    coordinates : an array
+        The positions, of any real type. Its first axis has an entry for each of the image's
+        axes, and the others are the result's.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+    order : a whole number
+        0 takes the nearest pixel, 1 interpolates linearly, and 3 with a cubic spline.
+    mode : one of reflect, grid-mirror, constant, grid-constant, nearest, mirror, grid-wrap,
+            wrap
+        How the image continues past its edges. `constant` gives `cval` everywhere beyond the
+        outermost pixels' centres, and `grid-constant` blends into it. `grid-wrap` repeats the
+        image, and `wrap` lays each copy's first pixel on the last one's last.
+    cval : a number
+        The value past the edges in the two constant modes.
+    prefilter : true or false
+        Whether a cubic spline passes through the pixels. Otherwise they are its coefficients,
+        which blurs.
+    """
+
+def rotate(
+    input: ArrayLike,
+    angle: float,
+    axes: tuple[int, int] = (1, 0),
+    reshape: bool = True,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    order: int = 3,
+    mode: str = "constant",
+    cval: float = 0.0,
+    prefilter: bool = True,
+    *,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """Turns the image about its centre, in the plane of two axes.
+
+    A positive angle turns it anticlockwise, as seen with the earlier axis running down and the
+    later one to the right. Multiples of 90 degrees are exact. Types, ties and NaN are as for
+    `affine_transform`.
+
+    Parameters
+    ----------
+    input : an array
+        The image.
+    angle : a finite number
+        In degrees.
+    axes : a pair, each a whole number
+        The two axes, in either order. The planes of a stack are turned by (1, 2).
+    reshape : true or false
+        Whether the result's shape is fitted around the turned image. Otherwise it is the
+        image's.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+    order : a whole number
+        0 takes the nearest pixel, 1 interpolates linearly, and 3 with a cubic spline.
+    mode : one of reflect, grid-mirror, constant, grid-constant, nearest, mirror, grid-wrap,
+            wrap
+        How the image continues past its edges. `constant` gives `cval` everywhere beyond the
+        outermost pixels' centres, and `grid-constant` blends into it. `grid-wrap` repeats the
+        image, and `wrap` lays each copy's first pixel on the last one's last.
+    cval : a number
+        The value past the edges in the two constant modes.
+    prefilter : true or false
+        Whether a cubic spline passes through the pixels. Otherwise they are its coefficients,
+        which blurs.
+    """
+
+def shift(
+    input: ArrayLike,
+    shift: float | Sequence[float],
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    order: int = 3,
+    mode: str = "constant",
+    cval: float = 0.0,
+    prefilter: bool = True,
+    *,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """Moves the image, by fractions of a pixel too.
+
+    Types, ties and NaN are as for `affine_transform`. Order 0 keeps every label's id.
+
+    Parameters
+    ----------
+    input : an array
+        The image.
+    shift : a finite number, or a list of them
+        How far, in pixels. A positive shift is toward higher indices.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+    order : a whole number
+        0 takes the nearest pixel, 1 interpolates linearly, and 3 with a cubic spline.
+    mode : one of reflect, grid-mirror, constant, grid-constant, nearest, mirror, grid-wrap,
+            wrap
+        How the image continues past its edges. `constant` gives `cval` everywhere beyond the
+        outermost pixels' centres, and `grid-constant` blends into it. `grid-wrap` repeats the
+        image, and `wrap` lays each copy's first pixel on the last one's last.
+    cval : a number
+        The value past the edges in the two constant modes.
+    prefilter : true or false
+        Whether a cubic spline passes through the pixels. Otherwise they are its coefficients,
+        which blurs.
+    """
+
+def zoom(
+    input: ArrayLike,
+    zoom: float | Sequence[float],
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    order: int = 3,
+    mode: str = "constant",
+    cval: float = 0.0,
+    prefilter: bool = True,
+    *,
+    grid_mode: bool = False,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """Enlarges or shrinks the image.
+
+    Nothing is smoothed first: to shrink without aliasing, see `downscale_local_mean` and
+    `resample_isotropic`. Types, ties and NaN are as for `affine_transform`. Without `grid_mode`
+    the last sample is the last pixel, also where SciPy's rounding puts it outside the image.
+
+    Parameters
+    ----------
+    input : an array
+        The image.
+    zoom : a number of at least 0, or a list of them
+        The factor on each axis's length. The product is rounded, and a half to the even length.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+    order : a whole number
+        0 takes the nearest pixel, 1 interpolates linearly, and 3 with a cubic spline.
+    mode : one of reflect, grid-mirror, constant, grid-constant, nearest, mirror, grid-wrap,
+            wrap
+        How the image continues past its edges. `constant` gives `cval` everywhere beyond the
+        outermost pixels' centres, and `grid-constant` blends into it. `grid-wrap` repeats the
+        image, and `wrap` lays each copy's first pixel on the last one's last.
+    cval : a number
+        The value past the edges in the two constant modes.
+    prefilter : true or false
+        Whether a cubic spline passes through the pixels. Otherwise they are its coefficients,
+        which blurs.
+    grid_mode : true or false
+        Whether the outer edges of the first and last pixels stay in place. Otherwise their
+        centres do. Enlarging then samples beyond those centres, so choose another `mode` than
+        `constant`.
+    """
+
 def flatnonzero(
     a: ArrayLike,
 ) -> Array:
@@ -1704,7 +2402,7 @@ def flatnonzero(
 
     Parameters
     ----------
-    a : an array
+    a : an array, real or complex
         The array.
     """
 
@@ -1717,7 +2415,7 @@ def nonzero(
 
     Parameters
     ----------
-    a : an array
+    a : an array, real or complex
         The array, which has at least one axis.
     """
 
@@ -1736,7 +2434,7 @@ def take(
 
     Parameters
     ----------
-    a : an array
+    a : an array, real or complex
         The array.
     indices : an array
         The positions, as integers.
@@ -1762,13 +2460,13 @@ def concatenate(
 
     Parameters
     ----------
-    arrays : a list, each an array
+    arrays : a list, each an array, real or complex
         The arrays, whose shapes agree along the other axes.
     axis : a whole number
         The axis to join along. With `None` the arrays are flattened first.
     out : an array
         An array of the result's shape to write into. It may be an input. Also `output`.
-    dtype : an element type
+    dtype : an element type, real or complex
         The result's type, to which the arrays are converted as by `astype`.
     """
 
@@ -1784,7 +2482,7 @@ def roll(
 
     Parameters
     ----------
-    a : an array
+    a : an array, real or complex
         The array.
     shift : a whole number, or a list of them
         How many places the elements move toward higher indices.
@@ -1808,14 +2506,233 @@ def stack(
 
     Parameters
     ----------
-    arrays : a list, each an array
+    arrays : a list, each an array, real or complex
         The arrays.
     axis : a whole number
         The new axis's place in the result.
     out : an array
         An array of the result's shape to write into. It may be an input. Also `output`.
-    dtype : an element type
+    dtype : an element type, real or complex
         The result's type, to which the arrays are converted as by `astype`.
+    """
+
+def contact_table(
+    labels: ArrayLike,
+    *,
+    spacing: float | Sequence[float] | None = None,
+    sampling: float | Sequence[float] | None = None,
+) -> dict[str, NDArray[Any]]:
+    """Lists each two labels that touch, once, with the size of their contact.
+
+    The columns are `label`, `neighbor`, which is the higher id, and `contact_area`, and the
+    rows are in order of the ids. Labels touch where their pixels share a face, and the contact
+    is the total size of those faces: an area in 3D, a length in 2D and a count in 1D. An
+    oblique contact therefore counts as its staircase. The background is no label.
+
+    Parameters
+    ----------
+    labels : an array
+        Integer labels of 1 to 3 axes, with ids below 2 to the 32.
+    spacing : a number above 0, or a list of them
+        The size of a pixel. With it, contacts are in its unit. Also `sampling`.
+    """
+
+def match_table(
+    labels: ArrayLike,
+    other: ArrayLike,
+    min_iou: float = 0.5,
+) -> dict[str, NDArray[Any]]:
+    """Matches the labels of two images one to one, by their intersection over union.
+
+    The result is the matching rows of `overlap_table`. Above 0.5 a label can have only one
+    partner. At or below that, pairs are taken from the highest IoU down, and of equal ones the
+    lower ids first, unless either label is already taken.
+
+    Parameters
+    ----------
+    labels : an array
+        Integer labels of 1 to 3 axes, with ids below 2 to the 32.
+    other : an array
+        Other labels of the same shape.
+    min_iou : a number of at least 0
+        The least intersection over union of a match, from 0 to 1.
+    """
+
+def nearest_table(
+    labels: ArrayLike,
+    count: int = 1,
+    *,
+    spacing: float | Sequence[float] | None = None,
+    sampling: float | Sequence[float] | None = None,
+) -> dict[str, NDArray[Any]]:
+    """Lists each label's nearest others, by the distance between centroids.
+
+    The columns are `label`, `neighbor` and `distance`. Each label has `count` rows, or one for
+    every other label if those are fewer. The nearer come first, and of equally near ones the
+    lower id.
+
+    Parameters
+    ----------
+    labels : an array
+        Integer labels of 1 to 3 axes, with ids below 2 to the 32.
+    count : a whole number above 0
+        How many neighbours to list for each label.
+    spacing : a number above 0, or a list of them
+        The size of a pixel. With it, distances are in its unit. Also `sampling`.
+    """
+
+def overlap_table(
+    labels: ArrayLike,
+    other: ArrayLike,
+) -> dict[str, NDArray[Any]]:
+    """Lists each label of one image with each label of another that it overlaps.
+
+    The columns are `label`, `other`, `intersection`, in pixels, and `iou`, the intersection
+    over the union. The rows are in order of the ids. The background is no label.
+
+    Parameters
+    ----------
+    labels : an array
+        Integer labels of 1 to 3 axes, with ids below 2 to the 32.
+    other : an array
+        Other labels of the same shape.
+    """
+
+def clear_border(
+    labels: ArrayLike,
+    buffer_size: int = 0,
+    bgval: float = 0,
+    mask: ArrayLike | None = None,
+    *,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """Clears the objects that touch the image's edge.
+
+    An object is a region of one value that is connected, if only by corners. The result has the
+    input's type.
+
+    Parameters
+    ----------
+    labels : an array
+        Integer labels or a mask, of 1 to 3 axes, with 0 for the background.
+    buffer_size : a whole number of at least 0
+        Objects with at most so many pixels between them and the edge are cleared too.
+    bgval : a number
+        The value for cleared objects. All background gets it too, if some is at the edge.
+    mask : an array
+        An array that is 0 at the pixels which stand for the edge, in place of `buffer_size`.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+    """
+
+def erode_labels(
+    label_image: ArrayLike,
+    distance: float = 1.0,
+    spacing: float | Sequence[float] | None = None,
+    *,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    sampling: float | Sequence[float] | None = None,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """Shrinks each label away from the background and from other labels.
+
+    A pixel keeps its label if all pixels within a Euclidean distance have it too, and becomes 0
+    otherwise. The image's edge does not shrink a label. The result has the input's type.
+
+    Parameters
+    ----------
+    label_image : an array
+        Integer labels or a mask, of 1 to 3 axes, with 0 for the background.
+    distance : a number of at least 0
+        How far labels shrink.
+    spacing : a number above 0, or a list of them
+        The size of a pixel. With it, the distance is in its unit. Also `sampling`.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+    """
+
+def expand_labels(
+    label_image: ArrayLike,
+    distance: float = 1.0,
+    spacing: float | Sequence[float] | None = None,
+    *,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    sampling: float | Sequence[float] | None = None,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """Grows each label into the background, up to a Euclidean distance.
+
+    A pixel takes the label of the nearest labelled pixel, and of equally near ones that of the
+    first in raster order. The result has the input's type. The cost does not depend on the
+    distance.
+
+    Parameters
+    ----------
+    label_image : an array
+        Integer labels or a mask, of 1 to 3 axes, with 0 for the background.
+    distance : a number of at least 0
+        How far labels grow.
+    spacing : a number above 0, or a list of them
+        The size of a pixel. With it, the distance is in its unit. Also `sampling`.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+    """
+
+def find_boundaries(
+    label_img: ArrayLike,
+    connectivity: int = 1,
+    mode: str = "thick",
+    background: float = 0,
+    *,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """Marks the pixels that have a neighbour with another label.
+
+    The result is bool. The image's edge is no boundary.
+
+    Parameters
+    ----------
+    label_img : an array
+        Integer labels or a mask, of 1 to 3 axes.
+    connectivity : a whole number above 0
+        Along how many axes at once a step to a neighbour may go.
+    mode : one of thick, inner, outer, subpixel
+        `thick` marks both sides and `inner` only objects. `outer` marks the background, and
+        objects where they touch another. `subpixel` gives 2n - 1 pixels for an axis of n, and
+        marks those in between that lie beside different labels.
+    background : a number
+        The label of the background, for `inner` and `outer`.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+    """
+
+def smooth_labels(
+    label_image: ArrayLike,
+    distance: float = 1.0,
+    spacing: float | Sequence[float] | None = None,
+    *,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    sampling: float | Sequence[float] | None = None,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """Rounds the labels' outlines and removes what is thin, by opening each label with a ball.
+
+    A pixel keeps its label if a ball that lies within that label covers it, and becomes 0
+    otherwise. So labels never grow or merge, and one too thin for the ball goes. A ball may
+    stick out of the image. The result has the input's type.
+
+    Parameters
+    ----------
+    label_image : an array
+        Integer labels or a mask, of 1 to 3 axes, with 0 for the background.
+    distance : a number of at least 0
+        The ball's radius.
+    spacing : a number above 0, or a list of them
+        The size of a pixel. With it, the radius is in its unit. Also `sampling`.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
     """
 
 def convolve1d(
@@ -2041,6 +2958,102 @@ def matmul(
         An array of the result's shape to write into. It may be an input. Also `output`.
     """
 
+def apply_hysteresis_threshold(
+    image: ArrayLike,
+    low: ArrayLike,
+    high: ArrayLike,
+    *,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """The mask of the pixels above `high`, and of those above `low` that connect to them.
+
+    Pixels connect through their faces. NaN is above no level.
+
+    Parameters
+    ----------
+    image : an array
+        An image of 1 to 3 axes.
+    low : an array or a number
+        The lower level: a number, or an array with one for each pixel. Where it is above
+        `high`, that counts.
+    high : an array or a number
+        The higher level, in the same forms.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+    """
+
+def threshold_local(
+    image: ArrayLike,
+    block_size: int | Sequence[int] = 3,
+    method: str = "gaussian",
+    offset: float = 0.0,
+    mode: str = "reflect",
+    param: float | Sequence[float] | None = None,
+    cval: float = 0.0,
+    *,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """A level for each pixel: the mean or median of its surroundings, less an offset.
+
+    The result is float32 unless the image is float64. A window that holds NaN gives NaN. Where
+    the image is flat, only rounding separates a pixel from the mean, so give an `offset`.
+
+    Parameters
+    ----------
+    image : an array
+        The image.
+    block_size : a whole number above 0, or a list of them
+        The window's odd length in pixels.
+    method : one of gaussian, mean, median
+        What is made of the window.
+    offset : a finite number
+        How far the level lies below that.
+    mode : one of reflect, constant, nearest, mirror, wrap, grid-mirror, grid-constant, grid-
+            wrap
+        How the image continues past its edges.
+    param : a number of at least 0, or a list of them
+        The Gaussian's standard deviation in pixels, by default `(block_size - 1) / 6`.
+    cval : a number
+        The value past the edges in the mode `constant`.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+    """
+
+def threshold_sauvola(
+    image: ArrayLike,
+    window_size: int | Sequence[int] = 15,
+    k: float = 0.2,
+    r: float | None = None,
+    *,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """A level for each pixel, which sinks below the local mean where the contrast is low.
+
+    It is `m * (1 + k * (s / r - 1))`, for the mean `m` and standard deviation `s` of a box,
+    with the image mirrored at its edges. The result is float32 unless the image is float64. A
+    large offset costs `s` no precision, and the time grows with the box's sides, not its area.
+    A box that holds NaN or an infinity gives NaN.
+
+    J. Sauvola and M. Pietikäinen, "Adaptive document image binarization", 2000.
+
+    Parameters
+    ----------
+    image : an array
+        The image.
+    window_size : a whole number above 0, or a list of them
+        The box's odd length in pixels, up to 4095.
+    k : a finite number
+        The share by which the level lies below the mean of a flat box.
+    r : a number above 0
+        The standard deviation at which the level is the mean. By default it is half the range
+        of an integer type, or the range of a float image's finite values.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+    """
+
 def arccos(
     x: ArrayLike,
     out: Array | NDArray[Any] | DTypeLike | None = None,
@@ -2115,11 +3128,13 @@ def astype(
     """Each element as another type. Floats are truncated toward zero, NaN gives 0, and integers
     wrap.
 
+    A real type takes a complex number's real part, and bool whether either part is not zero.
+
     Parameters
     ----------
-    x : an array or a number
+    x : an array or a number, real or complex
         The operand.
-    dtype : an element type
+    dtype : an element type, real or complex
         The result's type.
     """
 
@@ -2223,7 +3238,7 @@ def exp(
 
     Parameters
     ----------
-    x : an array or a number
+    x : an array or a number, real or complex
         The operand.
     out : an array
         An array of the result's shape to write into. It may be an input. Also `output`.
@@ -2307,9 +3322,9 @@ def isclose(
 
     Parameters
     ----------
-    a : an array or a number
+    a : an array or a number, real or complex
         The first operand.
-    b : an array or a number
+    b : an array or a number, real or complex
         The second, broadcast against the first.
     rtol : a number
         The tolerance relative to `b`.
@@ -2329,7 +3344,7 @@ def isfinite(
 
     Parameters
     ----------
-    x : an array or a number
+    x : an array or a number, real or complex
         The operand.
     out : an array
         An array of the result's shape to write into. It may be an input. Also `output`.
@@ -2345,7 +3360,7 @@ def isinf(
 
     Parameters
     ----------
-    x : an array or a number
+    x : an array or a number, real or complex
         The operand.
     out : an array
         An array of the result's shape to write into. It may be an input. Also `output`.
@@ -2361,7 +3376,7 @@ def isnan(
 
     Parameters
     ----------
-    x : an array or a number
+    x : an array or a number, real or complex
         The operand.
     out : an array
         An array of the result's shape to write into. It may be an input. Also `output`.
@@ -2377,7 +3392,7 @@ def log(
 
     Parameters
     ----------
-    x : an array or a number
+    x : an array or a number, real or complex
         The operand.
     out : an array
         An array of the result's shape to write into. It may be an input. Also `output`.
@@ -2504,7 +3519,7 @@ def rint(
 
     Parameters
     ----------
-    x : an array or a number
+    x : an array or a number, real or complex
         The operand.
     out : an array
         An array of the result's shape to write into. It may be an input. Also `output`.
@@ -2523,7 +3538,7 @@ def round(
 
     Parameters
     ----------
-    a : an array or a number
+    a : an array or a number, real or complex
         The operand.
     decimals : a whole number
         The places after the point. With -2 the result is a multiple of 100.
@@ -2573,7 +3588,7 @@ def sqrt(
 
     Parameters
     ----------
-    x : an array or a number
+    x : an array or a number, real or complex
         The operand.
     out : an array
         An array of the result's shape to write into. It may be an input. Also `output`.
@@ -2641,11 +3656,11 @@ def where(
 
     Parameters
     ----------
-    condition : an array or a number
+    condition : an array or a number, real or complex
         Where to take `x`.
-    x : an array or a number
+    x : an array or a number, real or complex
         The first choice.
-    y : an array or a number
+    y : an array or a number, real or complex
         The other choice.
     out : an array
         An array of the result's shape to write into. It may be an input. Also `output`.
@@ -2662,21 +3677,45 @@ def regionprops_table(
     """Measures every labelled region, into a table on the host.
 
     There is one row for each positive label that occurs, in increasing order. A property with
-    several values has a column for each, such as `centroid-0` and `centroid-1`. `bbox` holds
-    the first index along each axis and then one past the last, always in pixels. A region with
-    a NaN has NaN for its intensity properties.
+    several values has a column for each, such as `centroid-0` and `centroid-1`. `label`, `bbox`
+    and `num_pixels` are int64, and the others float64. Only what is asked for is computed.
+
+    - Position and size: `label`, `area`, `num_pixels`, `centroid`, `bbox` (the first index
+    along each   axis, then one past the last), `area_bbox`, `extent` and
+    `equivalent_diameter_area`. - Intensity: `intensity_mean`, `intensity_min`, `intensity_max`,
+    `intensity_std`, `intensity_sum`,   `intensity_median` and `centroid_weighted`. A region
+    with a NaN has NaN for all of them. - Second moments: `axis_major_length` and
+    `axis_minor_length`; in 2D and 3D `inertia_tensor` and   `inertia_tensor_eigvals`; in 2D
+    `eccentricity` and `orientation`. That is the angle from the   first axis to the major one,
+    above -π/2 and up to π/2, and -π/4 if there is no major axis. - Convex hull, in 2D:
+    `area_convex`, `solidity` and `feret_diameter_max`. - Boundary: `perimeter` and
+    `perimeter_crofton` in 2D, and `surface_area` in 3D. It includes holes   and the image's
+    edge. Where pixels are not square, `perimeter` is `perimeter_crofton`.
+
+    `perimeter_crofton` and `surface_area` count crossings in 4 or 13 directions, which are
+    chosen and weighted for the spacing. At anisotropies from 1 to 10, on shapes with semi-axes
+    of 6 to 12 of the coarsest steps, they were within 2.5% for discs, ellipses, balls and
+    ellipsoids. Tilted boxes were from 8% low to 3% high, and boxes along the axes up to 8% low
+    in 2D and 12% in 3D. A ball of radius 3 was up to 6% low, and anything thinner than the
+    coarsest step is far too low.
 
     Parameters
     ----------
     label_image : an array
         Integer labels of 1 to 3 axes, with ids below 2 to the 32.
     intensity_image : an array
-        An image of the same shape, for the intensity properties.
-    properties : a list, each one of label, area, centroid, bbox, intensity_mean, intensity_min,
-            intensity_max, intensity_std
+        An image of the same shape, for the intensity properties. It may have a last axis of
+        channels, and each of those properties then has a column a channel.
+    properties : a list, each one of label, area, centroid, bbox, num_pixels, area_bbox, extent,
+            equivalent_diameter_area, centroid_weighted, intensity_mean, intensity_min,
+            intensity_max, intensity_std, intensity_sum, intensity_median, axis_major_length,
+            axis_minor_length, inertia_tensor, inertia_tensor_eigvals, eccentricity,
+            orientation, area_convex, solidity, feret_diameter_max, perimeter,
+            perimeter_crofton, surface_area
         What to measure.
     spacing : a number above 0, or a list of them
-        The size of a pixel, which scales `area` and `centroid`. Also `sampling`.
+        The size of a pixel. With it, every position and size but `bbox` and `num_pixels` is in
+        its unit. Also `sampling`.
     """
 
 def black_tophat(
@@ -2989,6 +4028,35 @@ def white_tophat(
         The axes to filter, by default all. Lists of values follow this order.
     """
 
+def segment_nuclei(
+    image: ArrayLike,
+    diameter: float | None = None,
+    *,
+    spacing: float | Sequence[float] | None = None,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    sampling: float | Sequence[float] | None = None,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """Finds and labels fluorescent nuclei.
+
+    It removes hot pixels and uneven background, estimates the nuclei's size, cuts each at a
+    share of its own brightness, splits those that touch at necks and dark seams, and drops
+    debris. The scale and offset of the intensities do not matter, and an image that holds only
+    noise gives no objects. The labels are uint32, from 1 without gaps.
+
+    Parameters
+    ----------
+    image : an array
+        An image of 1 to 3 axes with bright nuclei on a dark ground, and no NaN or infinity.
+    diameter : a number above 0
+        A typical nucleus's diameter. Without it, it is estimated from the image.
+    spacing : a number above 0, or a list of them
+        The size of a pixel. With it, the diameter is in its unit and anisotropy is respected.
+        Also `sampling`.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+    """
+
 def pad(
     array: ArrayLike,
     pad_width: float | Sequence[float] | Sequence[Sequence[float]],
@@ -3004,16 +4072,66 @@ def pad(
 
     Parameters
     ----------
-    array : an array
+    array : an array, real or complex
         The array.
     pad_width : a number of at least 0, a list of them, or a list of such lists
         The border's width: one number, a pair (before, after), or a pair for each axis.
     mode : one of constant, edge, reflect, symmetric, wrap
         What the border holds. `reflect` does not repeat the edge, and `symmetric` does.
-    constant_values : a number, a list of them, or a list of such lists
+    constant_values : a number, a list of them, or a list of such lists, real or complex
         The border's values in the mode `constant`, in the same forms as `pad_width`.
     out : an array
         An array of the result's shape to write into. It may be an input. Also `output`.
+    """
+
+def peak_local_max(
+    image: ArrayLike,
+    min_distance: int = 1,
+    threshold_abs: float | None = None,
+    threshold_rel: float | None = None,
+    exclude_border: float | Sequence[float] = True,
+    num_peaks: float | None = None,
+    footprint: ArrayLike | None = None,
+    labels: ArrayLike | None = None,
+    num_peaks_per_label: float | None = None,
+    p_norm: float | None = None,
+) -> Array:
+    """The positions of the pixels that are the highest in their neighbourhood.
+
+    The result is int64, with a row for each peak and a column for each axis. Rows go from high
+    to low, and equal peaks in raster order. A peak nearer than `min_distance` to one before it
+    is left out, so a plateau gives peaks that far apart. A constant image has none, and NaN is
+    never one.
+
+    With `labels`, each label is searched alone and rows go by label, unless `num_peaks` cuts
+    them. A constant label has peaks only where a cross of three pixels an axis does not fit
+    into it.
+
+    Parameters
+    ----------
+    image : an array
+        An image of 1 to 3 axes.
+    min_distance : a whole number of at least 0
+        The least distance between peaks in pixels, and how far the default neighbourhood
+        reaches.
+    threshold_abs : a number
+        The value that a peak must exceed, by default the image's least.
+    threshold_rel : a finite number
+        The share of the image's greatest value that a peak must exceed too.
+    exclude_border : a number of at least 0, or a list of them
+        How many pixels at each edge have no peak. True stands for `min_distance`.
+    num_peaks : a number
+        The most peaks to give, by default all.
+    footprint : an array
+        An array that is non-zero in the neighbourhood, in place of a box. The pixel itself is
+        always part of it.
+    labels : an array
+        Labels that fit uint32, or a mask. There is no peak where it is 0.
+    num_peaks_per_label : a number
+        The most peaks to give for each label, by default all.
+    p_norm : a number
+        The norm for distances between peaks: 2 is Euclidean. By default it is infinity, which
+        takes the greatest distance along an axis.
     """
 
 def median(
@@ -3351,7 +4469,7 @@ def all(
 
     Parameters
     ----------
-    a : an array
+    a : an array, real or complex
         The array.
     axis : a whole number, or a list of them
         The axis or axes to reduce. By default all are, to a number on the host.
@@ -3373,7 +4491,7 @@ def any(
 
     Parameters
     ----------
-    a : an array
+    a : an array, real or complex
         The array.
     axis : a whole number, or a list of them
         The axis or axes to reduce. By default all are, to a number on the host.
@@ -3441,11 +4559,11 @@ def cumsum(
 
     Parameters
     ----------
-    a : an array
+    a : an array, real or complex
         The array.
     axis : a whole number
         The axis to sum along. By default the result is one row, in row-major order.
-    dtype : an element type
+    dtype : an element type, real or complex
         The type that the elements are converted to, and the result's.
     out : an array
         An array of the result's shape to write into. It may be an input. Also `output`.
@@ -3482,18 +4600,19 @@ def mean(
     *,
     output: Array | NDArray[Any] | DTypeLike | None = None,
 ) -> Any:
-    """The mean of the elements, as float32 unless they are float64. That of none is NaN.
+    """The mean of the elements, as float32 unless they are float64 or complex. That of none is
+    NaN.
 
     It is as precise as `sum`, and does not wrap.
 
     Parameters
     ----------
-    a : an array
+    a : an array, real or complex
         The array.
     axis : a whole number, or a list of them
         The axis or axes to reduce. By default all are, to a number on the host.
-    dtype : an element type
-        The result's type, float32 or float64.
+    dtype : an element type, real or complex
+        The result's type, a float or a complex one.
     out : an array
         An array of the result's shape to write into. It may be an input. Also `output`.
     keepdims : true or false
@@ -3595,11 +4714,11 @@ def sum(
 
     Parameters
     ----------
-    a : an array
+    a : an array, real or complex
         The array.
     axis : a whole number, or a list of them
         The axis or axes to reduce. By default all are, to a number on the host.
-    dtype : an element type
+    dtype : an element type, real or complex
         The type that the elements are converted to, and the result's.
     out : an array
         An array of the result's shape to write into. It may be an input. Also `output`.
@@ -3715,6 +4834,285 @@ def remove_small_objects(
         An array of the result's shape to write into. It may be an input. Also `output`.
     """
 
+def phase_cross_correlation(
+    reference_image: ArrayLike,
+    moving_image: ArrayLike,
+    *,
+    upsample_factor: int = 1,
+    space: str = "real",
+    disambiguate: bool = False,
+    normalization: str | None = "phase",
+) -> tuple[Any, ...]:
+    """Finds the shift that lays one image on another, at the peak of their cross-correlation.
+
+    It gives three results. The shift has an entry for each axis, and is float32 unless an input
+    is float64 or complex128. Of equal peaks, the first in raster order counts, starting from no
+    shift. The error is the root mean square of the difference that remains, as a share of the
+    images' own, and means that only with no `normalization`; in float32 it is good to about
+    1e-3 near 0. The last is the phase between the images, which is 0 if neither has negative
+    pixels.
+
+    Fractions of a pixel come from a matrix-multiply transform around the peak (Guizar-Sicairos
+    et al. 2008), in float64 where the device has it. NaN and infinities are errors.
+
+    Parameters
+    ----------
+    reference_image : an array, real or complex
+        An image of 1 to 3 axes.
+    moving_image : an array, real or complex
+        Another of its shape.
+    upsample_factor : a whole number above 0
+        The shift is found in steps of one over this.
+    space : one of real, fourier
+        Whether the arrays are images, or their `fftn`.
+    disambiguate : true or false
+        A shift is at most half the shape. With this it may be larger: of the shifts that differ
+        by a whole length, the one counts at which the overlap correlates best, or of equals is
+        largest.
+    normalization : one of phase
+        With `phase` all frequencies count alike, which copes with uneven lighting. With none
+        they count by their strength, which copes with noise.
+    """
+
+def keep_labels(
+    labels: ArrayLike,
+    property: str,
+    *,
+    min: float | None = None,
+    max: float | None = None,
+    intensity_image: ArrayLike | None = None,
+    spacing: float | Sequence[float] | None = None,
+    relabel: bool = False,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    sampling: float | Sequence[float] | None = None,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """Keeps the labels whose measurement lies from `min` to `max`, and clears the others.
+
+    Both limits are included, and a measurement of NaN fails either. The result has the labels'
+    type.
+
+    Parameters
+    ----------
+    labels : an array
+        Integer labels of 1 to 3 axes, with ids below 2 to the 32.
+    property : one of label, area, centroid, bbox, num_pixels, area_bbox, extent,
+            equivalent_diameter_area, centroid_weighted, intensity_mean, intensity_min,
+            intensity_max, intensity_std, intensity_sum, intensity_median, axis_major_length,
+            axis_minor_length, inertia_tensor, inertia_tensor_eigvals, eccentricity,
+            orientation, area_convex, solidity, feret_diameter_max, perimeter,
+            perimeter_crofton, surface_area
+        A property of `regionprops_table` that has one value.
+    min : a number
+        The least measurement that is kept.
+    max : a number
+        The greatest measurement that is kept.
+    intensity_image : an array
+        An image of the same shape, for an intensity property.
+    spacing : a number above 0, or a list of them
+        The size of a pixel. With it, the limits of a size are in its unit. Also `sampling`.
+    relabel : true or false
+        Whether to number the kept labels from 1 without gaps, in their order.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+    """
+
+def map_array(
+    input_arr: ArrayLike,
+    input_vals: ArrayLike,
+    output_vals: ArrayLike,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    *,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """Replaces each of `input_vals` by the same entry of `output_vals`, and any other element by
+    0.
+
+    With two columns of a table, this paints a measurement onto the labels. The result has the
+    type of `output_vals`. Of a value that is listed twice, the last entry counts.
+
+    Parameters
+    ----------
+    input_arr : an array
+        An array of integers, such as labels.
+    input_vals : an array
+        A row of the integers to replace.
+    output_vals : an array
+        A row of what replaces them.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+    """
+
+def property_map(
+    labels: ArrayLike,
+    property: str,
+    *,
+    intensity_image: ArrayLike | None = None,
+    spacing: float | Sequence[float] | None = None,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    sampling: float | Sequence[float] | None = None,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """Measures every label, and paints the measurement onto its pixels. The background is 0.
+
+    The result is int64 for an id or a count. Otherwise it is float32, or float64 if the
+    intensity image is.
+
+    Parameters
+    ----------
+    labels : an array
+        Integer labels of 1 to 3 axes, with ids below 2 to the 32.
+    property : one of label, area, centroid, bbox, num_pixels, area_bbox, extent,
+            equivalent_diameter_area, centroid_weighted, intensity_mean, intensity_min,
+            intensity_max, intensity_std, intensity_sum, intensity_median, axis_major_length,
+            axis_minor_length, inertia_tensor, inertia_tensor_eigvals, eccentricity,
+            orientation, area_convex, solidity, feret_diameter_max, perimeter,
+            perimeter_crofton, surface_area
+        A property of `regionprops_table` that has one value. `map_array` paints any other
+        column.
+    intensity_image : an array
+        An image of the same shape, for an intensity property.
+    spacing : a number above 0, or a list of them
+        The size of a pixel. With it, sizes are in its unit. Also `sampling`.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+    """
+
+def relabel_sequential(
+    label_field: ArrayLike,
+    offset: int = 1,
+    *,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """Numbers the labels from `offset` on without gaps, in their order. 0 stays 0.
+
+    The result has the input's type, or the smallest unsigned one that holds the new ids if that
+    does not. Unlike scikit-image's, it comes without the two maps: `unique` of the input and
+    `unique` of the result are the old and the new ids, entry for entry, and `map_array` applies
+    them either way.
+
+    Parameters
+    ----------
+    label_field : an array
+        An array of integers of at least 0.
+    offset : a whole number above 0
+        The first new id.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+    """
+
+def deskew(
+    image: ArrayLike,
+    angle: float,
+    spacing: float | Sequence[float] | None = None,
+    *,
+    rotate: bool = False,
+    order: int = 1,
+    cval: float = 0.0,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    sampling: float | Sequence[float] | None = None,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """Undoes the shear of a light-sheet stack that was taken by moving the stage.
+
+    The stack's axes are (plane, y, x). The sheet meets the coverslip at `angle`: y runs along
+    its slope, and x along the line where they meet. Between planes the stage moves by `step`
+    along the coverslip, at right angles to x. With `spacing = (step, dy, dx)`, a point of the
+    sample therefore appears `step * cos(angle) / dy` rows earlier in each next plane, or later
+    if the angle is negative.
+
+    Without `rotate`, each plane is moved along y to make up for that. The voxels measure `(step
+    * abs(sin(angle)), dy, dx)`, and the rows start with the first plane's, or for a negative
+    angle the last one's.
+
+    With `rotate` that volume is also turned about x, in the same resampling, so that its planes
+    are parallel to the coverslip. The voxels measure `(dy, dy, dx)`. Row `j` of plane `k` lies
+    at `z = -j * dy * sin(angle)` and `y = j * dy * cos(angle) + k * step * sign(angle)`, and
+    the result starts at the least z and y of any row.
+
+    The result is just large enough to hold every pixel's centre, and the stack blends into
+    `cval` as in the mode `grid-constant`. Types, ties and NaN are as for `affine_transform`.
+
+    Parameters
+    ----------
+    image : an array
+        The stack.
+    angle : a number
+        Between the sheet and the coverslip, in degrees: from -90 to 90, but not 0.
+    spacing : a number above 0, or a list of them
+        The stage's step, and a pixel's size in the sample along y and x, which must be given.
+        Also `sampling`.
+    rotate : true or false
+        Whether to turn the result into the coverslip's frame.
+    order : a whole number
+        0 takes the nearest voxel, 1 interpolates linearly, and 3 with a cubic spline.
+    cval : a number
+        The value where nothing was imaged.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+    """
+
+def downscale_local_mean(
+    image: ArrayLike,
+    factors: int | Sequence[int],
+    cval: float = 0.0,
+    *,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """Shrinks the image by whole factors, to the mean of each block of pixels.
+
+    The result is float32 unless the image is float64. NaN affects only its own block.
+
+    Parameters
+    ----------
+    image : an array
+        The image.
+    factors : a whole number above 0, or a list of them
+        A block's length along each axis.
+    cval : a number
+        What fills up the last blocks, where a factor does not divide its axis.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+    """
+
+def resample_isotropic(
+    image: ArrayLike,
+    spacing: float | Sequence[float] | None = None,
+    *,
+    voxel_size: float | None = None,
+    order: int = 1,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    sampling: float | Sequence[float] | None = None,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """Resamples the image to square pixels or cubic voxels.
+
+    The old and the new grid start at the same corner: the outer one of the first voxel. So the
+    new voxel `i` is centred at `(i + 0.5) * voxel_size / spacing - 0.5` in the old ones. Each
+    axis keeps its physical length to the nearest whole voxel, and has at least one. Past the
+    edges the image repeats its outermost values, so a constant stays constant.
+
+    Except at order 0, an axis that gets coarser by a factor `f` is first smoothed by a Gaussian
+    of `(f - 1) / 2` old voxels, against aliasing. Types, ties and NaN are otherwise as for
+    `affine_transform`.
+
+    Parameters
+    ----------
+    image : an array
+        The image.
+    spacing : a number above 0, or a list of them
+        The size of its voxels along each axis, which must be given. Also `sampling`.
+    voxel_size : a number above 0
+        The side of the new voxels in the same unit, by default the least of `spacing`.
+    order : a whole number
+        0 takes the nearest voxel, as labels need. 1 interpolates linearly, and 3 with a cubic
+        spline.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+    """
+
 def frangi(
     image: ArrayLike,
     sigmas: float | Sequence[float] = (1, 3, 5, 7, 9),
@@ -3819,33 +5217,6 @@ def label(
         An array of the result's shape to write into. It may be an input. Also `output`.
     """
 
-def segment_nuclei(
-    image: ArrayLike,
-    diameter: float | None = None,
-    *,
-    spacing: float | Sequence[float] | None = None,
-    out: Array | NDArray[Any] | DTypeLike | None = None,
-    sampling: float | Sequence[float] | None = None,
-    output: Array | NDArray[Any] | DTypeLike | None = None,
-) -> Array:
-    """Finds and labels fluorescent nuclei.
-
-    This is `voronoi_otsu` with both sigmas set from the diameter. An image that holds only
-    noise gives no objects.
-
-    Parameters
-    ----------
-    image : an array
-        An image of 1 to 3 axes with bright nuclei on a dark ground, and no NaN or infinity.
-    diameter : a number above 0
-        A typical nucleus's diameter. Without it, it is estimated from the image.
-    spacing : a number above 0, or a list of them
-        The size of a pixel. With it, the diameter is in its unit and anisotropy is respected.
-        Also `sampling`.
-    out : an array
-        An array of the result's shape to write into. It may be an input. Also `output`.
-    """
-
 def voronoi_otsu(
     image: ArrayLike,
     spot_sigma: float = 2.0,
@@ -3876,6 +5247,99 @@ def voronoi_otsu(
         Also `sampling`.
     out : an array
         An array of the result's shape to write into. It may be an input. Also `output`.
+    """
+
+def mean_squared_error(
+    image0: ArrayLike,
+    image1: ArrayLike,
+) -> float:
+    """The mean of the squared differences between two images.
+
+    Integers are subtracted exactly, and do not wrap. It is NaN if any pixel is, or if there is
+    none.
+
+    Parameters
+    ----------
+    image0 : an array
+        One image.
+    image1 : an array
+        Another of the same shape.
+    """
+
+def peak_signal_noise_ratio(
+    image_true: ArrayLike,
+    image_test: ArrayLike,
+    *,
+    data_range: float | None = None,
+) -> float:
+    """The ratio of the squared range of values to the mean squared error, in decibels.
+
+    Equal images give infinity, and NaN in either gives NaN.
+
+    Parameters
+    ----------
+    image_true : an array
+        The reference.
+    image_test : an array
+        An image of the same shape.
+    data_range : a number above 0
+        The distance from the least possible value to the greatest. By default it is that of an
+        integer reference's type, from 0 if no pixel is negative, or that of a float reference's
+        finite values.
+    """
+
+def structural_similarity(
+    im1: ArrayLike,
+    im2: ArrayLike,
+    *,
+    win_size: int | None = None,
+    data_range: float | None = None,
+    channel_axis: int | None = None,
+    gaussian_weights: bool = False,
+    full: bool = False,
+    use_sample_covariance: bool = True,
+    K1: float = 0.01,
+    K2: float = 0.03,
+    sigma: float = 1.5,
+) -> Any:
+    """The mean structural similarity (SSIM) of two images, which is 1 for equal ones.
+
+    It compares the means, variances and covariance in a window around each pixel, with the
+    images reflected at their edges. The mean leaves out the pixels whose windows cross an edge.
+    A large offset costs no precision. A window that holds NaN or an infinity gives NaN.
+
+    Z. Wang, A. Bovik, H. Sheikh and E. Simoncelli, "Image quality assessment: from error
+    visibility to structural similarity", 2004. They have `gaussian_weights` and no
+    `use_sample_covariance`.
+
+    Parameters
+    ----------
+    im1 : an array
+        One image.
+    im2 : an array
+        Another of the same shape.
+    win_size : a whole number above 0
+        The window's odd length in pixels, by default 7. A Gaussian's is set by `sigma`, and
+        this then only says how much of the edge is left out and what counts as the sample's
+        size.
+    data_range : a number above 0
+        The distance from the least possible value to the greatest. Floats need it, and integers
+        have that of the first image's type by default.
+    channel_axis : a whole number
+        The axis of channels, each of which is compared by itself.
+    gaussian_weights : true or false
+        Whether the window is a Gaussian instead of a box.
+    full : true or false
+        Whether to give each pixel's similarity too, which is float32 unless an image is
+        float64.
+    use_sample_covariance : true or false
+        Whether variances are divided by one less than the window's number of pixels.
+    K1 : a number of at least 0
+        The share of `data_range` below which means count as dark.
+    K2 : a number of at least 0
+        The share of `data_range` below which standard deviations count as flat.
+    sigma : a number above 0
+        The Gaussian's standard deviation in pixels.
     """
 
 def skeletonize(
@@ -4100,6 +5564,124 @@ def structure_tensor_eigenvalues(
         An array of the result's shape to write into. It may be an input. Also `output`.
     """
 
+def threshold(
+    image: ArrayLike,
+    method: str = "otsu",
+    *,
+    nbins: int | None = None,
+    block_size: int | Sequence[int] | None = None,
+    offset: float | None = None,
+    window_size: int | Sequence[int] | None = None,
+    k: float | None = None,
+    r: float | None = None,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """The mask of the pixels above a level that is found in the image.
+
+    This is `image > threshold_otsu(image)`, or the same with another method. An option that is
+    not given has that operation's default, and one that the method does not take is an error.
+
+    Parameters
+    ----------
+    image : an array
+        The image.
+    method : one of otsu, li, yen, triangle, isodata, mean, local, sauvola
+        How the level is found. `local` and `sauvola` find one for each pixel.
+    nbins : a whole number above 0
+        For `otsu`, `yen`, `triangle` and `isodata`: the number of bins for a float image.
+    block_size : a whole number above 0, or a list of them
+        For `local`: the window's odd length in pixels.
+    offset : a finite number
+        For `local`: how far the level lies below the window's mean.
+    window_size : a whole number above 0, or a list of them
+        For `sauvola`: the window's odd length in pixels.
+    k : a finite number
+        For `sauvola`: the share by which the level lies below the mean of a flat window.
+    r : a number above 0
+        For `sauvola`: the standard deviation at which the level is the mean.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+    """
+
+def threshold_isodata(
+    image: ArrayLike,
+    nbins: int = 256,
+    return_all: bool = False,
+) -> Any:
+    """The lowest level that lies midway between the means of the pixels below and above it.
+
+    That holds to within one bin. Bins and constant images are as for `threshold_otsu`.
+
+    T. Ridler and S. Calvard, "Picture thresholding using an iterative selection method", 1978.
+
+    Parameters
+    ----------
+    image : an array
+        The image, with no NaN or infinity.
+    nbins : a whole number above 0
+        The number of bins for a float image.
+    return_all : true or false
+        Whether to give all such levels, in an array like that of `threshold_multiotsu`.
+    """
+
+def threshold_li(
+    image: ArrayLike,
+    *,
+    tolerance: float | None = None,
+    initial_guess: float | None = None,
+) -> float:
+    """The level of least cross entropy between an image and its two classes' means, by Li's
+    iteration.
+
+    It uses the values themselves, without bins. NaN and infinities are left out. A constant
+    image gives its value, and one with nothing but NaN gives NaN.
+
+    C. Li and P. Tam, "An iterative algorithm for minimum cross entropy thresholding", 1998.
+
+    Parameters
+    ----------
+    image : an array
+        The image.
+    tolerance : a number above 0
+        The step at which the iteration ends: by default 0.5 for integers, and for floats half
+        the least distance between two values.
+    initial_guess : a finite number
+        The level to start from, strictly within the image's range. By default it is the mean.
+    """
+
+def threshold_mean(
+    image: ArrayLike,
+) -> float:
+    """The mean of an image, as a level. It is NaN if any pixel is, or if there is none.
+
+    Parameters
+    ----------
+    image : an array
+        The image.
+    """
+
+def threshold_multiotsu(
+    image: ArrayLike,
+    classes: int = 3,
+    nbins: int = 256,
+) -> Array:
+    """The levels that best split an image into several classes, by Otsu's criterion.
+
+    They rise, and a class has the pixels above one level up to the next. They have a float or
+    uint64 image's type, and are otherwise int64. Bins and ties are as for `threshold_otsu`. The
+    time grows only in proportion to the number of classes.
+
+    Parameters
+    ----------
+    image : an array
+        The image, with no NaN or infinity.
+    classes : a whole number above 0
+        The number of classes, from 2 to that of the bins that hold pixels.
+    nbins : a whole number above 0
+        The number of bins for a float image.
+    """
+
 def threshold_otsu(
     image: ArrayLike,
     nbins: int = 256,
@@ -4120,6 +5702,46 @@ def threshold_otsu(
         The number of bins for a float image.
     """
 
+def threshold_triangle(
+    image: ArrayLike,
+    nbins: int = 256,
+) -> float:
+    """The level at the foot of the histogram's peak, which suits a few objects on much background.
+
+    It is where the histogram lies farthest below the line from its peak to the end of its
+    longer side. Of equally good levels the one nearest that end is returned. Bins and constant
+    images are as for `threshold_otsu`.
+
+    G. Zack, W. Rogers and S. Latt, "Automatic measurement of sister chromatid exchange
+    frequency", 1977.
+
+    Parameters
+    ----------
+    image : an array
+        The image, with no NaN or infinity.
+    nbins : a whole number above 0
+        The number of bins for a float image.
+    """
+
+def threshold_yen(
+    image: ArrayLike,
+    nbins: int = 256,
+) -> float:
+    """The level that spreads the dark and the bright pixels over the most values, by Yen's method.
+
+    Bins, ties and constant images are as for `threshold_otsu`.
+
+    J.-C. Yen, F.-J. Chang and S. Chang, "A new criterion for automatic multilevel
+    thresholding", 1995.
+
+    Parameters
+    ----------
+    image : an array
+        The image, with no NaN or infinity.
+    nbins : a whole number above 0
+        The number of bins for a float image.
+    """
+
 def broadcast_to(
     array: ArrayLike,
     shape: int | Sequence[int],
@@ -4129,7 +5751,7 @@ def broadcast_to(
 
     Parameters
     ----------
-    array : an array
+    array : an array, real or complex
         The array.
     shape : a whole number of at least 0, or a list of them
         The result's shape.
@@ -4143,7 +5765,7 @@ def expand_dims(
 
     Parameters
     ----------
-    a : an array
+    a : an array, real or complex
         The array.
     axis : a whole number, or a list of them
         The new axes' places in the result.
@@ -4160,7 +5782,7 @@ def flip(
 
     Parameters
     ----------
-    m : an array
+    m : an array, real or complex
         The array.
     axis : a whole number, or a list of them
         The axes to reverse, by default all.
@@ -4177,7 +5799,7 @@ def moveaxis(
 
     Parameters
     ----------
-    a : an array
+    a : an array, real or complex
         The array.
     source : a whole number, or a list of them
         The axes to move.
@@ -4193,7 +5815,7 @@ def ravel(
 
     Parameters
     ----------
-    a : an array
+    a : an array, real or complex
         The array.
     order : one of C, F
         The order in which elements are read.
@@ -4210,7 +5832,7 @@ def reshape(
 
     Parameters
     ----------
-    a : an array
+    a : an array, real or complex
         The array.
     shape : a whole number, or a list of them
         The new shape. One length may be -1, which stands for what the others leave.
@@ -4226,7 +5848,7 @@ def squeeze(
 
     Parameters
     ----------
-    a : an array
+    a : an array, real or complex
         The array.
     axis : a whole number, or a list of them
         The axes to drop, by default all of length 1.
@@ -4241,7 +5863,7 @@ def swapaxes(
 
     Parameters
     ----------
-    a : an array
+    a : an array, real or complex
         The array.
     axis1 : a whole number
         One axis.
@@ -4257,8 +5879,49 @@ def transpose(
 
     Parameters
     ----------
-    a : an array
+    a : an array, real or complex
         The array.
     axes : a whole number, or a list of them
         The array's axis for each axis of the result. By default they are reversed.
+    """
+
+def watershed(
+    image: ArrayLike,
+    markers: ArrayLike | None = None,
+    connectivity: int = 1,
+    *,
+    mask: ArrayLike | None = None,
+    spacing: float | Sequence[float] | None = None,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    sampling: float | Sequence[float] | None = None,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """Floods an image from markers, low pixels first, and gives each pixel the label that reaches
+    it.
+
+    The labels are uint32, and the same on every device. A pixel that no marker can reach gets
+    0. NaN counts as outside the mask.
+
+    A pixel follows the neighbour that is flooded at the lowest level. Of several it follows the
+    one whose next few steps toward its marker fall soonest, then the nearest, then the first in
+    raster order. A plateau, or a basin that has no marker and fills to its rim, is split by the
+    distance within it to the pixels where water enters. Of equally near ones a marker wins, and
+    then the first in raster order. That distance adds up steps, each rounded to a sixteenth of
+    a pixel.
+
+    Parameters
+    ----------
+    image : an array
+        The heights, of 1 to 3 axes and fewer than 2³² - 1 pixels.
+    markers : an array
+        Labels that fit uint32, with 0 where there is no marker. By default each of the image's
+        local minima is one, numbered in raster order. Those outside the mask are left out.
+    connectivity : a whole number above 0
+        Along how many axes at once a step to a neighbour may go.
+    mask : an array
+        An array that is non-zero where water may go, by default everywhere.
+    spacing : a number above 0, or a list of them
+        The size of a pixel, for the distances on plateaus. Also `sampling`.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
     """

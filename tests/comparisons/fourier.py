@@ -126,6 +126,7 @@ def wiener_hunt(image, psf, balance, reg=None, is_real=True, clip=False):
     if image.size == 0:
         return image
     tiled = np.tile(widened(image), [3 if n < 3 else 1 for n in image.shape])
+    reg = None if reg is None else widened(reg)
     result = restoration.wiener(tiled, widened(psf), balance, reg, is_real, clip)
     return result[tuple(map(slice, image.shape))]
 
@@ -154,7 +155,9 @@ def same_registration(actual, expected, image):
         assert actual.dtype == (np.float64 if image.dtype == np.float64 else np.float32)
         return assert_close(actual, expected)
     # The error is the root of a difference, and the phase matters up to whole turns.
-    assert min(abs(actual**2 - expected**2), abs(np.exp(1j * actual) - np.exp(1j * expected))) < 1e-5
+    assert (
+        min(abs(actual**2 - expected**2), abs(np.exp(1j * actual) - np.exp(1j * expected))) < 1e-5
+    )
 
 
 COMPARISONS = [

@@ -4,7 +4,7 @@ import numpy as np
 from scipy import ndimage
 from skimage import transform
 
-from transforms import MODES, deskewed, isotropic, oracle_of, tilted, turned_in_plane
+from transforms import MODES, deskewed, isotropic, oracle_of, sheared_lines, tilted, turned_in_plane
 
 from . import Comparison, close, in_float64
 
@@ -89,7 +89,7 @@ COMPARISONS = [
         lambda image: {"zoom": 2.5, "grid_mode": image.ndim == 2, "mode": "grid-constant"},
     ),
     *at_each_order("map_coordinates", lambda _: {}, arguments=with_points(0))[:2],
-    # On a pixel a cubic's last weight is 0. SciPy's is 1e-17, which keeps an infinity from being NaN.
+    # On a pixel a cubic's last weight is 0. SciPy's is 1e-17, which keeps an infinity from NaN.
     at_each_order("map_coordinates", lambda _: {}, arguments=with_points(0.001))[2],
     Comparison(
         "downscale_local_mean",
@@ -133,6 +133,7 @@ COMPARISONS = [
         close,
         dtypes=["float32", "uint16"],
         ndims=(3,),
+        non_finite=sheared_lines,
         empty=lambda image, **_: np.zeros((0, 0, 5)),
     ),
 ]

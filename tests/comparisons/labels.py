@@ -25,7 +25,7 @@ def on_small_ids(oracle):
 
     def call(image, background=0, **options):
         ids = np.unique(image, return_inverse=True)[1].reshape(image.shape) + 1
-        return oracle(np.where(image == background, 0, ids), **options)
+        return oracle(np.where(image == background, 0, ids).astype(np.int32), **options)
 
     return call
 
@@ -101,7 +101,7 @@ COMPARISONS = [
             {"bgval": 7},
             lambda image: {"buffer_size": 2} if min(image.shape) > 2 else None,
             lambda image: {"mask": blobs(image.shape, 1, 9) < 1800},
-            lambda image: {"mask": image != image.max(), "bgval": 2**32 - 1},
+            lambda image: {"mask": image != image.max(initial=0), "bgval": 2**32 - 1},
         ],
         image=objects,
         dtypes=DTYPES,

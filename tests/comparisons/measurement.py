@@ -63,6 +63,10 @@ def along_a_line(region, name, size):
     return own[name] if name in own else region[name]
 
 
+def is_flat(region):
+    return np.linalg.matrix_rank(region.coords - region.coords[0]) < region.image.ndim
+
+
 def value_of(region, name, spacing):
     if name == "intensity_sum":
         return region.image_intensity[region.image].sum(axis=0)
@@ -72,6 +76,8 @@ def value_of(region, name, spacing):
         return (values @ region.coords_scaled / values.sum())[-len(spacing) :]
     if len(spacing) == 1:
         return along_a_line(region, name, spacing[0])
+    if name == "axis_minor_length" and is_flat(region):
+        return 0  # scikit-image gives the root of a rounding error.
     if name == "surface_area" or (name.startswith("perimeter") and spacing[0] != spacing[1]):
         return crofton(region.image, np.array(spacing))
     return orientation(region) if name == "orientation" else region[name]

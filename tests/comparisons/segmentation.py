@@ -1,15 +1,12 @@
-"""Labelling, segmenting and measuring."""
+"""Labelling and segmenting."""
 
 import numpy as np
 from scipy import ndimage, sparse
 from skimage import filters, measure
 
-from support import DTYPES, assert_close, blobs, noise
+from support import DTYPES, blobs, noise
 
 from . import Comparison
-
-GEOMETRY = ["label", "area", "centroid", "bbox"]
-INTENSITY = ["intensity_mean", "intensity_min", "intensity_max", "intensity_std"]
 
 
 def reference_label(image, **options):
@@ -77,40 +74,13 @@ def same_objects(actual, expected, image):
     assert agreed >= 0.999 * image.size
 
 
-def nuclei(shape, dtype, seed):
+def nuclei(shape, dtype, seed, **size):
     """Blobs over half of an integer type's range, so that its ends are no outliers."""
-    image = blobs(shape, seed=seed)
+    image = blobs(shape, seed=seed, **size)
     if dtype == "bool":
         return image > 300
     scale = 1 if np.dtype(dtype).kind == "f" else np.iinfo(dtype).max / 4400
     return (image * scale).astype(dtype)
-
-
-def reference_table(labels, image, properties=("label", "bbox"), spacing=1):
-    """scikit-image measures in float64 here, and gets 1D images as a row."""
-    flat, spacing = labels.ndim == 1, tuple(np.broadcast_to(spacing, labels.ndim))
-    if flat:
-        labels, image, spacing = labels[None], image[None], (1, *spacing)
-    table = measure.regionprops_table(labels, image.astype(float), properties, spacing=spacing)
-    if flat:
-        names = {"centroid-1": "centroid-0", "bbox-1": "bbox-0", "bbox-3": "bbox-1"}
-        kept = [name for name in table if name not in ("centroid-0", "bbox-0", "bbox-2")]
-        table = {names.get(name, name): table[name] for name in kept}
-    return table
-
-
-def same_table(table, expected, image):
-    assert list(table) == list(expected)
-    for name, column in table.items():
-        assert column.dtype == expected[name].dtype
-        if name in ("intensity_mean", "intensity_std"):
-            assert_close(column, expected[name], image)
-        else:
-            np.testing.assert_allclose(column, expected[name], rtol=1e-12, err_msg=name)
-
-
-def empty_table(labels, image, properties):
-    return reference_table(*[np.zeros((2,) * labels.ndim, int)] * 2, properties)
 
 
 def no_labels(image, **options):
@@ -140,13 +110,5 @@ COMPARISONS = [
         nuclei,
         non_finite=ValueError,
         empty=no_labels,
-    ),
-    Comparison(
-        "regionprops_table",
-        reference_table,
-        [{"properties": GEOMETRY + INTENSITY}, {}, spaced(properties=GEOMETRY)],
-        same_table,
-        arguments=lambda image: ((blobs(image.shape) // 400).astype(np.uint32), image),
-        empty=empty_table,
     ),
 ]
