@@ -5,7 +5,6 @@ their mask, and splitting it by a watershed of its distance map. The exit status
 takes more than ten times as long.
 """
 
-import argparse
 import sys
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -14,8 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 import voxmill as vm
-from rows import CPU_SHAPES, GPU_SHAPES, make_inputs
-from run import milliseconds
+from harness import inputs_for_options, milliseconds
 
 LIMIT = 10
 Shape = tuple[int, ...]
@@ -106,14 +104,9 @@ def report(name: str, cases: Cases, ndim: int) -> bool:
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--device", help="as for voxmill.use; by default the best")
-    parser.add_argument("--shrink", type=int, default=1, help="divide every axis by this")
-    options = parser.parse_args()
-    device, outcomes = vm.use(options.device or vm.current_device()), []
-    print(device.name)
-    for shape in GPU_SHAPES if device.is_gpu else CPU_SHAPES:
-        blobs = vm.asarray(make_inputs(tuple(length // options.shrink for length in shape)).m)
+    outcomes = []
+    for inputs in inputs_for_options(__doc__):
+        blobs = vm.asarray(inputs.m)
         outcomes.append(report("label", labellings(blobs), blobs.ndim))
         outcomes.append(report("watershed", watersheds(blobs), blobs.ndim))
     return 0 if all(outcomes) else 1

@@ -3,7 +3,6 @@
 The exit status is 1 if a box's cost triples, or a median is slower than SciPy's or differs.
 """
 
-import argparse
 import sys
 import time
 from functools import partial
@@ -12,8 +11,7 @@ import numpy as np
 from scipy import ndimage
 
 import voxmill as vm
-from rows import CPU_SHAPES, GPU_SHAPES, make_inputs
-from run import milliseconds
+from harness import inputs_for_options, milliseconds
 
 BOXES = [vm.uniform_filter, vm.minimum_filter, vm.maximum_filter]
 # For each number of axes: the median's size, and a part of the image that SciPy does in seconds.
@@ -50,14 +48,8 @@ def report_median(image: vm.Array) -> bool:
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--device", help="as for voxmill.use; by default the best")
-    parser.add_argument("--shrink", type=int, default=1, help="divide every axis by this")
-    options = parser.parse_args()
-    device, outcomes = vm.use(options.device or vm.current_device()), []
-    print(device.name)
-    for shape in GPU_SHAPES if device.is_gpu else CPU_SHAPES:
-        inputs = make_inputs(tuple(length // options.shrink for length in shape))
+    outcomes = []
+    for inputs in inputs_for_options(__doc__):
         for image in map(vm.asarray, (inputs.a, inputs.u)):
             outcomes += [report_boxes(image), report_median(image)]
     return 0 if all(outcomes) else 1

@@ -4,33 +4,15 @@ On an OpenCL device the peers are the GPU libraries, and on the native device th
 exit status is 1 if any result disagrees.
 """
 
-import argparse
 import statistics
 import sys
-import time
-from collections.abc import Callable
 from typing import Any
 
 import libraries
 import voxmill as vm
+from harness import milliseconds, parser_with_device, shapes_for
 from libraries import Library
-from rows import CPU_SHAPES, GPU_ONLY_ROWS, GPU_SHAPES, OWN_ROWS, ROWS, Inputs, make_inputs
-
-MAX_CALLS = 9
-MAX_SECONDS = 2.0
-
-
-def milliseconds(call: Callable[[], Any], wait: Callable[[], None]) -> float:
-    """The median of up to nine warm calls, each of which allocates its result and is waited for."""
-    times: list[float] = []
-    while len(times) < 3 or (len(times) < MAX_CALLS and sum(times) < MAX_SECONDS):
-        wait()
-        start = time.perf_counter()
-        result = call()
-        wait()
-        times.append(time.perf_counter() - start)
-        del result
-    return 1000 * statistics.median(times)
+from rows import GPU_ONLY_ROWS, OWN_ROWS, ROWS, Inputs, make_inputs
 
 
 def result_on_host(library: Library, row: str) -> Any:
@@ -105,19 +87,16 @@ def run_shape(
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--device", help="as for voxmill.use; by default the best")
+    parser = parser_with_device(__doc__)
     parser.add_argument("--rows", nargs="+", choices=list(ROWS), help="by default all")
     parser.add_argument("--no-peers", action="store_true", help="time voxmill alone")
-    parser.add_argument("--shrink", type=int, default=1, help="divide every axis by this")
     options = parser.parse_args()
 
     device = vm.use(options.device or vm.current_device())
     rows = options.rows or [row for row in ROWS if device.is_opencl or row not in GPU_ONLY_ROWS]
     peers = libraries.GPU_PEERS if device.is_opencl else libraries.CPU_PEERS
     report = Report()
-    for shape in GPU_SHAPES if device.is_gpu else CPU_SHAPES:
-        shape = tuple(length // options.shrink for length in shape)
+    for shape in shapes_for(device, options.shrink):
         run_shape(shape, rows, {} if options.no_peers else peers, report)
     report.print()
     return 1 if report.disagreements else 0

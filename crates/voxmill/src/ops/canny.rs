@@ -3,10 +3,10 @@
 use super::derivatives::Gaussian;
 use super::finite::finite_span;
 use super::maximum_filter;
+use super::operands::ensure_shape;
 use crate::registry::Out;
 use crate::{Array, DType, Device, Expr, Mode, PerAxis, Result, Scalar};
 use voxmill_base::bail;
-use voxmill_core::Shape;
 use voxmill_core::primitives::{canny, label, reduce, volume};
 use voxmill_macros::operation;
 
@@ -44,10 +44,7 @@ pub fn canny(
 ) -> Result<Array> {
     volume(image.shape())?;
     let gaussian = Gaussian::of_all_axes(image, &sigma)?;
-    if let Some(mask) = mask.filter(|mask| mask.shape() != image.shape()) {
-        let (own, wanted) = (Shape(mask.shape()), Shape(image.shape()));
-        bail!(Value, "mask has shape {own}, and must have the image's, {wanted}");
-    }
+    ensure_shape("mask", mask, image)?;
     let mask = mask.map(|mask| mask.astype(DType::Bool).eval()).transpose()?;
     let unit = match (use_quantiles, low_threshold.and(high_threshold), &mask) {
         (true, ..) | (_, Some(_), _) => 1.0,

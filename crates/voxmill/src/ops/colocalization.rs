@@ -1,8 +1,8 @@
 //! How far the signals of two channels lie in the same places.
 
 use super::lifted::Lifted;
+use super::operands::ensure_shape;
 use super::reducing::converted;
-use super::similarity::ensure_alike;
 use crate::{Array, DType, Expr, Result};
 use statrs::function::beta::checked_beta_reg;
 use voxmill_base::bail;
@@ -24,7 +24,7 @@ pub fn pearson_corr_coeff(
     /// The pixels that count, as bool or as 0 and 1. By default all do.
     mask: Option<&Array>,
 ) -> Result<(f64, f64)> {
-    ensure_alike(image0, image1, "image1")?;
+    ensure_shape("image1", Some(image1), image0)?;
     let dtype = promote(image0.dtype(), image1.dtype()).float_result();
     let chosen = mask.map(|mask| Chosen::by(&binary(image0, mask, "mask")?)).transpose()?;
     let pixels = |image: &Array| {
@@ -110,7 +110,7 @@ pub fn manders_coloc_coeff(
 
 /// A parameter's mask for an image, as bool.
 fn binary(image: &Array, mask: &Array, parameter: &str) -> Result<Array> {
-    ensure_alike(image, mask, parameter)?;
+    ensure_shape(parameter, Some(mask), image)?;
     if mask.dtype() != DType::Bool
         && reduce::sum(&(mask.ne(0) & mask.ne(1)).eval()?)?.to_f64() > 0.0
     {

@@ -1,8 +1,9 @@
 //! The steps of registering two images by their cross-correlation.
 
 use super::Space;
+use super::operands::beside;
 use super::reducing::converted;
-use super::spectra::{all_sizes, beside, largest_part, power, precision};
+use super::spectra::{all_sizes, largest_part, power, precision};
 use crate::{Array, DType, Device, Expr, Index, Result};
 use std::f64::consts::{FRAC_PI_2, TAU};
 use voxmill_base::bail;

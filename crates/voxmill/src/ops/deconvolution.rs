@@ -1,9 +1,10 @@
 //! Undoing a known blur.
 
 use super::blur::Blur;
+use super::operands::beside;
 use super::reducing::converted;
 use super::roll;
-use super::spectra::{all_sizes, beside, largest_part, power, precision};
+use super::spectra::{all_sizes, largest_part, power, precision};
 use crate::registry::Out;
 use crate::{Array, DType, Expr, Result};
 use std::f64::consts::PI;

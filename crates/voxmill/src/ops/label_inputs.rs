@@ -2,17 +2,7 @@
 
 use crate::{Array, DType, Index, Result};
 use voxmill_base::bail;
-use voxmill_core::Shape;
 use voxmill_core::primitives::reduce::min_max;
-
-/// `name` is the parameter that holds `array`, if it is given.
-pub(super) fn ensure_shape(name: &str, array: Option<&Array>, image: &Array) -> Result<()> {
-    if let Some(array) = array.filter(|array| array.shape() != image.shape()) {
-        let (shape, wanted) = (Shape(array.shape()), Shape(image.shape()));
-        bail!(Value, "{name} has shape {shape}, and must have the image's shape {wanted}");
-    }
-    Ok(())
-}
 
 pub(super) fn refuse_floats(name: &str, labels: &Array) -> Result<()> {
     if labels.dtype() != DType::Bool && labels.dtype().integer_range().is_none() {

@@ -3,8 +3,9 @@
 use super::axes::pixel_size;
 use super::connectivity::{Steps, adjacency};
 use super::footprints::from_centre;
-use super::label_inputs::{ensure_shape, interior, refuse_floats};
+use super::label_inputs::{interior, refuse_floats};
 use super::neighbourhood::MAX_PIXELS;
+use super::operands::ensure_shape;
 use super::{maximum_filter, minimum_filter};
 use crate::registry::{Out, choices};
 use crate::{Array, DType, Device, Expr, Index, Mode, PerAxis, Result, Scalar};

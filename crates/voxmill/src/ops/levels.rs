@@ -2,7 +2,7 @@
 //!
 //! Bins are equal, so their numbers can stand for their values, and sums over them are exact.
 
-use super::statistics::{bin_count, equal_edges, finite_range};
+use super::statistics::{bin_count, checked_range, equal_edges};
 use crate::{Array, DType, Result, Scalar};
 use std::ops::Range;
 use voxmill_core::primitives::histogram;
@@ -25,7 +25,7 @@ enum Bins {
 impl Histogram {
     pub fn of(image: &Array, nbins: i64) -> Result<Self> {
         let nbins = bin_count(nbins, "nbins")?;
-        let (low, high) = finite_range(image)?;
+        let (low, high) = checked_range(image)?;
         if low == high {
             return Ok(Self { counts: vec![image.size() as u64], bins: Bins::Constant(low) });
         }

@@ -44,6 +44,7 @@ mod morphology;
 mod neighbourhood;
 mod nuclei;
 mod nuclei_survey;
+mod operands;
 mod padding;
 mod peaks;
 mod percentiles;

@@ -1,6 +1,6 @@
 //! A first look at an image of nuclei: how large they are, and whether there are any.
 
-use super::statistics::finite_range;
+use super::statistics::checked_range;
 use super::*;
 use crate::{Array, DType, Expr, Mode, Result, Scalar};
 use std::f64::consts::PI;
@@ -33,11 +33,11 @@ struct Look {
 impl Picture {
     /// `None` if nothing but single pixels differs from the rest.
     pub fn new(image: &Array, spacing: Vec<f64>, diameter: Option<f64>) -> Result<Option<Self>> {
-        finite_range(image)?;
+        checked_range(image)?;
         // Within a plane, because a nucleus may be only one plane thick.
         let window = [1, 3, 3][3 - image.ndim()..].to_vec();
         let clean = median_filter(image).size(window).mode(Mode::Mirror).run()?;
-        let (low, high) = finite_range(&clean)?;
+        let (low, high) = checked_range(&clean)?;
         if low == high {
             return Ok(None);
         }

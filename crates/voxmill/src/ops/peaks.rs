@@ -1,10 +1,10 @@
 //! The positions of peaks.
 
 use super::connectivity::{Steps, adjacency};
-use super::label_inputs::{checked_labels, ensure_shape, interior};
+use super::label_inputs::{checked_labels, interior};
 use super::neighbourhood::MAX_PIXELS;
+use super::operands::ensure_shape;
 use super::spots::{Cells, Position, listed};
-
 use super::{maximum_filter, minimum_filter};
 use crate::{Array, DType, Device, Expr, Mode, PerAxis, Result, Scalar};
 use voxmill_base::bail;

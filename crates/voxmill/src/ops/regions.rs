@@ -2,6 +2,7 @@
 
 use super::axes::chosen_axes;
 use super::connectivity::{Steps, adjacency, as_mask, end_of};
+use super::label_inputs::refuse_floats;
 use crate::registry::Out;
 use crate::{Array, DType, PerAxis, Result};
 use voxmill_base::bail;
@@ -84,7 +85,7 @@ pub fn remove_small_objects(
     out: Out,
 ) -> Result<Array> {
     let (adjacency, test) = (adjacency(ar, connectivity)?, Test::LargerThan(max_size));
-    refuse_floats(ar)?;
+    refuse_floats("ar", ar)?;
     if ar.dtype() == DType::Bool {
         return keep(ar, Regions::Objects(adjacency), test);
     }
@@ -113,13 +114,6 @@ pub fn remove_small_holes(
     out: Out,
 ) -> Result<Array> {
     let adjacency = adjacency(ar, connectivity)?;
-    refuse_floats(ar)?;
+    refuse_floats("ar", ar)?;
     keep(&as_mask(ar)?, Regions::Gaps(adjacency), Test::LargerThan(max_size))
-}
-
-fn refuse_floats(ar: &Array) -> Result<()> {
-    if ar.dtype().is_float() {
-        bail!(Type, "ar is {}, and must be bool or an integer type", ar.dtype());
-    }
-    Ok(())
 }

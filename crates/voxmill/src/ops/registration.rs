@@ -1,8 +1,9 @@
 //! Finding how far one image is shifted from another.
 
 use super::cross_correlation::{Spectrum, best_overlap, correlation_near, peak_of};
+use super::operands::beside;
 use super::reducing::converted;
-use super::spectra::{all_sizes, beside, precision};
+use super::spectra::{all_sizes, precision};
 use crate::registry::{Convert, Kind, Value, choices};
 use crate::{Array, Result};
 use voxmill_base::bail;

@@ -1,5 +1,6 @@
 //! Giving labels new values: other ids, or their measurements.
 
+use super::operands::row_of;
 use super::{Property, regionprops_table, unique};
 use crate::registry::{Convert, Out};
 use crate::{Array, Column, DType, Device, PerAxis, Result, Table};
@@ -144,11 +145,6 @@ fn measured(
         [name] | [name, _] => Ok((table.clone(), name.clone())),
         _ => bail!(Value, "property is {}, and must have one value", property.into_value()),
     }
-}
-
-/// Numbers on the host, as `dtype`.
-fn row_of<T: crate::Element>(numbers: &[T], dtype: DType) -> Result<Array> {
-    Array::from_slice(&Device::cpu(), &[numbers.len()], numbers)?.astype(dtype).eval()
 }
 
 fn ensure_integers(array: &Array, parameter: &str) -> Result<()> {

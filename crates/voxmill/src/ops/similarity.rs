@@ -7,6 +7,7 @@ use super::channels::spatial_axes;
 use super::finite::finite_span;
 use super::lifted::{Lifted, distance, type_span};
 use super::local_thresholds::MAX_WINDOW;
+use super::operands::ensure_shape;
 use super::window::gaussian_weights as bell;
 use crate::registry::{Convert, Either};
 use crate::{Array, DType, Expr, Index, Mode, Result};
@@ -29,7 +30,7 @@ pub fn mean_squared_error(
     /// Another of the same shape.
     image1: &Array,
 ) -> Result<f64> {
-    ensure_alike(image0, image1, "image1")?;
+    ensure_shape("image1", Some(image1), image0)?;
     squared_error(image0, image1)
 }
 
@@ -47,7 +48,7 @@ pub fn peak_signal_noise_ratio(
     #[param(keyword, Positive)]
     data_range: Option<f64>,
 ) -> Result<f64> {
-    ensure_alike(image_true, image_test, "image_test")?;
+    ensure_shape("image_test", Some(image_test), image_true)?;
     let error = squared_error(image_true, image_test)?;
     let range = match (data_range, image_true.dtype().integer_range()) {
         _ if error == 0.0 || error.is_nan() => return Ok(error.recip()),
@@ -123,7 +124,7 @@ pub fn structural_similarity(
     #[param(default = 1.5, Positive)]
     sigma: f64,
 ) -> Result<Either<f64, Vec<Either<f64, Array>>>> {
-    ensure_alike(im1, im2, "im2")?;
+    ensure_shape("im2", Some(im2), im1)?;
     let axes = spatial_axes(im1, channel_axis)?;
     let radius = (TRUNCATE * sigma + 0.5) as usize;
     if gaussian_weights && radius > MAX_WINDOW / 2 {
@@ -180,13 +181,4 @@ impl StructuralSimilarity {
             _ => bail!(Type, "expected a number and an array"),
         }
     }
-}
-
-/// Refuses the array of a parameter unless it has the first image's shape.
-pub(super) fn ensure_alike(first: &Array, other: &Array, parameter: &str) -> Result<()> {
-    if first.shape() != other.shape() {
-        let (own, wanted) = (Shape(other.shape()), Shape(first.shape()));
-        bail!(Value, "{parameter} has shape {own}, and must have the first image's {wanted}");
-    }
-    Ok(())
 }

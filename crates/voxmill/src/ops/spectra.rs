@@ -28,14 +28,3 @@ pub(super) fn precision(dtype: DType) -> [f64; 2] {
         _ => [f32::EPSILON, f32::MIN_POSITIVE].map(f64::from),
     }
 }
-
-/// Values from the host on an array's device, as `dtype` and in a shape of their number.
-pub(super) fn beside(
-    array: &Array,
-    values: &[f64],
-    shape: &[usize],
-    dtype: DType,
-) -> Result<Array> {
-    let exact = Array::from_slice(&crate::Device::cpu(), shape, values)?;
-    exact.astype(dtype).eval()?.to_device(array.device())
-}

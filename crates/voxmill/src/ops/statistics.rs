@@ -1,7 +1,8 @@
 //! Histograms.
 
+use super::operands::scalar_row;
 use crate::registry::{Convert, Kind, Value};
-use crate::{Array, DType, Device, Expr, Result, Scalar};
+use crate::{Array, DType, Expr, Result, Scalar};
 use voxmill_base::bail;
 use voxmill_core::Shape;
 use voxmill_core::primitives::{histogram, reduce};
@@ -78,7 +79,7 @@ pub fn histogram(
                 Some(range) => equal_edges(range, count, false),
                 None if a.size() == 0 => equal_edges((0.0, 1.0), count, false),
                 None => {
-                    let (low, high) = finite_range(a)?;
+                    let (low, high) = checked_range(a)?;
                     equal_edges((low.to_f64(), high.to_f64()), count, a.dtype() == DType::F32)
                 }
             };
@@ -119,18 +120,7 @@ pub fn histogram(
         }
     }
     let edges: Vec<_> = edges.into_iter().map(Scalar::from).collect();
-    Ok((row_of(a.device(), &totals, dtype)?, row_of(a.device(), &edges, real)?))
-}
-
-/// `dtype` is a float or has 64 bits.
-fn row_of(device: &Device, values: &[Scalar], dtype: DType) -> Result<Array> {
-    let bits = |value: &Scalar| match dtype {
-        DType::F32 => (value.to_f64() as f32).to_bits().into(),
-        DType::F64 => value.to_f64().to_bits(),
-        _ => value.to_i128().unwrap_or(0) as u64,
-    };
-    let bytes = values.iter().flat_map(|it| bits(it).to_le_bytes().into_iter().take(dtype.size()));
-    Array::from_bytes(device, &[values.len()], dtype, &bytes.collect::<Vec<_>>())
+    Ok((scalar_row(a.device(), &totals, dtype)?, scalar_row(a.device(), &edges, real)?))
 }
 
 /// Floats are added as integers, since their order then does not matter: first the high bits of
@@ -184,7 +174,8 @@ pub(super) fn bin_count(count: i64, parameter: &str) -> Result<usize> {
     Ok(count as usize)
 }
 
-pub(super) fn finite_range(array: &Array) -> Result<(Scalar, Scalar)> {
+/// The least and the greatest value, which must be finite.
+pub(super) fn checked_range(array: &Array) -> Result<(Scalar, Scalar)> {
     let (low, high) = reduce::min_max(array)?;
     if !(low.to_f64().is_finite() && high.to_f64().is_finite()) {
         bail!(Value, "the image holds NaN or an infinity, so its values have no range to divide");

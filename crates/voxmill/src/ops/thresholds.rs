@@ -2,6 +2,7 @@
 
 use super::levels::{self, Histogram};
 use super::local_thresholds::{threshold_local, threshold_sauvola};
+use super::operands::scalar_row;
 use crate::registry::{Convert, Either, Out, choices};
 use crate::{Array, DType, Expr, PerAxis, Result, Scalar};
 use voxmill_base::bail;
@@ -209,9 +210,8 @@ fn row_of_levels(image: &Array, histogram: &Histogram, bins: &[usize]) -> Result
         own @ (DType::F32 | DType::F64 | DType::U64) => own,
         _ => DType::I64,
     };
-    let row = Array::empty(image.device(), &[bins.len()], dtype)?;
     let levels: Vec<_> = bins.iter().map(|&bin| histogram.level(bin)).collect();
-    row.fill_channels(&levels).map(|()| row)
+    scalar_row(image.device(), &levels, dtype)
 }
 
 /// The mean of an image, as a level. It is NaN if any pixel is, or if there is none.

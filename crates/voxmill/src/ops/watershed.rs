@@ -2,7 +2,8 @@
 
 use super::axes::pixel_size;
 use super::connectivity::adjacency;
-use super::label_inputs::{checked_labels, ensure_shape};
+use super::label_inputs::checked_labels;
+use super::operands::ensure_shape;
 use super::{label, local_minima};
 use crate::registry::Out;
 use crate::{Array, DType, Expr, PerAxis, Result};
