@@ -10,12 +10,16 @@ from skimage import morphology
 TIE_ROUNDS, TIE_STEPS = 6, 8
 
 
+def step_length(step):
+    return int(5 * (2 * np.abs(step).max() + np.abs(step).sum()) + 0.5)
+
+
 def steps_of(ndim, connectivity, spacing):
-    """Each step's length in sixteenths of the finest one, and its offset. Short ones come first."""
+    """Each step's length in fifteenths of the finest one, and its offset. Short ones come first."""
     spacing = np.broadcast_to(spacing, ndim) / np.min(spacing)
     offsets = itertools.product((-1, 0, 1), repeat=ndim)
     offsets = [it for it in offsets if 0 < np.count_nonzero(it) <= connectivity]
-    return sorted((int(16 * np.linalg.norm(spacing * it) + 0.5), it) for it in offsets)
+    return sorted((step_length(spacing * it), it) for it in offsets)
 
 
 def is_flooded_before(a, b, levels, markers, parents):

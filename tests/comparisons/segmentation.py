@@ -4,6 +4,7 @@ import numpy as np
 from scipy import ndimage, sparse
 from skimage import filters, measure
 
+from flooding import step_length
 from support import DTYPES, blobs, noise
 
 from . import Comparison
@@ -28,7 +29,7 @@ def grown(seeds, mask, spacing):
     edges = [(np.full((seeds > 0).sum(), count), node[inner][seeds > 0], seeds[seeds > 0])]
     for step in np.argwhere(np.ones((3,) * mask.ndim)) - 1:
         other = np.roll(node, tuple(-step), range(mask.ndim))[inner][mask]
-        length = round(16 * np.linalg.norm(step * spacing) / min(spacing))
+        length = step_length(step * spacing / min(spacing))
         joined = np.flatnonzero((other >= 0) & step.any())
         edges.append((joined, other[joined], np.full(len(joined), length * scale)))
     rows, columns, costs = map(np.concatenate, zip(*edges, strict=True))

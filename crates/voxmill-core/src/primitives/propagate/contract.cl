@@ -16,6 +16,11 @@ typedef struct { uint target, length; } Link;
 // Counts lie in rows of one for each pixel or node, and are summed in one scan.
 #define SUM_BEFORE(row, index) (sums[(row) * (ulong)count + (index)] - sums[(row) * (ulong)count])
 
+KERNEL unsettled(INPUT(uchar) whole, uint count, INPUT(uint) distances, INPUT(uint) labels, uint least,
+                 OUTPUT(uchar) mask) {
+    if (ITEM_ID < count) mask[ITEM_ID] = whole[ITEM_ID] && (!labels[ITEM_ID] || distances[ITEM_ID] >= least);
+}
+
 INLINE uint moves_within(GLOBAL(uchar) mask, uint pixel, GLOBAL(Moves) moves) {
     const uint ends = ends_at(pixel, moves);
     uint found = 0;
@@ -27,19 +32,21 @@ INLINE uint moves_within(GLOBAL(uchar) mask, uint pixel, GLOBAL(Moves) moves) {
 // keys have come so far, and enough others to connect it all. Solving that carries each improvement
 // down the whole tree at once, as in Howard's policy iteration.
 //
-// A pixel with a key chooses the move to its best offer, and to other labels. One without chooses
-// each move to an earlier pixel that no detour through moves along later axes can stand in for.
+// A pixel chooses the move to the best offer of its own label, and to the best of another: all those
+// would make a knot too tight to undo where labels meet. One without a key also chooses each move to
+// an earlier pixel that no detour through moves along later axes can stand in for.
 KERNEL choose_moves(INPUT(uchar) mask, INPUT(Moves) moves, uint count, INPUT(uint) distances, INPUT(uint) labels,
                     uint takes_all, OUTPUT(uint) chosen) {
     if (ITEM_ID >= count || !mask[ITEM_ID]) return;
     const uint pixel = ITEM_ID, label = labels[pixel], possible = moves_within(mask, pixel, moves);
     uint kept = takes_all ? possible : 0, best_move = 0, nearest = label ? distances[pixel] + 1 : 0;
+    uint rival_move = 0, nearest_rival = UINT_MAX;
     for (uint left = possible & ~kept; left; left &= left - 1) {
         const uint n = lowest_bit(left), other = moved(pixel, n, moves);
+        const uint offer = distances[other] + moves->list[n].length;
         if (labels[other] != label) {
-            kept |= 1 << n;
+            if (labels[other] && offer < nearest_rival) nearest_rival = offer, rival_move = 1 << n;
         } else if (label) {
-            const uint offer = distances[other] + moves->list[n].length;
             if (offer < nearest) nearest = offer, best_move = 1 << n;
         } else if (other < pixel) {
             const uint sides = moves->list[n].blocked_by;
@@ -54,7 +61,7 @@ KERNEL choose_moves(INPUT(uchar) mask, INPUT(Moves) moves, uint count, INPUT(uin
             kept |= (uint)!has_detour << n;
         }
     }
-    chosen[pixel] = kept | best_move;
+    chosen[pixel] = kept | best_move | rival_move;
 }
 
 // A move is a link if either of its ends has chosen it.

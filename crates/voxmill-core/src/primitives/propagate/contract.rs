@@ -35,11 +35,11 @@ pub(super) enum Links {
 }
 
 /// Lowers the keys as `settle` does, and says whether they are sure to be final. The work stops
-/// where it would take too much time or memory.
+/// where it would take too much time or memory. Distances below `least` are final already.
 pub(super) fn contract(
     gpu: Gpu,
     [distances, labels]: [&Buffer; 2],
-    mask: &Buffer,
+    (whole, least): (&Buffer, u32),
     moves: &Moves,
     chosen_links: Links,
 ) -> Result<bool> {
@@ -60,6 +60,12 @@ pub(super) fn contract(
     };
 
     let (moves, pixels, sums) = (&*moves.on_device(gpu)?, &(size as u32), gpu.buffer(size * 8)?);
+    let mask = &gpu.buffer(size)?;
+    kernels.run_items(
+        "unsettled",
+        size,
+        arguments![whole, pixels, distances, labels, &least, mask],
+    )?;
     let (chosen, takes_all) = (gpu.buffer(size * 4)?, chosen_links == Links::AllIfThin);
     let flag = &u32::from(takes_all);
     let choose = arguments![mask, moves, pixels, distances, labels, flag, &chosen];

@@ -16,8 +16,19 @@ const MAX_BATCH: u32 = 16;
 
 /// Few masks take more rounds than this.
 const USUAL_ROUNDS: u32 = 12;
+/// Once a wave in the open would cover so many tiles, one in a corridor can be told from it.
+const SPREAD: u32 = 48;
 /// Rounds between the first contractions of a thick mask. They grow by a quarter each time.
 const MENDING_ROUNDS: u32 = 3;
+
+/// The tiles that a round changed at their rims.
+#[repr(C)]
+#[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
+struct Front {
+    tiles: u32,
+    /// The least new distance there, with its bits inverted. Lesser ones are final.
+    nearness: u32,
+}
 
 /// Lowers the keys in the mask until no path gives a lesser one. A pixel with the label 0 has none.
 pub(in crate::primitives) fn settle(
@@ -30,17 +41,19 @@ pub(in crate::primitives) fn settle(
     let tile = tile_shape(extent, gpu.group() * PIXELS_AN_ITEM);
     let tiles: [usize; 3] = std::array::from_fn(|axis| extent[axis].div_ceil(tile[axis]));
     let all_awake = || gpu.zeroed(tiles.iter().product::<usize>() * 4);
-    let (mut settled, last_wake) = (all_awake()?, gpu.zeroed(4)?);
+    let mut settled = all_awake()?;
     // A wave passes two tiles a round, so after so many only winding paths are left.
-    let crossing = tiles.iter().sum::<usize>() as u32 / 2 + USUAL_ROUNDS;
+    let mut crossing = tiles.iter().sum::<usize>() as u32 / 2 + USUAL_ROUNDS;
+    let thickness = tiles.into_iter().min().unwrap_or(1) as u32;
+    let spreading = (SPREAD / thickness).max(USUAL_ROUNDS + 1);
     let mut next_contraction = USUAL_ROUNDS;
 
     let xyz = |[z, y, x]: [usize; 3]| [x as u32, y as u32, z as u32, 0];
     let (size, tile_bits) = (xyz(extent), xyz(tile.map(|side| side.ilog2() as usize)));
     let (mut round, mut batch) = (0u32, 2);
     loop {
-        for _ in 0..batch {
-            round += 1;
+        let fronts = gpu.zeroed(batch as usize * size_of::<Front>())?;
+        for place in 0..batch {
             for colour in 0..8 {
                 let colour = [colour >> 2, colour >> 1 & 1, colour & 1];
                 let groups = (0..3).map(|axis| (tiles[axis] + 1 - colour[axis]) / 2).product();
@@ -50,17 +63,23 @@ pub(in crate::primitives) fn settle(
                     groups,
                     arguments![
                         mask, labels, distances, &size, &tile_bits, &colour, &steps, &settled,
-                        &round, &last_wake
+                        &place, &fronts
                     ],
                 )?;
             }
         }
-        if gpu.read::<u32>(&last_wake, 1)?[0] < round {
+        round += batch;
+        let front = gpu.read::<Front>(&fronts, batch as usize)?[batch as usize - 1];
+        if front.tiles == 0 {
             return Ok(());
+        }
+        let is_time_to_tell = (round - batch..round).contains(&(spreading - 1));
+        if is_time_to_tell && front.tiles <= round * round.min(thickness) {
+            (crossing, next_contraction) = (crossing.min(round), round);
         }
         if round >= next_contraction {
             let links = if round < crossing { Links::AllIfThin } else { Links::Few };
-            if contract(gpu, [distances, labels], mask, moves, links)? {
+            if contract(gpu, [distances, labels], (mask, !front.nearness), moves, links)? {
                 return Ok(());
             }
             settled = all_awake()?;

@@ -1,4 +1,8 @@
 //! The steps from a pixel to its neighbours, with their lengths as whole numbers.
+//!
+//! A step counts its longest side and a third of the others, which for cubes is the chamfer 3-4-5
+//! (Borgefors, 1986). Paths then come closer to Euclidean lengths than with exact steps. And a move
+//! aside costs the same wherever it is made, so that the best paths are found locally.
 
 use crate::backend::Gpu;
 use crate::primitives::label::Adjacency;
@@ -7,7 +11,7 @@ use voxmill_base::Result;
 use voxmill_driver::Buffer;
 
 /// The length of a step along the finest axis. Others are rounded to whole units.
-const UNIT: f64 = 16.0;
+const UNIT: f64 = 15.0;
 const LONGEST_STEP: f64 = 65536.0;
 
 /// As in `moves.cl`.
@@ -48,7 +52,8 @@ impl Moves {
         let mut lengths = [0; 8];
         for axes in offsets.iter().map(axes_of) {
             let moved = spacing.iter().rev().enumerate().filter(|(bit, _)| axes >> bit & 1 == 1);
-            let length = moved.map(|(_, step)| (step / finest).powi(2)).sum::<f64>().sqrt();
+            let sides = moved.map(|(_, step)| step / finest);
+            let length = (2.0 * sides.clone().fold(0.0, f64::max) + sides.sum::<f64>()) / 3.0;
             lengths[axes as usize] = (length * UNIT).round().clamp(UNIT, LONGEST_STEP) as u32;
         }
         // Small numbers let longer paths fit.

@@ -9,6 +9,9 @@
 // A key is the distance above the label. This one is above all that a seed can give.
 #define UNREACHED (1UL << 63)
 
+// See gpu.rs.
+typedef struct { uint tiles, nearness; } Front;
+
 INLINE ulong least_offer(__local const ulong* cell, const uint3 rim, const uint2 pitch, const uint8 steps) {
     const uint lengths[8] = {steps.s0, steps.s1, steps.s2, steps.s3, steps.s4, steps.s5, steps.s6, steps.s7};
     ulong least = UNREACHED;
@@ -38,18 +41,18 @@ INLINE uint3 within_tile(uint pixel, const uint3 bits) {
 }
 
 KERNEL settle(INPUT(uchar) mask, __global uint* labels, __global uint* distances, uint4 image_size,
-              uint4 tile_bits, uint4 colour, uint8 steps, __global uint* settled, uint round,
-              __global uint* last_wake) {
+              uint4 tile_bits, uint4 colour, uint8 steps, __global uint* settled, uint place,
+              __global Front* fronts) {
     __local ulong keys[MAX_CELLS];
     __local ushort open_pixels[GROUP * PIXELS_AN_ITEM];
-    __local uint open_count, last_change, to_wake;
+    __local uint open_count, last_change, to_wake, nearness;
 
     const uint3 size = image_size.xyz, bits = tile_bits.xyz, side = (uint3)(1) << bits;
     const uint3 tiles = ((size - 1) >> bits) + 1, of_colour = (tiles + 1 - colour.xyz) / 2;
     const uint3 tile = colour.xyz + 2 * (uint3)(GROUP_ID % of_colour.x, GROUP_ID / of_colour.x % of_colour.y,
                                                 GROUP_ID / of_colour.x / of_colour.y);
     if (settled[position_of(tile, tiles)]) return;
-    if (LOCAL_ID == 0) open_count = last_change = to_wake = 0;
+    if (LOCAL_ID == 0) open_count = last_change = to_wake = nearness = 0;
     barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
     if (LOCAL_ID == 0) settled[position_of(tile, tiles)] = 1;
 
@@ -97,22 +100,21 @@ KERNEL settle(INPUT(uchar) mask, __global uint* labels, __global uint* distances
     } while (last_change == sweep);
     barrier(CLK_GLOBAL_MEM_FENCE);
 
-    uint touched = 0;
+    uint touched = 0, nearest = UINT_MAX;
     UNROLL for (int turn = 0; turn < PIXELS_AN_ITEM; turn++) if (changed >> turn & 1) {
         const uint3 within = within_tile(open_pixels[turn * GROUP + LOCAL_ID], bits);
         labels[position_of(corner + within, size)] = (uint)keys[cells[turn]];
         distances[position_of(corner + within, size)] = keys[cells[turn]] >> 32;
         touched |= tiles_around(within, side);
+        nearest = min(nearest, (uint)(keys[cells[turn]] >> 32));
     }
     touched &= ~(1u << 13);
-    if (touched) atomic_or(&to_wake, touched);
+    if (touched) atomic_or(&to_wake, touched), atomic_max(&nearness, ~nearest);
     SYNC;
 
     const uint3 neighbour = tile - 1 + (uint3)(LOCAL_ID % 3, LOCAL_ID / 3 % 3, LOCAL_ID / 9);
-    if (LOCAL_ID < 27 && (to_wake >> LOCAL_ID & 1) && all(neighbour < tiles)) {
-        settled[position_of(neighbour, tiles)] = 0;
-        *last_wake = round;
-    }
+    if (LOCAL_ID < 27 && (to_wake >> LOCAL_ID & 1) && all(neighbour < tiles)) settled[position_of(neighbour, tiles)] = 0;
+    if (LOCAL_ID == 0 && to_wake) atomic_inc(&fronts[place].tiles), atomic_max(&fronts[place].nearness, nearness);
     // In a kernel that can return before a barrier, PoCL 3.1 sends the whole group down the first
     // item's side of a final branch.
     SYNC;
