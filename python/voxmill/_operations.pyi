@@ -5906,8 +5906,8 @@ def watershed(
     one whose next few steps toward its marker fall soonest, then the nearest, then the first in
     raster order. A plateau, or a basin that has no marker and fills to its rim, is split by the
     distance within it to the pixels where water enters. Of equally near ones a marker wins, and
-    then the first in raster order. That distance adds up steps, each rounded to a sixteenth of
-    a pixel.
+    then the first in raster order. That distance adds up steps, each of which counts its
+    longest side and a third of the others, to a fifteenth of a pixel.
 
     Parameters
     ----------
