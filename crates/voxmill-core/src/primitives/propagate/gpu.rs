@@ -16,7 +16,7 @@ const MAX_BATCH: u32 = 16;
 
 /// Few masks take more rounds than this.
 const USUAL_ROUNDS: u32 = 12;
-/// Once a wave in the open would cover so many tiles, one in a corridor can be told from it.
+/// Once a wave in the open would enter so many tiles a round, one in a corridor can be told from it.
 const SPREAD: u32 = 48;
 /// Rounds between the first contractions of a thick mask. They grow by a quarter each time.
 const MENDING_ROUNDS: u32 = 3;
@@ -26,6 +26,8 @@ const MENDING_ROUNDS: u32 = 3;
 #[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
 struct Front {
     tiles: u32,
+    /// Those of them in which a pixel was reached for the first time.
+    pioneers: u32,
     /// The least new distance there, with its bits inverted. Lesser ones are final.
     nearness: u32,
 }
@@ -50,7 +52,7 @@ pub(in crate::primitives) fn settle(
 
     let xyz = |[z, y, x]: [usize; 3]| [x as u32, y as u32, z as u32, 0];
     let (size, tile_bits) = (xyz(extent), xyz(tile.map(|side| side.ilog2() as usize)));
-    let (mut round, mut batch) = (0u32, 2);
+    let (mut round, mut batch, mut widest) = (0u32, 2, 0);
     loop {
         let fronts = gpu.zeroed(batch as usize * size_of::<Front>())?;
         for place in 0..batch {
@@ -69,12 +71,14 @@ pub(in crate::primitives) fn settle(
             }
         }
         round += batch;
-        let front = gpu.read::<Front>(&fronts, batch as usize)?[batch as usize - 1];
+        let fronts = gpu.read::<Front>(&fronts, batch as usize)?;
+        widest = fronts.iter().fold(widest, |widest, front| widest.max(front.pioneers));
+        let front = fronts[batch as usize - 1];
         if front.tiles == 0 {
             return Ok(());
         }
         let is_time_to_tell = (round - batch..round).contains(&(spreading - 1));
-        if is_time_to_tell && front.tiles <= round * round.min(thickness) {
+        if is_time_to_tell && widest <= round * round.min(thickness) {
             (crossing, next_contraction) = (crossing.min(round), round);
         }
         if round >= next_contraction {

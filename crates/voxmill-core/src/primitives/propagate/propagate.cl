@@ -10,7 +10,7 @@
 #define UNREACHED (1UL << 63)
 
 // See gpu.rs.
-typedef struct { uint tiles, nearness; } Front;
+typedef struct { uint tiles, pioneers, nearness; } Front;
 
 INLINE ulong least_offer(__local const ulong* cell, const uint3 rim, const uint2 pitch, const uint8 steps) {
     const uint lengths[8] = {steps.s0, steps.s1, steps.s2, steps.s3, steps.s4, steps.s5, steps.s6, steps.s7};
@@ -45,14 +45,14 @@ KERNEL settle(INPUT(uchar) mask, __global uint* labels, __global uint* distances
               __global Front* fronts) {
     __local ulong keys[MAX_CELLS];
     __local ushort open_pixels[GROUP * PIXELS_AN_ITEM];
-    __local uint open_count, last_change, to_wake, nearness;
+    __local uint open_count, last_change, to_wake, nearness, is_pioneer;
 
     const uint3 size = image_size.xyz, bits = tile_bits.xyz, side = (uint3)(1) << bits;
     const uint3 tiles = ((size - 1) >> bits) + 1, of_colour = (tiles + 1 - colour.xyz) / 2;
     const uint3 tile = colour.xyz + 2 * (uint3)(GROUP_ID % of_colour.x, GROUP_ID / of_colour.x % of_colour.y,
                                                 GROUP_ID / of_colour.x / of_colour.y);
     if (settled[position_of(tile, tiles)]) return;
-    if (LOCAL_ID == 0) open_count = last_change = to_wake = nearness = 0;
+    if (LOCAL_ID == 0) open_count = last_change = to_wake = nearness = is_pioneer = 0;
     barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
     if (LOCAL_ID == 0) settled[position_of(tile, tiles)] = 1;
 
@@ -75,7 +75,7 @@ KERNEL settle(INPUT(uchar) mask, __global uint* labels, __global uint* distances
         keys[cell] = label ? upsample(distances[position_of(at, size)], label) : UNREACHED;
     }
 
-    uint cells[PIXELS_AN_ITEM], changed = 0;
+    uint cells[PIXELS_AN_ITEM], changed = 0, has_entered = 0;
     UNROLL for (int turn = 0; turn < PIXELS_AN_ITEM; turn++) {
         const uint entry = turn * GROUP + LOCAL_ID;
         const uint3 at = within_tile(entry < count ? open_pixels[entry] : 0, bits) + rim;
@@ -92,6 +92,7 @@ KERNEL settle(INPUT(uchar) mask, __global uint* labels, __global uint* distances
         SYNC;
         UNROLL for (int turn = 0; turn < PIXELS_AN_ITEM; turn++)
             if (turn * GROUP + LOCAL_ID < count && offers[turn] < keys[cells[turn]]) {
+                has_entered |= keys[cells[turn]] == UNREACHED;
                 keys[cells[turn]] = offers[turn];
                 changed |= 1 << turn;
                 last_change = sweep;
@@ -109,12 +110,16 @@ KERNEL settle(INPUT(uchar) mask, __global uint* labels, __global uint* distances
         nearest = min(nearest, (uint)(keys[cells[turn]] >> 32));
     }
     touched &= ~(1u << 13);
-    if (touched) atomic_or(&to_wake, touched), atomic_max(&nearness, ~nearest);
+    if (touched) atomic_or(&to_wake, touched), atomic_max(&nearness, ~nearest), atomic_or(&is_pioneer, has_entered);
     SYNC;
 
     const uint3 neighbour = tile - 1 + (uint3)(LOCAL_ID % 3, LOCAL_ID / 3 % 3, LOCAL_ID / 9);
     if (LOCAL_ID < 27 && (to_wake >> LOCAL_ID & 1) && all(neighbour < tiles)) settled[position_of(neighbour, tiles)] = 0;
-    if (LOCAL_ID == 0 && to_wake) atomic_inc(&fronts[place].tiles), atomic_max(&fronts[place].nearness, nearness);
+    if (LOCAL_ID == 0 && to_wake) {
+        atomic_inc(&fronts[place].tiles);
+        atomic_add(&fronts[place].pioneers, is_pioneer);
+        atomic_max(&fronts[place].nearness, nearness);
+    }
     // In a kernel that can return before a barrier, PoCL 3.1 sends the whole group down the first
     // item's side of a final branch.
     SYNC;
