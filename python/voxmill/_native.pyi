@@ -349,4 +349,26 @@ def write_file(
     spacing: Sequence[float] | None,
     unit: str | None,
 ) -> None: ...
+def wavelet_filters(name: str, is_qshift: bool) -> list[list[float]]: ...
+def filter_columns(kind: str, x: Array, a: Sequence[float], b: Sequence[float]) -> Array: ...
+
+class WaveletTransform:
+    def __new__(
+        cls,
+        ndim: int,
+        biort: Sequence[Sequence[float]],
+        qshift: Sequence[Sequence[float]],
+        ext_mode: int,
+    ) -> WaveletTransform: ...
+    def forward(
+        self, x: Array, nlevels: int, include_scale: bool, discard_level_1: bool
+    ) -> tuple[Array, list[Array | None], list[Array]]: ...
+    def inverse(
+        self,
+        lowpass: Array,
+        highpasses: Sequence[Array | None],
+        shape: Sequence[int] | None,
+        gain_mask: Sequence[float] | None,
+    ) -> Array: ...
+
 def run_command(arguments: Sequence[str]) -> int: ...

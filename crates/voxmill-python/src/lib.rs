@@ -13,6 +13,7 @@ mod operation;
 mod operators;
 mod storage;
 mod table;
+mod wavelets;
 
 use pyo3::prelude::*;
 use std::ffi::OsString;
@@ -35,6 +36,7 @@ mod _native {
         operation::{PyOperation, operations},
         run_command,
         storage::PyTexture,
+        wavelets::{PyTransform, filter_columns, wavelet_filters},
     };
 
     #[pymodule_export]

@@ -16,6 +16,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+pub mod dtcwt;
 pub mod io;
 mod ops;
 mod per_axis;
@@ -46,4 +47,5 @@ pub use voxmill_core::{Array, Device, DeviceStats, Expr, Index, Key, Storage, Te
 #[cfg(doctest)]
 #[doc = include_str!("../../../docs/kernels.md")]
 #[doc = include_str!("../../../docs/arrays.md")]
+#[doc = include_str!("../../../docs/wavelets.md")]
 struct Guides;

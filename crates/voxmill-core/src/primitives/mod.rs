@@ -15,6 +15,7 @@ pub mod differences;
 pub mod distance;
 pub mod equalize;
 pub mod fft;
+pub mod filter_bank;
 pub mod footprint;
 mod grid;
 pub mod histogram;
