@@ -1,14 +1,19 @@
 """How each library computes each row. A missing library raises ImportError and is left out."""
 
+import sys
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cache, partial
+from importlib import resources
 from importlib.metadata import version
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
 
+import old_dtcwt
 import voxmill as vm
+import voxmill.dtcwt as voxmill_dtcwt
 from rows import PROPERTIES, Inputs, ball, psf, rotation
 
 
@@ -21,6 +26,10 @@ class Library:
     to_host: Callable[[Any], Any] = np.asarray
     # Gives the result of `props` scikit-image's column names. It is not timed.
     to_table: Callable[[Any], dict[str, Any]] = field(default=dict)
+    # Nor is making a list of the lowpass and the complex levels of `dtcwt`.
+    to_levels: Callable[[Any], list[Any]] = field(
+        default=lambda it: [*map(np.asarray, (it.lowpass, *it.highpasses))]
+    )
 
 
 def _shared_calls(
@@ -41,6 +50,19 @@ def _shared_calls(
     }
 
 
+def _wavelet_calls(
+    image: Any, forward: Callable[[Any], Any], inverse: Callable[[Any], Any]
+) -> dict[str, Any]:
+    pyramid = cache(partial(forward, image))
+    return {"dtcwt": lambda: forward(image), "dtcwt back": lambda: inverse(pyramid())}
+
+
+def _dtcwt_calls(image: Any, package: Any) -> dict[str, Any]:
+    transform = package.Transform2d()
+    forward = partial(transform.forward, nlevels=4)
+    return _wavelet_calls(image, forward, transform.inverse) if image.ndim == 2 else {}
+
+
 def voxmill(host: Inputs) -> Library:
     data, device = host.converted(vm.asarray), vm.current_device()
     other, image = data.a + 1, data.a.to(storage="image")
@@ -55,6 +77,7 @@ def voxmill(host: Inputs) -> Library:
         "label": lambda: vm.label(data.m),
         "props": lambda: vm.regionprops_table(data.labels, data.a, PROPERTIES),
         "segment": lambda: vm.voronoi_otsu(data.a, spot_sigma=3, outline_sigma=1),
+        **_dtcwt_calls(data.a, voxmill_dtcwt),
         "push": lambda: vm.asarray(host.a),
         "pull": data.a.numpy,
     }
@@ -142,6 +165,32 @@ def pyclesperanto(backend: str, host: Inputs) -> Library:
     return Library(cle.__version__, calls, device.name, to_host=cle.pull, to_table=to_table)
 
 
+def pytorch_wavelets(host: Inputs) -> Library:
+    # It loads its filters through a module that setuptools has dropped.
+    stand_in = SimpleNamespace(
+        resource_stream=lambda at, name: (resources.files(at) / name).open("rb")
+    )
+    sys.modules.setdefault("pkg_resources", stand_in)
+    import pytorch_wavelets
+    import torch
+
+    forward = pytorch_wavelets.DTCWTForward(J=4).cuda()
+    inverse, calls = pytorch_wavelets.DTCWTInverse().cuda(), {}
+    if host.a.ndim == 2:
+        calls = _wavelet_calls(torch.from_numpy(host.a).cuda()[None, None], forward, inverse)
+
+    def to_host(tensor: Any) -> Any:
+        return tensor[0, 0].cpu().numpy()
+
+    def to_levels(result: Any) -> list[Any]:
+        levels = (to_host(torch.view_as_complex(it.contiguous())) for it in result[1])
+        return [to_host(result[0]), *(np.moveaxis(it, 0, -1) for it in levels)]
+
+    name = f"{version('pytorch_wavelets')} with PyTorch {torch.__version__}"
+    device, wait = torch.cuda.get_device_name(), torch.cuda.synchronize
+    return Library(name, calls, device, wait, to_host, to_levels=to_levels)
+
+
 def scikit_image(data: Inputs) -> Library:
     import scipy
     import skimage
@@ -215,11 +264,16 @@ def edt(data: Inputs) -> Library:
     return Library(version("edt"), {"edt": lambda: edt.edt(data.m, parallel=0)})
 
 
+def dtcwt(data: Inputs) -> Library:
+    return Library(version("dtcwt"), _dtcwt_calls(data.a, old_dtcwt.load()))
+
+
 Loader = Callable[[Inputs], Library]
 GPU_PEERS: dict[str, Loader] = {
     "cuCIM": cucim,
     "cle CUDA": partial(pyclesperanto, "cuda"),
     "cle OpenCL": partial(pyclesperanto, "opencl"),
+    "pytorch_wavelets": pytorch_wavelets,
 }
 CPU_PEERS: dict[str, Loader] = {
     "scikit-image": scikit_image,
@@ -227,4 +281,5 @@ CPU_PEERS: dict[str, Loader] = {
     "DIPlib": diplib,
     "cc3d": cc3d,
     "edt": edt,
+    "dtcwt": dtcwt,
 }

@@ -70,6 +70,10 @@ def _close_inside(ours: Any, theirs: Any) -> str | None:
     return None if share >= 0.99 else f"only {share:.2%} of pixels agree"
 
 
+def _close_levels(ours: Any, theirs: Any) -> str | None:
+    return next(filter(None, (_close(*pair) for pair in zip(ours, theirs, strict=True))), None)
+
+
 def _same_mask(ours: Any, theirs: Any) -> str | None:
     share = np.mean(ours == (theirs != 0))
     return None if share >= 0.999 else f"only {share:.2%} of pixels agree"
@@ -123,9 +127,13 @@ ROWS: dict[str, Callable[[Any, Any], str | None]] = {
     "rotate": _close_inside,
     "deconvolve": _close,
     "segment": _similar_objects,
+    "dtcwt": _close_levels,
+    "dtcwt back": _close,
     "push": _same,
     "pull": _same,
 }
 # These have no peer, and are judged against the copy.
 OWN_ROWS = ["copy", "fused", "image"]
 GPU_ONLY_ROWS = {"push", "pull"}
+# Left out of the mean: one repeats another, and on the CPU the only peer is plain NumPy.
+SIDE_ROWS = {"gpu": {"dtcwt back"}, "cpu": {"dtcwt", "dtcwt back"}}

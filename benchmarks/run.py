@@ -12,11 +12,13 @@ import libraries
 import voxmill as vm
 from harness import milliseconds, parser_with_device, shapes_for
 from libraries import Library
-from rows import GPU_ONLY_ROWS, OWN_ROWS, ROWS, Inputs, make_inputs
+from rows import GPU_ONLY_ROWS, OWN_ROWS, ROWS, SIDE_ROWS, Inputs, make_inputs
 
 
 def result_on_host(library: Library, row: str) -> Any:
     result = library.calls[row]()
+    if row == "dtcwt":
+        return library.to_levels(result)
     return library.to_table(result) if row == "props" else library.to_host(result)
 
 
@@ -46,7 +48,7 @@ class Report:
             print(f"{name} {row} {ndim}D: {elapsed:.3f} ms", file=sys.stderr, flush=True)
         return results
 
-    def print(self) -> None:
+    def print(self, side_rows: set[str]) -> None:
         names = list(self.libraries)
         print("", *self.libraries.values(), sep="\n")
         print("\n| Row | " + " | ".join(f"{name}, ms" for name in names) + " | Speed-up |")
@@ -56,8 +58,9 @@ class Report:
             times = self.times[row, ndim]
             cells = [f"{float(f'{times[name]:.3g}'):g}" if name in times else "" for name in names]
             peers = [elapsed for name, elapsed in times.items() if name != "voxmill"]
-            ratios += [min(peers) / times["voxmill"]] if peers else []
-            cells.append(f"{ratios[-1]:.1f}" if peers else "")
+            ratio = min(peers, default=0) / times["voxmill"]
+            ratios += [ratio] if peers and row not in side_rows else []
+            cells.append(f"{ratio:.1f}" if peers else "")
             print(f"| {row} {ndim}D | " + " | ".join(cells) + " |")
         if ratios:
             mean = statistics.geometric_mean(ratios)
@@ -98,7 +101,7 @@ def main() -> int:
     report = Report()
     for shape in shapes_for(device, options.shrink):
         run_shape(shape, rows, {} if options.no_peers else peers, report)
-    report.print()
+    report.print(SIDE_ROWS["gpu" if device.is_opencl else "cpu"])
     return 1 if report.disagreements else 0
 
 
