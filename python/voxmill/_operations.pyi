@@ -51,6 +51,7 @@ __all__ = [
     "cosh",
     "cumsum",
     "denoise_bilateral",
+    "denoise_dtcwt",
     "denoise_tv_chambolle",
     "deskew",
     "diamond",
@@ -77,6 +78,7 @@ __all__ = [
     "floor_divide",
     "footprint_rectangle",
     "frangi",
+    "fuse_focus",
     "gaussian_filter",
     "gaussian_filter1d",
     "gaussian_gradient_magnitude",
@@ -5922,6 +5924,73 @@ def watershed(
         An array that is non-zero where water may go, by default everywhere.
     spacing : a number above 0, or a list of them
         The size of a pixel, for the distances on plateaus. Also `sampling`.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+    """
+
+def denoise_dtcwt(
+    image: ArrayLike,
+    sigma: float | None = None,
+    nlevels: int = 5,
+    *,
+    channel_axis: int | None = None,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """Removes white noise by shrinking dual-tree complex wavelet coefficients.
+
+    Each coefficient is multiplied by `s / (s + n)`, where `n` is the noise's energy in it, and
+    `s` is the mean energy of about 25 neighbours in its band less `1.4 * n`, or 0. This is a
+    local Wiener filter. The transform hardly depends on shifts, so edges get no blocks.
+
+    The result is float32 unless the image is float64. A volume needs about 20 times its size in
+    memory. NaN and infinities are errors.
+
+    Parameters
+    ----------
+    image : an array
+        The image, of 1 to 3 axes of any length beside its channels.
+    sigma : a number of at least 0
+        The noise's standard deviation. By default it is estimated for each channel, from the
+        median of the finest diagonal band outside flat areas.
+    nlevels : a whole number above 0
+        The number of levels. Each reaches twice as far.
+    channel_axis : a whole number
+        The axis of channels, each of which is denoised by itself.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+    """
+
+def fuse_focus(
+    stack: ArrayLike,
+    axis: int = 0,
+    nlevels: int = 6,
+    *,
+    channel_axis: int | None = None,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """Merges a stack of images with different parts in focus into one that is sharp everywhere.
+
+    At each place and level of their dual-tree complex wavelet transforms, the planes are
+    averaged by the eighth power of their energy in 3 by 3 cells. So the sharpest one prevails,
+    and equally sharp ones share their noise. What is coarser than the last level is their mean.
+    They must be aligned, and are taken one at a time.
+
+    The result lacks the stack's axis, and is float32 unless the stack is float64. Beside an
+    edge it can leave the range of the input a little. NaN and infinities are errors.
+
+    Parameters
+    ----------
+    stack : an array
+        The stack, of 3 axes beside its channels.
+    axis : a whole number
+        The axis along which the focus changes.
+    nlevels : a whole number above 0
+        The number of levels, which should reach as far as the blur. Each doubles the reach,
+        from 2 pixels.
+    channel_axis : a whole number
+        The axis of channels. They take the same planes, so that colours hold.
     out : an array
         An array of the result's shape to write into. It may be an input. Also `output`.
     """
