@@ -16,10 +16,12 @@ pub(crate) struct DiskCache {
 }
 
 impl DiskCache {
-    /// The cache in `VOXMILL_CACHE_DIR`, or else in the user's cache folder.
+    /// The cache in `VOXMILL_CACHE_DIR`, or else in the user's cache folder. There is none where
+    /// that cannot be made, which spares asking for binaries: PoCL then compiles unused kernels too.
     pub fn locate() -> Option<Self> {
         let chosen = env::var_os("VOXMILL_CACHE_DIR").filter(|path| !path.is_empty());
         let folder = chosen.map(PathBuf::from).or_else(|| Some(dirs::cache_dir()?.join("voxmill")));
+        let folder = folder.filter(|folder| std::fs::create_dir_all(folder).is_ok());
         Some(Self { folder: folder?, max_bytes: MAX_BYTES })
     }
 
