@@ -5943,7 +5943,7 @@ def denoise_dtcwt(
     `s` is the mean energy of about 25 neighbours in its band less `1.4 * n`, or 0. This is a
     local Wiener filter. The transform hardly depends on shifts, so edges get no blocks.
 
-    The result is float32 unless the image is float64. A volume needs about 20 times its size in
+    The result is float32 unless the image is float64. A volume needs about 17 times its size in
     memory. NaN and infinities are errors.
 
     Parameters

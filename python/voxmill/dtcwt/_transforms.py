@@ -53,8 +53,10 @@ class _Transform:
             raise BadTypeError("forward: X is None, and must be an array")
         (x,), is_host = to_device([X])
         options = count("forward: nlevels", nlevels), bool(include_scale), bool(discard)
-        lowpass, *levels = self._native().forward(x.reshape(self._as_matrix(x.shape)), *options)
-        highpasses, scales = ([delivered(it, is_host) for it in arrays] for arrays in levels)
+        matrix = x.reshape(self._as_matrix(x.shape))
+        lowpass, bands, lows = self._native().forward(matrix, *options)
+        highpasses = [delivered(it, is_host) for it in bands]
+        scales = [delivered(it, is_host) for it in lows]
         return Pyramid(
             delivered(lowpass, is_host),
             highpasses,

@@ -29,7 +29,7 @@ const FLAT: f64 = 2e-7;
 /// the mean energy of about 25 neighbours in its band less `1.4 * n`, or 0. This is a local Wiener
 /// filter. The transform hardly depends on shifts, so edges get no blocks.
 ///
-/// The result is float32 unless the image is float64. A volume needs about 20 times its size in
+/// The result is float32 unless the image is float64. A volume needs about 17 times its size in
 /// memory. NaN and infinities are errors.
 #[operation(reach = Whole)]
 pub fn denoise_dtcwt(
@@ -69,11 +69,23 @@ fn denoised(image: &Array, sigma: Option<f64>, nlevels: usize) -> Result<Array> 
     let sigma = sigma.map_or_else(|| noise_in(&pyramid), Ok)?;
     // Each axis halves the energy of white noise, and a coefficient has two parts.
     let noise = (2.0 * sigma * sigma / f64::from(1 << ndim)).clamp(1e-30, 1e30);
-    for bands in pyramid.highpasses.iter_mut().flatten() {
+    let shrunk = |bands: &Array| {
         let around = uniform_filter(&power(bands)?.eval()?).size(NEIGHBOURHOOD[ndim - 1]);
         let energy = around.axes(Vec::from_iter(0..ndim as i64)).run()?;
         let signal = (&energy - NOISE_MARGIN * noise).maximum(0);
-        *bands = (&*bands * (signal.clone() / (signal + noise))).eval()?;
+        (bands * (signal.clone() / (signal + noise))).eval()
+    };
+    for bands in pyramid.highpasses.iter_mut().flatten() {
+        if ndim < 3 {
+            *bands = shrunk(bands)?;
+            continue;
+        }
+        // All at once, a volume's bands would take 20 times its size in temporaries.
+        for first in (0..28).step_by(4) {
+            let four =
+                bands.slice(&[(..).into(), (..).into(), (..).into(), (first..first + 4).into()])?;
+            four.assign(shrunk(&four)?)?;
+        }
     }
     transform.inverse(&pyramid).run()
 }
