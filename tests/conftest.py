@@ -24,7 +24,10 @@ def pytest_report_header():
 
 @pytest.fixture(params=DEVICES)
 def device(request):
+    """A test whose `dtype` has 64-bit floats is skipped where the device lacks them."""
     with vm.use(request.param) as chosen:
+        if request.node.callspec.params.get("dtype") == "float64" and not chosen.has_float64:
+            pytest.skip("the device has no float64")
         yield chosen
 
 

@@ -120,8 +120,6 @@ def test_images_of_many_jobs_and_groups(device, shape):
 
 @pytest.mark.parametrize(("dtype", "bound"), [("float32", 1e-6), ("float64", 1e-14)])
 def test_eigenvalues_keep_their_digits_when_nearly_equal(device, dtype, bound):
-    if dtype == "float64" and not device.has_float64:
-        pytest.skip("the device has no float64")
     gaps = [0, *10.0 ** np.arange(-9, 1)]
     spectra = [(1, 1 + a, c + b) for a in gaps for b in gaps for c in (1, 0, -2, 5)]
     spectra = np.array([np.multiply(it, size) for it in spectra for size in (1, -1e30, 1e-28)])

@@ -28,8 +28,6 @@ def check_transforms(shape, axes, dtype):
 
 @pytest.fixture(params=["float32", "float64"])
 def dtype(request, device):
-    if request.param == "float64" and not device.has_float64:
-        pytest.skip("the device has no float64")
     return request.param
 
 

@@ -21,8 +21,6 @@ SHAPES = {1: (86, 3), 2: (37, 50), 3: (10, 12, 14)}
 
 @pytest.fixture(params=BOUNDS)
 def dtype(request, device):
-    if request.param == "float64" and not device.has_float64:
-        pytest.skip("the device has no float64")
     return request.param
 
 

@@ -4,6 +4,8 @@ import numpy as np
 from scipy import ndimage
 from skimage import filters, measure, morphology, segmentation
 
+from support import noise
+
 from . import Comparison
 from .segmentation import no_labels, nuclei, same_objects, spaced
 
@@ -105,10 +107,11 @@ def segment_nuclei(image, diameter=None, spacing=1):
 
 
 def few_nuclei(shape, dtype, seed):
-    """A large image gets large ones, so that their tables stay small beside the pixels."""
-    return (
-        nuclei(shape, dtype, seed, sigma=9) if np.prod(shape) > 1e5 else nuclei(shape, dtype, seed)
-    )
+    """A large image gets a few large ones, so that their tables stay small beside the pixels."""
+    if np.prod(shape) < 1e5 or len(shape) < 3:
+        return nuclei(shape, dtype, seed)
+    radii = np.linalg.norm(np.indices(shape) % 32 - 16, axis=0)
+    return ((radii < 11) * 900 + noise(shape, seed=seed) / 10).astype(dtype)
 
 
 COMPARISONS = [

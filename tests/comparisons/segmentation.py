@@ -75,9 +75,9 @@ def same_objects(actual, expected, image):
     assert agreed >= 0.999 * image.size
 
 
-def nuclei(shape, dtype, seed, **size):
+def nuclei(shape, dtype, seed):
     """Blobs over half of an integer type's range, so that its ends are no outliers."""
-    image = blobs(shape, seed=seed, **size)
+    image = blobs(shape, seed=seed)
     if dtype == "bool":
         return image > 300
     scale = 1 if np.dtype(dtype).kind == "f" else np.iinfo(dtype).max / 4400

@@ -62,13 +62,17 @@ def each_connectivity(*options):
     return [call(option, connectivity) for option in options for connectivity in (1, 2, 3)]
 
 
+HALF = np.float32(0.5)
 COMPARISONS = [
     Comparison(
         "watershed",
         by_peer,
         each_connectivity(
             lambda image: {"markers": scattered(image.shape, 0.01)},
-            lambda image: {"markers": scattered(image.shape, 0.2), "mask": holes(image) * 0.5},
+            lambda image: {
+                "markers": scattered(image.shape, 0.2),
+                "mask": holes(image) * HALF,
+            },
         ),
         image=without_ties,
         dtypes=["float32", "float64"],
