@@ -24,6 +24,28 @@ def test_the_usual_medians(device, size, dtype):
     assert_same(vm.median_filter(image, size), ndimage.median_filter(image, size))
 
 
+@pytest.mark.parametrize(
+    ("size", "dtype", "mode"),
+    [
+        ((7, 7, 7), "uint16", "reflect"),
+        ((4, 6, 6), "float32", "constant"),
+        ((1, 32, 5), "int8", "wrap"),
+        ((9, 2, 9), "int32", "mirror"),
+    ],
+)
+def test_every_rank_of_a_large_box_on_noise_ties_and_steps(device, size, dtype, mode):
+    """On OpenCL these slide sorted lists, in more than one strip."""
+    random, count = np.random.default_rng(0), np.prod(size)
+    ends = np.iinfo(dtype) if dtype != "float32" else np.finfo(dtype)
+    plain = noise((3, 70, 37), dtype)
+    ties = random.choice(np.array([ends.min, 0, 1, ends.max], dtype), plain.shape)
+    for image in (plain, ties, np.sort(plain, axis=1), np.sort(ties, axis=1)[:, ::-1]):
+        for rank in (1, count // 2, count - 2, random.integers(1, count - 1)):
+            options = {"size": size, "mode": mode, "cval": 1}
+            expected = ndimage.rank_filter(image, rank, **options)
+            assert_same(vm.rank_filter(image, rank, **options), expected)
+
+
 def test_networks_select_every_rank_of_random_footprints():
     """Both devices run the same networks, and the native one needs no compiler for them."""
     random = np.random.default_rng(0)

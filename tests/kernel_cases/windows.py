@@ -13,6 +13,7 @@ CASES = [
     lambda put: vm.variance_filter(put(noise((7, 70), "float64")), (2, 3), mode="constant"),
     lambda put: vm.grey_dilation(put(noise(300, "uint8")), structure=np.arange(5) - 2),
     lambda put: vm.median_filter(put(noise((3, 5, 6), "int8")), 3, mode="constant"),
+    lambda put: vm.median_filter(put(noise((4, 3), "int16")), (12, 11), mode="constant"),
     lambda put: vm.median_filter(put(noise((5, 3))), footprint=ragged(2)),
     lambda put: vm.rank_filter(put(noise((3, 5), "uint8") % 4), 50, (40, 4), mode="nearest"),
     lambda put: vm.mode_filter(put(noise((2, 5, 6), "uint16") % 3), 2),

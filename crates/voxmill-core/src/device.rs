@@ -162,7 +162,7 @@ impl Device {
 
     /// The open OpenCL device, or `None` for the native one.
     pub(crate) fn gpu(&self) -> Result<Option<Gpu>> {
-        self.adapter.map(|adapter| adapter.open().map(Gpu)).transpose()
+        self.adapter.map(|adapter| adapter.open().map(Gpu::new)).transpose()
     }
 
     fn address(&self) -> Option<*const Adapter> {

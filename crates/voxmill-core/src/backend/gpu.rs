@@ -9,12 +9,15 @@ const PRELUDE: &str = include_str!("prelude.cl");
 
 /// An open OpenCL device. It may be a CPU too, as with PoCL.
 #[derive(Clone, Copy)]
-pub(crate) struct Gpu(pub &'static Context);
+pub(crate) struct Gpu {
+    context: &'static Context,
+    max_group: usize,
+}
 
 impl std::ops::Deref for Gpu {
     type Target = Context;
     fn deref(&self) -> &Context {
-        self.0
+        self.context
     }
 }
 
@@ -56,9 +59,18 @@ pub(crate) fn opencl_type(dtype: DType) -> &'static str {
 }
 
 impl Gpu {
-    /// Work-items in every built-in kernel's groups: 64, 128 or 256. `GROUP` in OpenCL C.
+    pub fn new(context: &'static Context) -> Self {
+        Self { context, max_group: 256 }
+    }
+
+    /// For building and launching a program whose groups are smaller than usual.
+    pub fn with_group(self, max_group: usize) -> Self {
+        Self { max_group, ..self }
+    }
+
+    /// Work-items in a built-in kernel's groups: usually 64, 128 or 256. `GROUP` in OpenCL C.
     pub fn group(self) -> usize {
-        1 << self.capabilities().max_group.min(256).ilog2()
+        1 << self.capabilities().max_group.min(self.max_group).ilog2()
     }
 
     /// Groups for a kernel that strides over `items` and then merges once a group.

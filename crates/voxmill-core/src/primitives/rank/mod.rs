@@ -1,7 +1,8 @@
 //! `rank`: order statistics and the commonest value over a neighbourhood of any shape.
 //!
 //! A small window goes through a selection `network`, which both devices run. For a large one the
-//! native device keeps a `tally` as the window slides, and OpenCL searches by counting.
+//! native device keeps a `tally` as the window slides, and OpenCL keeps a box's rows sorted, or
+//! else searches by counting.
 
 mod cpu;
 mod gpu;

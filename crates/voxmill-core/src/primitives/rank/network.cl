@@ -18,17 +18,10 @@ typedef T Value;
 #define FLIP(value) ((Value)(value) ^ (Value)flip)
 #endif
 
-#define FIND_OFFSETS(name, count, from, border, stride)                                                      \
-    long name[count];                                                                                        \
-    if ((from) >= 0 && (from) + (count) <= border.length) {                                                  \
-        UNROLL for (int i = 0; i < (count); i++) name[i] = (from) * (stride) + i * (stride);                 \
-    } else {                                                                                                 \
-        UNROLL for (int i = 0; i < (count); i++) name[i] = index_or_constant((from) + i, border) * (stride); \
-    }
+INLINE Value unless(Value value, int is_out, Value outside) { return IS_CONSTANT && is_out ? outside : value; }
 
-#define LOAD(z, y, x)                                                \
-    (IS_CONSTANT && (planes[z] | rows[y] | columns[x]) < 0 ? outside \
-                                                           : FLIP((source + (planes[z] + rows[y]))[columns[x]]))
+#define LOAD(z, y, x) \
+    unless(FLIP((source + (planes[z] + rows[y]))[columns[x]]), planes_out[z] | rows_out[y] | columns_out[x], outside)
 #define RESULT(i) FLIP(results[i])
 
 KERNEL select_rank(SWEEP_PARAMETERS, long4 first) {

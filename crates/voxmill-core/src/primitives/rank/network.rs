@@ -40,6 +40,19 @@ impl Network {
         builder.without_unused_gates()
     }
 
+    /// For all of some pixels, in increasing order.
+    pub fn sorting(pixels: &[[usize; 3]]) -> Self {
+        let mut builder = Builder {
+            window: pixels,
+            made: FxHashMap::default(),
+            gates: Vec::new(),
+            results: Vec::new(),
+        };
+        let alone = |pixel: &[usize; 3]| vec![Wire::Pixel(pixel.map(|it| it as u16))];
+        builder.results = builder.merge_all(&pixels.iter().map(alone).collect::<Vec<_>>());
+        builder.without_unused_gates()
+    }
+
     /// The gates as declarations that call `lesser` and `greater`, and the results' names. Each pixel
     /// is loaded where it is first needed, which keeps few values alive.
     pub fn statements(

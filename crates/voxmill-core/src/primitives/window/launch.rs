@@ -14,7 +14,7 @@ pub(crate) fn span(dtype: DType) -> usize {
 
 /// Columns a group.
 pub(super) fn lanes(gpu: Gpu, sweep: Sweep) -> usize {
-    sweep.image[2].next_power_of_two().min(gpu.group() / 4)
+    sweep.image[2].next_power_of_two().min((gpu.group() / 4).max(32))
 }
 
 /// Launches a kernel that starts with `SWEEP_PARAMETERS`, whose work-items make `rows` results at a
