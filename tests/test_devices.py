@@ -10,7 +10,7 @@ import pytest
 from scipy import ndimage
 
 import voxmill as vm
-from support import assert_same, blobs, noise, output_of, run_python
+from support import assert_close, assert_same, blobs, noise, output_of, run_python
 
 
 def test_the_default_is_the_best_gpu_or_else_the_native_cpu():
@@ -191,6 +191,43 @@ def test_the_portable_paths_give_the_same_results(opencl):
         "-c", "import voxmill; voxmill.asarray([0.5])", VOXMILL_DEVICE=opencl.name, **hidden
     )
     assert "has no float64" in refused.stderr
+
+
+def test_vendor_helpers_agree_with_their_portable_twins(opencl, tmp_path):
+    if "NVIDIA" not in opencl.name:
+        pytest.skip("only NVIDIA's GPUs have helpers of their own")
+    code = """
+import os, sys
+sys.path.insert(0, "tests")
+import numpy as np, voxmill as vm
+from support import blobs
+image = vm.asarray(blobs((20, 90, 130)))
+labels, with_nan = vm.label(image > 300), vm.where(image > 2000, np.nan, image)
+results = [
+    labels,
+    vm.remove_small_objects(labels, max_size=200),
+    vm.watershed(-image, labels),
+    vm.reconstruction(image - 50, image),
+    vm.skeletonize(labels > 0),
+    vm.regionprops_table(labels, image, ["intensity_max"])["intensity_max"],
+    vm.contact_table(vm.expand_labels(labels, 3))["contact_area"],
+    vm.maximum_filter(with_nan, 5),
+    vm.max(with_nan, 0),
+    vm.denoise_bilateral(image[0]),
+    vm.denoise_tv_chambolle(image[0], max_num_iter=5),
+    vm.hessian_matrix_eigvals(vm.hessian_matrix(image)),
+    vm.fftconvolve(image, image[:5, :7, :9]),
+]
+np.savez(os.environ["RESULTS"], *map(np.asarray, results))
+"""
+    paths = {"": tmp_path / "own.npz", "vendor_helpers": tmp_path / "portable.npz"}
+    for hidden, path in paths.items():
+        output_of(code, VOXMILL_DEVICE=opencl.name, VOXMILL_OPENCL_DISABLE=hidden, RESULTS=path)
+    for own, portable in zip(*(np.load(it).values() for it in paths.values()), strict=True):
+        if own.dtype.kind == "f":
+            assert_close(own, portable)
+        else:
+            np.testing.assert_array_equal(own, portable)
 
 
 @pytest.mark.parametrize("hidden", ["images", "narrow_images,3d_image_writes"])
