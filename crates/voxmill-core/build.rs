@@ -8,7 +8,7 @@ use network::Network;
 use std::fmt::Write;
 use std::path::Path;
 
-const BOXES: [[usize; 3]; 3] = [[1, 3, 3], [1, 5, 5], [3, 3, 3]];
+const BOXES: [[usize; 3]; 4] = [[1, 3, 3], [1, 5, 5], [1, 7, 7], [3, 3, 3]];
 const ROWS: usize = 4;
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {

@@ -7,6 +7,7 @@ use crate::backend::native::{HostBlock, vectorised};
 use crate::primitives::window::{
     Job, Lane, Padded, Reader, Scratch, Sweep, block_of, for_each_tile, with_vector,
 };
+use bytemuck::cast_slice_mut;
 use rustc_hash::FxHashMap;
 use std::sync::{Arc, LazyLock, Mutex};
 use voxmill_base::{DType, Result, lock};
@@ -24,7 +25,7 @@ pub(super) enum Selector {
 
 /// The types that are worth their share of the build time.
 const fn is_compiled_for(dtype: DType) -> bool {
-    matches!(dtype, DType::U8 | DType::U16 | DType::F32)
+    matches!(dtype, DType::U8 | DType::U16 | DType::U32)
 }
 
 /// A network, where one is quicker than a tally.
@@ -115,6 +116,7 @@ fn assign_slots(
     (steps, results, count)
 }
 
+/// `T` is unsigned, and `working` reads floats as their bits.
 pub(super) fn run<T: Lane>((sweep, input, working): Job, selector: &Selector) -> Result<HostBlock> {
     let (block, reader) = (block_of::<T>(), Reader::<T>::new(input, working)?);
     let rows = if let Selector::Planned(network) = selector { network.results.len() } else { ROWS };
@@ -125,10 +127,16 @@ pub(super) fn run<T: Lane>((sweep, input, working): Job, selector: &Selector) ->
         Selector::Planned(network) => assign_slots(network, &padded, block),
         Selector::Compiled => Default::default(),
     };
+    let reorder = |values: &mut [T], to_keys| {
+        if input.dtype.is_float() {
+            reorder_floats(values, to_keys);
+        }
+    };
     for_each_tile(input.size, sweep.image, sides, &|mut tile| {
         let mut scratch = Scratch::new::<T>(padded.size() + (slots + 1) * block)?;
         let (scratch, [depth, height, width]) = (scratch.aligned(), tile.extent);
         padded.gather(&reader, &tile, &mut scratch[slots * block..]);
+        reorder(&mut scratch[slots * block..], true);
         for (z, y) in (0..depth).flat_map(|z| (0..height).step_by(rows).map(move |y| (z, y))) {
             let targets = &mut tile.rows[z * height + y..(z + 1) * height];
             for x in (0..width).step_by(block) {
@@ -155,8 +163,30 @@ pub(super) fn run<T: Lane>((sweep, input, working): Job, selector: &Selector) ->
                 }
             }
         }
+        tile.rows.iter_mut().for_each(|row| reorder(row, false));
         Ok(())
     })
+}
+
+/// Turns floats' bits into unsigned integers of the same order, which compare faster; or back.
+fn reorder_floats<T: Lane>(values: &mut [T], to_keys: bool) {
+    macro_rules! reorder {
+        ($signed:ty) => {{
+            let (values, back) = (cast_slice_mut::<T, $signed>(values), -<$signed>::from(!to_keys));
+            vectorised(
+                #[inline(always)]
+                || {
+                    for bits in values {
+                        *bits ^= (*bits ^ back) >> (<$signed>::BITS - 1) | <$signed>::MIN;
+                    }
+                },
+            )
+        }};
+    }
+    match size_of::<T>() {
+        4 => reorder!(i32),
+        _ => reorder!(i64),
+    }
 }
 
 #[inline(always)]

@@ -9,8 +9,9 @@ mod gpu;
 mod network;
 mod tally;
 
-use super::window::{Extreme, Footprint, Working, with_lane};
+use super::window::{Extreme, Footprint, Working};
 use super::{footprint, reduce};
+use crate::backend::with_size;
 use crate::{Array, Expr};
 use voxmill_base::{Result, Scalar};
 
@@ -52,13 +53,16 @@ fn run(
         let working = Working::for_order(dtype, Extreme::Greatest, constant);
         Ok(match device.gpu()? {
             Some(gpu) => gpu::run(gpu, sweep, dense, working, statistic)?.into(),
-            None => match cpu::quick_network(sweep, working.dtype, statistic) {
-                Some(network) => {
-                    with_lane!(working.dtype, T => cpu::run::<T>((sweep, dense, &working), &network))
-                }
-                None => tally::run(sweep, dense, &working.into_bits(), statistic),
-            }?
-            .into(),
+            None => {
+                let bits = working.into_bits();
+                match cpu::quick_network(sweep, bits.dtype, statistic) {
+                    Some(network) => {
+                        with_size!(bits.dtype, T => cpu::run::<T>((sweep, dense, &bits), &network))
+                    }
+                    None => tally::run(sweep, dense, &bits, statistic),
+                }?
+                .into()
+            }
         })
     })?;
     // NaN has no place in the order, so it leaves anything in its windows. They are mended here,
