@@ -136,7 +136,7 @@ pub(super) fn run<T: Lane>((sweep, input, working): Job, selector: &Selector) ->
         let mut scratch = Scratch::new::<T>(padded.size() + (slots + 1) * block)?;
         let (scratch, [depth, height, width]) = (scratch.aligned(), tile.extent);
         padded.gather(&reader, &tile, &mut scratch[slots * block..]);
-        reorder(&mut scratch[slots * block..], true);
+        reorder(&mut scratch[slots * block..][..padded.size()], true);
         for (z, y) in (0..depth).flat_map(|z| (0..height).step_by(rows).map(move |y| (z, y))) {
             let targets = &mut tile.rows[z * height + y..(z + 1) * height];
             for x in (0..width).step_by(block) {

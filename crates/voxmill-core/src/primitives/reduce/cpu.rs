@@ -166,7 +166,9 @@ fn range_of<T: Number>(values: &[T]) -> (T, T) {
         let mut lanes = [values[0]; 32];
         let (whole, rest) = values.as_chunks::<32>();
         for chunk in whole {
-            lanes = std::array::from_fn(|lane| better(lanes[lane], chunk[lane]));
+            for lane in 0..32 {
+                lanes[lane] = better(lanes[lane], chunk[lane]);
+            }
         }
         lanes.iter().chain(rest).copied().fold(values[0], better)
     }
