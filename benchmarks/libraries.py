@@ -162,6 +162,9 @@ def pyclesperanto(backend: str, host: Inputs) -> Library:
         "push": lambda: cle.push(host.a),
         "pull": lambda: cle.pull(data.a),
     }
+    # In 0.25.1 this gives a nearly constant image on CUDA, and the right one on OpenCL.
+    if backend == "cuda":
+        del calls["rotate"]
     return Library(cle.__version__, calls, device.name, to_host=cle.pull, to_table=to_table)
 
 

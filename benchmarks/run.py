@@ -51,8 +51,8 @@ class Report:
     def print(self, side_rows: set[str]) -> None:
         names = list(self.libraries)
         print("", *self.libraries.values(), sep="\n")
-        print("\n| Row | " + " | ".join(f"{name}, ms" for name in names) + " | Speed-up |")
-        print("|---" * (len(names) + 2) + "|")
+        print("\n| Row | " + " | ".join(f"{name}, ms" for name in names) + " | Copies | Speed-up |")
+        print("|---" * (len(names) + 3) + "|")
         order, ratios = [*OWN_ROWS, *ROWS], []
         for row, ndim in sorted(self.times, key=lambda key: (order.index(key[0]), -key[1])):
             times = self.times[row, ndim]
@@ -60,6 +60,7 @@ class Report:
             peers = [elapsed for name, elapsed in times.items() if name != "voxmill"]
             ratio = min(peers, default=0) / times["voxmill"]
             ratios += [ratio] if peers and row not in side_rows else []
+            cells.append(f"{times['voxmill'] / self.times['copy', ndim]['voxmill']:.1f}")
             cells.append(f"{ratio:.1f}" if peers else "")
             print(f"| {row} {ndim}D | " + " | ".join(cells) + " |")
         if ratios:
