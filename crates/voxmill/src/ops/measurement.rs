@@ -2,7 +2,8 @@
 
 use super::Property;
 use super::axes::pixel_size;
-use crate::{Array, Index, PerAxis, Result, Table};
+use super::views::part_of;
+use crate::{Array, PerAxis, Result, Table};
 use voxmill_core::primitives::measure::measure;
 use voxmill_macros::operation;
 
@@ -64,14 +65,11 @@ pub fn regionprops_table(
     }
     let mut measured = Vec::new();
     for (channel, quantities) in quantities.iter().enumerate() {
-        let intensity =
-            match intensity_image {
-                _ if channel > 0 && quantities.is_empty() => break,
-                Some(image) if channels.is_some() => Some(image.slice(
-                    &[vec![Index::from(..); ndim], vec![(channel as isize).into()]].concat(),
-                )?),
-                image => image.cloned(),
-            };
+        let intensity = match intensity_image {
+            _ if channel > 0 && quantities.is_empty() => break,
+            Some(image) if channels.is_some() => Some(part_of(image, ndim, channel)?),
+            image => image.cloned(),
+        };
         measured.push(measure(label_image, intensity.as_ref(), &spacing, quantities)?.into_iter());
     }
     Ok(Table::new(

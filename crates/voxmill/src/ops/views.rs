@@ -186,6 +186,11 @@ pub fn flip(
     m.slice(&taking(m.ndim(), &axes, Index::Range { start: None, stop: None, step: -1 }))
 }
 
+/// The view at one place along an axis.
+pub(super) fn part_of(array: &Array, axis: usize, at: usize) -> Result<Array> {
+    array.slice(&taking(array.ndim(), &[axis], (at as isize).into()))
+}
+
 /// Indices that take `index` along `axes`, and all of the other axes.
 pub(super) fn taking(ndim: usize, axes: &[usize], index: Index) -> Vec<Index> {
     (0..ndim).map(|axis| if axes.contains(&axis) { index } else { (..).into() }).collect()

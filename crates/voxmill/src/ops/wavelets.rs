@@ -5,6 +5,7 @@ use super::channels::with_channels_first;
 use super::focus::Blend;
 use super::spectra::power;
 use super::statistics::checked_range;
+use super::views::part_of;
 use super::{median, uniform_filter};
 use crate::dtcwt::{Biort, Pyramid, Transform};
 use crate::registry::Out;
@@ -161,11 +162,6 @@ pub fn fuse_focus(
         let image = |pyramid| range.widened(&transform.inverse(pyramid).run()?).eval();
         super::stack(blend.channels.iter().map(image).collect::<Result<Vec<_>>>()?).run()
     })
-}
-
-/// The view at one place along an axis.
-fn part_of(array: &Array, axis: usize, at: usize) -> Result<Array> {
-    array.slice(&[vec![(..).into(); axis], vec![(at as isize).into()]].concat())
 }
 
 /// Maps an image's values to -1 to 1, where no square overflows and no offset costs digits.

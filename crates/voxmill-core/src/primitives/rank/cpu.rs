@@ -4,10 +4,10 @@
 use super::Statistic;
 use super::network::{Network, Wire};
 use crate::backend::native::{HostBlock, vectorised};
+use crate::primitives::sort::keys::{Coding, Key};
 use crate::primitives::window::{
     Job, Lane, Padded, Reader, Scratch, Sweep, block_of, for_each_tile, with_vector,
 };
-use bytemuck::cast_slice_mut;
 use rustc_hash::FxHashMap;
 use std::sync::{Arc, LazyLock, Mutex};
 use voxmill_base::{DType, Result, lock};
@@ -117,7 +117,10 @@ fn assign_slots(
 }
 
 /// `T` is unsigned, and `working` reads floats as their bits.
-pub(super) fn run<T: Lane>((sweep, input, working): Job, selector: &Selector) -> Result<HostBlock> {
+pub(super) fn run<T: Lane + Key>(
+    (sweep, input, working): Job,
+    selector: &Selector,
+) -> Result<HostBlock> {
     let (block, reader) = (block_of::<T>(), Reader::<T>::new(input, working)?);
     let rows = if let Selector::Planned(network) = selector { network.results.len() } else { ROWS };
     let mut sides = Padded::for_rows::<T>(sweep).sides;
@@ -127,16 +130,15 @@ pub(super) fn run<T: Lane>((sweep, input, working): Job, selector: &Selector) ->
         Selector::Planned(network) => assign_slots(network, &padded, block),
         Selector::Compiled => Default::default(),
     };
-    let reorder = |values: &mut [T], to_keys| {
-        if input.dtype.is_float() {
-            reorder_floats(values, to_keys);
-        }
-    };
+    // Integers compare faster than floats.
+    let coding = input.dtype.is_float().then(|| Coding::of(input.dtype));
     for_each_tile(input.size, sweep.image, sides, &|mut tile| {
         let mut scratch = Scratch::new::<T>(padded.size() + (slots + 1) * block)?;
         let (scratch, [depth, height, width]) = (scratch.aligned(), tile.extent);
         padded.gather(&reader, &tile, &mut scratch[slots * block..]);
-        reorder(&mut scratch[slots * block..][..padded.size()], true);
+        if let Some(coding) = coding {
+            recode(&mut scratch[slots * block..][..padded.size()], coding, true);
+        }
         for (z, y) in (0..depth).flat_map(|z| (0..height).step_by(rows).map(move |y| (z, y))) {
             let targets = &mut tile.rows[z * height + y..(z + 1) * height];
             for x in (0..width).step_by(block) {
@@ -163,30 +165,25 @@ pub(super) fn run<T: Lane>((sweep, input, working): Job, selector: &Selector) ->
                 }
             }
         }
-        tile.rows.iter_mut().for_each(|row| reorder(row, false));
+        if let Some(coding) = coding {
+            tile.rows.iter_mut().for_each(|row| recode(row, coding, false));
+        }
         Ok(())
     })
 }
 
-/// Turns floats' bits into unsigned integers of the same order, which compare faster; or back.
-fn reorder_floats<T: Lane>(values: &mut [T], to_keys: bool) {
-    macro_rules! reorder {
-        ($signed:ty) => {{
-            let (values, back) = (cast_slice_mut::<T, $signed>(values), -<$signed>::from(!to_keys));
-            vectorised(
-                #[inline(always)]
-                || {
-                    for bits in values {
-                        *bits ^= (*bits ^ back) >> (<$signed>::BITS - 1) | <$signed>::MIN;
-                    }
-                },
-            )
-        }};
-    }
-    match size_of::<T>() {
-        4 => reorder!(i32),
-        _ => reorder!(i64),
-    }
+/// Into keys, or back.
+fn recode<T: Key>(values: &mut [T], coding: Coding, to_keys: bool) {
+    vectorised(
+        #[inline(always)]
+        move || {
+            // Copies of its own, which no store can change.
+            let (coding, to_keys) = (coding, to_keys);
+            for value in values {
+                *value = if to_keys { value.encoded(coding) } else { value.decoded(coding) };
+            }
+        },
+    );
 }
 
 #[inline(always)]
