@@ -16,10 +16,16 @@ import voxmill as vm
 PHOTOGRAPHS = [
     *("astronaut", "brick", "camera", "cell", "chelsea", "clock", "coffee", "coins", "grass"),
     *("gravel", "hubble_deep_field", "immunohistochemistry", "microaneurysms", "moon", "page"),
-    *("retina", "rocket", "text"),
+    *("retina", "rocket", "stereo_motorcycle", "text"),
 ]
 SIGMAS = [10, 30]
 WAVELETS = ["db1", "sym4"]
+
+
+def photograph_called(name: str) -> NDArray[np.uint8]:
+    """Of a stereo pair, the left one."""
+    image = getattr(data, name)()
+    return image[0] if isinstance(image, tuple) else image
 
 
 def psnr(image: NDArray[Any], truth: NDArray[Any]) -> float:
@@ -39,7 +45,7 @@ def main() -> int:
     print(vm.current_device().name)
     least = np.inf
     for sigma in SIGMAS:
-        table = np.array([psnrs(getattr(data, it)(), sigma, WAVELETS) for it in PHOTOGRAPHS])
+        table = np.array([psnrs(photograph_called(it), sigma, WAVELETS) for it in PHOTOGRAPHS])
         print(f"sigma {sigma}: mean PSNR of voxmill {table[:, 0].mean():.2f} dB")
         for wavelet, column in zip(WAVELETS, table.T[1:], strict=True):
             leads = table[:, 0] - column

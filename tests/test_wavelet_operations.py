@@ -6,7 +6,7 @@ from scipy import ndimage
 from skimage import data, restoration
 
 import voxmill as vm
-from denoising import PHOTOGRAPHS, SIGMAS, psnr, psnrs
+from denoising import PHOTOGRAPHS, SIGMAS, photograph_called, psnr, psnrs
 from support import assert_close, blobs, noise
 
 
@@ -15,7 +15,7 @@ def test_denoising_beats_scikit_image(name):
     """Natively, since the table of comparisons shows that every device gives the same."""
     with vm.use("cpu"):
         for sigma in SIGMAS:
-            ours, theirs = psnrs(getattr(data, name)()[:384, :384], sigma, ["db1"])
+            ours, theirs = psnrs(photograph_called(name)[:384, :384], sigma, ["db1"])
             assert ours > theirs, sigma
 
 
