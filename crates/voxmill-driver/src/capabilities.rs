@@ -42,6 +42,8 @@ pub struct Capabilities {
     pub narrow_images: bool,
     /// Whether those work with half floats. PoCL 3.1 offers them, and reads garbage.
     pub narrow_half_images: bool,
+    /// Whether OpenCL C 1.2 declares the image functions unasked. PoCL 7 waits for a macro of 3.0.
+    pub declares_images: bool,
     /// Whether kernels can write 3D images.
     pub image_writes_3d: bool,
     /// The greatest height and width of a 2D image; a 1D image has the same width.
@@ -57,6 +59,7 @@ impl Capabilities {
         let extensions = text(device, CL_DEVICE_EXTENSIONS);
         let has = |extension| extensions.split_whitespace().any(|name| name == extension);
         let size = |property| number(device, property) as usize;
+        let is_pocl = text(device, CL_DEVICE_VERSION).to_lowercase().contains("pocl");
         let group_limit = if allowed("large_groups") { usize::MAX } else { 64 };
         Self {
             memory: number(device, CL_DEVICE_GLOBAL_MEM_SIZE),
@@ -72,7 +75,8 @@ impl Capabilities {
             local_memory: number(device, CL_DEVICE_LOCAL_MEM_SIZE),
             narrow_images: allowed("narrow_images"),
             thread_safe: !text(device, CL_DEVICE_NAME).contains("Oclgrind"),
-            narrow_half_images: !text(device, CL_DEVICE_VERSION).to_lowercase().contains("pocl"),
+            narrow_half_images: !is_pocl,
+            declares_images: !is_pocl,
             image_writes_3d: has("cl_khr_3d_image_writes") && allowed("3d_image_writes"),
             float64: has("cl_khr_fp64") && allowed("float64"),
             int64_atomics: has("cl_khr_int64_base_atomics") && allowed("int64_atomics"),

@@ -55,12 +55,14 @@ impl Context {
     /// A program from the disk cache, or else compiled. Wrong source gives an error with the log.
     pub fn build(&self, source: &str, options: BuildOptions) -> Result<Program> {
         self.queue()?;
+        let can = self.capabilities();
         let flags = [
             // Compilers count their warnings on the process's standard error.
             (true, "-cl-std=CL1.2 -w"),
             (options.signatures, "-cl-kernel-arg-info"),
             (options.float_literals, "-cl-single-precision-constant"),
-            (self.capabilities().exact_division, "-cl-fp32-correctly-rounded-divide-sqrt"),
+            (can.images && !can.declares_images, "-D__opencl_c_images=1"),
+            (can.exact_division, "-cl-fp32-correctly-rounded-divide-sqrt"),
         ];
         let flags =
             flags.iter().filter(|flag| flag.0).map(|flag| flag.1).collect::<Vec<_>>().join(" ");
