@@ -4,20 +4,32 @@ use crate::{Result, error, readable_size};
 use bytemuck::Pod;
 use std::ops::{Deref, DerefMut};
 
-/// Bytes on the host, aligned for every element type. Running out of memory is an error, not an abort.
-#[derive(Clone, Default, PartialEq, Eq)]
+const CACHE_LINE: usize = 64;
+
+/// Bytes on the host that start on a cache line. Running out of memory is an error, not an abort.
+#[derive(Default)]
 pub struct HostBytes {
     words: Box<[u64]>,
+    /// Words before the first cache line.
+    skipped: usize,
     len: usize,
 }
 
 impl HostBytes {
     /// `len` zero bytes.
     pub fn zeroed(len: usize) -> Result<Self> {
-        let words = bytemuck::allocation::try_zeroed_slice_box(len.div_ceil(8)).map_err(|()| {
+        // Asking the allocator for the alignment would make it write the zeros itself.
+        let count = len.div_ceil(8) + CACHE_LINE / 8 - 1;
+        let mut words = bytemuck::allocation::try_zeroed_slice_box(count).map_err(|()| {
             error!(OutOfMemory, "the host cannot allocate {}", readable_size(len as u64))
         })?;
-        Ok(Self { words, len })
+        prefer_huge_pages(&mut words);
+        Ok(Self::within(words, len))
+    }
+
+    fn within(words: Box<[u64]>, len: usize) -> Self {
+        let skipped = (words.as_ptr().addr().wrapping_neg() % CACHE_LINE / 8).min(words.len());
+        Self { words, skipped, len }
     }
 
     /// A copy of `bytes`.
@@ -29,12 +41,44 @@ impl HostBytes {
 
     /// The whole elements of type `T` that the bytes hold.
     pub fn elements<T: Pod>(&self) -> &[T] {
-        &bytemuck::cast_slice(&self.words)[..self.len / size_of::<T>()]
+        &bytemuck::cast_slice(&self.words[self.skipped..])[..self.len / size_of::<T>()]
     }
 
     /// The whole elements of type `T` that the bytes hold, for writing.
     pub fn elements_mut<T: Pod>(&mut self) -> &mut [T] {
-        &mut bytemuck::cast_slice_mut(&mut self.words)[..self.len / size_of::<T>()]
+        &mut bytemuck::cast_slice_mut(&mut self.words[self.skipped..])[..self.len / size_of::<T>()]
+    }
+}
+
+/// With small pages, filling new memory is mostly faults, and reading across rows mostly page walks.
+#[cfg(target_os = "linux")]
+fn prefer_huge_pages(words: &mut [u64]) {
+    const HUGE_PAGE: usize = 2 << 20;
+    let bytes = bytemuck::cast_slice_mut::<_, u8>(words);
+    let start = (bytes.as_ptr().addr().wrapping_neg() % HUGE_PAGE).min(bytes.len());
+    let pages = bytes[start..].as_chunks_mut::<HUGE_PAGE>().0;
+    if !pages.is_empty() {
+        // SAFETY: the range is borrowed for writing, and this advice changes no byte of it.
+        unsafe {
+            libc::madvise(pages.as_mut_ptr().cast(), size_of_val(pages), libc::MADV_HUGEPAGE)
+        };
+    }
+}
+
+#[cfg(not(target_os = "linux"))]
+fn prefer_huge_pages(_: &mut [u64]) {}
+
+impl Clone for HostBytes {
+    fn clone(&self) -> Self {
+        let mut copy = Self::within(vec![0; self.words.len()].into(), self.len);
+        copy.copy_from_slice(self);
+        copy
+    }
+}
+
+impl PartialEq for HostBytes {
+    fn eq(&self, other: &Self) -> bool {
+        **self == **other
     }
 }
 
