@@ -16,6 +16,7 @@ const SEARCH: Source = Source {
         include_str!("../grid/grid.cl"),
         include_str!("../window/sweep.cl"),
         include_str!("../window/chords.cl"),
+        include_str!("order.cl"),
         include_str!("search.cl")
     ),
 };
@@ -128,7 +129,7 @@ fn by_lists(gpu: Gpu, job: (Sweep, &Dense, Working), rank: usize) -> Result<Buff
         let shared = definitions(sweep, dtype, LISTS_ROWS, code);
         format!(
             "#define IS_FLOAT {is_float}\n#define SLAB {slab}\n{shared}{}",
-            include_str!("lists.cl")
+            concat!(include_str!("order.cl"), include_str!("lists.cl"))
         )
     })?;
     let (job, cost) = ((sweep, input, &working), (LISTS_ROWS, 64 * slab));

@@ -7,10 +7,8 @@
 #define greater max
 #define EACH_LIST(list) UNROLL for (int list = 0; list < HEIGHT; list++)
 
-// A float's bits are in order once the negative ones are reversed and put first.
-#define ALL ((uint)(T)-1)
-#define SIGN (1u << (T_BITS - 1))
-#define KEY(bits) (IS_FLOAT ? (bits) ^ ((bits) & SIGN ? ALL : SIGN) : (bits))
+typedef uint Wide;
+#define KEY(bits) KEY_OF(bits, IS_FLOAT)
 #define LOAD(z, x) \
     KEY(unless((uint)(source + (planes[z] + row))[columns[x]] ^ flip, is_row_out | planes_out[z] | columns_out[x], outside))
 
@@ -22,7 +20,7 @@ typedef uint Head;
 #endif
 #define PITCH (SLAB + 1)
 
-INLINE uint unless(uint value, int is_out, uint outside) { return IS_CONSTANT && is_out ? outside : value; }
+DEFINE_UNLESS(uint)
 
 // A gap comes after every value. `reversal` turns a walk down into one up.
 INLINE Head head_at(__local const T* ring, uint place, uint reversal) {
@@ -76,7 +74,7 @@ KERNEL slide_rank(SWEEP_PARAMETERS, long4 first, int rank) {
             cursors[list] = (heads[list] == (Head)-1 ? end : (uint)(heads[list] & 0xffff)) + is_down;
         }
         below = rank + !is_down, cut = (uint)(least >> 16) ^ reversal;
-        *target = (IS_FLOAT ? cut ^ (cut & SIGN ? SIGN : ALL) : cut) ^ flip;
+        *target = BITS_OF(cut, IS_FLOAT) ^ flip;
         target += grid.width;
     }
 }

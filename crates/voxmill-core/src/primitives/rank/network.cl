@@ -18,7 +18,7 @@ typedef T Value;
 #define FLIP(value) ((Value)(value) ^ (Value)flip)
 #endif
 
-INLINE Value unless(Value value, int is_out, Value outside) { return IS_CONSTANT && is_out ? outside : value; }
+DEFINE_UNLESS(Value)
 
 #define LOAD(z, y, x) \
     unless(FLIP((source + (planes[z] + rows[y]))[columns[x]]), planes_out[z] | rows_out[y] | columns_out[x], outside)

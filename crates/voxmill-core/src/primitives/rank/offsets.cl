@@ -11,3 +11,7 @@
             name[i] = max(index_or_constant((from) + i, border), 0L) * (stride);             \
     }
 
+
+// A function, so that the value is loaded whatever the test says.
+#define DEFINE_UNLESS(Type) \
+    INLINE Type unless(Type value, int is_out, Type outside) { return IS_CONSTANT && is_out ? outside : value; }

@@ -1,12 +1,10 @@
 // Order statistics of large windows, by counting. A work-item keeps only a few values for each of its
 // results, and sweeps their windows again for each guess. T is unsigned.
 
-// A float's bits are in order once the negative ones are reversed and put first.
-#define ALL ((R)(T)-1)
-#define SIGN ((R)1 << (T_BITS - 1))
+typedef R Wide;
 #undef ADAPT
-#define ADAPT(bits) (is_float ? (bits) ^ ((bits) & SIGN ? ALL : SIGN) : (bits))
-#define RESULT(i) FLIP(is_float ? found[i] ^ (found[i] & SIGN ? SIGN : ALL) : found[i], flip)
+#define ADAPT(bits) KEY_OF(bits, is_float)
+#define RESULT(i) FLIP(BITS_OF(found[i], is_float), flip)
 
 #define SWEEP(STEP) FOR_EACH_CHORD(SLIDE_TAPS(FETCH_ALONG, 0, taps, STEP))
 
