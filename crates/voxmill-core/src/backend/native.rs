@@ -58,6 +58,20 @@ pub(crate) fn vectorised<R>(work: impl FnOnce() -> R) -> R {
     work()
 }
 
+/// Asks for `values` to be brought near the core, and does not wait.
+#[inline(always)]
+pub(crate) fn prefetch<T>(values: &T) {
+    #[cfg(target_arch = "x86_64")]
+    for line in (0..size_of_val(values)).step_by(64) {
+        use std::arch::x86_64::{_MM_HINT_T1, _mm_prefetch};
+        let address = std::ptr::from_ref(values).cast::<i8>().wrapping_add(line);
+        // SAFETY: every x86-64 CPU has SSE, and a prefetch cannot fault.
+        unsafe { _mm_prefetch::<_MM_HINT_T1>(address) };
+    }
+    #[cfg(not(target_arch = "x86_64"))]
+    let _ = values;
+}
+
 pub(crate) fn description() -> String {
     #[cfg(target_arch = "x86_64")]
     let simd = match (is_x86_feature_detected!("avx512bw"), is_x86_feature_detected!("avx2")) {

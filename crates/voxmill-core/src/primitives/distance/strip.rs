@@ -1,11 +1,14 @@
 //! One native pass along a few neighbouring lines, which share their search for the best sources.
 
+use crate::backend::native::prefetch;
 use std::array::from_fn;
 use std::ops::{Add, RangeInclusive};
 
 pub(super) const LANES: usize = 16;
 /// So few positions are cheaper to try on every source than to halve again.
 const LEAF: usize = 7;
+/// Rows between the one that is read and the one that is prefetched.
+const AHEAD: usize = 24;
 
 /// A squared distance.
 pub(super) trait Square:
@@ -100,6 +103,12 @@ impl<K: Square> Strip<K> {
         // A row of background stays as it is, and no search looks past it.
         let (mut start, last) = (0, squares.len() - 1);
         for (at, (before, row)) in self.before.iter_mut().zip(squares.iter()).enumerate() {
+            // The CPU does not foresee steps as long as a row.
+            squares
+                .get(at + AHEAD)
+                .and_then(|it| it.get(first + LANES - 1))
+                .into_iter()
+                .for_each(prefetch);
             match row[first..].first_chunk() {
                 Some(whole) => *before = *whole,
                 None => *before = read_some(&row[first..]),

@@ -3,12 +3,13 @@
 
 use super::Statistic;
 use super::network::{Network, Wire};
-use crate::backend::native::{HostBlock, vectorised};
+use crate::backend::native::{HostBlock, prefetch, vectorised};
 use crate::primitives::sort::keys::{Coding, Key};
 use crate::primitives::window::{
     Job, Lane, Padded, Reader, Scratch, Sweep, block_of, for_each_tile, with_vector,
 };
 use rustc_hash::FxHashMap;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, LazyLock, Mutex};
 use voxmill_base::{DType, Result, lock};
 
@@ -116,11 +117,11 @@ fn assign_slots(
     (steps, results, count)
 }
 
-/// `T` is unsigned, and `working` reads floats as their bits.
+/// `T` is unsigned, and `working` reads floats as their bits. Also says whether a window held NaN.
 pub(super) fn run<T: Lane + Key>(
     (sweep, input, working): Job,
     selector: &Selector,
-) -> Result<HostBlock> {
+) -> Result<(HostBlock, bool)> {
     let (block, reader) = (block_of::<T>(), Reader::<T>::new(input, working)?);
     let rows = if let Selector::Planned(network) = selector { network.results.len() } else { ROWS };
     let mut sides = Padded::for_rows::<T>(sweep).sides;
@@ -132,27 +133,29 @@ pub(super) fn run<T: Lane + Key>(
     };
     // Integers compare faster than floats.
     let coding = input.dtype.is_float().then(|| Coding::of(input.dtype));
-    for_each_tile(input.size, sweep.image, sides, &|mut tile| {
+    let (source, has_nan) = (input.host::<T>()?, AtomicBool::new(false));
+    let ranks = for_each_tile(input.size, sweep.image, sides, &|mut tile| {
         let mut scratch = Scratch::new::<T>(padded.size() + (slots + 1) * block)?;
         let (scratch, [depth, height, width]) = (scratch.aligned(), tile.extent);
-        padded.gather(&reader, &tile, &mut scratch[slots * block..]);
-        if let Some(coding) = coding {
-            recode(&mut scratch[slots * block..][..padded.size()], coding, true);
-        }
+        padded.gather_with(&reader, &tile, &mut scratch[slots * block..], |row| {
+            if coding.is_some_and(|coding| encode(row, coding)) {
+                has_nan.store(true, Relaxed);
+            }
+        });
         for (z, y) in (0..depth).flat_map(|z| (0..height).step_by(rows).map(move |y| (z, y))) {
             let targets = &mut tile.rows[z * height + y..(z + 1) * height];
+            let corner = slots * block + padded.offset([z, y, 0]);
+            if const { is_compiled_for(T::DTYPE) }
+                && let Selector::Compiled = selector
+            {
+                let at = [tile.origin[0] + z, tile.origin[1] + y + sides[1], tile.origin[2]];
+                let below = tile.volume + (at[0] * sweep.image[1] + at[1]) * sweep.image[2] + at[2];
+                let pixels = [&scratch[corner..], source.get(below..).unwrap_or_default()];
+                with_vector!(T, LANES => run_compiled::<T, { 4 * LANES }>(&padded, pixels, (reader.flip, coding), targets));
+                continue;
+            }
             for x in (0..width).step_by(block) {
-                let corner = slots * block + padded.offset([z, y, x]);
-                if const { is_compiled_for(T::DTYPE) }
-                    && let Selector::Compiled = selector
-                {
-                    let row = |z, y| &scratch[corner + padded.offset([z, y, 0])..];
-                    with_vector!(T, LANES => {
-                        let found = vectorised(#[inline(always)] || medians::<T, { 4 * LANES }>(sweep.extent, row));
-                        targets.iter_mut().zip(&found).for_each(|(to, found)| reader.write(found, &mut to[x..]));
-                    });
-                    continue;
-                }
+                let corner = corner + x;
                 vectorised(
                     #[inline(always)]
                     || with_vector!(T, LANES => run_steps::<T, { 4 * LANES }>(&steps, scratch, corner)),
@@ -164,24 +167,72 @@ pub(super) fn run<T: Lane + Key>(
                     );
                 }
             }
-        }
-        if let Some(coding) = coding {
-            tile.rows.iter_mut().for_each(|row| recode(row, coding, false));
+            if let Some(coding) = coding {
+                targets.iter_mut().take(rows).for_each(|row| decode(row, coding));
+            }
         }
         Ok(())
-    })
+    })?;
+    Ok((ranks, has_nan.into_inner()))
 }
 
-/// Into keys, or back.
-fn recode<T: Key>(values: &mut [T], coding: Coding, to_keys: bool) {
+/// Fills up to [`ROWS`] of `targets`, from padded `pixels` that start at the first one's window.
+/// Meanwhile it fetches the image's rows `below` for the next tile, since memory is the limit.
+fn run_compiled<T: Lane + Key, const BLOCK: usize>(
+    padded: &Padded,
+    [pixels, below]: [&[T]; 2],
+    (flip, coding): (T, Option<Coding>),
+    targets: &mut [&mut [T]],
+) {
     vectorised(
         #[inline(always)]
         move || {
-            // Copies of its own, which no store can change.
-            let (coding, to_keys) = (coding, to_keys);
-            for value in values {
-                *value = if to_keys { value.encoded(coding) } else { value.decoded(coding) };
+            let (flip, coding) = (flip, coding);
+            for x in (0..targets[0].len()).step_by(BLOCK) {
+                for row in 0..ROWS {
+                    let ahead = below.get(row * padded.sweep.image[2] + x..);
+                    ahead.and_then(<[T]>::first_chunk::<BLOCK>).into_iter().for_each(prefetch);
+                }
+                let row = |z, y| &pixels[padded.offset([z, y, x])..];
+                let mut found = medians::<T, BLOCK>(padded.sweep.extent, row);
+                for (target, found) in targets.iter_mut().zip(&mut found) {
+                    match coding {
+                        Some(coding) => found.iter_mut().for_each(|it| *it = it.decoded(coding)),
+                        None => found.iter_mut().for_each(|it| *it = it.flipped(flip)),
+                    }
+                    // A fixed length is copied without a call.
+                    match target[x..].first_chunk_mut() {
+                        Some(whole) => *whole = *found,
+                        None => target[x..].iter_mut().zip(found).for_each(|(to, it)| *to = *it),
+                    }
+                }
             }
+        },
+    );
+}
+
+/// Turns floats into keys, and says whether any is NaN.
+fn encode<T: Key>(values: &mut [T], coding: Coding) -> bool {
+    vectorised(
+        #[inline(always)]
+        move || {
+            // A copy of its own, which no store can change.
+            let (coding, mut greatest) = (coding, T::zeroed());
+            for value in values {
+                *value = value.encoded(coding);
+                greatest = greatest.max(*value);
+            }
+            coding.is_nan(greatest)
+        },
+    )
+}
+
+fn decode<T: Key>(values: &mut [T], coding: Coding) {
+    vectorised(
+        #[inline(always)]
+        move || {
+            let coding = coding;
+            values.iter_mut().for_each(|value| *value = value.decoded(coding));
         },
     );
 }

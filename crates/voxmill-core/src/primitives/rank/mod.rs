@@ -49,6 +49,7 @@ fn run(
     constant: Scalar,
 ) -> Result<Array> {
     let (device, dtype) = (input.device(), input.dtype());
+    let mut may_have_nan = dtype.is_float() && input.size() > 0;
     let result = footprint.sweep(input, dtype, |sweep, dense| {
         let working = Working::for_order(dtype, Extreme::Greatest, constant);
         Ok(match device.gpu()? {
@@ -57,21 +58,22 @@ fn run(
                 let bits = working.into_bits();
                 match cpu::quick_network(sweep, bits.dtype, statistic) {
                     Some(network) => {
-                        with_size!(bits.dtype, T => cpu::run::<T>((sweep, dense, &bits), &network))
+                        let job = (sweep, dense, &bits);
+                        let (ranks, has_nan) =
+                            with_size!(bits.dtype, T => cpu::run::<T>(job, &network))?;
+                        may_have_nan = has_nan;
+                        ranks
                     }
-                    None => tally::run(sweep, dense, &bits, statistic),
-                }?
+                    None => tally::run(sweep, dense, &bits, statistic)?,
+                }
                 .into()
             }
         })
     })?;
     // NaN has no place in the order, so it leaves anything in its windows. They are mended here,
-    // which costs images without it one read.
+    // which costs images without it at most one read.
     let is_nan = |value: Scalar| value.to_f64().is_nan();
-    if !dtype.is_float()
-        || input.size() == 0
-        || !(is_nan(constant) || is_nan(reduce::min_max(input)?.0))
-    {
+    if !may_have_nan || !(is_nan(constant) || is_nan(reduce::min_max(input)?.0)) {
         return Ok(result);
     }
     let greatest = footprint::extreme(input, footprint, Extreme::Greatest, constant)?;

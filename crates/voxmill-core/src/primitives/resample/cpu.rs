@@ -5,7 +5,7 @@ use super::patch::Patch;
 use super::samplers::{Nearest, Row, Sampler, Spline, Stretch};
 use super::taps::{LANES, Lanes, Place, Taps, first_taps};
 use super::{Coordinate, Job, Order, Positions};
-use crate::backend::native::{self, HostBlock, JOB, vectorised};
+use crate::backend::native::{self, HostBlock, JOB, prefetch, vectorised};
 use crate::backend::{Number, with_size};
 use crate::primitives::real::Real;
 use bytemuck::{Pod, pod_read_unaligned};
@@ -15,6 +15,8 @@ use voxmill_base::{DType, Result};
 
 /// A patch's width, unless the result is narrower or has few rows.
 const ACROSS: usize = 16;
+/// How far along a row of the result its pixels are prefetched.
+const AHEAD: f64 = 96.0;
 
 pub(super) fn run(job: &Job) -> Result<HostBlock> {
     fn blend<S: Pod + Sync + Into<T>, T: Real>(job: &Job) -> Result<HostBlock> {
@@ -118,6 +120,13 @@ impl<V: Pod + Send + Sync, T: Real> Walk<'_, V, T> {
         // A single row is cut into pieces, each of which is then a band of its own.
         let piece = if height == 1 { JOB } else { band * width };
         let varies = coordinates.map(|it| it.is_sampled || it.steps[1..] != [0.0; 2]);
+        let (pixels, itemsize) =
+            (self.job.input.host::<u8>().unwrap_or_default(), self.job.input.dtype.size());
+        let step = |axis: usize| {
+            (AHEAD * coordinates[axis].steps[2]).round() * self.job.axes[axis].stride as f64
+        };
+        let ahead =
+            i64::from((0..3).map(step).sum::<f64>() as i32) + self.job.axes[1].stride as i64;
         in_pieces(result, [height * width, piece], &|start, target| {
             let [z, top, left] = [start / width / height, start / width % height, start % width];
             let (mut taps, mut firsts) = (self.new_taps(), Lanes([0; LANES]));
@@ -131,7 +140,14 @@ impl<V: Pod + Send + Sync, T: Real> Walk<'_, V, T> {
                 for x in (0..width).step_by(across) {
                     let corner = [z, y, left + x].map(|it| it as f64);
                     match patch.as_ref().map(|it| it.locate(corner, &mut taps, &mut firsts)) {
-                        Some(Place::Inside) => self.sampler.inside(&firsts, &taps, &mut values),
+                        Some(Place::Inside) => {
+                            // Its last row reaches the lines that the patches above have not.
+                            for first in firsts[LANES - across..].iter().step_by(2) {
+                                let at = ((first + ahead) as usize).wrapping_mul(itemsize);
+                                pixels.get(at).into_iter().for_each(prefetch);
+                            }
+                            self.sampler.inside(&firsts, &taps, &mut values);
+                        }
                         Some(Place::Outside) => values.fill(self.outside),
                         _ => {
                             for axis in (0..3).filter(|&axis| varies[axis]) {

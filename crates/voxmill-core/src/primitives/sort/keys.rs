@@ -87,6 +87,12 @@ impl Coding {
         }
     }
 
+    /// Whether a float's key is that of NaN.
+    #[inline(always)]
+    pub fn is_nan(self, key: impl Key) -> bool {
+        key.bits() > self.sign | self.infinity
+    }
+
     /// Keys that are equal wherever the elements tie.
     pub fn of_ties(dtype: DType) -> Self {
         Self { merges: dtype.is_float().into(), ..Self::of(dtype) }

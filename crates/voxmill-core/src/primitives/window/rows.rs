@@ -11,7 +11,7 @@ use voxmill_base::{DType, Result, with_type};
 pub(crate) struct Reader<'a, T> {
     bytes: &'a [u8],
     source: DType,
-    flip: T,
+    pub flip: T,
     pub outside: T,
 }
 

@@ -74,7 +74,12 @@ impl<'a> Padded<'a> {
     pub fn for_rows<T>(sweep: Sweep<'a>) -> Self {
         let (block, [depth, height, width]) = (block_of::<T>(), sweep.image);
         let (planes, blocks) = if sweep.extent[0] > 1 { (8, 4) } else { (1, 16) };
-        let sides = [depth.min(planes), height.min(32), width.min(blocks * block)];
+        // Equal parts, since a sliver at the end would cost a whole margin.
+        let part = |length: usize, most: usize, step: usize| {
+            length.div_ceil(length.div_ceil(most)).next_multiple_of(step).min(length)
+        };
+        let sides =
+            [part(depth, planes, 1), part(height, 32, 1), part(width, blocks * block, block)];
         Self::new(sweep, sides, block / 4)
     }
 
@@ -93,6 +98,17 @@ impl<'a> Padded<'a> {
     }
 
     pub fn gather<T: Lane>(&self, reader: &Reader<T>, tile: &Tile<T>, target: &mut [T]) {
+        self.gather_with(reader, tile, target, |_| ());
+    }
+
+    /// The same, with `adapt` applied to each row while it is in the cache.
+    pub fn gather_with<T: Lane>(
+        &self,
+        reader: &Reader<T>,
+        tile: &Tile<T>,
+        target: &mut [T],
+        adapt: impl Fn(&mut [T]),
+    ) {
         let Sweep { image, first, extent, mode, .. } = self.sweep;
         let size = |axis: usize| tile.extent[axis] + extent[axis] - 1;
         let position = |axis: usize, at: usize| (tile.origin[axis] + at) as i64 + first[axis];
@@ -106,6 +122,7 @@ impl<'a> Padded<'a> {
                 }
                 None => row.fill(reader.outside),
             }
+            adapt(row);
         }
     }
 }
