@@ -2,7 +2,8 @@
 
 Each case is set against what the tuned rows suggest for it. That is the row's own time a pixel; for
 a wider type, times its bytes; for another sigma, a line through the two Gaussians; and for a median
-of 7, the power law through those of 3 and 5. The exit status is 1 if a case misses its limit.
+of 7, the power law through those of 3 and 5. A case and its rows take turns, so that a busy spell
+of the machine slows both. The exit status is 1 if a case misses its limit.
 """
 
 import math
@@ -16,10 +17,11 @@ import numpy as np
 
 import libraries
 import voxmill as vm
-from harness import inputs_for_options, milliseconds
+from harness import inputs_for_options, seconds
 from rows import GPU_ONLY_ROWS, ROWS, Inputs, ball, make_inputs
 
 LIMIT = 1.5
+MAX_ROUNDS = 15
 SMALL_MICROSECONDS = 50
 # For ten times the pixels.
 TIME_GROWTH, MEMORY_GROWTH = 12, 11
@@ -39,9 +41,17 @@ FILTERS: dict[str, tuple[str, Callable[..., vm.Array]]] = {
 Cases = Iterator[tuple[str, float]]
 
 
-def timed(call: Callable[[], Any]) -> float:
-    call()
-    return milliseconds(call, vm.current_device().synchronize)
+def in_turns(*calls: Callable[[], Any]) -> list[float]:
+    """Each call's median time. Its turn is a call that warms the caches and one that is timed."""
+    wait, rounds, start = vm.current_device().synchronize, [], time.perf_counter()
+    while len(rounds) < 3 or (len(rounds) < MAX_ROUNDS and time.perf_counter() < start + 3):
+        rounds.append([[seconds(call, wait) for _ in range(2)][1] for call in calls])
+    return list(np.median(rounds, axis=0))
+
+
+def ratio(call: Callable[[], Any], reference: Callable[[], Any]) -> float:
+    own, other = in_turns(call, reference)
+    return own / other
 
 
 def row_calls(inputs: Inputs) -> dict[str, Callable[[], Any]]:
@@ -50,31 +60,40 @@ def row_calls(inputs: Inputs) -> dict[str, Callable[[], Any]]:
     return {row: calls[row] for row in ROWS if row in calls and row not in left_out}
 
 
-def row_times(inputs: Inputs) -> dict[str, float]:
-    """A pixel's share of each."""
-    return {row: timed(call) / inputs.a.size for row, call in row_calls(inputs).items()}
+def resized(inputs: Inputs, factor: float) -> Inputs:
+    """With `factor` times the pixels."""
+    shape = inputs.a.shape
+    return make_inputs(tuple(round(length * factor ** (1 / len(shape))) for length in shape))
 
 
-def neighbours(inputs: Inputs, tuned: dict[str, float]) -> Cases:
+def times_a_pixel(inputs: Inputs, reference: Inputs, factor: float = 1) -> dict[str, float]:
+    """Of each row, over those of `reference`, and times `factor`."""
+    calls, others = row_calls(inputs), row_calls(reference)
+    factor *= reference.a.size / inputs.a.size
+    return {row: factor * ratio(call, others[row]) for row, call in calls.items()}
+
+
+def neighbours(inputs: Inputs) -> Cases:
     a, u = vm.asarray(inputs.a), vm.asarray(inputs.u)
     images = {"float32": a, "uint16": u, "uint8": (u // 9).astype("uint8")}
-
-    def time_of(call: Callable[..., vm.Array], image: vm.Array, mode: str = "nearest") -> float:
-        return timed(lambda: call(image, mode=mode)) / image.size
+    tuned = {
+        row: partial(call, images[own], mode="nearest") for row, (own, call) in FILTERS.items()
+    }
 
     for row, (own, call) in FILTERS.items():
         for mode in MODES:
-            yield f"{row}, {mode}", time_of(call, images[own], mode) / tuned[row]
+            yield f"{row}, {mode}", ratio(partial(tuned[row], mode=mode), tuned[row])
         for dtype, image in images.items():
             if dtype != own:
                 wider = max(image.itemsize / images[own].itemsize, 1)
-                yield f"{row}, {dtype}", time_of(call, image) / (wider * tuned[row])
-    gaussian = np.interp(3.3, [2, 10], [tuned["gauss2"], tuned["gauss10"]])
-    yield "sigma 3.3", time_of(partial(vm.gaussian_filter, sigma=3.3), a) / gaussian
-    yield "mean 15", time_of(partial(vm.uniform_filter, size=15), a) / tuned["mean11"]
-    yield "tophat 15", time_of(partial(vm.white_tophat, size=15), u) / tuned["tophat21"]
-    median = tuned["median5"] * (tuned["median5"] / tuned["median3"]) ** math.log(7 / 5, 5 / 3)
-    yield "median 7", time_of(partial(vm.median_filter, size=7), u) / median
+                measured = ratio(partial(call, image, mode="nearest"), tuned[row])
+                yield f"{row}, {dtype}", measured / wider
+    own, *ends = in_turns(partial(tuned["gauss2"], sigma=3.3), tuned["gauss2"], tuned["gauss10"])
+    yield "sigma 3.3", own / np.interp(3.3, [2, 10], ends)
+    yield "mean 15", ratio(partial(tuned["mean11"], size=15), tuned["mean11"])
+    yield "tophat 15", ratio(partial(tuned["tophat21"], size=15), tuned["tophat21"])
+    three, five, seven = in_turns(*(partial(tuned["median3"], size=size) for size in (3, 5, 7)))
+    yield "median 7", seven / (five * (five / three) ** math.log(7 / 5, 5 / 3))
 
 
 def peak_bytes(call: Callable[[], Any]) -> int:
@@ -85,16 +104,12 @@ def peak_bytes(call: Callable[[], Any]) -> int:
     return device.stats()["peak_bytes"] - before
 
 
-def growth(inputs: Inputs, tuned: dict[str, float]) -> tuple[dict[str, float], dict[str, float]]:
-    """Of time and of memory, from a tenth of the pixels to all."""
-    shape = inputs.a.shape
-    tenth = make_inputs(tuple(round(length / 10 ** (1 / len(shape))) for length in shape))
-    times = {row: 10 * tuned[row] / own for row, own in row_times(tenth).items()}
+def memory_growth(inputs: Inputs, tenth: Inputs) -> dict[str, float]:
     small, large = (
         {row: peak_bytes(call) / it.a.size for row, call in row_calls(it).items()}
         for it in (tenth, inputs)
     )
-    return times, {row: 10 * large[row] / small[row] for row in small if small[row]}
+    return {row: 10 * large[row] / small[row] for row in small if small[row]}
 
 
 def microseconds_of_a_small_image() -> float:
@@ -119,15 +134,18 @@ def report(name: str, cases: dict[str, float], limit: float) -> bool:
 def main() -> int:
     outcomes = []
     for inputs in inputs_for_options(__doc__):
-        tuned, axes = row_times(inputs), f"{inputs.a.ndim}D"
-        odd = row_times(make_inputs(tuple(length - 3 for length in inputs.a.shape)))
-        times, memory = growth(inputs, tuned)
+        axes, tenth = f"{inputs.a.ndim}D", resized(inputs, 0.1)
+        odd = make_inputs(tuple(length - 3 for length in inputs.a.shape))
         outcomes += [
-            report(f"{axes}, odd sizes", {row: odd[row] / tuned[row] for row in odd}, LIMIT),
-            report(f"{axes}, other parameters", dict(neighbours(inputs, tuned)), LIMIT),
-            report(f"{axes}, time for ten times the pixels", times, TIME_GROWTH),
-            report(f"{axes}, memory for them", memory, MEMORY_GROWTH),
+            report(f"{axes}, odd sizes", times_a_pixel(odd, inputs), LIMIT),
+            report(f"{axes}, other parameters", dict(neighbours(inputs)), LIMIT),
+            report(f"{axes}, time from a tenth", times_a_pixel(inputs, tenth, 10), TIME_GROWTH),
+            report(f"{axes}, memory from a tenth", memory_growth(inputs, tenth), MEMORY_GROWTH),
         ]
+        # A CPU's cache holds a tenth of these images, and hardly any of ten times as much.
+        if not vm.current_device().is_gpu:
+            times = times_a_pixel(resized(inputs, 10), inputs, 10)
+            outcomes.append(report(f"{axes}, time for ten times the pixels", times, TIME_GROWTH))
     small = {"gauss2": microseconds_of_a_small_image()}
     outcomes.append(report("Microseconds a queued call at 256x256", small, SMALL_MICROSECONDS))
     return 0 if all(outcomes) else 1

@@ -13,16 +13,20 @@ MAX_CALLS = 9
 MAX_SECONDS = 2.0
 
 
+def seconds(call: Callable[[], Any], wait: Callable[[], None]) -> float:
+    """Of one call, without that of freeing its result."""
+    wait()
+    start = time.perf_counter()
+    _result = call()
+    wait()
+    return time.perf_counter() - start
+
+
 def milliseconds(call: Callable[[], Any], wait: Callable[[], None]) -> float:
     """The median of up to nine warm calls, each of which allocates its result and is waited for."""
     times: list[float] = []
     while len(times) < 3 or (len(times) < MAX_CALLS and sum(times) < MAX_SECONDS):
-        wait()
-        start = time.perf_counter()
-        result = call()
-        wait()
-        times.append(time.perf_counter() - start)
-        del result
+        times.append(seconds(call, wait))
     return 1000 * statistics.median(times)
 
 
