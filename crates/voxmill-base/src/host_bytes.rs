@@ -41,12 +41,14 @@ impl HostBytes {
 
     /// The whole elements of type `T` that the bytes hold.
     pub fn elements<T: Pod>(&self) -> &[T] {
-        &bytemuck::cast_slice(&self.words[self.skipped..])[..self.len / size_of::<T>()]
+        let bytes: &[u8] = bytemuck::cast_slice(&self.words[self.skipped..]);
+        bytemuck::cast_slice(&bytes[..self.len - self.len % size_of::<T>()])
     }
 
     /// The whole elements of type `T` that the bytes hold, for writing.
     pub fn elements_mut<T: Pod>(&mut self) -> &mut [T] {
-        &mut bytemuck::cast_slice_mut(&mut self.words[self.skipped..])[..self.len / size_of::<T>()]
+        let bytes: &mut [u8] = bytemuck::cast_slice_mut(&mut self.words[self.skipped..]);
+        bytemuck::cast_slice_mut(&mut bytes[..self.len - self.len % size_of::<T>()])
     }
 }
 
@@ -98,5 +100,20 @@ impl DerefMut for HostBytes {
 impl std::fmt::Debug for HostBytes {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         write!(f, "HostBytes({})", self.len)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn elements_of_any_size_are_the_whole_ones() {
+        for len in 0..200 {
+            let mut bytes = HostBytes::zeroed(len).unwrap();
+            assert_eq!(bytes.elements::<[u64; 3]>().len(), len / 24);
+            assert_eq!(bytes.elements_mut::<[f32; 5]>().len(), len / 20);
+            assert_eq!(bytes.as_ptr().addr() % CACHE_LINE, 0);
+        }
     }
 }
