@@ -82,7 +82,7 @@ def assert_close(actual, expected, source=0):
     np.testing.assert_allclose(np.asarray(actual), expected, rtol=0, atol=tolerance)
 
 
-def run_python(*arguments, **environment):
+def run_python(*arguments, cwd=ROOT, **environment):
     """Runs a fresh interpreter, with some environment variables changed."""
     return subprocess.run(
         [sys.executable, *map(str, arguments)],
@@ -90,7 +90,7 @@ def run_python(*arguments, **environment):
         capture_output=True,
         text=True,
         timeout=900,
-        cwd=ROOT,
+        cwd=cwd,
     )
 
 

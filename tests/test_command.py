@@ -1,6 +1,5 @@
 """The `voxmill` command, run as users run it."""
 
-import csv
 import ctypes.util
 import re
 
@@ -8,32 +7,16 @@ import numpy as np
 import pytest
 import tifffile
 from PIL import Image
-from skimage import measure
+from skimage import measure, segmentation
 
 import voxmill as vm
 from accuracy import f1_score
+from command_support import command, discs, names_in, rows_of, succeed
 from support import EXAMPLE, ROOT, noise, run_python
 
 
-def command(*arguments, **environment):
-    return run_python("-m", "voxmill", *arguments, **environment)
-
-
 def segment(device, out, *arguments):
-    done = command("segment", *arguments, "--out", out, "--device", device.name)
-    assert (done.returncode, done.stderr) == (0, "")
-    return done.stdout
-
-
-def rows_of(path):
-    with path.open(newline="") as file:
-        return list(csv.DictReader(file))
-
-
-def discs(count):
-    y, x = np.indices((48, 120))
-    distance = np.hypot(y - 24, x % 30 - 15)
-    return np.where((distance < 9) & (x < 30 * count), 200 - distance**2, 10).astype(np.uint8)
+    return succeed("segment", *arguments, "--out", out, "--device", device.name)
 
 
 @pytest.fixture
@@ -46,8 +29,8 @@ def test_the_example_gives_labels_a_table_and_a_picture(device, tmp_path):
     printed = segment(device, out, EXAMPLE)
     assert device.name in printed
     assert re.search(r"nuclei.tif: 24 objects in \d+\.\d+ s", printed)
-    names = ["nuclei.csv", "nuclei.labels.tif", "nuclei.overlay.png"]
-    assert sorted(path.name for path in out.iterdir()) == names
+    names = ["nuclei.csv", "nuclei.labels.tif", "nuclei.overlay.png", "voxmill.json"]
+    assert names_in(out) == names
 
     with tifffile.TiffFile(out / "nuclei.labels.tif") as file:
         labels, metadata = file.asarray(), file.imagej_metadata
@@ -61,6 +44,7 @@ def test_the_example_gives_labels_a_table_and_a_picture(device, tmp_path):
     for row, region in zip(rows, regions, strict=True):
         assert row.pop("unit") == "um"
         expected = {"label": region.label, "area": region.area}
+        expected["touches_border"] = int(region.label not in segmentation.clear_border(labels))
         corners = np.reshape(region.bbox, (2, 3)) * spacing
         for name, values in zip(
             ("centroid", "bbox_min", "bbox_max"), (region.centroid, *corners), strict=True
@@ -122,12 +106,22 @@ def test_channels_and_frames(cpu, tmp_path):
     printed = segment(cpu, tmp_path, tmp_path / "movie.tif")
     assert re.search("4 objects over 2 frames .* channel 0", printed)
     segment(cpu, tmp_path, tmp_path / "movie.tif", "--channel", "1")
-    assert [row["frame"] for row in rows_of(tmp_path / "movie.csv")] == list("001111")
+    rows = rows_of(tmp_path / "movie.csv")
+    assert [row["frame"] for row in rows] == list("001111")
+    assert [row["intensity_max_c0"] for row in rows] == ["200", "10", "200", "200", "200", "10"]
+    assert all(row["intensity_mean"] == row["intensity_mean_c1"] for row in rows)
     assert vm.io.read(tmp_path / "movie.labels.tif").axes == "TYX"
 
     blue = np.dstack([np.zeros((48, 120, 2), np.uint8), discs(2)])
     Image.fromarray(blue).save(tmp_path / "blue.png")
     assert "2 objects" in segment(cpu, tmp_path, tmp_path / "blue.png")
+
+
+def test_objects_at_the_border_are_flagged(cpu, tmp_path):
+    vm.io.write(tmp_path / "cut.png", discs(4)[:, 10:110])
+    segment(cpu, tmp_path, tmp_path / "cut.png")
+    rows = sorted(rows_of(tmp_path / "cut.csv"), key=lambda row: float(row["centroid_x"]))
+    assert [row["touches_border"] for row in rows] == list("1001")
 
 
 def assert_refused(done, path, cause):
@@ -148,10 +142,10 @@ def test_a_bad_file_gives_one_line_and_no_output(tmp_path):
         ("empty.tif", [], "empty"),
         ("short.tif", [], "truncated"),
         ("short.png", [], "truncated"),
-        ("text.tif", [], "not a TIFF or PNG"),
+        ("text.tif", [], "not a TIFF, PNG"),
         ("folder.tif", [], "folder"),
         ("nan.tif", [], "NaN"),
-        ("good.png", ["--channel", "1"], "--channel is 1"),
+        ("good.png", ["--channel", "1"], "the channel is 1"),
         ("good.png", ["--diameter", "8um"], "no physical voxel size"),
     ]:
         done = command("segment", tmp_path / name, "--out", tmp_path / "out", *options)
@@ -163,7 +157,7 @@ def test_a_bad_file_gives_one_line_and_no_output(tmp_path):
 def test_one_bad_file_does_not_stop_the_others(tmp_path):
     done = command("segment", tmp_path / "missing.tif", EXAMPLE, "--out", tmp_path)
     assert_refused(done, tmp_path / "missing.tif", "no such file")
-    assert len(list(tmp_path.iterdir())) == 3
+    assert len(rows_of(tmp_path / "combined.csv")) == len(rows_of(tmp_path / "nuclei.csv")) == 24
 
 
 def test_an_output_that_cannot_be_written_leaves_nothing(tmp_path):
@@ -172,15 +166,6 @@ def test_an_output_that_cannot_be_written_leaves_nothing(tmp_path):
     assert_refused(done, tmp_path / "nuclei.overlay.png", "folder")
     assert [path.name for path in tmp_path.iterdir()] == ["nuclei.overlay.png"]
     assert_refused(command("segment", EXAMPLE, "--out", EXAMPLE), EXAMPLE, "cannot write here")
-
-
-def test_no_input_is_overwritten_and_no_two_share_an_output(tmp_path):
-    for name in ("a.tif", "a.labels.tif", "a.png"):
-        vm.io.write(tmp_path / name, discs(1))
-    for other, cause in [("a.labels.tif", "would overwrite"), ("a.png", "the same outputs")]:
-        done = command("segment", tmp_path / "a.tif", tmp_path / other, "--out", tmp_path)
-        assert (done.returncode, cause in done.stderr) == (1, True)
-    assert len(list(tmp_path.iterdir())) == 3
 
 
 def test_devices_lists_what_was_found():
@@ -208,7 +193,7 @@ def test_help_comes_from_the_declarations():
     assert all(name in command("ops").stdout for name in ("gaussian_filter", "segment_nuclei"))
     assert 'mode = "reflect": one of reflect, constant' in command("ops", "maximum_filter").stdout
     assert "A typical nucleus's diameter" in command("segment", "--help").stdout
-    assert command("ops", "gausian").returncode == 1
+    assert "did you mean gaussian_filter?" in command("ops", "gausian_filter").stderr
 
 
 def test_the_job_reaches_its_scores(device, shared_data):

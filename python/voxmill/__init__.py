@@ -9,12 +9,14 @@ from ._creation import empty_like, full_like, ones, ones_like, zeros, zeros_like
 from ._errors import BuildError, Error
 from ._exchange import from_dlpack
 from ._formulas import evaluate, fuse
+from ._imshow import imshow
 from ._native import VERSION as _VERSION
 from ._native import (
     Array,
     Device,
     Kernel,
     LocalMemory,
+    Pipeline,
     Profile,
     Sampler,
     Texture,
@@ -48,6 +50,7 @@ __all__ = [
     "Error",
     "Kernel",
     "LocalMemory",
+    "Pipeline",
     "Profile",
     "Sampler",
     "Texture",
@@ -66,6 +69,7 @@ __all__ = [
     "full",
     "full_like",
     "fuse",
+    "imshow",
     "io",
     "mod",
     "ones",

@@ -27,6 +27,10 @@ class OutOfMemoryError(Error, MemoryError):
     """The device or the host has too little memory."""
 
 
+class MissingExtraError(Error, ImportError):
+    """An optional package is not installed."""
+
+
 class ExchangeError(Error, BufferError):
     """An array cannot be handed over through DLPack in the way that was asked."""
 

@@ -1,8 +1,9 @@
-"""Reading and writing TIFF and PNG files, with their axes and voxel size."""
+"""Reading and writing image files, with their axes and voxel size."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from os import PathLike
+from types import EllipsisType
 from typing import Any
 
 from numpy.typing import ArrayLike, NDArray
@@ -10,6 +11,8 @@ from numpy.typing import ArrayLike, NDArray
 from . import _native
 
 __all__ = ["Scan", "read", "write"]
+
+_Index = int | slice | EllipsisType
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -26,9 +29,23 @@ class Scan:
     """The unit of `spacing`, such as "um"."""
 
 
-def read(path: str | PathLike[str]) -> Scan:
-    """Read a file. Its content decides the format, not its name."""
-    data, axes, spacing, unit = _native.read_file(path)
+def read(
+    path: str | PathLike[str],
+    *,
+    series: int | None = None,
+    level: int = 0,
+    region: _Index | Sequence[_Index] | Mapping[str, _Index] | None = None,
+) -> Scan:
+    """Read a file, a Zarr store or a folder of slices. The content decides the format.
+
+    `series` chooses one of several images, and `level` one of a pyramid's resolutions. `region` is
+    a box within that, as `np.s_[2, 100:300]` or as `{"Z": 2, "Y": slice(100, 300)}`.
+    """
+    named = list(region.items()) if isinstance(region, Mapping) else []
+    if region is None or isinstance(region, Mapping):
+        region = ()
+    indices = list(region) if isinstance(region, Sequence) else [region]
+    data, axes, spacing, unit = _native.read_file(path, series, level, indices, named)
     return Scan(data=data, axes=axes, spacing=tuple(spacing) if spacing else None, unit=unit)
 
 
@@ -39,7 +56,7 @@ def write(
     spacing: Sequence[float] | None = None,
     unit: str | None = None,
 ) -> None:
-    """Write a .tif, .ome.tif or .png file, which appears whole or not at all.
+    """Write .tif, .ome.tif, .zarr, .png or .npy, which appears whole or not at all.
 
     Without `axes`, an image of two axes is "YX" and one of three is "ZYX".
     """

@@ -5,12 +5,14 @@
 mod dtype;
 mod error;
 mod host_bytes;
+mod host_memory;
 mod scalar;
 pub mod threads;
 
 pub use dtype::{DType, Element};
 pub use error::{Error, ErrorKind, Result};
 pub use host_bytes::HostBytes;
+pub use host_memory::host_memory;
 pub use scalar::Scalar;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};

@@ -1,18 +1,20 @@
 //! `voxmill devices`.
 
 use crate::say;
+use serde_json::{Value, json};
 use voxmill::{Device, Result};
 use voxmill_base::readable_size;
 
 /// Lists the devices even if the chosen one does not exist, since that is when the list is needed.
-pub fn run(chosen: Result<Device>) -> Result<()> {
+pub fn run(chosen: Result<Device>, as_json: bool) -> Result<()> {
+    let is_chosen = |device: &Device| chosen.as_ref().is_ok_and(|chosen| chosen == device);
+    if as_json {
+        let describe = |it: &Device| json!({"name": it.name(), "kind": kind_of(it), "driver": it.driver(), "memory": it.total_memory(), "chosen": is_chosen(it)});
+        say!("{:#}", Value::from_iter(Device::all().iter().map(describe)));
+        return chosen.map(drop);
+    }
     for device in Device::all() {
-        let mark = if chosen.as_ref().is_ok_and(|chosen| *chosen == device) { '*' } else { ' ' };
-        let kind = match (device.is_gpu(), device.is_opencl()) {
-            (true, _) => "gpu",
-            (_, true) => "opencl",
-            _ => "cpu",
-        };
+        let (mark, kind) = (if is_chosen(&device) { '*' } else { ' ' }, kind_of(&device));
         let memory = device
             .total_memory()
             .map_or(String::new(), |bytes| format!(", {}", readable_size(bytes)));
@@ -23,4 +25,12 @@ pub fn run(chosen: Result<Device>) -> Result<()> {
         say!("There is no GPU, because {advice}.");
     }
     chosen.map(drop)
+}
+
+fn kind_of(device: &Device) -> &'static str {
+    match (device.is_gpu(), device.is_opencl()) {
+        (true, _) => "gpu",
+        (_, true) => "opencl",
+        _ => "cpu",
+    }
 }

@@ -1,10 +1,14 @@
 //! The `voxmill` command, as a library so that the Python package can install it too.
 
+mod batch;
 mod devices;
+mod files;
 mod ops;
+mod reading;
 mod segment;
+mod steps;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 use std::ffi::OsString;
 use voxmill::{Device, Result};
 
@@ -33,12 +37,30 @@ struct Arguments {
 #[derive(Subcommand)]
 enum Command {
     Segment(segment::Arguments),
+    Run(steps::Arguments),
+    Info(files::Info),
+    Convert(files::Convert),
     /// List the devices, and say why there is no GPU if there is none
-    Devices,
+    Devices {
+        /// Print JSON
+        #[arg(long)]
+        json: bool,
+    },
     /// List the operations, or describe one
     Ops {
         /// The operation to describe
         name: Option<String>,
+
+        /// Print JSON
+        #[arg(long)]
+        json: bool,
+    },
+    /// Print the script that completes this command in a shell
+    ///
+    /// For instance, in ~/.bashrc: source <(voxmill completions bash)
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
     },
 }
 
@@ -57,9 +79,18 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
 fn dispatch(arguments: Arguments) -> Result<u8> {
     let device = || arguments.device.as_deref().map_or_else(Device::best, Device::select);
     match arguments.command {
-        Command::Segment(own) => segment::run(&own, device),
-        Command::Devices => devices::run(device()).map(|()| 0),
-        Command::Ops { name } => ops::run(name.as_deref()).map(|()| 0),
+        Command::Segment(own) => segment::run(own, &device()?),
+        Command::Run(own) => steps::run(own, device),
+        Command::Info(own) => files::info(&own).map(|()| 0),
+        Command::Convert(own) => files::convert(&own).map(|()| 0),
+        Command::Devices { json } => devices::run(device(), json).map(|()| 0),
+        Command::Ops { name, json } => ops::run(name.as_deref(), json).map(|()| 0),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Arguments::command(), "voxmill", &mut script);
+            say!("{}", String::from_utf8_lossy(&script));
+            Ok(0)
+        }
     }
 }
 

@@ -1,35 +1,66 @@
 //! `voxmill ops`.
 
 use crate::say;
+use serde_json::{Value, json};
 use voxmill::Result;
-use voxmill::registry::{self, Kind, Operation};
+use voxmill::registry::{self, Kind, Measure, Operation, Parameter, suggestion};
 use voxmill_base::error;
 
-pub fn run(name: Option<&str>) -> Result<()> {
-    let Some(name) = name else {
-        list();
-        return Ok(());
+pub fn run(name: Option<&str>, as_json: bool) -> Result<()> {
+    let find = |name: &str| {
+        registry::find(&name.to_lowercase()).ok_or_else(|| {
+            let advice = suggestion(name, registry::operations().iter().map(|it| it.name));
+            error!(
+                Value,
+                "there is no operation {name:?}: {}",
+                advice.unwrap_or("`voxmill ops` lists them".into())
+            )
+        })
     };
-    let unknown = || error!(Value, "there is no operation {name:?}: `voxmill ops` lists them");
-    describe(registry::find(name).ok_or_else(unknown)?);
+    match (name.map(find).transpose()?, as_json) {
+        (None, false) => list(),
+        (Some(operation), false) => describe(operation),
+        (None, true) => {
+            say!("{:#}", Value::from_iter(registry::operations().into_iter().map(to_json)))
+        }
+        (Some(operation), true) => say!("{:#}", to_json(operation)),
+    }
     Ok(())
+}
+
+fn parameters_of(operation: &Operation) -> impl Iterator<Item = &Parameter> {
+    operation.parameters.iter().filter(|parameter| parameter.kind != Kind::Out)
+}
+
+fn to_json(operation: &Operation) -> Value {
+    let parameter = |it: &Parameter| {
+        json!({
+            "name": it.name, "doc": it.doc, "allowed": it.allowed(), "is_length": it.measure != Measure::Other,
+            "default": it.default.map(|default| default().to_string()),
+        })
+    };
+    json!({
+        "name": operation.name, "family": operation.family(), "doc": operation.doc,
+        "parameters": Value::from_iter(parameters_of(operation).map(parameter)),
+    })
 }
 
 fn list() {
     for family in registry::operations().chunk_by(|a, b| a.family() == b.family()) {
         say!("{}", family[0].family());
         for operation in family {
-            say!("  {:<18} {}", operation.name, operation.summary());
+            say!("  {:<28} {}", operation.name, operation.summary());
         }
     }
 }
 
 fn describe(operation: &Operation) {
     say!("{}\n\n{}\n\nParameters:", operation.name, operation.doc);
-    for parameter in operation.parameters.iter().filter(|parameter| parameter.kind != Kind::Out) {
+    for parameter in parameters_of(operation) {
         let default =
             parameter.default.map_or(String::new(), |default| format!(" = {}", default()));
-        say!("  {}{default}: {}", parameter.name, parameter.allowed());
+        let unit = if parameter.measure == Measure::Other { "" } else { " (a length: 3 or 2um)" };
+        say!("  {}{default}: {}{unit}", parameter.name, parameter.allowed());
         say!("      {}", parameter.doc.replace('\n', "\n      "));
     }
     say!("\nA result depends on {}.", operation.reach.describe());

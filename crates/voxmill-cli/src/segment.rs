@@ -1,20 +1,16 @@
 //! `voxmill segment`.
 
-use crate::{complain, ops, say};
+use crate::batch::Inputs;
+use crate::ops;
 use std::path::PathBuf;
-use std::time::Instant;
-use voxmill::job::{Length, Options, Outputs, Summary, segment_file};
+use voxmill::job::{Choice, Length, Segment};
 use voxmill::{Device, Result};
 
-/// Find and measure the nuclei in 2D or 3D images
+/// Find the nuclei in 2D or 3D images, and measure them in every channel
 ///
 /// Each input gives <stem>.labels.tif, <stem>.csv and <stem>.overlay.png.
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// TIFF or PNG files
-    #[arg(required = true, value_name = "IN")]
-    inputs: Vec<PathBuf>,
-
     /// The folder for the results, which is made if need be
     #[arg(long, value_name = "DIR")]
     out: PathBuf,
@@ -25,6 +21,9 @@ pub struct Arguments {
     /// The channel with the nuclei, counted from 0. By default the first, or the mean of an RGB image
     #[arg(long, value_name = "C")]
     channel: Option<usize>,
+
+    #[command(flatten)]
+    inputs: Inputs,
 }
 
 fn diameter_help() -> String {
@@ -34,27 +33,12 @@ fn diameter_help() -> String {
     )
 }
 
-/// A file that fails is reported, and the others go on.
-pub fn run(arguments: &Arguments, device: impl FnOnce() -> Result<Device>) -> Result<u8> {
-    let plan = Outputs::plan(&arguments.inputs, &arguments.out)?;
-    let options = Options { diameter: arguments.diameter.clone(), channel: arguments.channel };
-    let (device, mut status, mut has_named_device) = (device()?, 0, false);
-    for (input, outputs) in arguments.inputs.iter().zip(&plan) {
-        let start = Instant::now();
-        match segment_file(input, outputs, &options, &device) {
-            Ok(Summary { objects, frames, note }) => {
-                if !std::mem::replace(&mut has_named_device, true) {
-                    say!("device: {device} ({})", device.driver());
-                }
-                let noun = if objects == 1 { "object" } else { "objects" };
-                let frames =
-                    if frames > 1 { format!(" over {frames} frames") } else { String::new() };
-                let note = note.map_or(String::new(), |note| format!(" ({note})"));
-                let seconds = start.elapsed().as_secs_f64();
-                say!("{}: {objects} {noun}{frames} in {seconds:.3} s{note}", input.display());
-            }
-            Err(error) => status = complain(&error),
-        }
-    }
-    Ok(status)
+pub fn run(arguments: Arguments, device: &Device) -> Result<u8> {
+    let Arguments { out, diameter, channel, inputs } = arguments;
+    inputs.run(
+        &Segment { diameter, choice: Choice { time: inputs.time, channel } },
+        &out,
+        None,
+        device,
+    )
 }

@@ -18,7 +18,7 @@ pub(crate) fn is_length(value: f64) -> bool {
 }
 
 /// The one name for a unit. An unknown unit keeps its name, and pixels are no unit.
-pub(crate) fn canonical_unit(name: &str) -> Option<&str> {
+pub fn canonical_unit(name: &str) -> Option<&str> {
     let name = name.trim();
     // Case tells these from millimetres and picometres.
     if matches!(name, "Mm" | "Pm") {
@@ -51,7 +51,8 @@ pub(crate) struct Length {
 impl Length {
     /// `None` for a value that no voxel can have.
     pub(crate) fn new(value: f64, unit: &str) -> Option<Self> {
-        is_length(value).then(|| Self { value, unit: canonical_unit(unit).map(String::from) })
+        let unit = canonical_unit(unit).map(|unit| unit.replace(char::is_control, " "));
+        is_length(value).then_some(Self { value, unit })
     }
 
     fn value_in(&self, unit: Option<&str>) -> Option<f64> {

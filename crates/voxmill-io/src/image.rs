@@ -1,16 +1,23 @@
 //! Pixels on the host, with what a file says about them.
 
-use crate::calibration::is_length;
+use crate::boxes::{Strided, product};
+use crate::calibration::{Calibration, is_length};
+use crate::source::too_large;
+use std::fmt;
 use voxmill_base::{DType, HostBytes, Result, bail};
 
 /// Every axis letter, in the order of an ImageJ hyperstack.
 pub(crate) const AXES: &str = "TZCYXS";
 
-/// The contents of an image file.
+/// Stands for the letter of an axis whose meaning the file does not give.
+pub(crate) const UNKNOWN: char = '?';
+
+/// Each axis's letter and length.
+pub(crate) type Axes = Vec<(char, usize)>;
+
+/// All that a file says about an image but its pixels.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Image {
-    /// The elements in C order and native byte order; bool as the bytes 0 and 1.
-    pub data: HostBytes,
+pub struct Header {
     /// The elements' type.
     pub dtype: DType,
     /// The length of each axis.
@@ -23,13 +30,48 @@ pub struct Image {
     pub unit: Option<String>,
 }
 
-impl Image {
+/// An image in memory.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Image {
+    /// What the elements are.
+    pub header: Header,
+    /// The elements in C order and native byte order; bool as the bytes 0 and 1.
+    pub data: HostBytes,
+}
+
+impl std::ops::Deref for Image {
+    type Target = Header;
+    fn deref(&self) -> &Header {
+        &self.header
+    }
+}
+
+impl Header {
+    pub(crate) fn new(dtype: DType, mut axes: Axes, calibration: &Calibration) -> Result<Self> {
+        name_unknown_axes(&mut axes)?;
+        let (axes, shape): (String, _) = axes.into_iter().unzip();
+        let (spacing, unit) = calibration.for_axes(&axes).unzip();
+        let header = Self { dtype, shape, axes, spacing, unit: unit.flatten() };
+        header.byte_count().map(|_| header)
+    }
+
+    /// For an array with no metadata. Its last axes are Y and X, and the others Z, TZ or TZC.
+    pub fn plain(dtype: DType, shape: &[usize]) -> Result<Self> {
+        let letters = "XY".chars().chain(std::iter::repeat(UNKNOWN));
+        let mut axes: Axes = letters.zip(shape.iter().rev().copied()).collect();
+        axes.reverse();
+        Self::new(dtype, axes, &Calibration::default())
+    }
+
+    /// For a picture of some height, width and samples a pixel.
+    pub(crate) fn of_picture(dtype: DType, shape: [usize; 3]) -> Result<Self> {
+        let axes = "YXS".chars().zip(shape).filter(|&axis| axis != ('S', 1)).collect();
+        Self::new(dtype, axes, &Calibration::default())
+    }
+
     /// Checks that the fields agree with each other.
     pub fn validate(&self) -> Result<()> {
-        let Self { data, dtype, shape, axes, spacing, unit } = self;
-        if product(shape).and_then(|count| count.checked_mul(dtype.size())) != Some(data.len()) {
-            bail!(Value, "{} bytes do not fill the shape {shape:?} with {dtype}", data.len());
-        }
+        let Self { shape, axes, spacing, unit, .. } = self;
         if !axes.chars().all(|axis| AXES.contains(axis) && axes.matches(axis).count() == 1) {
             bail!(Value, "axes is {axes:?}, but must be distinct letters of {AXES}");
         }
@@ -37,7 +79,7 @@ impl Image {
             bail!(Value, "axes is {axes:?}, but must have one letter for each axis of {shape:?}");
         }
         if let Some(spacing) = spacing {
-            let spatial = axes.matches(['Z', 'Y', 'X']).count();
+            let spatial = self.spatial_axes().len();
             if spacing.len() != spatial {
                 bail!(Value, "spacing is {spacing:?}, but {axes:?} has {spatial} spatial axes");
             }
@@ -56,9 +98,61 @@ impl Image {
         Ok(())
     }
 
+    /// The size of the pixels in memory.
+    pub fn byte_count(&self) -> Result<usize> {
+        // An axis of length 0 must not hide others whose strides overflow.
+        let lengths = self.shape.iter().map(|&length| length.max(1)).chain([self.dtype.size()]);
+        let len = product(&lengths.collect::<Vec<_>>()).filter(|&len| isize::try_from(len).is_ok());
+        len.map(|len| if self.shape.contains(&0) { 0 } else { len }).ok_or_else(too_large)
+    }
+
     /// The length of an axis; 1 for one that the image lacks.
-    pub(crate) fn extent(&self, axis: char) -> usize {
+    pub fn extent(&self, axis: char) -> usize {
         self.axes.find(axis).map_or(1, |index| self.shape[index])
+    }
+
+    /// Those of Z, Y and X that the image has, in that order.
+    pub fn spatial_axes(&self) -> String {
+        "ZYX".chars().filter(|&axis| self.axes.contains(axis)).collect()
+    }
+
+    /// The voxel size along an axis, if it has one.
+    pub fn spacing_along(&self, axis: char) -> Option<f64> {
+        self.spacing.as_ref()?.get(self.spatial_axes().find(axis)?).copied()
+    }
+
+    /// The same kind of image with other axes. It stays calibrated unless it gains a spatial one.
+    pub fn with_axes(&self, axes: impl IntoIterator<Item = (char, usize)>) -> Self {
+        let (axes, shape) = axes.into_iter().unzip();
+        let mut other = Self { dtype: self.dtype, shape, axes, spacing: None, unit: None };
+        let sizes: Option<Vec<_>> =
+            other.spatial_axes().chars().map(|axis| self.spacing_along(axis)).collect();
+        other.spacing = sizes.filter(|sizes| !sizes.is_empty());
+        other.unit = self.unit.clone().filter(|_| other.spacing.is_some());
+        other
+    }
+
+    /// Each axis's letter and length.
+    pub fn lengths(&self) -> impl Iterator<Item = (char, usize)> {
+        self.axes.chars().zip(self.shape.iter().copied())
+    }
+}
+
+impl fmt::Display for Header {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let lengths: Vec<_> = self.shape.iter().map(usize::to_string).collect();
+        write!(f, "{} {} {}", self.axes, lengths.join("x"), self.dtype)
+    }
+}
+
+impl Image {
+    /// Checks that the fields agree with each other.
+    pub fn validate(&self) -> Result<()> {
+        let Header { dtype, shape, .. } = &self.header;
+        if self.byte_count().ok() != Some(self.data.len()) {
+            bail!(Value, "{} bytes do not fill the shape {shape:?} with {dtype}", self.data.len());
+        }
+        self.header.validate()
     }
 
     /// The elements with their axes in the given order, unless they already are.
@@ -67,30 +161,33 @@ impl Image {
         if indices.is_sorted() {
             return Ok(None);
         }
-        let size = self.dtype.size();
-        let stride = |index: usize| size * self.shape[index + 1..].iter().product::<usize>();
-        let fastest_first: Vec<_> =
-            indices.iter().rev().map(|&it| (self.shape[it], stride(it))).collect();
         let mut reordered = HostBytes::zeroed(self.data.len())?;
-        let (mut position, mut offset) = (vec![0; indices.len()], 0);
-        for element in reordered.chunks_exact_mut(size) {
-            element.copy_from_slice(&self.data[offset..offset + size]);
-            for (at, &(length, stride)) in position.iter_mut().zip(&fastest_first) {
-                (*at, offset) = (*at + 1, offset + stride);
-                if *at < length {
-                    break;
-                }
-                (*at, offset) = (0, offset - length * stride);
-            }
-        }
+        let view = Strided::dense(&self.shape, self.dtype.size()).permuted(&indices);
+        view.gather(&self.data, &mut reordered);
         Ok(Some(reordered))
     }
 }
 
-/// The product of some lengths, unless it overflows.
-pub(crate) fn product(lengths: &[usize]) -> Option<usize> {
-    if lengths.contains(&0) {
-        return Some(0);
+/// Gives unknown axes the free letters among Z, T and C, preferred in that order.
+fn name_unknown_axes(axes: &mut [(char, usize)]) -> Result<()> {
+    // Of two axes with one letter, such as a stack of volumes has, the inner keeps it.
+    let mut taken = String::new();
+    for (axis, _) in axes.iter_mut().rev() {
+        if taken.contains(*axis) {
+            *axis = UNKNOWN;
+        } else {
+            taken.push(*axis);
+        }
     }
-    lengths.iter().try_fold(1usize, |product, &length| product.checked_mul(length))
+    let unknown = axes.iter().filter(|axis| axis.0 == UNKNOWN).count();
+    let chosen: String =
+        "ZTC".chars().filter(|&axis| !taken.contains(axis)).take(unknown).collect();
+    if chosen.len() < unknown {
+        bail!(Format, "has {} axes, more than time, z, channel, y, x and samples", axes.len());
+    }
+    let letters = "TZC".chars().filter(|&axis| chosen.contains(axis));
+    for (axis, letter) in axes.iter_mut().filter(|axis| axis.0 == UNKNOWN).zip(letters) {
+        axis.0 = letter;
+    }
+    Ok(())
 }

@@ -1,54 +1,63 @@
 //! Image file formats and their metadata.
 //!
+//! Opening a file reads its headers and gives its [`Contents`]. Each image in it is a [`Stored`],
+//! which reads any box of its pixels on demand.
+//!
 //! Internal: programs depend on the `voxmill` crate.
 
+mod boxes;
 mod calibration;
+mod chunks;
+mod contents;
+mod decompress;
+mod flat;
+mod folder;
+mod formats;
 mod image;
+mod jpeg;
+mod json;
 mod png;
+mod raw;
 mod samples;
 mod sink;
 mod source;
+mod stored;
 mod tiff;
+mod zarr;
 
-pub use calibration::picometres_in;
-pub use image::Image;
+pub use calibration::{canonical_unit, picometres_in};
+pub use contents::{Contents, Series};
+pub use folder::{images_in, natural_order};
+pub use formats::{Target, stem_of};
+pub use image::{Header, Image};
+pub use sink::{put_in_place, staging_folder, write_whole};
+pub use stored::Stored;
+pub use zarr::is_store;
 
-use source::Source;
 use std::path::Path;
 use voxmill_base::{Result, bail};
 
-/// Reads a TIFF or PNG file. Its content decides the format, whatever its name.
+/// Reads the headers of a file or a folder. The content decides the format, whatever the name.
+pub fn open(path: &Path) -> Result<Contents> {
+    formats::open(path).map_err(|error| error.in_file(path))
+}
+
+/// Reads the only image of a file or a folder.
 pub fn read(path: &Path) -> Result<Image> {
-    read_by_content(path).map_err(|error| error.in_file(path))
+    let read = || formats::open(path)?.choose(None, 0)?.read();
+    read().map_err(|error| error.in_file(path))
 }
 
-/// Writes a TIFF or PNG file, as the name's extension says. It appears whole or not at all.
+/// Writes the format that the name's extension says. The result appears whole or not at all.
 pub fn write(path: &Path, image: &Image) -> Result<()> {
-    write_by_name(path, image).map_err(|error| error.in_file(path))
+    write_unnamed(path, image).map_err(|error| error.in_file(path))
 }
 
-fn read_by_content(path: &Path) -> Result<Image> {
-    let source = Source::open(path)?;
-    let start = source.read_range(0, source.len().min(8))?;
-    match *start {
-        [] => bail!(Format, "the file is empty"),
-        [0x89, b'P', b'N', b'G', ..] => png::read(&source),
-        [b'I', b'I', 42 | 43, 0, ..] | [b'M', b'M', 0, 42 | 43, ..] => tiff::read(&source),
-        _ => bail!(Format, "not a TIFF or PNG image"),
-    }
-}
-
-fn write_by_name(path: &Path, image: &Image) -> Result<()> {
+/// The same with errors that leave out the path, for one that the user will never see.
+pub fn write_unnamed(path: &Path, image: &Image) -> Result<()> {
     image.validate()?;
     if image.shape.contains(&0) {
         bail!(Value, "cannot write an image with no pixels (its shape is {:?})", image.shape);
     }
-    let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
-    match name.rsplit_once('.') {
-        Some((stem, "tif" | "tiff")) => {
-            sink::write_whole(path, |file| tiff::write(file, image, stem.ends_with(".ome")))
-        }
-        Some((_, "png")) => sink::write_whole(path, |file| png::write(file, image)),
-        _ => bail!(Value, "the name must end in .tif, .tiff, .ome.tif or .png"),
-    }
+    Target::of(path)?.write(path, image)
 }

@@ -1,64 +1,67 @@
 //! PNG files.
 
-use crate::Image;
-use crate::image::product;
+use crate::boxes::product;
+use crate::decompress::DEFLATE_EXPANSION;
 use crate::samples::{pack_rows, swap_bytes, unpack_bits};
-use crate::source::{Source, damaged, read_error, too_large, truncated};
+use crate::source::{Position, Source, damaged, read_error, too_large, truncated};
+use crate::{Contents, Header, Image, Stored};
 use png::{BitDepth, ColorType, DecodingError, EncodingError};
-use std::io::Write;
+use std::io::{BufReader, Write};
 use voxmill_base::{DType, Error, HostBytes, Result, bail, error};
 
-/// The most bytes that one byte of Deflate data can stand for.
-const GREATEST_EXPANSION: u64 = 1032;
-
-pub(crate) fn read(source: &Source) -> Result<Image> {
-    let mut options = png::DecodeOptions::default();
-    options.set_ignore_text_chunk(true);
-    options.set_ignore_iccp_chunk(true);
-    let mut decoder = png::Decoder::new_with_options(source.stream()?, options);
-    decoder.set_limits(png::Limits { bytes: usize::MAX });
-
-    let header = decoder.read_header_info().map_err(decoding_error)?;
-    let (height, width) = (header.height as usize, header.width as usize);
-    let (samples, bits) = (header.color_type.samples(), header.bit_depth as usize);
-    let dtype = match (header.bit_depth, header.color_type) {
+pub(crate) fn open(source: Source) -> Result<Contents> {
+    let mut decoder = decoder(&source);
+    let info = decoder.read_header_info().map_err(decoding_error)?;
+    let (height, width) = (info.height as usize, info.width as usize);
+    let (samples, bits) = (info.color_type.samples(), info.bit_depth as usize);
+    let dtype = match (info.bit_depth, info.color_type) {
         (BitDepth::One, ColorType::Grayscale) => DType::Bool,
         (BitDepth::Sixteen, _) => DType::U16,
         _ => DType::U8,
     };
     let stored_bits = product(&[height, width, samples, bits]).ok_or_else(too_large)?;
-    if stored_bits as u64 / 8 / GREATEST_EXPANSION > source.len() {
+    if stored_bits as u64 / 8 / DEFLATE_EXPANSION > source.len() {
         return Err(truncated());
     }
-    let mut stored = HostBytes::zeroed((width * samples * bits).div_ceil(8) * height)?;
+    drop(decoder);
+    let header = Header::of_picture(dtype, [height, width, samples])?;
+    let image = Stored::decoded_whole(header, move |target| {
+        if bits >= 8 {
+            decode(&source, (height, width), target)?;
+            swap_with_big_endian(target, dtype);
+            return Ok(());
+        }
+        let row_len = (width * bits).div_ceil(8);
+        let mut packed = HostBytes::zeroed(row_len * height)?;
+        decode(&source, (height, width), &mut packed)?;
+        let rows = packed.chunks(row_len).zip(target.chunks_mut(width));
+        rows.for_each(|(packed, row)| unpack_bits(packed, bits, row, dtype));
+        Ok(())
+    });
+    Ok(Contents::single("PNG", image))
+}
 
-    let mut reader = decoder.read_info().map_err(decoding_error)?;
+fn decoder(source: &Source) -> png::Decoder<BufReader<Position<'_>>> {
+    let mut options = png::DecodeOptions::default();
+    options.set_ignore_text_chunk(true);
+    options.set_ignore_iccp_chunk(true);
+    let mut decoder = png::Decoder::new_with_options(source.stream(), options);
+    decoder.set_limits(png::Limits { bytes: usize::MAX });
+    decoder
+}
+
+fn decode(source: &Source, shape: (usize, usize), stored: &mut [u8]) -> Result<()> {
+    let mut reader = decoder(source).read_info().map_err(decoding_error)?;
     let info = reader.info();
     // The still image is an extra frame unless a frame's control chunk precedes it.
     if info.animation_control.is_some_and(|it| it.num_frames > 1 || info.frame_control.is_none()) {
         bail!(Format, "animated PNG files are not supported");
     }
-    let frame = reader.next_frame(&mut stored).map_err(decoding_error)?;
-    if (frame.height as usize, frame.width as usize) != (height, width) {
+    let frame = reader.next_frame(stored).map_err(decoding_error)?;
+    if (frame.height as usize, frame.width as usize) != shape {
         return Err(damaged("its frame and its header differ in size"));
     }
-    reader.finish().map_err(decoding_error)?;
-
-    let data = if bits < 8 {
-        let mut data = HostBytes::zeroed(height * width)?;
-        for (packed, row) in stored.chunks(frame.line_size).zip(data.chunks_mut(width)) {
-            unpack_bits(packed, bits, row, dtype);
-        }
-        data
-    } else {
-        swap_with_big_endian(&mut stored, dtype);
-        stored
-    };
-    let (axes, shape) = match samples {
-        1 => ("YX", vec![height, width]),
-        _ => ("YXS", vec![height, width, samples]),
-    };
-    Ok(Image { data, dtype, shape, axes: axes.into(), spacing: None, unit: None })
+    reader.finish().map_err(decoding_error)
 }
 
 pub(crate) fn write(file: &mut dyn Write, image: &Image) -> Result<()> {

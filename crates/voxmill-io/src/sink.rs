@@ -1,28 +1,50 @@
-//! Writing a file whole or not at all.
+//! Writing a file or a Zarr store whole or not at all.
 
+use crate::zarr::is_store;
 use std::fs::{self, File};
 use std::io::{BufWriter, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use tempfile::TempDir;
 use voxmill_base::{Result, bail};
 
+const HIDDEN: &str = ".voxmill-";
+
 /// Has `write` fill a temporary file beside `path`, which then takes that name.
-pub(crate) fn write_whole(
-    path: &Path,
-    write: impl FnOnce(&mut dyn Write) -> Result<()>,
-) -> Result<()> {
-    // A link is followed, so that its target is replaced and it stays a link.
-    let path = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
+pub fn write_whole(path: &Path, write: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
+    let path = resolved(path)?;
     let (Some(folder), false) = (path.parent(), path.is_dir()) else {
-        bail!(Io, "is a folder, not an image file");
+        bail!(Io, "a folder has this name");
     };
     // Created like any other file: `tempfile`'s own would be private to its owner.
-    let temporary = tempfile::Builder::new()
-        .prefix(".voxmill-")
-        .make_in(folder, |name| File::create_new(name))?;
+    let temporary =
+        tempfile::Builder::new().prefix(HIDDEN).make_in(folder, |name| File::create_new(name))?;
     let mut file = BufWriter::new(temporary.as_file());
     write(&mut file)?;
     file.flush()?;
     drop(file);
     temporary.persist(&path).map_err(|failure| failure.error)?;
     Ok(())
+}
+
+/// A link is followed, so that its target is replaced and it stays a link.
+pub(crate) fn resolved(path: &Path) -> Result<PathBuf> {
+    Ok(fs::canonicalize(path).or_else(|_| std::path::absolute(path))?)
+}
+
+/// A hidden folder within `folder`, which goes with all that is in it when it is dropped.
+pub fn staging_folder(folder: &Path) -> Result<TempDir> {
+    Ok(tempfile::Builder::new().prefix(HIDDEN).tempdir_in(folder)?)
+}
+
+/// Moves a file or a store out of a staging folder. Of folders, only a store is ever replaced.
+pub fn put_in_place(staged: &Path, target: &Path) -> Result<()> {
+    if !target.is_dir() {
+        return Ok(fs::rename(staged, target)?);
+    }
+    if !staged.is_dir() || !is_store(target) && target.read_dir()?.next().is_some() {
+        bail!(Io, "a folder has this name");
+    }
+    let replaced = staged.with_extension("replaced");
+    fs::rename(target, &replaced)?;
+    Ok(fs::rename(staged, target).inspect_err(|_| drop(fs::rename(&replaced, target)))?)
 }

@@ -4,12 +4,11 @@ use std::fmt::Display;
 use std::fs::{self, File};
 use std::io::{self, BufReader, Read, Seek, SeekFrom};
 use std::path::Path;
-use std::sync::Mutex;
-use voxmill_base::{Error, HostBytes, Result, bail, error, lock};
+use voxmill_base::{Error, ErrorKind, HostBytes, Result, bail, error, host_memory, readable_size};
 
 /// An open file that several threads can read at any position.
 pub(crate) struct Source {
-    file: Mutex<File>,
+    file: File,
     len: u64,
 }
 
@@ -24,7 +23,14 @@ impl Source {
             bail!(Io, "is not a regular file");
         }
         let file = File::open(path)?;
-        Ok(Self { len: file.metadata()?.len(), file: Mutex::new(file) })
+        Ok(Self { len: file.metadata()?.len(), file })
+    }
+
+    pub(crate) fn open_if_present(path: &Path) -> Result<Option<Self>> {
+        match Self::open(path) {
+            Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
+            other => other.map(Some),
+        }
     }
 
     pub(crate) fn len(&self) -> u64 {
@@ -40,9 +46,7 @@ impl Source {
     }
 
     pub(crate) fn read_into(&self, offset: u64, buffer: &mut [u8]) -> Result<()> {
-        let mut file = lock(&self.file);
-        file.seek(SeekFrom::Start(offset))?;
-        file.read_exact(buffer).map_err(read_error)
+        Position { source: self, offset }.read_exact(buffer).map_err(read_error)
     }
 
     pub(crate) fn read_range(&self, offset: u64, len: u64) -> Result<HostBytes> {
@@ -52,12 +56,50 @@ impl Source {
         Ok(bytes)
     }
 
-    /// A reader at the file's start. It shares the file's position, so it must be the only user.
-    pub(crate) fn stream(&self) -> Result<BufReader<File>> {
-        let mut file = lock(&self.file).try_clone()?;
-        file.rewind()?;
-        Ok(BufReader::new(file))
+    /// A reader at the file's start.
+    pub(crate) fn stream(&self) -> BufReader<Position<'_>> {
+        BufReader::new(Position { source: self, offset: 0 })
     }
+}
+
+/// A place in a file, which no other reader moves.
+pub(crate) struct Position<'a> {
+    source: &'a Source,
+    offset: u64,
+}
+
+impl Read for Position<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        #[cfg(unix)]
+        let len = std::os::unix::fs::FileExt::read_at(&self.source.file, buffer, self.offset)?;
+        #[cfg(windows)]
+        let len = std::os::windows::fs::FileExt::seek_read(&self.source.file, buffer, self.offset)?;
+        self.offset += len as u64;
+        Ok(len)
+    }
+}
+
+impl Seek for Position<'_> {
+    fn seek(&mut self, to: SeekFrom) -> io::Result<u64> {
+        let offset = match to {
+            SeekFrom::Start(offset) => Some(offset),
+            SeekFrom::Current(step) => self.offset.checked_add_signed(step),
+            SeekFrom::End(step) => self.source.len.checked_add_signed(step),
+        };
+        self.offset = offset.ok_or(io::ErrorKind::InvalidInput)?;
+        Ok(self.offset)
+    }
+}
+
+pub(crate) fn check_fits_memory(len: usize) -> Result<()> {
+    if let Some(memory) = host_memory().filter(|&memory| len as u64 > memory) {
+        let [len, memory] = [len as u64, memory].map(readable_size);
+        bail!(
+            OutOfMemory,
+            "it claims more pixels ({len}) than the memory holds ({memory}): choose a region"
+        );
+    }
+    Ok(())
 }
 
 pub(crate) fn truncated() -> Error {

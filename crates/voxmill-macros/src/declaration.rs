@@ -29,6 +29,8 @@ pub struct Parameter {
     pub as_stored: bool,
     pub takes_complex: bool,
     pub changes_result: bool,
+    /// A variant of `Measure`.
+    pub measure: &'static str,
 }
 
 impl Declaration {
@@ -79,6 +81,7 @@ impl Parameter {
             as_stored: false,
             takes_complex: false,
             changes_result: false,
+            measure: "Other",
         };
         for attribute in typed.attrs.iter().filter(|attribute| attribute.path().is_ident("param")) {
             attribute.parse_nested_meta(|option| {
@@ -89,6 +92,8 @@ impl Parameter {
                     word if word == "as_stored" => parameter.as_stored = true,
                     word if word == "complex" => parameter.takes_complex = true,
                     word if word == "changes_result" => parameter.changes_result = true,
+                    word if word == "length" => parameter.measure = "Length",
+                    word if word == "length_per_axis" => parameter.measure = "LengthPerAxis",
                     word => parameter.bounds = Some(word.clone()),
                 }
                 Ok(())

@@ -76,6 +76,7 @@ fn entry(declaration: &Declaration) -> TokenStream {
             (parameter.name.to_string(), &parameter.doc, owned(&parameter.declared));
         let bounds = parameter.bounds.clone().unwrap_or(format_ident!("Any"));
         let (on_host, as_stored) = (parameter.on_host, parameter.as_stored);
+        let measure = format_ident!("{}", parameter.measure);
         let takes_complex = parameter.takes_complex || parameter.is_out();
         let default = match &parameter.default {
             Some(literal) => quote!(Some(|| crate::registry::Value::from(#literal))),
@@ -92,6 +93,7 @@ fn entry(declaration: &Declaration) -> TokenStream {
             on_host: #on_host,
             as_stored: #as_stored,
             takes_complex: #takes_complex,
+            measure: crate::registry::Measure::#measure,
         })
     });
     quote! {

@@ -17,6 +17,7 @@ use proc_macro::TokenStream;
 /// - `#[param(host)]` marks a small array, such as a footprint, that the function gets on the native device.
 /// - `#[param(as_stored)]` marks an array that is not copied to a buffer first, so that the result can be a view of it.
 /// - `#[param(complex)]` marks an array, a number or a type that may be complex. Any other is refused.
+/// - `#[param(length)]` and `#[param(length_per_axis)]` mark what pipelines take as a length.
 /// - Where a parameter decides the result's form, the function returns an `Either` and marks it
 ///   `#[param(changes_result)]`. The builder then has no method for it, and `run = Type` says what
 ///   its `run` returns. The family's file adds a method that runs the other form.

@@ -1,25 +1,48 @@
 //! Reading and writing image files.
 
-use crate::error::unlocked;
+use crate::error::{raise, unlocked};
 use crate::host::{HostArray, filled};
+use crate::indexing::index_from;
 use numpy::PyArrayMethods;
 use pyo3::prelude::*;
 use std::path::PathBuf;
-use voxmill::io::{self, Scan};
+use voxmill::io::{self, ReadOptions, Scan};
 use voxmill_base::HostBytes;
 
 type Contents<'py> = (Bound<'py, PyAny>, String, Option<Vec<f64>>, Option<String>);
 
 #[pyfunction]
-pub fn read_file(py: Python<'_>, path: PathBuf) -> PyResult<Contents<'_>> {
-    let scan = unlocked(py, || io::read(path))?;
-    let (shape, axes) = (scan.shape().to_vec(), scan.axes().to_owned());
-    let (spacing, unit) = (scan.spacing().map(<[f64]>::to_vec), scan.unit().map(str::to_owned));
-    let data = filled(py, &shape, scan.dtype(), |bytes| {
-        bytes.copy_from_slice(&scan.into_bytes());
-        Ok(())
+pub fn read_file<'py>(
+    py: Python<'py>,
+    path: PathBuf,
+    series: Option<i64>,
+    level: i64,
+    region: Vec<Bound<'py, PyAny>>,
+    named: Vec<(String, Bound<'py, PyAny>)>,
+) -> PyResult<Contents<'py>> {
+    let (Ok(series), Ok(level)) = (series.map(usize::try_from).transpose(), usize::try_from(level))
+    else {
+        raise!(py, Index, "series and level are counted from 0");
+    };
+    let region: Vec<_> = region.iter().map(index_from).collect::<PyResult<_>>()?;
+    let mut options = series
+        .into_iter()
+        .fold(ReadOptions::new(), ReadOptions::series)
+        .level(level)
+        .region(&region);
+    for (axis, index) in named {
+        let Ok(letter) = axis.parse() else {
+            raise!(py, Value, "a region's axis is one letter, not {axis:?}")
+        };
+        options = options.along(letter, index_from(&index)?);
+    }
+    let image = unlocked(py, || {
+        let image = options.open(&path)?;
+        image.checked_size().map(|_| image).map_err(|error| error.in_file(&path))
     })?;
-    Ok((data, axes, spacing, unit))
+    let header = image.header().clone();
+    let fill = |bytes: &mut [u8]| image.read_into(bytes).map_err(|error| error.in_file(&path));
+    Ok((filled(py, &header.shape, header.dtype, fill)?, header.axes, header.spacing, header.unit))
 }
 
 #[pyfunction]
@@ -36,8 +59,7 @@ pub fn write_file(
     unlocked(data.py(), || {
         let axes = match (axes, shape.len()) {
             (Some(axes), _) => axes,
-            (None, 2) => "YX",
-            (None, 3) => "ZYX",
+            (None, count @ ..=3) => &"ZYX"[3 - count..],
             (None, count) => voxmill_base::bail!(Value, "give axes= for an image of {count} axes"),
         };
         let scan = Scan::from_bytes(HostBytes::copy_of(bytes)?, &shape, dtype, axes)

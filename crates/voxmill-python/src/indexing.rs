@@ -59,7 +59,7 @@ fn key_from(entry: &Bound<'_, PyAny>, device: &Device) -> PyResult<Key> {
     Ok((&HostArray::new(&listed)?.upload(device)?).into())
 }
 
-fn index_from(entry: &Bound<'_, PyAny>) -> PyResult<Index> {
+pub fn index_from(entry: &Bound<'_, PyAny>) -> PyResult<Index> {
     let py = entry.py();
     if entry.is_none() {
         return Ok(Index::NewAxis);

@@ -11,6 +11,7 @@ mod indexing;
 mod kernel;
 mod operation;
 mod operators;
+mod pipeline;
 mod storage;
 mod table;
 mod wavelets;
@@ -34,6 +35,7 @@ mod _native {
         formula::{PyFormula, parse_formula, run_formula, trace},
         kernel::{PyKernel, PyLocalMemory, PyProfile, PySampler},
         operation::{PyOperation, operations},
+        pipeline::PyPipeline,
         run_command,
         storage::PyTexture,
         wavelets::{PyTransform, filter_columns, wavelet_filters},

@@ -20,6 +20,7 @@ pub mod dtcwt;
 pub mod io;
 mod ops;
 mod per_axis;
+mod pipeline;
 mod table;
 
 // For voxmill's own front ends. These may change in any release.
@@ -36,6 +37,7 @@ pub mod thumbnail;
 
 pub use ops::*;
 pub use per_axis::PerAxis;
+pub use pipeline::{Pipeline, PipelineCall, PipelineResult, PipelineResults};
 pub use table::Table;
 pub use voxmill_base::{DType, Element, Error, ErrorKind, Result, Scalar};
 pub use voxmill_core::primitives::Mode;

@@ -1,19 +1,65 @@
 //! Tables of measurements.
 
-use crate::Column;
+use crate::{Column, Result};
 use std::fmt;
 use std::sync::Arc;
+use voxmill_base::bail;
 use voxmill_core::primitives::measure::Cells;
 
 /// Named columns of equal length, on the host.
 #[derive(Clone)]
 pub struct Table {
-    columns: Arc<[(String, Cells)]>,
+    columns: Arc<[(String, Arc<Cells>)]>,
 }
 
 impl Table {
     pub(crate) fn new(columns: impl IntoIterator<Item = (impl Into<String>, Cells)>) -> Self {
-        Self { columns: columns.into_iter().map(|(name, cells)| (name.into(), cells)).collect() }
+        Self {
+            columns: columns.into_iter().map(|(name, cells)| (name.into(), cells.into())).collect(),
+        }
+    }
+
+    /// The table with one more column at its end.
+    pub(crate) fn with_column(&self, name: &str, cells: Cells) -> Self {
+        Self {
+            columns: self.columns.iter().cloned().chain([(name.into(), cells.into())]).collect(),
+        }
+    }
+
+    /// The rows of several tables, one after another.
+    pub(crate) fn joined(tables: &[Self]) -> Result<Self> {
+        let [first, others @ ..] = tables else { bail!(Value, "there are no tables to join") };
+        if others.is_empty() {
+            return Ok(first.clone());
+        }
+        let names = |table: &Self| table.columns.iter().map(|it| it.0.clone()).collect::<Vec<_>>();
+        if others.iter().any(|other| names(other) != names(first)) {
+            bail!(Value, "the frames give tables with different columns");
+        }
+        let join = |name: String| {
+            let whole = |table| {
+                if let Some(Column::Int(values)) = Self::column(table, &name) {
+                    Some(values)
+                } else {
+                    None
+                }
+            };
+            let cells = match tables
+                .iter()
+                .map(whole)
+                .collect::<Option<Vec<_>>>()
+                .map(|parts| parts.concat())
+            {
+                Some(values) => Cells::ints(values.len(), |row| values[row]),
+                None => {
+                    let values: Vec<_> =
+                        tables.iter().flat_map(|table| table.reals(&name)).collect();
+                    Cells::reals(values.len(), |row| values[row])
+                }
+            };
+            Ok((name, cells?))
+        };
+        names(first).into_iter().map(join).collect::<Result<Vec<_>>>().map(Self::new)
     }
 
     /// The number of rows.

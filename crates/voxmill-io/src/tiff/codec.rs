@@ -3,14 +3,14 @@
 use super::decoder::{Flavour, strip_decoder};
 use super::directory::{Directory, DirectoryReader};
 use super::jpeg::Jpeg;
-use crate::image::product;
+use crate::boxes::product;
+use crate::decompress::{DEFLATE_EXPANSION, Stream, fill, undecodable};
 use crate::samples::{swap_bytes, unpack_bits, widen_halves};
-use crate::source::{damaged, too_large};
-use std::fmt::Display;
-use std::io::{self, Cursor, Read};
+use crate::source::too_large;
+use std::io::Cursor;
 use tiff::decoder::Limits;
 use tiff::tags::{ByteOrder, Tag};
-use voxmill_base::{DType, Error, HostBytes, Result, bail};
+use voxmill_base::{DType, HostBytes, Result, bail};
 
 const PHOTOMETRIC_YCBCR: u64 = 6;
 
@@ -52,7 +52,7 @@ impl Codec {
         match self {
             Self::None => 1,
             Self::PackBits => 64,
-            Self::Deflate => 1032,
+            Self::Deflate => DEFLATE_EXPANSION,
             Self::Lzw | Self::Jpeg => 1 << 13,
             Self::Fax4 | Self::Zstd => 1 << 16,
         }
@@ -71,6 +71,8 @@ pub(super) struct Encoding {
     bits: usize,
     predictor: u32,
     lowest_bit_first: bool,
+    /// For samples of 3, 5, 6 or 7 bytes.
+    lowest_byte_first: bool,
     flavour: Flavour,
     jpeg: Jpeg,
 }
@@ -111,6 +113,10 @@ impl Encoding {
         {
             bail!(Format, "subsampled YCbCr is supported only in interleaved JPEG");
         }
+        // tifffile packs these as it does any odd number of bits, and others follow the byte order.
+        let lowest_byte_first = matches!(bits, 24 | 40 | 48 | 56)
+            && reader.flavour.byte_order == ByteOrder::LittleEndian
+            && !reader.is_from_tifffile;
         let bits = bits as usize;
         Ok(Self {
             codec,
@@ -121,6 +127,7 @@ impl Encoding {
             bits,
             predictor: predictor as u32,
             lowest_bit_first,
+            lowest_byte_first,
             flavour: reader.flavour,
             jpeg: Jpeg { tables: reader.bytes(directory, Tag::JPEGTables)?, ycbcr },
         })
@@ -146,27 +153,25 @@ impl Encoding {
         }
     }
 
-    /// Fills `rows` from a chunk's bytes. They still need [`Self::expand_row`].
+    /// Fills `rows` from a chunk's bytes. Narrow samples still need [`Self::expand_row`].
     pub(super) fn decode(&self, mut stored: HostBytes, rows: &mut [u8]) -> Result<()> {
         if self.lowest_bit_first {
             stored.iter_mut().for_each(|byte| *byte = byte.reverse_bits());
         }
         let bytes_a_row = [self.row_len, 1, 8];
         match self.codec {
-            Codec::None => fill(&*stored, rows)?,
+            Codec::None => drop(fill(&*stored, rows)?),
             // The crate stops before the checksum, and so would pass damaged pixels.
-            Codec::Deflate => fill(flate2::bufread::ZlibDecoder::new(&*stored), rows)?,
-            Codec::Zstd => {
-                fill(
-                    ruzstd::decoding::StreamingDecoder::new(&*stored).map_err(undecodable)?,
-                    rows,
-                )?;
-            }
+            Codec::Deflate => drop(Stream::Zlib.decode(&stored, rows)?),
+            Codec::Zstd => drop(Stream::Zstd.decode(&stored, rows)?),
             Codec::Jpeg => self.jpeg.decode(&stored, self.width, self.samples, rows)?,
             Codec::Fax4 => self.decode_strip(self.codec, 1, [self.width, 1, 1], &stored, rows)?,
             Codec::Lzw | Codec::PackBits => {
                 self.decode_strip(self.codec, 1, bytes_a_row, &stored, rows)?;
             }
+        }
+        if self.lowest_byte_first {
+            rows.chunks_exact_mut(self.bits / 8).for_each(<[u8]>::reverse);
         }
         if self.predictor == 1 {
             self.make_native(rows);
@@ -200,11 +205,9 @@ impl Encoding {
         decoder.with_limits(Limits::unlimited()).read_chunk_bytes(0, rows).map_err(undecodable)
     }
 
-    /// Fills `elements` from the start of a decoded row.
+    /// Fills `elements` from a decoded row of narrower samples.
     pub(super) fn expand_row(&self, row: &[u8], elements: &mut [u8]) {
-        if self.stores_elements() {
-            elements.copy_from_slice(&row[..elements.len()]);
-        } else if self.dtype.is_float() {
+        if self.dtype.is_float() {
             widen_halves(row, elements);
         } else {
             unpack_bits(row, self.bits, elements, self.dtype);
@@ -217,13 +220,12 @@ fn element_type(sample_format: u64, bits: u64) -> Result<DType> {
         (1 | 4, 1) => DType::Bool,
         (1 | 4, 2..=8) => DType::U8,
         (1 | 4, 9..=16) => DType::U16,
-        // Writers disagree on the byte order of 24-bit samples.
-        (1 | 4, 17..=23 | 25..=32) => DType::U32,
-        (1 | 4, 64) => DType::U64,
-        (2, 8) => DType::I8,
-        (2, 16) => DType::I16,
-        (2, 32) => DType::I32,
-        (2, 64) => DType::I64,
+        (1 | 4, 17..=32) => DType::U32,
+        (1 | 4, 33..=64) => DType::U64,
+        (2, 2..=8) => DType::I8,
+        (2, 9..=16) => DType::I16,
+        (2, 17..=32) => DType::I32,
+        (2, 33..=64) => DType::I64,
         (3, 16 | 32) => DType::F32,
         (3, 64) => DType::F64,
         _ => {
@@ -237,17 +239,4 @@ fn element_type(sample_format: u64, bits: u64) -> Result<DType> {
             bail!(Format, "{bits}-bit {kind} samples are not supported")
         }
     })
-}
-
-/// Fills `rows` from a decompressor, and reads on so that it reaches its checksum.
-fn fill(mut decompressor: impl Read, rows: &mut [u8]) -> Result<()> {
-    // A last strip may be padded to the size of the others.
-    const LONGEST_PADDING: u64 = 1 << 24;
-    decompressor.read_exact(rows).map_err(undecodable)?;
-    io::copy(&mut decompressor.take(LONGEST_PADDING), &mut io::sink()).map_err(undecodable)?;
-    Ok(())
-}
-
-pub(super) fn undecodable(cause: impl Display) -> Error {
-    damaged(format!("its pixels cannot be decompressed ({cause})"))
 }

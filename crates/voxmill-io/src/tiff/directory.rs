@@ -26,8 +26,10 @@ impl Directory {
 
 pub(super) struct DirectoryReader<'a> {
     source: &'a Source,
-    decoder: InputDecoder<'static>,
+    decoder: InputDecoder<'a>,
     pub flavour: Flavour,
+    /// Known once the first directory has been read.
+    pub is_from_tifffile: bool,
     /// How many more entries and values may be read. Without a bound, directories that share
     /// their tables would cost time and memory quadratic in the file's size.
     budget: u64,
@@ -40,8 +42,14 @@ impl<'a> DirectoryReader<'a> {
             if magic[0] == b'I' { ByteOrder::LittleEndian } else { ByteOrder::BigEndian };
         let flavour = Flavour { byte_order, big: magic.contains(&43) };
         let any_page = [(Tag::ImageWidth, 1), (Tag::ImageLength, 1), (Tag::StripByteCounts, 1)];
-        let decoder = strip_decoder(flavour, &any_page, source.stream()?)?;
-        Ok(Self { source, decoder, flavour, budget: source.len().saturating_mul(8) })
+        let decoder = strip_decoder(flavour, &any_page, source.stream())?;
+        Ok(Self {
+            source,
+            decoder,
+            flavour,
+            is_from_tifffile: false,
+            budget: source.len().saturating_mul(8),
+        })
     }
 
     pub(super) fn first_offset(&mut self) -> Result<u64> {

@@ -4,6 +4,7 @@
 //! whole-image reader is not used: it drops planes and extra samples, refuses palettes and packed
 //! samples, and inverts MinIsWhite. So [`page`] describes the layout and [`pixels`] assembles it.
 
+mod catalogue;
 mod codec;
 mod decoder;
 mod directory;
@@ -16,91 +17,71 @@ mod write;
 
 pub(crate) use write::write;
 
-use crate::Image;
-use crate::source::{Source, damaged};
-use directory::{Directory, DirectoryReader};
-use metadata::{Order, Stack};
-use page::Page;
-use std::collections::HashSet;
-use tiff::tags::Tag;
-use voxmill_base::{Result, bail};
+use crate::source::Source;
+use crate::{Contents, Header, Series};
+use catalogue::{Catalogue, grouped};
+use directory::DirectoryReader;
+use metadata::Stack;
+use page::{Page, Plane};
+use std::sync::Arc;
+use voxmill_base::Result;
 
-/// MetaMorph's tag with one value for each plane that follows a file's only directory.
-const METAMORPH_PLANES: Tag = Tag::Unknown(33629);
+pub(crate) fn open(source: Source) -> Result<Contents> {
+    let source = Arc::new(source);
+    let mut reader = DirectoryReader::open(&source)?;
+    let Catalogue { entries, reduced } = Catalogue::read(&mut reader, &source)?;
+    let (format, stacks) = metadata::describe(&mut reader, &entries)?;
 
-pub(crate) fn read(source: &Source) -> Result<Image> {
-    let mut reader = DirectoryReader::open(source)?;
-    let (first, pages) = read_pages(&mut reader, source)?;
-    let Stack { axes, order, calibration } = metadata::describe(&mut reader, &first, &pages)?;
-    let data = match order {
-        Order::Pages(order) => {
-            pixels::read_pages(source, &order.iter().map(|&at| &pages[at]).collect::<Vec<_>>())?
-        }
-        Order::Contiguous(planes) => pixels::read_contiguous(source, &pages[0], planes)?,
-    };
-    let (axes, shape): (String, _) = axes.into_iter().unzip();
-    let (spacing, unit) = calibration.for_axes(&axes).unzip();
-    Ok(Image { data, dtype: pages[0].plane.dtype, shape, axes, spacing, unit: unit.flatten() })
+    // Smaller copies that are pages of their own belong to the image before them.
+    let mut starts: Vec<_> = stacks.iter().map(|it| it.entries[0].page.number).zip(0..).collect();
+    starts.sort_unstable();
+    let owner = |page: &Page| starts[starts.partition_point(|it| it.0 < page.number).max(1) - 1].1;
+    let mut copies = vec![Vec::new(); stacks.len()];
+    for pages in grouped(reduced.into_iter(), |page| (page.plane, owner(page))) {
+        copies[owner(&pages[0])].push(pages);
+    }
+    let series =
+        stacks.into_iter().zip(copies).map(|(stack, copies)| series(&source, stack, copies));
+    Ok(Contents { format, series: series.collect::<Result<_>>()? })
 }
 
-/// The pages that are not thumbnails, all alike and at least one, and the directory of the first.
-fn read_pages(reader: &mut DirectoryReader, source: &Source) -> Result<(Directory, Vec<Page>)> {
-    let mut directories = read_chain(reader)?;
-    // A file of thumbnails alone is one level cut from a pyramid.
-    if directories.iter().any(|&(_, _, thumbnail)| !thumbnail) {
-        directories.retain(|&(_, _, thumbnail)| !thumbnail);
-    }
-    let mut pages: Vec<Page> = Vec::new();
-    for (number, directory, _) in &directories {
-        let page = Page::read(reader, directory, *number, source)?;
-        if let Some(first) = pages.first().filter(|first| first.plane != page.plane) {
-            bail!(
-                Format,
-                "holds several images, which is not supported: page {} is {} and page {} is {}",
-                first.number + 1,
-                first.plane,
-                number + 1,
-                page.plane
-            );
-        }
-        refuse_hidden_images(reader, directory)?;
-        pages.push(page);
-    }
-    let (_, first, _) = directories.into_iter().next().ok_or_else(|| damaged("it has no page"))?;
-    Ok((first, pages))
-}
+fn series(source: &Arc<Source>, stack: Stack, mut copies: Vec<Vec<Arc<Page>>>) -> Result<Series> {
+    let Stack { name, axes, entries, calibration } = stack;
+    let plane = entries[0].page.plane;
+    let header = Header::new(plane.dtype, axes, &calibration)?;
+    let nested = entries.iter().flat_map(|entry| entry.reduced.iter().cloned());
+    copies.extend(grouped(nested, |page| (page.plane, 0)));
+    copies.sort_by_key(|pages| std::cmp::Reverse(pages[0].plane.width));
 
-/// Every top-level directory, with its number and whether it is a thumbnail.
-fn read_chain(reader: &mut DirectoryReader) -> Result<Vec<(usize, Directory, bool)>> {
-    let (mut chain, mut seen) = (Vec::new(), HashSet::new());
-    let mut offset = reader.first_offset()?;
-    while offset != 0 {
-        if !seen.insert(offset) {
-            return Err(damaged("its pages form a loop"));
-        }
-        let directory = reader.directory(offset)?;
-        offset = directory.next;
-        let thumbnail = is_thumbnail(reader, &directory)?;
-        chain.push((chain.len(), directory, thumbnail));
-    }
-    Ok(chain)
-}
-
-fn is_thumbnail(reader: &mut DirectoryReader, directory: &Directory) -> Result<bool> {
-    Ok(reader.number(directory, Tag::NewSubfileType)?.is_some_and(|flags| flags & 1 != 0)
-        || reader.number(directory, Tag::SubfileType)? == Some(2))
-}
-
-/// Fails if a directory leads to pixels that reading its own page would leave out.
-fn refuse_hidden_images(reader: &mut DirectoryReader, directory: &Directory) -> Result<()> {
-    if directory.count(METAMORPH_PLANES) > 1 {
-        bail!(Format, "MetaMorph STK stacks are not supported");
-    }
-    for offset in reader.numbers(directory, Tag::SubIfd)? {
-        let child = reader.directory(offset)?;
-        if !is_thumbnail(reader, &child)? {
-            bail!(Format, "holds several images (in sub-directories), which is not supported");
+    let planes = header.byte_count()? / plane.len()?;
+    let pages = entries.iter().map(|entry| entry.page.clone()).collect();
+    let mut levels = vec![pixels::stored(source, header.clone(), pages)?];
+    for pages in copies.into_iter().filter(|pages| pages.len() == planes) {
+        if let Some(header) = reduced_header(&header, plane, pages[0].plane) {
+            levels.push(pixels::stored(source, header, pages)?);
         }
     }
-    Ok(())
+    Ok(Series { name, levels })
+}
+
+/// `None` for a copy that differs in more than its resolution, such as a coloured thumbnail.
+fn reduced_header(full: &Header, plane: Plane, small: Plane) -> Option<Header> {
+    let is_copy = Plane { height: plane.height, width: plane.width, ..small } == plane;
+    if !is_copy || small.height > plane.height || small.width > plane.width {
+        return None;
+    }
+    let (mut header, spatial) = (full.clone(), full.spatial_axes());
+    let (places, _) = pixels::places_of_page_axes(&full.shape, plane.shape());
+    for (place, length) in places.into_iter().zip(small.shape()) {
+        let Some(axis) = place else { continue };
+        let (whole, letter) = (full.shape[axis], char::from(full.axes.as_bytes()[axis]));
+        // A whole factor leaves a remainder, which writers round up or down.
+        let ratio = whole as f64 / length as f64;
+        let is_whole = (whole as f64 / ratio.round() - length as f64).abs() < 1.0;
+        header.shape[axis] = length;
+        if let (Some(spacing), Some(index)) = (&mut header.spacing, spatial.find(letter)) {
+            spacing[index] *= if is_whole { ratio.round() } else { ratio };
+        }
+    }
+    Some(header)
 }

@@ -2,9 +2,8 @@
 
 use super::codec::{Codec, Encoding};
 use super::directory::{Directory, DirectoryReader};
-use crate::image::product;
+use crate::boxes::product;
 use crate::source::{Source, damaged, too_large};
-use std::fmt;
 use tiff::tags::Tag;
 use voxmill_base::{DType, Result, bail};
 
@@ -12,7 +11,7 @@ const IMAGE_DEPTH: Tag = Tag::Unknown(32997);
 const TILE_DEPTH: Tag = Tag::Unknown(32998);
 
 /// The shape and type of a page's pixels.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) struct Plane {
     pub depth: usize,
     pub height: usize,
@@ -32,6 +31,12 @@ impl Plane {
         axes
     }
 
+    /// The planes of samples, the depth, height and width, and the samples in a pixel.
+    pub(super) fn shape(&self) -> [usize; 5] {
+        let interleaved = self.interleaved();
+        [self.samples / interleaved, self.depth, self.height, self.width, interleaved]
+    }
+
     /// How many samples lie side by side in a pixel.
     pub(super) fn interleaved(&self) -> usize {
         if self.planar { 1 } else { self.samples }
@@ -41,13 +46,6 @@ impl Plane {
     pub(super) fn len(&self) -> Result<usize> {
         product(&[self.depth, self.height, self.width, self.samples, self.dtype.size()])
             .ok_or_else(too_large)
-    }
-}
-
-impl fmt::Display for Plane {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let lengths: Vec<String> = self.axes().iter().map(|axis| axis.1.to_string()).collect();
-        write!(f, "{} {}", lengths.join("x"), self.dtype)
     }
 }
 
@@ -64,13 +62,16 @@ pub(super) struct Chunk {
 pub(super) struct Page {
     /// The page's place among all the file's directories, from 0.
     pub number: usize,
-    pub directory_offset: u64,
+    /// Of its own directory and of the next.
+    pub directory_offsets: [u64; 2],
     pub plane: Plane,
     pub encoding: Encoding,
     /// A whole chunk's depth, height and width.
     pub chunk_shape: [usize; 3],
     /// Ordered by sample (if planar), then z, y and x.
     pub chunks: Vec<Chunk>,
+    /// Where the pixels start, if the file holds them just as memory does, byte order aside.
+    pub plain_offset: Option<u64>,
 }
 
 impl Page {
@@ -100,10 +101,18 @@ impl Page {
         let interleaved = if planar { 1 } else { samples };
         let encoding = Encoding::read(reader, directory, chunk_shape[2], interleaved)?;
         let plane = Plane { depth, height, width, samples, planar, dtype: encoding.dtype };
-        let directory_offset = directory.offset;
-        let mut page =
-            Self { number, directory_offset, plane, encoding, chunk_shape, chunks: vec![] };
+        let (directory_offsets, chunks) = ([directory.offset, directory.next], vec![]);
+        let mut page = Self {
+            number,
+            directory_offsets,
+            plane,
+            encoding,
+            chunk_shape,
+            chunks,
+            plain_offset: None,
+        };
         page.chunks = page.locate_chunks(reader, directory, tiled, source)?;
+        page.plain_offset = page.find_plain_offset();
         Ok(page)
     }
 
@@ -153,8 +162,7 @@ impl Page {
         chunks.collect()
     }
 
-    /// Where the pixels start, if the file holds them just as memory does, byte order aside.
-    pub(super) fn plain_offset(&self) -> Option<u64> {
+    fn find_plain_offset(&self) -> Option<u64> {
         let [chunk_depth, chunk_height, chunk_width] = self.chunk_shape;
         let stored = self.chunks.iter().fold(0u64, |sum, chunk| sum.saturating_add(chunk.len));
         let plain = self.encoding.is_plain()

@@ -1,122 +1,101 @@
-//! Assembling strips and tiles into one array.
+//! Reading a region of an image that is made of pages.
 
-use super::codec::undecodable;
-use super::page::{Chunk, Page, Plane};
-use crate::source::{Source, too_large, truncated};
+use super::page::{Chunk, Page};
+use crate::boxes::{Region, Strided, index_of, position_in, shape_of};
+use crate::decompress::guarded;
+use crate::source::{Source, truncated};
+use crate::{Header, Stored, chunks, raw};
 use rayon::prelude::*;
-use std::panic::{AssertUnwindSafe, catch_unwind};
-use voxmill_base::{HostBytes, Result, bail, threads};
+use std::sync::Arc;
+use voxmill_base::{HostBytes, Result, bail};
 
-/// The pixels of `pages`, which are all alike, one after another.
-pub(super) fn read_pages(source: &Source, pages: &[&Page]) -> Result<HostBytes> {
-    let page_len = pages[0].plane.len()?;
-    let mut data = HostBytes::zeroed(page_len.checked_mul(pages.len()).ok_or_else(too_large)?)?;
-    let mut bands = Vec::new();
-    for (page, pixels) in pages.iter().zip(data.chunks_mut(page_len)) {
-        match page.plain_offset() {
-            Some(offset) => read_plain(source, page, offset, pixels)?,
-            None => split_into_bands(page, pixels, &mut bands),
-        }
+/// The image whose planes are `pages`, which are alike. A single page may stand for all planes,
+/// which then follow its own.
+pub(super) fn stored(
+    source: &Arc<Source>,
+    header: Header,
+    pages: Vec<Arc<Page>>,
+) -> Result<Stored> {
+    let (source, plane) = (source.clone(), pages[0].plane);
+    let (places, outer) = places_of_page_axes(&header.shape, plane.shape());
+    let counts = header.shape[..outer].to_vec();
+    let (page_len, planes) = (plane.len()?, counts.iter().product());
+    if planes > pages.len() {
+        check_followers(&source, &pages[0], planes)?;
     }
-    if !bands.is_empty() {
-        threads::parallel(|| bands.into_par_iter().try_for_each(|band| band.read(source)))??;
-    }
-    Ok(data)
+    Ok(Stored::new(header, move |region, target| {
+        let within = places.map(|place| place.map_or(0..1, |axis| region[axis].clone()));
+        let len = Strided::dense(&shape_of(&within), plane.dtype.size()).len_from(0);
+        target.par_chunks_mut(len).enumerate().try_for_each(|(number, target)| {
+            let index = index_of(&position_in(&region[..outer], number), &counts);
+            match pages.get(index) {
+                Some(page) => read_page(&source, page, 0, &within, target),
+                None => read_page(&source, &pages[0], index * page_len, &within, target),
+            }
+        })
+    }))
 }
 
-/// The pixels of `page` and of the planes that follow it with no directory of their own.
-pub(super) fn read_contiguous(source: &Source, page: &Page, planes: usize) -> Result<HostBytes> {
-    let Some(offset) = page.plain_offset() else {
+/// Which of an image's axes each of a page's is, if it is longer than 1, and how many come before.
+pub(super) fn places_of_page_axes(
+    shape: &[usize],
+    page: [usize; 5],
+) -> ([Option<usize>; 5], usize) {
+    let (mut places, mut outer) = ([None; 5], shape.len());
+    for axis in (0..5).rev().filter(|&axis| page[axis] > 1) {
+        places[axis] = shape[..outer].iter().rposition(|&length| length > 1);
+        outer = places[axis].unwrap_or(0);
+    }
+    (places, outer)
+}
+
+fn check_followers(source: &Source, page: &Page, planes: usize) -> Result<()> {
+    let Some(offset) = page.plain_offset else {
         bail!(Format, "is incomplete: it describes {planes} planes but holds one");
     };
-    let len = page.plane.len()?.checked_mul(planes).ok_or_else(truncated)?;
-    source.check_range(offset, len as u64)?;
-    if (offset..offset + len as u64).contains(&page.directory_offset) {
+    let len = page.plane.len()?.checked_mul(planes).ok_or_else(truncated)? as u64;
+    source.check_range(offset, len)?;
+    if page.directory_offsets.iter().any(|directory| (offset..offset + len).contains(directory)) {
         bail!(Format, "is incomplete: it describes {planes} planes but holds fewer");
     }
-    let mut data = HostBytes::zeroed(len)?;
-    read_plain(source, page, offset, &mut data)?;
-    Ok(data)
-}
-
-fn read_plain(source: &Source, page: &Page, offset: u64, pixels: &mut [u8]) -> Result<()> {
-    source.read_into(offset, pixels)?;
-    page.encoding.make_native(pixels);
     Ok(())
 }
 
-/// Chunks that together fill one unbroken part of the result: a strip, a row of tiles, or a layer
-/// of tiles that span several slices.
-struct Band<'a> {
-    page: &'a Page,
-    chunks: &'a [Chunk],
-    /// The rows that the band has of each slice.
-    height: usize,
-    pixels: &'a mut [u8],
-}
-
-fn pixel_len(plane: &Plane) -> usize {
-    plane.interleaved() * plane.dtype.size()
-}
-
-fn split_into_bands<'a>(page: &'a Page, pixels: &'a mut [u8], bands: &mut Vec<Band<'a>>) {
-    let Plane { depth, height, width, .. } = page.plane;
-    let ([chunk_depth, chunk_height, _], [_, down, across]) = (page.chunk_shape, page.grid());
-    let row_len = width * pixel_len(&page.plane);
-    let slice_len = height * row_len;
-    let layers = pixels
-        .chunks_mut(depth * slice_len)
-        .flat_map(|volume| volume.chunks_mut(chunk_depth.min(depth) * slice_len));
-    for (chunks, pixels) in page.chunks.chunks(down * across).zip(layers) {
-        if pixels.len() > slice_len {
-            bands.push(Band { page, chunks, height, pixels });
-            continue;
-        }
-        let parts = pixels.chunks_mut(chunk_height.min(height) * row_len);
-        for (chunks, pixels) in chunks.chunks(across).zip(parts) {
-            bands.push(Band { page, chunks, height: pixels.len() / row_len, pixels });
-        }
+fn read_page(
+    source: &Source,
+    page: &Page,
+    skipped: usize,
+    region: &Region,
+    target: &mut [u8],
+) -> Result<()> {
+    let size = page.plane.dtype.size();
+    if let Some(offset) = page.plain_offset {
+        let (array, finish) = (Strided::dense(&page.plane.shape(), size), |piece: &mut [u8]| {
+            page.encoding.make_native(piece)
+        });
+        return raw::read(source, offset + skipped as u64, &array, region, target, &finish);
     }
-}
-
-impl Band<'_> {
-    fn read(self, source: &Source) -> Result<()> {
-        let Self { page, chunks, height, pixels } = self;
-        let (encoding, [_, chunk_height, chunk_width]) = (&page.encoding, page.chunk_shape);
-        let (width, pixel_len) = (page.plane.width, pixel_len(&page.plane));
-        if let [chunk] = chunks
-            && encoding.stores_elements()
-            && chunk_width == width
-            && (chunk.rows == height || chunk_height == height)
-            && chunk.rows * encoding.row_len == pixels.len()
-        {
-            return read_chunk(source, page, chunk, pixels);
+    let ([depth, height, width], [deep, down, across]) = (page.chunk_shape, page.grid());
+    let chunk = Strided::dense(&[1, depth, height, width, page.plane.interleaved()], size);
+    chunks::read(&chunk, &[], region, target, |place, elements| {
+        let stored = &page.chunks[index_of(place, &[0, deep, down, across, 1])];
+        let (encoding, row_len) = (&page.encoding, chunk.len_from(3));
+        if encoding.stores_elements() {
+            read_chunk(source, page, stored, &mut elements[..stored.rows * row_len])?;
+            return Ok(true);
         }
-        let (row_len, [.., across]) = (width * pixel_len, page.grid());
-        // Only a page's last strip has fewer rows, and a strip is alone in its band.
-        let mut decoded = HostBytes::zeroed(chunks[0].rows * encoding.row_len)?;
-        for (index, chunk) in chunks.iter().enumerate() {
-            read_chunk(source, page, chunk, &mut decoded)?;
-            let (top, left) = (index / across * chunk_height, index % across * chunk_width);
-            let columns = left * pixel_len..(left + chunk_width).min(width) * pixel_len;
-            let slices = decoded.chunks(chunk_height * encoding.row_len);
-            for (from, to) in slices.zip(pixels.chunks_mut(height * row_len)) {
-                let rows = to[top * row_len..].chunks_mut(row_len);
-                for (from, to) in from.chunks(encoding.row_len).zip(rows) {
-                    encoding.expand_row(from, &mut to[columns.clone()]);
-                }
-            }
-        }
-        Ok(())
-    }
+        let mut packed = HostBytes::zeroed(stored.rows * encoding.row_len)?;
+        read_chunk(source, page, stored, &mut packed)?;
+        let rows = packed.chunks(encoding.row_len).zip(elements.chunks_mut(row_len));
+        rows.for_each(|(packed, row)| encoding.expand_row(packed, row));
+        Ok(true)
+    })
 }
 
 fn read_chunk(source: &Source, page: &Page, chunk: &Chunk, rows: &mut [u8]) -> Result<()> {
     if page.encoding.is_plain() {
-        return read_plain(source, page, chunk.offset, rows);
+        return source.read_into(chunk.offset, rows).map(|()| page.encoding.make_native(rows));
     }
     let stored = source.read_range(chunk.offset, chunk.len)?;
-    // The codecs are other crates', and not all of them promise never to panic on damaged data.
-    catch_unwind(AssertUnwindSafe(|| page.encoding.decode(stored, rows)))
-        .unwrap_or_else(|_| Err(undecodable("the decoder gave up")))
+    guarded(|| page.encoding.decode(stored, rows))
 }

@@ -15,11 +15,22 @@ use voxmill_base::{DType, Result, bail, error};
 const CLASSIC_LIMIT: u64 = u32::MAX as u64;
 
 /// Writes a valid image with at least one pixel.
-pub(crate) fn write(file: &mut dyn Write, image: &Image, force_ome: bool) -> Result<()> {
-    write_within(file, image, force_ome, CLASSIC_LIMIT)
+pub(crate) fn write(
+    file: &mut dyn Write,
+    image: &Image,
+    name: &str,
+    force_ome: bool,
+) -> Result<()> {
+    write_within(file, image, name, force_ome, CLASSIC_LIMIT)
 }
 
-fn write_within(file: &mut dyn Write, image: &Image, force_ome: bool, limit: u64) -> Result<()> {
+fn write_within(
+    file: &mut dyn Write,
+    image: &Image,
+    name: &str,
+    force_ome: bool,
+    limit: u64,
+) -> Result<()> {
     let axes = &image.axes;
     if !axes.contains('Y') || !axes.contains('X') {
         bail!(Value, "TIFF needs the axes Y and X, but axes is {axes:?}");
@@ -46,7 +57,7 @@ fn write_within(file: &mut dyn Write, image: &Image, force_ome: bool, limit: u64
         image,
         description: match as_imagej {
             true => imagej::description(image),
-            false => ome::description(image, &outer, planar),
+            false => ome::description(image, name, &outer, planar),
         },
         resolution: resolution.filter(|_| as_imagej),
         planar: planar && image.extent('S') > 1,
@@ -106,10 +117,9 @@ mod tests {
     fn written_over_the_limit(dtype: DType, shape: [usize; 3]) -> Vec<u8> {
         let len = shape.iter().product::<usize>() * dtype.size();
         let data = HostBytes::copy_of(&(0..len).map(|at| at as u8).collect::<Vec<_>>()).unwrap();
-        let (axes, shape) = ("ZYX".into(), shape.to_vec());
-        let image = Image { data, dtype, shape, axes, spacing: None, unit: None };
+        let image = Image { header: crate::Header::plain(dtype, &shape).unwrap(), data };
         let mut file = tempfile::NamedTempFile::new().unwrap();
-        write_within(&mut file, &image, false, 1000).unwrap();
+        write_within(&mut file, &image, "", false, 1000).unwrap();
         assert_eq!(crate::read(file.path()).unwrap(), image);
         std::fs::read(file).unwrap()
     }

@@ -19,7 +19,7 @@ fn compressed(compression: Compression) -> Vec<u8> {
 
 fn specimens() -> Vec<Vec<u8>> {
     let mut stack = noise(DType::U16, "ZCYX", &[2, 2, 3, 5]);
-    (stack.spacing, stack.unit) = (Some(vec![2.0, 0.5, 0.5]), Some("um".into()));
+    (stack.header.spacing, stack.header.unit) = (Some(vec![2.0, 0.5, 0.5]), Some("um".into()));
     let tiled =
         RawPage::new(3, 3, &[&[7u8; 4][..]; 4]).tag(Tag::TileWidth, 2).tag(Tag::TileLength, 2);
     let volume = tiled.tag(Tag::Unknown(32997), 2).tag(Tag::Unknown(32998), 2);
@@ -59,7 +59,8 @@ fn changed_bytes_give_an_error_or_a_consistent_image() {
                 Ok(image) => image.validate().unwrap(),
                 Err(error) => {
                     let expected =
-                        matches!(error.kind(), ErrorKind::Format | ErrorKind::OutOfMemory);
+                        matches!(error.kind(), ErrorKind::Format | ErrorKind::OutOfMemory)
+                            || error.to_string().contains("several images");
                     assert!(expected && !error.to_string().contains("gave up"), "{error}");
                 }
             }
@@ -103,5 +104,5 @@ fn what_is_no_image_is_named() {
     assert_fails(voxmill_io::read(folder.path()), ErrorKind::Io, "is a folder");
     assert_fails(voxmill_io::read(&folder.path().join("a.tif")), ErrorKind::NotFound, "no such");
     assert_fails(read(b""), ErrorKind::Format, "empty");
-    assert_fails(read(b"II is a numeral"), ErrorKind::Format, "not a TIFF or PNG");
+    assert_fails(read(b"II is a numeral"), ErrorKind::Format, "not a TIFF, PNG");
 }

@@ -3,7 +3,7 @@
 use crate::raw_tiff::{RawPage, file};
 use crate::{assert_fails, read};
 use tiff::tags::Tag;
-use voxmill_base::ErrorKind::Format;
+use voxmill_base::ErrorKind::{Format, Value};
 
 #[track_caller]
 fn assert_reads(pages: &[RawPage], axes: &str, shape: &[usize], data: &[u8]) {
@@ -67,11 +67,20 @@ fn packed_rows_start_on_a_byte_and_follow_the_fill_order() {
 }
 
 #[test]
+fn packed_samples_may_be_signed_or_wider_than_32_bits() {
+    let page = RawPage::new(1, 2, &[&[0x7f, 0xf8, 0x01]]).tag(Tag::BitsPerSample, 12);
+    let signed = read(&file(&[page.tag(Tag::SampleFormat, 2)])).unwrap();
+    assert_eq!(signed.data.elements::<i16>(), [2047, -2047]);
+    let page = RawPage::new(1, 2, &[&[1, 2, 3, 4, 0x5f, 0, 0, 0, 9]]).tag(Tag::BitsPerSample, 36);
+    assert_eq!(read(&file(&[page])).unwrap().data.elements::<u64>(), [0x1020_3045, 0xf_0000_0009]);
+}
+
+#[test]
 fn only_thumbnails_may_differ_from_the_other_pages() {
     let (large, small) = (RawPage::new(1, 2, &[&[1, 2]]), RawPage::new(1, 1, &[&[9]]));
     let thumbnail = small.clone().tag(Tag::NewSubfileType, 1);
     assert_reads(&[thumbnail, large.clone(), large.clone()], "ZYX", &[2, 1, 2], &[1, 2, 1, 2]);
-    assert_fails(read(&file(&[large, small])), Format, "page 2 is 1x1 uint8");
+    assert_fails(read(&file(&[large, small])), Value, "1 (YX 1x1 uint8)");
 }
 
 #[test]
@@ -84,7 +93,7 @@ fn a_description_must_account_for_every_page() {
     for description in three {
         assert_reads(&numbered_pages(3, description), "ZYX", &[3, 1, 1], &[0, 1, 2]);
         assert_fails(read(&file(&numbered_pages(2, description))), Format, "incomplete");
-        assert_fails(read(&file(&numbered_pages(4, description))), Format, "several images");
+        assert_fails(read(&file(&numbered_pages(4, description))), Value, "several images");
     }
 }
 
@@ -123,6 +132,7 @@ fn unsupported_features_are_named() {
         (Tag::Compression, 34712, "JPEG 2000"),
         (Tag::Compression, 999, "compression 999"),
         (Tag::SampleFormat, 6, "complex"),
+        (Tag::Unknown(34412), 1, "LSM"),
         (Tag::Predictor, 3, "predictor 3"),
         (Tag::PhotometricInterpretation, 6, "subsampled"),
         (Tag::StripOffsets, 0, "sparse"),

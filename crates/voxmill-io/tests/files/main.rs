@@ -7,7 +7,7 @@ mod raw_tiff;
 mod writing;
 
 use voxmill_base::{DType, ErrorKind, HostBytes, Result};
-use voxmill_io::Image;
+use voxmill_io::{Header, Image};
 
 /// An uncalibrated image of seeded noise.
 fn noise(dtype: DType, axes: &str, shape: &[usize]) -> Image {
@@ -16,7 +16,16 @@ fn noise(dtype: DType, axes: &str, shape: &[usize]) -> Image {
     if dtype == DType::Bool {
         data.iter_mut().for_each(|byte| *byte &= 1);
     }
-    Image { data, dtype, shape: shape.to_vec(), axes: axes.into(), spacing: None, unit: None }
+    Image {
+        data,
+        header: Header {
+            dtype,
+            shape: shape.to_vec(),
+            axes: axes.into(),
+            spacing: None,
+            unit: None,
+        },
+    }
 }
 
 /// The bytes of `image` as a file called `name`.

@@ -3,7 +3,7 @@
 use crate::{assert_fails, noise, read, written};
 use std::fs;
 use voxmill_base::{DType, ErrorKind};
-use voxmill_io::{Image, write};
+use voxmill_io::{Header, Image, write};
 
 #[test]
 fn tiff_keeps_every_type_and_layout() {
@@ -24,11 +24,11 @@ fn tiff_keeps_spacing_of_any_magnitude() {
         let spacing: Vec<f64> = (0..3).map(|_| 10f64.powf(random.f64() * 24.0 - 12.0)).collect();
         let unit = random.choice([None, Some("um"), Some("inch"), Some("<\"\u{2113}\\u0041&=>")]);
         let (mut image, unit) = (noise(DType::U8, "ZYX", &[2, 2, 2]), unit.unwrap());
-        (image.spacing, image.unit) = (Some(spacing.clone()), unit.map(String::from));
+        (image.header.spacing, image.header.unit) = (Some(spacing.clone()), unit.map(String::from));
         for name in ["a.tif", "a.ome.tif"] {
             let back = read(&written(name, &image).unwrap()).unwrap();
             assert_eq!((back.unit.as_deref(), back.spacing.as_ref().unwrap().len()), (unit, 3));
-            for (found, wanted) in back.spacing.unwrap().iter().zip(&spacing) {
+            for (found, wanted) in back.header.spacing.unwrap().iter().zip(&spacing) {
                 assert!((found / wanted - 1.0).abs() < 1e-9, "{name}: {found} for {wanted}");
             }
         }
@@ -54,12 +54,13 @@ fn png_keeps_what_it_can_hold_and_refuses_the_rest() {
 
 #[test]
 fn fields_that_disagree_are_refused() {
-    let good = noise(DType::U8, "YX", &[2, 3]);
-    let with_axes = |axes: &str| Image { axes: axes.into(), ..good.clone() };
-    let with_spacing = |spacing: &[f64]| Image { spacing: Some(spacing.to_vec()), ..good.clone() };
-    for (image, words) in [
-        (Image { shape: vec![usize::MAX, 2], ..good.clone() }, "do not fill"),
-        (Image { dtype: DType::U16, ..good.clone() }, "do not fill"),
+    let image = noise(DType::U8, "YX", &[2, 3]);
+    let good = &image.header;
+    let with_axes = |axes: &str| Header { axes: axes.into(), ..good.clone() };
+    let with_spacing = |spacing: &[f64]| Header { spacing: Some(spacing.to_vec()), ..good.clone() };
+    for (header, words) in [
+        (Header { shape: vec![usize::MAX, 2], ..good.clone() }, "do not fill"),
+        (Header { dtype: DType::U16, ..good.clone() }, "do not fill"),
         (with_axes("XX"), "distinct letters"),
         (with_axes("yx"), "distinct letters"),
         (with_axes("ZYX"), "one letter for each"),
@@ -67,14 +68,14 @@ fn fields_that_disagree_are_refused() {
         (with_spacing(&[1.0]), "2 spatial axes"),
         (with_spacing(&[1.0, 0.0]), "positive"),
         (with_spacing(&[f64::NAN, 1.0]), "positive"),
-        (Image { unit: Some("um".into()), ..good.clone() }, "no spacing"),
-        (Image { unit: Some("a\nb".into()), ..with_spacing(&[1.0, 1.0]) }, "one line"),
-        (noise(DType::U8, "YX", &[0, 3]), "no pixels"),
+        (Header { unit: Some("um".into()), ..good.clone() }, "no spacing"),
+        (Header { unit: Some("a\nb".into()), ..with_spacing(&[1.0, 1.0]) }, "one line"),
     ] {
-        assert_fails(written("a.tif", &image), ErrorKind::Value, words);
+        assert_fails(written("a.tif", &Image { header, ..image.clone() }), ErrorKind::Value, words);
     }
-    assert_fails(written("a.jpg", &good), ErrorKind::Value, "must end in");
-    assert_fails(written("absent/a.tif", &good), ErrorKind::NotFound, "no such");
+    assert_fails(written("a.tif", &noise(DType::U8, "YX", &[0, 3])), ErrorKind::Value, "no pixels");
+    assert_fails(written("a.jpg", &image), ErrorKind::Value, "must end in");
+    assert_fails(written("absent/a.tif", &image), ErrorKind::NotFound, "no such");
 }
 
 #[test]

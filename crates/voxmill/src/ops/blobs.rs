@@ -35,10 +35,10 @@ pub fn blob_log(
     /// An image of 1 to 3 axes.
     image: &Array,
     /// The least sigma, in pixels.
-    #[param(default = 1.0, Positive)]
+    #[param(default = 1.0, Positive, length_per_axis)]
     min_sigma: PerAxis<f64>,
     /// The greatest sigma.
-    #[param(default = 50.0, Positive)]
+    #[param(default = 50.0, Positive, length_per_axis)]
     max_sigma: PerAxis<f64>,
     /// How many sigmas are tried.
     #[param(default = 10, Positive)]

@@ -21,7 +21,7 @@ pub fn canny(
     /// The image, of 1 to 3 axes.
     image: &Array,
     /// The Gaussian's standard deviation in pixels.
-    #[param(default = 1.0, NonNegative)]
+    #[param(default = 1.0, NonNegative, length_per_axis)]
     sigma: PerAxis<f64>,
     /// The gradient that continues an edge, in the data's units. By default a tenth of the data's range.
     #[param(Finite)]

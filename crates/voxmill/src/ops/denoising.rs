@@ -34,7 +34,7 @@ pub fn denoise_bilateral(
     #[param(Positive)]
     sigma_color: Option<f64>,
     /// The standard deviation of the weights by distance, in pixels.
-    #[param(default = 1, Positive)]
+    #[param(default = 1, Positive, length)]
     sigma_spatial: f64,
     /// The size of scikit-image's table of weights. It changes nothing here, where each weight is computed.
     #[param(default = 10000, Positive)]

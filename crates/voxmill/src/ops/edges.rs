@@ -97,7 +97,7 @@ macro_rules! gaussian_derivatives {
             $input: &Array,
             /// The Gaussian's standard deviation in pixels. As in SciPy, an axis with 0 counts the smoothed
             /// image itself as its derivative: leave it out of `axes` instead.
-            #[param(NonNegative)]
+            #[param(NonNegative, length_per_axis)]
             sigma: PerAxis<f64>,
             out: Out,
             /// How the image continues past its edges. A list has the mode for each axis's derivative.
@@ -163,10 +163,10 @@ pub fn difference_of_gaussians(
     /// The image.
     image: &Array,
     /// The narrow Gaussian's standard deviation in pixels.
-    #[param(NonNegative)]
+    #[param(NonNegative, length_per_axis)]
     low_sigma: PerAxis<f64>,
     /// The wide one's, by default 1.6 times as much.
-    #[param(NonNegative)]
+    #[param(NonNegative, length_per_axis)]
     high_sigma: Option<PerAxis<f64>>,
     /// How the image continues past its edges.
     #[param(keyword, default = "nearest")]

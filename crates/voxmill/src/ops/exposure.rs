@@ -23,7 +23,7 @@ pub fn unsharp_mask(
     /// The image.
     image: &Array,
     /// The blur's standard deviation in pixels.
-    #[param(default = 1.0, NonNegative)]
+    #[param(default = 1.0, NonNegative, length_per_axis)]
     radius: PerAxis<f64>,
     /// The factor on the difference.
     #[param(default = 1.0, Finite)]

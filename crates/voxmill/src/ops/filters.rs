@@ -20,7 +20,7 @@ pub fn gaussian_filter(
     /// The image.
     input: &Array,
     /// The Gaussian's standard deviation in pixels. An axis with 0 is left alone.
-    #[param(NonNegative)]
+    #[param(NonNegative, length_per_axis)]
     sigma: PerAxis<f64>,
     /// The order of the derivative, where 0 is plain smoothing.
     #[param(default = 0, NonNegative)]

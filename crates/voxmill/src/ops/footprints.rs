@@ -25,7 +25,7 @@ macro_rules! round {
         #[operation(reach = Pointwise)]
         pub fn $name(
             /// The distance in pixels. The result has `2 * radius + 1` pixels a side, rounded up.
-            #[param(NonNegative)]
+            #[param(NonNegative, length)]
             radius: f64,
             /// The result's type.
             #[param(default = "uint8")]
@@ -53,7 +53,7 @@ macro_rules! pointed {
         #[operation(reach = Pointwise)]
         pub fn $name(
             /// The number of steps. The result has `2 * radius + 1` pixels a side.
-            #[param(NonNegative)]
+            #[param(NonNegative, length)]
             radius: usize,
             /// The result's type.
             #[param(default = "uint8")]

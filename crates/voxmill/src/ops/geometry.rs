@@ -139,7 +139,7 @@ interpolating! {
     /// Types, ties and NaN are as for `affine_transform`. Order 0 keeps every label's id.
     fn shift(input;
         /// How far, in pixels. A positive shift is toward higher indices.
-        #[param(Finite)]
+        #[param(Finite, length_per_axis)]
         shift: PerAxis<f64>,
     ) ()
     reach = Window(|sampling| {

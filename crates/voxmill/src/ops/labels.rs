@@ -28,7 +28,7 @@ pub fn expand_labels(
     /// Integer labels or a mask, of 1 to 3 axes, with 0 for the background.
     label_image: &Array,
     /// How far labels grow.
-    #[param(default = 1.0, NonNegative)]
+    #[param(default = 1.0, NonNegative, length)]
     distance: f64,
     /// The size of a pixel. With it, the distance is in its unit.
     #[param(Positive)]
@@ -59,7 +59,7 @@ pub fn erode_labels(
     /// Integer labels or a mask, of 1 to 3 axes, with 0 for the background.
     label_image: &Array,
     /// How far labels shrink.
-    #[param(default = 1.0, NonNegative)]
+    #[param(default = 1.0, NonNegative, length)]
     distance: f64,
     /// The size of a pixel. With it, the distance is in its unit.
     #[param(Positive)]
@@ -81,7 +81,7 @@ pub fn smooth_labels(
     /// Integer labels or a mask, of 1 to 3 axes, with 0 for the background.
     label_image: &Array,
     /// The ball's radius.
-    #[param(default = 1.0, NonNegative)]
+    #[param(default = 1.0, NonNegative, length)]
     distance: f64,
     /// The size of a pixel. With it, the radius is in its unit.
     #[param(Positive)]

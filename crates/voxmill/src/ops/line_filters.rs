@@ -17,7 +17,7 @@ pub fn gaussian_filter1d(
     /// The image.
     input: &Array,
     /// The Gaussian's standard deviation in pixels.
-    #[param(NonNegative)]
+    #[param(NonNegative, length)]
     sigma: f64,
     /// The axis to filter.
     #[param(default = -1)]

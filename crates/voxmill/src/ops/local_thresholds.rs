@@ -54,7 +54,7 @@ pub fn threshold_local(
     #[param(default = "reflect")]
     mode: Mode,
     /// The Gaussian's standard deviation in pixels, by default `(block_size - 1) / 6`.
-    #[param(NonNegative)]
+    #[param(NonNegative, length_per_axis)]
     param: Option<PerAxis<f64>>,
     /// The value past the edges in the mode `constant`.
     #[param(default = 0.0)]

@@ -63,7 +63,7 @@ pub fn rolling_ball(
     /// An image of 1 to 3 axes, with a dark background.
     image: &Array,
     /// The ball's radius, in pixels and in the image's units at once.
-    #[param(default = 100, keyword, NonNegative)]
+    #[param(default = 100, keyword, NonNegative, length)]
     radius: f64,
     /// Another shape in place of the ball: its height at each pixel, and infinity outside it.
     #[param(host)]

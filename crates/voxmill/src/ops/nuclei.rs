@@ -53,7 +53,7 @@ pub fn segment_nuclei(
     /// An image of 1 to 3 axes with bright nuclei on a dark ground, and no NaN or infinity.
     image: &Array,
     /// A typical nucleus's diameter. Without it, it is estimated from the image.
-    #[param(Positive)]
+    #[param(Positive, length)]
     diameter: Option<f64>,
     /// The size of a pixel. With it, the diameter is in its unit and anisotropy is respected.
     #[param(keyword, Positive)]

@@ -26,7 +26,7 @@ pub fn peak_local_max(
     /// An image of 1 to 3 axes.
     image: &Array,
     /// The least distance between peaks in pixels, and how far the default neighbourhood reaches.
-    #[param(default = 1, NonNegative)]
+    #[param(default = 1, NonNegative, length)]
     min_distance: usize,
     /// The value that a peak must exceed, by default the image's least.
     threshold_abs: Option<Scalar>,

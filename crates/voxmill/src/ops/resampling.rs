@@ -66,7 +66,7 @@ pub fn resample_isotropic(
     #[param(Positive)]
     spacing: Option<PerAxis<f64>>,
     /// The side of the new voxels in the same unit, by default the least of `spacing`.
-    #[param(keyword, Positive)]
+    #[param(keyword, Positive, length)]
     voxel_size: Option<f64>,
     /// 0 takes the nearest voxel, as labels need. 1 interpolates linearly, and 3 with a cubic spline.
     #[param(default = 1)]

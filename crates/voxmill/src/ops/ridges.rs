@@ -22,7 +22,7 @@ pub fn frangi(
     /// The image, of 1 to 3 axes.
     image: &Array,
     /// The scales, as standard deviations in pixels.
-    #[param(default = [1, 3, 5, 7, 9], Positive)]
+    #[param(default = [1, 3, 5, 7, 9], Positive, length)]
     sigmas: PerAxis<f64>,
     /// In 3D, how round a ridge's section must be. More rejects plates more firmly.
     #[param(keyword, default = 0.5, Positive)]
@@ -75,7 +75,7 @@ pub fn sato(
     /// The image, of 1 to 3 axes.
     image: &Array,
     /// The scales, as standard deviations in pixels.
-    #[param(default = [1, 3, 5, 7, 9], Positive)]
+    #[param(default = [1, 3, 5, 7, 9], Positive, length)]
     sigmas: PerAxis<f64>,
     /// Whether to find dark ridges, or else bright ones.
     #[param(default = true)]

@@ -43,10 +43,10 @@ pub fn voronoi_otsu(
     /// An image of 1 to 3 axes, with no NaN or infinity.
     image: &Array,
     /// Smoothing for the seeds. A larger value merges nearby spots.
-    #[param(default = 2.0, NonNegative)]
+    #[param(default = 2.0, NonNegative, length)]
     spot_sigma: f64,
     /// Smoothing for the mask. A larger value gives rounder outlines.
-    #[param(default = 2.0, NonNegative)]
+    #[param(default = 2.0, NonNegative, length)]
     outline_sigma: f64,
     /// The size of a pixel. With it, the sigmas are in its unit and distances are physical.
     #[param(keyword, Positive)]

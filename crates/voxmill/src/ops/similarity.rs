@@ -121,7 +121,7 @@ pub fn structural_similarity(
     #[param(default = 0.03, NonNegative)]
     K2: f64,
     /// The Gaussian's standard deviation in pixels.
-    #[param(default = 1.5, Positive)]
+    #[param(default = 1.5, Positive, length)]
     sigma: f64,
 ) -> Result<Either<f64, Vec<Either<f64, Array>>>> {
     ensure_shape("im2", Some(im2), im1)?;

@@ -45,7 +45,7 @@ pub fn hessian_matrix(
     /// The image, of 1 to 3 axes.
     image: &Array,
     /// The Gaussian's standard deviation in pixels.
-    #[param(default = 1, NonNegative)]
+    #[param(default = 1, NonNegative, length_per_axis)]
     sigma: PerAxis<f64>,
     /// How the image continues past its edges.
     #[param(default = "constant")]
@@ -95,7 +95,7 @@ pub fn structure_tensor(
     /// The image, of 1 to 3 axes.
     image: &Array,
     /// The Gaussian's standard deviation in pixels.
-    #[param(default = 1, NonNegative)]
+    #[param(default = 1, NonNegative, length_per_axis)]
     sigma: PerAxis<f64>,
     /// How the image continues past its edges.
     #[param(default = "constant")]

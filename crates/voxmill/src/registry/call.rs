@@ -1,7 +1,7 @@
 //! One call of an operation: what every front end does before and after its body.
 
 use super::{Convert, Kind, Operation, Reach, Value};
-use crate::{Array, DType, Device, Error, Expr, Result, Scalar, Storage};
+use crate::{Array, DType, Device, Expr, Result, Scalar, Storage};
 use std::iter::repeat;
 use voxmill_base::{bail, error};
 
@@ -104,18 +104,7 @@ impl Call {
             let name = parameter.name;
             let value = given.or_else(|| parameter.default.map(|default| default()));
             let value = value.ok_or_else(|| error!(Type, "{name} is missing"))?;
-            if !parameter.takes_complex
-                && let Some(found) = value.complex_content()
-            {
-                bail!(Type, "{name} is {found}, and must be real");
-            }
-            match parameter.kind.check(&value, parameter.bounds) {
-                Ok(()) => Ok(value),
-                Err(kind) => Err(Error::new(
-                    kind,
-                    format!("{name} is {value}, and must be {}", parameter.allowed()),
-                )),
-            }
+            parameter.check(&value).map(|()| value)
         };
         self.operation.parameters.iter().zip(self.arguments).map(check).collect()
     }

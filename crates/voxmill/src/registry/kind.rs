@@ -115,6 +115,17 @@ impl Kind {
         }
     }
 
+    /// The names that the value, or a part of it, may be.
+    pub(crate) fn words<'a>(self) -> Vec<&'a str> {
+        match self {
+            Self::Choice(names) => names.to_vec(),
+            Self::DType => DType::real_and_complex().map(DType::name).collect(),
+            Self::Optional(inner) | Self::List(inner) | Self::Pair(inner) => inner.words(),
+            Self::Either(first, second) => [first.words(), second.words()].concat(),
+            _ => Vec::new(),
+        }
+    }
+
     /// Whether a front end should read the value as an array.
     pub fn takes_array(self) -> bool {
         matches!(self, Self::Array | Self::Out | Self::Optional(Self::Array)) || self.is_operand()

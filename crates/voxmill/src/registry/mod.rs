@@ -4,14 +4,17 @@
 mod call;
 mod convert;
 mod kind;
+mod suggestion;
 mod value;
 
 pub use call::Call;
 pub(crate) use convert::{Convert, Either, Out, choices};
 pub use kind::{Bounds, Kind};
+pub use suggestion::suggestion;
 pub use value::Value;
 
-use crate::Result;
+use crate::{Error, Result};
+use voxmill_base::bail;
 
 /// An operation's declaration.
 #[derive(Debug)]
@@ -42,6 +45,17 @@ pub struct Parameter {
     pub as_stored: bool,
     /// Whether its arrays, numbers or type may be complex.
     pub takes_complex: bool,
+    pub measure: Measure,
+}
+
+/// Whether a parameter is a length, which pipelines take in x-pixels or with a unit.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Measure {
+    Other,
+    /// In the unit of the operation's `spacing` if it has one, and otherwise in pixels.
+    Length,
+    /// In pixels, with one for each axis that the operation works along.
+    LengthPerAxis,
 }
 
 /// How far a pixel's result looks.
@@ -82,6 +96,19 @@ impl Operation {
 }
 
 impl Parameter {
+    /// Refuses a value that the parameter does not take.
+    pub(crate) fn check(&self, value: &Value) -> Result<()> {
+        let name = self.name;
+        if !self.takes_complex
+            && let Some(found) = value.complex_content()
+        {
+            bail!(Type, "{name} is {found}, and must be real");
+        }
+        let refusal =
+            |kind| Error::new(kind, format!("{name} is {value}, and must be {}", self.allowed()));
+        self.kind.check(value, self.bounds).map_err(refusal)
+    }
+
     /// What the parameter takes, in words.
     pub fn allowed(&self) -> String {
         let words = self.kind.describe(self.bounds);

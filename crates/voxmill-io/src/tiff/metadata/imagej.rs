@@ -1,12 +1,13 @@
 //! ImageJ's description: lines of `key=value`.
 
 use super::resolution::Resolution;
-use super::{Order, Stack, UNKNOWN, stacked};
+use super::{Stack, stacked, too_few_pages};
 use crate::Image;
+use crate::boxes::product;
 use crate::calibration::{Calibration, Length, canonical_unit};
-use crate::image::product;
+use crate::image::UNKNOWN;
 use crate::source::{damaged, too_large};
-use crate::tiff::page::Page;
+use crate::tiff::catalogue::Entry;
 use std::collections::HashMap;
 use voxmill_base::Result;
 
@@ -19,16 +20,21 @@ pub(super) fn describes(text: &str) -> bool {
     text.starts_with("ImageJ=") || text.starts_with("SCIFIO=")
 }
 
-pub(super) fn read(text: &str, resolution: &Resolution, pages: &[Page]) -> Result<Stack> {
+pub(super) fn read<'a>(
+    text: &str,
+    resolution: &Resolution,
+    pages: &[&'a Entry],
+) -> Result<Stack<'a>> {
     let pairs = text.lines().filter_map(|line| line.split_once('='));
     let fields: Fields = pairs.map(|(key, value)| (key.trim(), value.trim())).collect();
     let outer = outer_axes(&fields, pages)?;
     let planes = plane_count(&outer)?;
-    Ok(Stack {
-        axes: stacked(outer, pages),
-        order: Order::sequential(planes, pages)?,
-        calibration: calibration(&fields, resolution),
-    })
+    let entries = match pages {
+        [only] => vec![*only],
+        _ => pages.get(..planes).ok_or_else(|| too_few_pages(planes, pages.len()))?.to_vec(),
+    };
+    let (axes, calibration) = (stacked(outer, pages[0]), calibration(&fields, resolution));
+    Ok(Stack { name: None, axes, entries, calibration })
 }
 
 fn plane_count(axes: &[(char, usize)]) -> Result<usize> {
@@ -36,7 +42,7 @@ fn plane_count(axes: &[(char, usize)]) -> Result<usize> {
 }
 
 /// The axes that the planes run along, the slowest first.
-fn outer_axes(fields: &Fields, pages: &[Page]) -> Result<Vec<(char, usize)>> {
+fn outer_axes(fields: &Fields, pages: &[&Entry]) -> Result<Vec<(char, usize)>> {
     let count = |key| match fields.get(key).map(|value| value.parse::<usize>()) {
         None => Ok(1),
         Some(Ok(count @ 1..)) => Ok(count),
@@ -49,7 +55,7 @@ fn outer_axes(fields: &Fields, pages: &[Page]) -> Result<Vec<(char, usize)>> {
         return Ok(vec![(UNKNOWN, if images > 1 { images } else { pages.len() })]);
     }
     // Some writers count a pixel's samples as channels.
-    let (plane, channels) = (pages[0].plane, axes[0].1);
+    let (plane, channels) = (pages[0].page.plane, axes[0].1);
     let planes_without_channels = planes / channels;
     let samples_are_channels = channels == plane.samples
         && (planes_without_channels == images

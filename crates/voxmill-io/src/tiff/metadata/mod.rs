@@ -1,106 +1,75 @@
-//! What a file's pages mean: their axes, their order and the voxel size.
+//! What a file's pages mean: their series, axes and order, and the voxel size.
 
 pub(super) mod imagej;
 pub(super) mod ome;
 mod resolution;
 mod shaped;
 
-use super::directory::{Directory, DirectoryReader};
-use super::page::Page;
+use super::catalogue::{Entry, grouped};
+use super::directory::DirectoryReader;
 use crate::calibration::Calibration;
+use crate::image::{Axes, UNKNOWN};
 use resolution::Resolution;
-use voxmill_base::{Error, Result, bail, error};
-
-/// Stands for the letter of an axis whose meaning the file does not give.
-const UNKNOWN: char = '?';
-
-/// Where an image's planes are.
-pub(super) enum Order {
-    /// In these pages.
-    Pages(Vec<usize>),
-    /// This many, starting at the only page's pixels.
-    Contiguous(usize),
-}
-
-impl Order {
-    /// The order of `planes` planes that are stored one after another.
-    fn sequential(planes: usize, pages: &[Page]) -> Result<Self> {
-        match pages.len() {
-            count if count == planes => Ok(Self::Pages((0..count).collect())),
-            1 if planes > 1 => Ok(Self::Contiguous(planes)),
-            count => Err(count_mismatch(planes, count)),
-        }
-    }
-}
+use std::collections::HashSet;
+use voxmill_base::{Error, Result, error};
 
 /// An image made of a file's pages.
-pub(super) struct Stack {
-    /// Each axis's letter and length.
-    pub axes: Vec<(char, usize)>,
-    pub order: Order,
+pub(super) struct Stack<'a> {
+    pub name: Option<String>,
+    pub axes: Axes,
+    /// A page for each plane, or one whose pixels all the planes follow.
+    pub entries: Vec<&'a Entry>,
     pub calibration: Calibration,
 }
 
-/// Interprets `pages`, which are alike and not empty, by the first one's directory.
-pub(super) fn describe(
+/// The kind of TIFF and its images, which between them have every page.
+pub(super) fn describe<'a>(
     reader: &mut DirectoryReader,
-    directory: &Directory,
-    pages: &[Page],
-) -> Result<Stack> {
-    let texts = reader.descriptions(directory)?;
-    let resolution = Resolution::read(reader, directory)?;
-    let mut stack = if let Some(xml) = texts.iter().find(|text| ome::describes(text)) {
-        ome::read(xml, pages)?
-    } else if let Some(text) = texts.iter().find(|text| imagej::describes(text)) {
-        imagej::read(text, &resolution, pages)?
-    } else {
-        let described = texts.iter().find_map(|text| shaped::read(text, pages).transpose());
-        let (axes, order) = match described {
-            Some(described) => described?,
-            None => {
-                (stacked([(UNKNOWN, pages.len())], pages), Order::sequential(pages.len(), pages)?)
-            }
-        };
-        Stack { axes, order, calibration: resolution.calibration() }
+    entries: &'a [Entry],
+) -> Result<(&'static str, Vec<Stack<'a>>)> {
+    let texts = reader.descriptions(&entries[0].directory)?;
+    let (format, mut stacks) = match texts.iter().find(|text| ome::describes(text)) {
+        Some(xml) => ("OME-TIFF", ome::read(xml, entries)?),
+        None if texts.iter().any(|text| imagej::describes(text)) => ("ImageJ TIFF", vec![]),
+        None => ("TIFF", vec![]),
     };
-    name_unknown_axes(&mut stack.axes)?;
-    Ok(stack)
+    let numbers = stacks.iter().flat_map(|stack| &stack.entries).map(|entry| entry.page.number);
+    let (taken, described): (HashSet<_>, _) = (numbers.collect(), stacks.len());
+    let others = entries.iter().filter(|entry| !taken.contains(&entry.page.number));
+    for group in grouped(others, |entry| (entry.page.plane, entry.is_nested.into())) {
+        let mut rest = &group[..];
+        while !rest.is_empty() {
+            let stack = first_stack(reader, rest)?;
+            rest = &rest[stack.entries.len()..];
+            stacks.push(stack);
+        }
+    }
+    stacks[described..].sort_by_key(|stack| stack.entries[0].page.number);
+    Ok((format, stacks))
+}
+
+/// The image that some pages of one shape start with.
+fn first_stack<'a>(reader: &mut DirectoryReader, pages: &[&'a Entry]) -> Result<Stack<'a>> {
+    let texts = reader.descriptions(&pages[0].directory)?;
+    let resolution = Resolution::read(reader, &pages[0].directory)?;
+    if let Some(text) = texts.iter().find(|text| imagej::describes(text)) {
+        return imagej::read(text, &resolution, pages);
+    }
+    let calibration = resolution.calibration();
+    match texts.iter().find_map(|text| shaped::read(text, pages).transpose()) {
+        Some(stack) => Ok(Stack { calibration, ..stack? }),
+        None => {
+            let axes = stacked([(UNKNOWN, pages.len())], pages[0]);
+            Ok(Stack { name: None, axes, entries: pages.to_vec(), calibration })
+        }
+    }
 }
 
 /// The `outer` axes that are longer than 1, and then those of a page.
-fn stacked(outer: impl IntoIterator<Item = (char, usize)>, pages: &[Page]) -> Vec<(char, usize)> {
-    outer.into_iter().filter(|&(_, length)| length > 1).chain(pages[0].plane.axes()).collect()
+fn stacked(outer: impl IntoIterator<Item = (char, usize)>, page: &Entry) -> Axes {
+    outer.into_iter().filter(|&(_, length)| length > 1).chain(page.page.plane.axes()).collect()
 }
 
-/// Gives unknown axes the free letters among Z, T and C, preferred in that order.
-fn name_unknown_axes(axes: &mut [(char, usize)]) -> Result<()> {
-    // Of two axes with one letter, such as a stack of volumes has, the inner keeps it.
-    let mut taken = String::new();
-    for (axis, _) in axes.iter_mut().rev() {
-        if taken.contains(*axis) {
-            *axis = UNKNOWN;
-        } else {
-            taken.push(*axis);
-        }
-    }
-    let unknown = axes.iter().filter(|axis| axis.0 == UNKNOWN).count();
-    let chosen: String =
-        "ZTC".chars().filter(|&axis| !taken.contains(axis)).take(unknown).collect();
-    if chosen.len() < unknown {
-        bail!(Format, "has {} axes, more than time, z, channel, y, x and samples", axes.len());
-    }
-    let letters = "TZC".chars().filter(|&axis| chosen.contains(axis));
-    for (axis, letter) in axes.iter_mut().filter(|axis| axis.0 == UNKNOWN).zip(letters) {
-        axis.0 = letter;
-    }
-    Ok(())
-}
-
-fn count_mismatch(planes: usize, pages: usize) -> Error {
-    let problem = if planes < pages {
-        "holds several images, which is not supported"
-    } else {
-        "is incomplete"
-    };
-    error!(Format, "{problem}: it describes {planes} planes but has {pages} pages")
+fn too_few_pages(planes: usize, pages: usize) -> Error {
+    error!(Format, "is incomplete: it describes {planes} planes but has {pages} pages")
 }

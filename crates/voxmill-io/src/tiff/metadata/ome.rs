@@ -1,11 +1,12 @@
-//! OME-XML, for files that hold one whole image.
+//! OME-XML, for files that hold all of their images.
 
-use super::{Order, Stack, count_mismatch, stacked};
+use super::{Stack, stacked, too_few_pages};
 use crate::Image;
+use crate::boxes::product;
 use crate::calibration::{Calibration, Length, canonical_unit};
-use crate::image::product;
+use crate::formats::needs_converting;
 use crate::source::{damaged, too_large};
-use crate::tiff::page::Page;
+use crate::tiff::catalogue::Entry;
 use quick_xml::events::{BytesStart, Event};
 use quick_xml::{Reader, XmlVersion};
 use std::collections::{HashMap, HashSet};
@@ -20,12 +21,24 @@ pub(super) fn describes(text: &str) -> bool {
         && ["<OME ", "<OME>", "<OME\n", ":OME "].iter().any(|start| text.contains(start))
 }
 
-pub(super) fn read(xml: &str, pages: &[Page]) -> Result<Stack> {
-    let (pixels, runs) = parse(xml)?;
-    let plane = pages[0].plane;
-    if (pixels.size('Y')?, pixels.size('X')?, 1) != (plane.height, plane.width, plane.depth) {
-        return Err(damaged("its OME metadata and its pages differ in size"));
-    }
+/// One `Image` element.
+struct Described {
+    name: Option<String>,
+    pixels: Attributes,
+    /// Its `TiffData` elements.
+    runs: Vec<Attributes>,
+}
+
+pub(super) fn read<'a>(xml: &str, pages: &'a [Entry]) -> Result<Vec<Stack<'a>>> {
+    let mut used = HashSet::new();
+    parse(xml)?.into_iter().map(|image| stack(image, pages, &mut used)).collect()
+}
+
+fn stack<'a>(image: Described, pages: &'a [Entry], used: &mut HashSet<usize>) -> Result<Stack<'a>> {
+    let Described { name, pixels, runs } = image;
+    // With no runs, the images follow each other.
+    let first = runs.first().map_or(Ok(used.len()), |run| first_page(run, pages))?;
+    let plane = pages.get(first).ok_or_else(|| too_few_pages(first + 1, pages.len()))?.page.plane;
     let outer = match pixels.get("DimensionOrder").and_then(|order| order.strip_prefix("XY")) {
         Some(order @ ("ZCT" | "ZTC" | "CZT" | "CTZ" | "TZC" | "TCZ")) => order.chars().rev(),
         _ => return Err(invalid("no dimension order")),
@@ -35,25 +48,47 @@ pub(super) fn read(xml: &str, pages: &[Page]) -> Result<Stack> {
     let outer = outer.map(|axis| Ok((axis, pixels.size(axis)?.div_ceil(samples(axis)))));
     let outer: Vec<_> = outer.collect::<Result<_>>()?;
     let planes = product(&[outer[0].1, outer[1].1, outer[2].1]).ok_or_else(too_large)?;
-    if planes != pages.len() {
-        return Err(count_mismatch(planes, pages.len()));
+    if planes > pages.len() - used.len() {
+        return Err(too_few_pages(planes, pages.len() - used.len()));
     }
     let order = match runs[..] {
-        [] => Order::sequential(planes, pages)?,
-        _ => Order::Pages(page_order(&runs, &outer, pages)?),
+        [] => (first..first + planes).collect(),
+        _ => page_order(&runs, &outer, planes, pages)?,
     };
+    if !order.iter().all(|&page| page < pages.len() && used.insert(page)) {
+        return Err(misplaced());
+    }
+    let entries: Vec<_> = order.into_iter().map(|page| &pages[page]).collect();
+    if (pixels.size('Y')?, pixels.size('X')?, 1) != (plane.height, plane.width, plane.depth)
+        || entries.iter().any(|entry| entry.page.plane != plane)
+    {
+        return Err(damaged("its OME metadata and its pages differ in size"));
+    }
     let size = |axis| {
         let unit = pixels.get(&format!("PhysicalSize{axis}Unit")).unwrap_or(MICROMETRE);
         Length::new(pixels.get(&format!("PhysicalSize{axis}"))?.trim().parse().ok()?, unit)
     };
     let calibration = Calibration { z: size('Z'), y: size('Y'), x: size('X') };
-    Ok(Stack { axes: stacked(outer, pages), order, calibration })
+    Ok(Stack { name, axes: stacked(outer, entries[0]), entries, calibration })
+}
+
+fn misplaced() -> Error {
+    invalid("its planes do not match the pages one to one")
+}
+
+fn first_page(run: &Attributes, pages: &[Entry]) -> Result<usize> {
+    let number = run.number("IFD")?.unwrap_or(0);
+    pages.binary_search_by_key(&number, |entry| entry.page.number).map_err(|_| misplaced())
 }
 
 /// The page of each plane. Each of the `TiffData` runs maps successive pages to successive planes.
-fn page_order(runs: &[Attributes], outer: &[(char, usize)], pages: &[Page]) -> Result<Vec<usize>> {
-    let misplaced = || invalid("its planes do not match the pages one to one");
-    let (mut order, mut used) = (vec![None; pages.len()], vec![false; pages.len()]);
+fn page_order(
+    runs: &[Attributes],
+    outer: &[(char, usize)],
+    planes: usize,
+    pages: &[Entry],
+) -> Result<Vec<usize>> {
+    let mut order = vec![None; planes];
     for run in runs {
         let mut first_plane = 0;
         for &(axis, length) in outer {
@@ -63,15 +98,11 @@ fn page_order(runs: &[Attributes], outer: &[(char, usize)], pages: &[Page]) -> R
             }
             first_plane = first_plane * length + position;
         }
-        let directory = run.number("IFD")?;
-        let first_page = pages.binary_search_by_key(&directory.unwrap_or(0), |page| page.number);
-        let first_page = first_page.map_err(|_| misplaced())?;
+        let first_page = first_page(run, pages)?;
         let count = run.number("PlaneCount")?.or(run.number("NumPlanes")?);
-        for step in 0..count.unwrap_or(if directory.is_some() { 1 } else { pages.len() }) {
-            match (order.get_mut(first_plane + step), used.get_mut(first_page + step)) {
-                (Some(page @ None), Some(used @ false)) => {
-                    (*page, *used) = (Some(first_page + step), true);
-                }
+        for step in 0..count.unwrap_or(if run.get("IFD").is_some() { 1 } else { planes }) {
+            match order.get_mut(first_plane + step) {
+                Some(page @ None) => *page = Some(first_page + step),
                 _ => return Err(misplaced()),
             }
         }
@@ -106,11 +137,10 @@ impl Attributes {
     }
 }
 
-/// The one `Pixels` element and its `TiffData` elements.
-fn parse(xml: &str) -> Result<(Attributes, Vec<Attributes>)> {
+fn parse(xml: &str) -> Result<Vec<Described>> {
     let mut reader = Reader::from_str(xml);
     reader.config_mut().expand_empty_elements = true;
-    let (mut images, mut runs, mut files) = (Vec::new(), Vec::new(), HashSet::new());
+    let (mut images, mut name, mut files) = (Vec::<Described>::new(), None, HashSet::new());
     let mut own_file = None;
     loop {
         let element = match reader.read_event().map_err(invalid)? {
@@ -120,14 +150,20 @@ fn parse(xml: &str) -> Result<(Attributes, Vec<Attributes>)> {
         };
         match element.local_name().into_inner() {
             "OME" => own_file = Attributes::of(&element)?.0.remove("UUID"),
-            "Pixels" => images.push(Attributes::of(&element)?),
-            "TiffData" => runs.push(Attributes::of(&element)?),
+            "Image" => name = Attributes::of(&element)?.0.remove("Name"),
+            "Pixels" => {
+                let pixels = Attributes::of(&element)?;
+                images.push(Described { name: name.take(), pixels, runs: Vec::new() });
+            }
+            "TiffData" => {
+                images.last_mut().ok_or_else(misplaced)?.runs.push(Attributes::of(&element)?);
+            }
             "UUID" => {
                 let file = reader.read_text(element.name()).map_err(invalid)?;
                 files.insert(file.into_inner().trim().to_owned());
             }
             "BinaryOnly" => {
-                bail!(Format, "OME-TIFF with its metadata in another file is not supported")
+                return Err(needs_converting("OME-TIFF with its metadata in another file"));
             }
             "ModuloAlongZ" | "ModuloAlongC" | "ModuloAlongT" => {
                 bail!(Format, "OME-TIFF with extra (modulo) axes is not supported")
@@ -137,12 +173,9 @@ fn parse(xml: &str) -> Result<(Attributes, Vec<Attributes>)> {
     }
     files.extend(own_file);
     if files.len() > 1 {
-        bail!(Format, "OME-TIFF that spans several files is not supported");
+        return Err(needs_converting("part of an image that spans several files"));
     }
-    if images.len() > 1 {
-        bail!(Format, "holds several images ({} OME series), which is not supported", images.len());
-    }
-    Ok((images.pop().ok_or_else(|| invalid("no image"))?, runs))
+    if images.is_empty() { Err(invalid("no image")) } else { Ok(images) }
 }
 
 fn invalid(cause: impl Display) -> Error {
@@ -150,7 +183,7 @@ fn invalid(cause: impl Display) -> Error {
 }
 
 /// The XML, in ASCII, for an image whose pages run along the `outer` axes, the slowest first.
-pub(in crate::tiff) fn description(image: &Image, outer: &str, planar: bool) -> String {
+pub(in crate::tiff) fn description(image: &Image, name: &str, outer: &str, planar: bool) -> String {
     let absent = "CZT".chars().filter(|&axis| !outer.contains(axis));
     let order: String = outer.chars().rev().chain(absent).collect();
     let element_type = match image.dtype {
@@ -160,9 +193,10 @@ pub(in crate::tiff) fn description(image: &Image, outer: &str, planar: bool) -> 
         integer => integer.name(),
     };
     let [t, z, channels, y, x, samples] = ['T', 'Z', 'C', 'Y', 'X', 'S'].map(|it| image.extent(it));
+    let name = escape(name);
     let mut xml = format!(
         "<?xml version=\"1.0\" encoding=\"UTF-8\"?><OME xmlns=\"{NAMESPACE}\" Creator=\"voxmill\">\
-         <Image ID=\"Image:0\"><Pixels ID=\"Pixels:0\" DimensionOrder=\"XY{order}\" \
+         <Image ID=\"Image:0\" Name=\"{name}\"><Pixels ID=\"Pixels:0\" DimensionOrder=\"XY{order}\" \
          Type=\"{element_type}\" SizeX=\"{x}\" SizeY=\"{y}\" SizeZ=\"{z}\" SizeC=\"{}\" \
          SizeT=\"{t}\" Interleaved=\"{}\" BigEndian=\"{}\"",
         channels * samples,
@@ -189,9 +223,11 @@ pub(in crate::tiff) fn description(image: &Image, outer: &str, planar: bool) -> 
 
 fn escape(text: &str) -> String {
     let escaped = quick_xml::escape::escape(text);
-    let ascii = escaped.chars().map(|character| match character.is_ascii() {
-        true => character.to_string(),
-        false => format!("&#{};", u32::from(character)),
+    let ascii = escaped.chars().map(|character| match character {
+        // XML cannot hold these at all.
+        '\0'..' ' | '\u{fffe}' | '\u{ffff}' => " ".to_owned(),
+        ' '..='~' => character.to_string(),
+        _ => format!("&#{};", u32::from(character)),
     });
     ascii.collect()
 }

@@ -1,32 +1,29 @@
 //! The JSON description in which tifffile records an array's shape.
 
-use super::{Order, UNKNOWN, count_mismatch};
-use crate::image::{AXES, product};
+use super::{Stack, too_few_pages};
+use crate::boxes::product;
+use crate::calibration::Calibration;
+use crate::image::{AXES, UNKNOWN};
+use crate::json;
 use crate::source::{damaged, too_large};
-use crate::tiff::page::Page;
-use serde_json::Value;
-use voxmill_base::{Result, bail};
-
-type Axes = Vec<(char, usize)>;
+use crate::tiff::catalogue::Entry;
+use voxmill_base::Result;
 
 /// `None` for any other text, and for a shape left over from before the pages were resized.
-pub(super) fn read(text: &str, pages: &[Page]) -> Result<Option<(Axes, Order)>> {
+pub(super) fn read<'a>(text: &str, pages: &[&'a Entry]) -> Result<Option<Stack<'a>>> {
     if !text.starts_with('{') || !text.contains("\"shape\":") {
         return Ok(None);
     }
-    // Python writes these two words, which JSON lacks.
-    let json: Value = match serde_json::from_str(&text.replace("NaN", "0").replace("Infinity", "0"))
-    {
+    let json = match json::parse(text) {
         Ok(json) => json,
         Err(_) if text.starts_with("{\"shape\":") => return Err(damaged("its shape is not JSON")),
         Err(_) => return Ok(None),
     };
-    let Some(shape) = shape(&json) else { return Ok(None) };
+    let Some(shape) = json::lengths(&json["shape"]).filter(|it| !it.contains(&0)) else {
+        return Ok(None);
+    };
     let one_directory = json["truncated"] == true;
-    if one_directory && pages.len() > 1 {
-        bail!(Format, "holds several images, which is not supported");
-    }
-    let Some((mut letters, outer)) = match_page_axes(&shape, &pages[0].plane.axes()) else {
+    let Some((mut letters, outer)) = match_page_axes(&shape, &pages[0].page.plane.axes()) else {
         return if one_directory {
             Err(damaged("its shape does not fit its page"))
         } else {
@@ -38,15 +35,13 @@ pub(super) fn read(text: &str, pages: &[Page]) -> Result<Option<(Axes, Order)>> 
         letters = stated.chars().map(|axis| known(axis.to_ascii_uppercase())).collect();
     }
     let planes = product(&shape[..outer]).ok_or_else(too_large)?;
-    if planes != pages.len() && !one_directory {
-        return Err(count_mismatch(planes, pages.len()));
-    }
-    Ok(Some((letters.into_iter().zip(shape).collect(), Order::sequential(planes, pages)?)))
-}
-
-fn shape(json: &Value) -> Option<Vec<usize>> {
-    let lengths = json["shape"].as_array()?.iter();
-    lengths.map(|length| usize::try_from(length.as_u64()?).ok().filter(|&it| it > 0)).collect()
+    let entries = pages.get(..if one_directory { 1 } else { planes });
+    Ok(Some(Stack {
+        name: json["name"].as_str().map(String::from),
+        axes: letters.into_iter().zip(shape).collect(),
+        entries: entries.ok_or_else(|| too_few_pages(planes, pages.len()))?.to_vec(),
+        calibration: Calibration::default(),
+    }))
 }
 
 /// Finds a page's axes at the end of `shape`, where either side may have more axes of length 1.

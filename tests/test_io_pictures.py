@@ -1,4 +1,4 @@
-"""Reading and writing files, with tifffile and Pillow as the oracles."""
+"""TIFF and PNG, with tifffile and Pillow as the oracles."""
 
 import itertools
 import struct
@@ -11,43 +11,21 @@ import tifffile
 from PIL import Image
 
 import voxmill as vm
-
-INTEGERS = ["uint8", "int8", "uint16", "int16", "uint32", "int32", "uint64", "int64"]
-TYPES = ["bool", *INTEGERS, "float32", "float64"]
-# JPEG leaves the rounding of the inverse transform and of the colour conversion to the decoder.
-JPEG_ROUNDING = 3
+from file_support import (
+    JPEG_ROUNDING,
+    TYPES,
+    assert_calibration,
+    assert_reads,
+    assert_refused,
+    assert_same,
+    noise,
+    shape_of,
+)
 
 
 @pytest.fixture
 def path(tmp_path):
     return tmp_path / "image.tif"
-
-
-def noise(shape, dtype="uint8"):
-    rng, dtype = np.random.default_rng(0), np.dtype(dtype)
-    if dtype.kind == "b":
-        return rng.random(shape) < 0.5
-    if dtype.kind == "f":
-        return rng.normal(0, 100, shape).astype(dtype)
-    limits = np.iinfo(dtype)
-    return rng.integers(limits.min, limits.max, shape, dtype, endpoint=True)
-
-
-def shape_of(axes):
-    return tuple({"T": 2, "Z": 5, "C": 4, "Y": 21, "X": 37, "S": 3}[axis] for axis in axes)
-
-
-def assert_same(found, wanted):
-    if wanted.dtype == np.float16:
-        wanted = wanted.astype(np.float32)
-    np.testing.assert_array_equal(found, wanted, strict=True)
-
-
-def assert_reads(path, data, axes):
-    scan = vm.io.read(path)
-    assert scan.axes == axes
-    assert_same(scan.data, data)
-    return scan
 
 
 def assert_reads_like_tifffile(path):
@@ -60,19 +38,6 @@ def assert_reads_like_tifffile(path):
     assert (scan.axes, scan.data.shape, scan.data.dtype) == (axes, wanted.shape, wanted.dtype)
     assert np.abs(scan.data.astype(int) - wanted).max() <= JPEG_ROUNDING
     return scan
-
-
-def assert_calibration(scan, spacing, unit):
-    assert scan.spacing == (spacing and pytest.approx(spacing, rel=1e-9, abs=0))
-    assert scan.unit == unit
-
-
-def assert_refused(path, words, kind=ValueError):
-    with pytest.raises(kind, match=words) as caught:
-        vm.io.read(path)
-    assert isinstance(caught.value, vm.Error)
-    assert str(caught.value).startswith(f"{path}: ")
-    assert "\n" not in str(caught.value)
 
 
 # TIFF layouts
@@ -116,6 +81,14 @@ def test_packed_samples(path, bits, dtype):
     # In this byte order tifffile swaps wide samples before it packs them, so it stores others.
     tifffile.imwrite(path, data, bitspersample=bits, byteorder=">", rowsperstrip=4)
     assert_reads_like_tifffile(path)
+
+
+def test_24_bits_are_in_the_files_byte_order_unless_tifffile_wrote_them(path):
+    data = np.uint32([[0x010203, 5]])
+    tifffile.imwrite(path, data, bitspersample=24, byteorder="<")
+    assert_reads(path, data, "YX")
+    tifffile.imwrite(path, data, bitspersample=24, byteorder="<", software="another")
+    assert_reads(path, np.uint32([[0x030201, 0x050000]]), "YX")
 
 
 @pytest.mark.parametrize("chunks", [{"rowsperstrip": 16}, {"tile": (16, 32)}])
@@ -240,12 +213,31 @@ def test_metadata_in_the_first_of_two_descriptions(path):
 
 
 @pytest.mark.parametrize("subifds", [None, 1])
-def test_thumbnails_and_pyramid_levels_are_skipped(path, subifds):
+def test_smaller_copies_are_levels(path, subifds):
     data = noise(shape_of("ZYX"))
     with tifffile.TiffWriter(path) as tiff:
         tiff.write(data, subifds=subifds)
         tiff.write(data[:, ::2, ::2], subfiletype=1)
+        tiff.write(noise((4, 4, 3)), subfiletype=1)
     assert_reads(path, data, "ZYX")
+    assert_reads(path, data[:, ::2, ::2], "ZYX", level=1)
+    assert_refused(path, "level is 2", IndexError, level=2)
+
+
+def test_ome_series_with_pyramids(path):
+    images = [noise(shape_of("CYX"), "uint16"), noise(shape_of("CYX"), "uint16") // 2]
+    with tifffile.TiffWriter(path, ome=True) as tiff:
+        for name, data in zip(["left", "a <b>"], images, strict=True):
+            metadata = {"axes": "CYX", "Name": name, "PhysicalSizeX": 0.5, "PhysicalSizeY": 0.25}
+            tiff.write(data, subifds=2, tile=(16, 16), photometric="minisblack", metadata=metadata)
+            for step in (2, 4):
+                tiff.write(data[:, ::step, ::step], subfiletype=1, photometric="minisblack")
+    assert_refused(path, r'0 "left" \(CYX 4x21x37 uint16\), 1 "a <b>"')
+    assert_refused(path, "series is 2", IndexError, series=2)
+    for series, level in itertools.product(range(2), range(3)):
+        wanted = tifffile.imread(path, series=series, level=level)
+        scan = assert_reads(path, wanted, "CYX", series=series, level=level)
+        assert_calibration(scan, (0.25 * 2**level, 0.5 * 2**level), "um")
 
 
 # Calibration
@@ -403,6 +395,13 @@ def test_ome_calibration_is_written(tmp_path, name, dtype, unit, stored):
     assert_calibration(vm.io.read(path), spacing, unit)
 
 
+def test_the_name_is_escaped_in_ome_xml(tmp_path):
+    path = tmp_path / "é <a> & 'b' \"c\"\x01.ome.tif"
+    vm.io.write(path, noise((4, 5)))
+    image = ElementTree.fromstring(tifffile.tiffcomment(path)).find("{*}Image")
+    assert image.attrib["Name"] == "é <a> & 'b' \"c\" "
+
+
 @pytest.mark.parametrize(("axes", "stored"), [("YXC", "CYX"), ("XYZ", "ZYX"), ("SZYX", "ZYXS")])
 def test_planes_are_written_as_y_by_x(path, axes, stored):
     data = noise(shape_of(axes), "uint16")
@@ -440,11 +439,11 @@ def test_refused_write_leaves_nothing(tmp_path, name, data, options, kind):
 
 def test_what_is_no_image(path):
     assert_refused(path, "no such file", FileNotFoundError)
-    assert_refused(path.parent, "is a folder", OSError)
+    assert_refused(path.parent, "is a folder with no images", OSError)
     path.touch()
     assert_refused(path, "is empty")
     path.write_text("label,area\n")
-    assert_refused(path, "not a TIFF or PNG")
+    assert_refused(path, "not a TIFF, PNG")
 
 
 @pytest.mark.parametrize(
@@ -466,13 +465,15 @@ def test_several_series(path, second, ome):
         tiff.write(noise((6, 7)))
         tiff.write(noise(second))
     assert_refused(path, "holds several images")
+    assert_reads(path, noise(second), "YX", series=1)
 
 
 def test_several_series_with_one_directory_each(path):
     with tifffile.TiffWriter(path) as tiff:
-        for _ in range(2):
-            tiff.write(noise((2, 6, 7)), truncate=True)
+        for offset in range(2):
+            tiff.write(noise((2, 6, 7)) + offset, truncate=True)
     assert_refused(path, "holds several images")
+    assert_reads(path, noise((2, 6, 7)) + 1, "ZYX", series=1)
 
 
 def test_unsupported_content(path):
@@ -488,7 +489,7 @@ def test_unsupported_content(path):
     with tifffile.TiffWriter(path) as tiff:
         tiff.write(data, subifds=1)
         tiff.write(data)
-    assert_refused(path, "sub-directories")
+    assert_refused(path, "holds several images")
     Image.fromarray(data).save(path, "png", save_all=True, append_images=[Image.fromarray(~data)])
     assert_refused(path, "animated")
 

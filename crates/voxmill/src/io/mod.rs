@@ -1,20 +1,25 @@
-//! Reading and writing TIFF and PNG files, with their axes and voxel size.
+//! Reading and writing image files, with their axes and voxel size.
+
+mod options;
+
+pub use options::ReadOptions;
 
 use crate::{Array, DType, Device, Result};
 use std::path::Path;
-use voxmill_base::{HostBytes, bail};
-use voxmill_io::Image;
+use voxmill_base::HostBytes;
+use voxmill_io::{Header, Image};
 
 /// An image on the host, with what a file says about it.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Scan(pub(crate) Image);
 
-/// Reads a file. Its content decides the format, not its name.
+/// Reads a file, a Zarr store or a folder of slices. The content decides the format, not the name.
+/// [`ReadOptions`] reads a part.
 pub fn read(path: impl AsRef<Path>) -> Result<Scan> {
-    voxmill_io::read(path.as_ref()).map(Scan)
+    ReadOptions::new().read(path)
 }
 
-/// Writes a `.tif`, `.ome.tif` or `.png` file, which appears whole or not at all.
+/// Writes `.tif`, `.ome.tif`, `.zarr`, `.png` or `.npy`, which appears whole or not at all.
 pub fn write(path: impl AsRef<Path>, scan: &Scan) -> Result<()> {
     voxmill_io::write(path.as_ref(), &scan.0)
 }
@@ -32,8 +37,9 @@ impl Scan {
 
     #[doc(hidden)]
     pub fn calibrated(mut self, spacing: Option<&[f64]>, unit: Option<&str>) -> Result<Self> {
-        (self.0.spacing, self.0.unit) = (spacing.map(<[f64]>::to_vec), unit.map(str::to_owned));
-        self.0.validate().map(|()| self)
+        let header = &mut self.0.header;
+        (header.spacing, header.unit) = (spacing.map(<[f64]>::to_vec), unit.map(str::to_owned));
+        header.validate().map(|()| self)
     }
 
     /// A copy of the pixels on a device.
@@ -73,19 +79,12 @@ impl Scan {
         dtype: DType,
         axes: &str,
     ) -> Result<Self> {
-        if dtype.is_complex() {
-            bail!(Type, "a file cannot hold {dtype}: write the real and imaginary parts, or abs");
-        }
         if dtype == DType::Bool {
             data.iter_mut().for_each(|byte| *byte = u8::from(*byte != 0));
         }
         let (shape, axes) = (shape.to_vec(), axes.to_owned());
-        let image = Image { data, dtype, shape, axes, spacing: None, unit: None };
+        let image =
+            Image { header: Header { dtype, shape, axes, spacing: None, unit: None }, data };
         image.validate().map(|()| Self(image))
-    }
-
-    #[doc(hidden)]
-    pub fn into_bytes(self) -> HostBytes {
-        self.0.data
     }
 }

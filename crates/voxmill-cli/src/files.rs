@@ -1,0 +1,86 @@
+//! `voxmill info` and `voxmill convert`.
+
+use crate::reading::Reading;
+use crate::say;
+use serde_json::json;
+use std::path::PathBuf;
+use voxmill::Result;
+use voxmill::job::refuse_overwriting;
+use voxmill_base::readable_size;
+use voxmill_io::{Header, Series, Stored, Target};
+
+/// Say what a file holds, without reading its pixels
+#[derive(clap::Args)]
+pub struct Info {
+    /// An image file, a Zarr store or a folder of slices
+    file: PathBuf,
+
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
+
+/// Write an image in another format, with its axes and voxel size
+#[derive(clap::Args)]
+pub struct Convert {
+    /// An image file, a Zarr store or a folder of slices
+    #[arg(value_name = "IN")]
+    input: PathBuf,
+
+    /// A name that ends in .tif, .ome.tif, .zarr, .png or .npy
+    out: PathBuf,
+
+    #[command(flatten)]
+    reading: Reading,
+}
+
+pub fn info(Info { file, json }: &Info) -> Result<()> {
+    let contents = voxmill_io::open(file)?;
+    if *json {
+        let level = |level: &Stored| {
+            let Header { dtype, shape, axes, spacing, unit } = level.header();
+            json!({"axes": axes, "shape": shape, "dtype": dtype.name(), "spacing": spacing, "unit": unit})
+        };
+        let series = contents.series.iter().map(|Series { name, levels }| {
+            let mut series = level(&levels[0]);
+            series["name"] = json!(name);
+            series["levels"] = levels.iter().map(level).collect();
+            series
+        });
+        let series: Vec<_> = series.collect();
+        say!(
+            "{:#}",
+            json!({"file": file.to_string_lossy(), "format": contents.format, "series": series})
+        );
+        return Ok(());
+    }
+    say!("{}: {}", file.display(), contents.format);
+    for (number, Series { name, levels }) in contents.series.iter().enumerate() {
+        let name = name.as_ref().map_or(String::new(), |name| format!(" {name:?}"));
+        say!("series {number}{name}: {}", described(levels[0].header())?);
+        for (number, level) in levels.iter().enumerate().skip(1) {
+            say!("  level {number}: {}", described(level.header())?);
+        }
+    }
+    Ok(())
+}
+
+fn described(header: &Header) -> Result<String> {
+    let size = |size: &f64| (*size as f32).to_string();
+    let voxel = header.spacing.as_ref().map_or("no voxel size".into(), |sizes| {
+        let sizes: Vec<_> = sizes.iter().map(size).collect();
+        format!("voxels of {} {}", sizes.join(" x "), header.unit.as_deref().unwrap_or("(no unit)"))
+    });
+    Ok(format!("{header}, {}, {voxel}", readable_size(header.byte_count()? as u64)))
+}
+
+pub fn convert(Convert { input, out, reading }: &Convert) -> Result<()> {
+    let target = Target::of(out).map_err(|error| error.in_file(out))?;
+    refuse_overwriting([input], [out.clone()])?;
+    let scan = reading.options()?.read(input)?;
+    voxmill::io::write(out, &scan)?;
+    if scan.spacing().is_some() && matches!(target, Target::Png | Target::Npy) {
+        say!("{}: this format has no place for the voxel size", out.display());
+    }
+    Ok(())
+}

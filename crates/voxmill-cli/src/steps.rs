@@ -1,0 +1,75 @@
+//! `voxmill run`.
+
+use crate::batch::Inputs;
+use std::path::{Path, PathBuf};
+use voxmill::job::{Choice, Steps};
+use voxmill::{Device, Pipeline, Result};
+use voxmill_base::bail;
+use voxmill_io::Target;
+
+/// Run a chain of operations on images
+///
+/// For instance: --steps "gaussian_filter sigma=2 | threshold method=otsu | label"
+///
+/// Each step takes the result of the one before. `as NAME` after a step names its result for later
+/// ones, and `save NAME` also writes it. `input` is the image, one channel at a time, and `channel0`
+/// is its first. Lengths are in pixels along x, or have a unit (2um). `voxmill ops` lists the steps.
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// A folder for the results, or for one input a file: .tif, .ome.tif, .zarr, .png, .npy or .csv
+    #[arg(long, value_name = "PATH")]
+    out: PathBuf,
+
+    /// The steps, with | between them
+    #[arg(long, value_name = "TEXT", required_unless_present = "steps_file")]
+    steps: Option<String>,
+
+    /// A text file with the steps, which may also have a line each
+    #[arg(long, value_name = "FILE", conflicts_with = "steps")]
+    steps_file: Option<PathBuf>,
+
+    /// The format of the images in a folder of results
+    #[arg(long, default_value = "tif", value_parser = ["tif", "ome.tif", "ome.zarr", "png", "npy"])]
+    format: String,
+
+    /// The only channel that is `input`, counted from 0
+    #[arg(long, value_name = "C")]
+    channel: Option<usize>,
+
+    #[command(flatten)]
+    inputs: Inputs,
+}
+
+pub fn run(arguments: Arguments, device: impl FnOnce() -> Result<Device>) -> Result<u8> {
+    let Arguments { out, steps, steps_file, format, channel, inputs } = arguments;
+    let text = steps.unwrap_or_default();
+    let pipeline = match steps_file {
+        Some(path) => Pipeline::from_file(path)?,
+        None => Pipeline::new(&text).or_else(|error| match Path::new(&text).is_file() {
+            true => {
+                bail!(Value, "--steps takes the steps themselves: for a file, use --steps-file")
+            }
+            false => Err(error),
+        })?,
+    };
+    let mut task = Steps { pipeline, choice: Choice { time: inputs.time, channel }, format };
+    let extension = out.extension().unwrap_or_default().to_string_lossy().to_lowercase();
+    match (Target::of(&out), task.gives_image()) {
+        (Ok(target), true) => task.format = target.extension().into(),
+        (Ok(_), false) => {
+            bail!(Value, "the last step gives a table, so --out must be a folder or end in .csv")
+        }
+        (_, true) if extension == "csv" => {
+            bail!(Value, "the last step gives an image, which .csv cannot hold")
+        }
+        _ if extension == "csv" => {}
+        (Err(error), _)
+            if ["jpg", "jpeg", "nii", "gz", "mrc", "bmp", "xlsx"].contains(&&*extension) =>
+        {
+            return Err(error.in_file(&out));
+        }
+        _ => return inputs.run(&task, &out, None, &device()?),
+    }
+    let folder = out.parent().filter(|it| *it != Path::new("")).unwrap_or(Path::new("."));
+    inputs.run(&task, folder, out.file_name().map(Into::into), &device()?)
+}

@@ -1,0 +1,112 @@
+//! Boxes of elements within arrays of bytes.
+
+use std::ops::Range;
+
+/// A range along each axis.
+pub(crate) type Region = [Range<usize>];
+
+/// The product of some lengths, unless it overflows.
+pub(crate) fn product(lengths: &[usize]) -> Option<usize> {
+    if lengths.contains(&0) {
+        return Some(0);
+    }
+    lengths.iter().try_fold(1usize, |product, &length| product.checked_mul(length))
+}
+
+pub(crate) fn whole(shape: &[usize]) -> Vec<Range<usize>> {
+    shape.iter().map(|&length| 0..length).collect()
+}
+
+pub(crate) fn shape_of(region: &Region) -> Vec<usize> {
+    region.iter().map(Range::len).collect()
+}
+
+/// The position of a region's element, counted in C order.
+pub(crate) fn position_in(region: &Region, mut index: usize) -> Vec<usize> {
+    let mut position = vec![0; region.len()];
+    for (at, range) in position.iter_mut().zip(region).rev() {
+        (*at, index) = (range.start + index % range.len(), index / range.len());
+    }
+    position
+}
+
+/// The number of a position among all of a shape, counted in C order.
+pub(crate) fn index_of(position: &[usize], shape: &[usize]) -> usize {
+    position.iter().zip(shape).fold(0, |index, (at, length)| index * length + at)
+}
+
+/// Where an array's elements lie in some bytes.
+#[derive(Clone)]
+pub(crate) struct Strided {
+    pub start: usize,
+    pub shape: Vec<usize>,
+    pub strides: Vec<usize>,
+    /// An element's bytes.
+    pub size: usize,
+}
+
+impl Strided {
+    pub(crate) fn dense(shape: &[usize], size: usize) -> Self {
+        let stride = |axis: usize| size * shape[axis + 1..].iter().product::<usize>();
+        let strides = (0..shape.len()).map(stride).collect();
+        Self { start: 0, shape: shape.to_vec(), strides, size }
+    }
+
+    pub(crate) fn permuted(&self, order: &[usize]) -> Self {
+        let (shape, strides) = order.iter().map(|&it| (self.shape[it], self.strides[it])).unzip();
+        Self { shape, strides, ..*self }
+    }
+
+    pub(crate) fn cut(&self, region: &Region) -> Self {
+        let skipped: usize = region.iter().zip(&self.strides).map(|it| it.0.start * it.1).sum();
+        Self { start: self.start + skipped, shape: shape_of(region), ..self.clone() }
+    }
+
+    /// The first axis from which on the elements lie side by side.
+    pub(crate) fn first_unbroken_axis(&self) -> usize {
+        let mut len = self.size;
+        let breaks = self.shape.iter().zip(&self.strides).rposition(|(&length, &stride)| {
+            let breaks = length > 1 && stride != len;
+            len *= length;
+            breaks
+        });
+        breaks.map_or(0, |axis| axis + 1)
+    }
+
+    /// The bytes in the axes from this one on.
+    pub(crate) fn len_from(&self, axis: usize) -> usize {
+        self.size * self.shape[axis..].iter().product::<usize>()
+    }
+
+    /// Calls `visit` for each run that is unbroken both here and in `other`, which has the same
+    /// shape, with its bytes here and its start there.
+    pub(crate) fn for_each_run(&self, other: &Self, mut visit: impl FnMut(Range<usize>, usize)) {
+        let outer = self.first_unbroken_axis().max(other.first_unbroken_axis());
+        let (len, mut position) = (self.len_from(outer), vec![0; outer]);
+        let (mut here, mut there) = (self.start, other.start);
+        for _ in 0..self.shape[..outer].iter().product::<usize>() {
+            visit(here..here + len, there);
+            for (axis, at) in position.iter_mut().enumerate().rev() {
+                if *at + 1 < self.shape[axis] {
+                    (here, there) = (here + self.strides[axis], there + other.strides[axis]);
+                    *at += 1;
+                    break;
+                }
+                here -= *at * self.strides[axis];
+                there -= std::mem::take(at) * other.strides[axis];
+            }
+        }
+    }
+
+    /// Copies the elements from `source` to their `places` in `target`.
+    pub(crate) fn copy(&self, source: &[u8], places: &Self, target: &mut [u8]) {
+        self.for_each_run(places, |run, to| {
+            target[to..][..run.len()].copy_from_slice(&source[run])
+        });
+    }
+
+    /// Fills `target` with the elements in C order.
+    pub(crate) fn gather(&self, source: &[u8], target: &mut [u8]) {
+        self.copy(source, &Self::dense(&self.shape, self.size), target);
+    }
+}

@@ -1,0 +1,142 @@
+//! Telling formats apart: by content for reading, and by name for writing.
+
+use crate::source::Source;
+use crate::{Contents, Image, flat, folder, jpeg, png, sink, tiff, zarr};
+use std::ffi::OsString;
+use std::path::Path;
+use voxmill_base::{Error, Result, bail, error};
+
+/// Holds every format's signature.
+pub(crate) const HEAD_LEN: u64 = 352;
+
+/// What a file's first bytes say that it is.
+pub(crate) enum Signature {
+    Tiff,
+    Png,
+    Jpeg,
+    Gzip,
+    Flat,
+    Vendor(&'static str),
+}
+
+impl Signature {
+    pub(crate) fn of(head: &[u8]) -> Option<Self> {
+        Some(match head {
+            // These formats' first bytes are numbers, which can look like any other signature.
+            _ if flat::recognises(head) && !is_tiff(head) && !head.starts_with(b"\x89PNG") => {
+                Self::Flat
+            }
+            _ if is_tiff(head) => Self::Tiff,
+            [0x89, b'P', b'N', b'G', ..] => Self::Png,
+            [0xff, 0xd8, 0xff, ..] => Self::Jpeg,
+            [0x1f, 0x8b, 8, ..] => Self::Gzip,
+            [0x70, 0, 0, 0, _, _, _, _, 0x2a, ..] => Self::Vendor("a Leica LIF file"),
+            [0xda, 0xce, 0xbe, 0x0a, ..] => Self::Vendor("a Nikon ND2 file"),
+            _ if head.starts_with(b"\0\0\0\x0cjP  ") => {
+                Self::Vendor("JPEG 2000 or an early ND2 file")
+            }
+            _ if head.starts_with(b"ZISRAWFILE") => Self::Vendor("a Zeiss CZI file"),
+            _ if head.starts_with(b"OLYMPUSRAWFORMAT") => Self::Vendor("an Olympus OIR file"),
+            _ if head.starts_with(b"\x89HDF") => Self::Vendor("an HDF5 or Imaris file"),
+            _ => return None,
+        })
+    }
+}
+
+fn is_tiff(head: &[u8]) -> bool {
+    matches!(head, [b'I', b'I', 42 | 43, 0, ..] | [b'M', b'M', 0, 42 | 43, ..])
+}
+
+pub(crate) fn open(path: &Path) -> Result<Contents> {
+    match path.is_dir() {
+        true if zarr::is_store(path) => zarr::open(path),
+        true => folder::open(path),
+        false => open_file(path),
+    }
+}
+
+pub(crate) fn open_file(path: &Path) -> Result<Contents> {
+    let source = Source::open(path)?;
+    match Signature::of(&source.read_range(0, source.len().min(HEAD_LEN))?) {
+        Some(Signature::Tiff) => tiff::open(source),
+        Some(Signature::Png) => png::open(source),
+        Some(Signature::Jpeg) => jpeg::open(&source),
+        Some(Signature::Gzip) => flat::open_gzipped(source),
+        Some(Signature::Flat) => flat::open(source),
+        Some(Signature::Vendor(what)) => Err(needs_converting(what)),
+        None if source.len() == 0 => bail!(Format, "the file is empty"),
+        None => bail!(Format, "not a TIFF, PNG, JPEG, NPY, NIfTI or MRC image"),
+    }
+}
+
+pub(crate) fn needs_converting(what: &str) -> Error {
+    error!(
+        Format,
+        "is {what}, which voxmill does not read: convert it to OME-TIFF with Bio-Formats \
+         (`bfconvert IN OUT.ome.tif`), or with its exporter in Fiji"
+    )
+}
+
+/// A format that can be written.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[allow(missing_docs)]
+pub enum Target {
+    Tiff,
+    OmeTiff,
+    OmeZarr,
+    Png,
+    Npy,
+}
+
+impl Target {
+    /// The format that a name's extension says.
+    pub fn of(path: &Path) -> Result<Self> {
+        let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+        Ok(match name.rsplit_once('.') {
+            Some((stem, "tif" | "tiff")) if stem.ends_with(".ome") => Self::OmeTiff,
+            Some((_, "tif" | "tiff")) => Self::Tiff,
+            Some((_, "zarr")) => Self::OmeZarr,
+            Some((_, "png")) => Self::Png,
+            Some((_, "npy")) => Self::Npy,
+            _ => bail!(Value, "the name must end in .tif, .tiff, .ome.tif, .zarr, .png or .npy"),
+        })
+    }
+
+    /// Its usual extension.
+    pub fn extension(self) -> &'static str {
+        match self {
+            Self::Tiff => "tif",
+            Self::OmeTiff => "ome.tif",
+            Self::OmeZarr => "ome.zarr",
+            Self::Png => "png",
+            Self::Npy => "npy",
+        }
+    }
+
+    pub(crate) fn write(self, path: &Path, image: &Image) -> Result<()> {
+        let (name, dtype) = (stem_of(path), image.dtype);
+        let name = name.to_string_lossy();
+        match self {
+            Self::Npy => sink::write_whole(path, |file| flat::write_npy(file, image)),
+            _ if dtype.is_complex() => {
+                bail!(Type, "only .npy holds {dtype}: write the real and imaginary parts, or abs")
+            }
+            Self::OmeZarr => zarr::write(path, image, &name),
+            Self::Png => sink::write_whole(path, |file| png::write(file, image)),
+            Self::Tiff | Self::OmeTiff => sink::write_whole(path, |file| {
+                tiff::write(file, image, &name, self == Self::OmeTiff)
+            }),
+        }
+    }
+}
+
+/// The name without its extension, where `.ome.tif` and `.nii.gz` count as one.
+pub fn stem_of(path: &Path) -> OsString {
+    let ends_in =
+        |path: &Path, word| path.extension().is_some_and(|it| it.eq_ignore_ascii_case(word));
+    let stem = Path::new(path.file_stem().unwrap_or_default());
+    match stem.file_stem() {
+        Some(shorter) if ends_in(stem, "ome") || ends_in(path, "gz") => shorter.into(),
+        _ => stem.into(),
+    }
+}

@@ -1,0 +1,137 @@
+//! An image whose pixels are still in its file.
+
+use crate::boxes::{Region, Strided, shape_of, whole};
+use crate::source::check_fits_memory;
+use crate::{Header, Image};
+use std::ops::Range;
+use std::sync::{Arc, Mutex};
+use voxmill_base::{DType, HostBytes, Result, bail, lock, threads};
+
+/// Fills bytes of the right length with a region that lies in the image and is not empty.
+type Reader = dyn Fn(&Region, &mut [u8]) -> Result<()> + Send + Sync;
+
+/// One image of a file, at one resolution.
+#[derive(Clone)]
+pub struct Stored {
+    header: Header,
+    reader: Arc<Reader>,
+}
+
+impl Stored {
+    pub(crate) fn new(
+        header: Header,
+        reader: impl Fn(&Region, &mut [u8]) -> Result<()> + Send + Sync + 'static,
+    ) -> Self {
+        Self { header, reader: Arc::new(reader) }
+    }
+
+    /// For a format that can only be decoded whole. After a part is read, the whole is kept.
+    pub(crate) fn decoded_whole(
+        header: Header,
+        decode: impl Fn(&mut [u8]) -> Result<()> + Send + Sync + 'static,
+    ) -> Self {
+        let (layout, kept) = (Strided::dense(&header.shape, header.dtype.size()), Mutex::new(None));
+        Self::new(header, move |region, target| {
+            let len = layout.len_from(0);
+            if target.len() == len {
+                return decode(target);
+            }
+            let mut kept = lock(&kept);
+            let bytes = match kept.take() {
+                Some(bytes) => bytes,
+                None => {
+                    check_fits_memory(len)?;
+                    let mut bytes = HostBytes::zeroed(len)?;
+                    decode(&mut bytes).map(|()| bytes)?
+                }
+            };
+            layout.cut(region).gather(kept.insert(bytes), target);
+            Ok(())
+        })
+    }
+
+    /// The image with another element type, whose bytes `convert` fills from the stored ones.
+    pub(crate) fn converted(
+        self,
+        dtype: DType,
+        convert: impl Fn(&[u8], &mut [u8]) + Send + Sync + 'static,
+    ) -> Result<Self> {
+        let header = Header { dtype, ..self.header.clone() };
+        header.byte_count()?;
+        Ok(Self::new(header, move |region, target| {
+            let mut stored =
+                HostBytes::zeroed(target.len() / dtype.size() * self.header.dtype.size())?;
+            (self.reader)(region, &mut stored).map(|()| convert(&stored, target))
+        }))
+    }
+
+    /// What the pixels are.
+    pub fn header(&self) -> &Header {
+        &self.header
+    }
+
+    /// The same pixels with other axis letters or another voxel size.
+    pub fn described(
+        self,
+        axes: String,
+        spacing: Option<Vec<f64>>,
+        unit: Option<String>,
+    ) -> Result<Self> {
+        let header = Header { axes, spacing, unit, ..self.header };
+        header.validate().map(|()| Self { header, reader: self.reader })
+    }
+
+    /// A part of the image, without the axes whose letters are `dropped`, of which it has one index.
+    pub fn cropped(&self, region: Vec<Range<usize>>, dropped: &str) -> Result<Self> {
+        let Header { shape, axes, .. } = &self.header;
+        let is_kept: Vec<_> = axes.chars().map(|axis| !dropped.contains(axis)).collect();
+        let fits = |axis: usize| {
+            let range = &region[axis];
+            range.start <= range.end
+                && range.end <= shape[axis]
+                && (is_kept[axis] || range.len() == 1)
+        };
+        if region.len() != shape.len() || !(0..shape.len()).all(fits) {
+            bail!(Index, "the region {region:?} does not lie in the shape {shape:?}");
+        }
+        let kept = axes.chars().zip(shape_of(&region)).filter(|it| !dropped.contains(it.0));
+        let reader = self.reader.clone();
+        Ok(Self::new(self.header.with_axes(kept), move |inner, target| {
+            let mut inner = inner.iter();
+            let shifted = region.iter().zip(&is_kept).map(|(outer, is_kept)| {
+                match is_kept.then(|| inner.next()).flatten() {
+                    Some(inner) => outer.start + inner.start..outer.start + inner.end,
+                    None => outer.clone(),
+                }
+            });
+            reader(&shifted.collect::<Vec<_>>(), target)
+        }))
+    }
+
+    /// The bytes that reading takes, or an error if the host does not have them.
+    pub fn checked_size(&self) -> Result<usize> {
+        let len = self.header.byte_count()?;
+        check_fits_memory(len).map(|()| len)
+    }
+
+    /// Reads every pixel.
+    pub fn read(&self) -> Result<Image> {
+        let mut data = HostBytes::zeroed(self.checked_size()?)?;
+        self.read_into(&mut data).map(|()| Image { header: self.header.clone(), data })
+    }
+
+    /// Reads every pixel into bytes of just their size.
+    pub fn read_into(&self, target: &mut [u8]) -> Result<()> {
+        if target.len() != self.header.byte_count()? {
+            bail!(Value, "{} bytes are not the size of {}", target.len(), self.header);
+        }
+        if target.is_empty() {
+            return Ok(());
+        }
+        threads::parallel(|| self.read_region(&whole(&self.header.shape), target))?
+    }
+
+    pub(crate) fn read_region(&self, region: &Region, target: &mut [u8]) -> Result<()> {
+        (self.reader)(region, target)
+    }
+}

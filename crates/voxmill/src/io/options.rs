@@ -1,0 +1,147 @@
+//! Choosing a part of a file.
+
+use super::Scan;
+use crate::{Index, Result};
+use std::ops::Range;
+use std::path::Path;
+use voxmill_base::bail;
+use voxmill_io::{Header, Stored};
+
+/// Which part of a file to read.
+///
+/// ```
+/// use voxmill::{Index, io::ReadOptions};
+///
+/// # std::env::set_current_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/../.."))?;
+/// let corner = [Index::At(3), (..50).into(), (-40..).into()];
+/// let scan = ReadOptions::new().region(&corner).read("examples/nuclei.tif")?;
+/// assert_eq!((scan.axes(), scan.shape()), ("YX", &[50, 40][..]));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[derive(Clone, Debug, Default)]
+#[must_use]
+pub struct ReadOptions {
+    series: Option<usize>,
+    level: usize,
+    region: Vec<Index>,
+    named: Vec<(char, Index)>,
+    axes: Option<String>,
+    spacing: Option<(Vec<f64>, Option<String>)>,
+}
+
+impl ReadOptions {
+    /// The whole of a file's only image, at full resolution.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// One of several images, counted from 0.
+    pub fn series(self, series: usize) -> Self {
+        Self { series: Some(series), ..self }
+    }
+
+    /// A level of a pyramid, where 0 is the full resolution.
+    pub fn level(self, level: usize) -> Self {
+        Self { level, ..self }
+    }
+
+    /// A box within that level, as for [`Array::slice`](crate::Array::slice) with steps of 1.
+    pub fn region(self, region: &[Index]) -> Self {
+        Self { region: region.to_vec(), ..self }
+    }
+
+    /// A position or a range along the axis with this letter.
+    pub fn along(mut self, axis: char, index: impl Into<Index>) -> Self {
+        self.named.push((axis.to_ascii_uppercase(), index.into()));
+        self
+    }
+
+    /// What the axes are and how large a voxel is, where the file does not say or is wrong.
+    #[doc(hidden)]
+    pub fn described(
+        self,
+        axes: Option<String>,
+        spacing: Option<(Vec<f64>, Option<String>)>,
+    ) -> Self {
+        Self { axes, spacing, ..self }
+    }
+
+    /// Reads that part. Where the format allows, the rest of the file is not touched.
+    pub fn read(&self, path: impl AsRef<Path>) -> Result<Scan> {
+        let path = path.as_ref();
+        self.open(path)?.read().map(Scan).map_err(|error| error.in_file(path))
+    }
+
+    #[doc(hidden)]
+    pub fn open(&self, path: &Path) -> Result<Stored> {
+        let contents = voxmill_io::open(path)?;
+        let part = || {
+            let image = self.redescribed(contents.choose(self.series, self.level)?)?;
+            let (mut region, mut dropped) = (Vec::new(), String::new());
+            for ((axis, length), index) in
+                image.header().lengths().zip(self.indices(image.header())?)
+            {
+                region.push(range_of(index, axis, length)?);
+                dropped.extend(matches!(index, Index::At(_)).then_some(axis));
+            }
+            image.cropped(region, &dropped)
+        };
+        part().map_err(|error| error.in_file(path))
+    }
+
+    fn redescribed(&self, image: Stored) -> Result<Stored> {
+        let header = image.header();
+        let renamed = match &self.axes {
+            Some(axes) => {
+                Header { axes: axes.clone(), ..header.with_axes(axes.chars().map(|it| (it, 1))) }
+            }
+            None => header.clone(),
+        };
+        let (spacing, unit) = match self.spacing.clone() {
+            Some((sizes, unit)) if sizes.len() == 1 => {
+                (Some(sizes.repeat(renamed.spatial_axes().len())), unit)
+            }
+            Some((sizes, unit)) => (Some(sizes), unit),
+            None => (renamed.spacing, renamed.unit),
+        };
+        image.described(renamed.axes, spacing, unit)
+    }
+
+    /// One for each axis.
+    fn indices(&self, header: &Header) -> Result<Vec<Index>> {
+        let (axes, all) = (&header.axes, Index::from(..));
+        let gap = self.region.iter().position(|index| *index == Index::Ellipsis);
+        let (before, after) = gap
+            .map_or((&self.region[..], &[][..]), |at| (&self.region[..at], &self.region[at + 1..]));
+        let Some(left) = axes.len().checked_sub(before.len() + after.len()) else {
+            bail!(Index, "the region has too many entries for the axes {axes}");
+        };
+        let mut indices = [before, &vec![all; left], after].concat();
+        for &(axis, index) in &self.named {
+            match axes.find(axis) {
+                Some(at) if indices[at] == all => indices[at] = index,
+                Some(_) => bail!(Value, "the region has two entries for the axis {axis}"),
+                None => {
+                    bail!(Value, "the region names the axis {axis}, and the image's are {axes}")
+                }
+            }
+        }
+        Ok(indices)
+    }
+}
+
+fn range_of(index: Index, axis: char, length: usize) -> Result<Range<usize>> {
+    let end = length as isize;
+    let place = |at: isize| if at < 0 { at + end } else { at };
+    let range = match index {
+        _ if index == Index::from(..) => return Ok(0..length),
+        Index::At(at) => place(at)..place(at).saturating_add(1),
+        Index::Range { start, stop, step: 1 } => start.map_or(0, place)..stop.map_or(end, place),
+        _ => bail!(Value, "a region has only positions, ranges with a step of 1, and one ellipsis"),
+    };
+    let range = range.start.max(0)..range.end.min(end);
+    if range.is_empty() {
+        bail!(Index, "the region has no pixel along {axis}, whose length is {length}");
+    }
+    Ok(range.start as usize..range.end as usize)
+}

@@ -1,0 +1,217 @@
+//! Running a plan on every frame of an image.
+
+use super::Length;
+use super::arguments::Argument;
+use super::frames::Frames;
+use super::gathering::{Gatherer, Outcome, on_host};
+use super::grid::{Given, Grid};
+use super::plan::{Action, Plan, Slot};
+use crate::registry::{Call, Convert, Kind, Measure, Operation, Parameter, Value};
+use crate::{Array, DType, Device, Result};
+use voxmill_base::error;
+
+/// A step's results, with the grid of the first.
+struct Results {
+    values: Vec<Value>,
+    grid: Grid,
+}
+
+struct Execution<'a> {
+    plan: &'a Plan,
+    frames: &'a Frames,
+    device: &'a Device,
+    results: Vec<Option<Results>>,
+}
+
+impl Plan {
+    /// Runs on the frames' device. Images of several frames are put together on `home`.
+    pub(crate) fn run(&self, frames: &Frames, home: &Device) -> Result<Vec<Outcome>> {
+        // What does not depend on the channel runs first, and once.
+        let (varying, shared): (Vec<_>, Vec<_>) =
+            (0..self.steps.len()).partition(|&it| self.steps[it].varies);
+        let mut last_users: Vec<_> = (0..self.steps.len()).map(Some).collect();
+        for &step in shared.iter().chain(&varying) {
+            for input in self.steps[step].action.inputs() {
+                let is_needed_again = self.steps[step].varies != self.steps[input.step].varies;
+                last_users[input.step] = (!is_needed_again).then_some(step);
+            }
+        }
+        self.outputs.iter().for_each(|output| last_users[output.slot.step] = None);
+
+        let varies = |index: usize| self.steps[self.outputs[index].slot.step].varies;
+        let gatherer = |index| Gatherer::new(frames, varies(index), home);
+        let mut gatherers: Vec<_> = (0..self.outputs.len()).map(gatherer).collect();
+        for time in frames.times() {
+            let results = self.steps.iter().map(|_| None).collect();
+            let mut execution = Execution { plan: self, frames, device: frames.device(), results };
+            let channels = frames.channels().filter(|_| !varying.is_empty());
+            for channel in [None].into_iter().chain(channels.map(Some)) {
+                for &step in if channel.is_some() { &varying } else { &shared } {
+                    execution.run_step(step, time, channel.unwrap_or(0), &last_users)?;
+                }
+                for (index, output) in
+                    self.outputs.iter().enumerate().filter(|it| varies(it.0) == channel.is_some())
+                {
+                    let gathered = execution.result(output.slot).and_then(|(value, grid)| {
+                        gatherers[index].add(
+                            time,
+                            channel.unwrap_or(0),
+                            value,
+                            grid,
+                            output.is_image,
+                        )
+                    });
+                    gathered.map_err(|error| self.steps[output.slot.step].at.blame(error))?;
+                }
+            }
+        }
+        gatherers.into_iter().map(Gatherer::finish).collect()
+    }
+}
+
+impl Execution<'_> {
+    fn run_step(
+        &mut self,
+        index: usize,
+        time: usize,
+        channel: usize,
+        last_users: &[Option<usize>],
+    ) -> Result<()> {
+        let step = &self.plan.steps[index];
+        let results = match &step.action {
+            Action::Load(fixed) => self.frames.load(time, fixed.unwrap_or(channel)).map(|frame| {
+                Results { values: vec![Value::Array(frame)], grid: Grid::of(&self.frames.header) }
+            }),
+            Action::Run(operation, arguments) => {
+                self.call(operation, arguments).map_err(|error| error.in_operation(operation.name))
+            }
+        };
+        self.results[index] = Some(results.map_err(|error| step.at.blame(error))?);
+        // An image's memory is free for the next step as soon as nothing needs it.
+        for used in step.action.inputs().iter().map(|slot| slot.step).chain([index]) {
+            self.results[used].take_if(|_| last_users[used] == Some(index));
+        }
+        Ok(())
+    }
+
+    fn result(&self, slot: Slot) -> Result<(&Value, &Grid)> {
+        let results = self.results[slot.step].as_ref();
+        let found =
+            results.and_then(|results| Some((results.values.get(slot.result)?, &results.grid)));
+        found.ok_or_else(|| error!(Value, "a step has fewer results than were named"))
+    }
+
+    fn call(
+        &self,
+        operation: &'static Operation,
+        arguments: &[Option<Argument>],
+    ) -> Result<Results> {
+        let images = arguments.iter().flatten().flat_map(Argument::slots).filter_map(|slot| {
+            match self.result(slot) {
+                Ok((Value::Array(array), grid)) if array.ndim() > 0 => {
+                    Some((array.ndim(), grid.clone()))
+                }
+                _ => None,
+            }
+        });
+        let whole = Grid::of(&self.frames.header);
+        // A plane that is combined with a volume gives a volume.
+        let fullest = images.min_by_key(|image| std::cmp::Reverse(image.1.shape.len()));
+        let (ndim, mut grid) = fullest.unwrap_or((whole.shape.len(), whole));
+        let parameters = || operation.parameters.iter().zip(arguments);
+
+        let value = |(parameter, argument): (&Parameter, &Option<Argument>)| match argument {
+            Some(argument) => self.value_of(argument, parameter),
+            None if parameter.name == "spacing" && ndim == grid.shape.len() => {
+                Ok(grid.spacing.clone().into_value())
+            }
+            None => Ok(parameter.default.map(|default| default()).unwrap_or_default()),
+        };
+        let mut values: Vec<_> = parameters().map(value).collect::<Result<_>>()?;
+        for (index, (parameter, argument)) in
+            parameters().enumerate().filter(|it| it.1.0.measure != Measure::Other)
+        {
+            let given = Given { operation, values: &values };
+            let resolve = |length: &Length, place| {
+                grid.resolve(length, self.frames.header.unit.as_deref(), parameter, place, &given)
+            };
+            values[index] = match (argument, &values[index]) {
+                (Some(Argument::Length(length)), _) => resolve(length, None)?,
+                (Some(Argument::List(items)), Value::List(written)) => {
+                    let item = |(place, (item, written)): (usize, (&Argument, &Value))| match item {
+                        Argument::Length(length) => resolve(length, Some(place)),
+                        _ => Ok(written.clone()),
+                    };
+                    Value::List(
+                        items.iter().zip(written).enumerate().map(item).collect::<Result<_>>()?,
+                    )
+                }
+                (_, Value::Number(pixels)) => resolve(&Length::in_pixels(pixels.to_f64()), None)?,
+                _ => continue,
+            };
+        }
+
+        // A formula needs an array, even if it only scales a threshold.
+        if operation.returns == Kind::Operand
+            && !values.iter().any(|value| matches!(value, Value::Array(_)))
+            && let Some(Value::Number(number)) = values.first()
+        {
+            values[0] = Value::Array(on_host(*number)?);
+        }
+        let mut call = Call::new(operation);
+        values.iter().enumerate().for_each(|(index, value)| call.set(index, value.clone()));
+        let results = match call.run()? {
+            Value::List(several) => several,
+            single => vec![single],
+        };
+        let given = Given { operation, values: &values };
+        if let Some(Value::Array(first)) = results.first() {
+            grid = grid.after(&given, first.shape());
+        } else if let Some(spacing) = given.each("spacing", ndim) {
+            grid.spacing = Some(spacing);
+        }
+        Ok(Results { values: results, grid })
+    }
+
+    /// A length is left for later, since it depends on the other values.
+    fn value_of(&self, argument: &Argument, parameter: &Parameter) -> Result<Value> {
+        let value = match argument {
+            Argument::Plain(value) => value,
+            Argument::Length(_) => &Value::None,
+            Argument::Result(slot) => self.result(*slot)?.0,
+            Argument::List(items) => {
+                return items
+                    .iter()
+                    .map(|it| self.value_of(it, parameter))
+                    .collect::<Result<_>>()
+                    .map(Value::List);
+            }
+        };
+        let kind = parameter.kind;
+        match value {
+            // A number that a step computed must not widen the image that it meets.
+            Value::Array(array)
+                if array.ndim() == 0 || !kind.takes_array() && kind != Kind::List(&Kind::Array) =>
+            {
+                numbers_in(array)
+            }
+            Value::Array(array) if !parameter.on_host => {
+                array.to_device(self.device).map(Value::Array)
+            }
+            other => Ok(other.clone()),
+        }
+    }
+}
+
+/// A number, or a list of all the elements.
+fn numbers_in(array: &Array) -> Result<Value> {
+    let on_host = array.to_device(&Device::cpu())?;
+    let numbers = match array.dtype().is_float() {
+        true => on_host.astype(DType::F64).eval()?.to_vec::<f64>()?.into_value(),
+        false => on_host.astype(DType::I64).eval()?.to_vec::<i64>()?.into_value(),
+    };
+    Ok(match numbers {
+        Value::List(mut items) if array.ndim() == 0 => items.remove(0),
+        list => list,
+    })
+}

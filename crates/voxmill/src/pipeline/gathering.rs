@@ -1,0 +1,161 @@
+//! Putting the frames' results together into one image or one table.
+
+use super::frames::{Frames, channels_of, view_of};
+use super::grid::{Grid, letters};
+use crate::registry::Value;
+use crate::{Array, DType, Device, Index, Result, Scalar, Table};
+use voxmill_base::{bail, error};
+use voxmill_core::Shape;
+use voxmill_core::primitives::measure::Cells;
+
+#[derive(Clone, Debug)]
+pub(crate) struct Outcome {
+    pub value: Gathered,
+    pub grid: Grid,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Gathered {
+    /// With its axes' letters.
+    Image(Array, String),
+    Table(Table),
+}
+
+pub(crate) struct Gatherer<'a> {
+    frames: &'a Frames,
+    /// Whether there is a result for each channel.
+    is_per_channel: bool,
+    home: &'a Device,
+    grid: Option<Grid>,
+    /// With its axes' letters, and the shape of each frame's part.
+    image: Option<(Array, String, Vec<usize>)>,
+    tables: Vec<Table>,
+}
+
+impl<'a> Gatherer<'a> {
+    pub fn new(frames: &'a Frames, is_per_channel: bool, home: &'a Device) -> Self {
+        Self { frames, is_per_channel, home, grid: None, image: None, tables: Vec::new() }
+    }
+
+    pub fn add(
+        &mut self,
+        time: usize,
+        channel: usize,
+        value: &Value,
+        grid: &Grid,
+        is_image: bool,
+    ) -> Result<()> {
+        self.grid = Some(grid.clone());
+        if let (Value::Array(image), true) = (value, is_image) {
+            let first = (self.frames.times().start, self.frames.channels().start);
+            return self.add_image(time - first.0, channel.saturating_sub(first.1), image, grid);
+        }
+        let (mut table, header) = (table_of(value)?, &self.frames.header);
+        let has_channels = self.is_per_channel && channels_of(header) > 1;
+        for (name, number, exists) in
+            [("frame", time, header.extent('T') > 1), ("channel", channel, has_channels)]
+        {
+            if exists {
+                table = table.with_column(name, Cells::ints(table.len(), |_| number as i64)?);
+            }
+        }
+        self.tables.push(table);
+        Ok(())
+    }
+
+    fn add_image(&mut self, time: usize, channel: usize, image: &Array, grid: &Grid) -> Result<()> {
+        let spatial = &image.shape()[image.ndim().saturating_sub(grid.shape.len())..];
+        let components: usize = image.shape()[..image.ndim() - spatial.len()].iter().product();
+        let (whole, axes, shape) = match self.image.take() {
+            Some(started) => started,
+            None => {
+                let (axes, shape): (String, Vec<_>) =
+                    self.axes(spatial, components).into_iter().unzip();
+                if axes == letters(image.ndim()) && shape == image.shape() {
+                    self.image = Some((image.clone(), axes, shape));
+                    return Ok(());
+                }
+                (Array::empty(self.home, &shape, image.dtype())?, axes, image.shape().to_vec())
+            }
+        };
+        if (image.shape(), image.dtype()) != (&shape[..], whole.dtype()) {
+            bail!(
+                Value,
+                "the frames give images of shape {} and {}, which do not stack",
+                Shape(&shape),
+                Shape(image.shape())
+            );
+        }
+        let parts = image.to_device(self.home)?.reshape(&[&[components], spatial].concat())?;
+        for component in 0..components {
+            let part = parts.slice(&[Index::At(component as isize)])?;
+            view_of(&whole, &axes, time, channel * components + component)?.assign(&part)?;
+        }
+        self.image = Some((whole, axes, shape));
+        Ok(())
+    }
+
+    /// The input's order where the same axes are left, and otherwise ImageJ's.
+    fn axes(&self, spatial: &[usize], components: usize) -> Vec<(char, usize)> {
+        let Frames { header, choice, .. } = self.frames;
+        let mut axes: Vec<_> =
+            letters(spatial.len()).chars().zip(spatial.iter().copied()).collect();
+        let loops = |axis| match axis {
+            'T' => choice.time.is_none(),
+            'C' | 'S' => self.is_per_channel && choice.channel.is_none() && components == 1,
+            _ => false,
+        };
+        axes.extend(header.lengths().filter(|axis| loops(axis.0)));
+        if components > 1 {
+            axes.push((
+                'C',
+                components * if self.is_per_channel { self.frames.channels().len() } else { 1 },
+            ));
+        }
+        let is_as_input = axes.iter().all(|axis| header.axes.contains(axis.0));
+        axes.sort_by_key(|axis| if is_as_input { &header.axes } else { "TZCYXS" }.find(axis.0));
+        axes
+    }
+
+    pub fn finish(self) -> Result<Outcome> {
+        let grid = self.grid.ok_or_else(|| error!(Value, "the image has no frames"))?;
+        let value = match self.image {
+            Some((image, axes, _)) => Gathered::Image(image, axes),
+            None => Gathered::Table(Table::joined(&self.tables)?),
+        };
+        Ok(Outcome { value, grid })
+    }
+}
+
+/// A real number as an array with no axes.
+pub(super) fn on_host(number: Scalar) -> Result<Array> {
+    let is_whole = number.to_i128().is_some_and(|whole| i64::try_from(whole).is_ok());
+    Array::full(&Device::cpu(), &[], number, if is_whole { DType::I64 } else { DType::F64 })
+}
+
+/// A number is one row. An array has a row for each of its own, and a column for each of theirs.
+fn table_of(value: &Value) -> Result<Table> {
+    let array = match value {
+        Value::Table(table) => return Ok(table.clone()),
+        Value::Array(array) if !array.dtype().is_complex() => array.to_device(&Device::cpu())?,
+        Value::Number(number) if !number.is_complex() => on_host(*number)?,
+        Value::List(items) => {
+            let reals = items
+                .iter()
+                .map(|it| if let Value::Number(it) = it { it.to_f64() } else { f64::NAN });
+            Array::from_slice(&Device::cpu(), &[1, items.len()], &reals.collect::<Vec<_>>())?
+        }
+        _ => bail!(Type, "a table holds only real numbers"),
+    };
+    let rows = array.shape().first().copied().unwrap_or(1);
+    let width: usize = array.shape().iter().skip(1).product();
+    let name = |column| if array.ndim() > 1 { format!("value-{column}") } else { "value".into() };
+    let columns: Result<Vec<_>> = if array.dtype().is_float() {
+        let values = array.astype(DType::F64).eval()?.to_vec::<f64>()?;
+        (0..width).map(|column| Cells::reals(rows, |row| values[row * width + column])).collect()
+    } else {
+        let values = array.astype(DType::I64).eval()?.to_vec::<i64>()?;
+        (0..width).map(|column| Cells::ints(rows, |row| values[row * width + column])).collect()
+    };
+    Ok(Table::new((0..width).map(name).zip(columns?)))
+}

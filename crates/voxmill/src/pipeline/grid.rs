@@ -1,0 +1,201 @@
+//! Following the voxel size through the steps, and turning lengths into pixels.
+
+use super::Length;
+use crate::PerAxis;
+use crate::Result;
+use crate::registry::{Convert, Kind, Measure, Operation, Parameter, Value};
+use voxmill_base::{bail, error};
+use voxmill_io::Header;
+
+/// An array's last axes, which are spatial. Any before them hold components, such as eigenvalues.
+#[derive(Clone, Debug)]
+pub(crate) struct Grid {
+    pub shape: Vec<usize>,
+    pub spacing: Option<Vec<f64>>,
+}
+
+/// The letters of up to three spatial axes.
+pub(crate) fn letters(count: usize) -> &'static str {
+    &"ZYX"[3usize.saturating_sub(count)..]
+}
+
+/// The arguments of a call, with their defaults.
+pub(super) struct Given<'a> {
+    pub operation: &'a Operation,
+    pub values: &'a [Value],
+}
+
+impl Given<'_> {
+    pub fn get(&self, name: &str) -> Option<&Value> {
+        let index = self.operation.parameters.iter().position(|it| it.name == name)?;
+        self.values.get(index).filter(|value| !matches!(value, Value::None))
+    }
+
+    pub fn each(&self, name: &str, count: usize) -> Option<Vec<f64>> {
+        PerAxis::<f64>::from_value(self.get(name)?.clone())?.expand(count, "").ok()
+    }
+
+    fn real(&self, name: &str) -> Option<f64> {
+        f64::from_value(self.get(name)?.clone())
+    }
+
+    /// Axis numbers, counted from the first.
+    fn axes(&self, name: &str, ndim: usize) -> Option<Vec<usize>> {
+        let value = self.get(name)?.clone();
+        let axes =
+            Vec::from_value(value.clone()).or_else(|| Some(vec![i64::from_value(value)?]))?;
+        let place =
+            |axis: i64| usize::try_from(if axis < 0 { axis + ndim as i64 } else { axis }).ok();
+        axes.into_iter().map(|axis| place(axis).filter(|&axis| axis < ndim)).collect()
+    }
+}
+
+impl Grid {
+    pub fn of(header: &Header) -> Self {
+        let shape = header.spatial_axes().chars().map(|axis| header.extent(axis)).collect();
+        Self { shape, spacing: header.spacing.clone() }
+    }
+
+    /// The grid of a result of this shape. Where a step's effect is not known, there is no voxel size.
+    pub(super) fn after(&self, call: &Given, shape: &[usize]) -> Self {
+        let spacing = self.spacing.as_deref().and_then(|old| self.spacing_after(old, call, shape));
+        let ndim = match &spacing {
+            Some(spacing) => spacing.len(),
+            None if shape.ends_with(&self.shape) && !self.shape.is_empty() => self.shape.len(),
+            None => 3,
+        };
+        let kept = shape[shape.len().saturating_sub(ndim)..].to_vec();
+        Self {
+            spacing: spacing.filter(|spacing| spacing.len() == kept.len() && ndim > 0),
+            shape: kept,
+        }
+    }
+
+    fn spacing_after(&self, old: &[f64], call: &Given, shape: &[usize]) -> Option<Vec<f64>> {
+        let ndim = old.len();
+        let all = || 0..ndim;
+        let picked = |axes: Vec<usize>| Some(axes.into_iter().map(|axis| old[axis]).collect());
+        let without =
+            |gone: Vec<usize>| picked(all().filter(|axis| !gone.contains(axis)).collect());
+        let scaled = |factor: &dyn Fn(usize) -> f64| {
+            Some(all().map(|axis| old[axis] * factor(axis)).collect())
+        };
+        let is_reduction = matches!(call.operation.returns, Kind::Either(Kind::Number, _));
+        let is_plain =
+            matches!(call.values.first(), Some(Value::Array(first)) if first.ndim() == ndim);
+        match call.operation.name {
+            "affine_transform" | "map_coordinates" | "reshape" | "ravel" | "take" | "matmul" => {
+                None
+            }
+            "fftn" | "ifftn" | "rfftn" | "irfftn" => None,
+            "concatenate" if shape.len() == ndim => Some(old.to_vec()),
+            _ if !is_plain => shape.ends_with(&self.shape).then(|| old.to_vec()),
+            "pad" | "fftconvolve" => Some(old.to_vec()),
+            "transpose" => picked(call.axes("axes", ndim).unwrap_or(all().rev().collect())),
+            "swapaxes" => {
+                let mut new = old.to_vec();
+                new.swap(call.axes("axis1", ndim)?[0], call.axes("axis2", ndim)?[0]);
+                Some(new)
+            }
+            "moveaxis" => {
+                let (from, to) = (call.axes("source", ndim)?, call.axes("destination", ndim)?);
+                let mut others = all().filter(|axis| !from.contains(axis));
+                let source = |place| to.iter().position(|&it| it == place).map(|at| from[at]);
+                picked(
+                    all()
+                        .map(|place| source(place).or_else(|| others.next()))
+                        .collect::<Option<_>>()?,
+                )
+            }
+            "rotate" => {
+                let (plane, mut new) = (call.axes("axes", ndim)?, old.to_vec());
+                let turn = call.real("angle")?.rem_euclid(180.0);
+                if turn == 90.0 {
+                    new.swap(plane[0], plane[1]);
+                }
+                (old[plane[0]] == old[plane[1]] || turn % 90.0 == 0.0).then_some(new)
+            }
+            "zoom" => {
+                // Unless it is in grid mode, it keeps the centres of the outermost pixels.
+                let ends = if call.real("grid_mode")? == 0.0 { 1.0 } else { 0.0 };
+                let ratio =
+                    |axis: usize| (self.shape[axis] as f64 - ends) / (shape[axis] as f64 - ends);
+                scaled(&|axis| if shape[axis] == self.shape[axis] { 1.0 } else { ratio(axis) })
+                    .filter(|new: &Vec<f64>| new.iter().all(|size| size.is_normal()))
+            }
+            "downscale_local_mean" => {
+                call.each("factors", ndim).and_then(|it| scaled(&|axis| it[axis]))
+            }
+            "resample_isotropic" => {
+                let least = call.each("spacing", ndim)?.into_iter().reduce(f64::min);
+                Some(vec![call.real("voxel_size").or(least)?; ndim])
+            }
+            "deskew" => {
+                let mut new = call.each("spacing", ndim)?;
+                let height = new[0] * call.real("angle")?.to_radians().sin().abs();
+                new[0] = if call.real("rotate")? == 0.0 { height } else { new[1] };
+                Some(new)
+            }
+            "squeeze" => without(
+                call.axes("axis", ndim)
+                    .unwrap_or(all().filter(|&it| self.shape[it] == 1).collect()),
+            ),
+            "fuse_focus" => without(call.axes("axis", ndim)?),
+            _ if is_reduction && shape.len() == ndim => Some(old.to_vec()),
+            _ if is_reduction => without(call.axes("axis", ndim)?),
+            _ => shape.ends_with(&self.shape).then(|| old.to_vec()),
+        }
+    }
+
+    /// What a parameter gets for one length. `place` is its index in a list of one for each axis.
+    pub(super) fn resolve(
+        &self,
+        length: &Length,
+        unit: Option<&str>,
+        parameter: &Parameter,
+        place: Option<usize>,
+        call: &Given,
+    ) -> Result<Value> {
+        let own = call.each("spacing", self.shape.len());
+        let spacing = own.as_deref().or(self.spacing.as_deref());
+        let size = length.in_units_of(spacing, unit)?;
+        let Some(spacing) = spacing.filter(|_| own.is_none()) else {
+            return Ok(real_or_whole(size, parameter));
+        };
+        let axes = call.axes("axes", spacing.len()).or_else(|| call.axes("axis", spacing.len()));
+        let sizes: Vec<_> =
+            axes.map_or(spacing.to_vec(), |axes| axes.iter().map(|&it| spacing[it]).collect());
+        // Dividing last would turn 3 pixels into 3.0000000000000004, and so could widen a window.
+        let in_pixels = |step: &f64| match length.parts() {
+            (pixels, None) => pixels * (spacing[spacing.len() - 1] / step),
+            _ => format!("{:.14e}", size / step).parse().unwrap_or(size / step),
+        };
+        let pixels: Vec<_> = sizes.iter().map(in_pixels).collect();
+        let name = parameter.name;
+        Ok(match (parameter.measure, place) {
+            (Measure::LengthPerAxis, None) => pixels.into_value(),
+            (Measure::LengthPerAxis, Some(place)) => (*pixels
+                .get(place)
+                .ok_or_else(|| error!(Value, "{name} has more values than axes"))?)
+            .into(),
+            _ if !pixels.is_empty()
+                && pixels.iter().all(|it| (it - pixels[0]).abs() <= 1e-6 * it.abs()) =>
+            {
+                real_or_whole(pixels[0], parameter)
+            }
+            _ if length.parts().1.is_none() => real_or_whole(length.parts().0, parameter),
+            _ => bail!(
+                Value,
+                "{name} is the same number of pixels along each axis, and the voxels are not cubes: give it in \
+                 pixels, or put resample_isotropic first"
+            ),
+        })
+    }
+}
+
+fn real_or_whole(pixels: f64, parameter: &Parameter) -> Value {
+    match parameter.kind {
+        Kind::Integer => (pixels.round() as i64).into_value(),
+        _ => pixels.into(),
+    }
+}

@@ -1,0 +1,267 @@
+//! A pipeline's steps, bound to operations and checked without an image.
+
+use super::arguments::Argument;
+use super::syntax::{Invocation, Statement};
+use super::tokens::Position;
+use crate::Result;
+use crate::registry::{self, Kind, Operation, Value, suggestion};
+use std::collections::HashMap;
+use std::path::PathBuf;
+use voxmill_base::bail;
+use voxmill_io::Header;
+
+/// Operations whose arrays list points or values, and so are written as tables.
+const LISTINGS: [&str; 10] = [
+    "blob_log",
+    "flatnonzero",
+    "histogram",
+    "nonzero",
+    "peak_local_max",
+    "phase_cross_correlation",
+    "structural_similarity",
+    "threshold_isodata",
+    "threshold_multiotsu",
+    "unique",
+];
+
+#[derive(Default)]
+pub(crate) struct Plan {
+    pub(super) steps: Vec<Step>,
+    /// The last step's result, and then those that are saved.
+    pub outputs: Vec<Output>,
+    /// The files that steps take as images.
+    pub files: Vec<PathBuf>,
+    names: HashMap<String, Slot>,
+    current: Option<Slot>,
+}
+
+/// One of a step's results.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) struct Slot {
+    pub step: usize,
+    pub result: usize,
+}
+
+pub(crate) struct Output {
+    pub name: Option<String>,
+    pub is_image: bool,
+    pub(super) slot: Slot,
+}
+
+pub(super) struct Step {
+    pub action: Action,
+    pub at: Position,
+    pub content: Content,
+    /// Whether it depends on `input`, and so runs for each channel.
+    pub varies: bool,
+}
+
+pub(super) enum Action {
+    /// One channel, or the one whose turn it is.
+    Load(Option<usize>),
+    /// With an entry for each parameter.
+    Run(&'static Operation, Vec<Option<Argument>>),
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Content {
+    Image,
+    /// Numbers, or an array that is no image.
+    Values,
+    Table,
+}
+
+impl Action {
+    pub fn inputs(&self) -> Vec<Slot> {
+        match self {
+            Self::Load(_) => Vec::new(),
+            Self::Run(_, arguments) => {
+                arguments.iter().flatten().flat_map(Argument::slots).collect()
+            }
+        }
+    }
+}
+
+impl Plan {
+    pub(super) fn new(statements: Vec<Statement>) -> Result<Self> {
+        let mut plan = Self::default();
+        for Statement { call, names, is_saved } in statements {
+            let slot = match call {
+                Some(call) => plan.invoke(call)?,
+                None => plan.current(names[0].1)?,
+            };
+            plan.current = Some(slot);
+            for (offset, (name, at)) in names.into_iter().enumerate() {
+                let slot = Slot { result: slot.result + offset, ..slot };
+                plan.define(&name, slot, at)?;
+                plan.outputs.extend(is_saved.then(|| plan.output(Some(name), slot)));
+            }
+        }
+        let Some(last) = plan.current else { bail!(Value, "the pipeline has no steps") };
+        plan.outputs.insert(0, plan.output(None, last));
+        Ok(plan)
+    }
+
+    /// Checks what depends on a file's header, and not on its pixels.
+    pub(crate) fn check(&self, header: &Header) -> Result<()> {
+        let check = |step: &Step| match &step.action {
+            Action::Load(channel) => super::frames::check_channel(*channel, header),
+            Action::Run(_, arguments) => {
+                let mut lengths = arguments.iter().flatten().flat_map(Argument::lengths);
+                lengths.try_for_each(|length| length.physical(header.unit.as_deref()).map(drop))
+            }
+        };
+        self.steps.iter().try_for_each(|step| check(step).map_err(|error| step.at.blame(error)))
+    }
+
+    fn output(&self, name: Option<String>, slot: Slot) -> Output {
+        Output { name, is_image: self.steps[slot.step].content == Content::Image, slot }
+    }
+
+    fn define(&mut self, name: &str, slot: Slot, at: Position) -> Result<()> {
+        let is_reserved =
+            ["as", "save", "true", "false", "none"].contains(&name) || name.parse::<f64>().is_ok();
+        if is_reserved
+            || self.names.contains_key(name)
+            || channel_named(name).is_some()
+            || registry::find(name).is_some()
+        {
+            return Err(at.error(format!("the name {name:?} is taken: choose another")));
+        }
+        let may_have_several = matches!(&self.steps[slot.step].action,
+            Action::Run(operation, _) if matches!(operation.returns, Kind::Pair(_) | Kind::List(_) | Kind::Either(..)));
+        if slot.result > 0 && !may_have_several {
+            return Err(at.error("the step has only one result to name"));
+        }
+        self.names.insert(name.to_owned(), slot);
+        Ok(())
+    }
+
+    fn push(&mut self, action: Action, at: Position, content: Content) -> Slot {
+        let varies = matches!(action, Action::Load(None))
+            || action.inputs().iter().any(|input| self.steps[input.step].varies);
+        self.steps.push(Step { action, at, content, varies });
+        Slot { step: self.steps.len() - 1, result: 0 }
+    }
+
+    fn current(&mut self, at: Position) -> Result<Slot> {
+        self.current
+            .or_else(|| self.lookup("input", at))
+            .ok_or_else(|| at.error("there is no input"))
+    }
+
+    /// The result with this name. A channel is loaded where it is first named.
+    pub(super) fn lookup(&mut self, name: &str, at: Position) -> Option<Slot> {
+        if !self.names.contains_key(name) {
+            let slot = self.push(Action::Load(channel_named(name)?), at, Content::Image);
+            self.names.insert(name.to_owned(), slot);
+        }
+        self.names.get(name).copied()
+    }
+
+    pub(super) fn known_names(&self) -> impl Iterator<Item = &str> {
+        self.names.keys().map(String::as_str).chain(["input", "channel0", "channel1"])
+    }
+
+    pub(super) fn invoke(
+        &mut self,
+        Invocation { name, at, arguments: given }: Invocation,
+    ) -> Result<Slot> {
+        if let Some(slot) = self.lookup(&name, at) {
+            return match given.first() {
+                Some(_) => Err(at.error(format!("{name} is a result, and takes no parameters"))),
+                None => Ok(slot),
+            };
+        }
+        let Some(operation) = registry::find(&name) else {
+            let mut known: Vec<_> = registry::operations().iter().map(|it| it.name).collect();
+            known.extend(self.known_names());
+            let advice = suggestion(&name, known).unwrap_or("`voxmill ops` lists them".into());
+            return Err(at.error(format!("there is no operation {name:?}: {advice}")));
+        };
+        let parameters = operation.parameters;
+        let mut arguments: Vec<Option<Argument>> = parameters.iter().map(|_| None).collect();
+        let (named, unnamed): (Vec<_>, Vec<_>) = given.into_iter().partition(|it| it.0.is_some());
+        for (key, term) in named.into_iter().filter_map(|(key, term)| Some((key?, term))) {
+            let index = parameter_named(operation, &key.0).map_err(|error| key.1.blame(error))?;
+            if arguments[index].is_some() {
+                return Err(key.1.error(format!("{name} has {} twice", key.0)));
+            }
+            arguments[index] = Some(self.argument(operation, &parameters[index], term)?);
+        }
+
+        let is_missing = |arguments: &[Option<Argument>], index: usize| {
+            arguments[index].is_none() && parameters[index].default.is_none()
+        };
+        let takes_current =
+            |&index: &usize| is_missing(&arguments, index) && parameters[index].kind.takes_array();
+        if let Some(index) = (0..parameters.len()).find(takes_current) {
+            let current = self.current(at)?;
+            self.check_content(operation, &parameters[index], current, at)?;
+            arguments[index] = Some(Argument::Result(current));
+        }
+        for (_, term) in unnamed {
+            let is_free = |&index: &usize| {
+                arguments[index].is_none()
+                    && !parameters[index].keyword_only
+                    && parameters[index].kind != Kind::Out
+            };
+            let index = (0..parameters.len()).find(is_free);
+            let index =
+                index.ok_or_else(|| term.at.error(format!("{name} takes no more values")))?;
+            arguments[index] = Some(self.argument(operation, &parameters[index], term)?);
+        }
+        if let Some(index) = (0..parameters.len()).find(|&index| is_missing(&arguments, index)) {
+            let missing = &parameters[index];
+            return Err(at.error(format!("{name} needs {}: {}", missing.name, missing.allowed())));
+        }
+        let content = self.content_of(operation, &arguments);
+        Ok(self.push(Action::Run(operation, arguments), at, content))
+    }
+
+    fn content_of(&self, operation: &Operation, arguments: &[Option<Argument>]) -> Content {
+        let is_set = |name| {
+            let mut given =
+                operation.parameters.iter().zip(arguments).filter(|it| it.0.name == name);
+            given.any(|(_, argument)| match argument {
+                None | Some(Argument::Plain(Value::None)) => false,
+                Some(Argument::Plain(Value::Number(number))) => {
+                    name == "axis" || number.to_f64() != 0.0
+                }
+                Some(_) => true,
+            })
+        };
+        let slots: Vec<_> = arguments.iter().flatten().flat_map(Argument::slots).collect();
+        let takes_image = slots.is_empty()
+            || slots.iter().any(|it| self.steps[it.step].content == Content::Image);
+        match operation.returns {
+            Kind::Table => Content::Table,
+            _ if !takes_image
+                || LISTINGS.contains(&operation.name)
+                || is_set("indices") && operation.name != "take" =>
+            {
+                Content::Values
+            }
+            Kind::Either(Kind::Number, _) if !is_set("axis") && !is_set("keepdims") => {
+                Content::Values
+            }
+            Kind::Real | Kind::Number | Kind::Integer | Kind::Pair(Kind::Real) => Content::Values,
+            _ => Content::Image,
+        }
+    }
+}
+
+/// `None` within for `input`, which is each channel in turn.
+fn channel_named(name: &str) -> Option<Option<usize>> {
+    if name == "input" { Some(None) } else { name.strip_prefix("channel")?.parse().ok().map(Some) }
+}
+
+fn parameter_named(operation: &Operation, name: &str) -> Result<usize> {
+    let usable = operation.parameters.iter().enumerate().filter(|it| it.1.kind != Kind::Out);
+    if let Some((index, _)) = usable.clone().find(|it| it.1.name.eq_ignore_ascii_case(name)) {
+        return Ok(index);
+    }
+    let names: Vec<_> = usable.map(|it| it.1.name).collect();
+    let advice = suggestion(name, names.clone()).unwrap_or(format!("it has {}", names.join(", ")));
+    bail!(Value, "{} has no parameter {name:?}: {advice}", operation.name)
+}

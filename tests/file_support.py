@@ -1,0 +1,59 @@
+"""What the tests of files share."""
+
+import numpy as np
+import pytest
+
+import voxmill as vm
+
+INTEGERS = ["uint8", "int8", "uint16", "int16", "uint32", "int32", "uint64", "int64"]
+TYPES = ["bool", *INTEGERS, "float32", "float64"]
+# JPEG leaves the rounding of the inverse transform and of the colour conversion to the decoder.
+JPEG_ROUNDING = 3
+
+
+def noise(shape, dtype="uint8"):
+    rng, dtype = np.random.default_rng(0), np.dtype(dtype)
+    if dtype.kind == "b":
+        return rng.random(shape) < 0.5
+    if dtype.kind == "f":
+        return rng.normal(0, 100, shape).astype(dtype)
+    if dtype.kind == "c":
+        return (rng.normal(0, 100, shape) + 1j * rng.normal(0, 100, shape)).astype(dtype)
+    limits, native = np.iinfo(dtype), dtype.newbyteorder("=")
+    return rng.integers(limits.min, limits.max, shape, native, endpoint=True).astype(dtype)
+
+
+def shape_of(axes):
+    return tuple({"T": 2, "Z": 5, "C": 4, "Y": 21, "X": 37, "S": 3}[axis] for axis in axes)
+
+
+def assert_same(found, wanted):
+    dtype = wanted.dtype.newbyteorder("=")
+    wanted = wanted.astype(np.float32 if dtype == np.float16 else dtype)
+    np.testing.assert_array_equal(found, wanted, strict=True)
+
+
+def assert_reads(path, data, axes, **part):
+    """The whole image, and some boxes of it."""
+    scan = vm.io.read(path, **part)
+    assert scan.axes == axes
+    assert_same(scan.data, data)
+    rng = np.random.default_rng(data.size)
+    for _ in range(3 if data.size and data.ndim else 0):
+        ends = [sorted(rng.choice(length + 1, 2, replace=False)) for length in data.shape]
+        region = tuple(slice(*it) if rng.random() < 0.7 else slice(None) for it in ends)
+        assert_same(vm.io.read(path, region=region, **part).data, data[region])
+    return scan
+
+
+def assert_calibration(scan, spacing, unit):
+    assert scan.spacing == (spacing and pytest.approx(spacing, rel=1e-9, abs=0))
+    assert scan.unit == unit
+
+
+def assert_refused(path, words, kind=ValueError, **part):
+    with pytest.raises(kind, match=words) as caught:
+        vm.io.read(path, **part)
+    assert isinstance(caught.value, vm.Error)
+    assert str(caught.value).startswith(f"{path}: ")
+    assert "\n" not in str(caught.value)
