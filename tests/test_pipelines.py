@@ -70,6 +70,7 @@ def test_files_as_people_save_them(tmp_path, text, encoding):
         ("gaussian_filter sigma=-2um", (1, 23), "at least 0"),
         ("gaussian_filter sigma=2 sigma=3", (1, 25), "sigma twice"),
         ("gaussian_filter", (1, 1), "needs sigma"),
+        ("label | median_filter", (1, 9), "needs size"),
         ("gaussian_filter sigma=", (1, 23), "expected a value"),
         ("gaussian_filter sigma=[1, 2", (1, 28), 'expected "," or "]"'),
         ("gaussian_filter sigma=input", (1, 23), "sigma is an image"),
@@ -112,7 +113,8 @@ def test_every_operation_is_a_step():
             vm.Pipeline(operation.name)
         except vm.Error as error:
             needed = re.search(f"{operation.name} needs (\\w+):", str(error))[1]
-            assert (needed, None) in [(it[0], it[2]) for it in operation.parameters]
+            defaults = {it[0]: it[2] for it in operation.parameters}
+            assert defaults[needed] is None or needed == "size"
 
 
 def test_results_are_second_inputs(device, tmp_path):

@@ -119,7 +119,10 @@ impl Target {
         match self {
             Self::Npy => sink::write_whole(path, |file| flat::write_npy(file, image)),
             _ if dtype.is_complex() => {
-                bail!(Type, "only .npy holds {dtype}: write the real and imaginary parts, or abs")
+                bail!(
+                    Type,
+                    "this file cannot hold {dtype}: write .npy, the real and imaginary parts, or abs"
+                )
             }
             Self::OmeZarr => zarr::write(path, image, &name),
             Self::Png => sink::write_whole(path, |file| png::write(file, image)),

@@ -215,6 +215,17 @@ impl Plan {
             let missing = &parameters[index];
             return Err(at.error(format!("{name} needs {}: {}", missing.name, missing.allowed())));
         }
+        let windows = || {
+            parameters
+                .iter()
+                .zip(&arguments)
+                .filter(|it| ["size", "footprint", "structure"].contains(&it.0.name))
+        };
+        if windows().count() > 1 && windows().all(|window| window.1.is_none()) {
+            return Err(
+                at.error(format!("{name} needs size: a window's side, or else a footprint"))
+            );
+        }
         let content = self.content_of(operation, &arguments);
         Ok(self.push(Action::Run(operation, arguments), at, content))
     }
