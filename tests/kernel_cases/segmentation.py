@@ -4,6 +4,7 @@ import numpy as np
 
 import voxmill as vm
 from support import blobs, noise
+from voxmill import cle
 
 PROPERTIES = ["label", "area", "centroid", "bbox", "intensity_min", "intensity_std"]
 
@@ -32,4 +33,7 @@ CASES = [
     lambda put: vm.voronoi_otsu(put(blobs((40, 70))), 0, 0),
     measured(noise((2, 19, 70), "uint8") // 9, noise((2, 19, 70))),
     measured(noise((9, 31), "uint32"), noise((9, 31), "float64")),
+]
+CASES += [
+    lambda put: vm.asarray(cle.extend_labeling_via_voronoi(put(noise((3, 7, 9), "uint8") // 250))),
 ]

@@ -5,7 +5,7 @@ use heck::ToUpperCamelCase;
 use proc_macro2::TokenStream;
 use quote::{ToTokens, format_ident, quote};
 use syn::ext::IdentExt;
-use syn::{Expr, Type};
+use syn::{Expr, FnArg, ItemFn, Type, parse_quote};
 
 pub fn expand(declaration: &Declaration) -> TokenStream {
     let Declaration { name, doc, parameters, output, .. } = declaration;
@@ -56,6 +56,26 @@ pub fn expand(declaration: &Declaration) -> TokenStream {
             }
         }
     }
+}
+
+pub fn internal(function: &ItemFn) -> syn::Result<TokenStream> {
+    let (mut declared, name) = (function.clone(), &function.sig.ident);
+    let mut names = Vec::new();
+    for input in &mut declared.sig.inputs {
+        if let FnArg::Typed(typed) = input {
+            typed.attrs.push(parse_quote!(#[doc = ""]));
+            names.push(typed.pat.clone());
+        }
+    }
+    declared.block = parse_quote!({ self::#name(#(#names),*) });
+    let entry = entry(&Declaration::parse(quote!(reach = Whole), declared.to_token_stream())?);
+    Ok(quote! {
+        #function
+        const _: () = {
+            #entry
+            inventory::submit!(crate::registry::Internal(&OPERATION));
+        };
+    })
 }
 
 fn entry(declaration: &Declaration) -> TokenStream {

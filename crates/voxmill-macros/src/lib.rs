@@ -30,3 +30,13 @@ pub fn operation(attribute: TokenStream, item: TokenStream) -> TokenStream {
         .map_or_else(syn::Error::into_compile_error, |declaration| expand::expand(&declaration))
         .into()
 }
+
+/// Enters a function that only a front end calls into the registry, as it is. It gets no builder,
+/// and is left out of every list and manual.
+#[proc_macro_attribute]
+pub fn internal_operation(_: TokenStream, item: TokenStream) -> TokenStream {
+    syn::parse(item)
+        .and_then(|function| expand::internal(&function))
+        .unwrap_or_else(syn::Error::into_compile_error)
+        .into()
+}

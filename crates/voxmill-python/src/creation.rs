@@ -22,7 +22,7 @@ pub fn asarray<'py>(
     storage: Optional,
 ) -> PyResult<Bound<'py, PyArray>> {
     let py = a.py();
-    if let Ok(array) = a.cast::<PyArray>() {
+    if let Some(array) = host::own_array(a) {
         let (own, new) = (&array.get().0, array.get().to(py, storage, device, dtype)?);
         let is_same = (own.storage(), own.device(), own.dtype())
             == (new.0.storage(), new.0.device(), new.0.dtype());

@@ -1,8 +1,8 @@
 //! `Device`, and the default device for new arrays.
 
-use crate::array::PyArray;
 use crate::error::{raise, unlocked};
 use crate::formula::PyFormula;
+use crate::host::own_array;
 use pyo3::prelude::*;
 use pyo3::types::{IntoPyDict, PyDict, PyTuple};
 use std::cell::RefCell;
@@ -112,9 +112,9 @@ pub fn device_of<'py>(
     py: Python<'py>,
     arguments: impl IntoIterator<Item = Bound<'py, PyAny>>,
 ) -> PyResult<Device> {
-    let found = arguments.into_iter().find_map(|argument| match argument.cast::<PyArray>() {
-        Ok(array) => Some(array.get().0.device().clone()),
-        Err(_) => Some(argument.cast::<PyFormula>().ok()?.get().device.clone()),
+    let found = arguments.into_iter().find_map(|argument| match own_array(&argument) {
+        Some(array) => Some(array.get().0.device().clone()),
+        None => Some(argument.cast::<PyFormula>().ok()?.get().device.clone()),
     });
     found.map_or_else(|| default_device(py), Ok)
 }

@@ -100,11 +100,18 @@ pub fn download<'py>(py: Python<'py>, array: &Array) -> PyResult<Bound<'py, PyAn
     filled(py, array.shape(), array.dtype(), |bytes| array.read_bytes(bytes))
 }
 
+/// An `Array`, or the one within an array of `voxmill.cle`.
+pub fn own_array<'py>(object: &Bound<'py, PyAny>) -> Option<Bound<'py, PyArray>> {
+    object.cast().ok().cloned().or_else(|| {
+        object.getattr_opt(pyo3::intern!(object.py(), "_voxmill_array")).ok()??.cast_into().ok()
+    })
+}
+
 /// An `Array` as it is, a list of them stacked, or anything else copied to `device`.
 pub fn array_from(object: &Bound<'_, PyAny>, device: &Device) -> PyResult<Array> {
-    match object.cast::<PyArray>() {
-        Ok(array) => Ok(array.get().0.clone()),
-        Err(_) => match items_of(object)
+    match own_array(object) {
+        Some(array) => Ok(array.get().0.clone()),
+        None => match items_of(object)
             .filter(|items| items.iter().any(|it| it.is_instance_of::<PyArray>()))
         {
             Some(items) => {

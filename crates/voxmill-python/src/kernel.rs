@@ -1,6 +1,6 @@
 //! `Kernel` and the arguments that only kernels take.
 
-use crate::array::{Optional, PyArray};
+use crate::array::Optional;
 use crate::device::device_of;
 use crate::error::{exception, raise, unlocked};
 use crate::host::{self, HostArray, download, number_from};
@@ -219,7 +219,7 @@ fn argument_from<'py>(
     device: &Device,
 ) -> PyResult<(Argument, Copy<'py>)> {
     let py = value.py();
-    let argument = if let Ok(array) = value.cast::<PyArray>() {
+    let argument = if let Some(array) = crate::host::own_array(value) {
         (&array.get().0).into()
     } else if let Ok(sampler) = value.cast::<PySampler>() {
         sampler.get().0.into()

@@ -34,7 +34,7 @@ mod _native {
         files::{read_file, write_file},
         formula::{PyFormula, parse_formula, run_formula, trace},
         kernel::{PyKernel, PyLocalMemory, PyProfile, PySampler},
-        operation::{PyOperation, operations},
+        operation::{PyOperation, internal_operations, operations},
         pipeline::PyPipeline,
         run_command,
         storage::PyTexture,

@@ -29,6 +29,11 @@ pub fn operations() -> Vec<PyOperation> {
     registry::operations().into_iter().map(PyOperation).collect()
 }
 
+#[pyfunction]
+pub fn internal_operations() -> Vec<PyOperation> {
+    registry::internal_operations().map(PyOperation).collect()
+}
+
 #[pymethods]
 impl PyOperation {
     #[getter]

@@ -27,6 +27,7 @@ pub mod matmul;
 pub mod measure;
 pub mod moments;
 pub mod nearest;
+pub mod octagon;
 pub mod pairs;
 pub mod peaks;
 pub mod propagate;

@@ -8,6 +8,7 @@ mod blobs;
 mod blur;
 mod canny;
 mod channels;
+mod cle;
 mod colocalization;
 mod complex_numbers;
 mod connectivity;

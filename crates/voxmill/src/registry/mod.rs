@@ -69,7 +69,15 @@ pub enum Reach {
 
 pub(crate) struct Entry(pub &'static Operation);
 
+pub(crate) struct Internal(pub &'static Operation);
+
 inventory::collect!(Entry);
+inventory::collect!(Internal);
+
+/// The operations that only the front ends call.
+pub fn internal_operations() -> impl Iterator<Item = &'static Operation> {
+    inventory::iter::<Internal>().map(|entry| entry.0)
+}
 
 /// All operations, by family and then by name.
 pub fn operations() -> Vec<&'static Operation> {

@@ -1,0 +1,32 @@
+//! From images to labels, with Otsu's level and growth by octagons.
+
+use super::contrast::{Method, level};
+use super::derivatives::blurred;
+use super::filters::peaks;
+use super::growth::grown;
+use crate::ops::{label, minimum_filter};
+use crate::{Array, Mode, Result};
+use voxmill_macros::internal_operation;
+
+/// What lies above Otsu's level after smoothing.
+#[internal_operation]
+fn bright_mask(image: &Array, sigma: f64) -> Result<Array> {
+    let smooth = blurred(image, vec![sigma; image.ndim()])?;
+    smooth.gt(level(&smooth, Method::Otsu)?).eval()
+}
+
+/// The bright mask, shared among its peaks.
+#[internal_operation]
+fn grown_from_peaks(image: &Array, spot_sigma: f64, outline_sigma: f64) -> Result<Array> {
+    let mask = bright_mask(image, outline_sigma)?;
+    let seeds = (peaks(&blurred(image, vec![spot_sigma; image.ndim()])?)? & &mask).eval()?;
+    grown(&label(&seeds).run()?, Some(&mask), None)
+}
+
+/// The bright mask, shared among the parts that erosion leaves of it.
+#[internal_operation]
+fn grown_from_cores(image: &Array, erosions: usize, outline_sigma: f64) -> Result<Array> {
+    let mask = bright_mask(image, outline_sigma)?;
+    let cores = minimum_filter(&mask).size(2 * erosions + 1).mode(Mode::Nearest).run()?;
+    grown(&label(&cores).run()?, Some(&mask), None)
+}
