@@ -14,7 +14,7 @@ const MAX_DIRECT_TAPS: usize = 128;
 /// A larger function is not fetched to be examined.
 const MAX_EXAMINED: usize = 1 << 18;
 
-/// A convolution with zeros past the edges, whose result is the middle part in the image's shape.
+/// A convolution, by default with zeros past the edges, whose result is the middle part in the image's shape.
 pub(super) enum Blur {
     Separable(Vec<Pass>),
     Direct(Footprint, Vec<f64>),
@@ -24,6 +24,20 @@ pub(super) enum Blur {
 impl Blur {
     /// With `psf`, and with its mirror image, for images of `shape` and of its type.
     pub fn both_ways(shape: &[usize], psf: &Array) -> Result<[Self; 2]> {
+        if let Some(blurs) = Self::by_sums(shape, psf, Mode::Constant)? {
+            return Ok(blurs);
+        }
+        let window = |axis: usize| {
+            let start = (psf.shape()[axis] - 1) / 2;
+            (axis, start..start + shape[axis])
+        };
+        let windows: Vec<_> = (0..shape.len()).map(window).collect();
+        let spectral = |psf| Convolution::new(shape, psf, &windows).map(Self::Spectral);
+        Ok([spectral(psf)?, spectral(&flip(psf).run()?)?])
+    }
+
+    /// The same with any border, if sums are quicker than transforms.
+    pub fn by_sums(shape: &[usize], psf: &Array, mode: Mode) -> Result<Option<[Self; 2]>> {
         let first = |axis: usize| -(psf.shape()[axis] as i64 / 2);
         if psf.size() <= MAX_EXAMINED {
             let values: Vec<f64> =
@@ -36,47 +50,47 @@ impl Blur {
             if psf.shape().iter().sum::<usize>() <= MAX_SEPARABLE_TAPS
                 && let Some(lines) = factors(&values, psf.shape(), 8.0 * precision(psf.dtype())[0])
             {
-                return Ok([true, false].map(|mirrors| {
+                return Ok(Some([true, false].map(|mirrors| {
                     let pass = |axis: usize| {
                         Pass::weighted(
                             shape,
                             axis,
-                            Mode::Constant,
+                            mode,
                             first(axis),
                             &weights(&lines[axis], mirrors),
                         )
                     };
                     Self::Separable((0..shape.len()).map(pass).collect())
-                }));
+                })));
             }
             if values.iter().filter(|&&value| value != 0.0).count() <= MAX_DIRECT_TAPS {
-                return Ok([true, false].map(|mirrors| {
+                return Ok(Some([true, false].map(|mirrors| {
                     let span = |axis| first(axis)..=first(axis) + psf.shape()[axis] as i64 - 1;
                     let (spans, weights) =
                         ((0..shape.len()).map(span).collect(), weights(&values, mirrors));
                     let selected = weights.iter().map(|&weight| weight != 0.0).collect();
-                    Self::Direct(Footprint { spans, selected, mode: Mode::Constant }, weights)
-                }));
+                    Self::Direct(Footprint { spans, selected, mode }, weights)
+                })));
             }
         }
-        let window = |axis: usize| {
-            let start = (psf.shape()[axis] - 1) / 2;
-            (axis, start..start + shape[axis])
-        };
-        let windows: Vec<_> = (0..shape.len()).map(window).collect();
-        let spectral = |psf| Convolution::new(shape, psf, &windows).map(Self::Spectral);
-        Ok([spectral(psf)?, spectral(&flip(psf).run()?)?])
+        Ok(None)
     }
 
-    /// The blurred image, joined with another.
+    /// The blurred image.
+    pub fn alone(&self, image: &Array) -> Result<Array> {
+        match self {
+            Self::Separable(passes) => separable::correlate(image, passes, 0.into()),
+            Self::Direct(pixels, weights) => footprint::correlate(image, pixels, weights, 0.into()),
+            Self::Spectral(convolution) => convolution.apply(image, None),
+        }
+    }
+
+    /// The same, joined with another.
     pub fn apply(&self, image: &Array, finish: Finish, other: &Array) -> Result<Array> {
-        let blurred = &match self {
-            Self::Separable(passes) => separable::correlate(image, passes, 0.into())?,
-            Self::Direct(pixels, weights) => {
-                footprint::correlate(image, pixels, weights, 0.into())?
-            }
-            Self::Spectral(convolution) => return convolution.apply(image, Some((finish, other))),
-        };
+        if let Self::Spectral(convolution) = self {
+            return convolution.apply(image, Some((finish, other)));
+        }
+        let blurred = &self.alone(image)?;
         match finish {
             Finish::Multiply => other * blurred,
             Finish::Divide { offset, least, noise } => {

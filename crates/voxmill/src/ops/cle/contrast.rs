@@ -89,8 +89,9 @@ pub(super) fn level(image: &Array, method: Method) -> Result<f64> {
 /// The place among the bins that is the logarithmic mean of the two classes' means.
 fn li(counts: &[u64]) -> f64 {
     let classes: Vec<_> = levels::cumulated(counts).collect();
-    let (all, mean) =
-        (classes[counts.len() - 1], |class: levels::Class| class.moment as f64 / class.count as f64);
+    let (all, mean) = (classes[counts.len() - 1], |class: levels::Class| {
+        class.moment as f64 / class.count as f64
+    });
     (0..BINS).fold(mean(all), |level, _| {
         let dark = classes[(level as usize).min(counts.len() - 2)];
         let (dark, bright) = (mean(dark), mean(all - dark));

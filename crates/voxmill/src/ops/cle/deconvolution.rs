@@ -1,9 +1,13 @@
 //! Convolution that wraps round, and Richardson and Lucy's iteration with it.
 
-use super::floats_on;
+use super::{as_type, floats_on};
+use crate::ops::blur::Blur;
 use crate::ops::{correlate1d, irfftn, rfftn, roll};
 use crate::{Array, DType, Device, Expr, Index, Mode, Result};
 use voxmill_macros::internal_operation;
+
+/// Convolves an image, or correlates it if told that it is mirrored.
+type Filter = dyn Fn(&Array, bool) -> Result<Array>;
 
 fn corner(shape: &[usize]) -> Vec<Index> {
     shape.iter().map(|&length| (..length as isize).into()).collect()
@@ -72,17 +76,36 @@ fn deconvolved(
     rounds: usize,
     regularization: f64,
 ) -> Result<Array> {
-    let (observed, spectrum) = (padded(image, &shape)?, spectrum_of(psf, &shape)?);
+    let observed =
+        if image.shape() == shape { as_type(image, DType::F32)? } else { padded(image, &shape)? };
+    // Only for odd sides is the mirror image about the same centre.
+    let is_odd = psf.ndim() == shape.len() && psf.shape().iter().all(|side| side % 2 == 1);
+    let sums = is_odd
+        .then(|| Blur::by_sums(&shape, &as_type(psf, DType::F32)?, Mode::Wrap))
+        .transpose()?;
+    let blurred: Box<Filter> = match sums.flatten() {
+        Some(blurs) => {
+            Box::new(move |image, is_mirrored| blurs[usize::from(is_mirrored)].alone(image))
+        }
+        None => {
+            let spectrum = spectrum_of(psf, &shape)?;
+            Box::new(move |image, is_mirrored| filtered(image, &spectrum, is_mirrored))
+        }
+    };
     let normalization = normalization.map(|it| padded(it, &shape)).transpose()?;
     let over = |above: Expr, below: &Array| below.gt(0).select(above / below, 0);
     let mut estimate = Array::ones(image.device(), &shape, DType::F32)?;
     for _ in 0..rounds {
-        let ratio = over((&observed).into(), &filtered(&estimate, &spectrum, false)?).eval()?;
-        let mut next = &estimate * &filtered(&ratio, &spectrum, true)?;
+        let ratio = over((&observed).into(), &blurred(&estimate, false)?).eval()?;
+        let mut next = &estimate * &blurred(&ratio, true)?;
         if regularization > 0.0 {
             next = next / (curvature(&estimate)? * -regularization + 1);
         }
         estimate = normalization.iter().fold(next, over).eval()?;
     }
-    estimate.slice(&corner(image.shape()))?.copy()
+    if image.shape() == shape {
+        Ok(estimate)
+    } else {
+        estimate.slice(&corner(image.shape()))?.copy()
+    }
 }
