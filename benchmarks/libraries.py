@@ -4,7 +4,7 @@ import sys
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cache, partial
-from importlib import resources
+from importlib import import_module, resources
 from importlib.metadata import version
 from types import SimpleNamespace
 from typing import Any
@@ -120,8 +120,8 @@ def cucim(host: Inputs) -> Library:
     )
 
 
-def pyclesperanto(backend: str, host: Inputs) -> Library:
-    import pyclesperanto as cle
+def pyclesperanto(backend: str, host: Inputs, package: str = "pyclesperanto") -> Library:
+    cle = import_module(package)
 
     if backend not in cle.list_available_backends():
         raise ImportError(f"no {backend} backend")

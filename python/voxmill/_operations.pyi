@@ -106,6 +106,7 @@ __all__ = [
     "isinf",
     "isnan",
     "keep_labels",
+    "kuwahara_filter",
     "label",
     "laplace",
     "left_shift",
@@ -2516,6 +2517,37 @@ def stack(
         An array of the result's shape to write into. It may be an input. Also `output`.
     dtype : an element type, real or complex
         The result's type, to which the arrays are converted as by `astype`.
+    """
+
+def kuwahara_filter(
+    image: ArrayLike,
+    radius: int = 2,
+    sigma: float | None = None,
+    *,
+    epsilon: float = 1e-6,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """Smooths and keeps edges, by favouring the evenest of the quadrants around each pixel.
+
+    The result is the mean of the quadrants' means, each weighted by one over its variance plus
+    `epsilon`. In 3D they are octants. The image is reflected at its edges. The result is
+    float32 unless the image is float64, and NaN wherever a window holds something that is not
+    finite.
+
+    Parameters
+    ----------
+    image : an array
+        The image, of 1 to 3 axes.
+    radius : a whole number of at least 0
+        How many pixels a quadrant reaches beyond the centre, which belongs to them all.
+    sigma : a number above 0
+        The standard deviation of the weights by distance, in pixels. By default all count
+        alike.
+    epsilon : a number above 0
+        The variance below which quadrants count as equally even, in the data's units squared.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
     """
 
 def contact_table(

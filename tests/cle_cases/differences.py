@@ -193,7 +193,6 @@ _CUBE = ndimage.generate_binary_structure(3, 1)
 
 DIFFERENCES = [
     ("Indexing", r"^\(?F3(\[|.__setitem__\(np.s_\[)4\]", refused(IndexError)),
-    ("Indexing", r"np.s_\[:2\], np.ones\(4\)", refused(ValueError)),
     ("Indexing", r"^\(?(F3|U2)(\[|.__setitem__)", as_numpy),
     ("`push`", r"^push\(", as_numpy),
     ("More is accepted", r"^np\.|^3 [&|^] G3|deepcopy|out=zeros", as_numpy),

@@ -250,6 +250,7 @@ TRANSFORMS = [
         "scale",
         "U2, None, 1.7, 0.7",
         "U2, None, 2, 2, resize=True",
+        "F3[:1], None, 2, 2, resize=True",
         "F3, None, 1.4, 2, 0.6, False, True",
         "F3, None, 1.5, 2, 2, True, True, True",
     ),
@@ -351,7 +352,8 @@ LABELS = [
         "L3, radius=2",
         "M3, radius=1",
     ),
-    *each("erode_labels", "L2, None, 2, True"),
+    *each("erode_labels", "L2, None, 2, True", "L2 * 3"),
+    "sum_reduction_x(F1, zeros((2,)), 4)",
     *each("combine_labels", "L2, M2", "L3, M3"),
     *each(
         "remove_labels exclude_labels",

@@ -1,6 +1,7 @@
 """Operators and NumPy's ufuncs on an `Array`, each as one pass."""
 
 import operator
+import warnings
 from collections.abc import Callable
 from typing import Any
 
@@ -60,7 +61,6 @@ _OPERATORS = {
     "add": "add",
     "sub": "subtract",
     "mul": "multiply",
-    "div": "divide",
     "truediv": "divide",
     "floordiv": "floor_divide",
     "mod": "remainder",
@@ -135,13 +135,32 @@ for _symbol, _name in {
 }.items():
     _add_unary(_symbol, _name)
 
+
+def _add_earlier_division(prefix: str) -> None:
+    def divide(x1: Array, x2: Any) -> Any:
+        warnings.warn(f"__{prefix}div__ is now __{prefix}truediv__", DeprecationWarning, 2)
+        return getattr(x1, f"__{prefix}truediv__")(x2)
+
+    setattr(Array, f"__{prefix}div__", divide)
+
+
+for _prefix in ("", "r", "i"):
+    _add_earlier_division(_prefix)
+
 _FOLDS = {"add": "sum", "multiply": "prod", "maximum": "max", "minimum": "min"}
 _FOLDS |= {"logical_and": "all", "logical_or": "any"}
 
 
 @method
 def __array_ufunc__(self: Array, ufunc: np.ufunc, method: str, *inputs: Any, **kwargs: Any) -> Any:
-    name, (out, *_) = ufunc.__name__, kwargs.pop("out", (None,))
+    out, *_ = kwargs.pop("out", (None,))
+    result = _ufunc(ufunc.__name__, method, inputs, out, kwargs)
+    return result if out is None or result is NotImplemented else out
+
+
+def _ufunc(
+    name: str, method: str, inputs: tuple[Any, ...], out: Any, kwargs: dict[str, Any]
+) -> Any:
     if method == "__call__" and not kwargs:
         return applied("absolute" if name == "fabs" else name, inputs, out)
     if method == "reduce" and name in _FOLDS:

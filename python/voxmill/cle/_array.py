@@ -1,5 +1,6 @@
 """`Array`: its properties, conversions, shapes and indexing."""
 
+import math
 from collections.abc import Callable, Iterator
 from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -24,7 +25,6 @@ class Array:
 
     __module__ = "voxmill.cle"
     __slots__ = ("__weakref__", "_voxmill_array")
-    __hash__ = None  # type: ignore[assignment]
 
     def __init__(self, array: _native.Array) -> None:
         if not isinstance(array, _native.Array):
@@ -93,10 +93,10 @@ class Array:
         store(self._voxmill_array, value)
 
     def astype(self, dtype: DTypeLike, casting: Any = "unsafe", copy: bool = True) -> "Array":
-        """The values in another type, clamped to its range and truncated."""
+        """The values in another type, clamped to its range and truncated, whatever `casting`."""
+        if np.dtype(dtype).kind not in "biuf":
+            raise BadValueError(f"the type {np.dtype(dtype)} is not supported")
         target = supported(dtype)
-        if not np.can_cast(self.dtype, target, casting):
-            raise BadTypeError(f"{self.dtype} does not become {target} by the rule {casting!r}")
         return (
             self
             if target == self.dtype and not copy
@@ -119,7 +119,8 @@ class Array:
         return self.copy().reshape(-1)
 
     def squeeze(self, axis: Any = None) -> "Array":
-        return Array(self._voxmill_array.squeeze(axis))
+        squeezed = Array(self._voxmill_array.squeeze(axis))
+        return self if squeezed.shape == self.shape else squeezed
 
     def item(self, *args: Any) -> Any:
         return self.get().item(*args)
@@ -143,6 +144,9 @@ class Array:
                 return entry._voxmill_array != 0 if entry.dtype == MASK else entry._voxmill_array
             return list(entry) if isinstance(entry, tuple) else entry
 
+        # A list with a list of positions for each axis names points.
+        if isinstance(index, list) and len(index) == self.ndim > 1 and np.ndim(index[0]) == 1:
+            index = tuple(index)
         return tuple(map(own, index)) if isinstance(index, tuple) else own(index)
 
     def __len__(self) -> int:
@@ -157,10 +161,15 @@ class Array:
         return bool(self._voxmill_array)
 
     def __float__(self) -> float:
-        return float(self._voxmill_array.item())
+        return float(self._only_element())
 
     def __int__(self) -> int:
-        return int(self._voxmill_array.item())
+        return int(self._only_element())
+
+    def _only_element(self) -> float:
+        if self.size != 1:
+            raise BadTypeError(f"an array of {self.size} elements is not one number")
+        return self._voxmill_array.item()
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
         return self._voxmill_array.__array__(dtype, copy)
@@ -212,8 +221,14 @@ def _assign(target: _native.Array, key: Any, value: Any) -> None:
         values = converted(_native.asarray(value, device=target.device), target.dtype)
     else:
         values = _native.asarray(np.asarray(value).astype(target.dtype), device=target.device)
-    if values.size > 1 and (part := target[key]).size == values.size:
-        values = values.reshape(part.shape)
+    if values.size > 1:
+        shape = target[key].shape
+        if values.size == math.prod(shape):
+            values = values.reshape(shape)
+        elif values.ndim > len(shape) or any(
+            it not in (1, side) for it, side in zip(values.shape[::-1], shape[::-1], strict=False)
+        ):
+            raise BadIndexError(f"values of shape {values.shape} do not fill the shape {shape}")
     target[key] = values
 
 

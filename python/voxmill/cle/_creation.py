@@ -45,6 +45,8 @@ def create(
     """A new float32 array of a shape, or one of an array's shape and type, with any values."""
     if isinstance(dim, Array):
         return create(dim.shape, dtype or dim.dtype, mtype or dim.mtype, device or dim.device)
+    if isinstance(dim, np.ndarray) and dim.ndim > 1:
+        return create(dim.shape, dtype or dim.dtype, mtype, device)
     shape = dim if isinstance(dim, int) else tuple(map(int, dim))
     place: dict[str, Any] = {"device": own_device(device), "storage": mtype}
     return Array(_native.empty(shape, supported(dtype or FLOAT), **place))

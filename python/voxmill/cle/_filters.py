@@ -262,11 +262,9 @@ def sato_filter(
 @operation()
 def kuwahara_filter(input_image: Image, radius: int = 1, sigma: float = 1.0) -> Any:
     """Smooths and keeps edges, by favouring each pixel's evenest quadrants or octants."""
-    means = rust.kuwahara(trimmed(input_image), 2 * int(radius) + 1, sigma).reshape(
-        input_image.shape
-    )
-    # A flat region's mean may fall just short of its value, and truncating would then lose 1.
-    return means if input_image.dtype == FLOAT else ops.rint(traced(means) * 1024) / 1024
+    image, reach = trimmed(input_image), 2 * int(radius) + 1
+    smooth = ops.kuwahara_filter(ops.pad(image, reach, mode="edge"), reach, sigma)
+    return smooth[(slice(reach, -reach),) * image.ndim].copy().reshape(input_image.shape)
 
 
 @operation()

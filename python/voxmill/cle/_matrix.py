@@ -8,9 +8,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from .._errors import BadValueError
+from .._errors import BadIndexError, BadTypeError, BadValueError
 
 _Matrix = NDArray[np.float32]
+
+
+class BadStepError(BadValueError, RuntimeError):
+    """clEsperanto's transforms raise a RuntimeError for a wrong argument."""
 
 
 class AffineTransform:
@@ -39,7 +43,7 @@ class AffineTransform:
     def rotate(self, axis: int, angle_deg: float) -> None:
         """Turns about x (0), y (1) or z (2)."""
         if axis not in (0, 1, 2):
-            raise BadValueError(f"the axis is {axis}, and must be 0 (x), 1 (y) or 2 (z)")
+            raise BadStepError(f"the axis is {axis}, and must be 0 (x), 1 (y) or 2 (z)")
         sine, cosine = (round(it(math.radians(angle_deg)), 15) for it in (math.sin, math.cos))
         turn, plane = np.eye(4), [(axis + 1) % 3, (axis + 2) % 3]
         turn[np.ix_(plane, plane)] = [[cosine, -sine], [sine, cosine]]
@@ -55,6 +59,8 @@ class AffineTransform:
         self.rotate(2, angle_deg)
 
     def _shear(self, first: int, second: int, angles: tuple[float, float]) -> None:
+        if not all(-90 < it < 90 for it in angles):
+            raise BadStepError(f"the angles are {angles}, and must be between -90 and 90")
         shear = np.eye(4)
         shear[first, second], shear[second, first] = np.tan(np.radians(angles))
         self._matrix = self._matrix @ shear
@@ -114,22 +120,34 @@ class AffineTransform:
     @staticmethod
     def to_array(matrix: ArrayLike) -> list[float]:
         """A matrix's 16 values, column by column."""
+        if np.shape(matrix) != (4, 4):
+            raise BadValueError(f"the matrix has shape {np.shape(matrix)}, and must be 4 by 4")
         return [float(it) for it in np.ravel(matrix, "F")]
 
     def __array__(self, *args: Any, **kwargs: Any) -> _Matrix:
         return self.get_matrix()
 
     def __getitem__(self, index: tuple[int, int]) -> float:
-        return float(self._matrix[index])
+        return float(self._matrix[_checked(index)])
 
     def __setitem__(self, index: tuple[int, int], value: float) -> None:
-        self._matrix[index] = value
+        self._matrix[_checked(index)] = value
 
     def __repr__(self) -> str:
         return f"AffineTransform({self.get_matrix().tolist()})"
 
 
+def _checked(index: tuple[int, int]) -> tuple[int, int]:
+    if not all(0 <= it < 4 for it in index):
+        raise BadIndexError(f"the index is {index}, and must be a row and a column from 0 to 3")
+    return index
+
+
 def as_transform(matrix: Any) -> AffineTransform:
+    if matrix is not None and np.size(matrix) not in (9, 16):
+        raise BadTypeError(
+            "the transform must be an AffineTransform, or a matrix of 9 or 16 values"
+        )
     return AffineTransform(matrix._matrix if isinstance(matrix, AffineTransform) else matrix)
 
 

@@ -250,11 +250,15 @@ def histogram(
 
 
 @operation()
-def sum_reduction_x(input_image: Image, blocksize: int = 256) -> Any:
-    """The sum of each whole block of pixels along x."""
+def sum_reduction_x(
+    input_image: Image, output_image: Image | None = None, blocksize: int = 256
+) -> Any:
+    """The sum of each whole block of pixels along x, or of as many blocks as the output has."""
     *outer, width = input_image.shape
-    count = max(width // blocksize, 1)
-    return ops.sum(input_image[..., : count * blocksize].reshape(*outer, count, -1), -1)
+    count = max(width // blocksize, 1) if output_image is None else output_image.shape[-1]
+    widths = [(0, 0)] * len(outer) + [(0, max(count * blocksize - width, 0))]
+    blocks = ops.pad(input_image[..., : count * blocksize], widths)
+    return ops.sum(blocks.reshape(*outer, count, blocksize), -1)
 
 
 @operation(FLOAT)

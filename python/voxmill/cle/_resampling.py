@@ -30,11 +30,7 @@ def transformed(
     result = ops.affine_transform(
         source, linear, offset.tolist(), shape, order=int(interpolate), mode=mode
     )
-    return (
-        trimmed(result)
-        if resize
-        else result.reshape(shape[3 - image.ndim :] if output is None else shape)
-    )
+    return result.reshape(shape[3 - max(image.ndim, trimmed(result).ndim) :])
 
 
 def _about_centre(

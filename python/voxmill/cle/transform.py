@@ -1,5 +1,6 @@
 """Transforms by a matrix."""
 
+import warnings
 from typing import Any
 
 from ._declaring import OPERATIONS, Image, Operation, operation, variant
@@ -31,6 +32,8 @@ def _affine_transform(
 
     `transform`, `linear_interpolation` and `auto_size` are earlier names of the three before them.
     """
+    if any(it is not None for it in (transform, linear_interpolation, auto_size)):
+        warnings.warn("use transform_matrix, interpolate and resize", DeprecationWarning, 4)
     matrix = as_transform(transform_matrix if transform is None else transform)
     interpolate = interpolate if linear_interpolation is None else linear_interpolation
     return transformed(

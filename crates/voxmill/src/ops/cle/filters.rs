@@ -1,51 +1,12 @@
 //! Filters that clEsperanto defines in its own way.
 
 use super::derivatives::blurred;
-use super::{as_type, floats_on, footprint_where, greatest, index_along, least, neighbourhood};
-use crate::ops::{
-    argmax, correlate, correlate1d, maximum_filter, mode_filter, sobel, variance_filter,
-};
+use super::{as_type, footprint_where, greatest, index_along, least, neighbourhood};
+use crate::ops::{argmax, correlate, maximum_filter, mode_filter, sobel, variance_filter};
 use crate::{Array, DType, Device, Expr, Index, Mode, Result, Scalar};
 use voxmill_base::bail;
 use voxmill_core::primitives::reduce::{Fold, whole};
 use voxmill_macros::internal_operation;
-
-/// Blends the means of each pixel's quadrants or octants, by the inverse of their variances.
-#[internal_operation]
-fn kuwahara(image: &Array, reach: usize, sigma: f64) -> Result<Array> {
-    const LEAST_VARIANCE: f64 = 1e-6;
-    if reach > 1 << 16 || !sigma.is_finite() || sigma <= 0.0 {
-        bail!(Value, "the radius must be below 32768, and sigma above 0 and finite");
-    }
-    let side: Vec<_> = (0..=reach).map(|at| (-0.5 * (at as f64 / sigma).powi(2)).exp()).collect();
-    let total: f64 = side.iter().sum();
-    let mut forward: Vec<_> =
-        std::iter::repeat_n(0.0, reach).chain(side.iter().map(|it| it / total)).collect();
-    let after = floats_on(&Device::cpu(), &[forward.len()], forward.clone())?;
-    forward.reverse();
-    let sides = [floats_on(&Device::cpu(), &[forward.len()], forward)?, after];
-    // Variances do not cancel on an offset that is taken away first.
-    let offset = whole(image, Fold::Mean)?.to_f64().round();
-    let values = (image.astype(DType::F32) - offset).eval()?;
-    let squares = (&values * &values).eval()?;
-    let zeros = Array::zeros(image.device(), image.shape(), DType::F32)?;
-    let (mut sum, mut weights) = (zeros.clone(), zeros);
-    for corner in 0..1 << image.ndim() {
-        let mean_of = |array: &Array| {
-            (0..image.ndim()).try_fold(array.clone(), |array, axis| {
-                correlate1d(&array, &sides[corner >> axis & 1])
-                    .axis(axis as i64)
-                    .mode(Mode::Nearest)
-                    .run()
-            })
-        };
-        let mean = mean_of(&values)?;
-        let weight =
-            Expr::from(1.0) / ((&mean_of(&squares)? - &mean * &mean).maximum(0) + LEAST_VARIANCE);
-        (sum, weights) = ((&sum + weight.clone() * &mean).eval()?, (&weights + weight).eval()?);
-    }
-    (&sum / &weights + offset).eval()
-}
 
 /// The length of the Sobel gradient.
 #[internal_operation]

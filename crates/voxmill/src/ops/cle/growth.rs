@@ -26,8 +26,8 @@ fn label_edges(labels: &Array) -> Result<Expr> {
     Ok(least(labels, &faces)?.ne(&greatest(labels, &faces)?))
 }
 
-/// Shrinks labels away from the background and from each other. `relabel` numbers the pieces, and
-/// beyond a radius of 1 the gaps in the ids are closed anyway.
+/// Shrinks labels away from the background and from each other. Those that are left, or with
+/// `relabel` their pieces, are numbered without gaps.
 #[internal_operation]
 fn eroded_labels(labels: &Array, radius: usize, relabel: bool) -> Result<Array> {
     let labels = as_type(labels, DType::U32)?;
@@ -35,10 +35,10 @@ fn eroded_labels(labels: &Array, radius: usize, relabel: bool) -> Result<Array> 
         return labels.copy();
     }
     let eroded = shrunk((&labels * !label_edges(&labels)?).eval()?, radius - 1)?;
-    match relabel {
-        true => label(&eroded.ne(0).eval()?).connectivity(1).run(),
-        false if radius > 1 => relabel_sequential(&eroded).run(),
-        false => Ok(eroded),
+    if relabel {
+        label(&eroded.ne(0).eval()?).connectivity(1).run()
+    } else {
+        relabel_sequential(&eroded).run()
     }
 }
 
