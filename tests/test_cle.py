@@ -259,3 +259,19 @@ def test_imshow_draws_on_the_given_axes():
         5,
         0.5,
     )
+
+
+@pytest.mark.parametrize("shape", [(70,), (9, 67), (5, 7, 33)])
+def test_components_join_all_values_other_than_zero(device, shape):
+    image = noise(shape, "uint8") // 64 * (noise(shape, "uint8", 1) > 128)
+    expected = ndimage.label(image)[0]
+    np.testing.assert_array_equal(cle.connected_component_labeling(image, None, "sphere"), expected)
+
+
+@pytest.mark.parametrize(
+    "call",
+    ["absolute()", "absolute(a, input_image=a)", "absolute(a, b=1)", "absolute(a, *[None] * 3)"],
+)
+def test_wrong_arguments_are_type_errors(call):
+    with pytest.raises(TypeError, match="argument"):
+        eval(call, vars(cle) | {"a": np.ones(3)})

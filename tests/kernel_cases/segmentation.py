@@ -36,4 +36,7 @@ CASES = [
 ]
 CASES += [
     lambda put: vm.asarray(cle.extend_labeling_via_voronoi(put(noise((3, 7, 9), "uint8") // 250))),
+    lambda put: (
+        vm.asarray(cle.mean_extension_map(cle.label(put(noise((3, 7, 9), "uint8") // 200)))) > 1
+    ),
 ]

@@ -3,6 +3,7 @@
 import inspect
 from collections.abc import Callable, Mapping
 from inspect import Parameter
+from operator import itemgetter
 from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
@@ -62,19 +63,18 @@ def operation(
             place = max(place, sum(it.default is it.empty for it in parameters))
             parameters.insert(place, _optional(out, _IMAGE))
 
+        readers = {
+            it.name: itemgetter(*(public.name for public in reversed(_public_forms(it, False))))
+            for it in own
+        }
+
         def call(given: dict[str, Any]) -> Any:
-            arrays = {it: given[it.rstrip("_")] for it in images}
-            device = given["device"] or next(
-                (it.device for it in given.values() if isinstance(it, Array)), None
-            )
+            values = {key: read(given) for key, read in readers.items()}
+            arrays, device = {it: values[it] for it in images}, given["device"]
+            if device is None and len(arrays) + bool(out and given[out] is not None) > 1:
+                device = next((it.device for it in given.values() if isinstance(it, Array)), None)
             wrappers = {
                 key: pushed(it, device=device) for key, it in arrays.items() if it is not None
-            }
-            values = {
-                it.name: tuple(given[f"{it.name}_{axis}"] for axis in "zyx")
-                if it.annotation is Triple
-                else given[it.name.rstrip("_")]
-                for it in own
             }
             value = function(**values | {key: it._voxmill_array for key, it in wrappers.items()})
             if not isinstance(value, _native.Array | _native.Formula):
@@ -112,9 +112,10 @@ def variant(
         it.replace(name=renamed.get(it.name, it.name), default=defaults.get(it.name, it.default))
         for it in kept
     ]
+    names = [(old.name, new.name) for old, new in zip(kept, parameters, strict=True)]
 
     def call(given: dict[str, Any]) -> Any:
-        return target(**fixed, **{it.name: given[renamed.get(it.name, it.name)] for it in kept})
+        return target(**fixed, **{old: given[new] for old, new in names})
 
     settings = ", ".join(f"{key}={value!r}" for key, value in fixed.items())
     OPERATIONS[name] = _defined(name, f"`{of}`{settings and ' with '}{settings}.", parameters, call)
@@ -169,9 +170,17 @@ def _defined(
 ) -> Operation:
     signature = inspect.Signature(parameters)
     defaults = {it.name: it.default for it in parameters}
+    required = {it.name for it in parameters if it.default is it.empty}
 
     def function(*arguments: Any, **named: Any) -> Any:
-        return call(defaults | signature.bind(*arguments, **named).arguments)
+        given = dict(zip(defaults, arguments, strict=False), **named)
+        # Binding takes a tenth of a short kernel's time, so it only serves to word the error.
+        if (
+            len(given) < len(arguments) + len(named)
+            or not required <= given.keys() <= defaults.keys()
+        ):
+            signature.bind(*arguments, **named)
+        return call(defaults | given)
 
     function.__name__ = function.__qualname__ = name
     function.__doc__, function.__module__ = doc, "voxmill.cle"

@@ -1,5 +1,6 @@
 """clEsperanto's element types, and conversions that saturate."""
 
+from functools import cache
 from types import SimpleNamespace
 from typing import Any
 
@@ -18,7 +19,11 @@ _STAND_INS = {"bool": "uint8", "int64": "int32", "uint64": "uint32"}
 
 def supported(dtype: DTypeLike) -> np.dtype[Any]:
     """The type that holds such elements: one of at most 32 bits, and uint8 for bool."""
-    given = np.dtype(dtype)
+    return _holder(np.dtype(dtype))
+
+
+@cache
+def _holder(given: np.dtype[Any]) -> np.dtype[Any]:
     if given.kind not in "biuf":
         raise BadTypeError(f"the type is {given}, and must be bool, an integer or a real")
     return FLOAT if given.kind == "f" else np.dtype(_STAND_INS.get(given.name, given.name))

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -37,14 +38,15 @@ def _window(image: Image, radius: Triple, connectivity: str) -> dict[str, Any]:
     ]
     if is_box(connectivity):
         return {"size": [2 * it + 1 for it in radii], "mode": "nearest"}
-    offsets, scale = (
-        np.ogrid[tuple(slice(-it, it + 1) for it in radii)],
-        math.prod(it or 1 for it in radii),
-    )
-    squares = sum(
-        (offset * (scale // (it or 1))) ** 2 for offset, it in zip(offsets, radii, strict=True)
-    )
-    return {"footprint": squares <= scale**2, "mode": "nearest"}
+    return {"footprint": _ellipsoid(*radii), "mode": "nearest"}
+
+
+@lru_cache(16)
+def _ellipsoid(*radii: int) -> Any:
+    offsets = np.ogrid[tuple(slice(-it, it + 1) for it in radii)]
+    scale = math.prod(it or 1 for it in radii)
+    steps = (offset * (scale // (it or 1)) for offset, it in zip(offsets, radii, strict=True))
+    return sum(step**2 for step in steps) <= scale**2
 
 
 def _mean(image: Image, size: Any = None, footprint: Any = None, mode: str = "nearest") -> Any:

@@ -35,7 +35,7 @@ for _method in ["isodata", "li", "mean", "otsu", "triangle", "yen"]:
 @operation(LABELS)
 def connected_component_labeling(input_image: Image, connectivity: str = "box") -> Any:
     """Numbers the connected regions of pixels that are not 0."""
-    return ops.label(input_image != 0, connectivity=None if is_box(connectivity) else 1)
+    return rust.components(input_image, is_box(connectivity))
 
 
 @operation(LABELS)

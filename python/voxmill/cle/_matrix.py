@@ -26,9 +26,9 @@ class AffineTransform:
         given = np.eye(4) if matrix is None else np.array(matrix, float)
         if given.size not in (9, 16):
             raise BadValueError(f"the matrix has {given.size} values, and must have 9 or 16")
-        self._matrix = np.eye(4)
-        kept = [0, 1, 2, 3] if given.size == 16 else [0, 1, 3]
-        self._matrix[np.ix_(kept, kept)] = given.reshape(len(kept), -1)
+        self._matrix = given.reshape(4, 4) if given.size == 16 else np.eye(4)
+        if given.size == 9:
+            self._matrix[np.ix_([0, 1, 3], [0, 1, 3])] = given.reshape(3, 3)
 
     def translate(self, translate_x: float, translate_y: float, translate_z: float) -> None:
         self._matrix[:3, 3] += translate_x, translate_y, translate_z
@@ -158,18 +158,12 @@ def inverse_of(transform: AffineTransform) -> NDArray[Any]:
         raise BadValueError("the transform has no inverse") from None
 
 
-def corners(matrix: NDArray[Any], shape: Sequence[int], inset: float = 0) -> NDArray[Any]:
-    """Where the corners of a volume go, a row for each of x, y and z."""
-    points = itertools.product(*((inset, length - inset) for length in reversed(shape)), [1])
-    moved: NDArray[Any] = (matrix @ np.transpose(list(points)))[:3]
-    return moved
-
-
 def compute_output_shape_from_transform(
     input_shape: Sequence[int], transform_matrix: Any
 ) -> tuple[tuple[int, ...], AffineTransform]:
     """The shape that holds a transformed image, and the transform that puts it there."""
     transform = as_transform(transform_matrix)
-    moved = corners(transform._matrix, (1, 1, *input_shape)[-3:])
+    corners = itertools.product(*((0, it) for it in (1, 1, *input_shape)[:-4:-1]), [1])
+    moved = (transform._matrix @ np.transpose(list(corners)))[:3]
     transform.translate(*-moved.min(axis=1))
     return tuple(max(int(it + 0.5 + 1e-9), 1) for it in np.ptp(moved, axis=1)[::-1]), transform

@@ -7,7 +7,7 @@ from .. import _operations as ops
 from .._errors import BadValueError
 from ._declaring import Image, Triple, operation, same, trimmed, volume
 from ._elements import FLOAT, rust
-from ._matrix import AffineTransform, compute_output_shape_from_transform, corners, inverse_of
+from ._matrix import AffineTransform, compute_output_shape_from_transform, inverse_of
 
 
 def transformed(
@@ -18,18 +18,18 @@ def transformed(
     if resize:
         shape, transform = compute_output_shape_from_transform(shape, transform)
     shape = shape if output is None else volume(output).shape
-    inverse = inverse_of(transform)
+    # Along z, y and x, in lists, since NumPy takes longer over them than a GPU does over an image.
+    rows = inverse_of(transform).tolist()[2::-1]
+    linear = [row[2::-1] for row in rows]
+    offset = [row[3] + sum(row[:3]) / 2 - 0.5 for row in rows]
     # Blending with the 0 outside would darken the edges of an image that was only resampled.
-    centres = corners(inverse, shape, 0.5)[::-1]
-    is_within = all(
-        row.min() >= 0 and row.max() < end for row, end in zip(centres, source.shape, strict=True)
-    )
-    linear = inverse[2::-1, 2::-1]
-    offset = inverse[2::-1, 3] + linear.sum(axis=1) / 2 - 0.5
-    mode = "nearest" if is_within else "grid-constant"
-    result = ops.affine_transform(
-        source, linear, offset.tolist(), shape, order=int(interpolate), mode=mode
-    )
+    mode = "nearest"
+    for row, start, end in zip(linear, offset, source.shape, strict=True):
+        spans = [slope * (length - 1) for slope, length in zip(row, shape, strict=True)]
+        middle, reach = start + 0.5 + sum(spans) / 2, sum(map(abs, spans)) / 2
+        if not reach <= middle + 1e-9 < end - reach:
+            mode = "grid-constant"
+    result = ops.affine_transform(source, linear, offset, shape, order=int(interpolate), mode=mode)
     return result.reshape(shape[3 - max(image.ndim, trimmed(result).ndim) :])
 
 

@@ -32,6 +32,7 @@ pub mod pairs;
 pub mod peaks;
 pub mod propagate;
 pub mod quantile;
+pub mod radii;
 pub mod rank;
 mod real;
 pub mod reconstruct;

@@ -36,16 +36,29 @@ impl<'a> Runs<'a> {
         extent: [usize; 3],
         background: Option<T>,
     ) -> Result<Self> {
+        let has_one_value = image.dtype == DType::Bool && background.is_some();
+        Self::packed(gpu, image, extent, background, has_one_value)
+    }
+
+    /// With `has_one_value`, all that is not background counts as equal.
+    pub fn packed<T: Number>(
+        gpu: Gpu,
+        image: &'a Dense,
+        extent: [usize; 3],
+        background: Option<T>,
+        has_one_value: bool,
+    ) -> Result<Self> {
         let kernels = gpu.kernels(&SOURCE, &[("T", image.dtype)], &[])?;
         let (source, size, words) = (image.buffer()?, image.size as u64, image.size.div_ceil(32));
         let extent = extent.map(|length| length as u32);
         let (bits, runs_before) = (gpu.buffer(words * 8)?, gpu.buffer(words * 4)?);
         let (has_value, value) = (u32::from(background.is_some()), background.unwrap_or_default());
-        let pack = arguments![source, &size, &extent[2], &value, &has_value, &bits, &runs_before];
+        let (width, one_value) = (&extent[2], &u32::from(has_one_value));
+        let pack =
+            arguments![source, &size, width, &value, &has_value, one_value, &bits, &runs_before];
         kernels.run_items("pack", words, pack)?;
         let total = exclusive_sum(gpu, &runs_before, words)?;
         let count = u32::try_from(gpu.read::<u64>(&total, 1)?[0]).map_err(|_| too_many_runs())?;
-        let has_one_value = image.dtype == DType::Bool && background.is_some();
         Ok(Self { gpu, kernels, image, extent, has_one_value, bits, runs_before, count })
     }
 

@@ -7,11 +7,12 @@
 typedef union { VECTOR(T, 16) vector; T lane[16]; } Lanes;
 
 KERNEL pack(INPUT(T) image, ulong size, uint width, T background, uint has_background,
-            OUTPUT(uint2) bits, OUTPUT(uint) run_counts) {
+            uint has_one_value, OUTPUT(uint2) bits, OUTPUT(uint) run_counts) {
     const ulong first = ITEM_ID * 32;
     if (first >= size) return;
     uint foreground = 0, changes = 0;
     T before = image[first - (first > 0)];
+    const uint follows_foreground = before != background;
     UNROLL for (int part = 0; part < 2; part++) {
         Lanes values;
         values.vector = ((__global const VECTOR(T, 16)*)image)[ITEM_ID * 2 + part];
@@ -23,6 +24,7 @@ KERNEL pack(INPUT(T) image, ulong size, uint width, T background, uint has_backg
         }
     }
     if (!has_background) foreground = ~0u;
+    if (has_one_value) changes = ~(foreground << 1 | follows_foreground);
     if (size - first < 32) foreground &= (1u << (size - first)) - 1;
     const uint x = first % width;
     for (ulong row_start = x ? width - x : 0; row_start < 32; row_start += width) changes |= 1u << row_start;

@@ -55,6 +55,20 @@ pub fn label(image: &Array, background: i128, connectivity: usize) -> Result<Arr
     Array::new(image.device(), image.shape(), DType::U32, memory)
 }
 
+/// As [`label`], where all values other than 0 count as equal.
+pub fn label_nonzero(image: &Array, connectivity: usize) -> Result<Array> {
+    match image.device().gpu()? {
+        // A pass that makes a mask would add a quarter to the time.
+        Some(gpu) if image.dtype() == DType::U8 && image.size() > 0 => {
+            let (extent, dense) = (checked_extent(image)?, image.dense()?);
+            let runs = gpu::Runs::packed(gpu, &dense, extent, Some(0u8), true)?;
+            let labels = runs.label(Adjacency::new(image.ndim(), connectivity))?;
+            Array::new(image.device(), image.shape(), DType::U32, labels)
+        }
+        _ => label(&image.ne(0).eval()?, 0, connectivity),
+    }
+}
+
 /// What makes pixels one region.
 #[derive(Clone, Copy)]
 pub enum Regions {

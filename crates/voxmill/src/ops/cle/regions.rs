@@ -1,9 +1,9 @@
 //! Measuring labels, with clEsperanto's columns.
 
-use super::{as_type, floats_on, index_along};
+use super::as_type;
 use crate::ops::{map_array, regionprops_table};
-use crate::{Array, DType, Device, Expr, Property, Result, Table};
-use voxmill_core::primitives::measure::Cells;
+use crate::{Array, DType, Device, Property, Result, Table};
+use voxmill_core::primitives::{measure::Cells, radii};
 use voxmill_macros::internal_operation;
 
 /// Columns of reals, by name.
@@ -39,16 +39,16 @@ pub(super) fn per_axis(
 
 /// The sum and the greatest of the distances from each label's pixels to its centre.
 fn spread_around(labels: &Array, ids: &[i64], centres: &[Vec<f64>; 3]) -> Result<[Vec<f64>; 2]> {
-    let (host, mut squares) = (Device::cpu(), Expr::from(0));
-    let ids = Array::from_slice(&host, &[ids.len()], ids)?;
-    for (axis, centres) in (0..labels.ndim()).rev().zip(centres) {
-        let centre =
-            map_array(labels, &ids, &floats_on(&host, ids.shape(), centres.iter().copied())?)
-                .run()?;
-        let gap = index_along(labels, axis)?.astype(DType::F32) - &centre;
-        squares = squares + gap.clone() * gap;
-    }
-    let call = regionprops_table(labels).intensity_image(&squares.sqrt().eval()?);
+    let row_of = |values: &[i64]| Array::from_slice(&Device::cpu(), &[values.len()], values);
+    let numbers = Vec::from_iter(1..=ids.len() as i64);
+    let numbered = if ids == numbers {
+        labels.clone()
+    } else {
+        map_array(labels, &row_of(ids)?, &as_type(&row_of(&numbers)?, DType::U32)?).run()?
+    };
+    let points = (0..ids.len()).map(|row| centres.each_ref().map(|axis| axis[row] as f32));
+    let radii = radii::to_points(&numbered, &points.collect::<Vec<_>>())?;
+    let call = regionprops_table(labels).intensity_image(&radii);
     let table = call.properties([Property::IntensitySum, Property::IntensityMax]).run()?;
     Ok([table.reals("intensity_sum"), table.reals("intensity_max")])
 }

@@ -6,7 +6,14 @@ use super::filters::peaks;
 use super::growth::grown;
 use crate::ops::{label, minimum_filter};
 use crate::{Array, Mode, Result};
+use voxmill_core::primitives::label::label_nonzero;
 use voxmill_macros::internal_operation;
+
+/// Numbers the regions of pixels that are not 0.
+#[internal_operation]
+fn components(image: &Array, is_box: bool) -> Result<Array> {
+    label_nonzero(image, if is_box { image.ndim() } else { 1 })
+}
 
 /// What lies above Otsu's level after smoothing.
 #[internal_operation]
