@@ -122,6 +122,8 @@ def test_power(put):
     assert_same(vm.power(put(bases), put(exponents)), bases**exponents)
     reals = np.float32([0, 0.5, 2, 900, -1])
     np.testing.assert_allclose(put(reals) ** 1.7, reals**1.7, rtol=1e-5)
+    whole = np.arange(-200, 200, dtype="float32")
+    assert_same(put(whole) ** put(whole % 3), (whole.astype(int) ** (whole % 3)).astype("float32"))
     for exponent in (-1, put(np.int16([1, 1, -2, 1, 1]))):
         with pytest.raises(ValueError, match="cannot be raised to the power -"):
             put(bases) ** exponent

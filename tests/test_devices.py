@@ -184,7 +184,8 @@ def test_the_portable_paths_give_the_same_results(opencl):
     ]
     hidden = {"VOXMILL_OPENCL_DISABLE": "images,float64,int64_atomics,vendor_helpers,large_groups"}
     selection = f"({' or '.join(f'({name})' for name in chosen)}) and image-"
-    done = run_python("-m", "pytest", "-qk", selection, VOXMILL_TEST_DEVICES=opencl.name, **hidden)
+    options = ["-qk", selection, "--ignore-glob", "*/test_io*"]
+    done = run_python("-m", "pytest", *options, VOXMILL_TEST_DEVICES=opencl.name, **hidden)
     assert f"{len(chosen)} passed" in done.stdout, done.stdout
 
     refused = run_python(

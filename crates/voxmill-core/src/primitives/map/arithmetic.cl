@@ -41,7 +41,8 @@
         const T rest = fmod(a, b);                                      \
         return OVERSHOOTS(rest, b) ? rest + b : copysign(rest, b);      \
     }                                                                   \
-    INLINE T power_##T(T a, T b) { return pow(a, b); }
+    /* A GPU's pow is inexact, and a whole number just short would be truncated to the one below. */ \
+    INLINE T power_##T(T a, T b) { return b >= 0 && a == rint(a) && b == rint(b) ? rint(pow(a, b)) : pow(a, b); }
 
 INTEGER_HELPERS(uchar, 0)
 INTEGER_HELPERS(char, 1)

@@ -31,7 +31,7 @@ impl Graph {
             regionprops_table(&shifted).properties([Property::Label, Property::Centroid]).run()?;
         let centres = per_axis(&table, "centroid", labels.ndim(), 0, 0.0);
         for (row, &id) in table.ids().iter().enumerate().filter(|row| *row.1 > 1) {
-            graph.centres[id as usize - 1] = Some(centres.each_ref().map(|axis| axis[row]));
+            graph.centres[id as usize - 1] = Some(centres.each_ref().map(|axis| axis(row)));
         }
         contacts(&shifted)?
             .into_iter()
@@ -93,7 +93,7 @@ fn neighbor_statistics(
     radii: Vec<usize>,
     background: bool,
 ) -> Result<Table> {
-    let (graph, mut columns) = (Graph::of(labels)?, Columns::default());
+    let (graph, mut columns) = (Graph::of(labels)?, Columns::with_blank_rows(background.into()));
     let ids: Vec<_> = (usize::from(!background)..graph.centres.len()).collect();
     columns.add("label", ids.iter().map(|&id| id as f64));
     graph.add_touching(&mut columns, &ids, "");
@@ -146,9 +146,6 @@ fn neighbor_statistics(
             &ids,
             &format!("_dilated_r_{radius}"),
         );
-    }
-    if background {
-        columns.0.iter_mut().for_each(|column| column.1[0] = 0.0);
     }
     columns.into_table()
 }

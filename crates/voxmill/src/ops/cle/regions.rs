@@ -2,43 +2,79 @@
 
 use super::as_type;
 use crate::ops::{map_array, regionprops_table};
-use crate::{Array, DType, Device, Property, Result, Table};
+use crate::{Array, Column, DType, Device, Property, Result, Table};
 use voxmill_core::primitives::{measure::Cells, radii};
 use voxmill_macros::internal_operation;
 
 /// Columns of reals, by name.
 #[derive(Default)]
-pub(super) struct Columns(pub Vec<(String, Vec<f64>)>);
+pub(super) struct Columns {
+    named: Vec<(String, Result<Cells>)>,
+    blank_rows: usize,
+}
 
 impl Columns {
+    /// So many rows at the top hold 0.
+    pub fn with_blank_rows(blank_rows: usize) -> Self {
+        Self { blank_rows, ..Self::default() }
+    }
+
     pub fn add(&mut self, name: impl Into<String>, values: impl IntoIterator<Item = f64>) {
-        self.0.push((name.into(), values.into_iter().collect()));
+        let values = Vec::from_iter(values);
+        self.compute(name, values.len(), |row| values[row]);
+    }
+
+    fn compute(
+        &mut self,
+        name: impl Into<String>,
+        rows: usize,
+        value: impl Fn(usize) -> f64 + Sync,
+    ) {
+        let blank = self.blank_rows;
+        let cells = Cells::reals(rows, |row| if row < blank { 0.0 } else { value(row) });
+        self.named.push((name.into(), cells));
     }
 
     pub fn into_table(self) -> Result<Table> {
-        let cells = |(name, values): (String, Vec<f64>)| {
-            Ok((name, Cells::reals(values.len(), |row| values[row])?))
-        };
-        self.0.into_iter().map(cells).collect::<Result<Vec<_>>>().map(Table::new)
+        let named = self.named.into_iter().map(|(name, cells)| Ok((name, cells?)));
+        named.collect::<Result<Vec<_>>>().map(Table::new)
+    }
+}
+
+/// A column as a function of the row, which is `missing` if there is no such column.
+fn reader<'a>(
+    table: &'a Table,
+    name: &str,
+    missing: f64,
+) -> impl Fn(usize) -> f64 + Copy + Sync + use<'a> {
+    let column = table.column(name);
+    move |row| match column {
+        Some(Column::Float(values)) => values[row],
+        Some(Column::Int(values)) => values[row] as f64,
+        _ => missing,
     }
 }
 
 /// A property's columns for x, y and z, with `missing` for an axis that the labels lack.
-pub(super) fn per_axis(
-    table: &Table,
+pub(super) fn per_axis<'a>(
+    table: &'a Table,
     name: &str,
     ndim: usize,
     first: usize,
     missing: f64,
-) -> [Vec<f64>; 3] {
-    [0, 1, 2].map(|axis| match ndim.checked_sub(axis + 1) {
-        Some(index) => table.reals(&format!("{name}-{}", first + index)),
-        None => vec![missing; table.len()],
+) -> [impl Fn(usize) -> f64 + Copy + Sync + use<'a>; 3] {
+    [0, 1, 2].map(|axis| {
+        let own = ndim.checked_sub(axis + 1).map(|index| format!("{name}-{}", first + index));
+        reader(table, &own.unwrap_or_default(), missing)
     })
 }
 
-/// The sum and the greatest of the distances from each label's pixels to its centre.
-fn spread_around(labels: &Array, ids: &[i64], centres: &[Vec<f64>; 3]) -> Result<[Vec<f64>; 2]> {
+/// The mean and the greatest of the distances from each label's pixels to its centre.
+fn spread_around(
+    labels: &Array,
+    ids: &[i64],
+    centres: &[impl Fn(usize) -> f64; 3],
+) -> Result<Table> {
     let row_of = |values: &[i64]| Array::from_slice(&Device::cpu(), &[values.len()], values);
     let numbers = Vec::from_iter(1..=ids.len() as i64);
     let numbered = if ids == numbers {
@@ -46,11 +82,10 @@ fn spread_around(labels: &Array, ids: &[i64], centres: &[Vec<f64>; 3]) -> Result
     } else {
         map_array(labels, &row_of(ids)?, &as_type(&row_of(&numbers)?, DType::U32)?).run()?
     };
-    let points = (0..ids.len()).map(|row| centres.each_ref().map(|axis| axis[row] as f32));
+    let points = (0..ids.len()).map(|row| centres.each_ref().map(|axis| axis(row) as f32));
     let radii = radii::to_points(&numbered, &points.collect::<Vec<_>>())?;
     let call = regionprops_table(labels).intensity_image(&radii);
-    let table = call.properties([Property::IntensitySum, Property::IntensityMax]).run()?;
-    Ok([table.reals("intensity_sum"), table.reals("intensity_max")])
+    call.properties([Property::IntensityMean, Property::IntensityMax]).run()
 }
 
 /// A row for each label that occurs, and for the background if asked.
@@ -78,59 +113,42 @@ fn label_statistics(labels: &Array, intensity: &Array, background: bool) -> Resu
         regionprops_table(&labels).intensity_image(intensity).properties(wanted).run()?,
         labels.ndim(),
     );
-    let (mut columns, areas, masses) =
-        (Columns::default(), table.reals("area"), table.reals("intensity_sum"));
-    let combined = |first: &[f64], second: &[f64], how: fn(f64, f64) -> f64| {
-        first.iter().zip(second).map(|(&first, &second)| how(first, second)).collect::<Vec<_>>()
-    };
-    columns.add("label", table.reals("label").into_iter().map(|id| id - f64::from(background)));
-    columns.add("area", areas.clone());
-    for (theirs, ours) in [
-        ("min", "min"),
-        ("max", "max"),
-        ("sum", "sum"),
-        ("mean", "mean"),
-        ("standard_deviation", "std"),
-    ] {
-        columns.add(format!("{theirs}_intensity"), table.reals(&format!("intensity_{ours}")));
+    let (mut columns, rows) = (Columns::default(), table.len());
+    let [ids, areas, masses] = ["label", "area", "intensity_sum"].map(|it| reader(&table, it, 0.0));
+    columns.compute("label", rows, |row| ids(row) - f64::from(background));
+    columns.compute("area", rows, areas);
+    for ours in ["min", "max", "sum", "mean", "std"] {
+        let name = format!("{}_intensity", ours.replace("std", "standard_deviation"));
+        columns.compute(name, rows, reader(&table, &format!("intensity_{ours}"), 0.0));
     }
     let (starts, ends) =
         (per_axis(&table, "bbox", ndim, 0, 0.0), per_axis(&table, "bbox", ndim, ndim, 1.0));
     for (axis, (letter, side)) in
         [("x", "width"), ("y", "height"), ("z", "depth")].into_iter().enumerate()
     {
-        columns.add(format!("bbox_min_{letter}"), starts[axis].clone());
-        columns.add(format!("bbox_max_{letter}"), ends[axis].iter().map(|end| end - 1.0));
-        columns.add(
-            format!("bbox_{side}"),
-            combined(&ends[axis], &starts[axis], |end, start| end - start),
-        );
+        let (start, end) = (starts[axis], ends[axis]);
+        columns.compute(format!("bbox_min_{letter}"), rows, start);
+        columns.compute(format!("bbox_max_{letter}"), rows, |row| end(row) - 1.0);
+        columns.compute(format!("bbox_{side}"), rows, |row| end(row) - start(row));
     }
     for (name, ours, sums, weights) in [
-        ("centroid", "centroid", "sum", &areas),
-        ("mass_center", "centroid_weighted", "sum_intensity_times", &masses),
+        ("centroid", "centroid", "sum", areas),
+        ("mass_center", "centroid_weighted", "sum_intensity_times", masses),
     ] {
         let centres = per_axis(&table, ours, ndim, 0, 0.0);
-        for (letter, centres) in ["x", "y", "z"].into_iter().zip(&centres) {
-            columns.add(format!("{name}_{letter}"), centres.clone());
-            columns.add(
-                format!("{sums}_{letter}"),
-                combined(
-                    centres,
-                    weights,
-                    |at, weight| if weight == 0.0 { 0.0 } else { at * weight },
-                ),
-            );
+        for (letter, centre) in ["x", "y", "z"].into_iter().zip(centres) {
+            let sum = |row| if weights(row) == 0.0 { 0.0 } else { centre(row) * weights(row) };
+            columns.compute(format!("{name}_{letter}"), rows, centre);
+            columns.compute(format!("{sums}_{letter}"), rows, sum);
         }
-        let [total, farthest] = spread_around(&labels, table.ids(), &centres)?;
-        let means = combined(&total, &areas, |total, area| total / area);
-        columns.add(
-            format!("mean_max_distance_to_{name}_ratio"),
-            combined(&farthest, &means, |most, mean| most / mean),
-        );
-        for (what, values) in [("sum", total), ("max", farthest), ("mean", means)] {
-            columns.add(format!("{what}_distance_to_{name}"), values);
-        }
+        let spread = spread_around(&labels, table.ids(), &centres)?;
+        let [mean, most] = ["intensity_mean", "intensity_max"].map(|it| reader(&spread, it, 0.0));
+        columns.compute(format!("mean_max_distance_to_{name}_ratio"), rows, |row| {
+            most(row) / mean(row)
+        });
+        columns.compute(format!("sum_distance_to_{name}"), rows, |row| mean(row) * areas(row));
+        columns.compute(format!("max_distance_to_{name}"), rows, most);
+        columns.compute(format!("mean_distance_to_{name}"), rows, mean);
     }
     columns.into_table()
 }
