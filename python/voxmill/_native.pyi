@@ -352,14 +352,38 @@ class Pipeline:
     def text(self) -> str: ...
     def __call__(
         self,
-        image: ArrayLike,
+        image: ArrayLike | _Path,
         *,
         spacing: Sequence[float] | None = None,
         axes: str | None = None,
         unit: str | None = None,
         return_saved: bool = False,
+        out: Any = None,
+        memory: int | str | None = None,
+        overlap: int | Sequence[int] | None = None,
+        tile: int | Sequence[int] | None = None,
+        devices: str | Device | Sequence[str | Device] | None = None,
     ) -> Any: ...
 
+@final
+class ChunkedCall:
+    def __new__(
+        cls,
+        pipeline: Pipeline,
+        image: Any,
+        device: Device,
+        spacing: Sequence[float] | None,
+        axes: str | None,
+        unit: str | None,
+        overlap: int | Sequence[int] | None,
+    ) -> ChunkedCall: ...
+    def layout(self) -> tuple[list[Any], list[Any]]: ...
+    def map(self, given: Any, kind: str, tile: int) -> tuple[bytes | None, bytes | None]: ...
+    def merge(self, given: Any, kind: str, parts: Sequence[bytes]) -> bytes | None: ...
+    def chunk(self, given: Any, output: int, region: Any) -> NDArray[Any]: ...
+    def table(self, given: Any, output: int) -> dict[str, NDArray[Any]]: ...
+
+def claimed_device(choice: str) -> Device: ...
 def read_file(
     path: _Path,
     series: int | None,

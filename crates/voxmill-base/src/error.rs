@@ -29,6 +29,8 @@ pub enum ErrorKind {
     Io,
     /// A file is damaged, or in a format that voxmill does not read.
     Format,
+    /// An image must be cut into tiles, and a step cannot work on those.
+    Tiling,
 }
 
 /// A failure, with a one-line message for people and a [`kind`](Error::kind) for programs.

@@ -2,6 +2,8 @@
 //!
 //! Internal: programs depend on the `voxmill` crate.
 
+#[allow(missing_docs)]
+pub mod boxes;
 mod dtype;
 mod error;
 mod host_bytes;

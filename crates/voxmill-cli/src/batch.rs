@@ -6,7 +6,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-use voxmill::job::{Batch, Event, Summary, Task};
+use voxmill::job::{Batch, Event, Resources, Summary, Task, parse_memory};
 use voxmill::{Device, Result};
 
 #[derive(clap::Args)]
@@ -27,6 +27,19 @@ pub struct Inputs {
     #[arg(long)]
     stack: bool,
 
+    /// The most memory to use, such as 512M or 2G. An image that needs more is worked on in tiles.
+    /// By default, what the device has
+    #[arg(long, value_name = "SIZE", value_parser = parse_memory)]
+    memory: Option<u64>,
+
+    /// How many pixels beyond a tile a step may look that cannot be tiled exactly: N, or Z,Y,X
+    #[arg(long, value_name = "N", value_delimiter = ',')]
+    overlap: Option<Vec<usize>>,
+
+    /// Work in tiles of these sides, whatever the memory: N, or Z,Y,X
+    #[arg(long, value_name = "N", value_delimiter = ',')]
+    tile: Option<Vec<usize>>,
+
     #[command(flatten)]
     reading: Reading,
 }
@@ -38,8 +51,10 @@ impl Inputs {
         task: &dyn Task,
         folder: &Path,
         name: Option<OsString>,
-        device: &Device,
+        devices: Vec<Device>,
     ) -> Result<u8> {
+        let (memory, overlap, tile) = (self.memory, self.overlap.clone(), self.tile.clone());
+        let resources = Resources { devices, memory, overlap, tile, folder: folder.to_owned() };
         let batch = Batch {
             inputs: &self.inputs,
             reading: self.reading.options()?,
@@ -56,20 +71,28 @@ impl Inputs {
             bar.set_style(style);
         }
         let [done, failed] = [0; 2].map(AtomicUsize::new);
-        let finished = batch.run(task, device, &|event| {
+        let finished = batch.run(task, &resources, &|event| {
             bar.inc(u64::from(!matches!(event, Event::Started(_))));
             match event {
                 Event::Started(count) => bar.set_length(count as u64),
                 Event::Skipped(input) => {
                     bar.suspend(|| say!("{}: skipped, since its results exist", input.display()))
                 }
-                Event::Done(input, Summary { result, note }, time) => bar.suspend(|| {
-                    if done.fetch_add(1, Relaxed) == 0 {
-                        say!("device: {device} ({})", device.driver());
-                    }
-                    let note = note.map_or(String::new(), |note| format!(" ({note})"));
-                    say!("{}: {result} in {:.3} s{note}", input.display(), time.as_secs_f64());
-                }),
+                Event::Done(input, Summary { result, notes, warnings }, time) => {
+                    bar.suspend(|| {
+                        if done.fetch_add(1, Relaxed) == 0 {
+                            resources
+                                .devices
+                                .iter()
+                                .for_each(|device| say!("device: {device} ({})", device.driver()));
+                        }
+                        let note: String = notes.iter().map(|note| format!(" ({note})")).collect();
+                        warnings.iter().for_each(|it| {
+                            eprintln!("voxmill: warning: {}: {it}", input.display())
+                        });
+                        say!("{}: {result} in {:.3} s{note}", input.display(), time.as_secs_f64());
+                    })
+                }
                 Event::Failed(error) => {
                     failed.fetch_add(1, Relaxed);
                     bar.suspend(|| complain(&error));

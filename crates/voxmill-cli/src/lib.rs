@@ -26,7 +26,7 @@ use say;
 #[command(name = "voxmill", bin_name = "voxmill", version)]
 struct Arguments {
     /// gpu, cpu, opencl, or part of a device's name. By default VOXMILL_DEVICE, else the best GPU,
-    /// else the CPU
+    /// else the CPU. Several, as in gpu:0,gpu:1 or gpu:all, share the tiles of a large image
     #[arg(long, global = true)]
     device: Option<String>,
 
@@ -77,13 +77,18 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
 }
 
 fn dispatch(arguments: Arguments) -> Result<u8> {
-    let device = || arguments.device.as_deref().map_or_else(Device::best, Device::select);
+    let devices = || match &arguments.device {
+        Some(choice) => Device::select_several(choice),
+        None => Ok(vec![Device::best()?]),
+    };
     match arguments.command {
-        Command::Segment(own) => segment::run(own, &device()?),
-        Command::Run(own) => steps::run(own, device),
+        Command::Segment(own) => segment::run(own, devices()?),
+        Command::Run(own) => steps::run(own, devices),
         Command::Info(own) => files::info(&own).map(|()| 0),
         Command::Convert(own) => files::convert(&own).map(|()| 0),
-        Command::Devices { json } => devices::run(device(), json).map(|()| 0),
+        Command::Devices { json } => {
+            devices::run(devices().map(|it| it[0].clone()), json).map(|()| 0)
+        }
         Command::Ops { name, json } => ops::run(name.as_deref(), json).map(|()| 0),
         Command::Completions { shell } => {
             let mut script = Vec::new();

@@ -33,12 +33,12 @@ fn diameter_help() -> String {
     )
 }
 
-pub fn run(arguments: Arguments, device: &Device) -> Result<u8> {
+pub fn run(arguments: Arguments, devices: Vec<Device>) -> Result<u8> {
     let Arguments { out, diameter, channel, inputs } = arguments;
     inputs.run(
         &Segment { diameter, choice: Choice { time: inputs.time, channel } },
         &out,
         None,
-        device,
+        devices,
     )
 }

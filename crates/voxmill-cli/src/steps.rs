@@ -40,7 +40,7 @@ pub struct Arguments {
     inputs: Inputs,
 }
 
-pub fn run(arguments: Arguments, device: impl FnOnce() -> Result<Device>) -> Result<u8> {
+pub fn run(arguments: Arguments, devices: impl FnOnce() -> Result<Vec<Device>>) -> Result<u8> {
     let Arguments { out, steps, steps_file, format, channel, inputs } = arguments;
     let text = steps.unwrap_or_default();
     let pipeline = match steps_file {
@@ -68,8 +68,8 @@ pub fn run(arguments: Arguments, device: impl FnOnce() -> Result<Device>) -> Res
         {
             return Err(error.in_file(&out));
         }
-        _ => return inputs.run(&task, &out, None, &device()?),
+        _ => return inputs.run(&task, &out, None, devices()?),
     }
     let folder = out.parent().filter(|it| *it != Path::new("")).unwrap_or(Path::new("."));
-    inputs.run(&task, folder, out.file_name().map(Into::into), &device()?)
+    inputs.run(&task, folder, out.file_name().map(Into::into), devices()?)
 }

@@ -89,6 +89,21 @@ impl Device {
         )
     }
 
+    /// The devices of a choice that may list several with commas, where `"gpu:all"` is every one that fits `"gpu"`.
+    #[doc(hidden)]
+    pub fn select_several(choice: &str) -> Result<Vec<Self>> {
+        let mut devices = Vec::new();
+        let is_one = !choice.contains(',') || Self::select(choice).is_ok();
+        for item in if is_one { vec![choice] } else { choice.split(',').collect() } {
+            let all = item.trim().strip_suffix(":all");
+            let others = (1..).map_while(|place| Self::select(&format!("{}:{place}", all?)).ok());
+            for device in [Self::select(all.unwrap_or(item))?].into_iter().chain(others) {
+                devices.extend((!devices.contains(&device)).then_some(device));
+            }
+        }
+        Ok(devices)
+    }
+
     /// If there is no GPU: why, and what to install.
     #[doc(hidden)]
     pub fn no_gpu_advice() -> Option<&'static str> {
@@ -158,6 +173,25 @@ impl Device {
             None => native::pool().release(),
         }
         Ok(())
+    }
+
+    /// Gives back idle memory until the device and the host each hold at most `bytes`.
+    pub(crate) fn trim_memory(&self, bytes: u64) {
+        native::pool().trim(bytes);
+        if let Ok(Some(gpu)) = self.gpu() {
+            gpu.trim_memory(bytes);
+        }
+    }
+
+    /// The bytes of the largest array that it can hold.
+    #[doc(hidden)]
+    pub fn largest_allocation(&self) -> u64 {
+        self.adapter.map_or(u64::MAX, |adapter| adapter.capabilities.max_allocation)
+    }
+
+    /// Whether several threads may use it at once.
+    pub(crate) fn takes_threads(&self) -> bool {
+        self.adapter.is_none_or(|adapter| adapter.capabilities.thread_safe)
     }
 
     /// The open OpenCL device, or `None` for the native one.

@@ -8,6 +8,7 @@ mod device;
 mod expr;
 mod kernel;
 pub mod primitives;
+pub mod tiling;
 
 pub use array::{Array, Index, Key, Shape, Storage, Texture};
 pub use device::{Device, DeviceStats};

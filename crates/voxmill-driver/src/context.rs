@@ -93,6 +93,11 @@ impl Context {
         self.pool.usage()
     }
 
+    /// Gives unused blocks back until at most `bytes` are held.
+    pub fn trim_memory(&self, bytes: u64) {
+        self.pool.trim(bytes);
+    }
+
     /// Gives every unused block back to the driver.
     pub fn release_memory(&self) -> Result<()> {
         lock(&self.constants).clear();

@@ -121,6 +121,13 @@ impl<K: PartialEq, B> Pool<K, B> {
         state.usage.peak = state.usage.in_use;
     }
 
+    /// Frees idle blocks until at most `bytes` are held in all.
+    pub fn trim(&self, bytes: u64) {
+        let mut state = lock(&self.state);
+        let room = bytes.saturating_sub(state.usage.in_use);
+        state.evict_down_to(room);
+    }
+
     /// The present state.
     pub fn usage(&self) -> Usage {
         lock(&self.state).usage

@@ -1,9 +1,9 @@
 //! Reading a region of an array that is stored as a grid of equal chunks.
 
-use crate::boxes::{Region, Strided, position_in, product, shape_of};
 use rayon::prelude::*;
 use std::marker::PhantomData;
 use std::ops::Range;
+use voxmill_base::boxes::{Region, Strided, position_in, product, shape_of};
 use voxmill_base::{HostBytes, Result, bail};
 
 /// More chunks than this would take minutes even if none of them existed.

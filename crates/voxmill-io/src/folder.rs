@@ -1,6 +1,5 @@
 //! Folders of image files, and reading one as a stack.
 
-use crate::boxes::{index_of, position_in, product, shape_of};
 use crate::formats::{HEAD_LEN, Signature, open_file};
 use crate::image::Axes;
 use crate::source::Source;
@@ -8,6 +7,7 @@ use crate::{Contents, Header, Stored, zarr};
 use rayon::prelude::*;
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
+use voxmill_base::boxes::{index_of, position_in, product, shape_of};
 use voxmill_base::{Result, bail};
 
 /// A file with one of these counts as an image even if it is damaged, so that it is reported.

@@ -1,7 +1,7 @@
 //! Telling formats apart: by content for reading, and by name for writing.
 
 use crate::source::Source;
-use crate::{Contents, Image, flat, folder, jpeg, png, sink, tiff, zarr};
+use crate::{Contents, Header, Image, flat, folder, jpeg, png, sink, tiff, zarr};
 use std::ffi::OsString;
 use std::path::Path;
 use voxmill_base::{Error, Result, bail, error};
@@ -113,22 +113,31 @@ impl Target {
         }
     }
 
+    pub(crate) fn check(self, header: &Header) -> Result<()> {
+        let Header { dtype, shape, .. } = header;
+        if shape.contains(&0) {
+            bail!(Value, "cannot write an image with no pixels (its shape is {shape:?})");
+        }
+        if dtype.is_complex() && self != Self::Npy {
+            bail!(
+                Type,
+                "this file cannot hold {dtype}: write .npy, the real and imaginary parts, or abs"
+            );
+        }
+        header.validate()
+    }
+
     pub(crate) fn write(self, path: &Path, image: &Image) -> Result<()> {
-        let (name, dtype) = (stem_of(path), image.dtype);
-        let name = name.to_string_lossy();
+        self.check(image)?;
+        let name = stem_of(path).to_string_lossy().into_owned();
         match self {
-            Self::Npy => sink::write_whole(path, |file| flat::write_npy(file, image)),
-            _ if dtype.is_complex() => {
-                bail!(
-                    Type,
-                    "this file cannot hold {dtype}: write .npy, the real and imaginary parts, or abs"
-                )
-            }
             Self::OmeZarr => zarr::write(path, image, &name),
             Self::Png => sink::write_whole(path, |file| png::write(file, image)),
-            Self::Tiff | Self::OmeTiff => sink::write_whole(path, |file| {
-                tiff::write(file, image, &name, self == Self::OmeTiff)
-            }),
+            Self::Npy => sink::write_whole(path, |file| flat::npy_spread(image).write(file, image)),
+            Self::Tiff | Self::OmeTiff => {
+                let spread = tiff::spread(image, &name, self == Self::OmeTiff)?;
+                sink::write_whole(path, |file| spread.write(file, image))
+            }
         }
     }
 }

@@ -1,9 +1,9 @@
 //! Pixels on the host, with what a file says about them.
 
-use crate::boxes::{Strided, product};
 use crate::calibration::{Calibration, is_length};
 use crate::source::too_large;
 use std::fmt;
+use voxmill_base::boxes::product;
 use voxmill_base::{DType, HostBytes, Result, bail};
 
 /// Every axis letter, in the order of an ImageJ hyperstack.
@@ -106,6 +106,12 @@ impl Header {
         len.map(|len| if self.shape.contains(&0) { 0 } else { len }).ok_or_else(too_large)
     }
 
+    /// The same, or an error if the host does not have that much.
+    pub fn checked_size(&self) -> Result<usize> {
+        let len = self.byte_count()?;
+        crate::source::check_fits_memory(len).map(|()| len)
+    }
+
     /// The length of an axis; 1 for one that the image lacks.
     pub fn extent(&self, axis: char) -> usize {
         self.axes.find(axis).map_or(1, |index| self.shape[index])
@@ -153,18 +159,6 @@ impl Image {
             bail!(Value, "{} bytes do not fill the shape {shape:?} with {dtype}", self.data.len());
         }
         self.header.validate()
-    }
-
-    /// The elements with their axes in the given order, unless they already are.
-    pub(crate) fn reordered(&self, order: &str) -> Result<Option<HostBytes>> {
-        let indices: Vec<usize> = order.chars().filter_map(|axis| self.axes.find(axis)).collect();
-        if indices.is_sorted() {
-            return Ok(None);
-        }
-        let mut reordered = HostBytes::zeroed(self.data.len())?;
-        let view = Strided::dense(&self.shape, self.dtype.size()).permuted(&indices);
-        view.gather(&self.data, &mut reordered);
-        Ok(Some(reordered))
     }
 }
 

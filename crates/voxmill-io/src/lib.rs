@@ -5,8 +5,8 @@
 //!
 //! Internal: programs depend on the `voxmill` crate.
 
-mod boxes;
 mod calibration;
+mod canvas;
 mod chunks;
 mod contents;
 mod decompress;
@@ -26,6 +26,7 @@ mod tiff;
 mod zarr;
 
 pub use calibration::{canonical_unit, picometres_in};
+pub use canvas::{Canvas, Staged};
 pub use contents::{Contents, Series};
 pub use folder::{images_in, natural_order};
 pub use formats::{Target, stem_of};
@@ -35,7 +36,7 @@ pub use stored::Stored;
 pub use zarr::is_store;
 
 use std::path::Path;
-use voxmill_base::{Result, bail};
+use voxmill_base::Result;
 
 /// Reads the headers of a file or a folder. The content decides the format, whatever the name.
 pub fn open(path: &Path) -> Result<Contents> {
@@ -56,8 +57,5 @@ pub fn write(path: &Path, image: &Image) -> Result<()> {
 /// The same with errors that leave out the path, for one that the user will never see.
 pub fn write_unnamed(path: &Path, image: &Image) -> Result<()> {
     image.validate()?;
-    if image.shape.contains(&0) {
-        bail!(Value, "cannot write an image with no pixels (its shape is {:?})", image.shape);
-    }
     Target::of(path)?.write(path, image)
 }

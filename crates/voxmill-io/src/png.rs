@@ -1,12 +1,12 @@
 //! PNG files.
 
-use crate::boxes::product;
 use crate::decompress::DEFLATE_EXPANSION;
 use crate::samples::{pack_rows, swap_bytes, unpack_bits};
 use crate::source::{Position, Source, damaged, read_error, too_large, truncated};
 use crate::{Contents, Header, Image, Stored};
 use png::{BitDepth, ColorType, DecodingError, EncodingError};
 use std::io::{BufReader, Write};
+use voxmill_base::boxes::product;
 use voxmill_base::{DType, Error, HostBytes, Result, bail, error};
 
 pub(crate) fn open(source: Source) -> Result<Contents> {

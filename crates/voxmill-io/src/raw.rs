@@ -1,8 +1,8 @@
 //! Reading a region of an array that a file holds just as memory does.
 
-use crate::boxes::{Region, Strided, position_in, shape_of, whole};
 use crate::source::Source;
 use rayon::prelude::*;
+use voxmill_base::boxes::{Region, Strided, position_in, shape_of, whole};
 use voxmill_base::{HostBytes, Result};
 
 /// Long runs are shared among threads in pieces of whole huge pages, which also fit the cache.

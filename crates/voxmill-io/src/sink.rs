@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use tempfile::TempDir;
 use voxmill_base::{Result, bail};
 
-const HIDDEN: &str = ".voxmill-";
+pub(crate) const HIDDEN: &str = ".voxmill-";
 
 /// Has `write` fill a temporary file beside `path`, which then takes that name.
 pub fn write_whole(path: &Path, write: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {

@@ -1,10 +1,10 @@
 //! An image whose pixels are still in its file.
 
-use crate::boxes::{Region, Strided, shape_of, whole};
 use crate::source::check_fits_memory;
 use crate::{Header, Image};
 use std::ops::Range;
 use std::sync::{Arc, Mutex};
+use voxmill_base::boxes::{Region, Strided, shape_of, whole};
 use voxmill_base::{DType, HostBytes, Result, bail, lock, threads};
 
 /// Fills bytes of the right length with a region that lies in the image and is not empty.
@@ -108,15 +108,9 @@ impl Stored {
         }))
     }
 
-    /// The bytes that reading takes, or an error if the host does not have them.
-    pub fn checked_size(&self) -> Result<usize> {
-        let len = self.header.byte_count()?;
-        check_fits_memory(len).map(|()| len)
-    }
-
     /// Reads every pixel.
     pub fn read(&self) -> Result<Image> {
-        let mut data = HostBytes::zeroed(self.checked_size()?)?;
+        let mut data = HostBytes::zeroed(self.header.checked_size()?)?;
         self.read_into(&mut data).map(|()| Image { header: self.header.clone(), data })
     }
 

@@ -10,8 +10,8 @@ use proc_macro::TokenStream;
 /// Turns one documented function into a builder for Rust and an entry in the registry, from which
 /// the other front ends are made.
 ///
-/// - `reach = Pointwise`, `reach = Whole` or `reach = Window(expression)` says how far a pixel's
-///   result looks. The expression sees the parameters and gives pixels for each axis.
+/// - `reach =` a variant of `Reach` says how far a pixel's result looks, and so how it is tiled.
+///   In `Window(expression)`, the expression sees the parameters and gives pixels for each axis.
 /// - Every parameter has a doc comment. `#[param(...)]` adds `default = literal`, a variant of
 ///   `Bounds`, and `keyword` on the first one that Python takes by name only.
 /// - `#[param(host)]` marks a small array, such as a footprint, that the function gets on the native device.

@@ -5,7 +5,7 @@ use voxmill::{Error, ErrorKind};
 
 pub fn exception(py: Python<'_>, error: &Error) -> PyErr {
     let class = match error.kind() {
-        ErrorKind::Value | ErrorKind::Format => "BadValueError",
+        ErrorKind::Value | ErrorKind::Format | ErrorKind::Tiling => "BadValueError",
         ErrorKind::Type => "BadTypeError",
         ErrorKind::Index => "BadIndexError",
         ErrorKind::Overflow => "IntegerOverflowError",

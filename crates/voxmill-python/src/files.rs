@@ -38,7 +38,7 @@ pub fn read_file<'py>(
     }
     let image = unlocked(py, || {
         let image = options.open(&path)?;
-        image.checked_size().map(|_| image).map_err(|error| error.in_file(&path))
+        image.header().checked_size().map(|_| image).map_err(|error| error.in_file(&path))
     })?;
     let header = image.header().clone();
     let fill = |bytes: &mut [u8]| image.read_into(bytes).map_err(|error| error.in_file(&path));

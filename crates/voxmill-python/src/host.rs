@@ -1,7 +1,7 @@
 //! NumPy arrays, types and scalars to and from voxmill's.
 
 use crate::array::PyArray;
-use crate::error::{raise, unlocked};
+use crate::error::{exception, raise, unlocked};
 use crate::formula::PyFormula;
 use numpy::{
     PyArray1, PyArrayDescr, PyArrayDescrMethods, PyArrayMethods, PyUntypedArray,
@@ -68,17 +68,22 @@ impl<'py> HostArray<'py> {
     }
 
     pub fn upload(&self, device: &Device) -> PyResult<Array> {
+        self.uploaded(device)?.map_err(|error| exception(self.bytes.py(), &error))
+    }
+
+    /// The same with voxmill's own error, for a caller that acts on its kind.
+    pub fn uploaded(&self, device: &Device) -> PyResult<voxmill::Result<Array>> {
         let bytes = self.bytes.try_readonly()?;
         let (bytes, shape, dtype) = (bytes.as_slice()?, &self.shape, self.dtype);
-        unlocked(self.bytes.py(), || match dtype {
+        Ok(self.bytes.py().detach(|| match dtype {
             // NumPy takes any non-zero byte for true, and Pillow's masks use 255.
             DType::Bool => Array::from_bytes(device, shape, DType::U8, bytes)?.ne(0).eval(),
             _ => Array::from_bytes(device, shape, dtype, bytes),
-        })
+        }))
     }
 }
 
-fn bytes_of<'py>(contiguous: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyArray1<u8>>> {
+pub fn bytes_of<'py>(contiguous: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyArray1<u8>>> {
     Ok(contiguous.call_method1("reshape", (-1,))?.call_method1("view", ("uint8",))?.cast_into()?)
 }
 

@@ -1,6 +1,7 @@
 //! The extension module behind the Python package. It only adapts, and holds no algorithm.
 
 mod array;
+mod chunked;
 mod creation;
 mod device;
 mod error;
@@ -11,6 +12,7 @@ mod indexing;
 mod kernel;
 mod operation;
 mod operators;
+mod outside;
 mod pipeline;
 mod storage;
 mod table;
@@ -29,6 +31,7 @@ mod _native {
     #[pymodule_export]
     use super::{
         array::{PyArray, thumbnail},
+        chunked::{PyChunkedCall, claimed_device},
         creation::{arange, asarray, empty, full},
         device::{PyDevice, current_device, devices, use_device},
         files::{read_file, write_file},

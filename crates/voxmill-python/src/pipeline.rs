@@ -1,21 +1,24 @@
 //! `Pipeline`.
 
 use crate::array::PyArray;
-use crate::device::device_of;
-use crate::error::unlocked;
-use crate::host::array_from;
+use crate::device::device_from;
+use crate::error::{raise, unlocked};
+use crate::host::{items_of, own_array};
+use crate::outside::{call_on, path_from, target_for};
 use crate::table::table_object;
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyType};
 use std::path::PathBuf;
-use voxmill::{Pipeline, PipelineResult};
+use voxmill::job::parse_memory;
+use voxmill::{Device, Pipeline, PipelineCall, PipelineResult};
+use voxmill_base::bail;
 
 /// A chain of operations, such as "gaussian_filter sigma=2 | threshold method=otsu | label".
 ///
 /// The text is checked at once, and an error gives the line and the column.
 #[pyclass(name = "Pipeline", module = "voxmill", frozen)]
-pub struct PyPipeline(Pipeline);
+pub struct PyPipeline(pub Pipeline);
 
 #[pymethods]
 impl PyPipeline {
@@ -41,7 +44,16 @@ impl PyPipeline {
     /// With `axes` such as "TCYX", time points and channels are looped over. `spacing` is the voxel
     /// size in (z, y, x) order, and lengths such as 2um need its `unit`. With `return_saved`, a
     /// dictionary of the results that steps saved comes second.
-    #[pyo3(signature = (image, *, spacing=None, axes=None, unit=None, return_saved=false))]
+    ///
+    /// `image` may also be a file's path, or a Zarr or HDF5 array. One that needs more than `memory`
+    /// (bytes, or a size such as "2G"; by default what the device has) is worked on in tiles, which
+    /// `devices` share. `tile` sets their sides. `overlap` is how many pixels beyond a tile a step
+    /// may look that cannot be tiled exactly. `out`, a path or an array, takes the last image.
+    #[pyo3(signature = (
+        image, *, spacing=None, axes=None, unit=None, return_saved=false, out=None, memory=None,
+        overlap=None, tile=None, devices=None
+    ))]
+    #[allow(clippy::too_many_arguments)]
     fn __call__<'py>(
         &self,
         image: &Bound<'py, PyAny>,
@@ -49,14 +61,44 @@ impl PyPipeline {
         axes: Option<&str>,
         unit: Option<&str>,
         return_saved: bool,
+        out: Option<Bound<'py, PyAny>>,
+        memory: Option<Bound<'py, PyAny>>,
+        overlap: Option<Bound<'py, PyAny>>,
+        tile: Option<Bound<'py, PyAny>>,
+        devices: Option<Bound<'py, PyAny>>,
     ) -> PyResult<Bound<'py, PyAny>> {
-        let py = image.py();
-        let mut call = self.0.call(&array_from(image, &device_of(py, [image.clone()])?)?);
-        call = spacing.iter().fold(call, |call, spacing| call.spacing(spacing));
-        call = axes.into_iter().fold(call, |call, axes| call.axes(axes));
-        call = unit.into_iter().fold(call, |call, unit| call.unit(unit));
-        let results = unlocked(py, || call.run())?;
-        let (last, saved) = (object_from(py, results.last())?, PyDict::new(py));
+        let (py, devices) = (image.py(), devices.as_ref().map(devices_from).transpose()?);
+        let call = call_on(&self.0, image, devices.as_ref().and_then(|it| it.first()))?;
+        let mut call = described(call, (spacing, axes, unit), overlap)?;
+        call = devices.iter().fold(call, |call, devices| call.devices(devices));
+        if let Some(sides) = tile {
+            call = call.tile(&pixels_from(&sides, "tile")?);
+        }
+        if let Some(memory) = memory {
+            let text = memory.str()?.to_string();
+            call = call.memory(unlocked(py, || parse_memory(&text))?);
+        }
+        let own_out = out.as_ref().and_then(own_array).map(|it| it.get().0.clone());
+        if let (Some(out), None) = (&out, &own_out) {
+            call = match path_from(out) {
+                Some(path) => call.out_file(path),
+                None => call.into_target(target_for(out, image)?),
+            };
+        }
+        let results = unlocked(py, || {
+            let results = call.run()?;
+            match (&own_out, results.last().array()) {
+                (Some(out), Some(result)) => out.store(&result.to_device(out.device())?)?,
+                (Some(_), None) => {
+                    bail!(Value, "the last step gives a table, and out takes only an image")
+                }
+                _ => {}
+            }
+            Ok(results)
+        })?;
+        warn(py, results.warnings())?;
+        let (last, saved) =
+            (out.map_or_else(|| object_from(py, results.last()), Ok)?, PyDict::new(py));
         if !return_saved {
             return Ok(last);
         }
@@ -73,6 +115,40 @@ impl PyPipeline {
     fn __repr__(&self) -> String {
         format!("{:?}", self.0)
     }
+}
+
+/// The call with the voxel size, the axes, the unit and the overlap, where they are given.
+pub fn described(
+    mut call: PipelineCall,
+    (spacing, axes, unit): (Option<Vec<f64>>, Option<&str>, Option<&str>),
+    overlap: Option<Bound<'_, PyAny>>,
+) -> PyResult<PipelineCall> {
+    call = spacing.iter().fold(call, |call, spacing| call.spacing(spacing));
+    call = axes.into_iter().fold(call, |call, axes| call.axes(axes));
+    call = unit.into_iter().fold(call, |call, unit| call.unit(unit));
+    overlap
+        .iter()
+        .try_fold(call, |call, overlap| Ok(call.overlap(&pixels_from(overlap, "overlap")?)))
+}
+
+fn pixels_from(object: &Bound<'_, PyAny>, name: &str) -> PyResult<Vec<usize>> {
+    match object.extract().map(|one| vec![one]).or_else(|_| object.extract()) {
+        Ok(pixels) => Ok(pixels),
+        Err(_) => {
+            raise!(object.py(), Value, "{name} is {object}, and must be whole numbers of pixels")
+        }
+    }
+}
+
+fn devices_from(object: &Bound<'_, PyAny>) -> PyResult<Vec<Device>> {
+    match (object.extract::<String>(), items_of(object)) {
+        (Ok(choice), _) => unlocked(object.py(), || Device::select_several(&choice)),
+        (_, items) => items.unwrap_or(vec![object.clone()]).iter().map(device_from).collect(),
+    }
+}
+
+pub fn warn(py: Python<'_>, warnings: &[String]) -> PyResult<()> {
+    warnings.iter().try_for_each(|it| py.import("warnings")?.call_method1("warn", (it,)).map(drop))
 }
 
 fn object_from<'py>(py: Python<'py>, result: &PipelineResult) -> PyResult<Bound<'py, PyAny>> {

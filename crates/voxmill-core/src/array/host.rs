@@ -3,7 +3,8 @@
 use super::{Array, Layout, Memory, Shape, ensure_supported};
 use crate::Device;
 use crate::backend::native;
-use voxmill_base::{DType, Element, HostBytes, Result, bail, error, readable_size};
+use std::sync::Arc;
+use voxmill_base::{DType, Element, HostBytes, Result, bail, error, lock, readable_size};
 
 impl Array {
     /// A new array with a copy of `elements`, which are in row-major order.
@@ -80,8 +81,69 @@ impl Array {
         if device == self.device() {
             return Ok(self.clone());
         }
-        let bytes = self.to_bytes()?;
-        Self::from_bytes(device, self.shape(), self.dtype(), &bytes)?.to_storage(self.storage())
+        let (shape, dtype) = (self.shape(), self.dtype());
+        let moved = match self.device().is_opencl() {
+            true => Self::filled_by(device, shape, dtype, |bytes| self.read_bytes(bytes)),
+            false => self.with_bytes(|bytes| Self::from_bytes(device, shape, dtype, bytes)),
+        };
+        moved?.to_storage(self.storage())
+    }
+
+    /// A new array whose bytes `fill` writes on the host, into pooled memory.
+    #[doc(hidden)]
+    pub fn filled_by(
+        device: &Device,
+        shape: &[usize],
+        dtype: DType,
+        fill: impl FnOnce(&mut [u8]) -> Result<()>,
+    ) -> Result<Self> {
+        let len = Layout::dense(shape)?.size() * dtype.size();
+        let mut block = native::allocate(len)?;
+        fill(&mut block[..len])?;
+        match device.is_opencl() {
+            true => Self::from_bytes(device, shape, dtype, &block[..len]),
+            false => Self::new(device, shape, dtype, block),
+        }
+    }
+
+    /// Lends the elements in row-major order, which are copied only if they must be.
+    #[doc(hidden)]
+    pub fn with_bytes<R>(&self, read: impl FnOnce(&[u8]) -> Result<R>) -> Result<R> {
+        if self.device().is_opencl() {
+            let fill = |bytes: &mut [u8]| self.read_bytes(bytes);
+            return Self::filled_by(&Device::cpu(), self.shape(), self.dtype(), fill)?
+                .with_bytes(read);
+        }
+        let (memory, start) = self.unbroken()?;
+        read(&memory.host()?[start..][..self.bytes()])
+    }
+
+    /// Takes the elements of an array of the same shape and type, from any device.
+    #[doc(hidden)]
+    pub fn copy_from(&self, source: &Self) -> Result<()> {
+        let is_alike = (source.shape(), source.dtype()) == (self.shape(), self.dtype());
+        if self.device().is_opencl()
+            || !self.layout.is_contiguous()
+            || !is_alike
+            || !source.device().is_opencl()
+        {
+            return self.store(&source.to_device(self.device())?);
+        }
+        let mut current = lock(&self.contents.memory);
+        let Memory::Host(block) = self.exclusive(&mut current, None)? else {
+            bail!(Device, "expected host memory")
+        };
+        source.read_bytes(&mut block[self.layout.offset * self.dtype().size()..][..self.bytes()])
+    }
+
+    /// Linear memory in which the elements follow each other, and the byte at which they start.
+    fn unbroken(&self) -> Result<(Arc<Memory>, usize)> {
+        match self.layout.is_contiguous() {
+            true => {
+                self.linear().map(|(memory, layout)| (memory, layout.offset * self.dtype().size()))
+            }
+            false => Ok((self.dense()?.memory, 0)),
+        }
     }
 
     #[doc(hidden)]
@@ -118,12 +180,7 @@ impl Array {
         if target.len() != self.bytes() {
             bail!(Value, "the array has {} bytes, not {}", self.bytes(), target.len());
         }
-        let (memory, start) = match self.layout.is_contiguous() {
-            true => self
-                .linear()
-                .map(|(memory, layout)| (memory, layout.offset * self.dtype().size()))?,
-            false => (self.dense()?.memory, 0),
-        };
+        let (memory, start) = self.unbroken()?;
         match self.device().gpu()? {
             Some(gpu) => gpu.download(memory.buffer()?, start, target),
             None => native::copy(&memory.host()?[start..][..target.len()], target),

@@ -1,6 +1,7 @@
 //! The memory behind arrays.
 
 use crate::backend::native::HostBlock;
+use crate::tiling::Node;
 use std::sync::Arc;
 use voxmill_base::{DType, Result, bail};
 use voxmill_driver::{Buffer, Image};
@@ -9,6 +10,7 @@ pub(crate) enum Memory {
     Host(HostBlock),
     Buffer(Buffer),
     Image(Image),
+    Deferred(Arc<Node>),
 }
 
 impl From<HostBlock> for Memory {
@@ -47,6 +49,7 @@ impl Memory {
 
 /// An array's elements at one moment, in row-major order from the start of linear memory. This is
 /// what primitives read.
+#[derive(Clone)]
 pub(crate) struct Dense {
     pub memory: Arc<Memory>,
     pub size: usize,

@@ -3,6 +3,7 @@
 mod axes;
 mod complex;
 mod create;
+mod deferred;
 mod host;
 mod index;
 mod key;
@@ -139,6 +140,9 @@ impl Array {
     /// region that this view covers is copied if it is a box.
     pub(crate) fn linear(&self) -> Result<(Arc<Memory>, Layout)> {
         let memory = lock(&self.contents.memory).clone();
+        if let Memory::Deferred(_) = *memory {
+            bail!(Tiling, "cannot be run tile by tile with these arguments");
+        }
         let (Memory::Image(image), Some(gpu)) = (&*memory, self.device().gpu()?) else {
             return Ok((memory, self.layout));
         };
@@ -158,6 +162,17 @@ impl Array {
             false => Arc::new(Expr::from(self).evaluate_as(self.device(), self.shape())?.0),
         };
         Ok(Dense { memory, size: self.size(), dtype: self.dtype() })
+    }
+
+    /// The same elements without gaps, for several primitives to read.
+    pub(crate) fn gathered(&self) -> Result<Self> {
+        Self::stored(
+            self.device(),
+            self.shape(),
+            self.dtype(),
+            self.dense()?.memory,
+            Storage::Buffer,
+        )
     }
 
     fn is_whole(&self) -> bool {

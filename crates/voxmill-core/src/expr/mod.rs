@@ -10,6 +10,7 @@ pub use promote::promote;
 
 use crate::array::{Memory, broadcast_shapes};
 use crate::primitives::map::{self, Binary, Unary};
+use crate::tiling::{self, Margins};
 use crate::{Array, Device};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -83,6 +84,9 @@ impl Expr {
             bail!(Type, "an expression needs at least one array");
         };
         let shape = self.shape()?;
+        if self.arrays().any(Array::is_deferred) {
+            return self.deferred(&shape);
+        }
         let (memory, dtype) = self.evaluate_as(first.device(), &shape)?;
         let storage = first.storage_of_result(&shape, dtype);
         Array::stored(first.device(), &shape, dtype, Arc::new(memory), storage)
@@ -91,8 +95,28 @@ impl Expr {
     /// Computes the formula at every position of `shape`, into a buffer. It needs no array.
     #[doc(hidden)]
     pub fn eval_as(&self, device: &Device, shape: &[usize]) -> Result<Array> {
+        if self.arrays().any(Array::is_deferred) && self.shape()? == shape {
+            return self.deferred(shape);
+        }
         let (memory, dtype) = self.evaluate_as(device, shape)?;
         Array::new(device, shape, dtype, memory)
+    }
+
+    /// A recipe that evaluates the formula on each box of its arrays.
+    fn deferred(&self, shape: &[usize]) -> Result<Array> {
+        if self.entries.iter().any(|entry| matches!(entry.node, Node::Position)) {
+            bail!(Tiling, "cannot be run tile by tile, since it depends on the pixels' positions");
+        }
+        let formula = self.clone();
+        let on_tiles = move |tiles: &[Array]| {
+            let mut formula = formula.clone();
+            let arrays =
+                formula.entries.iter_mut().filter(|entry| matches!(entry.node, Node::Array(_)));
+            arrays.zip(tiles).for_each(|(entry, tile)| entry.node = Node::Array(tile.clone()));
+            formula.eval()
+        };
+        let (inputs, margins) = (self.arrays().cloned().collect(), Margins::none(shape.len()));
+        tiling::Node::computed((shape, self.dtype()?), inputs, margins, Box::new(on_tiles))
     }
 
     /// The type of the formula's result.

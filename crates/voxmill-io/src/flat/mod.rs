@@ -3,16 +3,18 @@
 mod mrc;
 mod nifti;
 mod npy;
+mod surface;
 
-pub(crate) use npy::write as write_npy;
+pub(crate) use npy::spread as npy_spread;
+pub(crate) use surface::{Spread, Surface};
 
-use crate::boxes::Strided;
 use crate::decompress::{DEFLATE_EXPANSION, fill, undecodable};
 use crate::samples::Element;
 use crate::source::{Source, truncated};
 use crate::{Contents, Header, Stored, raw};
 use flate2::bufread::MultiGzDecoder;
 use std::io::{self, Read};
+use voxmill_base::boxes::Strided;
 use voxmill_base::{DType, HostBytes, Result, Scalar, bail, with_type};
 
 /// Holds any header of these formats.
@@ -121,7 +123,7 @@ fn with_axes_reversed(stored: Stored, header: Header) -> Stored {
         let reversed: Vec<_> = region.iter().rev().cloned().collect();
         let mut bytes = HostBytes::zeroed(target.len())?;
         stored.read_region(&reversed, &mut bytes)?;
-        let layout = Strided::dense(&crate::boxes::shape_of(&reversed), size);
+        let layout = Strided::dense(&voxmill_base::boxes::shape_of(&reversed), size);
         layout.permuted(&Vec::from_iter((0..region.len()).rev())).gather(&bytes, target);
         Ok(())
     })

@@ -1,10 +1,9 @@
 //! NumPy's NPY files, whose header is a Python dictionary with three keys.
 
-use super::{Fields, Flat};
+use super::{Fields, Flat, Spread};
+use crate::Header;
 use crate::samples::{Element, numpy_code};
 use crate::source::{damaged, truncated};
-use crate::{Header, Image};
-use std::io::Write;
 use voxmill_base::{Result, bail};
 
 const MAGIC: &[u8] = b"\x93NUMPY";
@@ -37,13 +36,12 @@ pub(super) fn describe(head: &[u8]) -> Result<Flat> {
     Ok(Flat { is_reversed, ..Flat::new("NPY", header, element, end as u64) })
 }
 
-pub(crate) fn write(file: &mut dyn Write, image: &Image) -> Result<()> {
-    let shape: String = image.shape.iter().map(|length| format!("{length},")).collect();
-    let code = numpy_code(image.dtype);
+pub(crate) fn spread(header: &Header) -> Spread {
+    let shape: String = header.shape.iter().map(|length| format!("{length},")).collect();
+    let code = numpy_code(header.dtype);
     let text = format!("{{'descr': '{code}', 'fortran_order': False, 'shape': ({shape})}}");
-    // The elements start at a multiple of 64 bytes.
     let len = (10 + text.len() + 1).next_multiple_of(64) - 10;
-    file.write_all(&[MAGIC, &[1, 0], &(len as u16).to_le_bytes()].concat())?;
-    writeln!(file, "{text:<0$}", len - 1)?;
-    Ok(file.write_all(&image.data)?)
+    let text = format!("{text:<0$}\n", len - 1);
+    let head = [MAGIC, &[1, 0], &(len as u16).to_le_bytes(), text.as_bytes()].concat();
+    Spread { head, order: (0..header.shape.len()).collect(), is_packed: false }
 }

@@ -3,13 +3,13 @@
 use super::decoder::{Flavour, strip_decoder};
 use super::directory::{Directory, DirectoryReader};
 use super::jpeg::Jpeg;
-use crate::boxes::product;
 use crate::decompress::{DEFLATE_EXPANSION, Stream, fill, undecodable};
 use crate::samples::{swap_bytes, unpack_bits, widen_halves};
 use crate::source::too_large;
 use std::io::Cursor;
 use tiff::decoder::Limits;
 use tiff::tags::{ByteOrder, Tag};
+use voxmill_base::boxes::product;
 use voxmill_base::{DType, HostBytes, Result, bail};
 
 const PHOTOMETRIC_YCBCR: u64 = 6;

@@ -1,6 +1,6 @@
 //! The header and directories of a file being written.
 
-use crate::Image;
+use crate::Header;
 use std::io::Cursor;
 use tiff::TiffResult;
 use tiff::encoder::{Rational, TiffEncoder, TiffKind};
@@ -9,7 +9,7 @@ use voxmill_base::DType;
 
 /// All of a file that comes before its pixels.
 pub(super) struct Head<'a> {
-    pub image: &'a Image,
+    pub image: &'a Header,
     pub description: String,
     /// Pixels a unit along y and x, as fractions.
     pub resolution: Option<[(u32, u32); 2]>,

@@ -15,7 +15,7 @@ mod page;
 mod pixels;
 mod write;
 
-pub(crate) use write::write;
+pub(crate) use write::spread;
 
 use crate::source::Source;
 use crate::{Contents, Header, Series};

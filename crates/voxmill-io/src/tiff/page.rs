@@ -2,9 +2,9 @@
 
 use super::codec::{Codec, Encoding};
 use super::directory::{Directory, DirectoryReader};
-use crate::boxes::product;
 use crate::source::{Source, damaged, too_large};
 use tiff::tags::Tag;
+use voxmill_base::boxes::product;
 use voxmill_base::{DType, Result, bail};
 
 const IMAGE_DEPTH: Tag = Tag::Unknown(32997);

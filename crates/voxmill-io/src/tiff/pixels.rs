@@ -1,12 +1,12 @@
 //! Reading a region of an image that is made of pages.
 
 use super::page::{Chunk, Page};
-use crate::boxes::{Region, Strided, index_of, position_in, shape_of};
 use crate::decompress::guarded;
 use crate::source::{Source, truncated};
 use crate::{Header, Stored, chunks, raw};
 use rayon::prelude::*;
 use std::sync::Arc;
+use voxmill_base::boxes::{Region, Strided, index_of, position_in, shape_of};
 use voxmill_base::{HostBytes, Result, bail};
 
 /// The image whose planes are `pages`, which are alike. A single page may stand for all planes,

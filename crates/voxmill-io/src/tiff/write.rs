@@ -4,33 +4,21 @@
 
 use super::head::Head;
 use super::metadata::{imagej, ome};
-use crate::Image;
+use crate::Header;
+use crate::flat::Spread;
 use crate::image::AXES;
-use crate::samples::pack_rows;
-use std::io::Write;
 use tiff::encoder::{TiffKindBig, TiffKindStandard};
 use voxmill_base::{DType, Result, bail, error};
 
 /// The size beyond which classic TIFF's offsets overflow.
 const CLASSIC_LIMIT: u64 = u32::MAX as u64;
 
-/// Writes a valid image with at least one pixel.
-pub(crate) fn write(
-    file: &mut dyn Write,
-    image: &Image,
-    name: &str,
-    force_ome: bool,
-) -> Result<()> {
-    write_within(file, image, name, force_ome, CLASSIC_LIMIT)
+/// For a valid image with at least one pixel.
+pub(crate) fn spread(image: &Header, name: &str, force_ome: bool) -> Result<Spread> {
+    spread_within(image, name, force_ome, CLASSIC_LIMIT)
 }
 
-fn write_within(
-    file: &mut dyn Write,
-    image: &Image,
-    name: &str,
-    force_ome: bool,
-    limit: u64,
-) -> Result<()> {
+fn spread_within(image: &Header, name: &str, force_ome: bool, limit: u64) -> Result<Spread> {
     let axes = &image.axes;
     if !axes.contains('Y') || !axes.contains('X') {
         bail!(Value, "TIFF needs the axes Y and X, but axes is {axes:?}");
@@ -38,16 +26,12 @@ fn write_within(
     let outer = axes.replace(['Y', 'X', 'S'], "");
     let planar = axes.ends_with("SYX");
     let inner = if planar { "SYX" } else { "YXS" };
-    let reordered = image.reordered(&(outer.clone() + inner))?;
-    let mut pixels = reordered.as_ref().unwrap_or(&image.data);
-    let packed;
-    if image.dtype == DType::Bool {
-        packed = pack_rows(pixels, image.extent('X') * if planar { 1 } else { image.extent('S') })?;
-        pixels = &packed;
-    }
+    let order = outer.chars().chain(inner.chars()).filter_map(|axis| axes.find(axis)).collect();
+    let spread = Spread { head: Vec::new(), order, is_packed: image.dtype == DType::Bool };
+    let len = spread.body_len(image);
 
     let pages: usize = outer.chars().map(|axis| image.extent(axis)).product();
-    let page_len = (pixels.len() / pages) as u64;
+    let page_len = (len / pages) as u64;
     let resolution = resolution(image);
     let as_imagej = !force_ome
         && fits_imagej(image)
@@ -68,7 +52,7 @@ fn write_within(
     if head.description.len().is_multiple_of(2) {
         head.description.push('\n');
     }
-    let fits_classic = |head: &Vec<u8>| (head.len() + pixels.len()) as u64 <= limit;
+    let fits_classic = |head: &Vec<u8>| (head.len() + len) as u64 <= limit;
     let encoded = match head.encode::<TiffKindStandard>().ok().filter(fits_classic) {
         Some(encoded) => Ok(encoded),
         // ImageJ does not read BigTIFF: its large stacks have a directory for the first plane only.
@@ -77,18 +61,17 @@ fn write_within(
     };
     let encoded =
         encoded.map_err(|_| error!(Value, "the shape {:?} is too large for TIFF", image.shape))?;
-    file.write_all(&encoded)?;
-    Ok(file.write_all(pixels)?)
+    Ok(Spread { head: encoded, ..spread })
 }
 
-fn fits_imagej(image: &Image) -> bool {
+fn fits_imagej(image: &Header) -> bool {
     let in_order = AXES.chars().filter(|&axis| image.axes.contains(axis)).eq(image.axes.chars());
     let pixel = (image.dtype, image.extent('S'));
     in_order && matches!(pixel, (DType::U8, 1 | 3) | (DType::U16 | DType::F32, 1))
 }
 
 /// Pixels a unit along y and x, if the image is calibrated and fractions can say it.
-fn resolution(image: &Image) -> Option<[(u32, u32); 2]> {
+fn resolution(image: &Header) -> Option<[(u32, u32); 2]> {
     let [.., height, width] = image.spacing.as_ref()?[..] else { return None };
     Some([fraction(1.0 / height)?, fraction(1.0 / width)?])
 }
@@ -110,6 +93,7 @@ fn fraction(value: f64) -> Option<(u32, u32)> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::Image;
     use std::io::Cursor;
     use voxmill_base::HostBytes;
 
@@ -119,7 +103,7 @@ mod tests {
         let data = HostBytes::copy_of(&(0..len).map(|at| at as u8).collect::<Vec<_>>()).unwrap();
         let image = Image { header: crate::Header::plain(dtype, &shape).unwrap(), data };
         let mut file = tempfile::NamedTempFile::new().unwrap();
-        write_within(&mut file, &image, "", false, 1000).unwrap();
+        spread_within(&image, "", false, 1000).unwrap().write(&mut file, &image).unwrap();
         assert_eq!(crate::read(file.path()).unwrap(), image);
         std::fs::read(file).unwrap()
     }

@@ -1,13 +1,13 @@
 //! Finding an array's chunks, in files of their own or in shards.
 
 use super::metadata::{Metadata, Sharding, invalid};
-use crate::boxes::{Strided, index_of, product};
 use crate::samples::Element;
 use crate::source::{Source, check_fits_memory, too_large, truncated};
 use crate::{Header, Stored, chunks};
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
+use voxmill_base::boxes::{Strided, index_of, product};
 use voxmill_base::{DType, HostBytes, Result, lock};
 
 /// Each shard's offsets and lengths, once they have been read.

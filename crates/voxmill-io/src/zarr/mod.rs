@@ -10,7 +10,7 @@ mod metadata;
 mod ome;
 mod write;
 
-pub(crate) use write::write;
+pub(crate) use write::{Surface, write};
 
 use crate::calibration::Calibration;
 use crate::folder::visible_entries;

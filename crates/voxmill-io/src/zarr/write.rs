@@ -1,65 +1,207 @@
 //! Writing OME-Zarr 0.4, the version that most viewers open.
 
-use crate::boxes::{Strided, position_in, whole};
+use super::{Metadata, array};
 use crate::calibration::canonical_unit;
 use crate::samples::numpy_code;
 use crate::sink::{put_in_place, resolved, staging_folder};
-use crate::{Header, Image};
+use crate::{Header, Image, Stored};
 use flate2::Compression;
+use flate2::read::ZlibDecoder;
 use flate2::write::ZlibEncoder;
 use rayon::prelude::*;
 use serde_json::{Value, json};
-use std::fs;
-use std::io::Write;
-use std::path::Path;
+use std::fs::{self, File};
+use std::io::{self, Write};
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+use voxmill_base::boxes::{Region, Strided, position_in, shape_of, whole, within};
 use voxmill_base::{HostBytes, Result, bail, threads};
 
 /// Levels are added until one is at most this many pixels high and wide.
 const SMALLEST_SIDE: usize = 64;
 
 pub(crate) fn write(path: &Path, image: &Image, name: &str) -> Result<()> {
-    let (header, mut layout) = in_standard_order(image)?;
     let path = resolved(path)?;
     let staging = staging_folder(path.parent().unwrap_or(&path))?;
-    let group = staging.path().join("image");
-    let (mut datasets, plane) = (Vec::new(), header.shape.len() - 2);
-    // Every second pixel makes the next level, so that labels stay labels.
-    loop {
-        let level = datasets.len();
-        write_array(&group.join(level.to_string()), &header, &layout, &image.data)?;
-        let factor = |axis| if "YX".contains(axis) { (1u64 << level) as f64 } else { 1.0 };
-        let size = |axis| header.spacing_along(axis).unwrap_or(1.0) * factor(axis);
-        let scale =
-            json!({"type": "scale", "scale": Vec::from_iter(header.axes.chars().map(size))});
-        datasets.push(json!({"path": level.to_string(), "coordinateTransformations": [scale]}));
-        if level > 0 && layout.shape[plane..].iter().all(|&side| side <= SMALLEST_SIDE) {
-            break;
-        }
-        for axis in [plane, plane + 1] {
-            layout.shape[axis] = layout.shape[axis].div_ceil(2);
-            layout.strides[axis] *= 2;
-        }
-    }
-    let axes: Vec<_> = header.axes.chars().map(|axis| describe_axis(axis, &header)).collect();
-    let pyramid = json!({"version": "0.4", "name": name, "axes": axes, "datasets": datasets});
-    write_json(&group.join(".zgroup"), &json!({"zarr_format": 2}))?;
-    write_json(&group.join(".zattrs"), &json!({"multiscales": [pyramid]}))?;
-    put_in_place(&group, &path)
+    let surface = Surface::new(&staging.path().join("image"), image, name)?;
+    surface.put(&whole(&image.shape), &image.data)?;
+    surface.finish()?;
+    put_in_place(&surface.group, &path)
 }
 
-/// The image as the format orders it. It knows no samples, so they become channels.
-fn in_standard_order(image: &Image) -> Result<(Header, Strided)> {
-    let axes = &image.axes;
-    if !axes.contains('Y') || !axes.contains('X') || axes.contains('C') && axes.contains('S') {
-        bail!(Value, "OME-Zarr needs the axes Y and X, and at most one of C and S, not {axes:?}");
+/// A store whose full level takes its chunks in any order. It has no metadata until it is finished.
+pub(crate) struct Surface {
+    group: PathBuf,
+    name: String,
+    /// The image's axes, in the format's order.
+    order: Vec<usize>,
+    full: Level,
+}
+
+/// One resolution, with its axes in the format's order.
+struct Level {
+    folder: PathBuf,
+    header: Header,
+    /// Of a chunk.
+    sides: Vec<usize>,
+}
+
+impl Surface {
+    /// The format knows no samples, so they become channels.
+    pub fn new(group: &Path, image: &Header, name: &str) -> Result<Self> {
+        let axes = &image.axes;
+        if !axes.contains('Y') || !axes.contains('X') || axes.contains('C') && axes.contains('S') {
+            bail!(
+                Value,
+                "OME-Zarr needs the axes Y and X, and at most one of C and S, not {axes:?}"
+            );
+        }
+        let axes = axes.replace('S', "C");
+        let order: Vec<_> = "TCZYX".chars().filter_map(|axis| axes.find(axis)).collect();
+        let header =
+            image.with_axes(order.iter().map(|&at| (axes.as_bytes()[at].into(), image.shape[at])));
+        Ok(Self {
+            group: group.to_owned(),
+            name: name.to_owned(),
+            order,
+            full: Level::new(group.join("0"), header),
+        })
     }
-    let axes = axes.replace('S', "C");
-    let order: Vec<_> = "TCZYX".chars().filter_map(|axis| axes.find(axis)).collect();
-    let lengths = order.iter().map(|&at| (axes.as_bytes()[at].into(), image.shape[at]));
-    Ok((
-        image.with_axes(lengths),
-        Strided::dense(&image.shape, image.dtype.size()).permuted(&order),
-    ))
+
+    pub fn grain(&self) -> Vec<usize> {
+        let mut grain = vec![1; self.order.len()];
+        self.order.iter().zip(&self.full.sides).for_each(|(&axis, &side)| grain[axis] = side);
+        grain
+    }
+
+    fn in_order(&self, region: &Region) -> Vec<Range<usize>> {
+        self.order.iter().map(|&axis| region[axis].clone()).collect()
+    }
+
+    /// A chunk counts only if its checksum holds, since a machine that went down may have cut it short.
+    pub fn has(&self, region: &Region) -> bool {
+        let len =
+            Strided::dense(&self.full.sides, self.full.header.dtype.size()).len_from(0) as u64;
+        let check = |path: &Path, _: &Region| match io::copy(
+            &mut ZlibDecoder::new(File::open(path)?),
+            &mut io::sink(),
+        )? {
+            found if found == len => Ok(()),
+            _ => bail!(Format, "a chunk is cut short"),
+        };
+        self.full.for_each_chunk(&self.in_order(region), check).is_ok()
+    }
+
+    pub fn put(&self, region: &Region, bytes: &[u8]) -> Result<()> {
+        let layout =
+            Strided::dense(&shape_of(region), self.full.header.dtype.size()).permuted(&self.order);
+        let region = self.in_order(region);
+        self.full.for_each_chunk(&region, |path, part| {
+            self.full.write_chunk(path, &layout.cut(&within(part, &region)), bytes)
+        })
+    }
+
+    /// Adds the smaller levels and the metadata.
+    pub fn finish(&self) -> Result<()> {
+        let (header, mut level) = (&self.full.header, self.full.described()?);
+        let mut count = 1;
+        while count == 1 || "YX".chars().any(|axis| level.header().extent(axis) > SMALLEST_SIDE) {
+            level = halved(&level, self.group.join(count.to_string()))?;
+            count += 1;
+        }
+        let dataset = |level: u32| {
+            let factor = |axis| if "YX".contains(axis) { (1u64 << level) as f64 } else { 1.0 };
+            let size = |axis| header.spacing_along(axis).unwrap_or(1.0) * factor(axis);
+            let scale =
+                json!({"type": "scale", "scale": Vec::from_iter(header.axes.chars().map(size))});
+            json!({"path": level.to_string(), "coordinateTransformations": [scale]})
+        };
+        let axes: Vec<_> = header.axes.chars().map(|axis| describe_axis(axis, header)).collect();
+        let datasets: Vec<_> = (0..count).map(dataset).collect();
+        let pyramid =
+            json!({"version": "0.4", "name": self.name, "axes": axes, "datasets": datasets});
+        write_json(&self.group.join(".zgroup"), &json!({"zarr_format": 2}))?;
+        write_json(&self.group.join(".zattrs"), &json!({"multiscales": [pyramid]}))
+    }
+}
+
+/// Every second pixel makes the next level, so that labels stay labels.
+fn halved(larger: &Stored, folder: PathBuf) -> Result<Stored> {
+    let (header, plane) = (larger.header(), larger.header().shape.len() - 2);
+    let half = |(axis, length): (char, usize)| {
+        (axis, if "YX".contains(axis) { length.div_ceil(2) } else { length })
+    };
+    let level = Level::new(folder, header.with_axes(header.lengths().map(half)));
+    level.for_each_chunk(&whole(&level.header.shape), |path, part| {
+        let mut region = part.to_vec();
+        region[plane..].iter_mut().for_each(|range| *range = 2 * range.start..2 * range.end - 1);
+        let mut layout = Strided::dense(&shape_of(&region), header.dtype.size());
+        let mut bytes = HostBytes::zeroed(layout.len_from(0))?;
+        larger.read_region(&region, &mut bytes)?;
+        layout.shape = shape_of(part);
+        layout.strides[plane..].iter_mut().for_each(|stride| *stride *= 2);
+        level.write_chunk(path, &layout, &bytes)
+    })?;
+    level.described()
+}
+
+impl Level {
+    fn new(folder: PathBuf, header: Header) -> Self {
+        let side = |(axis, length): (char, usize)| match axis {
+            'Z' => length.min(16),
+            'Y' | 'X' => length.min(if header.extent('Z') > 1 { 256 } else { 1024 }),
+            _ => 1,
+        };
+        Self { folder, sides: header.lengths().map(side).collect(), header }
+    }
+
+    /// Calls `visit` on all threads with the file and the box of each chunk in a region.
+    fn for_each_chunk(
+        &self,
+        region: &Region,
+        visit: impl Fn(&Path, &Region) -> Result<()> + Sync,
+    ) -> Result<()> {
+        let spans = region
+            .iter()
+            .zip(&self.sides)
+            .map(|(range, &side)| range.start / side..range.end.div_ceil(side));
+        let spans: Vec<_> = spans.collect();
+        let chunk = |number| {
+            let place = position_in(&spans, number);
+            let range = |axis: usize| {
+                let side = self.sides[axis];
+                place[axis] * side..self.header.shape[axis].min((place[axis] + 1) * side)
+            };
+            let path = place.iter().fold(self.folder.clone(), |path, at| path.join(at.to_string()));
+            visit(&path, &Vec::from_iter((0..place.len()).map(range)))
+        };
+        threads::parallel(|| {
+            (0..shape_of(&spans).iter().product()).into_par_iter().try_for_each(chunk)
+        })?
+    }
+
+    fn write_chunk(&self, path: &Path, part: &Strided, data: &[u8]) -> Result<()> {
+        let chunk = Strided::dense(&self.sides, part.size);
+        let mut bytes = HostBytes::zeroed(chunk.len_from(0))?;
+        part.copy(data, &chunk.cut(&whole(&part.shape)), &mut bytes);
+        fs::create_dir_all(path.parent().unwrap_or(&self.folder))?;
+        let mut encoder = ZlibEncoder::new(Vec::new(), Compression::new(2));
+        encoder.write_all(&bytes)?;
+        Ok(fs::write(path, encoder.finish()?)?)
+    }
+
+    /// Writes its metadata, and opens it.
+    fn described(&self) -> Result<Stored> {
+        let Self { folder, header, sides } = self;
+        let fill = if header.dtype == voxmill_base::DType::Bool { json!(false) } else { json!(0) };
+        let array = json!({
+            "zarr_format": 2, "shape": header.shape, "chunks": sides, "dtype": numpy_code(header.dtype),
+            "compressor": {"id": "zlib", "level": 2}, "fill_value": fill, "order": "C", "filters": null,
+            "dimension_separator": "/",
+        });
+        write_json(&folder.join(".zarray"), &array)?;
+        array::stored(folder, Metadata::version_2(&array, &Value::Null)?, header.clone())
+    }
 }
 
 fn describe_axis(axis: char, header: &Header) -> Value {
@@ -81,40 +223,6 @@ fn describe_axis(axis: char, header: &Header) -> Value {
         });
     }
     description
-}
-
-fn write_array(folder: &Path, header: &Header, layout: &Strided, data: &[u8]) -> Result<()> {
-    let side = |(axis, &length): (char, &usize)| match axis {
-        'Z' => length.min(16),
-        'Y' | 'X' => length.min(if header.extent('Z') > 1 { 256 } else { 1024 }),
-        _ => 1,
-    };
-    let sides: Vec<_> = header.axes.chars().zip(&layout.shape).map(side).collect();
-    let counts: Vec<_> =
-        layout.shape.iter().zip(&sides).map(|(all, one)| all.div_ceil(*one)).collect();
-    let (chunk, grid) = (Strided::dense(&sides, layout.size), whole(&counts));
-    let write_chunk = |number| -> Result<()> {
-        let place = position_in(&grid, number);
-        let range = |axis: usize| {
-            place[axis] * sides[axis]..layout.shape[axis].min((place[axis] + 1) * sides[axis])
-        };
-        let part = layout.cut(&Vec::from_iter((0..place.len()).map(range)));
-        let mut bytes = HostBytes::zeroed(chunk.len_from(0))?;
-        part.copy(data, &chunk.cut(&whole(&part.shape)), &mut bytes);
-        let path = place.iter().fold(folder.to_owned(), |path, at| path.join(at.to_string()));
-        fs::create_dir_all(path.parent().unwrap_or(folder))?;
-        let mut encoder = ZlibEncoder::new(Vec::new(), Compression::new(2));
-        encoder.write_all(&bytes)?;
-        Ok(fs::write(path, encoder.finish()?)?)
-    };
-    threads::parallel(|| (0..counts.iter().product()).into_par_iter().try_for_each(write_chunk))??;
-    let fill = if header.dtype == voxmill_base::DType::Bool { json!(false) } else { json!(0) };
-    let array = json!({
-        "zarr_format": 2, "shape": layout.shape, "chunks": sides, "dtype": numpy_code(header.dtype),
-        "compressor": {"id": "zlib", "level": 2}, "fill_value": fill, "order": "C", "filters": null,
-        "dimension_separator": "/",
-    });
-    write_json(&folder.join(".zarray"), &array)
 }
 
 fn write_json(path: &Path, json: &Value) -> Result<()> {

@@ -3,9 +3,10 @@
 use super::inputs::{Input, expand, identity_of};
 use super::naming::{COMBINED, assign, joined, refuse_overwriting};
 use super::record::Record;
-use super::{Product, Summary, Task, tables};
+use super::{Outputs, Product, Resources, Source, Summary, Task, tables};
 use crate::io::{ReadOptions, Scan};
-use crate::{Device, Error, Result};
+use crate::pipeline::target::Origin;
+use crate::{Error, Result};
 use serde_json::{Value, json};
 use std::collections::HashSet;
 use std::ffi::OsString;
@@ -49,10 +50,14 @@ impl Batch<'_> {
     pub fn run(
         &self,
         task: &dyn Task,
-        device: &Device,
+        resources: &Resources,
         tell: &(dyn Fn(Event) + Sync),
     ) -> Result<()> {
-        let mut settings = task.settings();
+        resources.check()?;
+        let (mut settings, device) = (task.settings(), &resources.devices[0]);
+        if let Some(overlap) = &resources.overlap {
+            settings["overlap"] = json!(overlap);
+        }
         settings["reading"] = self.reading_settings.clone();
         let record_name = self
             .name
@@ -71,7 +76,7 @@ impl Batch<'_> {
             )
         };
         let (mut outcomes, mut is_noted) = (Vec::new(), false);
-        self.overlapped(&entries, task, device, |entry, processed| {
+        self.overlapped(&entries, task, (resources, &settings), |entry, processed| {
             let (path, start) = (&entry.input.path, Instant::now());
             let Some(processed) = processed else {
                 outcomes.push(None);
@@ -173,18 +178,31 @@ impl Batch<'_> {
         &self,
         entries: &[Entry],
         task: &dyn Task,
-        device: &Device,
+        (resources, settings): (&Resources, &Value),
         mut finish: impl FnMut(&Entry, Option<Result<(Vec<Product>, Summary, Duration)>>),
     ) {
         let read = |path: &Path| {
             let (start, image) = (Instant::now(), self.reading.open(path)?);
-            let read = task.check(image.header()).and_then(|()| image.read());
-            Ok((Scan(read.map_err(|error| error.in_file(path))?), start.elapsed()))
+            let read =
+                task.check(image.header()).and_then(|()| match resources.holds(image.header()) {
+                    true => Ok(Source::of_scan(Scan(image.read()?))),
+                    false => Ok(Source::of_file(image, path)),
+                });
+            Ok((read.map_err(|error| error.in_file(path))?, start.elapsed()))
         };
-        let process = |path: &Path, read: Result<(Scan, Duration)>| {
-            let ((scan, busy), start) = (read?, Instant::now());
+        let process = |entry: &Entry, read: Result<(Source, Duration)>| {
+            let ((source, busy), start, path) = (read?, Instant::now(), &entry.input.path);
+            let files = [path].into_iter().chain(task.files()).cloned().collect();
+            let outputs = Outputs {
+                paths: entry.outputs.iter().map(|name| self.folder.join(name)).collect(),
+                origin: Origin {
+                    settings: settings.clone(),
+                    files,
+                    devices: resources.devices.clone(),
+                },
+            };
             let (products, summary) =
-                task.process(scan, device).map_err(|error| error.in_file(path))?;
+                task.process(&source, resources, &outputs).map_err(|error| error.in_file(path))?;
             Ok((products, summary, busy + start.elapsed()))
         };
         let ((to_device, scans), (to_disk, results)) = (sync_channel(0), sync_channel(0));
@@ -196,7 +214,7 @@ impl Batch<'_> {
             });
             scope.spawn(move || {
                 let mut made = scans.into_iter().map(|(it, read): (&Entry, Option<_>)| {
-                    (it, read.map(|read| process(&it.input.path, read)))
+                    (it, read.map(|read| process(it, read)))
                 });
                 made.all(|item| to_disk.send(item).is_ok())
             });
@@ -222,6 +240,7 @@ impl Batch<'_> {
                     Err(error!(Io, "a folder has this name"))
                 }
                 Product::Image(scan) => voxmill_io::write_unnamed(staged, &scan.0),
+                Product::Staged(image) => image.move_to(staged),
                 Product::Csv(text) => fs::write(staged, text).map_err(Error::from),
             };
             written.map_err(|error| error.in_file(target))?;

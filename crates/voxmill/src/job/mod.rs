@@ -1,6 +1,7 @@
 //! Files in, results out: what the command line does with each input, and with many.
 
 mod batch;
+mod claim;
 mod inputs;
 mod naming;
 mod overlay;
@@ -10,16 +11,26 @@ mod steps;
 mod tables;
 
 pub use crate::pipeline::Length;
+pub use crate::pipeline::chunked::{Chunked, Known};
 pub use crate::pipeline::frames::Choice;
+pub use crate::pipeline::resources::{Resources, parse_memory};
+pub use crate::pipeline::source::{Source, box_of_bytes};
+pub use crate::pipeline::target::{Target, pour};
 pub use batch::{Batch, Event};
+pub use claim::claim_device;
 pub use naming::refuse_overwriting;
 pub use segment::Segment;
 pub use steps::Steps;
+pub use voxmill_core::tiling::{Chore, Needs};
 
 use crate::io::Scan;
+use crate::pipeline::frames::{Frames, Manner};
+use crate::pipeline::resources::Report;
+use crate::pipeline::target::{Filled, Origin};
 use crate::{Device, Result};
 use std::path::PathBuf;
-use voxmill_io::Header;
+use voxmill_base::bail;
+use voxmill_io::{Header, Image, Staged};
 
 /// What is done with each input.
 pub trait Task: Sync {
@@ -38,21 +49,64 @@ pub trait Task: Sync {
     fn check(&self, header: &Header) -> Result<()>;
 
     /// A product for each suffix.
-    fn process(&self, scan: Scan, device: &Device) -> Result<(Vec<Product>, Summary)>;
+    fn process(
+        &self,
+        source: &Source,
+        resources: &Resources,
+        outputs: &Outputs,
+    ) -> Result<(Vec<Product>, Summary)>;
+}
+
+/// Where one input's products are to go.
+pub struct Outputs {
+    paths: Vec<PathBuf>,
+    origin: Origin,
+}
+
+impl Outputs {
+    /// An image that fits is left to the batch, which writes it while the next file is worked on.
+    fn target(&self, index: usize, frames: &Frames) -> Target {
+        match frames.manner {
+            Manner::Whole => Target::Device(Device::cpu()),
+            _ => Target::File(self.paths[index].clone(), Some(self.origin.clone())),
+        }
+    }
 }
 
 /// The contents of one output.
 pub enum Product {
     Image(Scan),
+    /// An image that is written, and only lacks its name.
+    Staged(Staged),
     Csv(Vec<u8>),
+}
+
+impl Product {
+    fn of(image: Filled, header: Header) -> Result<Self> {
+        match image {
+            Filled::Array(array) => {
+                Ok(Self::Image(Scan(Image { header, data: array.to_bytes()? })))
+            }
+            Filled::File(staged) => Ok(Self::Staged(staged)),
+            Filled::Sent => bail!(Value, "an image was not kept"),
+        }
+    }
 }
 
 /// What to tell the user about one input.
 pub struct Summary {
     /// Such as "24 objects".
     pub result: String,
-    /// A choice that was made for the user.
-    pub note: Option<String>,
+    /// The choices that were made for the user.
+    pub notes: Vec<String>,
+    pub warnings: Vec<String>,
+}
+
+impl Summary {
+    fn new(result: String, note: Option<String>, report: Report) -> Self {
+        let notes = note.into_iter().chain(report.was_tiled.then(|| "in tiles".into())).collect();
+        Self { result, notes, warnings: report.warnings }
+    }
 }
 
 fn counted(count: usize, noun: &str) -> String {

@@ -1,12 +1,13 @@
 //! The main job: a microscope file in; labels, a table and a picture out.
 
-use super::{Choice, Length, Product, Summary, Task, counted, overlay, tables};
-use crate::io::Scan;
-use crate::pipeline::frames::{Frames, channels_of};
+use super::overlay::Overlay;
+use super::{Choice, Length, Outputs, Product, Resources, Source, Summary, Task, counted, tables};
+use crate::pipeline::frames::{Frames, Manner, channels_of};
 use crate::pipeline::gathering::{Gathered, Gatherer};
 use crate::pipeline::grid::Grid;
+use crate::pipeline::target::Filled;
 use crate::registry::Value;
-use crate::{Array, DType, Device, Property, Result, Table, regionprops_table, segment_nuclei};
+use crate::{Array, DType, Property, Result, Table, regionprops_table, segment_nuclei};
 use serde_json::json;
 use voxmill_base::bail;
 use voxmill_core::primitives::measure::Cells;
@@ -45,13 +46,54 @@ impl Task for Segment {
         self.diameter_in(header).map(drop)
     }
 
-    fn process(&self, scan: Scan, device: &Device) -> Result<(Vec<Product>, Summary)> {
-        let frames = Frames::of_scan(scan, self.choice, device)?;
-        let (header, grid, host) = (&frames.header, Grid::of(&frames.header), Device::cpu());
+    fn process(
+        &self,
+        source: &Source,
+        resources: &Resources,
+        outputs: &Outputs,
+    ) -> Result<(Vec<Product>, Summary)> {
+        let (header, (channel, note)) = (&source.header, self.channel_in(&source.header));
+        let ((labels, table, picture), report) = resources
+            .run(source, self.choice, |frames| self.segmented(frames, channel, outputs))?;
+        let (Gathered::Image(mut labels, mut described), Gathered::Table(table)) = (labels, table)
+        else {
+            bail!(Format, "the image has no frames");
+        };
+        if let Filled::Array(array) = &mut labels
+            && table.ids().iter().all(|&id| is_short(id as usize))
+        {
+            (*array, described.dtype) = (array.astype(DType::U16).eval()?, DType::U16);
+        }
+        let mut result = counted(table.len(), "object");
+        if let (count @ 2.., None) = (header.extent('T'), self.choice.time) {
+            result += &format!(" over {count} frames");
+        }
+        let table =
+            Product::Csv(tables::to_csv(&table, &Grid::of(header), header.unit.as_deref())?);
+        let products =
+            vec![Product::of(labels, described)?, table, Product::Image(picture.drawn()?)];
+        Ok((products, Summary::new(result, note, report)))
+    }
+}
+
+/// Whether so many labels fit uint16, which ImageJ opens natively.
+fn is_short(count: usize) -> bool {
+    u16::try_from(count).is_ok()
+}
+
+impl Segment {
+    /// The labels, the table, and the picture of the first time point.
+    fn segmented(
+        &self,
+        frames: &Frames,
+        channel: Option<usize>,
+        outputs: &Outputs,
+    ) -> Result<(Gathered, Gathered, Overlay)> {
+        let (grid, diameter) = (Grid::of(&frames.header), self.diameter_in(&frames.header)?);
         let spacing = grid.spacing.clone().unwrap_or(vec![1.0; grid.shape.len()]);
-        let ((channel, note), diameter) = (self.channel_in(header), self.diameter_in(header)?);
-        let [mut labels, mut rows] = [(); 2].map(|()| Gatherer::new(&frames, false, &host));
-        let (mut most_in_a_frame, mut picture) = (0, None);
+        let [mut labels, mut rows] =
+            [(); 2].map(|()| Gatherer::new(frames, false, outputs.target(0, frames)));
+        let picture = Overlay::new(&grid.shape, frames.manner == Manner::Tiled)?;
         for time in frames.times() {
             let image = match channel {
                 Some(channel) => frames.load(time, channel)?,
@@ -62,39 +104,23 @@ impl Task for Segment {
                 }
             };
             let call = segment_nuclei(&image).spacing(&spacing[..]);
-            let found =
+            let mut found =
                 diameter.into_iter().fold(call, |call, diameter| call.diameter(diameter)).run()?;
-            let table = measure(&found, &image, &spacing, &frames, time)?;
-            most_in_a_frame = most_in_a_frame.max(table.len());
-            if picture.is_none() {
-                let (brightness, means) =
-                    (image.astype(DType::F32).eval()?.to_vec()?, table.reals("intensity_mean"));
-                picture = Some(overlay::draw(&brightness, &found.to_vec()?, &means, &grid.shape)?);
+            let table = measure(&found, &image, &spacing, frames, time)?;
+            if time == frames.times().start {
+                picture.add(&image, &found, &table.reals("intensity_mean"))?;
+            }
+            // A file that is written frame by frame needs its type before the later frames are counted.
+            if frames.manner != Manner::Whole && frames.times().len() == 1 && is_short(table.len())
+            {
+                found = found.astype(DType::U16).eval()?;
             }
             labels.add(time, 0, &Value::Array(found), &grid, true)?;
             rows.add(time, 0, &Value::Table(table), &grid, false)?;
         }
-        let (Gathered::Image(mut labels, axes), Gathered::Table(table), Some(picture)) =
-            (labels.finish()?.value, rows.finish()?.value, picture)
-        else {
-            bail!(Format, "the image has no frames");
-        };
-        // ImageJ opens these natively.
-        if u16::try_from(most_in_a_frame).is_ok() {
-            labels = labels.astype(DType::U16).eval()?;
-        }
-        let unit = header.unit.as_deref();
-        let labels = Scan::from_array(&labels, &axes)?.calibrated(grid.spacing.as_deref(), unit)?;
-        let mut result = counted(table.len(), "object");
-        if let count @ 2.. = frames.times().len() {
-            result += &format!(" over {count} frames");
-        }
-        let table = Product::Csv(tables::to_csv(&table, &grid, unit)?);
-        Ok((vec![Product::Image(labels), table, Product::Image(picture)], Summary { result, note }))
+        Ok((labels.finish()?.value, rows.finish()?.value, picture))
     }
-}
 
-impl Segment {
     fn diameter_in(&self, header: &Header) -> Result<Option<f64>> {
         let convert =
             |it: &Length| it.in_units_of(header.spacing.as_deref(), header.unit.as_deref());

@@ -1,10 +1,8 @@
 //! Running a pipeline on a file.
 
-use super::{Choice, Product, Summary, Task, counted, tables};
-use crate::io::Scan;
-use crate::pipeline::frames::Frames;
+use super::{Choice, Outputs, Product, Resources, Source, Summary, Task, counted, tables};
 use crate::pipeline::gathering::{Gathered, Outcome};
-use crate::{Device, Pipeline, Result};
+use crate::{Pipeline, Result};
 use serde_json::{Value, json};
 use std::path::PathBuf;
 use voxmill_io::Header;
@@ -46,24 +44,29 @@ impl Task for Steps {
         self.pipeline.plan.check(header)
     }
 
-    fn process(&self, scan: Scan, device: &Device) -> Result<(Vec<Product>, Summary)> {
-        let frames = Frames::of_scan(scan, self.choice, device)?;
+    fn process(
+        &self,
+        source: &Source,
+        resources: &Resources,
+        outputs: &Outputs,
+    ) -> Result<(Vec<Product>, Summary)> {
+        let (outcomes, report) = resources.run(source, self.choice, |frames| {
+            self.pipeline.plan.run(frames, &|index| outputs.target(index, frames))
+        })?;
         let (mut products, mut results) = (Vec::new(), Vec::new());
-        for Outcome { value, grid } in self.pipeline.plan.run(&frames, &Device::cpu())? {
-            let unit = frames.header.unit.as_deref().filter(|_| grid.spacing.is_some());
+        for Outcome { value, grid } in outcomes {
             match value {
-                Gathered::Image(array, axes) => {
-                    let scan = Scan::from_array(&array, &axes)?
-                        .calibrated(grid.spacing.as_deref(), unit)?;
-                    results.push(scan.0.header.to_string());
-                    products.push(Product::Image(scan));
+                Gathered::Image(image, header) => {
+                    results.push(header.to_string());
+                    products.push(Product::of(image, header)?);
                 }
                 Gathered::Table(table) => {
+                    let unit = source.header.unit.as_deref().filter(|_| grid.spacing.is_some());
                     results.push(counted(table.len(), "row"));
                     products.push(Product::Csv(tables::to_csv(&table, &grid, unit)?));
                 }
             }
         }
-        Ok((products, Summary { result: results.join(", "), note: None }))
+        Ok((products, Summary::new(results.join(", "), None, report)))
     }
 }

@@ -14,7 +14,7 @@ pub(super) fn axis_among(ndim: usize, axis: i64, parameter: &str) -> Result<usiz
 }
 
 /// Several, which must differ.
-pub(super) fn axes_among(ndim: usize, axes: &PerAxis<i64>, parameter: &str) -> Result<Vec<usize>> {
+pub(crate) fn axes_among(ndim: usize, axes: &PerAxis<i64>, parameter: &str) -> Result<Vec<usize>> {
     let mut chosen = Vec::new();
     for &axis in axes.listed() {
         let axis = axis_among(ndim, axis, parameter)?;

@@ -15,7 +15,7 @@ use voxmill_macros::operation;
 ///
 /// The p-value assumes independent, normally distributed pixels. Both are NaN if an image is constant,
 /// or holds NaN or an infinity, within the mask. A large offset costs no precision.
-#[operation(reach = Whole)]
+#[operation(reach = Passes)]
 pub fn pearson_corr_coeff(
     /// One channel, with at least two pixels.
     image0: &Array,
@@ -79,7 +79,7 @@ fn mean_of(values: &Array) -> Result<f64> {
 ///
 /// E. Manders, F. Verbeek and J. Aten, "Measurement of co-localization of objects in dual-colour
 /// confocal images", 1993.
-#[operation(reach = Whole)]
+#[operation(reach = Passes)]
 pub fn manders_coloc_coeff(
     /// The intensities, of which none that counts is negative.
     image0: &Array,

@@ -10,20 +10,21 @@ use voxmill_core::primitives::{reduce, search, sort};
 const MAX_STEPS: usize = 10_000;
 
 /// The finite pixels, measured from the least.
-struct Pixels {
-    least: f64,
-    span: f64,
-    count: f64,
-    sum: f64,
+pub(super) struct Pixels {
+    pub least: f64,
+    pub span: f64,
+    pub count: f64,
+    pub sum: f64,
     /// The least distance between two values, or 1 for integers.
-    gap: f64,
+    pub gap: f64,
 }
 
 pub(super) fn level(image: &Array, tolerance: Option<f64>, guess: Option<f64>) -> Result<f64> {
     if image.size() == 0 {
         return Ok(f64::NAN);
     }
-    if !image.dtype().is_float()
+    // The passes over a deferred image must not depend on its range.
+    if !(image.dtype().is_float() || image.is_deferred() && image.dtype().size() > 2)
         && let (low, high) = reduce::min_max(image)?
         && let Some((low, high)) = low.to_i128().zip(high.to_i128())
         && high - low < MAX_INTEGER_BINS
@@ -38,7 +39,8 @@ pub(super) fn level(image: &Array, tolerance: Option<f64>, guess: Option<f64>) -
         return Pixels { least, span, count, sum, gap: 1.0 }
             .settle(tolerance, guess, |it| Ok(dark(it)));
     }
-    by_sorting(image, tolerance, guess)
+    let settle = if image.is_deferred() { super::cross_entropy_bins::level } else { by_sorting };
+    settle(image, tolerance, guess)
 }
 
 /// In sorted values the dark class is a prefix, and a step sums only those that change class.
@@ -91,7 +93,7 @@ fn by_sorting(image: &Array, tolerance: Option<f64>, guess: Option<f64>) -> Resu
 
 impl Pixels {
     /// `dark` gives the number and the sum of the pixels at or below a level.
-    fn settle(
+    pub fn settle(
         &self,
         tolerance: Option<f64>,
         guess: Option<f64>,

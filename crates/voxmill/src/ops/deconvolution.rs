@@ -28,7 +28,7 @@ use voxmill_macros::operation;
 ///
 /// NaN and infinities are errors. Negative pixels are used as they are, and can make the iteration
 /// diverge, so clip them after subtracting a background.
-#[operation(reach = Whole)]
+#[operation(reach = Unbounded)]
 pub fn richardson_lucy(
     /// An image of 1 to 3 axes.
     image: &Array,
@@ -87,7 +87,7 @@ pub fn richardson_lucy(
 /// the spectra of `psf` and `reg`. A frequency at which that divisor is 0 is dropped. The image wraps
 /// around at its edges. The result is float32 unless the image is float64. NaN or an infinity spoils
 /// all of it. On a device without float64, the error grows past 1e-5 where both spectra nearly vanish.
-#[operation(reach = Whole)]
+#[operation(reach = Unbounded)]
 pub fn wiener(
     /// An image of 1 to 3 axes.
     image: &Array,

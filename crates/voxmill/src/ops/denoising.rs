@@ -50,7 +50,16 @@ pub fn denoise_bilateral(
     channel_axis: Option<i64>,
     out: Out,
 ) -> Result<Array> {
-    let (_, radius) = (bins, window_radius(win_size, sigma_spatial));
+    let radius = window_radius(win_size, sigma_spatial);
+    if image.is_deferred() && channel_axis.is_none() {
+        let call = denoise_bilateral(image)
+            .win_size(2 * radius.min(MAX_WINDOW) + 1)
+            .sigma_spatial(sigma_spatial);
+        return match finite_deviation(image)? {
+            0.0 => image.astype(image.dtype().float_result()).eval(),
+            deviation => call.sigma_color(deviation).bins(bins).mode(mode).cval(cval).run(),
+        };
+    }
     let mode = match mode {
         PadMode::Constant => Mode::Constant,
         PadMode::Edge => Mode::Nearest,
@@ -89,7 +98,7 @@ fn window_radius(win_size: Option<usize>, sigma_spatial: f64) -> usize {
 ///
 /// The result is float32 unless the image is float64. A pixel that is not finite stays as it is, and
 /// its neighbours treat it as the image's edge.
-#[operation(reach = Whole)]
+#[operation(reach = Unbounded)]
 pub fn denoise_tv_chambolle(
     /// The image, of 1 to 3 axes beside its channels.
     image: &Array,

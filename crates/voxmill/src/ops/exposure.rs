@@ -51,7 +51,7 @@ fn blur(image: &Array, radius: &PerAxis<f64>, channel_axis: Option<i64>) -> Resu
 /// The result spans the range of the image's finite values, where scikit-image's spans 0 to 1 in
 /// 16383 steps. It is float32 unless the image is float64. NaN stays and is not counted, and
 /// infinities count as the ends of the range.
-#[operation(reach = Whole)]
+#[operation(reach = Unbounded)]
 pub fn equalize_adapthist(
     /// The image, of 1 to 3 axes. As in scikit-image, a third axis of 3 or 4 holds RGB or RGBA. The
     /// greatest of the three colours is then equalised, their ratios are kept, and alpha is dropped.

@@ -9,7 +9,9 @@ pub(super) fn finite_range(image: &Array) -> Result<[Scalar; 2]> {
     if image.size() == 0 {
         return Ok([0.into(); 2]);
     }
-    let mut range = min_max(image)?.into();
+    // The passes over a deferred image must not depend on its pixels.
+    let may_be_infinite = image.is_deferred() && image.dtype().is_float();
+    let mut range = if may_be_infinite { [f64::NAN.into(); 2] } else { min_max(image)?.into() };
     if !is_finite(range) {
         let with = |others: f64| min_max(&image.isfinite().select(image, others).eval()?);
         range = [with(f64::INFINITY)?.0, with(f64::NEG_INFINITY)?.1];

@@ -26,6 +26,22 @@ pub(super) fn checked_labels<'a>(name: &str, labels: &'a Array) -> Result<&'a Ar
 
 /// A mask of the image without so many pixels at both ends of each axis.
 pub(super) fn interior(image: &Array, widths: &[usize]) -> Result<Array> {
+    if image.is_deferred() {
+        let along = |axis: usize| {
+            let shape: Vec<_> = image
+                .shape()
+                .iter()
+                .enumerate()
+                .map(|it| if it.0 == axis { *it.1 } else { 1 })
+                .collect();
+            let widths: Vec<_> =
+                (0..shape.len()).map(|it| if it == axis { widths[axis] } else { 0 }).collect();
+            interior(&Array::zeros(image.device(), &shape, DType::Bool)?, &widths)
+        };
+        return (0..image.ndim())
+            .try_fold(image.eq(image), |all, axis| Result::Ok(all & along(axis)?))?
+            .eval();
+    }
     let mask = Array::zeros(image.device(), image.shape(), DType::Bool)?;
     let part = |(&width, &length): (&usize, &usize)| {
         Index::from(width.min(length) as isize..length.saturating_sub(width) as isize)

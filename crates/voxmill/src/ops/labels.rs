@@ -150,7 +150,7 @@ choices!(BoundaryMode {
 /// Marks the pixels that have a neighbour with another label.
 ///
 /// The result is bool. The image's edge is no boundary.
-#[operation(reach = Whole)]
+#[operation(reach = Window(Ok(vec![1; label_img.ndim()])))]
 pub fn find_boundaries(
     /// Integer labels or a mask, of 1 to 3 axes.
     label_img: &Array,
@@ -218,7 +218,7 @@ fn boundaries_between(labels: &Array) -> Result<Array> {
 ///
 /// An object is a region of one value that is connected, if only by corners. The result has the
 /// input's type.
-#[operation(reach = Whole)]
+#[operation(reach = Passes)]
 pub fn clear_border(
     /// Integer labels or a mask, of 1 to 3 axes, with 0 for the background.
     labels: &Array,

@@ -130,6 +130,9 @@ pub fn threshold_sauvola(
         Some(r) => r,
         None => Some(finite_span(image)?).filter(|&span| span > 0.0).unwrap_or(1.0),
     };
+    if image.is_deferred() {
+        return threshold_sauvola(image).window_size(window_size).k(k).r(r).run();
+    }
     let Lifted { values, base } = Lifted::new(image, image.dtype().float_result())?;
     let window: Vec<_> = lengths.iter().map(|&length| vec![1.0; length]).enumerate().collect();
     let Moments { shifts: [shift], variances: [variance] } =
@@ -140,7 +143,7 @@ pub fn threshold_sauvola(
 /// The mask of the pixels above `high`, and of those above `low` that connect to them.
 ///
 /// Pixels connect through their faces. NaN is above no level.
-#[operation(reach = Whole)]
+#[operation(reach = Passes)]
 pub fn apply_hysteresis_threshold(
     /// An image of 1 to 3 axes.
     image: &Array,

@@ -29,7 +29,7 @@ use voxmill_macros::operation;
 /// coarsest steps, they were within 2.5% for discs, ellipses, balls and ellipsoids. Tilted boxes were
 /// from 8% low to 3% high, and boxes along the axes up to 8% low in 2D and 12% in 3D. A ball of radius
 /// 3 was up to 6% low, and anything thinner than the coarsest step is far too low.
-#[operation(reach = Whole)]
+#[operation(reach = Passes)]
 pub fn regionprops_table(
     /// Integer labels of 1 to 3 axes, with ids below 2 to the 32.
     label_image: &Array,

@@ -4,11 +4,16 @@
 
 use super::axes::pixel_size;
 use super::nuclei_survey::Picture;
+use super::operands::row_of;
 use super::segmentation::no_objects;
 use super::*;
+use crate::DType;
 use crate::registry::Out;
 use crate::{Array, Expr, Mode, PerAxis, Result, Table};
 use std::f64::consts::SQRT_2;
+use voxmill_base::bail;
+use voxmill_core::primitives::lookup::replace;
+use voxmill_core::tiling::{Margins, Runner, kept, locally};
 use voxmill_macros::operation;
 
 /// Smoothing that quiets an outline without rounding it off, and its least value in pixels.
@@ -48,7 +53,7 @@ const DARK_PERCENT: f64 = 10.0;
 /// its own brightness, splits those that touch at necks and dark seams, and drops debris. The scale
 /// and offset of the intensities do not matter, and an image that holds only noise gives no
 /// objects. The labels are uint32, from 1 without gaps.
-#[operation(reach = Whole)]
+#[operation(reach = Passes)]
 pub fn segment_nuclei(
     /// An image of 1 to 3 axes with bright nuclei on a dark ground, and no NaN or infinity.
     image: &Array,
@@ -65,6 +70,12 @@ pub fn segment_nuclei(
     let (shape, spacing): (Vec<_>, Vec<_>) = axes.filter(|axis| axis.0 != 1).unzip();
     if image.size() <= 1 {
         return no_objects(image);
+    }
+    if diameter.is_none()
+        && image.is_deferred()
+        && Runner::of(std::slice::from_ref(image))?.is_planned_ahead()
+    {
+        bail!(Tiling, "needs a diameter here, since the chunks' overlaps must be known beforehand");
     }
     let finest = spacing.iter().copied().fold(f64::INFINITY, f64::min);
     let spacing = spacing.iter().map(|step| step / finest).collect();
@@ -133,16 +144,21 @@ impl Scale {
 
     /// The regions, numbered without gaps, and each pixel's depth in diameters.
     fn split(&self, Foreground { mask, body, nearby, .. }: &Foreground) -> Result<(Array, Array)> {
-        let spacing = &self.picture.spacing[..];
-        let depth = (self.picture.depth(mask)? / self.diameter).eval()?;
+        let (spacing, overlap) =
+            (self.picture.spacing.clone(), self.picture.overlap_for(mask, self.diameter)?);
+        let depth = self.picture.depth(mask, self.diameter, &overlap)?;
         // Half a pixel of smoothing keeps the outline's steps from making centres.
         let height = &self.picture.smooth(&depth, 0.5)? + body / nearby * DARKNESS;
-        let height = Expr::from(mask).select(height, -1).eval()?;
-        let levelled = reconstruction(&(&height - NECK).eval()?, &height).run()?;
-        let centres = label(&(&local_maxima(&levelled).run()? & mask).eval()?).run()?;
-        drop(levelled);
-        let regions = watershed(&(-&height).eval()?).markers(&centres).mask(mask).spacing(spacing);
-        Ok((regions.run()?, depth))
+        let height = kept(Expr::from(mask).select(height, -1).eval()?)?;
+        let margins = Margins { pixels: overlap, temporaries: 10, least_side: 0 };
+        let summits = locally(&[&height], margins.clone(), |height| {
+            local_maxima(&reconstruction(&(&height[0] - NECK).eval()?, &height[0]).run()?).run()
+        })?;
+        let centres = label(&(&summits & mask).eval()?).run()?;
+        let regions = locally(&[&height, &centres, mask], margins, move |it| {
+            watershed(&(-&it[0]).eval()?).markers(&it[1]).mask(&it[2]).spacing(&spacing[..]).run()
+        })?;
+        Ok((kept(regions)?, depth))
     }
 
     fn without_debris(&self, regions: &Array, depth: &Array, found: &Foreground) -> Result<Array> {
@@ -169,7 +185,8 @@ impl Scale {
             count += u32::from(is_kept);
             numbers.push(if is_kept { count } else { 0 });
         }
-        Array::from_slice(regions.device(), &[numbers.len()], &numbers)?.get(&[regions.into()])
+        let ids = row_of(&Vec::from_iter(0..numbers.len() as u32), DType::U32)?;
+        replace(regions, &ids, &row_of(&numbers, DType::U32)?)
     }
 
     /// For each object, whether it is a sliver, and along how many axes it meets the image's edge.

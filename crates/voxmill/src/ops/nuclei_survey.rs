@@ -1,5 +1,6 @@
 //! A first look at an image of nuclei: how large they are, and whether there are any.
 
+use super::nuclei_tiles::opened;
 use super::statistics::checked_range;
 use super::*;
 use crate::{Array, DType, Expr, Mode, Result, Scalar};
@@ -74,18 +75,13 @@ impl Picture {
     }
 
     pub fn background(&self, smooth: &Array, diameter: f64) -> Result<Array> {
-        grey_opening(smooth).size(self.window(BACKGROUND_BOX * diameter)).mode(Mode::Nearest).run()
+        opened(smooth, self.window(BACKGROUND_BOX * diameter))
     }
 
     /// No length in the image is greater.
     pub fn diagonal(&self) -> f64 {
         let sides = self.values.shape().iter().zip(&self.spacing);
         sides.map(|(&length, step)| length as f64 * step).fold(0.0, f64::hypot)
-    }
-
-    /// The distance to the background. It stays finite where there is none.
-    pub fn depth(&self, mask: &Array) -> Result<Expr> {
-        Ok(distance_transform_edt(mask).spacing(&self.spacing[..]).run()?.minimum(self.diagonal()))
     }
 
     /// The typical width of a nucleus. The first estimate serves to remove the background for the second.
@@ -127,7 +123,7 @@ impl Picture {
             areas.iter().copied().fold(0.0, f64::max) > areas.iter().sum::<f64>() / 2.0;
 
         // Each nucleus of a clump has its own deepest point, so touching does not make it thicker.
-        let depth = self.depth(&mask)?.eval()?;
+        let depth = self.full_depth(&mask)?;
         let deepest = (depth.eq(maximum_filter(&depth).size(5).run()?) & &mask).eval()?;
         let radii = regionprops_table(&label(&deepest).run()?).intensity_image(&depth);
         let radii = radii.properties([Property::IntensityMax]).run()?.reals("intensity_max");

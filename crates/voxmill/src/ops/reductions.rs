@@ -14,7 +14,7 @@ macro_rules! reductions {
     ($a:ident, $axes:ident: $axis:ty, $axis_doc:tt, keepdims: $option:tt;
      $($(#[doc = $doc:tt])+ $name:ident $($complex:ident)? [$($before:tt)*] [$($after:tt)*] => $body:expr;)+) => {$(
         $(#[doc = $doc])+
-        #[operation(reach = Whole, run = Scalar)]
+        #[operation(reach = Lines, run = Scalar)]
         pub fn $name(
             /// The array.
             $(#[param($complex)])?
@@ -120,7 +120,7 @@ run_along!(i64 => i64: Argmin, Argmax);
 /// The running sum: each element plus all those before it.
 ///
 /// The result's type and precision are as for `sum`.
-#[operation(reach = Whole)]
+#[operation(reach = Lines)]
 pub fn cumsum(
     /// The array.
     #[param(complex)]

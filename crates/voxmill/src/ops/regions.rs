@@ -13,7 +13,7 @@ use voxmill_macros::operation;
 /// Fills the parts of the background that cannot be reached from outside the image.
 ///
 /// The result is bool.
-#[operation(reach = Whole)]
+#[operation(reach = Passes)]
 pub fn binary_fill_holes(
     /// An image of 1 to 3 axes. Whatever is not 0 is foreground, NaN too.
     input: &Array,
@@ -57,6 +57,9 @@ pub fn binary_fill_holes(
     if let Some(adjacency) = Adjacency::with_offsets(&steps.0) {
         return keep(&mask, Regions::Gaps(adjacency), Test::AtEdge(adjacency.joined()));
     }
+    if mask.is_deferred() {
+        bail!(Tiling, "cannot be run tile by tile with this structure");
+    }
     let background = (!&mask).eval()?;
     let entries = Array::zeros(mask.device(), mask.shape(), DType::Bool)?;
     for axis in 0..mask.ndim() {
@@ -72,7 +75,7 @@ pub fn binary_fill_holes(
 ///
 /// In a bool image an object is a connected region. In an integer image it is all pixels with one
 /// label, connected or not. The result has the input's type.
-#[operation(reach = Whole)]
+#[operation(reach = Passes)]
 pub fn remove_small_objects(
     /// A mask, or labels of at least 0, of 1 to 3 axes.
     ar: &Array,
@@ -101,7 +104,7 @@ pub fn remove_small_objects(
 /// Fills the connected regions of background that have at most `max_size` pixels.
 ///
 /// Those at the image's edge are filled too. The result is bool.
-#[operation(reach = Whole)]
+#[operation(reach = Passes)]
 pub fn remove_small_holes(
     /// A mask or an integer image, of 1 to 3 axes. Whatever is not 0 is foreground.
     ar: &Array,

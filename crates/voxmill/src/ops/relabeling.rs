@@ -44,7 +44,7 @@ pub fn map_array(
 /// The result has the input's type, or the smallest unsigned one that holds the new ids if that does
 /// not. Unlike scikit-image's, it comes without the two maps: `unique` of the input and `unique` of
 /// the result are the old and the new ids, entry for entry, and `map_array` applies them either way.
-#[operation(reach = Whole)]
+#[operation(reach = Passes)]
 pub fn relabel_sequential(
     /// An array of integers of at least 0.
     label_field: &Array,
@@ -70,7 +70,7 @@ pub fn relabel_sequential(
 /// Keeps the labels whose measurement lies from `min` to `max`, and clears the others.
 ///
 /// Both limits are included, and a measurement of NaN fails either. The result has the labels' type.
-#[operation(reach = Whole)]
+#[operation(reach = Passes)]
 pub fn keep_labels(
     /// Integer labels of 1 to 3 axes, with ids below 2 to the 32.
     labels: &Array,
@@ -107,7 +107,7 @@ pub fn keep_labels(
 ///
 /// The result is int64 for an id or a count. Otherwise it is float32, or float64 if the intensity
 /// image is.
-#[operation(reach = Whole)]
+#[operation(reach = Passes)]
 pub fn property_map(
     /// Integer labels of 1 to 3 axes, with ids below 2 to the 32.
     labels: &Array,

@@ -4,9 +4,11 @@ use super::derivatives::Gaussian;
 use super::finite::finite_range;
 use crate::registry::Out;
 use crate::{Array, DType, Expr, Mode, PerAxis, Result, Scalar};
+use voxmill_base::bail;
 use voxmill_base::error;
 use voxmill_core::primitives::tensor::{self, Measure};
 use voxmill_core::primitives::volume;
+use voxmill_core::tiling::{Margins, locally};
 use voxmill_macros::operation;
 
 /// Frangi's vesselness from 0 to 1, the greatest over several scales.
@@ -53,13 +55,47 @@ pub fn frangi(
     // The default gamma would make ridges of rounding errors, so keep an offset from causing any.
     let [low, high] = finite_range(image)?.map(Scalar::to_f64);
     let image = if mode == Mode::Constant { image } else { &(image - low).eval()? };
+    let gamma_for = |norms: &Array| {
+        let norm = finite_range(norms)?[1].to_f64();
+        Result::Ok(if norm > 1e-12 * (high - low) { norm / 2.0 } else { 1.0 })
+    };
+    if image.is_deferred() {
+        let (first, dtype) =
+            (PerAxis::from(sigmas.listed().first().copied().unwrap_or(1.0)), scales.1);
+        let margins = |sigmas| {
+            Result::Ok(Margins {
+                pixels: widest_reach(image, sigmas, dtype)?,
+                temporaries: 12,
+                least_side: 0,
+            })
+        };
+        let on_tiles = |sigmas: PerAxis<f64>, measure| {
+            move |it: &[Array]| {
+                greatest_over_scales(&it[0], (&sigmas, dtype), black_ridges, mode, cval, |_, _| {
+                    Ok(measure)
+                })
+            }
+        };
+        if mode == Mode::Wrap {
+            bail!(Tiling, "cannot be run tile by tile with the mode wrap");
+        }
+        let gamma = gamma_for(&locally(
+            &[image],
+            margins(&first)?,
+            on_tiles(first.clone(), Measure::Norm),
+        )?)?;
+        return locally(
+            &[image],
+            margins(&sigmas)?,
+            on_tiles(sigmas.clone(), Measure::Frangi([alpha, beta, gamma])),
+        );
+    }
     let mut first = None;
     greatest_over_scales(image, scales, black_ridges, mode, cval, |hessian, _| {
         if let Some(measure) = first {
             return Ok(measure);
         }
-        let norm = finite_range(&tensor::measure(hessian, 1.0, Measure::Norm, None)?)?[1].to_f64();
-        let gamma = if norm > 1e-12 * (high - low) { norm / 2.0 } else { 1.0 };
+        let gamma = gamma_for(&tensor::measure(hessian, 1.0, Measure::Norm, None)?)?;
         Ok(*first.insert(Measure::Frangi([alpha, beta, gamma])))
     })
 }

@@ -3,15 +3,19 @@
 use super::axes::pixel_size;
 use super::connectivity::adjacency;
 use super::{gaussian_filter, maximum_filter, threshold_otsu};
+use crate::Device;
 use crate::registry::Out;
 use crate::{Array, DType, Mode, PerAxis, Result};
+use std::sync::Arc;
+use voxmill_base::boxes::{Region, shape_of};
 use voxmill_core::primitives::{self, propagate};
+use voxmill_core::tiling::{Margins, Runner, deferred, kept, locally, margin_for_unbounded};
 use voxmill_macros::operation;
 
 /// Numbers the connected regions of equal value.
 ///
 /// The labels are uint32, from 1, in the raster order of each region's first pixel.
-#[operation(reach = Whole)]
+#[operation(reach = Passes)]
 pub fn label(
     /// A mask or an integer image, of 1 to 3 axes. Floats are truncated to integers.
     label_image: &Array,
@@ -38,7 +42,7 @@ pub fn label(
 /// inside it, after smoothing by `spot_sigma`, are the seeds, numbered in raster order. Each pixel
 /// of the mask then joins the seed that is nearest along paths within the mask, or of equally near
 /// ones the lowest. A part of the mask without a seed stays background.
-#[operation(reach = Whole)]
+#[operation(reach = Passes)]
 pub fn voronoi_otsu(
     /// An image of 1 to 3 axes, with no NaN or infinity.
     image: &Array,
@@ -59,10 +63,22 @@ pub fn voronoi_otsu(
     }
     let mask = bright_mask(image, outline_sigma, &spacing)?;
     let seeds = label(&peaks_within(&smooth(image, spot_sigma, &spacing)?, &mask)?).run()?;
-    propagate::grow(&seeds, &mask, &spacing)
+    let margins =
+        if image.is_deferred() { margin_for_unbounded(image, 4)? } else { Margins::default() };
+    kept(locally(&[&seeds, &mask], margins, move |it| propagate::grow(&it[0], &it[1], &spacing))?)
 }
 
 pub(super) fn no_objects(image: &Array) -> Result<Array> {
+    if image.is_deferred() {
+        let zeros =
+            |region: &Region, device: &Device| Array::zeros(device, &shape_of(region), DType::U32);
+        return deferred(
+            image.shape(),
+            DType::U32,
+            &Runner::of(std::slice::from_ref(image))?,
+            Arc::new(zeros),
+        );
+    }
     Array::zeros(image.device(), image.shape(), DType::U32)
 }
 

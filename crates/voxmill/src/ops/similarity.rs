@@ -23,7 +23,7 @@ const TRUNCATE: f64 = 3.5;
 /// The mean of the squared differences between two images.
 ///
 /// Integers are subtracted exactly, and do not wrap. It is NaN if any pixel is, or if there is none.
-#[operation(reach = Whole)]
+#[operation(reach = Passes)]
 pub fn mean_squared_error(
     /// One image.
     image0: &Array,
@@ -37,7 +37,7 @@ pub fn mean_squared_error(
 /// The ratio of the squared range of values to the mean squared error, in decibels.
 ///
 /// Equal images give infinity, and NaN in either gives NaN.
-#[operation(reach = Whole)]
+#[operation(reach = Passes)]
 pub fn peak_signal_noise_ratio(
     /// The reference.
     image_true: &Array,
@@ -71,7 +71,7 @@ fn squared_error(a: &Array, b: &Array) -> Result<f64> {
     let mean_square =
         |it: Expr| reduce::whole(&it.pow(2).eval()?, Fold::Mean).map(|it| it.to_f64());
     let error = mean_square(gap.clone())?;
-    if (1e-30..1e30).contains(&error) || a.size() == 0 {
+    if (1e-30..1e30).contains(&error) && !a.is_deferred() || a.size() == 0 {
         return Ok(error);
     }
     // Squares may have left float32's range.

@@ -24,7 +24,7 @@ choices!(SkeletonMethod { "zhang" => Zhang, "lee" => Lee });
 /// The result is bool, and the same on every device. Objects are connected through corners, and the
 /// background through faces. No object vanishes, and only a line's end could still be cleared
 /// without changing the topology. The lines lie close to scikit-image's, but not on the same pixels.
-#[operation(reach = Whole)]
+#[operation(reach = Unbounded)]
 pub fn skeletonize(
     /// An image of 1 to 3 axes. Whatever is not 0 is foreground, NaN too.
     image: &Array,

@@ -5,6 +5,7 @@ use crate::registry::{Convert, Either, choices};
 use crate::{Array, DType, Expr, Result, Scalar};
 use voxmill_core::primitives::compact::Chosen;
 use voxmill_core::primitives::{histogram, reduce, search, sort as sorter};
+use voxmill_core::tiling::Pass;
 use voxmill_macros::operation;
 
 /// NumPy's names for its algorithms. Here every sort is stable, whichever is named.
@@ -18,7 +19,7 @@ choices!(SortKind { "stable" => Any, "quicksort" => Any, "mergesort" => Any, "he
 macro_rules! sorts {
     ($($(#[doc = $doc:tt])+ $name:ident => $sort:path;)+) => {$(
         $(#[doc = $doc])+
-        #[operation(reach = Whole)]
+        #[operation(reach = Lines)]
         pub fn $name(
             /// The array.
             a: &Array,
@@ -51,7 +52,7 @@ const MAX_TALLIED: usize = 1 << 20;
 /// The distinct elements, in increasing order. All NaNs count as one, which comes last.
 ///
 /// Whatever else is asked for follows them in a tuple, as int64 and in the order of the parameters.
-#[operation(reach = Whole, run = Array)]
+#[operation(reach = Passes, run = Array)]
 pub fn unique(
     /// The array.
     ar: &Array,
@@ -65,6 +66,9 @@ pub fn unique(
     #[param(default = false, changes_result)]
     return_counts: bool,
 ) -> Result<Either<Array, Vec<Array>>> {
+    if ar.is_deferred() && !(return_index || return_inverse || return_counts) {
+        return distinct_in_tiles(ar).map(Either::First);
+    }
     let row = ar.reshape(&[ar.size()])?;
     let counted = if return_index { None } else { tallied(&row)? };
     let (values, index, counts) = match counted {
@@ -102,6 +106,29 @@ impl Unique {
     fn run_with(self, flag: &str) -> Result<(Array, Array)> {
         Convert::from_checked(self.0.with_named(flag, true).run()?)
     }
+}
+
+/// The tiles' values are gathered, and thinned whenever they have doubled.
+fn distinct_in_tiles(array: &Array) -> Result<Array> {
+    let (host, dtype) = (crate::Device::cpu(), array.dtype());
+    let row = |bytes: &[u8]| Array::from_bytes(&host, &[bytes.len() / dtype.size()], dtype, bytes);
+    let distinct = |array: &Array| Result::Ok(unique(array).run()?.to_bytes()?.to_vec());
+    let pass = Pass::new("distinct", &[array]).with_temporaries(6);
+    let bytes = pass.survey(
+        |tile| distinct(&tile.arrays()?[0]),
+        |tiles| {
+            let (mut all, mut thinned) = (Vec::new(), 0);
+            for values in tiles {
+                all.extend(values?);
+                if all.len() > 2 * thinned {
+                    all = distinct(&row(&all)?)?;
+                    thinned = all.len();
+                }
+            }
+            distinct(&row(&all)?)
+        },
+    )?;
+    row(&bytes.unwrap_or_default())
 }
 
 /// The distinct values and their counts, if they are integers in a short range.

@@ -52,7 +52,7 @@ impl Convert for Bins {
 ///
 /// A bin holds its lower edge, and the last one its upper edge too. The counts are int64. The
 /// edges are float32 unless the array is float64.
-#[operation(reach = Whole)]
+#[operation(reach = Passes)]
 pub fn histogram(
     /// The array.
     a: &Array,
@@ -125,7 +125,11 @@ pub fn histogram(
 
 /// Floats are added as integers, since their order then does not matter: first the high bits of
 /// each, and then what those left over.
-fn weighted_totals(a: &Array, weights: &Array, limits: &[Scalar]) -> Result<Vec<Scalar>> {
+pub(super) fn weighted_totals(
+    a: &Array,
+    weights: &Array,
+    limits: &[Scalar],
+) -> Result<Vec<Scalar>> {
     if weights.shape() != a.shape() {
         let (own, wanted) = (Shape(weights.shape()), Shape(a.shape()));
         bail!(Value, "weights has shape {own}, and must have the array's {wanted}");
@@ -157,7 +161,7 @@ fn weighted_totals(a: &Array, weights: &Array, limits: &[Scalar]) -> Result<Vec<
 }
 
 /// Given edges as float32 values that sort a float32 array exactly as the edges do.
-fn limits_for(edges: &[f64], dtype: DType) -> Vec<Scalar> {
+pub(super) fn limits_for(edges: &[f64], dtype: DType) -> Vec<Scalar> {
     let limit = |(index, &edge): (usize, &f64)| match (edge as f32, index + 1 == edges.len()) {
         _ if dtype != DType::F32 => edge.into(),
         (near, false) if f64::from(near) < edge => near.next_up().into(),

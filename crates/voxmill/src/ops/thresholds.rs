@@ -42,7 +42,7 @@ choices!(ThresholdMethod {
 ///
 /// This is `image > threshold_otsu(image)`, or the same with another method. An option that is not
 /// given has that operation's default, and one that the method does not take is an error.
-#[operation(reach = Whole)]
+#[operation(reach = Passes)]
 pub fn threshold(
     /// The image.
     image: &Array,
@@ -105,7 +105,7 @@ pub fn threshold(
 macro_rules! from_histogram {
     ($($(#[doc = $doc:tt])+ $name:ident => $split:path;)+) => {$(
         $(#[doc = $doc])+
-        #[operation(reach = Whole)]
+        #[operation(reach = Passes)]
         pub fn $name(
             /// The image, with no NaN or infinity.
             image: &Array,
@@ -151,7 +151,7 @@ from_histogram! {
 /// That holds to within one bin. Bins and constant images are as for `threshold_otsu`.
 ///
 /// T. Ridler and S. Calvard, "Picture thresholding using an iterative selection method", 1978.
-#[operation(reach = Whole, run = Scalar)]
+#[operation(reach = Passes, run = Scalar)]
 pub fn threshold_isodata(
     /// The image, with no NaN or infinity.
     image: &Array,
@@ -182,7 +182,7 @@ impl ThresholdIsodata {
 /// They rise, and a class has the pixels above one level up to the next. They have a float or uint64
 /// image's type, and are otherwise int64. Bins and ties are as for `threshold_otsu`. The time grows
 /// only in proportion to the number of classes.
-#[operation(reach = Whole)]
+#[operation(reach = Passes)]
 pub fn threshold_multiotsu(
     /// The image, with no NaN or infinity.
     image: &Array,
@@ -215,7 +215,7 @@ fn row_of_levels(image: &Array, histogram: &Histogram, bins: &[usize]) -> Result
 }
 
 /// The mean of an image, as a level. It is NaN if any pixel is, or if there is none.
-#[operation(reach = Whole)]
+#[operation(reach = Passes)]
 pub fn threshold_mean(
     /// The image.
     image: &Array,
@@ -229,7 +229,7 @@ pub fn threshold_mean(
 /// gives its value, and one with nothing but NaN gives NaN.
 ///
 /// C. Li and P. Tam, "An iterative algorithm for minimum cross entropy thresholding", 1998.
-#[operation(reach = Whole)]
+#[operation(reach = Passes)]
 pub fn threshold_li(
     /// The image.
     image: &Array,

@@ -66,7 +66,7 @@ pub fn ravel(
 }
 
 /// A view with the axes in another order.
-#[operation(reach = Whole)]
+#[operation(reach = View)]
 pub fn transpose(
     /// The array.
     #[param(as_stored, complex)]
@@ -85,7 +85,7 @@ fn reversed(a: &Array) -> Result<Array> {
 }
 
 /// A view with two axes exchanged.
-#[operation(reach = Whole)]
+#[operation(reach = View)]
 pub fn swapaxes(
     /// The array.
     #[param(as_stored, complex)]
@@ -101,7 +101,7 @@ pub fn swapaxes(
 }
 
 /// A view with some axes in new places, and the others in their order.
-#[operation(reach = Whole)]
+#[operation(reach = View)]
 pub fn moveaxis(
     /// The array.
     #[param(as_stored, complex)]
@@ -125,7 +125,7 @@ pub fn moveaxis(
 }
 
 /// A view without axes of length 1.
-#[operation(reach = Whole)]
+#[operation(reach = View)]
 pub fn squeeze(
     /// The array.
     #[param(as_stored, complex)]
@@ -144,7 +144,7 @@ pub fn squeeze(
 }
 
 /// A view with new axes of length 1.
-#[operation(reach = Whole)]
+#[operation(reach = View)]
 pub fn expand_dims(
     /// The array.
     #[param(as_stored, complex)]
@@ -157,7 +157,7 @@ pub fn expand_dims(
 }
 
 /// A view that repeats the elements to a larger shape. It cannot be written where it repeats them.
-#[operation(reach = Whole)]
+#[operation(reach = View)]
 pub fn broadcast_to(
     /// The array.
     #[param(as_stored, complex)]
@@ -170,7 +170,7 @@ pub fn broadcast_to(
 }
 
 /// A view with the elements in reverse order along some axes.
-#[operation(reach = Whole)]
+#[operation(reach = View)]
 pub fn flip(
     /// The array.
     #[param(as_stored, complex)]

@@ -8,6 +8,7 @@ use super::{label, local_minima};
 use crate::registry::Out;
 use crate::{Array, DType, Expr, PerAxis, Result};
 use voxmill_core::primitives;
+use voxmill_core::tiling::{kept, locally, margin_for_unbounded};
 use voxmill_macros::operation;
 
 /// Floods an image from markers, low pixels first, and gives each pixel the label that reaches it.
@@ -21,7 +22,7 @@ use voxmill_macros::operation;
 /// within it to the pixels where water enters. Of equally near ones a marker wins, and then the
 /// first in raster order. That distance adds up steps, each of which counts its longest side and a
 /// third of the others, to a fifteenth of a pixel.
-#[operation(reach = Whole)]
+#[operation(reach = Passes)]
 pub fn watershed(
     /// The heights, of 1 to 3 axes and fewer than 2³² - 1 pixels.
     image: &Array,
@@ -58,6 +59,18 @@ pub fn watershed(
             label(&minima).connectivity(connectivity).run()?
         }
     };
+    if image.is_deferred() || markers.is_deferred() {
+        let inside = (inside & markers.eq(&markers)).eval()?;
+        let margins = margin_for_unbounded(if image.is_deferred() { image } else { &markers }, 12)?;
+        return kept(locally(&[image, &markers, &inside], margins, move |it| {
+            watershed(&it[0])
+                .markers(&it[1])
+                .mask(&it[2])
+                .connectivity(connectivity)
+                .spacing(&spacing[..])
+                .run()
+        })?);
+    }
     let inside = &inside.eval_as(device, shape)?;
     let markers = &(markers.astype(DType::U32) * inside).eval_as(device, shape)?;
     let markers = (markers, marks_every_basin);

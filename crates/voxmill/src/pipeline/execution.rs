@@ -6,6 +6,7 @@ use super::frames::Frames;
 use super::gathering::{Gatherer, Outcome, on_host};
 use super::grid::{Given, Grid};
 use super::plan::{Action, Plan, Slot};
+use super::target::Target;
 use crate::registry::{Call, Convert, Kind, Measure, Operation, Parameter, Value};
 use crate::{Array, DType, Device, Result};
 use voxmill_base::error;
@@ -24,8 +25,12 @@ struct Execution<'a> {
 }
 
 impl Plan {
-    /// Runs on the frames' device. Images of several frames are put together on `home`.
-    pub(crate) fn run(&self, frames: &Frames, home: &Device) -> Result<Vec<Outcome>> {
+    /// Runs on the frames' device. `target` says where each output's image goes.
+    pub(crate) fn run(
+        &self,
+        frames: &Frames,
+        target: &dyn Fn(usize) -> Target,
+    ) -> Result<Vec<Outcome>> {
         // What does not depend on the channel runs first, and once.
         let (varying, shared): (Vec<_>, Vec<_>) =
             (0..self.steps.len()).partition(|&it| self.steps[it].varies);
@@ -39,7 +44,7 @@ impl Plan {
         self.outputs.iter().for_each(|output| last_users[output.slot.step] = None);
 
         let varies = |index: usize| self.steps[self.outputs[index].slot.step].varies;
-        let gatherer = |index| Gatherer::new(frames, varies(index), home);
+        let gatherer = |index| Gatherer::new(frames, varies(index), target(index));
         let mut gatherers: Vec<_> = (0..self.outputs.len()).map(gatherer).collect();
         for time in frames.times() {
             let results = self.steps.iter().map(|_| None).collect();

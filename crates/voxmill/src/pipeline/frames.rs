@@ -1,9 +1,12 @@
 //! Picks one channel of one time point out of an image.
 
-use crate::io::Scan;
-use crate::{Array, DType, Device, Index, Result, Storage};
+use super::source::Source;
+use crate::{Array, Device, Index, Result};
 use std::ops::Range;
+use std::sync::Arc;
 use voxmill_base::bail;
+use voxmill_base::boxes::whole;
+use voxmill_core::tiling::{Runner, deferred, realised};
 use voxmill_io::Header;
 
 /// The only time point or channel to work on.
@@ -15,9 +18,21 @@ pub struct Choice {
     pub channel: Option<usize>,
 }
 
+/// How much of a file is in memory at once.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Manner {
+    Whole,
+    /// A frame at a time, with results that go straight to their files.
+    Streamed,
+    Tiled,
+}
+
 pub(crate) struct Frames {
     pub header: Header,
     pub choice: Choice,
+    pub manner: Manner,
+    pub runner: Arc<Runner>,
+    /// It is deferred.
     pixels: Array,
     /// Where the frames go.
     device: Device,
@@ -52,25 +67,27 @@ impl Choice {
 }
 
 impl Frames {
-    pub fn new(header: Header, pixels: Array, choice: Choice, device: &Device) -> Result<Self> {
+    pub fn new(
+        source: &Source,
+        choice: Choice,
+        manner: Manner,
+        runner: &Arc<Runner>,
+        devices: &[Device],
+    ) -> Result<Self> {
+        let (header, (dtype, read)) = (source.header.clone(), source.reader_for(devices));
         choice.check(&header)?;
-        Ok(Self {
-            header,
-            choice,
-            pixels: pixels.to_storage(Storage::Buffer)?,
-            device: device.clone(),
-        })
-    }
-
-    /// A file of several frames stays on the host.
-    pub fn of_scan(scan: Scan, choice: Choice, device: &Device) -> Result<Self> {
-        let is_one = channels_of(&scan.0) * scan.0.extent('T') == 1 && scan.dtype() != DType::F64;
-        let pixels = scan.to_array(&if is_one { device.clone() } else { Device::cpu() })?;
-        Self::new(scan.0.header, pixels, choice, device)
+        let device = if manner == Manner::Tiled { Device::cpu() } else { devices[0].clone() };
+        let pixels = deferred(&header.shape, dtype, runner, read)?;
+        Ok(Self { header, choice, manner, runner: runner.clone(), pixels, device })
     }
 
     pub fn device(&self) -> &Device {
         &self.device
+    }
+
+    /// The device for results, given that for the ones that are made from tiles.
+    pub fn home(&self, of_tiles: &Device) -> Device {
+        if self.manner == Manner::Tiled { of_tiles } else { &self.device }.clone()
     }
 
     pub fn times(&self) -> Range<usize> {
@@ -81,20 +98,18 @@ impl Frames {
         self.choice.channel.map_or(0..channels_of(&self.header), |channel| channel..channel + 1)
     }
 
-    /// A frame on the device, with its axes in the order z, y, x.
+    /// A frame with its axes in the order z, y, x. It is on the device, unless it is tiled.
     pub fn load(&self, time: usize, channel: usize) -> Result<Array> {
         let frame = view_of(&self.pixels, &self.header.axes, time, channel)?;
-        match frame.dtype() {
-            DType::F64 if !self.device.has_float64() => {
-                frame.astype(DType::F32).eval()?.to_device(&self.device)
-            }
-            _ => frame.to_device(&self.device),
+        match self.manner {
+            Manner::Tiled => Ok(frame),
+            _ => realised(&frame, &whole(frame.shape()), &self.device),
         }
     }
 }
 
 /// A view of one channel at one time, with its axes in the order z, y, x.
-pub(super) fn view_of(array: &Array, axes: &str, time: usize, channel: usize) -> Result<Array> {
+fn view_of(array: &Array, axes: &str, time: usize, channel: usize) -> Result<Array> {
     let samples = axes.find('S').map_or(1, |index| array.shape()[index]);
     let index = |axis| match axis {
         'T' => Index::At(time as isize),

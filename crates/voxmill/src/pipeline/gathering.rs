@@ -1,23 +1,22 @@
 //! Putting the frames' results together into one image or one table.
 
-use super::frames::{Frames, channels_of, view_of};
+use super::frames::{Frames, channels_of};
 use super::grid::{Grid, letters};
+use super::target::{Filled, Filling, Target};
 use crate::registry::Value;
-use crate::{Array, DType, Device, Index, Result, Scalar, Table};
+use crate::{Array, DType, Device, Result, Scalar, Table};
 use voxmill_base::{bail, error};
 use voxmill_core::Shape;
 use voxmill_core::primitives::measure::Cells;
+use voxmill_io::Header;
 
-#[derive(Clone, Debug)]
 pub(crate) struct Outcome {
     pub value: Gathered,
     pub grid: Grid,
 }
 
-#[derive(Clone, Debug)]
 pub(crate) enum Gathered {
-    /// With its axes' letters.
-    Image(Array, String),
+    Image(Filled, Header),
     Table(Table),
 }
 
@@ -25,16 +24,18 @@ pub(crate) struct Gatherer<'a> {
     frames: &'a Frames,
     /// Whether there is a result for each channel.
     is_per_channel: bool,
-    home: &'a Device,
+    target: Target,
     grid: Option<Grid>,
-    /// With its axes' letters, and the shape of each frame's part.
-    image: Option<(Array, String, Vec<usize>)>,
+    /// With the shape of each frame's part.
+    image: Option<(Filling, Header, Vec<usize>)>,
     tables: Vec<Table>,
 }
 
 impl<'a> Gatherer<'a> {
-    pub fn new(frames: &'a Frames, is_per_channel: bool, home: &'a Device) -> Self {
-        Self { frames, is_per_channel, home, grid: None, image: None, tables: Vec::new() }
+    pub fn new(frames: &'a Frames, is_per_channel: bool, target: Target) -> Self {
+        let is_rehearsed = frames.runner.is_rehearsal() && !frames.runner.is_planned_ahead();
+        let target = if is_rehearsed { Target::rehearsed() } else { target };
+        Self { frames, is_per_channel, target, grid: None, image: None, tables: Vec::new() }
     }
 
     pub fn add(
@@ -66,32 +67,42 @@ impl<'a> Gatherer<'a> {
     fn add_image(&mut self, time: usize, channel: usize, image: &Array, grid: &Grid) -> Result<()> {
         let spatial = &image.shape()[image.ndim().saturating_sub(grid.shape.len())..];
         let components: usize = image.shape()[..image.ndim() - spatial.len()].iter().product();
-        let (whole, axes, shape) = match self.image.take() {
+        let (filling, header, shape) = match self.image.take() {
             Some(started) => started,
             None => {
                 let (axes, shape): (String, Vec<_>) =
                     self.axes(spatial, components).into_iter().unzip();
-                if axes == letters(image.ndim()) && shape == image.shape() {
-                    self.image = Some((image.clone(), axes, shape));
+                let is_all = axes == letters(image.ndim()) && shape == image.shape();
+                let spacing = grid.spacing.clone();
+                let unit = self.frames.header.unit.clone().filter(|_| spacing.is_some());
+                let header = Header { dtype: image.dtype(), shape, axes, spacing, unit };
+                if is_all && !image.is_deferred() && matches!(self.target, Target::Device(_)) {
+                    self.image = Some((Filling::Array(image.clone()), header, Vec::new()));
                     return Ok(());
                 }
-                (Array::empty(self.home, &shape, image.dtype())?, axes, image.shape().to_vec())
+                (self.target.open(&header, &self.frames.runner)?, header, image.shape().to_vec())
             }
         };
-        if (image.shape(), image.dtype()) != (&shape[..], whole.dtype()) {
-            bail!(
-                Value,
-                "the frames give images of shape {} and {}, which do not stack",
-                Shape(&shape),
-                Shape(image.shape())
-            );
+        if (image.shape(), image.dtype()) != (&shape[..], header.dtype) {
+            let [first, own] = [&shape, image.shape()].map(Shape);
+            bail!(Value, "the frames give images of shape {first} and {own}, which do not stack");
         }
-        let parts = image.to_device(self.home)?.reshape(&[&[components], spatial].concat())?;
-        for component in 0..components {
-            let part = parts.slice(&[Index::At(component as isize)])?;
-            view_of(&whole, &axes, time, channel * components + component)?.assign(&part)?;
-        }
-        self.image = Some((whole, axes, shape));
+        // The frame gets every axis of the whole, in its order.
+        let own = format!("{}{}", if components > 1 { "C" } else { "" }, letters(spatial.len()));
+        let lacking: String = header.axes.chars().filter(|&axis| !own.contains(axis)).collect();
+        let lengths =
+            [&vec![1; lacking.len()], &[components][..own.len() - spatial.len()], spatial].concat();
+        let order = header.axes.chars().filter_map(|axis| (lacking.clone() + &own).find(axis));
+        let part = image.reshape(&lengths)?.transpose(&order.collect::<Vec<_>>())?;
+        let samples = header.extent('S');
+        let start = |axis| match axis {
+            'T' => time,
+            'C' => channel / samples * components,
+            'S' => channel % samples,
+            _ => 0,
+        };
+        filling.add(&header, &Vec::from_iter(header.axes.chars().map(start)), &part)?;
+        self.image = Some((filling, header, shape));
         Ok(())
     }
 
@@ -120,7 +131,7 @@ impl<'a> Gatherer<'a> {
     pub fn finish(self) -> Result<Outcome> {
         let grid = self.grid.ok_or_else(|| error!(Value, "the image has no frames"))?;
         let value = match self.image {
-            Some((image, axes, _)) => Gathered::Image(image, axes),
+            Some((filling, header, _)) => Gathered::Image(filling.finish()?, header),
             None => Gathered::Table(Table::joined(&self.tables)?),
         };
         Ok(Outcome { value, grid })

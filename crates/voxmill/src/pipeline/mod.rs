@@ -1,28 +1,37 @@
 //! Chains of operations, written as text.
 //!
 //! [`syntax`] reads the text, [`plan`] binds it to the registry and checks it, and [`execution`]
-//! runs that plan on each of an image's [`frames`].
+//! runs that plan on each of an image's [`frames`]. [`resources`] decides whether those are tiled.
 
 mod arguments;
+mod call;
+#[allow(missing_docs)]
+pub(crate) mod chunked;
 mod execution;
 pub(crate) mod frames;
 pub(crate) mod gathering;
 pub(crate) mod grid;
 mod length;
 mod plan;
+#[allow(missing_docs)]
+pub(crate) mod resources;
+#[allow(missing_docs)]
+pub(crate) mod source;
 mod syntax;
+#[allow(missing_docs)]
+pub(crate) mod target;
 mod tokens;
 
+pub use call::{PipelineCall, PipelineResult, PipelineResults};
 pub use length::Length;
 
-use crate::{Array, Error, Result, Table};
-use frames::{Choice, Frames};
-use gathering::{Gathered, Outcome};
+use crate::io::ReadOptions;
+use crate::{Array, Device, Error, Result};
 use plan::Plan;
+use source::Source;
 use std::path::Path;
 use std::sync::Arc;
 use voxmill_base::bail;
-use voxmill_io::Header;
 
 /// Steps that have been checked, and can run on any image.
 ///
@@ -69,114 +78,19 @@ impl Pipeline {
 
     /// Starts a call on an image, which runs on that image's device.
     pub fn call(&self, image: &Array) -> PipelineCall {
-        PipelineCall {
-            plan: self.plan.clone(),
-            image: image.clone(),
-            axes: None,
-            spacing: None,
-            unit: None,
-        }
+        PipelineCall::new(self, Ok(Source::of_array(image)), image.device(), image.device())
+    }
+
+    /// Starts a call on a file, which is read only as far as the memory allows.
+    pub fn call_file(&self, path: impl AsRef<Path>, device: &Device) -> PipelineCall {
+        let path = path.as_ref();
+        let source = ReadOptions::new().open(path).map(|image| Source::of_file(image, path));
+        PipelineCall::new(self, source, device, &Device::cpu())
     }
 }
 
 impl std::fmt::Debug for Pipeline {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         write!(f, "Pipeline({:?})", self.text)
-    }
-}
-
-/// A call of a [`Pipeline`] that is being put together.
-#[must_use = "a pipeline does nothing until `run` is called"]
-pub struct PipelineCall {
-    plan: Arc<Plan>,
-    image: Array,
-    axes: Option<String>,
-    spacing: Option<Vec<f64>>,
-    unit: Option<String>,
-}
-
-impl PipelineCall {
-    /// One letter of `TZCYXS` for each axis. Time points and channels are looped over. By default
-    /// there are only spatial axes.
-    pub fn axes(self, axes: &str) -> Self {
-        Self { axes: Some(axes.to_owned()), ..self }
-    }
-
-    /// The voxel size along each spatial axis, in (z, y, x) order.
-    pub fn spacing(self, spacing: &[f64]) -> Self {
-        Self { spacing: Some(spacing.to_vec()), ..self }
-    }
-
-    /// The unit of the voxel size, which lengths such as `2um` need.
-    pub fn unit(self, unit: &str) -> Self {
-        Self { unit: Some(unit.to_owned()), ..self }
-    }
-
-    /// Runs the steps.
-    pub fn run(self) -> Result<PipelineResults> {
-        let Self { plan, image, axes, spacing, unit } = self;
-        let axes = match (axes, image.ndim()) {
-            (Some(axes), _) => axes,
-            (None, count @ ..=3) => grid::letters(count).to_owned(),
-            (None, count) => {
-                bail!(Value, "give the axes of an image that has {count}, such as TZYX")
-            }
-        };
-        let header =
-            Header { dtype: image.dtype(), shape: image.shape().to_vec(), axes, spacing, unit };
-        header.validate()?;
-        plan.check(&header)?;
-        let device = image.device().clone();
-        let frames = Frames::new(header, image, Choice::default(), &device)?;
-        let results = plan.run(&frames, &device)?.into_iter().map(PipelineResult);
-        let names = plan.outputs.iter().map(|output| output.name.clone());
-        Ok(PipelineResults(names.zip(results).collect()))
-    }
-}
-
-/// What a [`Pipeline`] gave.
-#[derive(Clone, Debug)]
-pub struct PipelineResults(Vec<(Option<String>, PipelineResult)>);
-
-impl PipelineResults {
-    /// The last step's result.
-    pub fn last(&self) -> &PipelineResult {
-        &self.0[0].1
-    }
-
-    /// The result that a step saved under this name.
-    pub fn saved(&self, name: &str) -> Option<&PipelineResult> {
-        self.iter_saved().find(|saved| saved.0.eq_ignore_ascii_case(name)).map(|saved| saved.1)
-    }
-
-    /// Every saved result, with its name.
-    pub fn iter_saved(&self) -> impl Iterator<Item = (&str, &PipelineResult)> {
-        self.0.iter().filter_map(|(name, result)| Some((name.as_deref()?, result)))
-    }
-}
-
-/// An image or a table, over all time points and channels.
-#[derive(Clone, Debug)]
-pub struct PipelineResult(Outcome);
-
-impl PipelineResult {
-    /// The image, if it is one.
-    pub fn array(&self) -> Option<&Array> {
-        if let Gathered::Image(array, _) = &self.0.value { Some(array) } else { None }
-    }
-
-    /// An image's axis letters.
-    pub fn axes(&self) -> Option<&str> {
-        if let Gathered::Image(_, axes) = &self.0.value { Some(axes) } else { None }
-    }
-
-    /// The table, if it is one. A number is a table of one row.
-    pub fn table(&self) -> Option<&Table> {
-        if let Gathered::Table(table) = &self.0.value { Some(table) } else { None }
-    }
-
-    /// The voxel size after the steps, in (z, y, x) order, if it is known.
-    pub fn spacing(&self) -> Option<&[f64]> {
-        self.0.grid.spacing.as_deref()
     }
 }

@@ -70,7 +70,7 @@ impl Call {
                 Some(vec![0; arrays(&arguments).map(Array::ndim).max().unwrap_or(0)])
             }
             Reach::Window(pixels) => Some(pixels(arguments)?),
-            Reach::Whole => None,
+            _ => None,
         })
     }
 
@@ -95,7 +95,11 @@ impl Call {
                 *array = array.to_storage(Storage::Buffer)?;
             }
         }
-        delivered((operation.body)(arguments)?, &mut out, first.as_ref())
+        let result = match arguments.iter().find_map(Value::deferred_array).cloned() {
+            Some(image) => super::deferring::run(operation, arguments, &image)?,
+            None => (operation.body)(arguments)?,
+        };
+        delivered(result, &mut out, first.as_ref())
     }
 
     /// A value for every parameter, each of which has passed its check.

@@ -3,6 +3,7 @@
 
 mod call;
 mod convert;
+mod deferring;
 mod kind;
 mod suggestion;
 mod value;
@@ -64,6 +65,14 @@ pub enum Reach {
     Pointwise,
     /// As many pixels each way along each axis as the function says for a call's arguments.
     Window(fn(Vec<Value>) -> Result<Vec<usize>>),
+    /// The result shows the input's pixels in another order.
+    View,
+    /// Along the lines of its `axis`; and without one, as for `Passes`.
+    Lines,
+    /// The whole image, but its body also works on deferred arrays.
+    Passes,
+    /// The whole image, though mostly what is near. Tiles with a wide overlap come close.
+    Unbounded,
     Whole,
 }
 
@@ -134,7 +143,11 @@ impl Reach {
         match self {
             Self::Pointwise => "each pixel alone",
             Self::Window(_) => "a window around each pixel",
-            Self::Whole => "the whole image",
+            Self::View => "the pixel that it shows",
+            Self::Lines => "the lines along its axis, or the whole image; tiles give the same",
+            Self::Passes => "the whole image; tiles are merged",
+            Self::Unbounded => "the whole image; tiles need an overlap",
+            Self::Whole => "the whole image at once",
         }
     }
 }

@@ -17,6 +17,15 @@ pub enum Value {
 }
 
 impl Value {
+    /// The first deferred array that it holds.
+    pub(super) fn deferred_array(&self) -> Option<&Array> {
+        match self {
+            Self::Array(array) => array.is_deferred().then_some(array),
+            Self::List(items) => items.iter().find_map(Self::deferred_array),
+            _ => None,
+        }
+    }
+
     /// What is complex about the value, in words, if anything is.
     pub(super) fn complex_content(&self) -> Option<String> {
         let dtype = match self {

@@ -9,6 +9,7 @@ mod gpu;
 use crate::Array;
 use crate::array::Dense;
 use crate::backend::Number;
+use crate::tiling::Pass;
 use voxmill_base::{DType, Result, Scalar, bail, with_type};
 
 /// The most bins that one histogram takes.
@@ -27,7 +28,7 @@ struct Bins<T> {
 /// Counts the elements from each edge up to the next; the last bin includes its end. NaN and
 /// values outside are left out. Edges do not decrease, and are rounded to a float array's type.
 pub fn count(array: &Array, edges: &[Scalar]) -> Result<Vec<u64>> {
-    totals(array, None, edges)
+    over_tiles(&[array], edges.len().saturating_sub(1), |it| totals(&it[0], None, edges))
 }
 
 /// The same, but each element adds its weight: a 64-bit integer. The totals wrap.
@@ -35,12 +36,33 @@ pub fn weigh(array: &Array, weights: &Array, edges: &[Scalar]) -> Result<Vec<u64
     if weights.size() != array.size() || weights.dtype().size() != 8 {
         bail!(Value, "a histogram needs one 64-bit weight an element");
     }
-    totals(array, Some(&weights.dense()?), edges)
+    let weighed = |it: &[Array]| totals(&it[0], Some(&it[1].dense()?), edges);
+    over_tiles(&[array, weights], edges.len().saturating_sub(1), weighed)
+}
+
+/// The totals of some arrays, or the sum of those of their tiles if they are deferred.
+fn over_tiles(
+    arrays: &[&Array],
+    bins: usize,
+    totals: impl Fn(&[Array]) -> Result<Vec<u64>> + Sync,
+) -> Result<Vec<u64>> {
+    if !arrays.iter().any(|array| array.is_deferred()) {
+        return totals(&arrays.iter().copied().cloned().collect::<Vec<_>>());
+    }
+    let sums =
+        Pass::new("histogram", arrays).folded(|tile| totals(&tile.arrays()?), u64::wrapping_add)?;
+    Ok(sums.unwrap_or(vec![1; bins]))
 }
 
 /// How often each of `count` integers from `first` on occurs, as int64 on the array's device. The
 /// array's type must hold them all.
 pub fn tally(array: &Array, first: i128, count: usize) -> Result<Array> {
+    if array.is_deferred() {
+        let on_host =
+            |it: &[Array]| tally(&it[0], first, count)?.astype(DType::U64).eval()?.to_vec();
+        let counts = over_tiles(&[array], count, on_host)?;
+        return Array::from_slice::<i64>(array.device(), &[count], bytemuck::cast_slice(&counts));
+    }
     let (dense, device) = (array.dense()?, array.device());
     with_type!(array.dtype(), T => {
         let value = |offset: usize| T::saturating_from(Scalar::Int(first + offset as i128));

@@ -5,10 +5,13 @@
 //! A mask is painted straight from the runs.
 
 mod adjacency;
+mod coded;
 mod cpu;
 mod forest;
 mod gpu;
 mod rows;
+mod seams;
+mod tiled;
 
 pub use adjacency::Adjacency;
 pub(super) use rows::for_each_run;
@@ -38,11 +41,18 @@ fn checked_extent(image: &Array) -> Result<[usize; 3]> {
 /// Numbers the regions from 1, as uint32, with 0 for `background`. Neighbours are pixels that
 /// differ by one along at most `connectivity` axes.
 pub fn label(image: &Array, background: i128, connectivity: usize) -> Result<Array> {
+    label_by(image, background, Adjacency::new(image.ndim(), connectivity))
+}
+
+fn label_by(image: &Array, background: i128, adjacency: Adjacency) -> Result<Array> {
     let (extent, dtype) = (checked_extent(image)?, image.dtype());
+    if image.is_deferred() {
+        return tiled::label(image, background, adjacency);
+    }
     if image.size() == 0 {
         return Array::zeros(image.device(), image.shape(), DType::U32);
     }
-    let (dense, adjacency) = (image.dense()?, Adjacency::new(image.ndim(), connectivity));
+    let dense = image.dense()?;
     let occurs =
         dtype.integer_range().is_some_and(|(low, high)| (low..=high).contains(&background));
     let memory: Memory = with_type!(dtype, T => {
@@ -115,6 +125,9 @@ pub fn keep(image: &Array, regions: Regions, test: Test<&Array>) -> Result<Array
     }
     if image.size() == 0 {
         return Array::zeros(image.device(), shape, DType::Bool);
+    }
+    if image.is_deferred() {
+        return tiled::keep(image, regions, test);
     }
     let test: Test<Dense> = match test {
         Test::Seeded(seeds) => Test::Seeded(seeds.dense()?),

@@ -5,6 +5,7 @@ use crate::array::{Dense, Memory, ensure_supported};
 use crate::backend::native::{self, HostBlock, JOB};
 use crate::backend::{Gpu, Number, Source, arguments, with_size};
 use crate::primitives::sort::keys::Key;
+use crate::tiling::{Margins, locally};
 use crate::{Array, Shape};
 use rayon::prelude::*;
 use voxmill_base::{DType, Result, bail, with_type};
@@ -34,15 +35,18 @@ pub fn replace(array: &Array, keys: &Array, values: &Array) -> Result<Array> {
         let (keys, values) = (Shape(keys.shape()), Shape(values.shape()));
         bail!(Value, "the keys have shape {keys}, and their values {values}");
     }
-    let (table, input) = (Table::new(array.dtype(), keys, values)?, array.dense()?);
-    let memory: Memory = match device.gpu()? {
-        Some(gpu) => table.on_device(gpu, &input)?.into(),
-        None => with_size!(input.dtype, K => {
-            with_size!(dtype, V => table.natively::<K, V>(input.host()?))
-        })?
-        .into(),
-    };
-    Array::new(device, array.shape(), dtype, memory)
+    let table = Table::new(array.dtype(), keys, values)?;
+    locally(&[array], Margins::none(array.ndim()), move |arrays| {
+        let (device, input) = (arrays[0].device(), arrays[0].dense()?);
+        let memory: Memory = match device.gpu()? {
+            Some(gpu) => table.on_device(gpu, &input)?.into(),
+            None => with_size!(input.dtype, K => {
+                with_size!(dtype, V => table.natively::<K, V>(input.host()?))
+            })?
+            .into(),
+        };
+        Array::new(device, arrays[0].shape(), dtype, memory)
+    })
 }
 
 impl Table {

@@ -8,6 +8,7 @@ use super::{Cells, Job, Region};
 use crate::backend::Number;
 use crate::backend::native::vectorised;
 use crate::primitives::label::for_each_run;
+use bytemuck::{Pod, Zeroable};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use std::ops::Range;
@@ -15,24 +16,26 @@ use voxmill_base::{Result, threads, with_type};
 
 pub(super) const SLAB: usize = 1 << 18;
 
-#[derive(Clone, Copy, Default)]
-struct Intensity {
-    min: f64,
-    max: f64,
-    sum: f64,
+#[repr(C)]
+#[derive(Clone, Copy, Default, Pod, Zeroable)]
+pub(super) struct Intensity {
+    pub min: f64,
+    pub max: f64,
+    pub sum: f64,
     /// About the mean, so that a large offset does not cancel.
-    squares: f64,
+    pub squares: f64,
 }
 
-#[derive(Clone, Copy)]
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
 pub(super) struct Totals {
-    label: u32,
-    number: u32,
-    area: u64,
-    coordinate_sums: [u64; 3],
-    start: [u32; 3],
-    end: [u32; 3],
-    intensity: Intensity,
+    pub label: u32,
+    pub number: u32,
+    pub area: u64,
+    pub coordinate_sums: [u64; 3],
+    pub start: [u32; 3],
+    pub end: [u32; 3],
+    pub intensity: Intensity,
 }
 
 impl Intensity {
@@ -62,7 +65,7 @@ impl Totals {
     }
 
     /// Variances are joined as by Chan, Golub and LeVeque (1979).
-    fn merge(&mut self, other: &Self) {
+    pub fn merge(&mut self, other: &Self) {
         let (own, theirs) = (&mut self.intensity, other.intensity);
         let (own_area, their_area) = (self.area as f64, other.area as f64);
         let gap = theirs.sum / their_area - own.sum / own_area;
@@ -154,9 +157,13 @@ pub(super) fn measure(job: &Job) -> Result<Vec<Cells>> {
         Some(runs) => Extras::gather(job, |extra, width| runs.extra(extra, width))?,
         None => Extras::default(),
     };
+    tabulate(job, &regions, &extras)
+}
+
+pub(super) fn tabulate(job: &Job, regions: &[Totals], extras: &Extras) -> Result<Vec<Cells>> {
     table::build(job.quantities, regions.len(), |batches| {
         let jobs = batches.into_par_iter().zip(regions.par_chunks(BATCH));
-        threads::parallel(|| jobs.for_each(|(batch, regions)| batch.fill(job, regions, &extras)))
+        threads::parallel(|| jobs.for_each(|(batch, regions)| batch.fill(job, regions, extras)))
     })
 }
 

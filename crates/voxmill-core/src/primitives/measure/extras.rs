@@ -27,7 +27,8 @@ impl Extras {
     /// Asks the device for each that the job needs, with the number of its integers.
     pub fn gather(job: &Job, find: impl Fn(Extra, usize) -> Result<HostBlock>) -> Result<Self> {
         let mut extras = Self::default();
-        let has_centroid = job.reals().any(|real| matches!(real, Real::WeightedCentroid(_)));
+        let has_centroid =
+            job.reals().any(|real| matches!(real, Real::WeightedCentroid(_) | Real::Moment(_)));
         for extra in job.reals().filter_map(|real| real.extra(job)) {
             let width = match extra {
                 Extra::Products => job.ndim * (job.ndim + 1) / 2,

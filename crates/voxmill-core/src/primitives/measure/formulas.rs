@@ -8,7 +8,7 @@ use std::f64::consts::{FRAC_PI_4, PI, SQRT_2};
 use voxmill_base::Result;
 
 /// Where the product of two axes is in [`Extra::Products`], and in an upper triangle from its end.
-const PRODUCTS: [[usize; 3]; 3] = [[5, 4, 3], [4, 2, 1], [3, 1, 0]];
+pub(super) const PRODUCTS: [[usize; 3]; 3] = [[5, 4, 3], [4, 2, 1], [3, 1, 0]];
 
 /// An eigenvalue below this share of the greatest is rounding, as across a line of pixels.
 const ROUNDING: f64 = 8.0 * f64::EPSILON;
@@ -52,6 +52,9 @@ impl<'a, R: Region> Formulas<'a, R> {
             Quantity::Count(Count::End(axis)) => {
                 cells.for_each(|(cell, it)| *cell = it.end(axis).into())
             }
+            Quantity::Count(Count::CoordinateSum(axis)) => {
+                cells.for_each(|(cell, it)| *cell = it.coordinate_sum(axis))
+            }
             Quantity::Real(real) => self.fill_reals(real, cells),
         }
     }
@@ -64,6 +67,10 @@ impl<'a, R: Region> Formulas<'a, R> {
             |it: &R| (0..3).map(|axis| f64::from(it.end(axis) - it.start(axis))).product::<f64>();
         let hull = |it: &R| extras.halves(Extra::Hull, it.number(), 0);
         let weight = |it: &R, index| extras.sum(Extra::Weights, it.number(), index) as f64;
+        let weighed = |it: &R, index| {
+            let exponent = weight_exponent(job.values().dtype, it.min(), it.max());
+            times_power_of_two(weight(it, index), -exponent)
+        };
         let is_finite = |it: &R| it.min().is_finite() && it.max().is_finite();
         let variance = |row, rank: usize| {
             let value: f64 = self.variances[rank * self.regions.len() + row];
@@ -100,13 +107,12 @@ impl<'a, R: Region> Formulas<'a, R> {
                     extras.halves(Extra::Middles, it.number(), 0).map(|bits| it.middle(bits));
                 if it.min().is_nan() { f64::NAN } else { lower.midpoint(upper) }
             }),
-            Real::Sum => each!(|_, it| {
-                let exponent = weight_exponent(job.values().dtype, it.min(), it.max());
-                if is_finite(it) {
-                    times_power_of_two(weight(it, 0), -exponent)
-                } else {
-                    it.min() + it.max()
-                }
+            Real::Sum => {
+                each!(|_, it| if is_finite(it) { weighed(it, 0) } else { it.min() + it.max() })
+            }
+            Real::Moment(axis) => each!(|_, it| weighed(it, 3 - axis)),
+            Real::ProductHalf(index, half) => cells.for_each(|(cell, it)| {
+                *cell = extras.halves(Extra::Products, it.number(), index)[half]
             }),
             Real::WeightedCentroid(axis) => each!(|_, it| match is_finite(it) {
                 true => weight(it, 3 - axis) / weight(it, 0) * spacing[axis],

@@ -10,7 +10,9 @@ mod quantity;
 mod record;
 mod runs;
 mod table;
+mod tiled;
 pub(super) mod tiles;
+mod unbroken;
 
 pub use quantity::{Count, Quantity, Real};
 pub use table::{Cells, Column};
@@ -41,6 +43,7 @@ trait Region: Sync {
     fn middle(&self, bits: u64) -> f64;
 }
 
+#[derive(Clone)]
 struct Job<'a> {
     device: &'a Device,
     labels: Dense,
@@ -79,10 +82,15 @@ pub fn measure(
         }
         None => {}
     }
+    let intensity = intensity.filter(|_| detail > Detail::Geometry);
+    let is_deferred = labels.is_deferred() || intensity.is_some_and(Array::is_deferred);
+    let pixels =
+        |it: &Array| if is_deferred { tiled::without_pixels(it.dtype()) } else { it.dense() };
+    ensure_ids(labels)?;
     let mut job = Job {
         device: labels.device(),
-        labels: as_ids(labels)?,
-        intensity: intensity.filter(|_| detail > Detail::Geometry).map(Array::dense).transpose()?,
+        labels: if is_deferred { pixels(labels) } else { as_ids(labels) }?,
+        intensity: intensity.map(pixels).transpose()?,
         ndim: labels.ndim(),
         extent: volume(labels.shape())?,
         spacing: padded(spacing),
@@ -95,6 +103,7 @@ pub fn measure(
     }
     match job.device.gpu()? {
         _ if labels.size() == 0 => table::build(quantities, 0, |_| Ok(())),
+        _ if is_deferred => tiled::measure_all(labels, intensity, &job),
         Some(gpu) => gpu::measure(gpu, &job),
         None => cpu::measure(&job),
     }
@@ -113,8 +122,7 @@ pub(super) fn place_of(id: u64, ids: &[u64]) -> usize {
     }
 }
 
-/// The labels as uint32, with negative ones as background.
-pub(super) fn as_ids(labels: &Array) -> Result<Dense> {
+fn ensure_ids(labels: &Array) -> Result<()> {
     if volume(labels.shape())?.iter().any(|&length| length > u32::MAX as usize) {
         bail!(Value, "an axis of a label image has at most {} pixels", u32::MAX);
     }
@@ -122,6 +130,13 @@ pub(super) fn as_ids(labels: &Array) -> Result<Dense> {
     if dtype.is_float() || dtype == DType::Bool {
         bail!(Type, "the label image holds {dtype}, and must hold integers: label it first");
     }
+    Ok(())
+}
+
+/// The labels as uint32, with negative ones as background.
+pub(super) fn as_ids(labels: &Array) -> Result<Dense> {
+    ensure_ids(labels)?;
+    let dtype = labels.dtype();
     if dtype.size() == 8 && labels.size() > 0 {
         let greatest = reduce::min_max(labels)?.1;
         if greatest.to_f64() > f64::from(u32::MAX) {

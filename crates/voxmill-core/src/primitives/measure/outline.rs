@@ -20,7 +20,7 @@ pub(super) struct Direction {
     pub weight: u64,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Crofton {
     pub directions: Vec<Direction>,
     /// The length or area that a weight of 1 stands for.

@@ -16,6 +16,8 @@ pub enum Count {
     Start(usize),
     /// One past its greatest coordinate along an axis.
     End(usize),
+    /// The sum of its coordinates along an axis.
+    CoordinateSum(usize),
 }
 
 /// A real number about a region, in the unit of the spacing or of the intensity.
@@ -51,6 +53,10 @@ pub enum Real {
     Perimeter,
     /// By Crofton's formula.
     Boundary,
+    /// The sum of the intensities times their coordinates along an axis, in pixels.
+    Moment(usize),
+    /// No real, but the lower or upper 64 bits of a sum of the products of coordinates.
+    ProductHalf(usize, usize),
 }
 
 /// A column to compute.
@@ -79,7 +85,7 @@ impl Quantity {
     pub(super) fn detail(&self) -> Detail {
         use Real::*;
         match self {
-            Self::Real(Min | Max | Sum | Median | WeightedCentroid(_)) => Detail::Range,
+            Self::Real(Min | Max | Sum | Median | WeightedCentroid(_) | Moment(_)) => Detail::Range,
             Self::Real(Mean) => Detail::Mean,
             Self::Real(Deviation) => Detail::Deviation,
             _ => Detail::Geometry,
@@ -95,7 +101,8 @@ impl Real {
             Area | BoxArea | Extent | Diameter | Centroid(_) | Mean | Min | Max | Deviation => {
                 return None;
             }
-            Sum | WeightedCentroid(_) => Extra::Weights,
+            Sum | WeightedCentroid(_) | Moment(_) => Extra::Weights,
+            ProductHalf(..) => Extra::Products,
             Median => Extra::Middles,
             ConvexArea | Solidity | Feret => Extra::Hull,
             Inertia(..) | PrincipalInertia(_) | AxisLength(_) | Eccentricity | Orientation => {

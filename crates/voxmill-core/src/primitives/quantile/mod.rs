@@ -4,6 +4,7 @@
 
 mod cpu;
 mod gpu;
+mod tiled;
 
 use super::lines::Lines;
 use super::sort::{self, Wanted};
@@ -33,6 +34,9 @@ pub fn ranked(array: &Array, axes: &[usize], ranks: &[usize]) -> Result<Array> {
 
 /// The same for all elements as one line, on the host. Bool gives 0 and 1.
 pub fn ranked_whole(array: &Array, ranks: &[usize]) -> Result<Vec<Scalar>> {
+    if array.is_deferred() {
+        return tiled::ranked(array, ranks);
+    }
     let bytes = ranked(array, &Vec::from_iter(0..array.ndim()), ranks)?.to_bytes()?;
     let elements = bytes.chunks(array.dtype().size()).take(ranks.len());
     Ok(with_type!(array.dtype(), T => {

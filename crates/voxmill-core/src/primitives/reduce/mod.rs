@@ -6,6 +6,7 @@
 mod cpu;
 mod gpu;
 mod sweep;
+mod tiled;
 
 use super::lines::{Lines, collapsed};
 use crate::Array;
@@ -99,6 +100,9 @@ pub fn whole(array: &Array, fold: Fold) -> Result<Scalar> {
     if array.size() == 0 {
         return fold.of_nothing(dtype);
     }
+    if array.is_deferred() {
+        return Ok(wrapped(tiled::whole(array, fold)?, dtype));
+    }
     let dense = fold.operand(array)?.dense()?;
     let value = match (array.device().gpu()?, fold) {
         (Some(gpu), Fold::Sum) => gpu::wide_sum(gpu, &dense)?,
@@ -136,6 +140,9 @@ pub fn wrapped(value: Scalar, dtype: DType) -> Scalar {
 pub fn min_max(array: &Array) -> Result<(Scalar, Scalar)> {
     if array.size() == 0 {
         Fold::Maximum.of_nothing(array.dtype())?;
+    }
+    if array.is_deferred() {
+        return tiled::min_max(array);
     }
     range(array.device().gpu()?, &array.dense()?)
 }

@@ -8,6 +8,7 @@ mod gpu;
 
 use crate::Array;
 use crate::array::Memory;
+use crate::tiling::{Margins, locally};
 use voxmill_base::{DType, Result, Scalar, with_type};
 
 /// Bits of the bounds' fractions.
@@ -45,14 +46,17 @@ pub fn linear(
     let Some(line) = Line::new(input.dtype(), from, to).filter(|_| !dtype.is_float()) else {
         return Ok(None);
     };
-    let dense = input.dense()?;
-    let memory: Memory = match input.device().gpu()? {
-        Some(gpu) => gpu::map(gpu, &dense, &line, dtype)?.into(),
-        None => with_type!(dense.dtype, T => {
-            cpu::map(dense.host()?, |value: T| value as i128 as u64, &line, dtype.size())?.into()
-        }),
+    let stretched = move |inputs: &[Array]| {
+        let (input, dense) = (&inputs[0], inputs[0].dense()?);
+        let memory: Memory = match input.device().gpu()? {
+            Some(gpu) => gpu::map(gpu, &dense, &line, dtype)?.into(),
+            None => with_type!(dense.dtype, T => {
+                cpu::map(dense.host()?, |value: T| value as i128 as u64, &line, dtype.size())?.into()
+            }),
+        };
+        Array::new(input.device(), input.shape(), dtype, memory)
     };
-    Array::new(input.device(), input.shape(), dtype, memory).map(Some)
+    locally(&[input], Margins::none(input.ndim()), stretched).map(Some)
 }
 
 impl Line {

@@ -2,14 +2,14 @@
 
 use super::resolution::Resolution;
 use super::{Stack, stacked, too_few_pages};
-use crate::Image;
-use crate::boxes::product;
+use crate::Header;
 use crate::calibration::{Calibration, Length, canonical_unit};
 use crate::image::UNKNOWN;
 use crate::source::{damaged, too_large};
 use crate::tiff::catalogue::Entry;
 use std::collections::HashMap;
 use voxmill_base::Result;
+use voxmill_base::boxes::product;
 
 /// A hyperstack's axes with their keys, the fastest first.
 const AXIS_KEYS: [(char, &str); 3] = [('C', "channels"), ('Z', "slices"), ('T', "frames")];
@@ -87,7 +87,7 @@ fn calibration(fields: &Fields, resolution: &Resolution) -> Calibration {
 }
 
 /// The description of an image whose axes are in ImageJ's order.
-pub(in crate::tiff) fn description(image: &Image) -> String {
+pub(in crate::tiff) fn description(image: &Header) -> String {
     let planes: usize = AXIS_KEYS.iter().map(|&(axis, _)| image.extent(axis)).product();
     // ImageJ needs some version here, and this old one asks for no newer feature.
     let mut text = format!("ImageJ=1.11a\nimages={planes}\n");

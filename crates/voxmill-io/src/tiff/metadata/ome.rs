@@ -1,8 +1,7 @@
 //! OME-XML, for files that hold all of their images.
 
 use super::{Stack, stacked, too_few_pages};
-use crate::Image;
-use crate::boxes::product;
+use crate::Header;
 use crate::calibration::{Calibration, Length, canonical_unit};
 use crate::formats::needs_converting;
 use crate::source::{damaged, too_large};
@@ -11,6 +10,7 @@ use quick_xml::events::{BytesStart, Event};
 use quick_xml::{Reader, XmlVersion};
 use std::collections::{HashMap, HashSet};
 use std::fmt::Display;
+use voxmill_base::boxes::product;
 use voxmill_base::{DType, Error, Result, bail};
 
 const NAMESPACE: &str = "http://www.openmicroscopy.org/Schemas/OME/2016-06";
@@ -183,7 +183,12 @@ fn invalid(cause: impl Display) -> Error {
 }
 
 /// The XML, in ASCII, for an image whose pages run along the `outer` axes, the slowest first.
-pub(in crate::tiff) fn description(image: &Image, name: &str, outer: &str, planar: bool) -> String {
+pub(in crate::tiff) fn description(
+    image: &Header,
+    name: &str,
+    outer: &str,
+    planar: bool,
+) -> String {
     let absent = "CZT".chars().filter(|&axis| !outer.contains(axis));
     let order: String = outer.chars().rev().chain(absent).collect();
     let element_type = match image.dtype {

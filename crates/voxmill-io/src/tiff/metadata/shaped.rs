@@ -1,13 +1,13 @@
 //! The JSON description in which tifffile records an array's shape.
 
 use super::{Stack, too_few_pages};
-use crate::boxes::product;
 use crate::calibration::Calibration;
 use crate::image::{AXES, UNKNOWN};
 use crate::json;
 use crate::source::{damaged, too_large};
 use crate::tiff::catalogue::Entry;
 use voxmill_base::Result;
+use voxmill_base::boxes::product;
 
 /// `None` for any other text, and for a shape left over from before the pages were resized.
 pub(super) fn read<'a>(text: &str, pages: &[&'a Entry]) -> Result<Option<Stack<'a>>> {

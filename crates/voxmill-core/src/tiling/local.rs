@@ -1,0 +1,55 @@
+//! Making a pass on this machine.
+//!
+//! Each thread takes a tile through reading, transfer, computing and writing, so with several
+//! threads to a device those stages overlap.
+
+use super::runner::{Bytes, Work};
+use super::{Limits, Store, Tile};
+use std::collections::HashMap;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::mpsc::sync_channel;
+use voxmill_base::{Result, error};
+
+pub(super) fn run(work: &Work, store: &Store, workers: usize, limits: &Limits) -> Result<Bytes> {
+    let (count, next) = (store.grid.count(), &AtomicUsize::new(0));
+    let threads = |device: &crate::Device| if device.takes_threads() { workers } else { 1 };
+    let devices =
+        (0..workers).flat_map(|turn| limits.devices.iter().filter(move |it| turn < threads(it)));
+    std::thread::scope(|scope| {
+        let (sender, receiver) = sync_channel(0);
+        for (device, sender) in devices.take(count).map(|it| (it, sender.clone())) {
+            let (map, pass, kept) = (work.map, work.pass, work.keeps.then_some(store));
+            let visit = move || {
+                for number in std::iter::repeat_with(|| next.fetch_add(1, Relaxed))
+                    .take_while(|&it| it < count)
+                {
+                    let part = map(&Tile {
+                        number,
+                        region: store.grid.tile(number),
+                        device,
+                        pass,
+                        store: kept,
+                    });
+                    device.trim_memory(limits.memory);
+                    if sender.send((number, part)).is_err() {
+                        break;
+                    }
+                }
+            };
+            std::thread::Builder::new().spawn_scoped(scope, visit)?;
+        }
+        drop(sender);
+        // The order is fixed, so that sums of floats do not depend on which thread was first.
+        let mut early = HashMap::new();
+        (work.merge)(&mut (0..count).map(move |wanted| {
+            loop {
+                if let Some(part) = early.remove(&wanted) {
+                    return Ok(part);
+                }
+                let (number, part) =
+                    receiver.recv().map_err(|_| error!(Device, "a tile's thread has died"))?;
+                early.insert(number, part?);
+            }
+        }))
+    })
+}

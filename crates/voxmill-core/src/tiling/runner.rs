@@ -1,0 +1,204 @@
+//! Who makes a run's passes, and within which limits.
+
+use super::shared::{Chore, Done, Planned, Record, Replay};
+use super::sizing::{self, Cut};
+use super::{Grid, Pass, Store, Tile, local};
+use crate::{Array, Device};
+use std::collections::HashMap;
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex};
+use voxmill_base::boxes::whole;
+use voxmill_base::{ErrorKind, Result, bail, lock};
+
+/// What a run may use.
+#[derive(Clone)]
+pub struct Limits {
+    /// They share the tiles.
+    pub devices: Vec<Device>,
+    /// Bytes on each.
+    pub memory: u64,
+    /// Pixels for the steps whose reach has no bound: one for all axes, or one for each.
+    pub overlap: Option<Vec<usize>>,
+    /// The tiles' sides likewise, if the user chose them.
+    pub tile: Option<Vec<usize>>,
+    /// The tiles, if another program has cut the input.
+    pub chunks: Option<Grid>,
+    /// For what passes store beyond the memory.
+    pub folder: PathBuf,
+}
+
+/// Makes the passes over the deferred arrays of one run.
+pub struct Runner {
+    limits: Mutex<Limits>,
+    mode: Mode,
+    notes: Mutex<Notes>,
+}
+
+enum Mode {
+    /// On this machine's devices.
+    Local,
+    /// It only lists the passes, and gives the primitives no results.
+    Rehearsal(Mutex<Vec<Planned>>),
+    /// It takes earlier passes from records, and does one chore of the next.
+    Replay(Mutex<Replay>),
+}
+
+#[derive(Default)]
+struct Notes {
+    warnings: Vec<String>,
+    depends_on_tiles: bool,
+    /// What the passes would hold if the image were one tile: the most at once, and what they store.
+    whole_bytes: [f64; 2],
+}
+
+pub(super) type Bytes = Arc<[u8]>;
+
+/// A pass, with its results as bytes.
+pub(super) struct Work<'a> {
+    pub pass: &'a Pass,
+    pub keeps: bool,
+    pub map: &'a (dyn Fn(&Tile) -> Result<Vec<u8>> + Sync),
+    pub merge: &'a dyn Fn(super::pass::Parts<u8>) -> Result<Bytes>,
+}
+
+impl Runner {
+    fn new(limits: Limits, mode: Mode) -> Arc<Self> {
+        Arc::new(Self { limits: Mutex::new(limits), mode, notes: Mutex::default() })
+    }
+
+    /// It makes every pass on this machine.
+    pub fn local(limits: Limits) -> Arc<Self> {
+        Self::new(limits, Mode::Local)
+    }
+
+    /// It reads no pixel. Primitives answer with stand-ins that lead through every pass.
+    pub fn rehearsal(limits: Limits) -> Arc<Self> {
+        Self::new(limits, Mode::Rehearsal(Mutex::default()))
+    }
+
+    /// It has the records of earlier passes and some of their blocks, by pass and tile. At the first
+    /// pass without a record it does `chore`, and then fails, which ends the run.
+    pub fn replay(
+        limits: Limits,
+        records: Vec<Record>,
+        blocks: HashMap<(usize, usize), Arc<[u8]>>,
+        chore: Option<(String, Chore)>,
+    ) -> Arc<Self> {
+        Self::new(
+            limits,
+            Mode::Replay(Mutex::new(Replay { records, blocks, chore, next: 0, done: None })),
+        )
+    }
+
+    /// That of the first deferred array.
+    pub fn of(arrays: &[Array]) -> Result<Arc<Self>> {
+        match arrays.iter().find(|array| array.is_deferred()) {
+            Some(array) => Ok(array.sight()?.node.runner.clone()),
+            None => bail!(Device, "expected a deferred array"),
+        }
+    }
+
+    /// Whether it reads no pixel.
+    pub fn is_rehearsal(&self) -> bool {
+        matches!(self.mode, Mode::Rehearsal(_))
+    }
+
+    /// Whether all passes must be known before any pixel is.
+    pub fn is_planned_ahead(&self) -> bool {
+        lock(&self.limits).chunks.is_some()
+    }
+
+    /// Takes a rehearsal's passes.
+    pub fn planned(&self) -> Vec<Planned> {
+        if let Mode::Rehearsal(passes) = &self.mode {
+            std::mem::take(&mut lock(passes))
+        } else {
+            Vec::new()
+        }
+    }
+
+    /// About what the rehearsed steps would hold without tiles.
+    pub fn whole_bytes(&self) -> u64 {
+        lock(&self.notes).whole_bytes.iter().sum::<f64>() as u64
+    }
+
+    /// What a replay's chore gave, if the run came to such a pass.
+    pub fn done(&self) -> Option<Done> {
+        if let Mode::Replay(replay) = &self.mode { lock(replay).done.take() } else { None }
+    }
+
+    /// The user's overlap along each axis. From now on, the results may depend on the tiles.
+    pub fn overlap_for(&self, ndim: usize) -> Result<Option<Vec<usize>>> {
+        lock(&self.notes).depends_on_tiles = true;
+        lock(&self.limits)
+            .overlap
+            .as_deref()
+            .map(|it| sizing::per_axis(it, ndim, "overlap"))
+            .transpose()
+    }
+
+    /// The limits in words, if another choice of them could have changed a result.
+    pub fn decisive_limits(&self) -> Option<String> {
+        let Limits { memory, overlap, tile, .. } = &*lock(&self.limits);
+        lock(&self.notes).depends_on_tiles.then(|| format!("{memory} {overlap:?} {tile:?}"))
+    }
+
+    /// Leaves something to tell the user.
+    pub fn warn(&self, warning: String) {
+        let warnings = &mut lock(&self.notes).warnings;
+        warnings.extend((!warnings.contains(&warning)).then_some(warning));
+    }
+
+    /// What there is to tell.
+    pub fn warnings(&self) -> Vec<String> {
+        lock(&self.notes).warnings.clone()
+    }
+
+    pub(super) fn cut(&self, pass: &Pass) -> Result<Cut> {
+        sizing::cut(pass, &lock(&self.limits).clone())
+    }
+
+    pub(super) fn run(&self, work: &Work) -> Result<(Option<Bytes>, Arc<Store>)> {
+        let limits = lock(&self.limits).clone();
+        let Cut { grid, workers } = sizing::cut(work.pass, &limits)?;
+        let store =
+            |number, room| Arc::new(Store::new(number, grid.clone(), room, limits.folder.clone()));
+        match &self.mode {
+            Mode::Rehearsal(passes) => {
+                let bytes = work.pass.cost(&whole(work.pass.shape()))?.bytes;
+                let stored = work.pass.shape().iter().map(|&it| it as f64).product::<f64>() * 4.0;
+                let [most, all] = &mut lock(&self.notes).whole_bytes;
+                (*most, *all) = (most.max(bytes), *all + if work.keeps { stored } else { 0.0 });
+                let (mut passes, pass) = (lock(passes), work.pass.clone());
+                passes.push(Planned {
+                    kind: pass.kind,
+                    keeps: work.keeps,
+                    grid: grid.clone(),
+                    pass,
+                });
+                Ok((None, store(passes.len() - 1, 0)))
+            }
+            Mode::Replay(replay) => {
+                lock(replay).run(work, |number| store(number, usize::MAX), &limits.devices[0])
+            }
+            Mode::Local => {
+                // Several stores may be alive at once.
+                let store = store(0, (limits.memory / 32) as usize);
+                match local::run(work, &store, workers, &limits) {
+                    // The estimate was too low, or another program has taken memory.
+                    Err(error) if error.kind() == ErrorKind::OutOfMemory && limits.can_shrink() => {
+                        lock(&self.limits).memory /= 2;
+                        self.run(work)
+                    }
+                    merged => Ok((Some(merged?), store)),
+                }
+            }
+        }
+    }
+}
+
+impl Limits {
+    fn can_shrink(&self) -> bool {
+        self.tile.is_none() && self.memory > sizing::NEGLIGIBLE
+    }
+}

@@ -1,0 +1,96 @@
+//! The blocks that a pass leaves, one a tile.
+
+use super::Grid;
+use std::collections::HashMap;
+use std::fs::File;
+use std::io::{Read, Seek, SeekFrom, Write};
+use std::ops::Range;
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex};
+use voxmill_base::{Error, HostBytes, Result, bail, error, lock};
+
+pub(crate) struct Store {
+    /// The number of the pass that fills it.
+    pub(super) pass: usize,
+    pub grid: Grid,
+    /// Where a file takes the blocks beyond `room` bytes.
+    folder: PathBuf,
+    contents: Mutex<Contents>,
+}
+
+struct Contents {
+    blocks: HashMap<usize, Block>,
+    room: usize,
+    /// It has no name, so the system removes it however the process ends.
+    file: Option<File>,
+}
+
+enum Block {
+    Held(Arc<[u8]>),
+    Filed { offset: u64, len: usize },
+}
+
+impl Store {
+    pub(super) fn new(pass: usize, grid: Grid, room: usize, folder: PathBuf) -> Self {
+        Self {
+            pass,
+            grid,
+            folder,
+            contents: Mutex::new(Contents { blocks: HashMap::new(), room, file: None }),
+        }
+    }
+
+    pub(super) fn hold(&self, tile: usize, bytes: Arc<[u8]>) {
+        lock(&self.contents).blocks.insert(tile, Block::Held(bytes));
+    }
+
+    pub(super) fn write(&self, tile: usize, bytes: &[u8]) -> Result<()> {
+        let contents = &mut *lock(&self.contents);
+        let mut filed = || {
+            let file = match &mut contents.file {
+                Some(file) => file,
+                none => none.insert(
+                    std::fs::create_dir_all(&self.folder)
+                        .and_then(|()| tempfile::tempfile_in(&self.folder))?,
+                ),
+            };
+            let offset = file.seek(SeekFrom::End(0))?;
+            file.write_all(bytes).map(|()| Block::Filed { offset, len: bytes.len() })
+        };
+        let block = match contents.room.checked_sub(bytes.len()) {
+            Some(left) => {
+                contents.room = left;
+                Block::Held(bytes.into())
+            }
+            None => filed().map_err(|cause| self.failure(cause))?,
+        };
+        contents.blocks.insert(tile, block);
+        Ok(())
+    }
+
+    /// A tile's block, or a part of it.
+    pub fn read(&self, tile: usize, part: Option<Range<usize>>) -> Result<HostBytes> {
+        let contents = lock(&self.contents);
+        match (contents.blocks.get(&tile), contents.file.as_ref()) {
+            (Some(Block::Held(bytes)), _) => {
+                let bytes = bytes.clone();
+                drop(contents);
+                let part = bytes.get(part.unwrap_or(0..bytes.len()));
+                HostBytes::copy_of(part.ok_or_else(|| error!(Value, "a stored tile is too short"))?)
+            }
+            (Some(&Block::Filed { offset, len }), Some(mut file)) => {
+                let part = part.unwrap_or(0..len);
+                let mut bytes = HostBytes::zeroed(part.len())?;
+                let read = file
+                    .seek(SeekFrom::Start(offset + part.start as u64))
+                    .and_then(|_| file.read_exact(&mut bytes));
+                read.map(|()| bytes).map_err(|cause| self.failure(cause))
+            }
+            _ => bail!(Value, "tile {tile} of pass {} is needed, and was not given", self.pass),
+        }
+    }
+
+    fn failure(&self, cause: std::io::Error) -> Error {
+        error!(Io, "cannot keep tiles in {}: {cause}", self.folder.display())
+    }
+}

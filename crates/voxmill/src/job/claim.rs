@@ -1,0 +1,39 @@
+//! Spreading the processes of one machine over its devices.
+
+use crate::{Device, Result};
+use std::fs::File;
+use std::sync::Mutex;
+use voxmill_base::lock;
+
+/// Beyond so many processes to a device, their spread no longer matters.
+const MOST_SHARERS: usize = 64;
+
+/// Of the devices that fit a choice, the one that the fewest living processes have claimed. A claim
+/// is the lock of a file, so it ends with its process, however that ends.
+pub fn claim_device(choice: &str) -> Result<Device> {
+    static CLAIMS: Mutex<Vec<(String, Device, Option<File>)>> = Mutex::new(Vec::new());
+    let mut claims = lock(&CLAIMS);
+    if let Some(claim) = claims.iter().find(|claim| claim.0 == choice) {
+        return Ok(claim.1.clone());
+    }
+    let is_exact = choice.contains([':', ',']);
+    let devices = Device::select_several(&if is_exact {
+        choice.to_owned()
+    } else {
+        format!("{choice}:all")
+    })?;
+    let (all, mut seats) = (
+        Device::all(),
+        (0..MOST_SHARERS).flat_map(|seat| devices.iter().map(move |it| (seat, it))),
+    );
+    let take = |(seat, device): (usize, &Device)| {
+        let number = all.iter().position(|it| it == device).filter(|_| devices.len() > 1)?;
+        let path = std::env::temp_dir().join(format!("voxmill-device-{number}-{seat}.lock"));
+        // Another user's file can only be read, which is enough to lock it.
+        let file = File::create_new(&path).or_else(|_| File::open(&path)).ok()?;
+        file.try_lock().ok().map(|()| (device.clone(), Some(file)))
+    };
+    let (device, file) = seats.find_map(take).unwrap_or((devices[0].clone(), None));
+    claims.push((choice.to_owned(), device.clone(), file));
+    Ok(device)
+}

@@ -1,0 +1,223 @@
+//! One call of a pipeline, and what it gives.
+
+use super::Pipeline;
+use super::frames::Choice;
+use super::gathering::{Gathered, Outcome};
+use super::resources::Resources;
+use super::source::Source;
+use super::target::{Filled, Origin, Target};
+use crate::{Array, Device, Result, Table};
+use serde_json::json;
+use std::path::{Path, PathBuf};
+use voxmill_base::bail;
+
+/// A call of a [`Pipeline`] that is being put together.
+///
+/// An image that does not fit the device's memory is worked on tile by tile, with the same result.
+#[must_use = "a pipeline does nothing until `run` is called"]
+pub struct PipelineCall {
+    pipeline: Pipeline,
+    source: Result<Source>,
+    resources: Resources,
+    /// For the last step's image.
+    target: Option<Target>,
+    /// Where images go that were made from tiles.
+    home: Device,
+}
+
+impl PipelineCall {
+    #[doc(hidden)]
+    pub fn new(
+        pipeline: &Pipeline,
+        source: Result<Source>,
+        device: &Device,
+        home: &Device,
+    ) -> Self {
+        Self {
+            pipeline: pipeline.clone(),
+            source,
+            resources: Resources::of(device),
+            target: None,
+            home: home.clone(),
+        }
+    }
+
+    fn described(mut self, change: impl FnOnce(&mut voxmill_io::Header)) -> Self {
+        if let Ok(source) = &mut self.source {
+            change(&mut source.header);
+        }
+        self
+    }
+
+    /// One letter of `TZCYXS` for each axis. Time points and channels are looped over. By default
+    /// an array has only spatial axes.
+    pub fn axes(self, axes: &str) -> Self {
+        self.described(|header| header.axes = axes.to_owned())
+    }
+
+    /// The voxel size along each spatial axis, in (z, y, x) order.
+    pub fn spacing(self, spacing: &[f64]) -> Self {
+        self.described(|header| header.spacing = Some(spacing.to_vec()))
+    }
+
+    /// The unit of the voxel size, which lengths such as `2um` need.
+    pub fn unit(self, unit: &str) -> Self {
+        self.described(|header| header.unit = Some(unit.to_owned()))
+    }
+
+    /// The devices that share the tiles. The first does all that is not tiled.
+    pub fn devices(mut self, devices: &[Device]) -> Self {
+        self.resources.devices = devices.to_vec();
+        self
+    }
+
+    /// The bytes that the steps may hold on a device. By default, what it has.
+    pub fn memory(mut self, bytes: u64) -> Self {
+        self.resources.memory = Some(bytes);
+        self
+    }
+
+    /// How many pixels beyond a tile a step may look that cannot be tiled exactly: one number, or
+    /// one for each spatial axis.
+    pub fn overlap(mut self, pixels: &[usize]) -> Self {
+        self.resources.overlap = Some(pixels.to_vec());
+        self
+    }
+
+    /// Works in tiles of these sides, whatever the memory: one number, or one for each spatial axis.
+    pub fn tile(mut self, sides: &[usize]) -> Self {
+        self.resources.tile = Some(sides.to_vec());
+        self
+    }
+
+    /// Writes the last step's image to a file as it is made, in place of giving an array.
+    pub fn out_file(mut self, path: impl AsRef<Path>) -> Self {
+        let path = path.as_ref().to_owned();
+        self.resources.folder = path.with_file_name(".");
+        self.into_target(Target::File(path, None))
+    }
+
+    #[doc(hidden)]
+    pub fn into_target(self, target: Target) -> Self {
+        Self { target: Some(target), ..self }
+    }
+
+    /// The source, once its header has been checked against the steps.
+    pub(super) fn checked(&self) -> Result<&Source> {
+        let source = self.source.as_ref().map_err(Clone::clone)?;
+        if let (count @ 4.., 3) = (source.header.shape.len(), source.header.axes.len()) {
+            bail!(Value, "give the axes of an image that has {count}, such as TZYX");
+        }
+        source.header.validate()?;
+        self.pipeline.plan.check(&source.header).map(|()| source)
+    }
+
+    pub(super) fn parts(&self) -> (&Pipeline, &Resources) {
+        (&self.pipeline, &self.resources)
+    }
+
+    /// Runs the steps.
+    pub fn run(self) -> Result<PipelineResults> {
+        let (source, plan) = (self.checked()?, &self.pipeline.plan);
+        if self.target.is_some() && !plan.outputs[0].is_image {
+            bail!(Value, "the last step gives a table, and out takes only an image");
+        }
+        let mut last = self.target.clone();
+        if let Some(Target::File(path, origin)) = &mut last {
+            let files: Vec<PathBuf> = source.file.iter().chain(&plan.files).cloned().collect();
+            voxmill_io::Target::of(path).map_err(|error| error.in_file(path))?;
+            crate::job::refuse_overwriting(&files, [path.clone()])?;
+            let header = &source.header;
+            let settings = json!({"steps": self.pipeline.text(), "image": header.to_string(), "spacing": header.spacing, "unit": header.unit});
+            *origin = source.file.as_ref().map(|_| Origin {
+                settings,
+                files,
+                devices: self.resources.devices.clone(),
+            });
+        }
+        let (outcomes, report) = self.resources.run(source, Choice::default(), |frames| {
+            let usual = Target::Device(frames.home(&self.home));
+            plan.run(frames, &|index| last.clone().filter(|_| index == 0).unwrap_or(usual.clone()))
+        })?;
+        let mut results = Vec::new();
+        for (output, Outcome { value, grid }) in plan.outputs.iter().zip(outcomes) {
+            let mut result =
+                PipelineResult { spacing: grid.spacing, array: None, axes: None, table: None };
+            match value {
+                Gathered::Table(table) => result.table = Some(table),
+                Gathered::Image(filled, header) => {
+                    result.axes = Some(header.axes);
+                    match (filled, &last) {
+                        (Filled::Array(array), _) => result.array = Some(array),
+                        (Filled::File(staged), Some(Target::File(path, _))) => {
+                            staged.move_to(path).map_err(|error| error.in_file(path))?
+                        }
+                        _ => {}
+                    }
+                }
+            }
+            results.push((output.name.clone(), result));
+        }
+        Ok(PipelineResults { results, warnings: report.warnings })
+    }
+}
+
+/// What a [`Pipeline`] gave.
+#[derive(Clone, Debug)]
+pub struct PipelineResults {
+    results: Vec<(Option<String>, PipelineResult)>,
+    warnings: Vec<String>,
+}
+
+impl PipelineResults {
+    /// The last step's result.
+    pub fn last(&self) -> &PipelineResult {
+        &self.results[0].1
+    }
+
+    /// The result that a step saved under this name.
+    pub fn saved(&self, name: &str) -> Option<&PipelineResult> {
+        self.iter_saved().find(|saved| saved.0.eq_ignore_ascii_case(name)).map(|saved| saved.1)
+    }
+
+    /// Every saved result, with its name.
+    pub fn iter_saved(&self) -> impl Iterator<Item = (&str, &PipelineResult)> {
+        self.results.iter().filter_map(|(name, result)| Some((name.as_deref()?, result)))
+    }
+
+    /// Where tiles may have changed a result.
+    pub fn warnings(&self) -> &[String] {
+        &self.warnings
+    }
+}
+
+/// An image or a table, over all time points and channels.
+#[derive(Clone, Debug)]
+pub struct PipelineResult {
+    array: Option<Array>,
+    axes: Option<String>,
+    table: Option<Table>,
+    spacing: Option<Vec<f64>>,
+}
+
+impl PipelineResult {
+    /// The image, if it is one and was not written to a file.
+    pub fn array(&self) -> Option<&Array> {
+        self.array.as_ref()
+    }
+
+    /// An image's axis letters.
+    pub fn axes(&self) -> Option<&str> {
+        self.axes.as_deref()
+    }
+
+    /// The table, if it is one. A number is a table of one row.
+    pub fn table(&self) -> Option<&Table> {
+        self.table.as_ref()
+    }
+
+    /// The voxel size after the steps, in (z, y, x) order, if it is known.
+    pub fn spacing(&self) -> Option<&[f64]> {
+        self.spacing.as_deref()
+    }
+}

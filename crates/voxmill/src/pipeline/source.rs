@@ -1,0 +1,89 @@
+//! An image of which any box can be had, wherever it is.
+
+use crate::io::Scan;
+use crate::{Array, DType, Device, Result, Storage};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use voxmill_base::boxes::{Region, Strided, shape_of};
+use voxmill_core::tiling::Reader;
+use voxmill_io::{Header, Stored};
+
+#[derive(Clone)]
+pub struct Source {
+    pub header: Header,
+    /// Where it is, if it is not in memory.
+    pub file: Option<PathBuf>,
+    read: Arc<Reader>,
+}
+
+impl Source {
+    /// An image without metadata. The axes of one that has more than three must still be named.
+    pub fn new(
+        shape: &[usize],
+        dtype: DType,
+        read: impl Fn(&Region, &Device) -> Result<Array> + Send + Sync + 'static,
+    ) -> Self {
+        let axes = super::grid::letters(shape.len()).to_owned();
+        let header = Header { dtype, shape: shape.to_vec(), axes, spacing: None, unit: None };
+        Self { header, file: None, read: Arc::new(read) }
+    }
+
+    pub fn of_array(array: &Array) -> Self {
+        let (shape, pixels) = (array.shape(), array.clone());
+        Self::new(shape, array.dtype(), move |region, device| {
+            pixels.cut(region)?.to_storage(Storage::Buffer)?.to_device(device)
+        })
+    }
+
+    pub fn of_scan(Scan(image): Scan) -> Self {
+        let header = image.header.clone();
+        let read = move |region: &Region, device: &Device| {
+            box_of_bytes(&image.data, &image.shape, image.dtype, region, device)
+        };
+        Self { header, file: None, read: Arc::new(read) }
+    }
+
+    pub fn of_file(image: Stored, path: &Path) -> Self {
+        let header = image.header().clone();
+        let read = move |region: &Region, device: &Device| {
+            let part = image.cropped(region.to_vec(), "")?;
+            Array::filled_by(device, &shape_of(region), header.dtype, |bytes| part.read_into(bytes))
+        };
+        Self { header, file: Some(path.to_owned()), read: Arc::new(read) }
+    }
+
+    /// With its type for these devices: float64 is narrowed if one of them lacks it.
+    pub(super) fn reader_for(&self, devices: &[Device]) -> (DType, Arc<Reader>) {
+        let (dtype, read) = (self.header.dtype, self.read.clone());
+        if dtype != DType::F64 || devices.iter().all(Device::has_float64) {
+            return (dtype, read);
+        }
+        let narrowed = move |region: &Region, device: &Device| {
+            read(region, &Device::cpu())?.astype(DType::F32).eval()?.to_device(device)
+        };
+        (DType::F32, Arc::new(narrowed))
+    }
+}
+
+/// A box of elements that lie on the host in row-major order, on a device.
+pub fn box_of_bytes(
+    bytes: &[u8],
+    shape: &[usize],
+    dtype: DType,
+    region: &Region,
+    device: &Device,
+) -> Result<Array> {
+    let part = Strided::dense(shape, dtype.size()).cut(region);
+    if part.first_unbroken_axis() == 0 {
+        return Array::from_bytes(
+            device,
+            &part.shape,
+            dtype,
+            &bytes[part.start..][..part.len_from(0)],
+        );
+    }
+    Array::filled_by(device, &part.shape, dtype, |target| {
+        part.gather(bytes, target);
+        Ok(())
+    })
+}

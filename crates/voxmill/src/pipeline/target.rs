@@ -1,0 +1,157 @@
+//! Where the images of a run go.
+
+use crate::{Array, Device, Result};
+use serde_json::{Value, json};
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::UNIX_EPOCH;
+use voxmill_base::boxes::{Region, moved, whole};
+use voxmill_core::tiling::{Pass, Runner};
+use voxmill_io::{Canvas, Header, Staged};
+
+/// Takes a part of an image, with all of that image's axes, and the place of its first pixel.
+pub type Receiver = dyn Fn(&Header, &[usize], &Array) -> Result<()> + Send + Sync;
+
+#[derive(Clone)]
+pub enum Target {
+    /// A new array there.
+    Device(Device),
+    /// With what made it, if that can be said, so that the same run can resume it.
+    File(PathBuf, Option<Origin>),
+    /// It gets parts that may be deferred.
+    Receiver(Arc<Receiver>),
+}
+
+/// All that decides an output's pixels.
+#[derive(Clone)]
+pub struct Origin {
+    pub settings: Value,
+    pub files: Vec<PathBuf>,
+    pub devices: Vec<Device>,
+}
+
+/// A target that is being filled.
+pub(super) enum Filling {
+    Array(Array),
+    File(Box<Canvas>, PathBuf),
+    Receiver(Arc<Receiver>),
+}
+
+/// A finished image.
+pub(crate) enum Filled {
+    Array(Array),
+    /// It still has to be moved to its name.
+    File(Staged),
+    Sent,
+}
+
+/// Gives `put` each tile of an array, unless it `has` it, with its box as moved to `origin`.
+pub fn pour(
+    part: &Array,
+    (origin, grain): (&[usize], &[usize]),
+    has: impl Fn(&Region) -> bool + Sync,
+    put: impl Fn(&Region, &Array) -> Result<()> + Sync,
+) -> Result<()> {
+    if !part.is_deferred() {
+        return put(&moved(&whole(part.shape()), origin), part);
+    }
+    Pass::new("output", &[part]).aligned_to(grain).for_each(|tile| {
+        let region = moved(&tile.region, origin);
+        if has(&region) { Ok(()) } else { put(&region, &tile.arrays_for_host()?[0]) }
+    })
+}
+
+impl Target {
+    /// One that only lets a rehearsal plan the tiles.
+    pub(super) fn rehearsed() -> Self {
+        Self::Receiver(Arc::new(|_, origin, part| {
+            pour(part, (origin, &vec![1; origin.len()]), |_| true, |_, _| Ok(()))
+        }))
+    }
+
+    pub(super) fn open(&self, header: &Header, runner: &Runner) -> Result<Filling> {
+        Ok(match self {
+            Self::Device(device) => {
+                header
+                    .checked_size()
+                    .map(drop)
+                    .or_else(|error| if device.is_gpu() { Ok(()) } else { Err(error) })?;
+                Filling::Array(Array::empty(device, &header.shape, header.dtype)?)
+            }
+            Self::File(path, origin) => {
+                let create = || {
+                    let run = origin.as_ref().map(|it| it.described(runner)).transpose()?;
+                    Canvas::create(path, header, run.as_ref())
+                };
+                Filling::File(create().map_err(|error| error.in_file(path))?.into(), path.clone())
+            }
+            Self::Receiver(receiver) => Filling::Receiver(receiver.clone()),
+        })
+    }
+}
+
+impl Filling {
+    pub fn add(&self, header: &Header, origin: &[usize], part: &Array) -> Result<()> {
+        match self {
+            Self::Array(array) => pour(
+                part,
+                (origin, &vec![1; origin.len()]),
+                |_| false,
+                |region, tile| array.cut(region)?.copy_from(tile),
+            ),
+            Self::File(canvas, path) => pour(
+                part,
+                (origin, &canvas.grain()),
+                |region| canvas.has(region),
+                |region, tile| {
+                    tile.with_bytes(|bytes| {
+                        canvas.put(region, bytes).map_err(|error| error.in_file(path))
+                    })
+                },
+            ),
+            Self::Receiver(receiver) => receiver(header, origin, part),
+        }
+    }
+
+    pub fn finish(self) -> Result<Filled> {
+        Ok(match self {
+            Self::Array(array) => Filled::Array(array),
+            Self::File(canvas, path) => {
+                Filled::File(canvas.finish().map_err(|error| error.in_file(&path))?)
+            }
+            Self::Receiver(_) => Filled::Sent,
+        })
+    }
+}
+
+impl Origin {
+    fn described(&self, runner: &Runner) -> Result<Value> {
+        let file = |path: &PathBuf| {
+            let [count, bytes, changed] = stamp_of(path, 0)?;
+            let path = fs::canonicalize(path)?.to_string_lossy().into_owned();
+            Ok(json!({"path": path, "files": count, "bytes": bytes, "changed": changed}))
+        };
+        Ok(json!({
+            "settings": self.settings,
+            "inputs": self.files.iter().map(file).collect::<Result<Vec<_>>>()?,
+            "devices": Vec::from_iter(self.devices.iter().map(Device::name)),
+            "limits": runner.decisive_limits(),
+        }))
+    }
+}
+
+/// The number of files, their bytes, and the last change to one in microseconds.
+fn stamp_of(path: &Path, depth: usize) -> Result<[u64; 3]> {
+    let metadata = fs::metadata(path)?;
+    // Links can lead in a circle.
+    if !metadata.is_dir() || depth > 16 {
+        let changed =
+            metadata.modified()?.duration_since(UNIX_EPOCH).map_or(0, |it| it.as_micros() as u64);
+        return Ok([1, metadata.len(), changed]);
+    }
+    fs::read_dir(path)?.try_fold([0; 3], |all, entry| {
+        let own = stamp_of(&entry?.path(), depth + 1).unwrap_or_default();
+        Ok([all[0] + own[0], all[1] + own[1], all[2].max(own[2])])
+    })
+}

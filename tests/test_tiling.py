@@ -1,0 +1,232 @@
+"""Tiled runs give what whole ones do."""
+
+import re
+
+import numpy as np
+import pytest
+import zarr
+from scipy import ndimage
+from skimage import measure
+
+import voxmill as vm
+from support import DTYPES, EXAMPLE, blobs, noise
+from tiling_cases import SUMS, UNBOUNDED, assert_equivalent, exact_steps, sample
+
+MAIN = "gaussian_filter 1.5 | threshold | label"
+
+
+def random_tile(shape, random):
+    return [int(random.integers(length // 5 + 1, length + 1)) for length in shape]
+
+
+def check(steps, image, **tiling):
+    pipeline, about = vm.Pipeline(steps), {it: tiling[it] for it in {"axes", "spacing"} & {*tiling}}
+    try:
+        assert_equivalent(pipeline(image, **tiling), pipeline(image, **about))
+    except Exception as error:
+        error.add_note(f"{steps} on {image.shape} {image.dtype} with {tiling}")
+        raise
+
+
+class Watched:
+    """An array that notes what is read of it."""
+
+    chunks = None
+
+    def __init__(self, array):
+        self.array, self.shape, self.dtype, self.reads = array, array.shape, array.dtype, []
+
+    def __getitem__(self, box):
+        self.reads.append(self.array[box].size)
+        return self.array[box]
+
+
+@pytest.mark.parametrize("ndim", [1, 2, 3])
+@pytest.mark.parametrize("dtype", ["float32", "uint16"])
+def test_every_exact_step(device, ndim, dtype):
+    # Building every kernel once more would take minutes on a CPU's OpenCL driver.
+    is_slow = device.is_opencl and not device.is_gpu
+    random, image = np.random.default_rng(ndim), sample(ndim, dtype)
+    for steps in exact_steps(ndim):
+        if not is_slow or re.search("label$|holes|otsu|percentile 9|gaussian_filter 1.5", steps):
+            check(steps, image, tile=random_tile(image.shape, random))
+
+
+def test_unbounded_steps_refuse_at_once_and_take_an_overlap():
+    image = Watched(sample(2))
+    with vm.use("cpu"):
+        for steps in UNBOUNDED:
+            with pytest.raises(ValueError, match=r"line 1, column \d+: \w+: .*give an overlap"):
+                vm.Pipeline(f"threshold as mask | {steps}")(image, tile=30)
+            assert image.reads == []
+            check(steps, image.array, tile=30, overlap=71)
+        check("greater 400 | distance_transform_edt", image.array, tile=9, overlap=[8, 9])
+        edt = vm.Pipeline("distance_transform_edt")
+        solid = np.pad(np.ones((40, 40), bool), 1)
+        assert (edt(solid, tile=10, overlap=2) > edt(solid)).any()
+
+
+@pytest.mark.parametrize("steps", ["fftn", "rotate 30", "ravel", "pad 1", "nonzero", "cumsum"])
+def test_steps_that_move_pixels_refuse_even_an_overlap(steps):
+    image = Watched(sample(2))
+    with pytest.raises(ValueError, match="cannot be run tile by tile"):
+        vm.Pipeline(f"threshold | {steps}")(image, memory="16K", overlap=9, devices="cpu")
+    assert image.reads == []
+
+
+def test_every_operation_that_can_be_tiled_has_a_case():
+    named = set(
+        re.findall(r"\w+", " ".join(UNBOUNDED + [*map(" ".join, map(exact_steps, (1, 2, 3)))]))
+    )
+    untiled = ("each pixel alone", "the whole image at once")
+    claimed = {it.name for it in vm._native.operations() if it.reach not in untiled}
+    assert claimed - named == {"segment_nuclei"}
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_labels_of_random_images_in_random_tiles(device, seed):
+    random = np.random.default_rng(seed)
+    for _ in range(25):
+        shape = tuple(random.integers(1, 14, random.integers(1, 4)))
+        values = random.integers(1, random.integers(2, 4), shape, "uint8")
+        image = values * (random.random(shape) < random.uniform(0.1, 0.9))
+        connectivity, tile = random.integers(1, len(shape) + 1), random_tile(shape, random)
+        labels = vm.Pipeline(f"label connectivity={connectivity}")(image, tile=tile)
+        expected = measure.label(image, connectivity=connectivity)
+        np.testing.assert_array_equal(labels, expected, f"{shape} {tile}")
+        filled = vm.Pipeline("binary_fill_holes")(image, tile=tile)
+        np.testing.assert_array_equal(filled, ndimage.binary_fill_holes(image))
+
+
+def test_objects_that_meet_only_at_the_tiles_corners(device):
+    diagonal = np.zeros((8, 8, 8), bool)
+    diagonal[range(8), range(8), range(7, -1, -1)] = True
+    counts = [vm.Pipeline(f"label connectivity={it}")(diagonal, tile=2).max() for it in (2, 3)]
+    assert counts == [8, 1]
+
+
+@pytest.mark.parametrize("dtype", DTYPES)
+def test_ranks_and_totals_of_every_type(device, dtype):
+    image = noise((9, 40), dtype)
+    for q in (0, 37.5, 100):
+        found = vm.Pipeline(f"percentile {q} method=higher")(image, tile=[4, 15])["value"][0]
+        assert found == pytest.approx(np.percentile(image * 1, q, method="higher"), 1e-16)
+    if not device.is_opencl or device.is_gpu:
+        for steps in ("sum", "argmax", "threshold", "threshold method=li", "unique"):
+            check(steps, image, tile=[4, 15])
+
+
+@pytest.mark.parametrize("odd", [np.nan, np.inf, -0.0])
+def test_values_that_are_not_ordinary(odd):
+    image = sample(2)
+    image[40, 50] = image[45, 3] = odd
+    labels = "greater 400 | logical_or isnan(input) | label"
+    measures = f"{labels} | regionprops_table input properties={SUMS},intensity_median"
+    with vm.use("cpu"):
+        for steps in ("min", "argmax", "median", "percentile 100", "mean", "std", measures):
+            check(steps, image, tile=20)
+        check("threshold_li", image, tile=20)
+        for steps in (MAIN, "threshold method=li", "segment_nuclei", "rescale_intensity"):
+            check(steps, np.full((30, 40), 7, "float32"), tile=20)
+
+
+def test_measures_in_physical_units(device):
+    steps = f"greater 400 | label | regionprops_table input properties={SUMS},surface_area"
+    check(steps, sample(3), tile=[5, 9, 11], spacing=[2, 0.5, 0.7])
+
+
+def test_time_points_channels_and_components():
+    image = blobs((2, 5, 3, 20, 30), 1.5)
+    measured = "channel0 | threshold | label | regionprops_table input properties=intensity_max"
+    with vm.use("cpu"):
+        for steps in (MAIN, measured, "max axis=0", "structure_tensor 1", "subtract channel2"):
+            check(steps, image, axes="TZCYX", tile=[2, 9, 11])
+            check(steps, np.moveaxis(image[0], 1, -1), axes="ZYXS", tile=[2, 9, 11])
+
+
+def test_the_memory_limit_sets_the_tiles(device):
+    image = Watched(blobs((48, 200, 200)))
+    whole = vm.Pipeline(MAIN)(image)
+    assert image.reads == [image.array.size]
+    expected, out, image.reads = whole.numpy(), np.empty(image.shape, "uint32"), []
+    del whole
+    device.release_memory()
+    before = device.stats()["peak_bytes"]
+    assert vm.Pipeline(MAIN)(image, memory="6M", out=out) is out
+    assert device.stats()["peak_bytes"] - before < 9 << 20
+    assert max(image.reads) < image.array.size / 4
+    np.testing.assert_array_equal(out, expected)
+
+
+def test_steps_that_look_too_far_say_how_much_they_need():
+    image = Watched(np.broadcast_to(np.float32(0), (2000, 2000, 2000)))
+    with pytest.raises(MemoryError, match=r"a tile needs about .* GiB of memory, and 64 MiB"):
+        vm.Pipeline("gaussian_filter 100")(image, memory="64M", devices="cpu")
+    assert image.reads == []
+
+
+def test_devices_share_the_tiles(opencl):
+    image, before = sample(3, "uint16"), opencl.stats()["bytes_uploaded"]
+    steps = vm.Pipeline("median_filter size=1")
+    shared = steps(image, tile=[2, 4, 29], devices=[opencl, "cpu"])
+    assert 0 < opencl.stats()["bytes_uploaded"] - before < image.nbytes
+    np.testing.assert_array_equal(shared, image)
+    check("threshold | label", image, tile=7, devices=f"cpu,{opencl.name}:all")
+
+
+def test_inputs_and_outputs_of_every_kind(device, tmp_path):
+    image, steps = sample(3), vm.Pipeline(MAIN)
+    expected = steps(image).numpy()
+    assert steps(image, tile=9).device.name == "native CPU"
+    assert steps(vm.asarray(image, storage="image"), tile=9).device == device
+    store = zarr.create_array(tmp_path / "in.zarr", data=image, chunks=(4, 8, 8))
+    outs = [
+        np.zeros(image.shape, ">i2", order="F"),
+        vm.zeros(image.shape, "uint16"),
+        zarr.zeros(image.shape, chunks=(5, 7, 7), dtype="uint32"),
+    ]
+    for given, out in zip([store, tmp_path / "in.zarr", image], outs, strict=True):
+        np.testing.assert_array_equal(steps(given, tile=9, out=out)[...], expected)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"memory": "much"}, "must be a size such as 512M"),
+        ({"memory": 512}, "give a unit"),
+        ({"memory": -1}, "must be a size"),
+        ({"tile": 0}, "above 0"),
+        ({"tile": [1, 2, 3, 4]}, "one for each of z, y and x"),
+        ({"overlap": -1}, "whole numbers of pixels"),
+        ({"devices": []}, "at least one"),
+        ({"out": np.zeros((3, 3))}, r"must have the result's \[53, 71\]"),
+        ({"out": "labels.jpg"}, "the name must end in"),
+    ],
+)
+def test_bad_options(options, message):
+    with pytest.raises(ValueError, match=message):
+        vm.Pipeline(MAIN)(sample(2), **{"devices": "cpu"} | options)
+
+
+def test_out_cannot_be_the_input():
+    image = sample(2)
+    with pytest.raises(ValueError, match="shares memory"):
+        vm.Pipeline("gaussian_filter 1")(image, out=image[::-1], tile=9)
+
+
+@pytest.mark.parametrize("steps", ["segment_nuclei", "segment_nuclei diameter=5"])
+def test_nuclei_are_the_same_in_tiles(device, steps):
+    scan = vm.io.read(EXAMPLE)
+    check(steps, scan.data, spacing=scan.spacing, tile=[11, 50, 70], overlap=[20, 70, 70])
+
+
+def test_real_nuclei_are_the_same_in_tiles(shared_data):
+    with vm.use("cpu"):
+        for file in sorted(shared_data.glob("nuclei/**/*.tif"))[:3]:
+            image = vm.io.read(file).data
+            check("segment_nuclei", image, tile=150, overlap=200)
+
+
+def test_clumps_beyond_the_overlap_give_a_warning():
+    with pytest.warns(UserWarning, match=r"span up to \(.*\) pixels and the tiles overlap by"):
+        vm.Pipeline("segment_nuclei")(EXAMPLE, tile=50, overlap=3, devices="cpu")
