@@ -29,8 +29,8 @@ def test_a_file_is_the_same_box_by_box(tmp_path, name, axes, dtype):
     about = {"axes": axes, "spacing": [0.5] * len(set(axes) & set("ZYX")), "unit": "um"}
     try:
         vm.io.write(whole, image, **about)
-    except ValueError:
-        with pytest.raises(ValueError, match="PNG"):
+    except vm.Error as error:
+        with pytest.raises(type(error), match="PNG"):
             steps(image, **about, out=tiled, tile=[5, 8, 101], devices="cpu")
         assert names_in(tiled.parent) == []
         return

@@ -9,7 +9,7 @@ from scipy import ndimage
 from skimage import measure
 
 import voxmill as vm
-from support import DTYPES, EXAMPLE, blobs, noise
+from support import DTYPES, EXAMPLE, blobs, noise, output_of
 from tiling_cases import SUMS, UNBOUNDED, assert_equivalent, exact_steps, sample
 
 MAIN = "gaussian_filter 1.5 | threshold | label"
@@ -76,7 +76,7 @@ def test_steps_that_move_pixels_refuse_even_an_overlap(steps):
 
 def test_every_operation_that_can_be_tiled_has_a_case():
     named = set(
-        re.findall(r"\w+", " ".join(UNBOUNDED + [*map(" ".join, map(exact_steps, (1, 2, 3)))]))
+        re.findall(r"\w+", " ".join([*UNBOUNDED, *map(" ".join, map(exact_steps, (1, 2, 3)))]))
     )
     untiled = ("each pixel alone", "the whole image at once")
     claimed = {it.name for it in vm._native.operations() if it.reach not in untiled}
@@ -120,7 +120,7 @@ def test_ranks_and_totals_of_every_type(device, dtype):
 def test_values_that_are_not_ordinary(odd):
     image = sample(2)
     image[40, 50] = image[45, 3] = odd
-    labels = "greater 400 | logical_or isnan(input) | label"
+    labels = "greater 400 | logical_or isnan(x=input) | label"
     measures = f"{labels} | regionprops_table input properties={SUMS},intensity_median"
     with vm.use("cpu"):
         for steps in ("min", "argmax", "median", "percentile 100", "mean", "std", measures):
@@ -153,9 +153,43 @@ def test_the_memory_limit_sets_the_tiles(device):
     device.release_memory()
     before = device.stats()["peak_bytes"]
     assert vm.Pipeline(MAIN)(image, memory="6M", out=out) is out
-    assert device.stats()["peak_bytes"] - before < 9 << 20
+    assert device.stats()["peak_bytes"] - before <= 6 << 20
     assert max(image.reads) < image.array.size / 4
     np.testing.assert_array_equal(out, expected)
+
+
+def test_an_image_beyond_the_largest_allocation_is_tiled_unasked():
+    code = """
+import numpy as np, pytest, voxmill as vm
+vm.use("portable")
+image = np.broadcast_to(np.arange(70, dtype="uint8")[:, None, None], (70, 1000, 1000))
+with pytest.raises(MemoryError, match="256 MiB an array"):
+    vm.empty(image.shape)
+print(vm.Pipeline("multiply 0.5 | max")(image)["value"][0])
+"""
+    assert output_of(code, POCL_MEMORY_LIMIT=1) == "34.5"
+
+
+def test_images_from_files_are_cut_with_the_input(tmp_path):
+    image = sample(3)
+    vm.io.write(tmp_path / "dark.tif", image[0])
+    vm.io.write(tmp_path / "mask.tif", image > 300)
+    with vm.use("cpu"):
+        check(f'subtract "{tmp_path / "dark.tif"}" | gaussian_filter 1', image, tile=7)
+        check(f'greater 900 | binary_dilation mask="{tmp_path / "mask.tif"}"', image, tile=7)
+        check(
+            f'greater 400 | label | regionprops_table "{tmp_path / "mask.tif"}" [intensity_sum]',
+            image,
+            tile=7,
+        )
+
+
+def test_large_boxes_move_in_pieces(device):
+    image = noise((7, 500, 701), "int32")
+    for out in (None, np.empty_like(image)):
+        np.testing.assert_array_equal(
+            vm.Pipeline("negative")(image, tile=[5, 300, 333], out=out), -image
+        )
 
 
 def test_steps_that_look_too_far_say_how_much_they_need():
@@ -182,10 +216,13 @@ def test_inputs_and_outputs_of_every_kind(device, tmp_path):
     store = zarr.create_array(tmp_path / "in.zarr", data=image, chunks=(4, 8, 8))
     outs = [
         np.zeros(image.shape, ">i2", order="F"),
+        np.zeros(image.shape, "uint8"),
         vm.zeros(image.shape, "uint16"),
         zarr.zeros(image.shape, chunks=(5, 7, 7), dtype="uint32"),
     ]
-    for given, out in zip([store, tmp_path / "in.zarr", image], outs, strict=True):
+    for given, out in zip(
+        [store, np.asfortranarray(image), tmp_path / "in.zarr", image], outs, strict=True
+    ):
         np.testing.assert_array_equal(steps(given, tile=9, out=out)[...], expected)
 
 

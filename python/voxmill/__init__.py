@@ -4,6 +4,8 @@ Importing opens no device. The first array goes to the best GPU, or else to the 
 chooses another.
 """
 
+from importlib import import_module as _import_module
+
 from . import _display, _operations, io  # noqa: F401  (_display adds to Array)
 from ._creation import empty_like, full_like, ones, ones_like, zeros, zeros_like
 from ._errors import BuildError, Error
@@ -80,3 +82,10 @@ __all__ = [
     "zeros_like",
 ]
 __all__ += _operations.__all__
+
+
+def __getattr__(name: str) -> object:
+    """The packages that take long to import, or need an extra, come when they are first used."""
+    if name not in ("cle", "dask", "dtcwt"):
+        raise AttributeError(f"module 'voxmill' has no attribute {name!r}")
+    return _import_module(f"voxmill.{name}")

@@ -98,6 +98,22 @@ impl Strided {
         }
     }
 
+    /// Calls `visit` for the runs that make up some bytes of the elements in C order, with each
+    /// one's bytes here and its place among those asked for.
+    pub fn for_each_run_of(&self, part: Range<usize>, mut visit: impl FnMut(Range<usize>, usize)) {
+        let outer = self.first_unbroken_axis();
+        let (len, mut at) = (self.len_from(outer), part.start);
+        while at < part.end {
+            let (mut run, mut start) = (at / len, self.start + at % len);
+            for (length, stride) in self.shape[..outer].iter().zip(&self.strides).rev() {
+                (start, run) = (start + run % length * stride, run / length);
+            }
+            let taken = (len - at % len).min(part.end - at);
+            visit(start..start + taken, at - part.start);
+            at += taken;
+        }
+    }
+
     /// Copies the elements from `source` to their `places` in `target`.
     pub fn copy(&self, source: &[u8], places: &Self, target: &mut [u8]) {
         self.for_each_run(places, |run, to| {

@@ -1,7 +1,8 @@
 //! Host memory for pixels.
 
-use crate::{Result, error, readable_size};
+use crate::{Error, Result, error, readable_size};
 use bytemuck::Pod;
+use memmap2::MmapMut;
 use std::ops::{Deref, DerefMut};
 
 const CACHE_LINE: usize = 64;
@@ -9,10 +10,44 @@ const CACHE_LINE: usize = 64;
 /// Bytes on the host that start on a cache line. Running out of memory is an error, not an abort.
 #[derive(Default)]
 pub struct HostBytes {
-    words: Box<[u64]>,
+    words: Words,
     /// Words before the first cache line.
     skipped: usize,
     len: usize,
+}
+
+enum Words {
+    Heap(Box<[u64]>),
+    Mapped(MmapMut),
+}
+
+impl Default for Words {
+    fn default() -> Self {
+        Self::Heap(Box::default())
+    }
+}
+
+impl Deref for Words {
+    type Target = [u64];
+    fn deref(&self) -> &[u64] {
+        match self {
+            Self::Heap(words) => words,
+            Self::Mapped(pages) => bytemuck::cast_slice(pages),
+        }
+    }
+}
+
+impl DerefMut for Words {
+    fn deref_mut(&mut self) -> &mut [u64] {
+        match self {
+            Self::Heap(words) => words,
+            Self::Mapped(pages) => bytemuck::cast_slice_mut(pages),
+        }
+    }
+}
+
+fn shortage(len: usize) -> Error {
+    error!(OutOfMemory, "the host cannot allocate {}", readable_size(len as u64))
 }
 
 impl HostBytes {
@@ -20,14 +55,23 @@ impl HostBytes {
     pub fn zeroed(len: usize) -> Result<Self> {
         // Asking the allocator for the alignment would make it write the zeros itself.
         let count = len.div_ceil(8) + CACHE_LINE / 8 - 1;
-        let mut words = bytemuck::allocation::try_zeroed_slice_box(count).map_err(|()| {
-            error!(OutOfMemory, "the host cannot allocate {}", readable_size(len as u64))
-        })?;
-        prefer_huge_pages(&mut words);
-        Ok(Self::within(words, len))
+        let words =
+            bytemuck::allocation::try_zeroed_slice_box(count).map_err(|()| shortage(len))?;
+        Ok(Self::within(Words::Heap(words), len))
     }
 
-    fn within(words: Box<[u64]>, len: usize) -> Self {
+    /// The same for a pool. Many bytes come straight from the system and go back to it, whereas the
+    /// allocator would keep hundreds of megabytes that the pool has given up.
+    pub fn returnable(len: usize) -> Result<Self> {
+        if len < 1 << 20 {
+            return Self::zeroed(len);
+        }
+        let pages = len.checked_next_multiple_of(8).and_then(|len| MmapMut::map_anon(len).ok());
+        Ok(Self::within(Words::Mapped(pages.ok_or_else(|| shortage(len))?), len))
+    }
+
+    fn within(mut words: Words, len: usize) -> Self {
+        prefer_huge_pages(&mut words);
         let skipped = (words.as_ptr().addr().wrapping_neg() % CACHE_LINE / 8).min(words.len());
         Self { words, skipped, len }
     }
@@ -72,7 +116,10 @@ fn prefer_huge_pages(_: &mut [u64]) {}
 
 impl Clone for HostBytes {
     fn clone(&self) -> Self {
-        let mut copy = Self::within(vec![0; self.words.len()].into(), self.len);
+        let mut copy = Self::within(
+            Words::Heap(vec![0; self.len.div_ceil(8) + CACHE_LINE / 8].into()),
+            self.len,
+        );
         copy.copy_from_slice(self);
         copy
     }

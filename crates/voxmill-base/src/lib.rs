@@ -9,6 +9,7 @@ mod error;
 mod host_bytes;
 mod host_memory;
 mod scalar;
+mod shared_bytes;
 pub mod threads;
 
 pub use dtype::{DType, Element};
@@ -16,6 +17,7 @@ pub use error::{Error, ErrorKind, Result};
 pub use host_bytes::HostBytes;
 pub use host_memory::host_memory;
 pub use scalar::Scalar;
+pub use shared_bytes::SharedBytes;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 

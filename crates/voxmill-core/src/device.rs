@@ -175,11 +175,11 @@ impl Device {
         Ok(())
     }
 
-    /// Gives back idle memory until the device and the host each hold at most `bytes`.
-    pub(crate) fn trim_memory(&self, bytes: u64) {
-        native::pool().trim(bytes);
+    /// Keeps memory for reuse only while the device, and the host, hold less than `bytes` more than now.
+    pub(crate) fn confine_memory(&self, bytes: u64) {
+        native::pool().confine(bytes);
         if let Ok(Some(gpu)) = self.gpu() {
-            gpu.trim_memory(bytes);
+            gpu.confine_memory(bytes);
         }
     }
 

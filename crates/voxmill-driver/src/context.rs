@@ -93,9 +93,9 @@ impl Context {
         self.pool.usage()
     }
 
-    /// Gives unused blocks back until at most `bytes` are held.
-    pub fn trim_memory(&self, bytes: u64) {
-        self.pool.trim(bytes);
+    /// See [`Pool::confine`].
+    pub fn confine_memory(&self, bytes: u64) {
+        self.pool.confine(bytes);
     }
 
     /// Gives every unused block back to the driver.

@@ -23,6 +23,12 @@ pub(crate) enum Shape {
     Image(ImageFormat),
 }
 
+impl crate::pool::Kind for Shape {
+    fn is_linear(&self) -> bool {
+        matches!(self, Self::Buffer(_))
+    }
+}
+
 /// Recently used tables, oldest first.
 pub(crate) type Constants = VecDeque<(Vec<u8>, Arc<Buffer>)>;
 

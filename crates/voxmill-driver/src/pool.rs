@@ -31,6 +31,16 @@ pub struct Usage {
     pub peak: u64,
 }
 
+/// What makes two blocks interchangeable.
+pub trait Kind: PartialEq {
+    /// Whether a longer block would serve as well.
+    fn is_linear(&self) -> bool {
+        true
+    }
+}
+
+impl Kind for u64 {}
+
 struct Entry<K, B> {
     key: K,
     bytes: u64,
@@ -42,6 +52,8 @@ struct State<K, B> {
     idle: VecDeque<Entry<K, B>>,
     usage: Usage,
     most_in_use: u64,
+    /// Idle blocks make way beyond this.
+    ceiling: u64,
 }
 
 impl<K, B> State<K, B> {
@@ -61,10 +73,15 @@ pub struct Pool<K, B> {
     max_cached: u64,
 }
 
-impl<K: PartialEq, B> Pool<K, B> {
+impl<K: Kind, B> Pool<K, B> {
     /// A pool that holds at most `capacity` bytes, of which at most `max_cached` are idle.
     pub fn new(capacity: u64, max_cached: u64) -> Arc<Self> {
-        let state = State { idle: VecDeque::new(), usage: Usage::default(), most_in_use: 0 };
+        let state = State {
+            idle: VecDeque::new(),
+            usage: Usage::default(),
+            most_in_use: 0,
+            ceiling: u64::MAX,
+        };
         Arc::new(Self { state: Mutex::new(state), capacity, max_cached })
     }
 
@@ -88,7 +105,16 @@ impl<K: PartialEq, B> Pool<K, B> {
         let in_use = in_use.ok_or_else(exhausted)?;
         let most_in_use = state.most_in_use.max(in_use);
 
-        let found = state.idle.iter().rposition(|entry| entry.key == key);
+        // Tiles differ a little in size, and there is no room for blocks of every one.
+        let is_confined = state.ceiling != u64::MAX && key.is_linear();
+        let serves = |it: &Entry<K, B>| {
+            is_confined && it.key.is_linear() && (bytes..bytes + bytes / 2).contains(&it.bytes)
+        };
+        let found = state
+            .idle
+            .iter()
+            .rposition(|entry| entry.key == key)
+            .or_else(|| state.idle.iter().rposition(serves));
         let entry = match found.and_then(|index| state.idle.remove(index)) {
             Some(entry) => {
                 state.usage.cached -= entry.bytes;
@@ -96,7 +122,8 @@ impl<K: PartialEq, B> Pool<K, B> {
             }
             None => {
                 let ceiling = most_in_use.saturating_mul(2).saturating_add(SLACK);
-                state.evict_down_to(ceiling.min(self.capacity) - in_use);
+                let ceiling = ceiling.min(self.capacity).min(state.ceiling);
+                state.evict_down_to(ceiling.saturating_sub(in_use));
                 let block = match allocate() {
                     Err(cause) if cause.kind() == ErrorKind::OutOfMemory => {
                         state.evict_down_to(0);
@@ -108,8 +135,8 @@ impl<K: PartialEq, B> Pool<K, B> {
             }
         };
         state.most_in_use = most_in_use;
-        state.usage.in_use = in_use;
-        state.usage.peak = state.usage.peak.max(in_use + state.usage.cached);
+        state.usage.in_use += entry.bytes;
+        state.usage.peak = state.usage.peak.max(state.usage.in_use + state.usage.cached);
         Ok(Pooled { entry: std::mem::ManuallyDrop::new(entry), pool: Some(self.clone()) })
     }
 
@@ -121,11 +148,11 @@ impl<K: PartialEq, B> Pool<K, B> {
         state.usage.peak = state.usage.in_use;
     }
 
-    /// Frees idle blocks until at most `bytes` are held in all.
-    pub fn trim(&self, bytes: u64) {
+    /// From now on, idle blocks go before more than `bytes` are held beside what is in use now.
+    pub fn confine(&self, bytes: u64) {
         let mut state = lock(&self.state);
-        let room = bytes.saturating_sub(state.usage.in_use);
-        state.evict_down_to(room);
+        state.ceiling = bytes.saturating_add(state.usage.in_use);
+        state.evict_down_to(bytes);
     }
 
     /// The present state.

@@ -75,8 +75,19 @@ impl Slot {
 impl Context {
     /// A new buffer with these bytes. The last transfers may still be running on return.
     pub fn upload(&self, source: &[u8]) -> Result<Buffer> {
-        let (buffer, queue) = (self.buffer(source.len())?, || self.queue());
-        self.counters.bytes_uploaded.fetch_add(source.len() as u64, Relaxed);
+        self.upload_from(source.len(), |offset, piece| {
+            piece.copy_from_slice(&source[offset..][..piece.len()])
+        })
+    }
+
+    /// The same for `len` bytes, of which `fill` gives each piece from its offset, on several threads.
+    pub fn upload_from(
+        &self,
+        len: usize,
+        fill: impl Fn(usize, &mut [u8]) + Sync,
+    ) -> Result<Buffer> {
+        let (buffer, queue) = (self.buffer(len)?, || self.queue());
+        self.counters.bytes_uploaded.fetch_add(len as u64, Relaxed);
         let write = |blocking, offset, bytes: &[u8]| {
             let (to, from, len) = (buffer.raw(), bytes.as_ptr().cast(), bytes.len());
             // SAFETY: the range lies in the buffer. The call either blocks or reads from a slot,
@@ -85,20 +96,22 @@ impl Context {
                 .when("copying to the device")
                 .map(Handle::event)
         };
-        if source.len() > DIRECT_BYTES {
-            let piece = piece_bytes(source.len());
-            self.in_lanes(source.chunks(piece), |lane, next| {
-                while let Some((index, bytes)) = next() {
+        if len > DIRECT_BYTES {
+            let piece = piece_bytes(len);
+            self.in_lanes((0..len).step_by(piece), |lane, next| {
+                while let Some((_, offset)) = next() {
                     lane.0.swap(0, 1);
-                    let staged = &mut lane.0[0].settled()?[..bytes.len()];
-                    staged.copy_from_slice(bytes);
-                    lane.0[0].transfer = Some(write(CL_NON_BLOCKING, index * piece, staged)?);
+                    let staged = &mut lane.0[0].settled()?[..piece.min(len - offset)];
+                    fill(offset, staged);
+                    lane.0[0].transfer = Some(write(CL_NON_BLOCKING, offset, staged)?);
                     flush(queue()?).when("copying to the device")?;
                 }
                 Ok(())
             })?;
-        } else if !source.is_empty() {
-            write(CL_BLOCKING, 0, source)?;
+        } else if len > 0 {
+            let mut bytes = vec![0; len];
+            fill(0, &mut bytes);
+            write(CL_BLOCKING, 0, &bytes)?;
         }
         Ok(buffer)
     }

@@ -1,10 +1,9 @@
 //! Reading a region of an array that is stored as a grid of equal chunks.
 
 use rayon::prelude::*;
-use std::marker::PhantomData;
 use std::ops::Range;
 use voxmill_base::boxes::{Region, Strided, position_in, product, shape_of};
-use voxmill_base::{HostBytes, Result, bail};
+use voxmill_base::{HostBytes, Result, SharedBytes, bail};
 
 /// More chunks than this would take minutes even if none of them existed.
 const MOST_CHUNKS: usize = 1 << 24;
@@ -25,7 +24,7 @@ pub(crate) fn read(
         bail!(Format, "has too many chunks to read at once: choose a region");
     };
     let (result, len) = (Strided::dense(&shape_of(region), chunk.size), chunk.len_from(0));
-    let target = Shared::new(target);
+    let target = SharedBytes::new(target);
     (0..count).into_par_iter().try_for_each_init(HostBytes::default, |decoded, number| {
         let place = position_in(&touched, number);
         let overlap = |((range, at), side): ((&Range<usize>, &usize), &usize)| {
@@ -53,28 +52,4 @@ pub(crate) fn read(
         }
         Ok(())
     })
-}
-
-/// Bytes of which several threads write different parts.
-struct Shared<'a> {
-    start: *mut u8,
-    len: usize,
-    borrowed: PhantomData<&'a mut [u8]>,
-}
-
-// SAFETY: the bytes are reached only through `part`, whose callers keep their parts apart.
-unsafe impl Sync for Shared<'_> {}
-
-impl<'a> Shared<'a> {
-    fn new(bytes: &'a mut [u8]) -> Self {
-        Self { start: bytes.as_mut_ptr(), len: bytes.len(), borrowed: PhantomData }
-    }
-
-    /// # Safety
-    /// No other part that overlaps this one may be in use.
-    unsafe fn part(&self, start: usize, len: usize) -> &'a mut [u8] {
-        assert!(start <= self.len && len <= self.len - start);
-        // SAFETY: the range lies in the borrowed bytes, and the caller has it to itself.
-        unsafe { std::slice::from_raw_parts_mut(self.start.add(start), len) }
-    }
 }

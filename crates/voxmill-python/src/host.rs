@@ -12,6 +12,7 @@ use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
 use pyo3::types::{PyBool, PyComplex, PyFloat, PyInt, PyList, PyTuple};
 use voxmill::{Array, DType, Device, Expr, Scalar};
+use voxmill_base::boxes::{Region, shape_of, whole};
 
 pub fn numpy(py: Python<'_>) -> PyResult<&Bound<'_, PyModule>> {
     static MODULE: PyOnceLock<Py<PyModule>> = PyOnceLock::new();
@@ -68,17 +69,21 @@ impl<'py> HostArray<'py> {
     }
 
     pub fn upload(&self, device: &Device) -> PyResult<Array> {
-        self.uploaded(device)?.map_err(|error| exception(self.bytes.py(), &error))
+        self.upload_box(&whole(&self.shape), device)?
+            .map_err(|error| exception(self.bytes.py(), &error))
     }
 
-    /// The same with voxmill's own error, for a caller that acts on its kind.
-    pub fn uploaded(&self, device: &Device) -> PyResult<voxmill::Result<Array>> {
+    /// The same for a part, and with voxmill's own error, for a caller that acts on its kind.
+    pub fn upload_box(&self, region: &Region, device: &Device) -> PyResult<voxmill::Result<Array>> {
         let bytes = self.bytes.try_readonly()?;
-        let (bytes, shape, dtype) = (bytes.as_slice()?, &self.shape, self.dtype);
-        Ok(self.bytes.py().detach(|| match dtype {
-            // NumPy takes any non-zero byte for true, and Pillow's masks use 255.
-            DType::Bool => Array::from_bytes(device, shape, DType::U8, bytes)?.ne(0).eval(),
-            _ => Array::from_bytes(device, shape, dtype, bytes),
+        let (bytes, shape, dtype) = (bytes.as_slice()?, &self.shape[..], self.dtype);
+        let upload = |dtype| match shape_of(region) == shape {
+            true => Array::from_bytes(device, shape, dtype, bytes),
+            false => Array::from_box(device, bytes, (shape, dtype), region),
+        };
+        // NumPy takes any non-zero byte for true, and Pillow's masks use 255.
+        Ok(self.bytes.py().detach(|| {
+            if dtype == DType::Bool { upload(DType::U8)?.ne(0).eval() } else { upload(dtype) }
         }))
     }
 }

@@ -2,15 +2,17 @@
 
 use crate::device::device_of;
 use crate::error::{raise, unlocked};
-use crate::host::{HostArray, array_from, bytes_of, dtype_from, is_half, numpy, own_array};
-use numpy::{PyArrayMethods, PyUntypedArray, PyUntypedArrayMethods};
+use crate::host::{
+    HostArray, array_from, bytes_of, download, dtype_from, is_half, numpy, own_array,
+};
+use numpy::{PyArrayDescrMethods, PyArrayMethods, PyUntypedArray, PyUntypedArrayMethods};
 use pyo3::prelude::*;
 use pyo3::types::{PySlice, PyTuple};
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 use voxmill::job::{Source, Target, pour};
 use voxmill::{Array, DType, Device, Error, Expr, Pipeline, PipelineCall, Result};
-use voxmill_base::boxes::{Region, shape_of};
+use voxmill_base::boxes::{Region, shape_of, whole};
 use voxmill_base::{bail, error, lock};
 
 /// A string or a path-like object.
@@ -21,6 +23,15 @@ pub fn path_from(object: &Bound<'_, PyAny>) -> Option<PathBuf> {
 fn is_sliced(object: &Bound<'_, PyAny>) -> PyResult<bool> {
     Ok(object.is_instance_of::<PyUntypedArray>()
         || own_array(object).is_none() && object.hasattr("chunks")?)
+}
+
+/// Whether it is a NumPy array whose bytes can be used as they are.
+fn is_plain(object: &Bound<'_, PyAny>) -> bool {
+    object.cast::<PyUntypedArray>().is_ok_and(|it| {
+        it.is_c_contiguous()
+            && it.dtype().is_native_byteorder() != Some(false)
+            && !is_half(&it.dtype())
+    })
 }
 
 fn slices<'py>(py: Python<'py>, region: &Region) -> PyResult<Bound<'py, PyTuple>> {
@@ -54,8 +65,12 @@ pub fn call_on(
     let (dtype, image) =
         (if is_half(&dtype) { DType::F32 } else { dtype_from(&dtype)? }, image.clone().unbind());
     let read = move |region: &Region, device: &Device| {
-        let part = Python::attach(|py| {
-            HostArray::new(&image.bind(py).get_item(slices(py, region)?)?)?.uploaded(device)
+        let part = Python::attach(|py| match image.bind(py) {
+            image if is_plain(image) => HostArray::new(image)?.upload_box(region, device),
+            image => {
+                let part = HostArray::new(&image.get_item(slices(py, region)?)?)?;
+                part.upload_box(&whole(&part.shape), device)
+            }
         });
         match part.map_err(|cause| failure("read the image", &cause))?? {
             part if (part.shape(), part.dtype()) == (&shape_of(region)[..], dtype) => Ok(part),
@@ -88,9 +103,8 @@ pub fn target_for(out: &Bound<'_, PyAny>, image: &Bound<'_, PyAny>) -> PyResult<
     }
     let (shape, dtype) =
         (out.getattr("shape")?.extract::<Vec<usize>>()?, dtype_from(&out.getattr("dtype")?)?);
-    // Two tiles may share a chunk of a store.
-    let (turn, out) =
-        ((!out.is_instance_of::<PyUntypedArray>()).then(|| Mutex::new(())), out.clone().unbind());
+    // One tile is written at a time, since two may share a chunk of a store.
+    let (turn, out) = (Mutex::new(()), out.clone().unbind());
     Ok(Target::Receiver(Arc::new(move |header, origin, part| {
         if header.shape != shape {
             bail!(Value, "out has shape {shape:?}, and must have the result's {:?}", header.shape);
@@ -105,34 +119,25 @@ pub fn target_for(out: &Bound<'_, PyAny>, image: &Bound<'_, PyAny>) -> PyResult<
             (origin, &vec![1; shape.len()]),
             |_| false,
             |region, tile| {
-                let _turn = turn.as_ref().map(lock);
-                Python::attach(|py| write(out.bind(py), region, tile))
+                let _turn = lock(&turn);
+                Python::attach(|py| write(out.bind(py), &shape, region, tile))
                     .map_err(|cause| failure("write to out", &cause))?
             },
         )
     })))
 }
 
-fn write(out: &Bound<'_, PyAny>, region: &Region, tile: &Array) -> PyResult<Result<()>> {
-    let (py, place) = (out.py(), slices(out.py(), region)?);
-    let view = out.is_instance_of::<PyUntypedArray>().then(|| out.get_item(&place)).transpose()?;
-    let is_plain = |view: &Bound<'_, PyAny>| {
-        view.cast::<PyUntypedArray>().is_ok_and(|it| it.is_c_contiguous())
-            && view
-                .getattr("dtype")
-                .and_then(|it| it.getattr("isnative")?.is_truthy())
-                .unwrap_or(false)
-    };
-    let direct = view.filter(is_plain);
-    let target = direct.clone().map_or_else(
-        || numpy(py)?.call_method1("empty", (tile.shape(), tile.dtype().name())),
-        Ok,
-    )?;
-    let mut bytes = bytes_of(&target)?.try_readwrite()?;
-    let bytes = bytes.as_slice_mut()?;
-    let read = py.detach(|| tile.read_bytes(bytes));
-    if direct.is_none() && read.is_ok() {
-        out.set_item(place, target)?;
+fn write(
+    out: &Bound<'_, PyAny>,
+    shape: &[usize],
+    region: &Region,
+    tile: &Array,
+) -> PyResult<Result<()>> {
+    let py = out.py();
+    if !is_plain(out) {
+        return out.set_item(slices(py, region)?, download(py, tile)?).map(Ok);
     }
-    Ok(read)
+    let mut bytes = bytes_of(&numpy(py)?.call_method1("asarray", (out,))?)?.try_readwrite()?;
+    let bytes = bytes.as_slice_mut()?;
+    Ok(py.detach(|| tile.read_into_box(bytes, shape, region)))
 }

@@ -144,7 +144,8 @@ def _checked(index: tuple[int, int]) -> tuple[int, int]:
 
 
 def as_transform(matrix: Any) -> AffineTransform:
-    if matrix is not None and np.size(matrix) not in (9, 16):
+    matrix = matrix if matrix is None or isinstance(matrix, AffineTransform) else np.asarray(matrix)
+    if isinstance(matrix, np.ndarray) and matrix.size not in (9, 16):
         raise BadTypeError(
             "the transform must be an AffineTransform, or a matrix of 9 or 16 values"
         )

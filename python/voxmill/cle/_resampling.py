@@ -3,9 +3,11 @@
 import math
 from typing import Any
 
+import numpy as np
+
 from .. import _operations as ops
 from .._errors import BadValueError
-from ._declaring import Image, Triple, operation, same, trimmed, volume
+from ._declaring import Image, Triple, operation, same, volume
 from ._elements import FLOAT, rust
 from ._matrix import AffineTransform, compute_output_shape_from_transform, inverse_of
 
@@ -19,18 +21,21 @@ def transformed(
         shape, transform = compute_output_shape_from_transform(shape, transform)
     shape = shape if output is None else volume(output).shape
     # Along z, y and x, in lists, since NumPy takes longer over them than a GPU does over an image.
-    rows = inverse_of(transform).tolist()[2::-1]
-    linear = [row[2::-1] for row in rows]
-    offset = [row[3] + sum(row[:3]) / 2 - 0.5 for row in rows]
+    inverse = inverse_of(transform).tolist()[2::-1]
+    rows = [(z, y, x, shift + (x + y + z) / 2 - 0.5) for x, y, z, shift in inverse]
     # Blending with the 0 outside would darken the edges of an image that was only resampled.
-    mode = "nearest"
-    for row, start, end in zip(linear, offset, source.shape, strict=True):
-        spans = [slope * (length - 1) for slope, length in zip(row, shape, strict=True)]
-        middle, reach = start + 0.5 + sum(spans) / 2, sum(map(abs, spans)) / 2
-        if not reach <= middle + 1e-9 < end - reach:
+    mode, (depth, height, width) = "nearest", shape
+    for (z, y, x, start), end in zip(rows, source.shape, strict=True):
+        z, y, x = z * (depth - 1), y * (height - 1), x * (width - 1)
+        reach = (abs(z) + abs(y) + abs(x)) / 2
+        if not reach <= start + 0.5 + (z + y + x) / 2 + 1e-9 < end - reach:
             mode = "grid-constant"
-    result = ops.affine_transform(source, linear, offset, shape, order=int(interpolate), mode=mode)
-    return result.reshape(shape[3 - max(image.ndim, trimmed(result).ndim) :])
+    result = ops.affine_transform(
+        source, np.array(rows), output_shape=shape, order=int(interpolate), mode=mode
+    )
+    while result.ndim > image.ndim and result.shape[0] == 1:
+        result = result[0]
+    return result
 
 
 def _about_centre(

@@ -4,7 +4,7 @@ use super::{Array, Layout, Memory, Shape, ensure_supported};
 use crate::Device;
 use crate::backend::native;
 use std::sync::Arc;
-use voxmill_base::{DType, Element, HostBytes, Result, bail, error, lock, readable_size};
+use voxmill_base::{DType, Element, HostBytes, Result, bail, error, readable_size};
 
 impl Array {
     /// A new array with a copy of `elements`, which are in row-major order.
@@ -118,26 +118,8 @@ impl Array {
         read(&memory.host()?[start..][..self.bytes()])
     }
 
-    /// Takes the elements of an array of the same shape and type, from any device.
-    #[doc(hidden)]
-    pub fn copy_from(&self, source: &Self) -> Result<()> {
-        let is_alike = (source.shape(), source.dtype()) == (self.shape(), self.dtype());
-        if self.device().is_opencl()
-            || !self.layout.is_contiguous()
-            || !is_alike
-            || !source.device().is_opencl()
-        {
-            return self.store(&source.to_device(self.device())?);
-        }
-        let mut current = lock(&self.contents.memory);
-        let Memory::Host(block) = self.exclusive(&mut current, None)? else {
-            bail!(Device, "expected host memory")
-        };
-        source.read_bytes(&mut block[self.layout.offset * self.dtype().size()..][..self.bytes()])
-    }
-
     /// Linear memory in which the elements follow each other, and the byte at which they start.
-    fn unbroken(&self) -> Result<(Arc<Memory>, usize)> {
+    pub(super) fn unbroken(&self) -> Result<(Arc<Memory>, usize)> {
         match self.layout.is_contiguous() {
             true => {
                 self.linear().map(|(memory, layout)| (memory, layout.offset * self.dtype().size()))

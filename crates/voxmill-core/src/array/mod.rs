@@ -1,6 +1,7 @@
 //! The array type.
 
 mod axes;
+mod boxes;
 mod complex;
 mod create;
 mod deferred;

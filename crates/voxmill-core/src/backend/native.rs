@@ -21,7 +21,7 @@ pub(crate) fn pool() -> &'static Arc<Pool<u64, HostBytes>> {
 /// At least `bytes` bytes, with unspecified contents.
 pub(crate) fn allocate(bytes: usize) -> Result<HostBlock> {
     let class = size_class(bytes as u64);
-    pool().take(class, class, || HostBytes::zeroed(class as usize))
+    pool().take(class, class, || HostBytes::returnable(class as usize))
 }
 
 /// A block for `count` elements, which `fill` writes on the worker threads.

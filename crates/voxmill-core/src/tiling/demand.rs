@@ -37,6 +37,18 @@ fn size_of_box(region: &Region) -> f64 {
     region.iter().map(|range| range.len() as f64).product()
 }
 
+impl Step {
+    /// Those that it makes, with its margins.
+    fn pixels(&self) -> f64 {
+        match &self.node.recipe {
+            Recipe::Read(..) => size_of_box(&self.region),
+            Recipe::Compute { margins, .. } => {
+                size_of_box(&margins.around(&self.region, &self.node.shape))
+            }
+        }
+    }
+}
+
 impl Demand {
     pub fn new(wanted: Vec<Request>) -> Result<Self> {
         let (mut waiting, mut steps) = (BTreeMap::new(), Vec::new());
@@ -117,24 +129,28 @@ impl Demand {
     /// For a pass that then holds `temporaries` float32 images of the first wanted box.
     pub fn cost(&self, temporaries: usize) -> Cost {
         let (mut cost, mut held) = (Cost::default(), Vec::<(f64, u64)>::new());
-        // A view is gathered before it is read, and a host array is copied.
+        // A box that is cut from a larger one is gathered before it is read, and a host array is copied.
         let copies = |requests: &[Request]| -> f64 {
-            requests
-                .iter()
-                .map(|(array, region)| size_of_box(region) * array.dtype().size() as f64)
-                .sum()
+            let is_as_held = |(array, region): &&Request| {
+                let step = array
+                    .sight()
+                    .ok()
+                    .and_then(|it| self.steps.iter().find(|step| step.node.id == it.node.id));
+                step.is_some_and(|step| step.pixels() == size_of_box(region))
+            };
+            let copied = requests.iter().filter(|request| !is_as_held(request));
+            copied.map(|(array, region)| size_of_box(region) * array.dtype().size() as f64).sum()
         };
-        for Step { node, region, inputs, last_user } in &self.steps {
+        for step @ Step { node, inputs, last_user, .. } in &self.steps {
             let (pixels, temporaries) = match &node.recipe {
-                Recipe::Read(..) => (size_of_box(region), 0),
-                Recipe::Compute { margins, .. } => {
-                    (size_of_box(&margins.around(region, &node.shape)), margins.temporaries)
-                }
+                // On its way to a device it is also on the host.
+                Recipe::Read(..) => (step.pixels(), 1),
+                Recipe::Compute { margins, .. } => (step.pixels(), margins.temporaries),
             };
             let read = inputs.iter().map(|input| size_of_box(&input.1)).fold(pixels, f64::max);
             let word = inputs.iter().map(|input| input.0.dtype().size()).fold(4, usize::max);
             let own = pixels * node.dtype.size() as f64;
-            let working = copies(inputs).max(own) + read * (temporaries * word) as f64;
+            let working = copies(inputs) + read * (temporaries * word) as f64;
             cost.bytes = cost.bytes.max(held.iter().map(|it| it.0).sum::<f64>() + own + working);
             cost.pixels += read;
             held.retain(|earlier| earlier.1 > node.id);

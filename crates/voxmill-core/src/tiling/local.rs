@@ -15,7 +15,8 @@ pub(super) fn run(work: &Work, store: &Store, workers: usize, limits: &Limits) -
     let threads = |device: &crate::Device| if device.takes_threads() { workers } else { 1 };
     let devices =
         (0..workers).flat_map(|turn| limits.devices.iter().filter(move |it| turn < threads(it)));
-    std::thread::scope(|scope| {
+    limits.devices.iter().for_each(|device| device.confine_memory(limits.memory));
+    let merged = std::thread::scope(|scope| {
         let (sender, receiver) = sync_channel(0);
         for (device, sender) in devices.take(count).map(|it| (it, sender.clone())) {
             let (map, pass, kept) = (work.map, work.pass, work.keeps.then_some(store));
@@ -30,7 +31,6 @@ pub(super) fn run(work: &Work, store: &Store, workers: usize, limits: &Limits) -
                         pass,
                         store: kept,
                     });
-                    device.trim_memory(limits.memory);
                     if sender.send((number, part)).is_err() {
                         break;
                     }
@@ -51,5 +51,7 @@ pub(super) fn run(work: &Work, store: &Store, workers: usize, limits: &Limits) -
                 early.insert(number, part?);
             }
         }))
-    })
+    });
+    limits.devices.iter().for_each(|device| device.confine_memory(u64::MAX));
+    merged
 }

@@ -74,7 +74,7 @@ impl Replay {
             if record.is_some() {
                 let store = store_for(self.next - 1);
                 for (&(_, tile), block) in self.blocks.iter().filter(|it| it.0.0 == store.pass) {
-                    store.hold(tile, block.clone());
+                    store.write(tile, block)?;
                 }
                 return Ok((record.clone(), store));
             }

@@ -13,7 +13,7 @@ const AMPLE: u64 = 2 << 30;
 /// Pixels in a tile are numbered with 32 bits.
 const MAX_PIXELS: f64 = (1u64 << 31) as f64;
 /// What a cut along x, y and z costs in reading and joining, as the pixels of a margin.
-const CUT_COSTS: [f64; 3] = [256.0, 8.0, 1.0];
+const CUT_COSTS: [f64; 3] = [512.0, 8.0, 1.0];
 /// The work, over that without tiles, that is good, bad, and out of the question.
 const WASTE: [f64; 3] = [1.5, 6.0, 64.0];
 

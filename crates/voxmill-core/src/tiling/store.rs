@@ -26,7 +26,7 @@ struct Contents {
 }
 
 enum Block {
-    Held(Arc<[u8]>),
+    Held(Arc<HostBytes>),
     Filed { offset: u64, len: usize },
 }
 
@@ -38,10 +38,6 @@ impl Store {
             folder,
             contents: Mutex::new(Contents { blocks: HashMap::new(), room, file: None }),
         }
-    }
-
-    pub(super) fn hold(&self, tile: usize, bytes: Arc<[u8]>) {
-        lock(&self.contents).blocks.insert(tile, Block::Held(bytes));
     }
 
     pub(super) fn write(&self, tile: usize, bytes: &[u8]) -> Result<()> {
@@ -60,7 +56,7 @@ impl Store {
         let block = match contents.room.checked_sub(bytes.len()) {
             Some(left) => {
                 contents.room = left;
-                Block::Held(bytes.into())
+                Block::Held(HostBytes::copy_of(bytes)?.into())
             }
             None => filed().map_err(|cause| self.failure(cause))?,
         };
@@ -69,14 +65,17 @@ impl Store {
     }
 
     /// A tile's block, or a part of it.
-    pub fn read(&self, tile: usize, part: Option<Range<usize>>) -> Result<HostBytes> {
+    pub fn read(&self, tile: usize, part: Option<Range<usize>>) -> Result<Arc<HostBytes>> {
         let contents = lock(&self.contents);
         match (contents.blocks.get(&tile), contents.file.as_ref()) {
             (Some(Block::Held(bytes)), _) => {
                 let bytes = bytes.clone();
                 drop(contents);
-                let part = bytes.get(part.unwrap_or(0..bytes.len()));
-                HostBytes::copy_of(part.ok_or_else(|| error!(Value, "a stored tile is too short"))?)
+                let Some(part) = part else { return Ok(bytes) };
+                HostBytes::copy_of(
+                    bytes.get(part).ok_or_else(|| error!(Value, "a stored tile is too short"))?,
+                )
+                .map(Arc::new)
             }
             (Some(&Block::Filed { offset, len }), Some(mut file)) => {
                 let part = part.unwrap_or(0..len);
@@ -84,7 +83,7 @@ impl Store {
                 let read = file
                     .seek(SeekFrom::Start(offset + part.start as u64))
                     .and_then(|_| file.read_exact(&mut bytes));
-                read.map(|()| bytes).map_err(|cause| self.failure(cause))
+                read.map(|()| bytes.into()).map_err(|cause| self.failure(cause))
             }
             _ => bail!(Value, "tile {tile} of pass {} is needed, and was not given", self.pass),
         }

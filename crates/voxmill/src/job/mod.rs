@@ -14,7 +14,7 @@ pub use crate::pipeline::Length;
 pub use crate::pipeline::chunked::{Chunked, Known};
 pub use crate::pipeline::frames::Choice;
 pub use crate::pipeline::resources::{Resources, parse_memory};
-pub use crate::pipeline::source::{Source, box_of_bytes};
+pub use crate::pipeline::source::Source;
 pub use crate::pipeline::target::{Target, pour};
 pub use batch::{Batch, Event};
 pub use claim::claim_device;

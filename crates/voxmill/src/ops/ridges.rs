@@ -65,7 +65,7 @@ pub fn frangi(
         let margins = |sigmas| {
             Result::Ok(Margins {
                 pixels: widest_reach(image, sigmas, dtype)?,
-                temporaries: 12,
+                temporaries: 16,
                 least_side: 0,
             })
         };

@@ -4,7 +4,7 @@ use crate::io::Scan;
 use crate::{Array, DType, Device, Result, Storage};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use voxmill_base::boxes::{Region, Strided, shape_of};
+use voxmill_base::boxes::{Region, shape_of};
 use voxmill_core::tiling::Reader;
 use voxmill_io::{Header, Stored};
 
@@ -38,7 +38,7 @@ impl Source {
     pub fn of_scan(Scan(image): Scan) -> Self {
         let header = image.header.clone();
         let read = move |region: &Region, device: &Device| {
-            box_of_bytes(&image.data, &image.shape, image.dtype, region, device)
+            Array::from_box(device, &image.data, (&image.shape, image.dtype), region)
         };
         Self { header, file: None, read: Arc::new(read) }
     }
@@ -63,27 +63,4 @@ impl Source {
         };
         (DType::F32, Arc::new(narrowed))
     }
-}
-
-/// A box of elements that lie on the host in row-major order, on a device.
-pub fn box_of_bytes(
-    bytes: &[u8],
-    shape: &[usize],
-    dtype: DType,
-    region: &Region,
-    device: &Device,
-) -> Result<Array> {
-    let part = Strided::dense(shape, dtype.size()).cut(region);
-    if part.first_unbroken_axis() == 0 {
-        return Array::from_bytes(
-            device,
-            &part.shape,
-            dtype,
-            &bytes[part.start..][..part.len_from(0)],
-        );
-    }
-    Array::filled_by(device, &part.shape, dtype, |target| {
-        part.gather(bytes, target);
-        Ok(())
-    })
 }

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::UNIX_EPOCH;
 use voxmill_base::boxes::{Region, moved, whole};
+use voxmill_base::error;
 use voxmill_core::tiling::{Pass, Runner};
 use voxmill_io::{Canvas, Header, Staged};
 
@@ -72,12 +73,18 @@ impl Target {
 
     pub(super) fn open(&self, header: &Header, runner: &Runner) -> Result<Filling> {
         Ok(match self {
-            Self::Device(device) => {
-                header
-                    .checked_size()
-                    .map(drop)
-                    .or_else(|error| if device.is_gpu() { Ok(()) } else { Err(error) })?;
+            Self::Device(device) if device.is_opencl() => {
                 Filling::Array(Array::empty(device, &header.shape, header.dtype)?)
+            }
+            Self::Device(host) => {
+                header.checked_size().map_err(|_| {
+                    error!(
+                        OutOfMemory,
+                        "the result, {header}, is larger than the memory: write it to a file"
+                    )
+                })?;
+                // Every pixel is set before the array is given out, so none is cleared.
+                Filling::Array(Array::filled_by(host, &header.shape, header.dtype, |_| Ok(()))?)
             }
             Self::File(path, origin) => {
                 let create = || {
@@ -98,7 +105,7 @@ impl Filling {
                 part,
                 (origin, &vec![1; origin.len()]),
                 |_| false,
-                |region, tile| array.cut(region)?.copy_from(tile),
+                |region, tile| array.set_box(region, tile),
             ),
             Self::File(canvas, path) => pour(
                 part,

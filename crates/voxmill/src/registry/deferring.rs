@@ -149,8 +149,8 @@ impl Deferred<'_> {
     fn temporaries(&self) -> usize {
         match self.operation.family() {
             "convolution" | "deconvolution" | "wavelets" => 24,
-            "canny" | "denoising" | "extrema" | "kuwahara" | "reconstruction" | "ridges"
-            | "tensors" => 12,
+            "ridges" => 16,
+            "canny" | "denoising" | "extrema" | "kuwahara" | "reconstruction" | "tensors" => 12,
             "distances" | "labels" | "local_thresholds" | "sorting" | "percentiles" => 7,
             _ => 2,
         }

@@ -34,7 +34,7 @@ pub(super) fn encode(labels: &Array) -> Result<Vec<[u32; 2]>> {
 /// A stored tile.
 pub(super) struct Coded {
     pub block: Block,
-    runs: HostBytes,
+    runs: std::sync::Arc<HostBytes>,
 }
 
 impl Coded {

@@ -8,35 +8,37 @@ use voxmill_base::{Result, threads};
 
 /// Each pair of a label in one tile and a label in another that are neighbours, once.
 pub(super) fn touching(own: &Coded, other: &Coded, adjacency: Adjacency) -> Result<Vec<[u32; 2]>> {
+    let offsets = adjacency.offsets();
+    let mut steps: Vec<_> = offsets.iter().map(|it| [it[0], it[1]]).collect();
+    steps.dedup();
     let mut pairs = Vec::new();
-    for offset in adjacency.offsets().into_iter().map(|it| it.map(|step| step as isize)) {
-        let there = |at: usize, axis: usize| at.wrapping_add_signed(offset[axis]);
-        // The pixels here whose neighbour at this offset lies in the other tile.
-        let [planes, rows, columns] = [0, 1, 2].map(|axis| {
-            let back = |at: usize| at.saturating_add_signed(-offset[axis]);
-            let (here, other) = (&own.block[axis], &other.block[axis]);
-            here.start.max(back(other.start))..here.end.min(back(other.end))
+    for [dz, dy] in steps {
+        // Runs touch if they overlap once one is longer by this at each end.
+        let slack = usize::from(offsets.contains(&[dz, dy, 1]));
+        let near = |range: &Range<usize>| range.start.saturating_sub(slack)..range.end + slack;
+        let shared = |a: &Range<usize>, b: Range<usize>| a.start.max(b.start)..a.end.min(b.end);
+        let [planes, rows] = [(0, dz), (1, dy)].map(|(axis, step)| {
+            let back = |at: usize| at.saturating_add_signed(-step as isize);
+            shared(&own.block[axis], back(other.block[axis].start)..back(other.block[axis].end))
         });
+        let [here, there] =
+            [[own, other], [other, own]].map(|[a, b]| shared(&a.block[2], near(&b.block[2])));
         let in_row = |mut pairs: Vec<[u32; 2]>, row: usize| {
             let [z, y] = [planes.start + row / rows.len(), rows.start + row % rows.len()];
-            let beyond = there(columns.start, 2)..there(columns.end, 2);
-            let mut others = other.runs([there(z, 0), there(y, 1)], beyond).peekable();
-            for (Range { end, .. }, label) in own.runs([z, y], columns.clone()) {
-                while let Some(&(Range { end: other_end, .. }, other)) = others.peek() {
-                    pairs.extend((label != 0 && other != 0).then_some([label, other]));
-                    others.next_if(|_| other_end <= there(end, 2));
-                    if other_end >= there(end, 2) {
-                        break;
-                    }
-                }
+            let beyond = [z.wrapping_add_signed(dz as isize), y.wrapping_add_signed(dy as isize)];
+            for (run, label) in own.runs([z, y], here.clone()).filter(|run| run.1 != 0) {
+                let facing = shared(&there, near(&run));
+                let others =
+                    (!facing.is_empty()).then(|| other.runs(beyond, facing)).into_iter().flatten();
+                pairs.extend(others.filter(|run| run.1 != 0).map(|run| [label, run.1]));
             }
             pairs
         };
-        let rows =
-            (0..planes.len() * rows.len() * columns.len().min(1)).into_par_iter().with_min_len(256);
-        let found: Vec<_> =
-            threads::parallel(|| rows.fold(Vec::new, in_row).map(distinct).collect())?;
-        pairs.extend(found.concat());
+        if let count @ 1.. = planes.len() * rows.len() * here.len().min(1) {
+            let found =
+                (0..count).into_par_iter().with_min_len(1024).fold(Vec::new, in_row).map(distinct);
+            pairs.extend(threads::parallel(|| found.collect::<Vec<_>>())?.concat());
+        }
     }
     Ok(distinct(pairs))
 }

@@ -72,7 +72,7 @@ impl Joined {
             );
             Ok(pieces.collect())
         };
-        let pass = Pass::new("pieces", &[image, seeds]).with_temporaries(3);
+        let pass = Pass::new("pieces", &[image, seeds]).with_temporaries(5);
         let (pieces, store) =
             pass.storing(split, |parts| Ok(parts.collect::<Result<Vec<_>>>()?.concat()))?;
         let pieces = pieces.unwrap_or_default();

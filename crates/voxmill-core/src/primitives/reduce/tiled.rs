@@ -92,7 +92,9 @@ pub(super) fn whole(array: &Array, fold: Fold) -> Result<Scalar> {
                     value
                 })])
             };
-            let found = Pass::new("total", &[array]).folded(map, join)?;
+            let found = Pass::new("total", &[array])
+                .with_temporaries(if fold == Fold::Product { 3 } else { 1 })
+                .folded(map, join)?;
             found.map_or(Ok(one), |found| Ok(Packed::only(&found)?.value()))
         }
     }
