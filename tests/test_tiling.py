@@ -158,16 +158,16 @@ def test_the_memory_limit_sets_the_tiles(device):
     np.testing.assert_array_equal(out, expected)
 
 
-def test_an_image_beyond_the_largest_allocation_is_tiled_unasked():
+def test_an_image_beyond_the_largest_allocation_is_tiled_unasked(opencl):
     code = """
 import numpy as np, pytest, voxmill as vm
-vm.use("portable")
-image = np.broadcast_to(np.arange(70, dtype="uint8")[:, None, None], (70, 1000, 1000))
-with pytest.raises(MemoryError, match="256 MiB an array"):
+image = np.broadcast_to(np.arange(35, dtype="uint8")[:, None, None], (35, 1000, 1000))
+with pytest.raises(MemoryError, match="128 MiB an array"):
     vm.empty(image.shape)
 print(vm.Pipeline("multiply 0.5 | max")(image)["value"][0])
 """
-    assert output_of(code, POCL_MEMORY_LIMIT=1) == "34.5"
+    limited = {"VOXMILL_DEVICE": opencl.name, "VOXMILL_OPENCL_DISABLE": "large_arrays"}
+    assert output_of(code, **limited) == "17.0"
 
 
 def test_images_from_files_are_cut_with_the_input(tmp_path):
@@ -258,10 +258,10 @@ def test_nuclei_are_the_same_in_tiles(device, steps):
 
 
 def test_real_nuclei_are_the_same_in_tiles(shared_data):
+    first, second, third, *_ = sorted(shared_data.glob("nuclei/images/*.png"))
     with vm.use("cpu"):
-        for file in sorted(shared_data.glob("nuclei/**/*.tif"))[:3]:
-            image = vm.io.read(file).data
-            check("segment_nuclei", image, tile=150, overlap=200)
+        for file in (first, second, third):
+            check("segment_nuclei", vm.io.read(file).data, tile=100, overlap=200)
 
 
 def test_clumps_beyond_the_overlap_give_a_warning():

@@ -60,10 +60,12 @@ impl Capabilities {
         let has = |extension| extensions.split_whitespace().any(|name| name == extension);
         let size = |property| number(device, property) as usize;
         let is_pocl = text(device, CL_DEVICE_VERSION).to_lowercase().contains("pocl");
-        let group_limit = if allowed("large_groups") { usize::MAX } else { 64 };
+        let limit = |feature, without: u64| if allowed(feature) { u64::MAX } else { without };
+        let group_limit = limit("large_groups", 64) as usize;
         Self {
             memory: number(device, CL_DEVICE_GLOBAL_MEM_SIZE),
-            max_allocation: number(device, CL_DEVICE_MAX_MEM_ALLOC_SIZE),
+            max_allocation: number(device, CL_DEVICE_MAX_MEM_ALLOC_SIZE)
+                .min(limit("large_arrays", 128 << 20)),
             shares_host_memory: size(CL_DEVICE_HOST_UNIFIED_MEMORY) != 0,
             is_cpu: number(device, CL_DEVICE_TYPE) & !CL_DEVICE_TYPE_DEFAULT == CL_DEVICE_TYPE_CPU,
             compute_units: size(CL_DEVICE_MAX_COMPUTE_UNITS).max(1),
@@ -72,7 +74,8 @@ impl Capabilities {
                 .ok()
                 .and_then(|sides| Vec::<usize>::from(sides).first_chunk().copied())
                 .unwrap_or([1; 3]),
-            local_memory: number(device, CL_DEVICE_LOCAL_MEM_SIZE),
+            local_memory: number(device, CL_DEVICE_LOCAL_MEM_SIZE)
+                .min(limit("large_local_memory", 32 << 10)),
             narrow_images: allowed("narrow_images"),
             thread_safe: !text(device, CL_DEVICE_NAME).contains("Oclgrind"),
             narrow_half_images: !is_pocl,
