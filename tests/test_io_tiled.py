@@ -1,6 +1,7 @@
 """Tiled runs from file to file, and resuming them."""
 
 import json
+import os
 import signal
 import subprocess
 import sys
@@ -122,3 +123,25 @@ def test_chunks_of_a_changed_input_are_not_kept(tmp_path, killed):
     vm.io.write(tmp_path / "in.tif", noise((160, 256, 256), "uint16", seed=1))
     succeed(*killed[0], "--tile", "16,256,256")
     assert_finished(tmp_path)
+
+
+def test_finished_time_points_are_not_read_again(tmp_path):
+    image, given, out = noise((4, 300, 300), "uint8"), tmp_path / "in.zarr", tmp_path / "out.zarr"
+    vm.io.write(given, image, axes="TYX")
+    steps, (second, last) = vm.Pipeline("invert"), (given / f"0/{it}/0/0" for it in (1, 3))
+
+    def overwrite(chunk, contents):
+        before = chunk.stat()
+        chunk.write_bytes(contents)
+        os.utime(chunk, ns=(before.st_atime_ns, before.st_mtime_ns))
+
+    # Damage that leaves sizes and times alone, so that the input counts as the same.
+    whole = last.read_bytes()
+    overwrite(last, bytes(len(whole)))
+    with pytest.raises(ValueError, match="damaged"):
+        steps(given, out=out, memory="2M", devices="cpu")
+    assert not out.exists()
+    overwrite(last, whole)
+    overwrite(second, bytes(second.stat().st_size))
+    steps(given, out=out, memory="2M", devices="cpu")
+    np.testing.assert_array_equal(vm.io.read(out).data, ~image)

@@ -47,6 +47,9 @@ impl Plan {
         let gatherer = |index| Gatherer::new(frames, varies(index), target(index));
         let mut gatherers: Vec<_> = (0..self.outputs.len()).map(gatherer).collect();
         for time in frames.times() {
+            if gatherers.iter().all(|gatherer| gatherer.has(time)) {
+                continue;
+            }
             let results = self.steps.iter().map(|_| None).collect();
             let mut execution = Execution { plan: self, frames, device: frames.device(), results };
             let channels = frames.channels().filter(|_| !varying.is_empty());

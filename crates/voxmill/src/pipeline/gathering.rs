@@ -38,6 +38,13 @@ impl<'a> Gatherer<'a> {
         Self { frames, is_per_channel, target, grid: None, image: None, tables: Vec::new() }
     }
 
+    /// Whether an earlier run has written all of a time point.
+    pub fn has(&self, time: usize) -> bool {
+        let Some((Filling::File(canvas, _), header, _)) = &self.image else { return false };
+        let range = |(axis, length)| if axis == 'T' { time..time + 1 } else { 0..length };
+        canvas.has(&Vec::from_iter(header.lengths().map(range)))
+    }
+
     pub fn add(
         &mut self,
         time: usize,

@@ -138,7 +138,8 @@ impl Resources {
                     Err(error)
                 }
                 // Any other failure may be due to the stand-ins. If it is not, it will come again.
-                _ => Ok(runner.whole_bytes()),
+                Err(_) => Ok(runner.whole_bytes().max(pixels.saturating_mul(WORTH_TRYING[0]))),
+                Ok(_) => Ok(runner.whole_bytes()),
             }
         };
         let attempt = |manner| {

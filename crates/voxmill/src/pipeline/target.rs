@@ -55,7 +55,8 @@ pub fn pour(
     put: impl Fn(&Region, &Array) -> Result<()> + Sync,
 ) -> Result<()> {
     if !part.is_deferred() {
-        return put(&moved(&whole(part.shape()), origin), part);
+        let region = moved(&whole(part.shape()), origin);
+        return if has(&region) { Ok(()) } else { put(&region, part) };
     }
     Pass::new("output", &[part]).aligned_to(grain).for_each(|tile| {
         let region = moved(&tile.region, origin);
