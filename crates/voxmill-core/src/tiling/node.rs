@@ -44,9 +44,14 @@ pub struct Margins {
 }
 
 impl Margins {
+    /// For a step that takes an image of any size.
+    pub fn new(pixels: Vec<usize>, temporaries: usize) -> Self {
+        Self { pixels, temporaries, least_side: 0 }
+    }
+
     /// For a step that looks at each pixel alone.
     pub fn none(ndim: usize) -> Self {
-        Self { pixels: vec![0; ndim], ..Self::default() }
+        Self::new(vec![0; ndim], 0)
     }
 
     /// The box of an array of some shape that a box of the result needs, as NumPy broadcasts them.
@@ -82,7 +87,7 @@ impl Node {
         margins: Margins,
         compute: Box<Compute>,
     ) -> Result<Array> {
-        let runner = Runner::of(&inputs)?;
+        let runner = Runner::among(&inputs)?;
         for input in inputs.iter().filter(|input| input.is_deferred()) {
             input.sight()?;
         }
@@ -111,7 +116,7 @@ pub(crate) fn stored(
     let read = move |region: &Region, device: &Device| {
         Array::filled_by(device, &shape_of(region), dtype, |bytes| fill(&blocks, region, bytes))
     };
-    let runner = Runner::of(std::slice::from_ref(like))?;
+    let runner = Runner::of(like)?;
     Node::into_array(like.shape(), dtype, &runner, Recipe::Read(Arc::new(read), Some(store)))
 }
 
@@ -154,7 +159,7 @@ pub fn locally(
 /// The overlap that the user chose, for a step whose reach has no bound. Pass its result through
 /// [`kept`], so that all later passes see the same pixels.
 pub fn margin_for_unbounded(image: &Array, temporaries: usize) -> Result<Margins> {
-    let runner = Runner::of(std::slice::from_ref(image))?;
+    let runner = Runner::of(image)?;
     let Some(overlap) = runner.overlap_for(image.ndim())? else {
         bail!(
             Tiling,
@@ -162,7 +167,7 @@ pub fn margin_for_unbounded(image: &Array, temporaries: usize) -> Result<Margins
              within which it is to look"
         );
     };
-    Ok(Margins { pixels: overlap, temporaries, least_side: 0 })
+    Ok(Margins::new(overlap, temporaries))
 }
 
 /// The same pixels. Deferred ones are computed once and stored, so that later steps neither repeat

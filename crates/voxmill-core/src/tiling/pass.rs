@@ -137,7 +137,7 @@ impl Pass {
                 Ok(cast_slice(&merged).into())
             },
         };
-        let (merged, store) = Runner::of(&self.inputs)?.run(&work)?;
+        let (merged, store) = Runner::among(&self.inputs)?.run(&work)?;
         Ok((merged.map(|bytes| pod_collect_to_vec(&bytes)), store))
     }
 
@@ -162,7 +162,7 @@ impl Pass {
 
     /// The tiles that it would visit.
     pub fn grid(&self) -> Result<Grid> {
-        Runner::of(&self.inputs)?.cut(self).map(|cut| cut.grid)
+        Runner::among(&self.inputs)?.cut(self).map(|cut| cut.grid)
     }
 }
 

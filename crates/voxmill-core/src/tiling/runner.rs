@@ -90,10 +90,14 @@ impl Runner {
         )
     }
 
-    /// That of the first deferred array.
-    pub fn of(arrays: &[Array]) -> Result<Arc<Self>> {
+    /// That of a deferred array.
+    pub fn of(array: &Array) -> Result<Arc<Self>> {
+        Ok(array.sight()?.node.runner.clone())
+    }
+
+    pub(super) fn among(arrays: &[Array]) -> Result<Arc<Self>> {
         match arrays.iter().find(|array| array.is_deferred()) {
-            Some(array) => Ok(array.sight()?.node.runner.clone()),
+            Some(array) => Self::of(array),
             None => bail!(Device, "expected a deferred array"),
         }
     }

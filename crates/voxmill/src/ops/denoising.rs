@@ -56,7 +56,7 @@ pub fn denoise_bilateral(
             .win_size(2 * radius.min(MAX_WINDOW) + 1)
             .sigma_spatial(sigma_spatial);
         return match finite_deviation(image)? {
-            0.0 => image.astype(image.dtype().float_result()).eval(),
+            0.0 => unchanged(image),
             deviation => call.sigma_color(deviation).bins(bins).mode(mode).cval(cval).run(),
         };
     }

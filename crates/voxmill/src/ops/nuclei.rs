@@ -71,10 +71,7 @@ pub fn segment_nuclei(
     if image.size() <= 1 {
         return no_objects(image);
     }
-    if diameter.is_none()
-        && image.is_deferred()
-        && Runner::of(std::slice::from_ref(image))?.is_planned_ahead()
-    {
+    if diameter.is_none() && image.is_deferred() && Runner::of(image)?.is_planned_ahead() {
         bail!(Tiling, "needs a diameter here, since the chunks' overlaps must be known beforehand");
     }
     let finest = spacing.iter().copied().fold(f64::INFINITY, f64::min);
@@ -150,7 +147,7 @@ impl Scale {
         // Half a pixel of smoothing keeps the outline's steps from making centres.
         let height = &self.picture.smooth(&depth, 0.5)? + body / nearby * DARKNESS;
         let height = kept(Expr::from(mask).select(height, -1).eval()?)?;
-        let margins = Margins { pixels: overlap, temporaries: 10, least_side: 0 };
+        let margins = Margins::new(overlap, 10);
         let summits = locally(&[&height], margins.clone(), |height| {
             local_maxima(&reconstruction(&(&height[0] - NECK).eval()?, &height[0]).run()?).run()
         })?;

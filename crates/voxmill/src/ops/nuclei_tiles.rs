@@ -33,7 +33,7 @@ impl Picture {
     /// stays finite where there is none.
     pub fn depth(&self, mask: &Array, unit: f64, overlap: &[usize]) -> Result<Array> {
         let (spacing, most) = (self.spacing.clone(), self.diagonal());
-        let margins = Margins { pixels: overlap.to_vec(), temporaries: 5, least_side: 0 };
+        let margins = Margins::new(overlap.to_vec(), 5);
         kept(locally(&[mask], margins, move |mask| {
             (distance_transform_edt(&mask[0]).spacing(&spacing[..]).run()?.minimum(most) / unit)
                 .eval()
@@ -45,8 +45,7 @@ impl Picture {
         let mut reach = FIRST_DEPTH;
         loop {
             let depth = self.depth(mask, 1.0, &self.pixels_along_axes(reach))?;
-            let is_settled =
-                !mask.is_deferred() || Runner::of(std::slice::from_ref(mask))?.is_rehearsal();
+            let is_settled = !mask.is_deferred() || Runner::of(mask)?.is_rehearsal();
             if is_settled || reach >= self.diagonal() || min_max(&depth)?.1.to_f64() < reach {
                 return Ok(depth);
             }
@@ -59,7 +58,7 @@ impl Picture {
         if !mask.is_deferred() {
             return Ok(Vec::new());
         }
-        let (runner, ndim) = (Runner::of(std::slice::from_ref(mask))?, mask.ndim());
+        let (runner, ndim) = (Runner::of(mask)?, mask.ndim());
         let boxes = regionprops_table(&label(mask).run()?).properties([Property::Bbox]).run()?;
         let longest = |axis: usize| {
             let [starts, ends] = [axis, ndim + axis].map(|it| boxes.reals(&format!("bbox-{it}")));

@@ -62,13 +62,7 @@ pub fn frangi(
     if image.is_deferred() {
         let (first, dtype) =
             (PerAxis::from(sigmas.listed().first().copied().unwrap_or(1.0)), scales.1);
-        let margins = |sigmas| {
-            Result::Ok(Margins {
-                pixels: widest_reach(image, sigmas, dtype)?,
-                temporaries: 16,
-                least_side: 0,
-            })
-        };
+        let margins = |sigmas| Result::Ok(Margins::new(widest_reach(image, sigmas, dtype)?, 16));
         let on_tiles = |sigmas: PerAxis<f64>, measure| {
             move |it: &[Array]| {
                 greatest_over_scales(&it[0], (&sigmas, dtype), black_ridges, mode, cval, |_, _| {

@@ -72,12 +72,7 @@ pub(super) fn no_objects(image: &Array) -> Result<Array> {
     if image.is_deferred() {
         let zeros =
             |region: &Region, device: &Device| Array::zeros(device, &shape_of(region), DType::U32);
-        return deferred(
-            image.shape(),
-            DType::U32,
-            &Runner::of(std::slice::from_ref(image))?,
-            Arc::new(zeros),
-        );
+        return deferred(image.shape(), DType::U32, &Runner::of(image)?, Arc::new(zeros));
     }
     Array::zeros(image.device(), image.shape(), DType::U32)
 }

@@ -55,8 +55,7 @@ impl Deferred<'_> {
         if pixels.iter().zip(shape).all(|(&reach, &length)| reach >= ENDLESS || length == 1) {
             return self.by_overlap();
         }
-        self.on_tiles(Margins { pixels, temporaries: self.temporaries(), least_side: 0 })
-            .map(Value::Array)
+        self.on_tiles(Margins::new(pixels, self.temporaries())).map(Value::Array)
     }
 
     /// Tiles hold whole lines, so nothing is merged. A projection is stored, since it is small.
@@ -66,8 +65,7 @@ impl Deferred<'_> {
         let axes = crate::ops::axes_among(self.image.ndim(), &axes, "axis")?;
         let pixels =
             (0..self.image.ndim()).map(|axis| if axes.contains(&axis) { ENDLESS } else { 0 });
-        let margins =
-            Margins { pixels: pixels.collect(), temporaries: self.temporaries(), least_side: 0 };
+        let margins = Margins::new(pixels.collect(), self.temporaries());
         let Some(place) = self.place_of("keepdims") else {
             return self.on_tiles(margins).map(Value::Array);
         };
