@@ -10,6 +10,10 @@ use std::path::Path;
 
 const BOXES: [[usize; 3]; 4] = [[1, 3, 3], [1, 5, 5], [1, 7, 7], [3, 3, 3]];
 const ROWS: usize = 4;
+/// The inner loop's fixed length makes it whole vectors. A row's end skips the quarters beyond it.
+const LANES: &str = "for quarter in 0..width.min(BLOCK).div_ceil(BLOCK / 4).min(4) {
+    for lane in 0..BLOCK / 4 {
+    let lane = quarter * (BLOCK / 4) + lane;";
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     let mut arms = String::new();
@@ -24,17 +28,17 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         for (z, y) in (0..depth).flat_map(|z| (0..height + ROWS - 1).map(move |y| (z, y))) {
             writeln!(arms, "let row_{z}_{y} = &row({z}, {y})[..BLOCK + {width} - 1];")?;
         }
-        writeln!(arms, "for lane in 0..BLOCK {{\n{}", statements.join("\n"))?;
+        writeln!(arms, "{LANES}\n{}", statements.join("\n"))?;
         for (row, result) in results.iter().enumerate() {
             writeln!(arms, "results[{row}][lane] = {result};")?;
         }
-        writeln!(arms, "}}\n}}")?;
+        writeln!(arms, "}}\n}}\n}}")?;
     }
     let text = format!(
         "const BOXES: &[[usize; 3]] = &{BOXES:?};\nconst ROWS: usize = {ROWS};\n\
          #[allow(clippy::identity_op, clippy::needless_range_loop)]\n#[inline(always)]\n\
          fn medians<'a, T: Lane, const BLOCK: usize>(\
-         extent: [usize; 3], row: impl Fn(usize, usize) -> &'a [T]) -> [[T; BLOCK]; ROWS] {{\n\
+         extent: [usize; 3], width: usize, row: impl Fn(usize, usize) -> &'a [T]) -> [[T; BLOCK]; ROWS] {{\n\
          let mut results = [[T::default(); BLOCK]; ROWS];\nmatch extent {{\n{arms}_ => {{}}\n}}\nresults\n}}\n"
     );
     println!("cargo::rerun-if-changed=src/primitives/rank/network.rs");

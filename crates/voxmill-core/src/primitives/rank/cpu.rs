@@ -158,7 +158,12 @@ pub(super) fn run<T: Lane + Key>(
                 let corner = corner + x;
                 vectorised(
                     #[inline(always)]
-                    || with_vector!(T, LANES => run_steps::<T, { 4 * LANES }>(&steps, scratch, corner)),
+                    || {
+                        with_vector!(T, LANES => match width - x > block / 2 {
+                            true => run_steps::<T, { 4 * LANES }>(&steps, scratch, corner),
+                            false => run_steps::<T, { 2 * LANES }>(&steps, scratch, corner),
+                        })
+                    },
                 );
                 for (to, result) in targets.iter_mut().zip(&results) {
                     reader.write(
@@ -194,7 +199,7 @@ fn run_compiled<T: Lane + Key, const BLOCK: usize>(
                     ahead.and_then(<[T]>::first_chunk::<BLOCK>).into_iter().for_each(prefetch);
                 }
                 let row = |z, y| &pixels[padded.offset([z, y, x])..];
-                let mut found = medians::<T, BLOCK>(padded.sweep.extent, row);
+                let mut found = medians::<T, BLOCK>(padded.sweep.extent, targets[0].len() - x, row);
                 for (target, found) in targets.iter_mut().zip(&mut found) {
                     match coding {
                         Some(coding) => found.iter_mut().for_each(|it| *it = it.decoded(coding)),
