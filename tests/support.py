@@ -12,6 +12,9 @@ import voxmill as vm
 
 ROOT = Path(__file__).parent.parent
 EXAMPLE = ROOT / "examples" / "nuclei.tif"
+# Otherwise root would write where nobody may.
+IS_ROOT = sys.platform == "linux" and os.geteuid() == 0
+AS_A_USER = ["setpriv", "--bounding-set=-dac_override", "--inh-caps=-dac_override"] * IS_ROOT
 
 INTEGERS = ["uint8", "int8", "uint16", "int16", "uint32", "int32", "uint64", "int64"]
 DTYPES = ["bool", *INTEGERS, "float32", "float64"]
@@ -82,10 +85,12 @@ def assert_close(actual, expected, source=0):
     np.testing.assert_allclose(np.asarray(actual), expected, rtol=0, atol=tolerance)
 
 
-def run_python(*arguments, cwd=ROOT, **environment):
+def run_python(*arguments, cwd=ROOT, obeys_modes=False, **environment):
     """Runs a fresh interpreter, with some environment variables changed."""
+    paths = filter(None, [os.environ.get("PYTHONPATH"), str(ROOT / "tests")])
+    environment["PYTHONPATH"] = os.pathsep.join(paths)
     return subprocess.run(
-        [sys.executable, *map(str, arguments)],
+        [*AS_A_USER * obeys_modes, sys.executable, *map(str, arguments)],
         env=os.environ | {name: str(value) for name, value in environment.items()},
         capture_output=True,
         text=True,

@@ -1,16 +1,13 @@
-"""Choosing devices, their memory, their program caches, threads and forks."""
+"""Choosing devices, and working on those that lack features."""
 
-import json
 import os
-import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
-from scipy import ndimage
 
 import voxmill as vm
-from support import assert_close, assert_same, blobs, noise, output_of, run_python
+from support import assert_close, blobs, output_of, run_python
 
 
 def test_the_default_is_the_best_gpu_or_else_the_native_cpu():
@@ -56,119 +53,12 @@ def test_importing_and_native_work_load_no_opencl():
     assert output_of(f"{code} vm.devices(); {loaded}").split() == ["False", "False", "True"]
 
 
-def test_a_new_size_and_a_new_process_compile_nothing(opencl, tmp_path):
-    code = """
-import json, sys
-sys.path.insert(0, "tests")
-import voxmill as vm
-from support import blobs
-compiled = []
-for shape, sigma in [((12, 40, 50), 2), ((33, 301, 97), 5)]:
-    image = blobs(shape, sigma)
-    labels = vm.segment_nuclei(image)
-    assert vm.regionprops_table(labels, image, ["intensity_std"])["intensity_std"].size
-    compiled.append(vm.current_device().stats()["programs_compiled"])
-print(json.dumps([*compiled, vm.current_device().stats()["programs_loaded"]]))
-"""
-
-    def counts():
-        return json.loads(output_of(code, VOXMILL_DEVICE=opencl.name, VOXMILL_CACHE_DIR=tmp_path))
-
-    first_image, both_images, loaded = counts()
-    assert (first_image > 0, both_images, loaded) == (True, first_image, 0)
-    assert counts() == [0, 0, first_image]
-    damaged = next(tmp_path.iterdir())
-    damaged.write_bytes(damaged.read_bytes()[:-9])
-    assert counts() == [1, 1, first_image - 1]
-
-
-def test_an_unusable_cache_folder_only_costs_time(opencl, tmp_path):
-    (tmp_path / "file").touch()
-    code = "import voxmill as vm; print(vm.sum([1, 2]))"
-    cache = tmp_path / "file" / "cache"
-    assert output_of(code, VOXMILL_DEVICE=opencl.name, VOXMILL_CACHE_DIR=cache) == "3"
-
-
-def test_memory_is_reused_and_can_be_given_back(device):
-    image = vm.asarray(noise((300, 400)))
-    device.release_memory()
-    start = device.stats()
-    for _ in range(10):
-        image + 1
-    assert image.size * 4 <= device.stats()["bytes_cached"] < image.size * 8
-    assert device.stats()["bytes_in_use"] == start["bytes_in_use"]
-    device.release_memory()
-    assert device.stats()["bytes_cached"] == 0
-
-
-def test_running_out_of_memory_names_the_size_and_the_next_call_works(device):
-    with pytest.raises(MemoryError, match="1 PiB"):
-        vm.empty((2**25, 2**25), "uint8")
-    assert vm.sum([1, 2]) == 3
-
-
 def test_pixels_stay_on_the_device(opencl):
     image = vm.asarray(blobs((64, 200, 200), 6), storage="image")
     before = opencl.stats()
     vm.regionprops_table(vm.segment_nuclei(image), image, ["intensity_mean"])
     for moved in ("bytes_uploaded", "bytes_downloaded"):
         assert 0 < opencl.stats()[moved] - before[moved] < image.size / 10
-
-
-def test_threads_share_a_device_and_an_array(put):
-    image = noise((8, 90, 110))
-    source, target = put(image), put(np.zeros_like(image))
-
-    def work(z):
-        for _ in range(5):
-            vm.maximum_filter(source[z], 3, out=target[z])
-            assert_same(target[z], ndimage.maximum_filter(image[z], 3))
-
-    with ThreadPoolExecutor(8) as pool:
-        list(pool.map(work, range(8)))
-    assert_same(target, ndimage.maximum_filter(image, (1, 3, 3)))
-
-
-def test_threads_allocate_while_others_have_work_queued(device):
-    image = vm.asarray(noise((600, 700)))
-
-    def work(thread):
-        sizes = range(thread + 1, 600, 8)
-        return [vm.maximum_filter(image[:rows], 1).max() for rows in sizes], sizes
-
-    device.release_memory()
-    with ThreadPoolExecutor(8) as pool:
-        for maxima, sizes in pool.map(work, range(8)):
-            assert maxima == [image.numpy()[:rows].max() for rows in sizes]
-
-
-def test_other_threads_run_during_a_call():
-    # A thread can only see the call's temporary memory if the call has let go of the GIL.
-    image = vm.asarray(noise((64, 256, 256)), device="cpu")
-    idle, busiest = image.device.stats()["bytes_in_use"], 0
-    worker = threading.Thread(target=vm.gaussian_filter, args=(image, 20))
-    worker.start()
-    while worker.is_alive():
-        busiest = max(busiest, image.device.stats()["bytes_in_use"])
-    assert busiest >= idle + 2 * image.size * 4
-
-
-@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
-def test_a_forked_child_works_or_is_told_to_spawn(device):
-    code = """
-import os, numpy as np, voxmill as vm
-ones = np.ones(1 << 20, np.uint8)
-vm.sum(ones)
-if os.fork() == 0:
-    try:
-        print(vm.sum(ones), flush=True)
-    except vm.Error as error:
-        print(error, flush=True)
-    os._exit(0)
-os.wait()
-"""
-    expected = '"spawn"' if device.is_opencl else str(1 << 20)
-    assert expected in output_of(code, VOXMILL_DEVICE=device.name)
 
 
 def test_the_portable_paths_give_the_same_results(opencl):
@@ -198,8 +88,7 @@ def test_vendor_helpers_agree_with_their_portable_twins(opencl, tmp_path):
     if "NVIDIA" not in opencl.name:
         pytest.skip("only NVIDIA's GPUs have helpers of their own")
     code = """
-import os, sys
-sys.path.insert(0, "tests")
+import os
 import numpy as np, voxmill as vm
 from support import blobs
 image = vm.asarray(blobs((20, 90, 130)))

@@ -7,15 +7,19 @@ from ._errors import BadTypeError
 from ._native import Operation, operations
 
 
-def _either(name: str, value: Any, alias: Any) -> Any:
+def _either(operation: str, name: str, value: Any, alias: Any) -> Any:
     if value is not None and alias is not None:
-        raise BadTypeError(f"give either {name} or {ALIASES[name]}, which mean the same")
+        raise BadTypeError(
+            f"{operation}: give either {name} or {ALIASES[name]}, which mean the same"
+        )
     return alias if value is None else value
 
 
 def _source(operation: Operation) -> str:
     arguments = [
-        f"_either({name!r}, {name}, {ALIASES[name]})" if name in ALIASES else name
+        f"_either({operation.name!r}, {name!r}, {name}, {ALIASES[name]})"
+        if name in ALIASES
+        else name
         for name, *_ in parameters(operation)
     ]
     return f"{header(operation)}    return _ALL[{operation.name!r}]({', '.join(arguments)})\n"

@@ -944,7 +944,7 @@ def blob_log(
         The least sigma, in pixels.
     max_sigma : a number above 0, or a list of them
         The greatest sigma.
-    num_sigma : a whole number above 0
+    num_sigma : a whole number from 1 to 65536
         How many sigmas are tried.
     threshold : a finite number
         The response that a blob must exceed, in the image's units. By default it is 0.2 of the
@@ -1181,7 +1181,7 @@ def richardson_lucy(
         The image of a point, with as many axes and of any size. Its sum does not matter. Prefer
         odd lengths: along an even one the two blurs of a round are a pixel apart, as in scikit-
         image.
-    num_iter : a whole number of at least 0
+    num_iter : a whole number from 0 to 100000
         The number of rounds. More give a sharper and noisier result.
     clip : true or false
         Whether to limit the result to the range from -1 to 1.
@@ -1300,7 +1300,7 @@ def denoise_tv_chambolle(
         How strongly to denoise, in the data's units. By default a tenth of the data's range.
     eps : a number of at least 0
         It stops when a round changes the cost by less than this share of the first cost.
-    max_num_iter : a whole number above 0
+    max_num_iter : a whole number from 1 to 100000
         The most rounds. The first only measures the image.
     channel_axis : a whole number
         The axis of the channels, which are denoised apart.
@@ -1571,8 +1571,8 @@ def equalize_adapthist(
     clip_limit : a number of at least 0
         The share of a tile that one bin may hold. More gives more contrast, and 0 sets no
         limit.
-    nbins : a whole number above 0
-        The number of bins, up to 65536.
+    nbins : a whole number from 1 to 65536
+        The number of bins.
     out : an array
         An array of the result's shape to write into. It may be an input. Also `output`.
     """
@@ -2539,7 +2539,7 @@ def kuwahara_filter(
     ----------
     image : an array
         The image, of 1 to 3 axes.
-    radius : a whole number of at least 0
+    radius : a whole number from 0 to 4096
         How many pixels a quadrant reaches beyond the centre, which belongs to them all.
     sigma : a number above 0
         The standard deviation of the weights by distance, in pixels. By default all count
@@ -4895,7 +4895,7 @@ def phase_cross_correlation(
         An image of 1 to 3 axes.
     moving_image : an array, real or complex
         Another of its shape.
-    upsample_factor : a whole number above 0
+    upsample_factor : a whole number from 1 to 100000
         The shift is found in steps of one over this.
     space : one of real, fourier
         Whether the arrays are images, or their `fftn`.

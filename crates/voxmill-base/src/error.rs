@@ -63,6 +63,12 @@ impl Error {
         Self { kind, operation: None, message: message.into(), log: None }
     }
 
+    /// Memory has run out for something that grows with the image.
+    #[doc(hidden)]
+    pub fn shortage(what: impl fmt::Display) -> Self {
+        Self::new(ErrorKind::OutOfMemory, format!("{what} (a pipeline can work in tiles)"))
+    }
+
     /// Names the operation. The outermost one wins, since that is the one the user called.
     #[doc(hidden)]
     pub fn in_operation(self, operation: &'static str) -> Self {

@@ -6,8 +6,12 @@
 pub mod boxes;
 mod dtype;
 mod error;
+pub mod fork;
 mod host_bytes;
 mod host_memory;
+pub mod interrupt;
+mod locks;
+pub mod room;
 mod scalar;
 mod shared_bytes;
 pub mod threads;
@@ -16,15 +20,9 @@ pub use dtype::{DType, Element};
 pub use error::{Error, ErrorKind, Result};
 pub use host_bytes::HostBytes;
 pub use host_memory::host_memory;
+pub use locks::{Guard, lock};
 pub use scalar::Scalar;
 pub use shared_bytes::SharedBytes;
-
-use std::sync::{Mutex, MutexGuard, PoisonError};
-
-/// Locks a mutex whose contents stay valid even if a holder panicked.
-pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
 
 /// A byte count as people read it, such as `256 MiB`.
 pub fn readable_size(bytes: u64) -> String {

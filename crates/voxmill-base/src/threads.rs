@@ -1,8 +1,9 @@
 //! The process's worker threads.
 
-use crate::{Result, error, lock};
+use crate::{Error, Result, error, interrupt, lock};
 use rayon::{ThreadPool, ThreadPoolBuilder};
-use std::sync::Mutex;
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+use std::sync::{Mutex, mpsc};
 
 /// Runs `work` with rayon's parallel iterators bound to voxmill's own threads.
 ///
@@ -10,7 +11,32 @@ use std::sync::Mutex;
 /// Never hold a lock across this call: a caller that is itself a rayon worker runs its other jobs
 /// while it waits, and one of them may want that lock.
 pub fn parallel<R: Send>(work: impl FnOnce() -> R + Send) -> Result<R> {
-    Ok(pool()?.install(work))
+    let (mut work, mut result) = (Some(work), None);
+    run(&mut || result = work.take().map(|work| work()))?;
+    result.ok_or_else(interrupt::stopped)
+}
+
+/// Apart from [`parallel`], so that it is compiled once.
+fn run(work: &mut (dyn FnMut() + Send)) -> Result<()> {
+    interrupt::check()?;
+    let pool = pool()?;
+    let outcome = catch_unwind(AssertUnwindSafe(|| match interrupt::is_watched() {
+        true => pool.in_place_scope(|scope| {
+            let (sender, ended) = mpsc::sync_channel::<()>(0);
+            scope.spawn(move |_| {
+                work();
+                drop(sender);
+            });
+            interrupt::receive(&ended);
+        }),
+        false => pool.install(work),
+    }));
+    outcome.map_err(|cause| *cause.downcast().unwrap_or_else(|panic| resume_unwind(panic)))
+}
+
+/// Leaves the enclosing [`parallel`], which returns `error`. This is no panic, and prints nothing.
+pub(crate) fn abandon(error: Error) -> ! {
+    resume_unwind(Box::new(error))
 }
 
 /// How many threads [`parallel`] uses: every core, or `RAYON_NUM_THREADS`.
@@ -18,19 +44,22 @@ pub fn count() -> Result<usize> {
     Ok(pool()?.current_num_threads())
 }
 
+/// Calls that can be interrupted have a pool of their own, whose jobs all stop together.
 fn pool() -> Result<&'static ThreadPool> {
-    static POOL: Mutex<Option<(u32, &'static ThreadPool)>> = Mutex::new(None);
-    let process = std::process::id();
-    let mut current = lock(&POOL);
+    static POOLS: Mutex<[Option<(u32, &'static ThreadPool)>; 2]> = Mutex::new([None; 2]);
+    let can_stop = interrupt::is_possible() || interrupt::is_worker();
+    let (process, current) = (std::process::id(), &mut lock(&POOLS)[usize::from(can_stop)]);
     if let Some((owner, pool)) = *current
         && owner == process
     {
         return Ok(pool);
     }
-    let pool = ThreadPoolBuilder::new()
-        .thread_name(|index| format!("voxmill-{index}"))
-        .build()
-        .map_err(|cause| error!(Device, "cannot start worker threads: {cause}"))?;
+    let mut builder = ThreadPoolBuilder::new().thread_name(|index| format!("voxmill-{index}"));
+    if can_stop {
+        builder = builder.start_handler(|_| interrupt::become_worker());
+    }
+    let pool =
+        builder.build().map_err(|cause| error!(Device, "cannot start worker threads: {cause}"))?;
     let pool = Box::leak(Box::new(pool));
     *current = Some((process, pool));
     Ok(pool)

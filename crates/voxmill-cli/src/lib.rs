@@ -6,6 +6,7 @@ mod files;
 mod ops;
 mod reading;
 mod segment;
+mod signals;
 mod steps;
 
 use clap::{CommandFactory, Parser, Subcommand};
@@ -77,6 +78,7 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
 }
 
 fn dispatch(arguments: Arguments) -> Result<u8> {
+    signals::watch()?;
     let devices = || match &arguments.device {
         Some(choice) => Device::select_several(choice),
         None => Ok(vec![Device::best()?]),

@@ -166,13 +166,10 @@ impl Device {
         })
     }
 
-    /// Gives back the memory that is kept for reuse, for instance before another library needs it.
+    /// Gives back the memory that it and the host keep for reuse, as before another library needs it.
     pub fn release_memory(&self) -> Result<()> {
-        match self.gpu()? {
-            Some(gpu) => gpu.release_memory()?,
-            None => native::pool().release(),
-        }
-        Ok(())
+        native::pool().release();
+        self.gpu()?.map_or(Ok(()), |gpu| gpu.release_memory())
     }
 
     /// Keeps memory for reuse only while the device, and the host, hold less than `bytes` more than now.

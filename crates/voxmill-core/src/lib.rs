@@ -11,6 +11,7 @@ pub mod primitives;
 pub mod tiling;
 
 pub use array::{Array, Index, Key, Shape, Storage, Texture};
+pub use backend::native::{HostBlock, allocate as host_block};
 pub use device::{Device, DeviceStats};
 pub use expr::{Expr, promote};
 pub use kernel::{Argument, Kernel, KernelCall, Profile};

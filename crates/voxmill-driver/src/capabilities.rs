@@ -1,7 +1,6 @@
 //! What a device can do, which is all that the layers above may adapt to.
 
-use crate::discovery::{number, text};
-use crate::handle::Raw;
+use crate::properties::Properties;
 use cl3::device::*;
 
 /// A device's features and limits.
@@ -53,43 +52,46 @@ pub struct Capabilities {
 }
 
 impl Capabilities {
-    pub(crate) fn query(device: Raw) -> Self {
+    pub(crate) fn query(device: &Properties) -> Self {
         let disabled = std::env::var("VOXMILL_OPENCL_DISABLE").unwrap_or_default();
         let allowed = |feature| !disabled.split(',').any(|name| name.trim() == feature);
-        let extensions = text(device, CL_DEVICE_EXTENSIONS);
+        let extensions = device.text(CL_DEVICE_EXTENSIONS);
         let has = |extension| extensions.split_whitespace().any(|name| name == extension);
-        let size = |property| number(device, property) as usize;
-        let is_pocl = text(device, CL_DEVICE_VERSION).to_lowercase().contains("pocl");
+        let size = |property| device.number(property) as usize;
+        let is_pocl = device.text(CL_DEVICE_VERSION).to_lowercase().contains("pocl");
         let limit = |feature, without: u64| if allowed(feature) { u64::MAX } else { without };
-        let group_limit = limit("large_groups", 64) as usize;
+        let group_limit = limit("large_groups", 64).min(limit("huge_groups", 256)) as usize;
         Self {
-            memory: number(device, CL_DEVICE_GLOBAL_MEM_SIZE),
-            max_allocation: number(device, CL_DEVICE_MAX_MEM_ALLOC_SIZE)
+            memory: device.number(CL_DEVICE_GLOBAL_MEM_SIZE),
+            max_allocation: device
+                .number(CL_DEVICE_MAX_MEM_ALLOC_SIZE)
                 .min(limit("large_arrays", 128 << 20)),
-            shares_host_memory: size(CL_DEVICE_HOST_UNIFIED_MEMORY) != 0,
-            is_cpu: number(device, CL_DEVICE_TYPE) & !CL_DEVICE_TYPE_DEFAULT == CL_DEVICE_TYPE_CPU,
+            shares_host_memory: device.has_old_flag(CL_DEVICE_HOST_UNIFIED_MEMORY),
+            is_cpu: device.number(CL_DEVICE_TYPE) & !CL_DEVICE_TYPE_DEFAULT == CL_DEVICE_TYPE_CPU,
             compute_units: size(CL_DEVICE_MAX_COMPUTE_UNITS).max(1),
             max_group: size(CL_DEVICE_MAX_WORK_GROUP_SIZE).clamp(1, group_limit),
-            max_group_sides: get_device_info(device, CL_DEVICE_MAX_WORK_ITEM_SIZES)
-                .ok()
-                .and_then(|sides| Vec::<usize>::from(sides).first_chunk().copied())
+            max_group_sides: device
+                .sizes(CL_DEVICE_MAX_WORK_ITEM_SIZES)
+                .first_chunk()
+                .copied()
                 .unwrap_or([1; 3]),
-            local_memory: number(device, CL_DEVICE_LOCAL_MEM_SIZE)
+            local_memory: device
+                .number(CL_DEVICE_LOCAL_MEM_SIZE)
                 .min(limit("large_local_memory", 32 << 10)),
             narrow_images: allowed("narrow_images"),
-            thread_safe: !text(device, CL_DEVICE_NAME).contains("Oclgrind"),
+            thread_safe: !device.text(CL_DEVICE_NAME).contains("Oclgrind"),
             narrow_half_images: !is_pocl,
             declares_images: !is_pocl,
             image_writes_3d: has("cl_khr_3d_image_writes") && allowed("3d_image_writes"),
             float64: has("cl_khr_fp64") && allowed("float64"),
             int64_atomics: has("cl_khr_int64_base_atomics") && allowed("int64_atomics"),
-            exact_division: number(device, CL_DEVICE_SINGLE_FP_CONFIG)
+            exact_division: device.number(CL_DEVICE_SINGLE_FP_CONFIG)
                 & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT
                 != 0,
             nvidia_generation: match has("cl_nv_device_attribute_query")
                 && allowed("vendor_helpers")
             {
-                true => number(device, CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV),
+                true => device.number(CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV),
                 false => 0,
             },
             images: size(CL_DEVICE_IMAGE_SUPPORT) != 0 && allowed("images"),

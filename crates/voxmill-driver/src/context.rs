@@ -1,5 +1,6 @@
 //! An open device: its queue and the state that lives as long as it does.
 
+use crate::backlog::Backlog;
 use crate::handle::{Handle, Raw, ensure_not_forked};
 use crate::image::SupportedFormats;
 use crate::memory::{Constants, Shape};
@@ -34,6 +35,7 @@ pub struct Context {
     pub(crate) adapter: &'static Adapter,
     pub(crate) context: Handle,
     queue: Handle,
+    pub(crate) backlog: Mutex<Backlog>,
     pub(crate) pool: Arc<Pool<Shape, Handle>>,
     pub(crate) constants: Mutex<Constants>,
     pub(crate) image_formats: SupportedFormats,
@@ -59,9 +61,10 @@ impl Context {
         let memory = adapter.capabilities.memory;
         Ok(Self {
             adapter,
-            image_formats: SupportedFormats::query(&context, &adapter.capabilities),
+            image_formats: SupportedFormats::query(&context, &adapter.capabilities)?,
             context,
             queue,
+            backlog: Mutex::default(),
             pool: Pool::new(memory, memory / 4),
             constants: Mutex::default(),
             idle_lanes: Mutex::default(),
@@ -81,11 +84,6 @@ impl Context {
     pub(crate) fn queue(&self) -> Result<Raw> {
         ensure_not_forked()?;
         Ok(self.queue.raw())
-    }
-
-    /// Waits for everything that is queued.
-    pub fn finish(&self) -> Result<()> {
-        cl3::command_queue::finish(self.queue()?).when("waiting for the device")
     }
 
     /// The pool's present state.

@@ -1,6 +1,7 @@
 //! Which OpenCL devices this machine has, and why it may have no GPU.
 
 use crate::handle::{Raw, ensure_not_forked};
+use crate::properties::Properties;
 use crate::{Capabilities, Context, nvidia};
 use cl3::device::*;
 use cl3::error_codes::{CL_PLATFORM_NOT_FOUND_KHR, DLOPEN_RUNTIME_LOAD_FAILED, error_text};
@@ -98,31 +99,38 @@ fn advice(platform_count: std::result::Result<usize, i32>, refused: &[String]) -
 impl Adapter {
     /// Describes a device, or says why voxmill cannot use it.
     fn describe(platform: Raw, id: Raw) -> std::result::Result<Self, String> {
-        let name = text(id, CL_DEVICE_NAME);
-        let version = text(id, CL_DEVICE_VERSION);
-        if version.starts_with("OpenCL 1.0") || version.starts_with("OpenCL 1.1") {
-            return Err(format!("{name} has {version}, and voxmill needs 1.2"));
-        }
-        if number(id, CL_DEVICE_AVAILABLE) == 0 || number(id, CL_DEVICE_COMPILER_AVAILABLE) == 0 {
-            return Err(format!("{name} is unavailable or has no compiler"));
-        }
-        if number(id, CL_DEVICE_ENDIAN_LITTLE) == 0 {
-            return Err(format!("{name} is big-endian"));
-        }
-        if number(id, CL_DEVICE_MAX_WORK_GROUP_SIZE) < 64 {
-            return Err(format!("{name} has no work-groups of 64 items"));
-        }
-        Ok(Self {
+        let device = Properties::of(id);
+        let (name, version) = (device.text(CL_DEVICE_NAME), device.text(CL_DEVICE_VERSION));
+        let lacks = |property| device.number(property) == 0;
+        let flaw = match () {
+            _ if version.starts_with("OpenCL 1.0") || version.starts_with("OpenCL 1.1") => {
+                return Err(format!("{name} has {version}, and voxmill needs 1.2"));
+            }
+            _ if lacks(CL_DEVICE_AVAILABLE) => Some("is unavailable"),
+            _ if lacks(CL_DEVICE_COMPILER_AVAILABLE) => Some("has no compiler"),
+            _ if lacks(CL_DEVICE_ENDIAN_LITTLE) => Some("is big-endian"),
+            _ if device.number(CL_DEVICE_MAX_WORK_GROUP_SIZE) < 64 => {
+                Some("has no work-groups of 64 items")
+            }
+            _ => None,
+        };
+        let adapter = Self {
             id: id as usize,
             context: Mutex::new(None),
             name,
-            platform: get_platform_info(platform, CL_PLATFORM_NAME)
-                .map(String::from)
-                .unwrap_or_default(),
-            driver: text(id, CL_DRIVER_VERSION),
-            is_gpu: number(id, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_GPU != 0,
-            capabilities: Capabilities::query(id),
-        })
+            platform: device
+                .answer(get_platform_info(platform, CL_PLATFORM_NAME).map(String::from)),
+            driver: device.text(CL_DRIVER_VERSION),
+            is_gpu: device.number(CL_DEVICE_TYPE) & CL_DEVICE_TYPE_GPU != 0,
+            capabilities: Capabilities::query(&device),
+        };
+        match (device.failure(), flaw) {
+            (Some(code), _) => {
+                Err(format!("a device does not describe itself ({})", error_text(code)))
+            }
+            (None, Some(flaw)) => Err(format!("{} {flaw}", adapter.name)),
+            (None, None) => Ok(adapter),
+        }
     }
 
     pub(crate) fn id(&self) -> Raw {
@@ -137,21 +145,5 @@ impl Adapter {
             Some(context) => context,
             None => slot.insert(Box::leak(Box::new(Context::new(self)?))),
         })
-    }
-}
-
-/// A device's text property; empty if the driver does not answer.
-pub(crate) fn text(device: Raw, property: u32) -> String {
-    get_device_info(device, property).map(String::from).unwrap_or_default().trim().to_owned()
-}
-
-/// A device's numeric property; 0 if the driver does not answer.
-pub(crate) fn number(device: Raw, property: u32) -> u64 {
-    use cl3::info_type::InfoType;
-    match get_device_info(device, property) {
-        Ok(InfoType::Uint(value)) => value.into(),
-        Ok(InfoType::Ulong(value)) => value,
-        Ok(InfoType::Size(value)) => value as u64,
-        _ => 0,
     }
 }

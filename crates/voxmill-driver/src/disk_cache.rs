@@ -1,7 +1,7 @@
 //! Compiled programs on disk.
 //!
-//! A file is named by the hash of everything that decides its contents, and holds a checksum and
-//! the binary. The cache is only ever an aid: any fault in it means compiling again.
+//! A file is named by the hash of everything that decides its contents, and holds a checksum of its
+//! name and binary, and the binary. The cache is only ever an aid: any fault in it means compiling again.
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -26,24 +26,22 @@ impl DiskCache {
     }
 
     fn path(&self, key: &[&str]) -> PathBuf {
-        let mut hasher = blake3::Hasher::new();
-        for part in key {
-            hasher.update(&(part.len() as u64).to_le_bytes()).update(part.as_bytes());
-        }
-        self.folder.join(&hasher.finalize().to_hex()[..32]).with_extension(EXTENSION)
+        self.folder.join(&digest(key, &[]).to_hex()[..32]).with_extension(EXTENSION)
     }
 
     pub fn load(&self, key: &[&str]) -> Option<Vec<u8>> {
         let contents = fs::read(self.path(key)).ok()?;
-        // Drivers crash on a damaged binary instead of refusing it.
+        // Drivers crash on a damaged or foreign binary instead of refusing it.
         let (checksum, binary) = contents.split_at_checked(blake3::OUT_LEN)?;
-        (blake3::hash(binary) == *checksum).then(|| binary.to_vec())
+        (digest(key, binary) == *checksum).then(|| binary.to_vec())
     }
 
     pub fn store(&self, key: &[&str], binary: &[u8]) -> std::io::Result<()> {
         fs::create_dir_all(&self.folder)?;
-        let mut file = tempfile::NamedTempFile::new_in(&self.folder)?;
-        file.write_all(blake3::hash(binary).as_bytes())?;
+        // With the extension, what a killed process leaves is pruned in its turn.
+        let mut file =
+            tempfile::NamedTempFile::with_suffix_in(format!(".{EXTENSION}"), &self.folder)?;
+        file.write_all(digest(key, binary).as_bytes())?;
         file.write_all(binary)?;
         file.persist(self.path(key))?;
         self.prune()
@@ -64,11 +62,20 @@ impl DiskCache {
         for (_, bytes, path) in programs.iter().rev() {
             kept += bytes;
             if kept > self.max_bytes {
-                fs::remove_file(path)?;
+                // Another process may have been first.
+                let _ = fs::remove_file(path);
             }
         }
         Ok(())
     }
+}
+
+fn digest(key: &[&str], binary: &[u8]) -> blake3::Hash {
+    let mut hasher = blake3::Hasher::new();
+    for part in [env!("CARGO_PKG_VERSION")].iter().chain(key) {
+        hasher.update(&(part.len() as u64).to_le_bytes()).update(part.as_bytes());
+    }
+    hasher.update(binary).finalize()
 }
 
 #[cfg(test)]
@@ -85,6 +92,8 @@ mod tests {
 
         let path = cache.path(&["ab", "c"]);
         let contents = fs::read(&path).unwrap();
+        fs::write(cache.path(&["another driver"]), &contents).unwrap();
+        assert_eq!(cache.load(&["another driver"]), None);
         for length in [0, 10, contents.len() - 1] {
             fs::write(&path, &contents[..length]).unwrap();
             assert_eq!(cache.load(&["ab", "c"]), None);

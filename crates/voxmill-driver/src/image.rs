@@ -107,22 +107,23 @@ fn channel_order(channels: usize) -> u32 {
 pub(crate) struct SupportedFormats([Vec<(u32, u32)>; 3]);
 
 impl SupportedFormats {
-    pub fn query(context: &Handle, capabilities: &Capabilities) -> Self {
-        if !capabilities.images {
-            return Self::default();
+    pub fn query(context: &Handle, capabilities: &Capabilities) -> Result<Self> {
+        let is_usable = |&(order, kind): &(u32, u32)| {
+            order == CL_RGBA
+                || capabilities.narrow_images
+                    && (kind != CL_HALF_FLOAT || capabilities.narrow_half_images)
+        };
+        let mut all = Self::default();
+        for (own, image_type) in all.0.iter_mut().zip(IMAGE_TYPES).filter(|_| capabilities.images) {
+            let formats = get_supported_image_formats(context.raw(), CL_MEM_READ_WRITE, image_type);
+            let formats = formats.when("listing image formats")?.into_iter();
+            own.extend(
+                formats
+                    .map(|it| (it.image_channel_order, it.image_channel_data_type))
+                    .filter(is_usable),
+            );
         }
-        Self(IMAGE_TYPES.map(|image_type| {
-            get_supported_image_formats(context.raw(), CL_MEM_READ_WRITE, image_type)
-                .unwrap_or_default()
-                .iter()
-                .map(|format| (format.image_channel_order, format.image_channel_data_type))
-                .filter(|&(order, kind)| {
-                    order == CL_RGBA
-                        || capabilities.narrow_images
-                            && (kind != CL_HALF_FLOAT || capabilities.narrow_half_images)
-                })
-                .collect()
-        }))
+        Ok(all)
     }
 }
 

@@ -85,7 +85,8 @@ impl Context {
                 .time(program, name, arguments, range)
                 .map(|time| eprintln!("voxmill: {name}: {time:?}"));
         }
-        self.enqueue(self.queue()?, program, name, arguments, range).map(drop)
+        let event = self.enqueue(self.queue()?, program, name, arguments, range)?;
+        event.map_or(Ok(()), |event| self.launched(event))
     }
 
     /// Runs a kernel after all queued work, waits for it, and gives its time by the device's clock.

@@ -3,6 +3,7 @@
 //! The driver knows no operation, and no OpenCL type leaves it. Internal: programs depend on the
 //! `voxmill` crate.
 
+mod backlog;
 mod capabilities;
 mod context;
 mod discovery;
@@ -14,6 +15,7 @@ mod memory;
 mod nvidia;
 mod pool;
 mod program;
+mod properties;
 mod sampler;
 mod signature;
 mod status;

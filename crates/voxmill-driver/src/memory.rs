@@ -10,7 +10,7 @@ use cl3::memory::*;
 use std::collections::VecDeque;
 use std::ptr::{null, null_mut};
 use std::sync::Arc;
-use voxmill_base::{Result, bail, lock, readable_size};
+use voxmill_base::{Error, Result, bail, lock, readable_size};
 
 const MAX_CONSTANTS: usize = 64;
 /// NVIDIA's driver hangs on a fill of 2 GiB or more, so a longer one is copied from its start.
@@ -55,7 +55,9 @@ impl Context {
         let limit = self.capabilities().max_allocation / 512 * 512;
         if bytes as u64 > limit {
             let (asked, limit) = (readable_size(bytes as u64), readable_size(limit));
-            bail!(OutOfMemory, "cannot allocate {asked}: this device's limit is {limit} an array");
+            return Err(Error::shortage(format_args!(
+                "cannot allocate {asked}: this device's limit is {limit} an array"
+            )));
         }
         let class = size_class(bytes as u64).min(limit);
         let create = |context| {

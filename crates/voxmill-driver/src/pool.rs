@@ -4,7 +4,7 @@
 use std::collections::VecDeque;
 use std::ops::{Deref, DerefMut};
 use std::sync::{Arc, Mutex};
-use voxmill_base::{ErrorKind, Result, error, lock, readable_size};
+use voxmill_base::{Error, ErrorKind, Result, fork, lock, readable_size};
 
 /// Bytes that may be held beyond twice the most ever in use.
 const SLACK: u64 = 64 << 20;
@@ -99,7 +99,7 @@ impl<K: Kind, B> Pool<K, B> {
         let held = state.usage.in_use;
         let exhausted = || {
             let (asked, held) = (readable_size(bytes), readable_size(held));
-            error!(OutOfMemory, "out of memory: cannot allocate {asked} beside the {held} in use")
+            Error::shortage(format_args!("cannot allocate {asked} beside the {held} in use"))
         };
         let in_use = held.checked_add(bytes).filter(|&sum| sum <= self.capacity);
         let in_use = in_use.ok_or_else(exhausted)?;
@@ -124,17 +124,22 @@ impl<K: Kind, B> Pool<K, B> {
                 let ceiling = most_in_use.saturating_mul(2).saturating_add(SLACK);
                 let ceiling = ceiling.min(self.capacity).min(state.ceiling);
                 state.evict_down_to(ceiling.saturating_sub(in_use));
-                let block = match allocate() {
-                    Err(cause) if cause.kind() == ErrorKind::OutOfMemory => {
-                        state.evict_down_to(0);
-                        allocate().map_err(|_| exhausted())?
-                    }
-                    other => other?,
-                };
-                Entry { key, bytes, block }
+                // Allocating may wait for the device, so the bytes are booked and the lock let go.
+                state.usage.in_use = in_use;
+                drop(state);
+                let is_shortage = |cause: &Error| cause.kind() == ErrorKind::OutOfMemory;
+                let mut block = allocate();
+                if block.as_ref().is_err_and(is_shortage) {
+                    lock(&self.state).evict_down_to(0);
+                    block =
+                        allocate().map_err(|it| if is_shortage(&it) { exhausted() } else { it });
+                }
+                state = lock(&self.state);
+                state.usage.in_use -= bytes;
+                Entry { key, bytes, block: block? }
             }
         };
-        state.most_in_use = most_in_use;
+        state.most_in_use = state.most_in_use.max(most_in_use);
         state.usage.in_use += entry.bytes;
         state.usage.peak = state.usage.peak.max(state.usage.in_use + state.usage.cached);
         Ok(Pooled { entry: std::mem::ManuallyDrop::new(entry), pool: Some(self.clone()) })
@@ -195,7 +200,7 @@ impl<K, B> Drop for Pooled<K, B> {
     fn drop(&mut self) {
         // SAFETY: the entry is taken once, here, and `self` is not used again.
         let entry = unsafe { std::mem::ManuallyDrop::take(&mut self.entry) };
-        if let Some(pool) = &self.pool {
+        if let Some(pool) = self.pool.as_ref().filter(|_| !fork::is_torn()) {
             let mut state = lock(&pool.state);
             state.usage.in_use -= entry.bytes;
             if entry.bytes <= pool.max_cached {
@@ -212,6 +217,7 @@ mod tests {
     use super::*;
     use std::cell::Cell;
     use std::rc::Rc;
+    use voxmill_base::error;
 
     const MIB: u64 = 1 << 20;
 

@@ -3,7 +3,7 @@
 use cl3::error_codes::{
     CL_MEM_OBJECT_ALLOCATION_FAILURE, CL_OUT_OF_HOST_MEMORY, CL_OUT_OF_RESOURCES, error_text,
 };
-use voxmill_base::{Result, error};
+use voxmill_base::{Error, Result, error};
 
 pub(crate) trait Status<T> {
     /// Turns a status code into an error that says what the driver was asked to do.
@@ -16,7 +16,7 @@ impl<T> Status<T> for std::result::Result<T, i32> {
             let name = error_text(code);
             match code {
                 CL_MEM_OBJECT_ALLOCATION_FAILURE | CL_OUT_OF_HOST_MEMORY | CL_OUT_OF_RESOURCES => {
-                    error!(OutOfMemory, "OpenCL ran out of memory when {action} ({name})")
+                    Error::shortage(format_args!("OpenCL ran out of memory when {action} ({name})"))
                 }
                 _ => error!(Device, "OpenCL failed when {action} ({name}, {code})"),
             }

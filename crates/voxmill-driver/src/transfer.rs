@@ -4,6 +4,7 @@
 //! thread copies at a fraction of the bus's speed. So several threads each copy pieces through a
 //! lane of two small pinned slots, filling one while the other is on the bus.
 
+use crate::backlog::is_pending;
 use crate::handle::Handle;
 use crate::status::Status;
 use crate::{Buffer, Context};
@@ -14,7 +15,7 @@ use std::ops::Range;
 use std::ptr::{null, null_mut};
 use std::sync::Mutex;
 use std::sync::atomic::Ordering::Relaxed;
-use voxmill_base::{HostBytes, Result, lock, threads};
+use voxmill_base::{HostBytes, Result, interrupt, lock, threads};
 
 const SLOT_BYTES: usize = 1 << 20;
 /// More than this fill the bus no better, and crowd out the driver's own threads.
@@ -64,7 +65,12 @@ impl Slot {
     /// The slot's bytes, once its last transfer is over.
     fn settled(&mut self) -> Result<&mut [u8]> {
         if let Some(event) = self.transfer.take() {
-            cl3::event::wait_for_events(&[event.raw()]).when("waiting for a transfer")?;
+            let waited = cl3::event::wait_for_events(&[event.raw()]);
+            // If it is the wait that failed, the transfer may still be running.
+            if waited.is_err() && is_pending(&event).unwrap_or(true) {
+                self.transfer = Some(event);
+            }
+            waited.when("waiting for a transfer")?;
         }
         // SAFETY: the mapping has this size and lives as long as the slot, no transfer is using
         // it, and `&mut self` keeps other threads out.
@@ -100,6 +106,7 @@ impl Context {
             let piece = piece_bytes(len);
             self.in_lanes((0..len).step_by(piece), |lane, next| {
                 while let Some((_, offset)) = next() {
+                    interrupt::check()?;
                     lane.0.swap(0, 1);
                     let staged = &mut lane.0[0].settled()?[..piece.min(len - offset)];
                     fill(offset, staged);
@@ -111,6 +118,7 @@ impl Context {
         } else if len > 0 {
             let mut bytes = vec![0; len];
             fill(0, &mut bytes);
+            self.catch_up()?;
             write(CL_BLOCKING, 0, &bytes)?;
         }
         Ok(buffer)
@@ -129,6 +137,7 @@ impl Context {
             );
         }
         if !target.is_empty() {
+            self.catch_up()?;
             self.read(CL_BLOCKING, buffer, offset, target)?;
         }
         Ok(())
@@ -150,9 +159,11 @@ impl Context {
             receivers.next().into_iter().for_each(|receiver| consume(receiver, &bytes));
             return Ok(());
         }
+        self.catch_up()?;
         self.in_lanes(receivers, |lane, next| {
             let mut arriving = None;
             loop {
+                interrupt::check()?;
                 lane.0.swap(0, 1);
                 let mut requested = None;
                 if let Some((index, receiver)) = next() {

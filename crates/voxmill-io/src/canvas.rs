@@ -2,7 +2,7 @@
 
 use crate::flat::Spread;
 use crate::sink::{HIDDEN, put_in_place, resolved};
-use crate::{Header, Image, Target, flat, stem_of, tiff, zarr};
+use crate::{Header, Image, Provisional, Target, flat, stem_of, tiff, undivided, zarr};
 use serde_json::{Value, json};
 use std::ffi::OsString;
 use std::fs::{self, File, TryLockError};
@@ -31,10 +31,10 @@ enum Surface {
 /// A hidden folder with a result. It goes when this is dropped, unless a later run can resume it.
 #[derive(Debug)]
 pub struct Staged {
-    folder: PathBuf,
+    /// Dropped first, since Windows removes no open file.
+    _lock: File,
+    folder: Provisional,
     result: PathBuf,
-    is_resumable: bool,
-    lock: Option<File>,
 }
 
 impl Canvas {
@@ -45,7 +45,7 @@ impl Canvas {
         target.check(header)?;
         let run = run.filter(|_| target == Target::OmeZarr);
         let run = run.map(|run| json!({"format": FORMAT, "run": run, "image": header.to_string()}));
-        let mut staged = Staged::open(path, run.as_ref())?;
+        let staged = Staged::open(path, run.as_ref())?;
         let flat = |spread: Spread| {
             flat::Surface::create(&staged.result, header, spread).map(Surface::Flat)
         };
@@ -57,7 +57,7 @@ impl Canvas {
             Target::OmeZarr => Surface::Zarr(zarr::Surface::new(&staged.result, header, &name)?),
             Target::Png => Surface::Memory(Mutex::new(HostBytes::zeroed(header.checked_size()?)?)),
         };
-        staged.is_resumable = run.is_some();
+        staged.folder.keep(run.is_some());
         Ok(Self { header: header.clone(), surface, staged })
     }
 
@@ -112,15 +112,17 @@ impl Staged {
             name,
             ".unfinished".as_ref(),
         ]));
-        fs::create_dir_all(&folder)?;
-        let lock = File::create(folder.join("lock"))?;
-        // Some network file systems have no locks at all.
-        if let Err(TryLockError::WouldBlock) = lock.try_lock() {
-            bail!(Io, "another run is writing this");
-        }
         let (work, note) = (folder.join("work"), folder.join("run.json"));
-        let staged =
-            Self { result: work.join(name), folder, is_resumable: false, lock: Some(lock) };
+        let (lock, folder) = Provisional::new(|| {
+            fs::create_dir_all(&folder)?;
+            let lock = File::create(folder.join("lock"))?;
+            // Some network file systems have no locks at all.
+            if let Err(TryLockError::WouldBlock) = lock.try_lock() {
+                bail!(Io, "another run is writing this");
+            }
+            Ok((lock, folder))
+        })?;
+        let staged = Self { result: work.join(name), folder, _lock: lock };
         let earlier =
             fs::read(&note).ok().and_then(|text| serde_json::from_slice::<Value>(&text).ok());
         if resumable.is_none() || earlier.as_ref() != resumable {
@@ -129,24 +131,14 @@ impl Staged {
             }
             fs::write(note, format!("{:#}\n", resumable.unwrap_or(&Value::Null)))?;
         }
-        fs::create_dir_all(work)?;
+        undivided(|| fs::create_dir_all(work))?;
         Ok(staged)
     }
 
     /// Gives the result its name.
-    pub fn move_to(mut self, path: &Path) -> Result<()> {
-        put_in_place(&self.result, &resolved(path)?)?;
-        self.is_resumable = false;
+    pub fn move_to(self, path: &Path) -> Result<()> {
+        undivided(|| put_in_place(&self.result, &resolved(path)?))?;
+        self.folder.keep(false);
         Ok(())
-    }
-}
-
-impl Drop for Staged {
-    fn drop(&mut self) {
-        // Windows removes no open file.
-        self.lock = None;
-        if !self.is_resumable {
-            let _ = fs::remove_dir_all(&self.folder);
-        }
     }
 }

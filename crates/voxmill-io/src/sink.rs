@@ -1,10 +1,10 @@
 //! Writing a file or a Zarr store whole or not at all.
 
+use crate::Provisional;
 use crate::zarr::is_store;
 use std::fs::{self, File};
-use std::io::{BufWriter, Write};
+use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
-use tempfile::TempDir;
 use voxmill_base::{Result, bail};
 
 pub(crate) const HIDDEN: &str = ".voxmill-";
@@ -15,15 +15,24 @@ pub fn write_whole(path: &Path, write: impl FnOnce(&mut dyn Write) -> Result<()>
     let (Some(folder), false) = (path.parent(), path.is_dir()) else {
         bail!(Io, "a folder has this name");
     };
-    // Created like any other file: `tempfile`'s own would be private to its owner.
-    let temporary =
-        tempfile::Builder::new().prefix(HIDDEN).make_in(folder, |name| File::create_new(name))?;
-    let mut file = BufWriter::new(temporary.as_file());
+    let (file, temporary) = hidden_in(folder, |name| File::create_new(name))?;
+    let mut file = BufWriter::new(file);
     write(&mut file)?;
     file.flush()?;
     drop(file);
-    temporary.persist(&path).map_err(|failure| failure.error)?;
-    Ok(())
+    Ok(fs::rename(temporary.path(), &path)?)
+}
+
+/// `create` makes it like any other: `tempfile`'s own would be private to their owner.
+fn hidden_in<T>(
+    folder: &Path,
+    create: impl Fn(&Path) -> io::Result<T>,
+) -> Result<(T, Provisional)> {
+    Ok(Provisional::new(|| {
+        let made =
+            tempfile::Builder::new().prefix(HIDDEN).disable_cleanup(true).make_in(folder, create);
+        made.map(|it| it.into_parts()).map(|(made, path)| (made, path.to_path_buf()))
+    })?)
 }
 
 /// A link is followed, so that its target is replaced and it stays a link.
@@ -32,8 +41,8 @@ pub(crate) fn resolved(path: &Path) -> Result<PathBuf> {
 }
 
 /// A hidden folder within `folder`, which goes with all that is in it when it is dropped.
-pub fn staging_folder(folder: &Path) -> Result<TempDir> {
-    Ok(tempfile::Builder::new().prefix(HIDDEN).tempdir_in(folder)?)
+pub fn staging_folder(folder: &Path) -> Result<Provisional> {
+    Ok(hidden_in(folder, |name| fs::create_dir(name))?.1)
 }
 
 /// Moves a file or a store out of a staging folder. Of folders, only a store is ever replaced.

@@ -4,7 +4,9 @@ use std::fmt::Display;
 use std::fs::{self, File};
 use std::io::{self, BufReader, Read, Seek, SeekFrom};
 use std::path::Path;
-use voxmill_base::{Error, ErrorKind, HostBytes, Result, bail, error, host_memory, readable_size};
+use voxmill_base::{
+    Error, ErrorKind, HostBytes, Result, bail, error, host_memory, interrupt, readable_size,
+};
 
 /// An open file that several threads can read at any position.
 pub(crate) struct Source {
@@ -46,6 +48,7 @@ impl Source {
     }
 
     pub(crate) fn read_into(&self, offset: u64, buffer: &mut [u8]) -> Result<()> {
+        interrupt::check()?;
         Position { source: self, offset }.read_exact(buffer).map_err(read_error)
     }
 

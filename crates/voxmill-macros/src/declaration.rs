@@ -10,6 +10,7 @@ pub struct Declaration {
     pub name: Ident,
     pub doc: String,
     pub reach: Expr,
+    pub temporaries: Expr,
     pub parameters: Vec<Parameter>,
     /// The type inside the function's `Result`.
     pub output: Type,
@@ -23,7 +24,7 @@ pub struct Parameter {
     pub doc: String,
     pub declared: Type,
     pub default: Option<Expr>,
-    pub bounds: Option<Ident>,
+    pub bounds: Option<Expr>,
     pub starts_keywords: bool,
     pub on_host: bool,
     pub as_stored: bool,
@@ -54,6 +55,7 @@ impl Declaration {
             name: signature.ident.clone(),
             doc: doc_of(&function.attrs, &signature.ident)?,
             reach,
+            temporaries: option("temporaries").unwrap_or(syn::parse_quote!(2)),
             usual_output: option("run"),
             parameters: signature.inputs.iter().map(parameter).collect::<Result<_>>()?,
             output: output.ok_or(Error::new_spanned(signature, "expected a `Result`"))?.clone(),
@@ -94,7 +96,11 @@ impl Parameter {
                     word if word == "changes_result" => parameter.changes_result = true,
                     word if word == "length" => parameter.measure = "Length",
                     word if word == "length_per_axis" => parameter.measure = "LengthPerAxis",
-                    word => parameter.bounds = Some(word.clone()),
+                    word if word == "Within" => {
+                        let ends: proc_macro2::Group = option.input.parse()?;
+                        parameter.bounds = Some(syn::parse_quote!(#word #ends));
+                    }
+                    word => parameter.bounds = Some(syn::parse_quote!(#word)),
                 }
                 Ok(())
             })?;

@@ -79,7 +79,7 @@ pub fn internal(function: &ItemFn) -> syn::Result<TokenStream> {
 }
 
 fn entry(declaration: &Declaration) -> TokenStream {
-    let Declaration { name, doc, reach, parameters, output, body, .. } = declaration;
+    let Declaration { name, doc, reach, temporaries, parameters, output, body, .. } = declaration;
     let name = name.unraw().to_string();
     let bindings = bindings(parameters);
     let reach = match reach {
@@ -94,7 +94,7 @@ fn entry(declaration: &Declaration) -> TokenStream {
         keyword_only |= parameter.starts_keywords;
         let (name, doc, owned) =
             (parameter.name.to_string(), &parameter.doc, owned(&parameter.declared));
-        let bounds = parameter.bounds.clone().unwrap_or(format_ident!("Any"));
+        let bounds = parameter.bounds.clone().unwrap_or(syn::parse_quote!(Any));
         let (on_host, as_stored) = (parameter.on_host, parameter.as_stored);
         let measure = format_ident!("{}", parameter.measure);
         let takes_complex = parameter.takes_complex || parameter.is_out();
@@ -124,6 +124,7 @@ fn entry(declaration: &Declaration) -> TokenStream {
             parameters: &[#(#parameters),*],
             returns: <#output as crate::registry::Convert>::KIND,
             reach: crate::registry::Reach::#reach,
+            temporaries: #temporaries,
             body: |arguments| {
                 #bindings
                 let body = || -> Result<#output> #body;

@@ -1,8 +1,10 @@
 //! `Array`.
 
+use crate::calling::unlocked;
 use crate::device::{PyDevice, device_from};
-use crate::error::{raise, unlocked};
-use crate::host::{self, download, dtype_from};
+use crate::download::download;
+use crate::error::raise;
+use crate::host::{self, dtype_from};
 use crate::storage::{format_from, storage_name, storage_object};
 use pyo3::prelude::*;
 use pyo3::types::{PyComplex, PyTuple};
@@ -56,8 +58,8 @@ impl PyArray {
 
     /// The storage in use: "buffer" wherever the device has no image for this array.
     #[getter]
-    fn physical_storage(&self, py: Python<'_>) -> &'static str {
-        storage_name(py.detach(|| self.0.physical_storage()))
+    fn physical_storage(&self, py: Python<'_>) -> PyResult<&'static str> {
+        unlocked(py, || Ok(storage_name(self.0.physical_storage())))
     }
 
     /// A view of the real parts, which can be written and assigned to.

@@ -1,8 +1,8 @@
 //! The parts of a pipeline's call that `voxmill.dask` makes tasks of.
 
+use crate::calling::unlocked;
 use crate::device::PyDevice;
-use crate::error::unlocked;
-use crate::host::download;
+use crate::download::download;
 use crate::outside::call_on;
 use crate::pipeline::{PyPipeline, described, warn};
 use crate::table::table_object;

@@ -1,8 +1,9 @@
 //! Making arrays.
 
 use crate::array::{Optional, PyArray};
+use crate::calling::unlocked;
 use crate::device::{default_device, device_from, device_of};
-use crate::error::{raise, unlocked};
+use crate::error::raise;
 use crate::host::{self, HostArray, assigned_from, number_from, operand_from};
 use crate::indexing::shape_from;
 use crate::storage::{format_from, storage_from};

@@ -1,6 +1,7 @@
 //! `Device`, and the default device for new arrays.
 
-use crate::error::{raise, unlocked};
+use crate::calling::unlocked;
+use crate::error::raise;
 use crate::formula::PyFormula;
 use crate::host::own_array;
 use pyo3::prelude::*;
@@ -150,6 +151,6 @@ pub fn current_device(py: Python<'_>) -> PyResult<PyDevice> {
 
 /// Every device: the GPUs, best first, then the native CPU, then other OpenCL devices.
 #[pyfunction]
-pub fn devices(py: Python<'_>) -> Vec<PyDevice> {
-    py.detach(Device::all).into_iter().map(PyDevice).collect()
+pub fn devices(py: Python<'_>) -> PyResult<Vec<PyDevice>> {
+    unlocked(py, || Ok(Device::all().into_iter().map(PyDevice).collect()))
 }

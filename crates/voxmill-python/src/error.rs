@@ -1,4 +1,4 @@
-//! Errors as Python exceptions, and running Rust without the GIL.
+//! Errors as Python exceptions.
 
 use pyo3::prelude::*;
 use voxmill::{Error, ErrorKind};
@@ -29,14 +29,6 @@ pub fn blame(py: Python<'_>, place: &str, cause: PyErr) -> PyErr {
         return cause;
     }
     class.call1((format!("{place}: {}", cause.value(py)),)).map_or(cause, PyErr::from_value)
-}
-
-/// Runs `work` while other Python threads go on.
-pub fn unlocked<T: Send>(
-    py: Python<'_>,
-    work: impl FnOnce() -> voxmill::Result<T> + Send,
-) -> PyResult<T> {
-    py.detach(work).map_err(|error| exception(py, &error))
 }
 
 /// Returns a voxmill exception from the enclosing function.

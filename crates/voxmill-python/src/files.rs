@@ -1,7 +1,9 @@
 //! Reading and writing image files.
 
-use crate::error::{raise, unlocked};
-use crate::host::{HostArray, filled};
+use crate::calling::unlocked;
+use crate::download::filled;
+use crate::error::raise;
+use crate::host::HostArray;
 use crate::indexing::index_from;
 use numpy::PyArrayMethods;
 use pyo3::prelude::*;

@@ -1,8 +1,9 @@
 //! Formulas that have not run yet, behind `fuse` and `evaluate`.
 
 use crate::array::PyArray;
+use crate::calling::unlocked;
 use crate::device::device_of;
-use crate::error::{exception, raise, unlocked};
+use crate::error::{exception, raise};
 use crate::host::{array_from, dtype_from, number_from, operand_from};
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyTuple};

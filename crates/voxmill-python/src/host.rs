@@ -1,7 +1,8 @@
 //! NumPy arrays, types and scalars to and from voxmill's.
 
 use crate::array::PyArray;
-use crate::error::{exception, raise, unlocked};
+use crate::calling::{attempted, unlocked};
+use crate::error::{exception, raise};
 use crate::formula::PyFormula;
 use numpy::{
     PyArray1, PyArrayDescr, PyArrayDescrMethods, PyArrayMethods, PyUntypedArray,
@@ -82,32 +83,14 @@ impl<'py> HostArray<'py> {
             false => Array::from_box(device, bytes, (shape, dtype), region),
         };
         // NumPy takes any non-zero byte for true, and Pillow's masks use 255.
-        Ok(self.bytes.py().detach(|| {
+        attempted(self.bytes.py(), || {
             if dtype == DType::Bool { upload(DType::U8)?.ne(0).eval() } else { upload(dtype) }
-        }))
+        })
     }
 }
 
 pub fn bytes_of<'py>(contiguous: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyArray1<u8>>> {
     Ok(contiguous.call_method1("reshape", (-1,))?.call_method1("view", ("uint8",))?.cast_into()?)
-}
-
-/// A new NumPy array, whose bytes `fill` writes without the GIL.
-pub fn filled<'py>(
-    py: Python<'py>,
-    shape: &[usize],
-    dtype: DType,
-    fill: impl FnOnce(&mut [u8]) -> voxmill::Result<()> + Send,
-) -> PyResult<Bound<'py, PyAny>> {
-    let array = numpy(py)?.call_method1("empty", (shape, dtype.name()))?;
-    let mut bytes = bytes_of(&array)?.try_readwrite()?;
-    let bytes = bytes.as_slice_mut()?;
-    unlocked(py, || fill(bytes))?;
-    Ok(array)
-}
-
-pub fn download<'py>(py: Python<'py>, array: &Array) -> PyResult<Bound<'py, PyAny>> {
-    filled(py, array.shape(), array.dtype(), |bytes| array.read_bytes(bytes))
 }
 
 /// An `Array`, or the one within an array of `voxmill.cle`.

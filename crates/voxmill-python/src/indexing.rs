@@ -1,7 +1,8 @@
 //! Python's subscripts and shapes.
 
 use crate::array::PyArray;
-use crate::error::{raise, unlocked};
+use crate::calling::unlocked;
+use crate::error::raise;
 use crate::host::{self, HostArray, assigned_from};
 use numpy::{PyUntypedArray, PyUntypedArrayMethods};
 use pyo3::prelude::*;

@@ -1,9 +1,11 @@
 //! `Kernel` and the arguments that only kernels take.
 
 use crate::array::Optional;
+use crate::calling::unlocked;
 use crate::device::device_of;
-use crate::error::{exception, raise, unlocked};
-use crate::host::{self, HostArray, download, number_from};
+use crate::download::download;
+use crate::error::{exception, raise};
+use crate::host::{self, HostArray, number_from};
 use crate::indexing::shape_from;
 use crate::storage::storage_name;
 use numpy::{PyArrayDescrMethods, PyUntypedArray, PyUntypedArrayMethods};

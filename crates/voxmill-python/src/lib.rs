@@ -1,9 +1,11 @@
 //! The extension module behind the Python package. It only adapts, and holds no algorithm.
 
 mod array;
+mod calling;
 mod chunked;
 mod creation;
 mod device;
+mod download;
 mod error;
 mod files;
 mod formula;
@@ -41,9 +43,15 @@ mod _native {
         pipeline::PyPipeline,
         run_command,
         storage::PyTexture,
+        table::float_list,
         wavelets::{PyTransform, filter_columns, wavelet_filters},
     };
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+    #[pymodule_init]
+    fn init(module: &pyo3::Bound<'_, pyo3::types::PyModule>) -> pyo3::PyResult<()> {
+        super::calling::watch_forks(module.py())
+    }
 }

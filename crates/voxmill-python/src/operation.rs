@@ -1,12 +1,12 @@
 //! The registry's operations, described for Python and called from it.
 
 use crate::array::PyArray;
+use crate::calling::unlocked;
 use crate::device::device_of;
-use crate::error::{blame, raise, unlocked};
+use crate::download::download;
+use crate::error::{blame, raise};
 use crate::formula::PyFormula;
-use crate::host::{
-    array_from, download, dtype_from, items_of, number_from, number_object, operand_from,
-};
+use crate::host::{array_from, dtype_from, items_of, number_from, number_object, operand_from};
 use crate::table::table_object;
 use numpy::{PyUntypedArray, PyUntypedArrayMethods};
 use pyo3::IntoPyObjectExt;

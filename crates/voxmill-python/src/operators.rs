@@ -4,7 +4,8 @@
 #![allow(unsafe_op_in_unsafe_fn)]
 
 use crate::array::PyArray;
-use crate::error::{raise, unlocked};
+use crate::calling::unlocked;
+use crate::error::raise;
 use crate::formula::PyFormula;
 use crate::host::operand_from;
 use pyo3::IntoPyObjectExt;

@@ -1,10 +1,10 @@
 //! Python objects as a pipeline's input and output, which are read and written box by box.
 
+use crate::calling::{attempted, unlocked};
 use crate::device::device_of;
-use crate::error::{raise, unlocked};
-use crate::host::{
-    HostArray, array_from, bytes_of, download, dtype_from, is_half, numpy, own_array,
-};
+use crate::download::download;
+use crate::error::raise;
+use crate::host::{HostArray, array_from, bytes_of, dtype_from, is_half, numpy, own_array};
 use numpy::{PyArrayDescrMethods, PyArrayMethods, PyUntypedArray, PyUntypedArrayMethods};
 use pyo3::prelude::*;
 use pyo3::types::{PySlice, PyTuple};
@@ -139,5 +139,5 @@ fn write(
     }
     let mut bytes = bytes_of(&numpy(py)?.call_method1("asarray", (out,))?)?.try_readwrite()?;
     let bytes = bytes.as_slice_mut()?;
-    Ok(py.detach(|| tile.read_into_box(bytes, shape, region)))
+    attempted(py, || tile.read_into_box(bytes, shape, region))
 }

@@ -1,8 +1,9 @@
 //! `Pipeline`.
 
 use crate::array::PyArray;
+use crate::calling::unlocked;
 use crate::device::device_from;
-use crate::error::{raise, unlocked};
+use crate::error::raise;
 use crate::host::{items_of, own_array};
 use crate::outside::{call_on, path_from, target_for};
 use crate::table::table_object;

@@ -1,7 +1,7 @@
 //! What `voxmill.dtcwt` is made from.
 
 use crate::array::PyArray;
-use crate::error::unlocked;
+use crate::calling::unlocked;
 use pyo3::prelude::*;
 use voxmill::Array;
 use voxmill::dtcwt::{self, Biort, Pyramid, Qshift, Transform};

@@ -17,11 +17,7 @@ _Table = dict[str, list[float]]
 
 
 def _as_lists(table: Mapping[str, Any]) -> _Table:
-    """Making the numbers takes most of the time, so a column of one value shares it."""
-    return {
-        name: it[:1].tolist() * len(it) if (it == it[:1]).all() else it.tolist()
-        for name, it in table.items()
-    }
+    return {name: _native.float_list(column) for name, column in table.items()}
 
 
 def _on_device(values: Any, like: Image, dtype: Any = FLOAT) -> Image:

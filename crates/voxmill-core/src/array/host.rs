@@ -4,7 +4,7 @@ use super::{Array, Layout, Memory, Shape, ensure_supported};
 use crate::Device;
 use crate::backend::native;
 use std::sync::Arc;
-use voxmill_base::{DType, Element, HostBytes, Result, bail, error, readable_size};
+use voxmill_base::{DType, Element, HostBytes, Result, bail, room};
 
 impl Array {
     /// A new array with a copy of `elements`, which are in row-major order.
@@ -19,9 +19,7 @@ impl Array {
     /// A copy of the elements on the host, in row-major order. `T` must be the array's type.
     pub fn to_vec<T: Element>(&self) -> Result<Vec<T>> {
         self.ensure_holds::<T>()?;
-        let mut stored = bytemuck::allocation::try_zeroed_vec(self.size()).map_err(|()| {
-            error!(OutOfMemory, "the host cannot allocate {}", readable_size(self.bytes() as u64))
-        })?;
+        let mut stored = room::zeros(self.size())?;
         self.read_bytes(bytemuck::cast_slice_mut::<T::Stored, _>(&mut stored))?;
         Ok(T::from_stored(stored))
     }

@@ -1,7 +1,7 @@
 //! The native device: pooled host memory, and SIMD chosen at run time.
 
 use std::sync::{Arc, LazyLock};
-use voxmill_base::{HostBytes, Result, threads};
+use voxmill_base::{HostBytes, Result, host_memory, interrupt, threads};
 use voxmill_driver::{Pool, Pooled, size_class};
 
 /// The operating system cannot ask for idle blocks back, so few are kept.
@@ -10,16 +10,17 @@ const MAX_CACHED: u64 = 2 << 30;
 /// Elements in one job of a parallel loop: enough to hide the scheduling, and few enough for the cache.
 pub(crate) const JOB: usize = 1 << 15;
 
-pub(crate) type HostBlock = Pooled<u64, HostBytes>;
+/// Host memory that returns to the pool.
+pub type HostBlock = Pooled<u64, HostBytes>;
 
 pub(crate) fn pool() -> &'static Arc<Pool<u64, HostBytes>> {
     static POOL: LazyLock<Arc<Pool<u64, HostBytes>>> =
-        LazyLock::new(|| Pool::new(isize::MAX as u64, MAX_CACHED));
+        LazyLock::new(|| Pool::new(host_memory().unwrap_or(isize::MAX as u64), MAX_CACHED));
     &POOL
 }
 
 /// At least `bytes` bytes, with unspecified contents.
-pub(crate) fn allocate(bytes: usize) -> Result<HostBlock> {
+pub fn allocate(bytes: usize) -> Result<HostBlock> {
     let class = size_class(bytes as u64);
     pool().take(class, class, || HostBytes::returnable(class as usize))
 }
@@ -47,7 +48,7 @@ pub(crate) fn copy(source: &[u8], target: &mut [u8]) -> Result<()> {
     threads::parallel(|| pieces.for_each(|(to, from)| to.copy_from_slice(from)))
 }
 
-/// Runs `work` compiled for the widest SIMD that this CPU has.
+/// Runs `work` compiled for the widest SIMD that this CPU has, unless the call is to stop.
 ///
 /// Mark the closure `#[inline(always)]`, or it is compiled once, for the baseline.
 #[multiversion::multiversion(targets(
@@ -55,6 +56,7 @@ pub(crate) fn copy(source: &[u8], target: &mut [u8]) -> Result<()> {
     "x86_64+avx2+fma+bmi1+bmi2+popcnt",
 ))]
 pub(crate) fn vectorised<R>(work: impl FnOnce() -> R) -> R {
+    interrupt::checkpoint();
     work()
 }
 
@@ -84,5 +86,19 @@ pub(crate) fn description() -> String {
     match threads::count().unwrap_or(1) {
         1 => format!("1 thread, {simd}"),
         count => format!("{count} threads, {simd}"),
+    }
+}
+
+#[cfg(all(test, target_os = "linux"))]
+mod tests {
+    use super::*;
+
+    /// Untouched blocks cost nothing, so the system would go on lending them.
+    #[test]
+    fn the_pool_lends_no_more_than_the_machine_has() {
+        let share = host_memory().unwrap() as usize / 16;
+        let held: Vec<_> = (0..17).map(|_| allocate(share)).collect();
+        assert!(held[0].is_ok());
+        assert!(held[16].as_ref().is_err_and(|error| error.to_string().contains("tiles")));
     }
 }

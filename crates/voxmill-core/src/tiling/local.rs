@@ -8,7 +8,7 @@ use super::{Limits, Store, Tile};
 use std::collections::HashMap;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::mpsc::sync_channel;
-use voxmill_base::{Result, error};
+use voxmill_base::{Result, error, interrupt};
 
 pub(super) fn run(work: &Work, store: &Store, workers: usize, limits: &Limits) -> Result<Bytes> {
     let (count, next) = (store.grid.count(), &AtomicUsize::new(0));
@@ -36,7 +36,7 @@ pub(super) fn run(work: &Work, store: &Store, workers: usize, limits: &Limits) -
                     }
                 }
             };
-            std::thread::Builder::new().spawn_scoped(scope, visit)?;
+            std::thread::Builder::new().spawn_scoped(scope, interrupt::inherited(visit))?;
         }
         drop(sender);
         // The order is fixed, so that sums of floats do not depend on which thread was first.
@@ -46,8 +46,9 @@ pub(super) fn run(work: &Work, store: &Store, workers: usize, limits: &Limits) -
                 if let Some(part) = early.remove(&wanted) {
                     return Ok(part);
                 }
-                let (number, part) =
-                    receiver.recv().map_err(|_| error!(Device, "a tile's thread has died"))?;
+                let (number, part) = interrupt::receive(&receiver)
+                    .ok_or_else(|| error!(Device, "a tile's thread has died"))?;
+                interrupt::check()?;
                 early.insert(number, part?);
             }
         }))

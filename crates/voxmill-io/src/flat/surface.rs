@@ -7,7 +7,7 @@ use std::io::{Read, Seek, SeekFrom, Write};
 use std::path::Path;
 use std::sync::Mutex;
 use voxmill_base::boxes::{Region, Strided, index_of, position_in, shape_of};
-use voxmill_base::{HostBytes, Result, lock};
+use voxmill_base::{HostBytes, Result, interrupt, lock};
 
 /// How an image lies in its file.
 pub(crate) struct Spread {
@@ -53,7 +53,11 @@ impl Spread {
         let pixels = reordered.as_ref().unwrap_or(&image.data);
         let packed = self.is_packed.then(|| pack_rows(pixels, self.row(image)[0])).transpose()?;
         file.write_all(&self.head)?;
-        Ok(file.write_all(packed.as_ref().unwrap_or(pixels))?)
+        for piece in packed.as_ref().unwrap_or(pixels).chunks(16 << 20) {
+            interrupt::check()?;
+            file.write_all(piece)?;
+        }
+        Ok(())
     }
 }
 

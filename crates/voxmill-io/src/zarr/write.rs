@@ -2,6 +2,7 @@
 
 use super::{Metadata, array};
 use crate::calibration::canonical_unit;
+use crate::provisional::undivided;
 use crate::samples::numpy_code;
 use crate::sink::{put_in_place, resolved, staging_folder};
 use crate::{Header, Image, Stored};
@@ -15,7 +16,7 @@ use std::io::{self, Write};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use voxmill_base::boxes::{Region, Strided, position_in, shape_of, whole, within};
-use voxmill_base::{HostBytes, Result, bail, threads};
+use voxmill_base::{HostBytes, Result, bail, interrupt, threads};
 
 /// Levels are added until one is at most this many pixels high and wide.
 const SMALLEST_SIDE: usize = 64;
@@ -26,7 +27,7 @@ pub(crate) fn write(path: &Path, image: &Image, name: &str) -> Result<()> {
     let surface = Surface::new(&staging.path().join("image"), image, name)?;
     surface.put(&whole(&image.shape), &image.data)?;
     surface.finish()?;
-    put_in_place(&surface.group, &path)
+    undivided(|| put_in_place(&surface.group, &path))
 }
 
 /// A store whose full level takes its chunks in any order. It has no metadata until it is finished.
@@ -173,6 +174,7 @@ impl Level {
                 place[axis] * side..self.header.shape[axis].min((place[axis] + 1) * side)
             };
             let path = place.iter().fold(self.folder.clone(), |path, at| path.join(at.to_string()));
+            interrupt::check()?;
             visit(&path, &Vec::from_iter((0..place.len()).map(range)))
         };
         threads::parallel(|| {
@@ -184,7 +186,7 @@ impl Level {
         let chunk = Strided::dense(&self.sides, part.size);
         let mut bytes = HostBytes::zeroed(chunk.len_from(0))?;
         part.copy(data, &chunk.cut(&whole(&part.shape)), &mut bytes);
-        fs::create_dir_all(path.parent().unwrap_or(&self.folder))?;
+        undivided(|| fs::create_dir_all(path.parent().unwrap_or(&self.folder)))?;
         let mut encoder = ZlibEncoder::new(Vec::new(), Compression::new(2));
         encoder.write_all(&bytes)?;
         Ok(fs::write(path, encoder.finish()?)?)

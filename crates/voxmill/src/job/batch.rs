@@ -245,13 +245,17 @@ impl Batch<'_> {
             };
             written.map_err(|error| error.in_file(target))?;
         }
-        for (moved, (staged, target)) in paths.iter().enumerate() {
-            if let Err(error) = voxmill_io::put_in_place(staged, target) {
-                paths[..moved].iter().for_each(|(staged, target)| drop(fs::rename(target, staged)));
-                return Err(error.in_file(target));
+        voxmill_io::undivided(|| {
+            for (moved, (staged, target)) in paths.iter().enumerate() {
+                if let Err(error) = voxmill_io::put_in_place(staged, target) {
+                    paths[..moved]
+                        .iter()
+                        .for_each(|(staged, target)| drop(fs::rename(target, staged)));
+                    return Err(error.in_file(target));
+                }
             }
-        }
-        Ok(())
+            Ok(())
+        })
     }
 }
 

@@ -7,12 +7,10 @@ use super::spots::{Cells, Position, listed};
 use super::{gaussian_laplace, maximum_filter};
 use crate::{Array, DType, Expr, Mode, PerAxis, Result, Scalar};
 use std::f64::consts::PI;
-use voxmill_base::bail;
 use voxmill_macros::operation;
 
 /// The default threshold, as a share of the image's range.
 const THRESHOLD: f64 = 0.2;
-const MAX_SCALES: usize = 1 << 16;
 
 struct Blob {
     position: Position,
@@ -41,7 +39,7 @@ pub fn blob_log(
     #[param(default = 50.0, Positive, length_per_axis)]
     max_sigma: PerAxis<f64>,
     /// How many sigmas are tried.
-    #[param(default = 10, Positive)]
+    #[param(default = 10, Within(1, 65_536))]
     num_sigma: usize,
     /// The response that a blob must exceed, in the image's units. By default it is 0.2 of the
     /// image's range, unless `threshold_rel` is given.
@@ -62,9 +60,6 @@ pub fn blob_log(
 ) -> Result<Array> {
     let (inside, ndim) =
         (interior(image, &border_widths(image, &exclude_border, 1)?)?, image.ndim());
-    if num_sigma > MAX_SCALES {
-        bail!(Value, "num_sigma is {num_sigma}, and must be at most {MAX_SCALES}");
-    }
     let (least, greatest) =
         (min_sigma.expand(ndim, "min_sigma")?, max_sigma.expand(ndim, "max_sigma")?);
     let sigmas_at = |scale: usize| -> Vec<_> {

@@ -16,7 +16,7 @@ use voxmill_macros::operation;
 /// reaches the low threshold, and if such pixels connect it to one that reaches the high threshold.
 /// In any number of axes a slope of 1 has a gradient of 8. Where two pixels tie, both are edges.
 /// The result is bool. It is false on the image's border and where a window is not finite.
-#[operation(reach = Unbounded)]
+#[operation(temporaries = 12, reach = Unbounded)]
 pub fn canny(
     /// The image, of 1 to 3 axes.
     image: &Array,

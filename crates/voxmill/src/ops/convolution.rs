@@ -32,7 +32,7 @@ choices!(ConvolutionMode { "full" => Full, "same" => Same, "valid" => Valid });
 /// The result is float32 or complex64, unless an input is float64 or complex128. Rounding errors are
 /// spread evenly over it, so a dark part is no more exact than a bright one. It is NaN wherever the
 /// arrays' overlap holds NaN or an infinity, and nowhere else. An empty input gives shape `(0,)`.
-#[operation(reach = Unbounded)]
+#[operation(temporaries = 24, reach = Unbounded)]
 pub fn fftconvolve(
     /// The first array.
     #[param(complex)]

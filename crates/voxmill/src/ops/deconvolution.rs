@@ -28,7 +28,7 @@ use voxmill_macros::operation;
 ///
 /// NaN and infinities are errors. Negative pixels are used as they are, and can make the iteration
 /// diverge, so clip them after subtracting a background.
-#[operation(reach = Unbounded)]
+#[operation(temporaries = 24, reach = Unbounded)]
 pub fn richardson_lucy(
     /// An image of 1 to 3 axes.
     image: &Array,
@@ -36,7 +36,7 @@ pub fn richardson_lucy(
     /// lengths: along an even one the two blurs of a round are a pixel apart, as in scikit-image.
     psf: &Array,
     /// The number of rounds. More give a sharper and noisier result.
-    #[param(default = 50, NonNegative)]
+    #[param(default = 50, Within(0, 100_000))]
     num_iter: usize,
     /// Whether to limit the result to the range from -1 to 1.
     #[param(default = false)]
@@ -87,7 +87,7 @@ pub fn richardson_lucy(
 /// the spectra of `psf` and `reg`. A frequency at which that divisor is 0 is dropped. The image wraps
 /// around at its edges. The result is float32 unless the image is float64. NaN or an infinity spoils
 /// all of it. On a device without float64, the error grows past 1e-5 where both spectra nearly vanish.
-#[operation(reach = Unbounded)]
+#[operation(temporaries = 24, reach = Unbounded)]
 pub fn wiener(
     /// An image of 1 to 3 axes.
     image: &Array,

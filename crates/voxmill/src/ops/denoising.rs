@@ -17,7 +17,7 @@ const MAX_WINDOW: usize = 1 << 20;
 /// The result is float32 unless the image is float64. A window that is not finite gives NaN.
 /// scikit-image 0.26 gives other values: its spatial weights are off centre, and it divides a
 /// difference in colour by the number of channels.
-#[operation(reach = Window({
+#[operation(temporaries = 12, reach = Window({
     let (axes, radius) = (spatial_axes(image, channel_axis)?, window_radius(win_size, sigma_spatial));
     let is_local = |axis| sigma_color.is_some() && axes.contains(&axis);
     Ok((0..image.ndim()).map(|axis| if is_local(axis) { radius } else { image.shape()[axis] }).collect())
@@ -98,7 +98,7 @@ fn window_radius(win_size: Option<usize>, sigma_spatial: f64) -> usize {
 ///
 /// The result is float32 unless the image is float64. A pixel that is not finite stays as it is, and
 /// its neighbours treat it as the image's edge.
-#[operation(reach = Unbounded)]
+#[operation(temporaries = 12, reach = Unbounded)]
 pub fn denoise_tv_chambolle(
     /// The image, of 1 to 3 axes beside its channels.
     image: &Array,
@@ -109,7 +109,7 @@ pub fn denoise_tv_chambolle(
     #[param(default = 0.0002, NonNegative)]
     eps: f64,
     /// The most rounds. The first only measures the image.
-    #[param(default = 200, Positive)]
+    #[param(default = 200, Within(1, 100_000))]
     max_num_iter: usize,
     /// The axis of the channels, which are denoised apart.
     #[param(keyword)]

@@ -16,7 +16,7 @@ use voxmill_macros::operation;
 ///
 /// Squared distances are compared as integers. That is exact where the pixel sizes have a simple
 /// ratio, such as 2 to 0.65. Any other ratio is first rounded to float32's precision.
-#[operation(reach = Unbounded, run = Array)]
+#[operation(temporaries = 7, reach = Unbounded, run = Array)]
 pub fn distance_transform_edt(
     /// An image of 1 to 3 axes. Whatever is not 0 is foreground, NaN too.
     input: &Array,

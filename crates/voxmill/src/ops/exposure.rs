@@ -12,7 +12,6 @@ use voxmill_macros::operation;
 
 pub use super::intensity_range::IntensityRange;
 
-const MAX_BINS: usize = 1 << 16;
 const MAX_TILE: usize = 1 << 30;
 
 /// Sharpens by adding the difference between the image and a blurred copy.
@@ -62,8 +61,8 @@ pub fn equalize_adapthist(
     /// The share of a tile that one bin may hold. More gives more contrast, and 0 sets no limit.
     #[param(default = 0.01, NonNegative)]
     clip_limit: f64,
-    /// The number of bins, up to 65536.
-    #[param(default = 256, Positive)]
+    /// The number of bins.
+    #[param(default = 256, Within(1, 65_536))]
     nbins: usize,
     #[param(keyword)] out: Out,
 ) -> Result<Array> {
@@ -91,11 +90,16 @@ fn equalized(
         None => image.shape().iter().map(|length| (length / 8).max(1)).collect(),
     };
     let pixels = tile.iter().fold(1, |pixels, &length| length.saturating_mul(pixels));
-    if pixels > MAX_TILE {
-        bail!(Value, "kernel_size is {}, and may hold at most {MAX_TILE} pixels", Shape(&tile));
-    }
-    if nbins > MAX_BINS {
-        bail!(Value, "nbins is {nbins}, and must be at most {MAX_BINS}");
+    // A tile beyond the image is filled by mirroring, which takes its time.
+    let beyond =
+        image.shape().iter().zip(&tile).map(|(length, side)| side.div_ceil((*length).max(1)));
+    let filled = beyond.fold(image.size(), usize::saturating_mul);
+    if pixels > MAX_TILE || filled > image.size().saturating_mul(1024).max(1 << 24) {
+        bail!(
+            Value,
+            "kernel_size is {}, which is far larger than the image, or over {MAX_TILE} pixels",
+            Shape(&tile)
+        );
     }
     let (range, dtype) = (finite_range(image)?, image.dtype().float_result());
     if range[0] == range[1] {

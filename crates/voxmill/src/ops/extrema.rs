@@ -13,7 +13,7 @@ use voxmill_macros::operation;
 ///
 /// The result is uint8, with 1 on the peaks. The highest is one too, unless the image's range is
 /// less than `h`. NaN is never a peak, and no path crosses it.
-#[operation(reach = Unbounded)]
+#[operation(temporaries = 12, reach = Unbounded)]
 pub fn h_maxima(
     /// An image of 1 to 3 axes.
     image: &Array,
@@ -32,7 +32,7 @@ pub fn h_maxima(
 ///
 /// The result is uint8, with 1 in the pits. The lowest is one too, unless the image's range is
 /// less than `h`. NaN is never a pit, and no path crosses it.
-#[operation(reach = Unbounded)]
+#[operation(temporaries = 12, reach = Unbounded)]
 pub fn h_minima(
     /// An image of 1 to 3 axes.
     image: &Array,
@@ -101,7 +101,7 @@ fn high_peaks(image: &Array, h: Scalar, steps: &Steps) -> Result<Array> {
 macro_rules! plateau_extrema {
     ($($(#[doc = $doc:tt])+ fn $name:ident, $builder:ident, inverted = $inverted:literal;)+) => {$(
         $(#[doc = $doc])+
-        #[operation(reach = Unbounded, run = Array)]
+        #[operation(temporaries = 12, reach = Unbounded, run = Array)]
         pub fn $name(
             /// An image of 1 to 3 axes.
             image: &Array,

@@ -99,6 +99,12 @@ fn transformed(
         }
         sizes.push((axis, size as usize));
     }
+    // A result that cannot be had is refused before the passes that lead up to it.
+    let mut shape = a.shape().to_vec();
+    sizes.iter().for_each(|&(axis, size)| shape[axis] = size);
+    if s.is_some() {
+        Array::empty(a.device(), &shape, a.dtype().float_result())?;
+    }
     let points: f64 = sizes.iter().map(|it| it.1 as f64).product();
     let is_inverse = matches!(transform, Transform::Inverse | Transform::FromHalf);
     let scale = match norm.unwrap_or(FftNorm::Backward) {

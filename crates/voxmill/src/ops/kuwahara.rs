@@ -2,23 +2,20 @@
 
 use crate::registry::Out;
 use crate::{Array, Expr, Mode, Result};
-use voxmill_base::bail;
 use voxmill_core::primitives::{moments, volume};
 use voxmill_macros::operation;
-
-const MAX_RADIUS: usize = 1 << 12;
 
 /// Smooths and keeps edges, by favouring the evenest of the quadrants around each pixel.
 ///
 /// The result is the mean of the quadrants' means, each weighted by one over its variance plus
 /// `epsilon`. In 3D they are octants. The image is reflected at its edges. The result is float32
 /// unless the image is float64, and NaN wherever a window holds something that is not finite.
-#[operation(reach = Window(Ok(vec![radius; image.ndim()])))]
+#[operation(temporaries = 12, reach = Window(Ok(vec![radius; image.ndim()])))]
 pub fn kuwahara_filter(
     /// The image, of 1 to 3 axes.
     image: &Array,
     /// How many pixels a quadrant reaches beyond the centre, which belongs to them all.
-    #[param(default = 2, NonNegative, length)]
+    #[param(default = 2, Within(0, 4096), length)]
     radius: usize,
     /// The standard deviation of the weights by distance, in pixels. By default all count alike.
     #[param(Positive, length)]
@@ -29,9 +26,6 @@ pub fn kuwahara_filter(
     out: Out,
 ) -> Result<Array> {
     volume(image.shape())?;
-    if radius > MAX_RADIUS {
-        bail!(Value, "radius is {radius}, and must be at most {MAX_RADIUS}");
-    }
     let weight = |at: usize| sigma.map_or(1.0, |sigma| (-0.5 * (at as f64 / sigma).powi(2)).exp());
     let after: Vec<_> = std::iter::repeat_n(0.0, radius).chain((0..=radius).map(weight)).collect();
     let sides = [after.iter().rev().copied().collect(), after];

@@ -23,7 +23,7 @@ const SLACK: f64 = 1.0 + 2.0 * f32::EPSILON as f64;
 ///
 /// A pixel takes the label of the nearest labelled pixel, and of equally near ones that of the first
 /// in raster order. The result has the input's type. The cost does not depend on the distance.
-#[operation(reach = Window(reach_of(label_image, distance, &spacing)))]
+#[operation(temporaries = 7, reach = Window(reach_of(label_image, distance, &spacing)))]
 pub fn expand_labels(
     /// Integer labels or a mask, of 1 to 3 axes, with 0 for the background.
     label_image: &Array,
@@ -54,7 +54,7 @@ pub fn expand_labels(
 ///
 /// A pixel keeps its label if all pixels within a Euclidean distance have it too, and becomes 0
 /// otherwise. The image's edge does not shrink a label. The result has the input's type.
-#[operation(reach = Window(reach_of(label_image, distance, &spacing)))]
+#[operation(temporaries = 7, reach = Window(reach_of(label_image, distance, &spacing)))]
 pub fn erode_labels(
     /// Integer labels or a mask, of 1 to 3 axes, with 0 for the background.
     label_image: &Array,
@@ -76,7 +76,7 @@ pub fn erode_labels(
 /// A pixel keeps its label if a ball that lies within that label covers it, and becomes 0 otherwise.
 /// So labels never grow or merge, and one too thin for the ball goes. A ball may stick out of the
 /// image. The result has the input's type.
-#[operation(reach = Window(reach_of(label_image, distance, &spacing).map(doubled)))]
+#[operation(temporaries = 7, reach = Window(reach_of(label_image, distance, &spacing).map(doubled)))]
 pub fn smooth_labels(
     /// Integer labels or a mask, of 1 to 3 axes, with 0 for the background.
     label_image: &Array,
@@ -150,7 +150,7 @@ choices!(BoundaryMode {
 /// Marks the pixels that have a neighbour with another label.
 ///
 /// The result is bool. The image's edge is no boundary.
-#[operation(reach = Window(Ok(vec![1; label_img.ndim()])))]
+#[operation(temporaries = 7, reach = Window(Ok(vec![1; label_img.ndim()])))]
 pub fn find_boundaries(
     /// Integer labels or a mask, of 1 to 3 axes.
     label_img: &Array,

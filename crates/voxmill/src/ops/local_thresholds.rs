@@ -34,7 +34,7 @@ choices!(LocalMethod { "gaussian" => Gaussian, "mean" => Mean, "median" => Media
 ///
 /// The result is float32 unless the image is float64. A window that holds NaN gives NaN. Where the
 /// image is flat, only rounding separates a pixel from the mean, so give an `offset`.
-#[operation(reach = Window(match method {
+#[operation(temporaries = 7, reach = Window(match method {
     LocalMethod::Gaussian => gaussian_radii(&sigmas(image, &block_size, param)?, 4.0, &None),
     _ => Ok(odd_lengths(image, &block_size, "block_size")?.iter().map(|length| length / 2).collect()),
 }))]
@@ -103,7 +103,7 @@ fn odd_lengths(image: &Array, lengths: &PerAxis<usize>, parameter: &str) -> Resu
 /// NaN or an infinity gives NaN.
 ///
 /// J. Sauvola and M. Pietikäinen, "Adaptive document image binarization", 2000.
-#[operation(reach = Window(match r.is_none() && image.dtype().is_float() {
+#[operation(temporaries = 7, reach = Window(match r.is_none() && image.dtype().is_float() {
     true => Ok(image.shape().to_vec()),
     false => Ok(odd_lengths(image, &window_size, "window_size")?.iter().map(|length| length / 2).collect()),
 }))]

@@ -36,7 +36,7 @@ choices!(PercentileMethod {
 /// The elements on either side of it are found exactly, for every type. The result is float32
 /// unless the array is float64, but `lower`, `higher` and `nearest` keep the array's type. It is
 /// NaN if any element is. A list of percentages gives an array with a new first axis.
-#[operation(reach = Lines, run = Scalar)]
+#[operation(temporaries = 7, reach = Lines, run = Scalar)]
 pub fn percentile(
     /// The array, which is not empty along the axes.
     a: &Array,
@@ -63,7 +63,7 @@ pub fn percentile(
 ///
 /// The result is float32 unless the array is float64. It is NaN if any element is, or if there are
 /// none.
-#[operation(reach = Lines, run = Scalar)]
+#[operation(temporaries = 7, reach = Lines, run = Scalar)]
 pub fn median(
     /// The array.
     a: &Array,

@@ -25,7 +25,7 @@ choices!(ReconstructionMethod { "dilation" => Dilation, "erosion" => Erosion });
 ///
 /// The result has the common type of the two. A pixel where either is NaN lets nothing through,
 /// and gives NaN.
-#[operation(reach = Unbounded)]
+#[operation(temporaries = 12, reach = Unbounded)]
 pub fn reconstruction(
     /// The values that spread, of 1 to 3 axes. None may be past the mask.
     seed: &Array,

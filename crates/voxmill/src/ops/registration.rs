@@ -12,8 +12,6 @@ use voxmill_core::primitives::volume;
 use voxmill_core::{Shape, promote};
 use voxmill_macros::operation;
 
-const MAX_UPSAMPLING: usize = 100_000;
-
 /// What the arrays to register hold.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -80,7 +78,7 @@ pub fn phase_cross_correlation(
     #[param(complex)]
     moving_image: &Array,
     /// The shift is found in steps of one over this.
-    #[param(keyword, default = 1, Positive)]
+    #[param(keyword, default = 1, Within(1, 100_000))]
     upsample_factor: usize,
     /// Whether the arrays are images, or their `fftn`.
     #[param(default = "real")]
@@ -102,9 +100,6 @@ pub fn phase_cross_correlation(
             Value,
             "the images have shapes {reference} and {moving}, which must be equal and not empty"
         );
-    }
-    if upsample_factor > MAX_UPSAMPLING {
-        bail!(Value, "upsample_factor is {upsample_factor}, and must be at most {MAX_UPSAMPLING}");
     }
     let real = promote(reference_image.dtype().float_result(), moving_image.dtype().float_result());
     let (a, b) =

@@ -16,7 +16,7 @@ use voxmill_macros::operation;
 /// It is 0 where the Hessian's eigenvalues across the ridge have the wrong sign. As in scikit-image,
 /// the Hessian is not multiplied by the square of the scale. The result is float32 unless the image
 /// is float64. A window that is not finite gives NaN.
-#[operation(reach = Window(match gamma {
+#[operation(temporaries = 16, reach = Window(match gamma {
     Some(_) => widest_reach(image, &sigmas, image.dtype()),
     None => Ok(image.shape().to_vec()),
 }))]
@@ -100,7 +100,7 @@ pub fn frangi(
 /// the square of the scale. The result is float32 unless the image is float64. A window that is not
 /// finite gives NaN. In 3D the root magnifies the rounding error of an eigenvalue near 0, so the work
 /// is done in float64 where the device has it.
-#[operation(reach = Window(widest_reach(image, &sigmas, precision_of_sato(image))))]
+#[operation(temporaries = 16, reach = Window(widest_reach(image, &sigmas, precision_of_sato(image))))]
 pub fn sato(
     /// The image, of 1 to 3 axes.
     image: &Array,

@@ -19,7 +19,7 @@ choices!(SortKind { "stable" => Any, "quicksort" => Any, "mergesort" => Any, "he
 macro_rules! sorts {
     ($($(#[doc = $doc:tt])+ $name:ident => $sort:path;)+) => {$(
         $(#[doc = $doc])+
-        #[operation(reach = Lines)]
+        #[operation(temporaries = 7, reach = Lines)]
         pub fn $name(
             /// The array.
             a: &Array,

@@ -17,6 +17,8 @@ pub(super) fn listed<const N: usize>(
     let ([_, height, width], chosen) =
         (volume(mask.shape())?.map(|it| it as i64), Chosen::by(mask)?);
     let places = chosen.coordinates(&[mask.size()])?.remove(0).to_vec::<i64>()?;
+    // Callers sort and copy the list, and keep it in cells.
+    voxmill_base::room::ensure::<[Position; 6]>(places.len())?;
     let position = |at: i64| [at / width / height, at / width % height, at % width];
     let values = images.iter().map(|image| chosen.elements(image)?.to_device(&Device::cpu()));
     Ok((places.into_iter().map(position).collect(), values.collect::<Result<_>>()?))

@@ -37,7 +37,7 @@ impl TensorOrder {
 ///
 /// The result holds the matrix's upper triangle by rows along a new first axis: yy, yx and xx in 2D,
 /// and six elements in 3D. It is float32 unless the image is float64.
-#[operation(reach = Window(Ok(match use_gaussian_derivatives {
+#[operation(temporaries = 12, reach = Window(Ok(match use_gaussian_derivatives {
     Some(true) => Gaussian::half_of(image, &sigma, image.dtype())?.reach(image, 2, 0),
     _ => Gaussian::of_all_axes(image, &sigma)?.reach(image, 1, 2),
 })))]
@@ -77,7 +77,7 @@ pub fn hessian_matrix(
 /// The eigenvalues of a Hessian, from the greatest down along the first axis.
 ///
 /// The result is float32 unless the elements are float64. A matrix that is not finite gives NaN.
-#[operation(reach = Window(across_elements(H_elems)))]
+#[operation(temporaries = 12, reach = Window(across_elements(H_elems)))]
 pub fn hessian_matrix_eigvals(
     /// The 1, 3 or 6 elements along the first axis, as `hessian_matrix` gives them.
     H_elems: &Array,
@@ -90,7 +90,7 @@ pub fn hessian_matrix_eigvals(
 ///
 /// The result holds the matrix's upper triangle by rows along a new first axis: yy, yx and xx in 2D,
 /// and six elements in 3D. It is float32 unless the image is float64.
-#[operation(reach = Window(Ok(Gaussian::of_all_axes(image, &sigma)?.reach(image, 1, 1))))]
+#[operation(temporaries = 12, reach = Window(Ok(Gaussian::of_all_axes(image, &sigma)?.reach(image, 1, 1))))]
 pub fn structure_tensor(
     /// The image, of 1 to 3 axes.
     image: &Array,
@@ -121,7 +121,7 @@ pub fn structure_tensor(
 /// The eigenvalues of a structure tensor, from the greatest down along the first axis.
 ///
 /// The result is float32 unless the elements are float64. A matrix that is not finite gives NaN.
-#[operation(reach = Window(across_elements(A_elems)))]
+#[operation(temporaries = 12, reach = Window(across_elements(A_elems)))]
 pub fn structure_tensor_eigenvalues(
     /// The 1, 3 or 6 elements along the first axis, as `structure_tensor` gives them.
     A_elems: &Array,

@@ -32,7 +32,7 @@ const FLAT: f64 = 2e-7;
 ///
 /// The result is float32 unless the image is float64. A volume needs about 17 times its size in
 /// memory. NaN and infinities are errors.
-#[operation(reach = Unbounded)]
+#[operation(temporaries = 24, reach = Unbounded)]
 pub fn denoise_dtcwt(
     /// The image, of 1 to 3 axes of any length beside its channels.
     image: &Array,

@@ -55,7 +55,7 @@ impl Deferred<'_> {
         if pixels.iter().zip(shape).all(|(&reach, &length)| reach >= ENDLESS || length == 1) {
             return self.by_overlap();
         }
-        self.on_tiles(Margins::new(pixels, self.temporaries())).map(Value::Array)
+        self.on_tiles(Margins::new(pixels, self.operation.temporaries)).map(Value::Array)
     }
 
     /// Tiles hold whole lines, so nothing is merged. A projection is stored, since it is small.
@@ -65,7 +65,7 @@ impl Deferred<'_> {
         let axes = crate::ops::axes_among(self.image.ndim(), &axes, "axis")?;
         let pixels =
             (0..self.image.ndim()).map(|axis| if axes.contains(&axis) { ENDLESS } else { 0 });
-        let margins = Margins::new(pixels.collect(), self.temporaries());
+        let margins = Margins::new(pixels.collect(), self.operation.temporaries);
         let Some(place) = self.place_of("keepdims") else {
             return self.on_tiles(margins).map(Value::Array);
         };
@@ -82,7 +82,7 @@ impl Deferred<'_> {
     }
 
     fn by_overlap(&self) -> Result<Value> {
-        let mut margins = margin_for_unbounded(self.image, self.temporaries())?;
+        let mut margins = margin_for_unbounded(self.image, self.operation.temporaries)?;
         let others = self.arguments.iter().filter_map(|it| match it {
             Value::Array(array) if array.shape() != self.image.shape() => {
                 array.shape().iter().max()
@@ -141,16 +141,5 @@ impl Deferred<'_> {
                 }
             }
         })
-    }
-
-    /// About how many float32 images the operation holds beside its inputs and its result.
-    fn temporaries(&self) -> usize {
-        match self.operation.family() {
-            "convolution" | "deconvolution" | "wavelets" => 24,
-            "ridges" => 16,
-            "canny" | "denoising" | "extrema" | "kuwahara" | "reconstruction" | "tensors" => 12,
-            "distances" | "labels" | "local_thresholds" | "sorting" | "percentiles" => 7,
-            _ => 2,
-        }
     }
 }

@@ -33,6 +33,8 @@ pub enum Bounds {
     Finite,
     NonNegative,
     Positive,
+    /// From the first to the second.
+    Within(usize, usize),
 }
 
 impl Bounds {
@@ -42,6 +44,7 @@ impl Bounds {
             Self::Finite => number.is_finite(),
             Self::NonNegative => number.is_finite() && number >= 0.0,
             Self::Positive => number.is_finite() && number > 0.0,
+            Self::Within(least, most) => (least as f64..=most as f64).contains(&number),
         }
     }
 }
@@ -88,6 +91,7 @@ impl Kind {
             Bounds::Finite => format!("a finite {noun}"),
             Bounds::NonNegative => format!("a {noun} of at least 0"),
             Bounds::Positive => format!("a {noun} above 0"),
+            Bounds::Within(least, most) => format!("a {noun} from {least} to {most}"),
         };
         match self {
             Self::Array | Self::Out => "an array".into(),

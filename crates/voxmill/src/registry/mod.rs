@@ -25,6 +25,8 @@ pub struct Operation {
     pub parameters: &'static [Parameter],
     pub returns: Kind,
     pub reach: Reach,
+    /// About how many float32 images it holds beside its inputs and its result.
+    pub(crate) temporaries: usize,
     pub(crate) module: &'static str,
     pub(crate) body: fn(Vec<Value>) -> Result<Value>,
 }

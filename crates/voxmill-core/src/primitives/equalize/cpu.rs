@@ -7,7 +7,7 @@ use crate::primitives::border::Mode;
 use crate::primitives::grid::{Run, produce_runs};
 use crate::primitives::real::Real;
 use rayon::prelude::*;
-use voxmill_base::Result;
+use voxmill_base::{Result, interrupt};
 
 pub(super) fn levels<T: Real>(image: &[T], plan: &Plan) -> Result<HostBlock> {
     let edges: Vec<_> = plan.edges.iter().map(|&edge| T::of(edge)).collect();
@@ -46,6 +46,7 @@ fn count(bins: &[u16], plan: &Plan, tile: usize, counts: &mut [u32]) {
     };
     counts.fill(0);
     for (z, y) in span(0).flat_map(|z| span(1).map(move |y| (z, y))) {
+        interrupt::checkpoint();
         let row = &bins[(mirrored(0, z) * height + mirrored(1, y)) * width..][..width];
         for x in span(2) {
             if let Some(count) = counts.get_mut(usize::from(row[mirrored(2, x)])) {

@@ -10,7 +10,7 @@ use rayon::prelude::*;
 use std::array::from_fn;
 use std::ops::Range;
 use std::sync::Arc;
-use voxmill_base::Result;
+use voxmill_base::{Result, room};
 use voxmill_fft::{Complex, ComplexToReal, Fft, Plans, RealToComplex};
 
 /// Rows of a strided axis that move at once.
@@ -70,6 +70,8 @@ pub(super) fn run<T: Real + Plans>(job: &Job) -> Result<HostBlock> {
     let (across, blocks) = (lines.inner.div_ceil(lanes), pass.blocks());
     let (bundles, share) = (lines.outer * blocks * across, (4 * JOB / lanes / pass.size).max(1));
     native::produce(job.target_bytes / size_of::<T>(), |target: &mut [T]| {
+        // A plan for a large prime holds this much.
+        room::demand::<Complex<T>>(pass.size.saturating_mul(10));
         let plan = match pass.kind {
             Kind::ToHalf => Plan::ToHalf(T::to_half(pass.size)),
             Kind::FromHalf => Plan::FromHalf(T::from_half(pass.size)),
@@ -84,7 +86,9 @@ pub(super) fn run<T: Real + Plans>(job: &Job) -> Result<HostBlock> {
         let pitch = (pass.size.div_ceil(8) | 1) * 8;
         let target = Target(target.as_mut_ptr(), target.len());
         let worker = Worker { job, plan, source, filter, other, target, pitch };
-        let scratch = || vec![Complex::new(T::zero(), T::zero()); lanes * pitch + spare];
+        let points = lanes * pitch + spare;
+        room::demand::<Complex<T>>(points * bundles.min(rayon::current_num_threads()));
+        let scratch = || vec![Complex::new(T::zero(), T::zero()); points];
         (0..bundles).into_par_iter().with_min_len(share).for_each_init(scratch, |scratch, at| {
             let (row, column) = (at / across, at % across * lanes);
             let (gathered, spare) = scratch.split_at_mut(lanes * pitch);

@@ -3,7 +3,7 @@
 use crate::backend::Gpu;
 use crate::backend::native::{self, HostBlock, JOB};
 use rayon::prelude::*;
-use voxmill_base::Result;
+use voxmill_base::{Result, interrupt};
 
 /// As in `grid.cl`.
 pub(super) const ROWS: usize = 8;
@@ -105,6 +105,7 @@ pub(super) fn sum_over_runs<T: Send>(
         jobs.iter_mut().zip(volume.chunks_mut(JOB)).for_each(|(job, piece)| job.push(piece));
     }
     let sum_of_job = |(job, mut pieces): (usize, Vec<&mut [T]>)| {
+        interrupt::checkpoint();
         let (mut at, mut sum, mut targets) = (job * JOB, 0.0, Vec::new());
         while !pieces[0].is_empty() {
             let (row, x) = (at / width, at % width);

@@ -13,7 +13,7 @@ use rustc_hash::FxHashMap;
 use std::ops::Range;
 use std::slice::Chunks;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
-use voxmill_base::{DType, Result, threads};
+use voxmill_base::{DType, Result, interrupt, room, threads};
 
 /// All runs in raster order, and where each row's begin.
 pub(super) struct Runs<'a, T> {
@@ -28,7 +28,8 @@ impl<'a, T: Number> Runs<'a, T> {
     pub fn find(image: &'a Dense, extent: [usize; 3], background: Option<T>) -> Result<Self> {
         let has_one_value = image.dtype == DType::Bool && background.is_some();
         let (image, width) = (image.host::<T>()?, extent[2]);
-        let (rows_a_job, mut row_starts) = (JOB.div_ceil(width), vec![0; image.len() / width + 1]);
+        let (rows_a_job, mut row_starts) =
+            (JOB.div_ceil(width), room::zeros(image.len() / width + 1)?);
         let jobs = || image.par_chunks(rows_a_job * width).map(|rows| rows.chunks(width));
         let count = |(rows, counts): (Chunks<T>, &mut [usize])| {
             vectorised(
@@ -123,6 +124,7 @@ impl<'a, T: Number> Runs<'a, T> {
         let neighbours: Vec<_> = adjacency.earlier_rows(self.extent).collect();
         let join = |rows: Range<usize>, earlier_rows: Range<usize>, parents: &[AtomicU32]| {
             for row in rows.filter(|&row| !self.of_row(row).is_empty()) {
+                interrupt::checkpoint();
                 for neighbour in &neighbours {
                     let z = (row / height).checked_add_signed(neighbour.dz as isize);
                     let y = (row % height).checked_add_signed(neighbour.dy as isize);
@@ -156,6 +158,7 @@ impl<'a, T: Number> Runs<'a, T> {
         native::produce(self.count(), |parents: &mut [u32]| {
             let mut firsts = FxHashMap::default();
             for row in 0..self.rows() {
+                interrupt::checkpoint();
                 for (run, &span) in self.of_row(row).zip(self.spans_of(row)) {
                     let value = self.value_of(row, span).to_scalar().to_i128();
                     parents[run] = *firsts.entry(value).or_insert(run as u32);
@@ -178,8 +181,11 @@ impl<'a, T: Number> Runs<'a, T> {
         let labels = numbered(&mut parents.elements_mut()[..self.count()]);
         let [depth, height, width] = self.extent;
         let seeds: &[u8] = if let Test::Seeded(seeds) = test { seeds.host()? } else { &[] };
-        let (mut tallies, limit) = (vec![0; labels.len() + 1], test.limit());
+        let (mut tallies, limit) = (room::zeros::<usize>(labels.len() + 1)?, test.limit());
         for row in 0..depth * height {
+            if row % 1024 == 0 {
+                interrupt::check()?;
+            }
             for (index, &[start, end]) in self.of_row(row).zip(self.spans_of(row)) {
                 let span = start as usize..end as usize;
                 let tally = &mut tallies[labels[index] as usize];
@@ -208,6 +214,7 @@ impl<'a, T: Number> Runs<'a, T> {
         native::produce(self.extent.iter().product(), |target: &mut [V]| {
             let rows = target.par_chunks_mut(width).enumerate().with_min_len(JOB.div_ceil(width));
             rows.for_each(|(row, target)| {
+                interrupt::checkpoint();
                 target.fill(outside);
                 for (index, &[start, end]) in self.of_row(row).zip(self.spans_of(row)) {
                     match &mut target[start as usize..end as usize] {

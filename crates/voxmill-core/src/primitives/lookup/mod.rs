@@ -8,7 +8,7 @@ use crate::primitives::sort::keys::Key;
 use crate::tiling::{Margins, locally};
 use crate::{Array, Shape};
 use rayon::prelude::*;
-use voxmill_base::{DType, Result, bail, with_type};
+use voxmill_base::{DType, Result, bail, interrupt, with_type};
 use voxmill_driver::Buffer;
 
 const SOURCE: Source = Source { name: "lookup", text: include_str!("lookup.cl") };
@@ -88,6 +88,7 @@ impl Table {
         let values: Vec<V> = bytemuck::pod_collect_to_vec(&self.values);
         native::produce(input.len(), |output: &mut [V]| {
             output.par_chunks_mut(JOB).zip(input.par_chunks(JOB)).for_each(|(output, input)| {
+                interrupt::checkpoint();
                 let pairs = output.iter_mut().zip(input);
                 if self.keys.is_empty() {
                     let last = values.len() as u64 - 1;

@@ -12,7 +12,7 @@ use bytemuck::{Pod, Zeroable};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use std::ops::Range;
-use voxmill_base::{Result, threads, with_type};
+use voxmill_base::{Result, room, threads, with_type};
 
 pub(super) const SLAB: usize = 1 << 18;
 
@@ -138,7 +138,7 @@ impl Table {
         let row = *self.row_of_label.entry(part.label).or_insert(self.rows.len());
         match self.rows.get_mut(row) {
             Some(totals) => totals.merge(&part),
-            None => self.rows.push(part),
+            None => room::push(&mut self.rows, part),
         }
     }
 }
@@ -199,6 +199,7 @@ fn gather(
     let slabs: Vec<_> = threads::parallel(|| {
         labels.par_chunks(rows_a_slab * width).enumerate().map(gather_slab).collect()
     })?;
+    room::ensure::<(Totals, [usize; 4])>(slabs.iter().map(Vec::len).sum())?;
     // Each slab's parts are nearly in order already, which a stable sort makes use of.
     let mut parts: Vec<_> = slabs.iter().flatten().map(|part| (part.label, part)).collect();
     parts.sort_by_key(|part| part.0);

@@ -11,7 +11,7 @@ use crate::primitives::label::for_each_run;
 use crate::primitives::sort::keys::{Coding, Key};
 use crate::primitives::sort::select;
 use rayon::prelude::*;
-use voxmill_base::{DType, Result, threads, with_type};
+use voxmill_base::{DType, Result, room, threads, with_type};
 
 /// A region with more runs than this is summed by several threads.
 const RUNS_A_JOB: usize = 256;
@@ -58,7 +58,7 @@ impl<'a> Runs<'a> {
                             let run =
                                 Run { at: [z, y, span.start as u32], length: span.len() as u32 };
                             if id != 0 {
-                                runs.push((place_of(id.into(), &ids) as u32, run));
+                                room::push(&mut runs, (place_of(id.into(), &ids) as u32, run));
                             }
                         });
                     }
@@ -69,6 +69,7 @@ impl<'a> Runs<'a> {
         let slabs: Vec<_> = threads::parallel(|| {
             labels.par_chunks(rows_a_slab * width).enumerate().map(list_slab).collect()
         })?;
+        room::ensure::<Run>(slabs.iter().map(Vec::len).sum::<usize>() + regions.len())?;
         let mut starts = vec![0; regions.len() + 1];
         slabs.iter().flatten().for_each(|&(number, _)| starts[number as usize] += 1);
         (1..starts.len()).for_each(|number| starts[number] += starts[number - 1]);

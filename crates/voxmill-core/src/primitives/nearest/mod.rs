@@ -6,7 +6,7 @@ use crate::Array;
 use crate::backend::native;
 use nabo::{KDTree, NotNan};
 use rayon::prelude::*;
-use voxmill_base::{Result, bail};
+use voxmill_base::{Result, bail, interrupt};
 
 /// The tree's points lie on a grid with this many steps to a pixel's longest side. Its halving needs
 /// room between any two, and it only finds candidates, which are then ranked by their true distance.
@@ -89,6 +89,7 @@ pub fn neighbours(labels: &Array, spacing: &[f64], count: usize) -> Result<[Cell
     let (rows, each) = (ids.len().saturating_mul(count), count.max(1));
     let block = native::produce(rows, |all: &mut [Neighbour]| {
         all.par_chunks_mut(LABELS_A_JOB * each).enumerate().for_each(|(job, lists)| {
+            interrupt::checkpoint();
             let mut found = Vec::new();
             for (own, list) in (job * LABELS_A_JOB..).zip(lists.chunks_mut(each)) {
                 search(own, &mut found);

@@ -1,5 +1,5 @@
 use rayon::prelude::*;
-use voxmill_base::{Result, threads};
+use voxmill_base::{Result, interrupt, threads};
 
 /// Calls `visit` with each pixel of the box around one, or with those that share a face with it.
 fn for_neighbours(
@@ -33,7 +33,10 @@ pub(super) fn grow(
         for_neighbours(pixel, extent, is_box, |other| label = labels[other].max(label));
         label
     };
-    let is_first = |&pixel: &usize| open[pixel] != 0 && greatest(labels, pixel, true) != 0;
+    let is_first = |&pixel: &usize| {
+        interrupt::checkpoint();
+        open[pixel] != 0 && greatest(labels, pixel, true) != 0
+    };
     let mut reached: Vec<_> =
         threads::parallel(|| (0..labels.len()).into_par_iter().filter(is_first).collect())?;
     reached.iter().for_each(|&pixel| open[pixel] = 0);

@@ -9,7 +9,7 @@ use crate::backend::native::{self, HostBlock, JOB};
 use crate::backend::{Source, arguments, unsigned_of_size};
 use crate::{Array, Shape};
 use rayon::prelude::*;
-use voxmill_base::{DType, Result, bail};
+use voxmill_base::{DType, Result, bail, interrupt};
 
 const SOURCE: Source = Source {
     name: "peaks",
@@ -58,6 +58,7 @@ fn natively<K: Key>(
     offsets: &[[i64; 3]],
 ) -> Result<HostBlock> {
     let is_peak = |at: usize| {
+        interrupt::checkpoint();
         let (row, own) = (at as i64 / width, values[at].encoded(coding));
         let (z, y, x) = (row / height, row % height, at as i64 % width);
         let mut near = offsets.iter().map(|[dz, dy, dx]| (z + dz, y + dy, x + dx));

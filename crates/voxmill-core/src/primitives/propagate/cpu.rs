@@ -8,7 +8,7 @@ use crate::primitives::label::label;
 use rayon::prelude::*;
 use std::collections::VecDeque;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
-use voxmill_base::{Result, threads};
+use voxmill_base::{Result, interrupt, room, threads};
 
 /// Lets jobs share a slice.
 pub(in crate::primitives) fn shared(values: &mut [u32]) -> &[AtomicU32] {
@@ -47,6 +47,8 @@ pub(in crate::primitives) fn settle(
             let seeds = labels.iter().zip(job * JOB..).filter(|seed| *seed.0 != 0);
             seeds.map(|(_, at)| Seed { part: parts[at], distance: distances[at], at }).collect()
         };
+        // The lists of the jobs, the whole one, and the queues that take it over.
+        room::demand::<Seed>(4 * labels.par_iter().filter(|&&label| label != 0).count());
         let mut seeds: Vec<_> =
             labels.par_chunks(JOB).enumerate().flat_map_iter(seeds_in).collect();
         seeds.par_sort_unstable();
@@ -68,6 +70,7 @@ impl Field<'_> {
         while let Some(distance) = queues.iter().filter_map(|it| Some(it.front()?.0)).min() {
             for source in 0..queues.len() {
                 while let Some(&(_, at)) = queues[source].front().filter(|it| it.0 == distance) {
+                    interrupt::checkpoint();
                     queues[source].pop_front();
                     if distances[at].load(Relaxed) != distance {
                         continue;
@@ -82,6 +85,9 @@ impl Field<'_> {
                             if offered < held {
                                 distances[to].store(offered, Relaxed);
                                 labels[to].store(label, Relaxed);
+                                if queue.len() == queue.capacity() {
+                                    room::demand::<(u32, usize)>(2 * queue.len());
+                                }
                                 queue.push_back((offered, to));
                             } else if offered == held && label < labels[to].load(Relaxed) {
                                 labels[to].store(label, Relaxed);

@@ -20,7 +20,8 @@ const MAX_PIXELS: usize = 1024;
 const MAX_CACHED: usize = 32;
 
 pub(super) enum Selector {
-    Compiled,
+    /// With the rows that it gives at once.
+    Compiled(usize),
     Planned(Arc<Network>),
 }
 
@@ -37,8 +38,11 @@ pub(super) fn quick_network(sweep: Sweep, dtype: DType, statistic: Statistic) ->
         return None;
     }
     let is_box_median = pixels == sweep.selected.len() && rank == pixels / 2;
-    if is_box_median && BOXES.contains(&sweep.extent) && is_compiled_for(dtype) {
-        return Some(Selector::Compiled);
+    if is_box_median
+        && is_compiled_for(dtype)
+        && let Some(&(_, rows)) = BOXES.iter().find(|it| it.0 == sweep.extent)
+    {
+        return Some(Selector::Compiled(rows));
     }
     let rows = (2 * sweep.extent[1]).next_power_of_two().clamp(16, 32).min(sweep.image[1]);
     let network = planned(sweep.pixels().collect(), rank, rows);
@@ -123,13 +127,16 @@ pub(super) fn run<T: Lane + Key>(
     selector: &Selector,
 ) -> Result<(HostBlock, bool)> {
     let (block, reader) = (block_of::<T>(), Reader::<T>::new(input, working)?);
-    let rows = if let Selector::Planned(network) = selector { network.results.len() } else { ROWS };
+    let rows = match selector {
+        Selector::Planned(network) => network.results.len(),
+        Selector::Compiled(rows) => *rows,
+    };
     let mut sides = Padded::for_rows::<T>(sweep).sides;
     sides[1] = sides[1].next_multiple_of(rows);
     let padded = Padded::new(sweep, sides, block / 4);
     let (steps, results, slots) = match selector {
         Selector::Planned(network) => assign_slots(network, &padded, block),
-        Selector::Compiled => Default::default(),
+        Selector::Compiled(_) => Default::default(),
     };
     // Integers compare faster than floats.
     let coding = input.dtype.is_float().then(|| Coding::of(input.dtype));
@@ -143,10 +150,10 @@ pub(super) fn run<T: Lane + Key>(
             }
         });
         for (z, y) in (0..depth).flat_map(|z| (0..height).step_by(rows).map(move |y| (z, y))) {
-            let targets = &mut tile.rows[z * height + y..(z + 1) * height];
+            let targets = &mut tile.rows[z * height + y..z * height + height.min(y + rows)];
             let corner = slots * block + padded.offset([z, y, 0]);
             if const { is_compiled_for(T::DTYPE) }
-                && let Selector::Compiled = selector
+                && let Selector::Compiled(_) = selector
             {
                 let at = [tile.origin[0] + z, tile.origin[1] + y + sides[1], tile.origin[2]];
                 let below = tile.volume + (at[0] * sweep.image[1] + at[1]) * sweep.image[2] + at[2];
@@ -173,7 +180,7 @@ pub(super) fn run<T: Lane + Key>(
                 }
             }
             if let Some(coding) = coding {
-                targets.iter_mut().take(rows).for_each(|row| decode(row, coding));
+                targets.iter_mut().for_each(|row| decode(row, coding));
             }
         }
         Ok(())
@@ -181,7 +188,7 @@ pub(super) fn run<T: Lane + Key>(
     Ok((ranks, has_nan.into_inner()))
 }
 
-/// Fills up to [`ROWS`] of `targets`, from padded `pixels` that start at the first one's window.
+/// Fills `targets`, from padded `pixels` that start at the first one's window.
 /// Meanwhile it fetches the image's rows `below` for the next tile, since memory is the limit.
 fn run_compiled<T: Lane + Key, const BLOCK: usize>(
     padded: &Padded,
@@ -192,17 +199,18 @@ fn run_compiled<T: Lane + Key, const BLOCK: usize>(
     vectorised(
         #[inline(always)]
         move || {
-            let (flip, coding) = (flip, coding);
+            let (flip, coding, mut found) = (flip, coding, [[T::default(); BLOCK]; MOST_ROWS]);
             for x in (0..targets[0].len()).step_by(BLOCK) {
-                for row in 0..ROWS {
+                for row in 0..targets.len() {
                     let ahead = below.get(row * padded.sweep.image[2] + x..);
                     ahead.and_then(<[T]>::first_chunk::<BLOCK>).into_iter().for_each(prefetch);
                 }
                 let row = |z, y| &pixels[padded.offset([z, y, x])..];
-                let mut found = medians::<T, BLOCK>(padded.sweep.extent, targets[0].len() - x, row);
+                medians::<T, BLOCK>(padded.sweep.extent, targets[0].len() - x, row, &mut found);
                 for (target, found) in targets.iter_mut().zip(&mut found) {
                     match coding {
                         Some(coding) => found.iter_mut().for_each(|it| *it = it.decoded(coding)),
+                        None if flip == T::default() => {}
                         None => found.iter_mut().for_each(|it| *it = it.flipped(flip)),
                     }
                     // A fixed length is copied without a call.

@@ -7,7 +7,7 @@ use super::{Grid, Order};
 use crate::backend::native::{self, HostBlock, JOB, vectorised};
 use rayon::prelude::*;
 use std::ops::Range;
-use voxmill_base::{Result, threads};
+use voxmill_base::{Result, interrupt, threads};
 
 /// Cells that are compared with their neighbours at once.
 const CHUNK: usize = 64;
@@ -85,7 +85,7 @@ pub(super) fn reconstruct<K: Key>(
         slabs.for_each(|(levels, limits)| Field::<K> { levels, limits, steps }.settle());
     })?;
     let seams = (slab..cells).step_by(slab).map(|at| at - grid.margin..cells.min(at + grid.margin));
-    Field { levels, limits, steps }.flood(seams);
+    threads::parallel(|| Field { levels, limits, steps }.flood(seams))?;
 
     native::produce(seed.len(), |target: &mut [K]| {
         let rows = target.par_chunks_mut(width).with_min_len(JOB.div_ceil(width));
@@ -125,6 +125,7 @@ impl<K: Key> Field<'_, K> {
     /// Raises a chunk from the cells that the sweep has passed.
     #[inline(always)]
     fn sweep<const FORWARD: bool>(&mut self, start: usize) {
+        interrupt::checkpoint();
         let own = chunk_at(self.levels, start, 0).zip(chunk_at(self.limits, start, 0));
         let Some((&(mut best), limits)) = own.filter(|own| own.0 != own.1) else { return };
         let mut moves_along_rows = false;
@@ -178,6 +179,7 @@ impl<K: Key> Field<'_, K> {
             }
         }
         while let Some((level, at)) = queue.pop() {
+            interrupt::checkpoint();
             if self.levels[at] != level {
                 continue;
             }

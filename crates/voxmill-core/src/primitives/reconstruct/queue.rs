@@ -1,6 +1,7 @@
 //! A priority queue for keys that only fall.
 
 use super::cpu::Key;
+use voxmill_base::room;
 
 /// A radix heap: it gives the greatest key first, and takes none greater than the last it gave.
 pub(super) struct Queue<K> {
@@ -16,7 +17,8 @@ impl<K: Key> Queue<K> {
 
     #[inline(always)]
     pub fn push(&mut self, key: K, at: usize) {
-        self.buckets[64 - (key.into() ^ self.last).leading_zeros() as usize].push((key, at));
+        let bucket = 64 - (key.into() ^ self.last).leading_zeros() as usize;
+        room::push(&mut self.buckets[bucket], (key, at));
     }
 
     #[inline(always)]

@@ -11,7 +11,7 @@ use crate::primitives::real::Real;
 use bytemuck::{Pod, pod_read_unaligned};
 use rayon::prelude::*;
 use std::array::from_fn;
-use voxmill_base::{DType, Result};
+use voxmill_base::{DType, Result, interrupt};
 
 /// A patch's width, unless the result is narrower or has few rows.
 const ACROSS: usize = 16;
@@ -61,11 +61,10 @@ fn in_pieces<V: Send>(
     [volume, piece]: [usize; 2],
     fill: &(dyn Fn(usize, &mut [V]) + Sync),
 ) {
-    let mut pieces = Vec::new();
-    for (start, part) in (0..).step_by(volume).zip(result.chunks_mut(volume)) {
-        pieces.extend((start..).step_by(piece).zip(part.chunks_mut(piece)));
-    }
-    pieces.into_par_iter().for_each(|(start, piece)| fill(start, piece));
+    result.par_chunks_mut(volume).enumerate().for_each(|(number, part)| {
+        let pieces = part.par_chunks_mut(piece).inspect(|_| interrupt::checkpoint());
+        pieces.enumerate().for_each(|(at, part)| fill(number * volume + at * piece, part));
+    });
 }
 
 impl<V: Pod + Send + Sync, T: Real> Walk<'_, V, T> {

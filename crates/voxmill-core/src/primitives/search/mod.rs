@@ -6,7 +6,7 @@ use crate::array::{Dense, Memory};
 use crate::backend::native::{self, HostBlock, JOB};
 use crate::backend::{Source, arguments, unsigned_of_size, with_size};
 use rayon::prelude::*;
-use voxmill_base::{DType, Result, bail};
+use voxmill_base::{DType, Result, bail, interrupt};
 
 const SOURCE: Source = Source {
     name: "search",
@@ -42,6 +42,7 @@ fn natively<K: Key>(sorted: &Dense, input: &Dense, coding: Coding) -> Result<Hos
     let values = input.host::<K>()?;
     native::produce(values.len(), |places: &mut [u64]| {
         places.par_chunks_mut(JOB).zip(values.par_chunks(JOB)).for_each(|(places, values)| {
+            interrupt::checkpoint();
             // Labels come in runs, which need one search each.
             let mut last = None;
             for (place, &value) in places.iter_mut().zip(values) {

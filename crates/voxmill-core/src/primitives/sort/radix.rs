@@ -4,6 +4,7 @@ use super::keys::Key;
 use crate::backend::native::JOB;
 use rayon::prelude::*;
 use std::ops::Range;
+use voxmill_base::interrupt;
 
 /// Sorts by some of each key's `bytes`. `spare` is as long as `keys`.
 pub(super) fn sort<K: Key>(keys: &mut [K], spare: &mut [K], bytes: Range<usize>) {
@@ -21,6 +22,7 @@ pub(super) fn sort<K: Key>(keys: &mut [K], spare: &mut [K], bytes: Range<usize>)
             rest.iter().for_each(|key| counts[0][digit(key)] += 1);
             std::array::from_fn(|digit| counts.iter().map(|counts| counts[digit]).sum())
         };
+        interrupt::checkpoint();
         let counts: Vec<[usize; 256]> = from.par_chunks(share).map(count).collect();
         if counts.iter().map(|counts| counts[digit(&from[0])]).sum::<usize>() == from.len() {
             continue;

@@ -11,7 +11,7 @@ use crate::primitives::sort::keys::{Coding, Key};
 use rayon::prelude::*;
 use std::cmp::Ordering;
 use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
-use voxmill_base::{DType, Result, threads};
+use voxmill_base::{DType, Result, interrupt, room, threads};
 
 /// Pixels that are compared with their neighbours, or passed over, at once.
 const CHUNK: usize = 64;
@@ -20,7 +20,11 @@ const FLAT: u32 = 1 << 31;
 
 /// Pixels in jobs, each with its first one's position.
 fn jobs<T: Send>(pixels: &mut [T]) -> impl IndexedParallelIterator<Item = (usize, &mut [T])> {
-    pixels.par_chunks_mut(JOB).enumerate().map(|(job, pixels)| (job * JOB, pixels))
+    pixels
+        .par_chunks_mut(JOB)
+        .inspect(|_| interrupt::checkpoint())
+        .enumerate()
+        .map(|(job, pixels)| (job * JOB, pixels))
 }
 
 /// What `visit` gives for the positions whose value passes `test`, a list a job. Few are expected to.
@@ -30,11 +34,12 @@ fn gathered<R: Send>(
     visit: impl Fn(usize) -> Option<R> + Sync,
 ) -> Vec<Vec<R>> {
     let in_job = |(job, values): (usize, &[u32])| {
+        interrupt::checkpoint();
         let mut found = Vec::new();
         for (chunk, first) in values.chunks(CHUNK).zip((job * JOB..).step_by(CHUNK)) {
             if chunk.iter().fold(false, |any, &it| any | test(it)) {
                 let passed = chunk.iter().zip(first..).filter(|it| test(*it.0));
-                found.extend(passed.filter_map(|it| visit(it.1)));
+                passed.filter_map(|it| visit(it.1)).for_each(|it| room::push(&mut found, it));
             }
         }
         found
@@ -170,7 +175,11 @@ impl<K: Key> Slopes<'_, K> {
                     })? as u32;
                 (best != parents[at]).then_some((at, best))
             };
-            let in_job = |tied: &Vec<u32>| -> Vec<_> { tied.iter().filter_map(change).collect() };
+            let in_job = |tied: &Vec<u32>| -> Vec<_> {
+                interrupt::checkpoint();
+                room::demand::<(u32, usize)>(tied.len());
+                tied.iter().filter_map(change).collect()
+            };
             let changes: Vec<_> = tied.par_iter().map(in_job).collect();
             if changes.iter().all(Vec::is_empty) {
                 return;
@@ -185,6 +194,7 @@ fn find_roots(parents: &mut [u32]) {
     let parents = shared(parents);
     let parent_of = |at: u32| parents[at as usize].load(Relaxed);
     parents.par_chunks(JOB).enumerate().for_each(|(job, pixels)| {
+        interrupt::checkpoint();
         for mut at in (job * JOB) as u32..(job * JOB + pixels.len()) as u32 {
             let mut root = parent_of(at);
             while parent_of(root) != root {
@@ -243,6 +253,7 @@ fn cross_plateaus(flood: &Flood, roots: &mut [u32], ways: &[u32]) -> Result<()> 
     let flat = flood.array(DType::Bool, mapped(ways, |ways| u8::from(ways >= FLAT))?)?;
     let ((plateaus, count), flat) = (flood.plateaus(&flat)?, flat.dense()?);
     let (plateaus, flat) = (plateaus.host::<u32>()?, flat.host::<u8>()?);
+    room::ensure::<Verdict>(count)?;
     let verdicts: Vec<_> = (0..=count).map(|_| Verdict::default()).collect();
     let shore_at = |at: usize| {
         let is_inlet = |to: usize| flat[to] == 0 && (roots[to] as usize != to || markers[to] != 0);

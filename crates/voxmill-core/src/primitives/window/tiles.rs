@@ -3,7 +3,7 @@
 use super::{Lane, Reader, Sweep, block_of};
 use crate::backend::native::{self, HostBlock};
 use rayon::prelude::*;
-use voxmill_base::{Result, threads};
+use voxmill_base::{Result, interrupt, threads};
 
 /// A box of the result.
 pub(crate) struct Tile<'a, T> {
@@ -51,7 +51,9 @@ pub(crate) fn for_each_tile<T: Lane>(
             }
         }
     }
-    threads::parallel(|| tiles.into_par_iter().try_for_each(fill))??;
+    threads::parallel(|| {
+        tiles.into_par_iter().inspect(|_| interrupt::checkpoint()).try_for_each(fill)
+    })??;
     Ok(block)
 }
 

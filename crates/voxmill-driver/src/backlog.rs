@@ -1,0 +1,74 @@
+//! The launches that a device has yet to run.
+
+use crate::Context;
+use crate::handle::Handle;
+use crate::status::Status;
+use cl3::event::{CL_COMPLETE, CL_EVENT_COMMAND_EXECUTION_STATUS, get_event_info, wait_for_events};
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+use voxmill_base::{Result, interrupt, lock};
+
+/// The host runs ahead by at most twice so many launches. That keeps the device busy, and bounds
+/// the driver's memory and the work that is left to drain after an interrupt.
+const STRIDE: usize = 32;
+/// So long a GPU is polled without a pause, as its own driver would.
+const EAGER: Duration = Duration::from_millis(100);
+const WAITING: &str = "waiting for the device";
+
+#[derive(Default)]
+pub(crate) struct Backlog {
+    count: usize,
+    latest: Option<Arc<Handle>>,
+    milestone: Option<Arc<Handle>>,
+}
+
+impl Context {
+    /// Notes a launch, and waits if too many are before it.
+    pub(crate) fn launched(&self, event: Handle) -> Result<()> {
+        let (event, mut backlog) = (Arc::new(event), lock(&self.backlog));
+        backlog.count = (backlog.count + 1) % STRIDE;
+        let due = (backlog.count == 0).then(|| backlog.milestone.replace(event.clone()));
+        backlog.latest = Some(event);
+        drop(backlog);
+        let Some(due) = due.flatten() else { return interrupt::check() };
+        self.poll(&due)?;
+        wait_for_events(&[due.raw()]).when(WAITING)
+    }
+
+    /// Comes before a driver call that would wait for the launches, since that cannot be interrupted.
+    pub(crate) fn catch_up(&self) -> Result<()> {
+        let latest = lock(&self.backlog).latest.clone();
+        latest.map_or(Ok(()), |event| self.poll(&event))
+    }
+
+    /// Waits for everything that is queued.
+    pub fn finish(&self) -> Result<()> {
+        self.catch_up()?;
+        cl3::command_queue::finish(self.queue()?).when(WAITING)
+    }
+
+    /// Waits for an event, but only on a thread that can be interrupted.
+    fn poll(&self, event: &Handle) -> Result<()> {
+        if !interrupt::is_possible() {
+            return Ok(());
+        }
+        let (queue, start) = (self.queue()?, Instant::now());
+        if is_pending(event)? {
+            cl3::command_queue::flush(queue).when(WAITING)?;
+        }
+        while is_pending(event)? {
+            interrupt::check()?;
+            match start.elapsed() {
+                waited if waited < EAGER && self.adapter.is_gpu => std::thread::yield_now(),
+                waited => std::thread::sleep(waited.min(EAGER) / 32),
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Whether a command has neither ended nor failed.
+pub(crate) fn is_pending(event: &Handle) -> Result<bool> {
+    let status = get_event_info(event.raw(), CL_EVENT_COMMAND_EXECUTION_STATUS);
+    status.map(|status| i32::from(status) > CL_COMPLETE).when(WAITING)
+}
