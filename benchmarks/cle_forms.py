@@ -10,7 +10,7 @@ import sys
 
 import libraries
 import voxmill as vm
-from harness import inputs_for_options, milliseconds
+from harness import in_turns, inputs_for_options, milliseconds
 from rows import ROWS, psf
 from voxmill import cle
 
@@ -27,7 +27,7 @@ def main() -> int:
             image, blur, iteration=10
         )
         rows = [row for row in ROWS if row in ours]
-        times = {row: [milliseconds(it[row], wait) for it in (native, ours)] for row in rows}
+        times = {row: [1000 * it for it in in_turns(native[row], ours[row])] for row in rows}
         peers = dict.fromkeys(rows, math.inf)
         for backend in ("opencl", "cuda") * vm.current_device().is_gpu:
             with contextlib.suppress(ImportError):

@@ -17,11 +17,10 @@ import numpy as np
 
 import libraries
 import voxmill as vm
-from harness import inputs_for_options, seconds
+from harness import in_turns, inputs_for_options
 from rows import GPU_ONLY_ROWS, ROWS, Inputs, ball, make_inputs
 
 LIMIT = 1.5
-MAX_ROUNDS = 15
 SMALL_MICROSECONDS = 50
 # For ten times the pixels.
 TIME_GROWTH, MEMORY_GROWTH = 12, 11
@@ -39,14 +38,6 @@ FILTERS: dict[str, tuple[str, Callable[..., vm.Array]]] = {
 }
 # A name, and its measure as a multiple of what it should be.
 Cases = Iterator[tuple[str, float]]
-
-
-def in_turns(*calls: Callable[[], Any]) -> list[float]:
-    """Each call's median time. Its turn is a call that warms the caches and one that is timed."""
-    wait, rounds, start = vm.current_device().synchronize, [], time.perf_counter()
-    while len(rounds) < 3 or (len(rounds) < MAX_ROUNDS and time.perf_counter() < start + 3):
-        rounds.append([[seconds(call, wait) for _ in range(2)][1] for call in calls])
-    return list(np.median(rounds, axis=0))
 
 
 def ratio(call: Callable[[], Any], reference: Callable[[], Any]) -> float:

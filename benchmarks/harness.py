@@ -10,6 +10,7 @@ import voxmill as vm
 from rows import CPU_SHAPES, GPU_SHAPES, Inputs, make_inputs
 
 MAX_CALLS = 9
+MAX_ROUNDS = 15
 MAX_SECONDS = 2.0
 
 
@@ -28,6 +29,14 @@ def milliseconds(call: Callable[[], Any], wait: Callable[[], None]) -> float:
     while len(times) < 3 or (len(times) < MAX_CALLS and sum(times) < MAX_SECONDS):
         times.append(seconds(call, wait))
     return 1000 * statistics.median(times)
+
+
+def in_turns(*calls: Callable[[], Any]) -> list[float]:
+    """Each call's median time. Its turn is a call that warms the caches and one that is timed."""
+    wait, rounds, start = vm.current_device().synchronize, [], time.perf_counter()
+    while len(rounds) < 3 or (len(rounds) < MAX_ROUNDS and time.perf_counter() < start + 3):
+        rounds.append([[seconds(call, wait) for _ in range(2)][1] for call in calls])
+    return [statistics.median(times) for times in zip(*rounds, strict=True)]
 
 
 def inputs_for_options(description: str | None) -> Iterator[Inputs]:

@@ -22,19 +22,25 @@ def pytest_report_header():
         raise pytest.UsageError(str(error)) from None
 
 
+def able(request, device):
+    """A test whose `dtype` has 64-bit floats is skipped where the device refuses them."""
+    if request.node.callspec.params.get("dtype") == "float64" and not device.has_float64:
+        with pytest.raises(TypeError, match="has no float64: convert to float32"):
+            vm.zeros(3, "float64")
+        pytest.skip("the device has no float64")
+    return device
+
+
 @pytest.fixture(params=DEVICES)
 def device(request):
-    """A test whose `dtype` has 64-bit floats is skipped where the device lacks them."""
     with vm.use(request.param) as chosen:
-        if request.node.callspec.params.get("dtype") == "float64" and not chosen.has_float64:
-            pytest.skip("the device has no float64")
-        yield chosen
+        yield able(request, chosen)
 
 
 @pytest.fixture(params=OPENCL_DEVICES)
 def opencl(request):
     with vm.use(request.param) as chosen:
-        yield chosen
+        yield able(request, chosen)
 
 
 @pytest.fixture

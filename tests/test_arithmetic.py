@@ -176,9 +176,9 @@ def test_astype_between_every_pair_of_types():
                     assert_same(vm.asarray(values).astype(target), values.astype(target))
 
 
-@pytest.mark.parametrize("source", ["int8", "uint64", "float32", "float64"])
-def test_astype_is_the_same_on_every_device(opencl, source):
-    values = awkward(source)
+@pytest.mark.parametrize("dtype", ["int8", "uint64", "float32", "float64"])
+def test_astype_is_the_same_on_every_device(opencl, dtype):
+    values = awkward(dtype)
     for target in ("bool", "uint8", "int32", "uint64", "float32"):
         expected = vm.asarray(values, device="cpu").astype(target)
         assert_same(vm.asarray(values).astype(target), expected)

@@ -51,7 +51,7 @@ def test_unsupported_input_is_refused(device):
         with pytest.raises(TypeError, match="arrays hold bool"):
             vm.asarray(data)
     with pytest.raises(ValueError, match="at most 5 axes"):
-        vm.asarray(np.zeros((1,) * 6))
+        vm.asarray(np.zeros((1,) * 6, "float32"))
     with pytest.raises(ValueError, match="storage is 'texture'"):
         vm.asarray([1], storage="texture")
     with pytest.raises(ValueError, match="shape is"):

@@ -275,3 +275,19 @@ def test_components_join_all_values_other_than_zero(device, shape):
 def test_wrong_arguments_are_type_errors(call):
     with pytest.raises(TypeError, match="argument"):
         eval(call, vars(cle) | {"a": np.ones(3)})
+
+
+def test_the_statistics_of_many_labels_are_lists_of_floats(device):
+    y, x = np.indices((99, 135))
+    labels, image = np.uint32(1 + y // 3 * 45 + x // 3) * (x * y % 7 > 0), noise(x.shape) + 900
+    table, ids = cle.labels_statistics(labels, image), np.unique(labels)[1:]
+    assert {type(value) for column in table.values() for value in column} == {float}
+    assert table["area"] == ndimage.sum_labels(labels > 0, labels, ids).tolist()
+    assert table["bbox_depth"] == [1] * len(ids)
+    for name, weights in {"centroid": np.ones(x.shape), "mass_center": image}.items():
+        centres = np.zeros((ids[-1] + 1, 2))
+        centres[ids] = ndimage.center_of_mass(weights, labels, ids)
+        radii = np.linalg.norm(np.stack([y, x], axis=2) - centres[labels], axis=2)
+        for kind, fold in {"sum": ndimage.sum_labels, "max": ndimage.maximum}.items():
+            expected = fold(radii, labels, ids)
+            np.testing.assert_allclose(table[f"{kind}_distance_to_{name}"], expected, atol=1e-4)

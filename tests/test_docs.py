@@ -1,26 +1,90 @@
-"""The manual's Python examples run."""
+"""The manual's examples run, and its links lead somewhere. The guides' Rust runs as doctests."""
 
 import re
+import shlex
+import shutil
+import textwrap
 
 import pytest
 
 import voxmill as vm
-from support import ROOT, run_python
+from command_support import command, rows_of
+from support import EXAMPLE, ROOT, run_python
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
-def examples(page):
-    return re.findall(r"```python\n(.*?)```", page.read_text(encoding="utf-8"), re.DOTALL)
+def examples(page, language="python"):
+    return re.findall(rf"```{language}\n(.*?)```", page.read_text(encoding="utf-8"), re.DOTALL)
+
+
+def commands(page):
+    """Its calls of `voxmill`, in which a quotation may span lines."""
+    lines = re.findall(r'^voxmill ((?:"[^"]*"|.)*)', "".join(examples(page, "sh")), re.MULTILINE)
+    return [shlex.split(line, comments=True) for line in lines]
+
+
+@pytest.fixture
+def folder(tmp_path, monkeypatch):
+    """The working folder, with the files that the examples name."""
+    (tmp_path / "examples").symlink_to(ROOT / "examples")
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "plate").mkdir()
+    shutil.copy(EXAMPLE, "huge.tif")
+    stack = vm.io.read(EXAMPLE).data
+    vm.io.write("huge.ome.zarr", stack, axes="ZYX")
+    vm.io.write("plate/a1.tif", stack[:, None].repeat(2, axis=1), axes="ZCYX")
+    (tmp_path / "steps.txt").write_text(examples(ROOT / "docs" / "pipelines.md", "text")[0])
+    return tmp_path
 
 
 @pytest.mark.parametrize("page", [*filter(examples, PAGES)], ids=lambda page: page.name)
-def test_examples_run(opencl, page, tmp_path, monkeypatch):
-    (tmp_path / "examples").symlink_to(ROOT / "examples")
-    monkeypatch.chdir(tmp_path)
+def test_examples_run(opencl, page, folder):
     namespace = {"vm": vm}
-    for example in examples(page):
-        exec(example, namespace)
+    # These two take long to compile for a CPU's driver, and show nothing of OpenCL's.
+    with vm.use("cpu" if page.stem in ("gallery", "tutorial") and not opencl.is_gpu else opencl):
+        for example in examples(page):
+            exec(example, namespace)
+
+
+@pytest.mark.parametrize("page", [*filter(commands, PAGES)], ids=lambda page: page.name)
+def test_commands_run(page, folder):
+    for arguments in commands(page):
+        done = command(*("cpu" if it == "gpu:all" else it for it in arguments))
+        assert (done.returncode, done.stderr) == (0, ""), arguments
+    if page.stem == "tutorial":
+        assert len(rows_of(folder / "measured" / "combined.csv")) == 24
+
+
+def test_the_local_cluster_example_runs(folder):
+    script = examples(ROOT / "docs" / "large.md", "py")[0]
+    (folder / "script.py").write_text(script)
+    done = run_python("script.py", cwd=folder)
+    assert done.returncode == 0, done.stderr
+    expected = vm.Pipeline("gaussian_filter 2 | threshold | label")(vm.io.read(EXAMPLE).data)
+    assert vm.io.read("labels.zarr").data.max() == expected.max()
+
+
+def test_the_readmes_rust_is_the_example_that_is_run():
+    program = (ROOT / "crates" / "voxmill" / "examples" / "nuclei.rs").read_text()
+    imports, body = examples(PAGES[0], "rust")[0].split("\n\n")
+    assert imports in program
+    assert textwrap.indent(body, "    ") in program
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text(encoding="utf-8"), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    prose = re.sub(r"```.*?```|`[^`\n]*`", "", page.read_text(encoding="utf-8"), flags=re.DOTALL)
+    for name, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose):
+        target = page.parent / name if name else page
+        assert target.exists(), name
+        assert not anchor or anchor in anchors(target), f"{name}#{anchor}"
+    assert page == PAGES[0] or f"docs/{page.name}" in PAGES[0].read_text(encoding="utf-8")
 
 
 def test_the_kernel_example_runs(opencl):

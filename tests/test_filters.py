@@ -254,7 +254,7 @@ def test_a_footprint_may_be_on_any_device(device):
         ("grey_erosion", {"structure": [[np.nan]]}, "structure holds NaN"),
         ("grey_opening", {"size": 3, "structure": np.eye(2)}, "structure has shape"),
         ("binary_erosion", {"structure": np.zeros((3, 3))}, "structure is all false"),
-        ("binary_dilation", {"mask": np.ones(3)}, "mask has shape"),
+        ("binary_dilation", {"mask": np.ones(3, bool)}, "mask has shape"),
         ("rolling_ball", {"radius": -1}, "radius is -1"),
         ("rolling_ball", {"kernel": [[np.inf]]}, "kernel holds inf at its centre"),
     ],

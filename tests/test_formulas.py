@@ -76,6 +76,8 @@ def test_a_formula_is_one_launch(opencl):
 )
 def test_the_syntax_is_pythons(device, text):
     variables = {"a": A, "b": B, "u": noise(5, "uint8"), "wide": noise(5, "float64")}
+    if not device.has_float64:
+        variables["wide"] = noise(5)
     assert_same(vm.evaluate(text, variables), eval(text, vars(np), variables))
 
 

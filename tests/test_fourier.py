@@ -228,7 +228,13 @@ IMAGE = np.ones((6, 7), np.float32)
         ("wiener", [IMAGE, -1], {}, ValueError, "balance is -1"),
         ("wiener", [IMAGE, 1], {"is_real": False, "clip": True}, ValueError, "clip needs"),
         ("phase_cross_correlation", [IMAGE.T], {}, ValueError, "must be equal"),
-        ("phase_cross_correlation", [IMAGE], {"upsample_factor": 10**9}, ValueError, "at most"),
+        (
+            "phase_cross_correlation",
+            [IMAGE],
+            {"upsample_factor": 10**9},
+            ValueError,
+            "from 1 to 100000",
+        ),
     ],
 )
 def test_errors(device, name, arguments, options, error, message):

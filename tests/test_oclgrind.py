@@ -1,6 +1,7 @@
 """Kernels under Oclgrind, which finds stray accesses, races and divergent barriers."""
 
 import os
+import re
 from pathlib import Path
 
 import pytest
@@ -17,7 +18,7 @@ def oclgrind_library():
     return found
 
 
-def assert_clean(folder, *arguments, hidden=""):
+def assert_clean(folder, *arguments, hidden="", **environment):
     log = folder / "faults.log"
     done = run_python(
         *arguments,
@@ -28,16 +29,25 @@ def assert_clean(folder, *arguments, hidden=""):
         VOXMILL_CACHE_DIR=folder,
         VOXMILL_OPENCL_DISABLE=hidden,
         VOXMILL_TEST_DEVICES="oclgrind",
+        **environment,
     )
     # Oclgrind exits with 0 after a fault, and a wrong library path falls back to the usual loader.
     assert log.read_text()[:4000] == ""
     assert done.returncode == 0, done.stdout[-6000:] + done.stderr[-2000:]
     assert "Oclgrind Simulator" in done.stdout
+    return done.stderr
 
 
-@pytest.mark.parametrize("hidden", ["", "int64_atomics,large_groups"])
-def test_built_in_kernels(tmp_path, hidden):
-    assert_clean(tmp_path, Path(__file__).with_name("built_in_kernels.py"), hidden=hidden)
+def test_every_built_in_kernel(tmp_path):
+    """With all that Oclgrind has, and with no more than Apple's devices have, in small groups."""
+    script, launched = Path(__file__).with_name("built_in_kernels.py"), set()
+    for hidden in ["", "float64,int64_atomics,large_groups,large_local_memory"]:
+        trace = assert_clean(tmp_path, script, hidden=hidden, VOXMILL_TRACE=1)
+        launched |= set(re.findall(r"^voxmill: (\w+): ", trace, re.MULTILINE))
+    sources = "".join(path.read_text() for path in (ROOT / "crates").rglob("*.cl"))
+    declared = set(re.findall(r"^(?:KERNEL |REDUCTION\()(\w+)", sources, re.MULTILINE))
+    assert len(declared) > 100
+    assert declared - launched == set()
 
 
 @pytest.mark.parametrize(

@@ -66,7 +66,11 @@ def test_limits_are_included_and_nan_fails_them(device):
 def test_wrong_arguments_are_refused(device):
     labels = np.ones((2, 3), np.int32)
     for call, error, message in [
-        (lambda: vm.map_array(labels / 2, [1], [2]), TypeError, "input_arr holds float"),
+        (
+            lambda: vm.map_array(np.float32(labels / 2), [1], [2]),
+            TypeError,
+            "input_arr holds float",
+        ),
         (lambda: vm.map_array(labels, [1.5], [2]), TypeError, "input_vals holds float"),
         (lambda: vm.map_array(labels, [1, 2], [2]), ValueError, "rows of one length"),
         (lambda: vm.relabel_sequential(-labels), ValueError, "label_field holds -1"),

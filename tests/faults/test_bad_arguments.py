@@ -117,6 +117,8 @@ def takes_an_image_and_out(row):
 @pytest.mark.parametrize("row", [*filter(takes_an_image_and_out, ROWS)], ids=lambda row: row.name)
 def test_arrays_on_two_devices_are_refused(opencl, row):
     _, arguments, _ = valid_call(row, row.ndims[-1])
-    arguments = {name: on_device(value, "buffer") for name, value in arguments.items()}
-    error = outcome(row, arguments | {"out": vm.zeros(1, device="cpu")})
+    name, image = next(iter(arguments.items()))
+    error = outcome(
+        row, arguments | {name: on_device(image, "buffer"), "out": vm.zeros(1, device="cpu")}
+    )
     assert "different devices" in str(error)

@@ -93,14 +93,15 @@ def test_double_literals_work_with_float_vectors(opencl):
     assert_same(out, np.float32([1, 2, 3, 4]) * np.sqrt(np.float32(0.5)))
 
 
-def test_a_kernel_that_works_in_double_keeps_its_precision(opencl):
+@pytest.mark.parametrize("dtype", ["float64"])
+def test_a_kernel_that_works_in_double_keeps_its_precision(opencl, dtype):
     source = """typedef double precise;
     __kernel void k(__global precise* wide, __global float4* narrow) {
         float4 v = (float4)(1, 2, 3, 4);
         wide[0] = 0.1; v *= sqrt(0.5); wide[1] = M_PI / 3.0;
         *narrow = v;
     }"""
-    wide, narrow = vm.empty(2, "float64"), vm.empty(4)
+    wide, narrow = vm.empty(2, dtype), vm.empty(4)
     vm.Kernel(source, "k")(wide, narrow, global_size=1)
     assert_same(wide, np.array([0.1, np.pi / 3]))
     assert_same(narrow, np.float32([1, 2, 3, 4]) * np.sqrt(np.float32(0.5)))

@@ -12,7 +12,7 @@ use numpy::{PyArrayDescrMethods, PyUntypedArray, PyUntypedArrayMethods};
 use pyo3::prelude::*;
 use pyo3::types::{IntoPyDict, PyBytes, PyDict, PyMemoryView, PyString, PyTuple};
 use std::path::PathBuf;
-use voxmill::{Address, Argument, Array, Device, Kernel, Profile, Sampler, Scalar};
+use voxmill::{Address, Argument, Array, DType, Device, Kernel, Profile, Sampler, Scalar};
 
 const ADDRESSES: [(&str, Address); 4] = [
     ("clamp_to_edge", Address::ClampToEdge),
@@ -235,7 +235,15 @@ fn argument_from<'py>(
             true => value.get_item((py.Ellipsis(), py.None()))?.call_method1("view", ("uint8",))?,
             false => value.clone(),
         };
-        let copy = HostArray::new(&host)?.upload(device)?;
+        let elements = HostArray::new(&host)?;
+        // Where it cannot be an array, it can still be a vector.
+        if elements.dtype == DType::F64
+            && !device.has_float64()
+            && matches!(elements.shape[..], [..=16])
+        {
+            return Ok((Argument::untyped(host::numbers_from(value)?), None));
+        }
+        let copy = elements.upload(device)?;
         return Ok((Argument::from_host(copy.clone()), Some((host, copy))));
     } else if let Ok(view) = PyMemoryView::from(value) {
         Argument::from_bytes(view.call_method0("tobytes")?.cast::<PyBytes>()?.as_bytes())

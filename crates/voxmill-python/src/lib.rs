@@ -43,7 +43,6 @@ mod _native {
         pipeline::PyPipeline,
         run_command,
         storage::PyTexture,
-        table::float_list,
         wavelets::{PyTransform, filter_columns, wavelet_filters},
     };
 

@@ -13,7 +13,7 @@ use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
 use pyo3::types::{PyString, PyTuple};
 use voxmill::registry::{self, Call, Kind, Operation, Parameter, Value};
-use voxmill::{Array, Device, Expr};
+use voxmill::{Array, DType, Device, Expr};
 
 /// Deep enough for a list of pairs, and a stop for a list that holds itself.
 const MAX_NESTING: usize = 3;
@@ -135,6 +135,9 @@ fn value_for(kind: Kind, argument: &Bound<'_, PyAny>, device: &Device) -> PyResu
         _ if argument.is_none() => Value::None,
         (Kind::Out, Ok(host)) => {
             let (shape, dtype) = (host.shape().to_vec(), dtype_from(host.dtype().as_any())?);
+            // NumPy widens it on the host.
+            let dtype =
+                if dtype == DType::F64 && !device.has_float64() { DType::F32 } else { dtype };
             Value::Array(unlocked(argument.py(), || Array::empty(device, &shape, dtype))?)
         }
         // SciPy's `output=` may be a type.

@@ -2,9 +2,9 @@
 
 use crate::error::raise;
 use numpy::ndarray::ArrayView1;
-use numpy::{Element, PyArray1, PyReadonlyArray1};
+use numpy::{Element, PyArray1};
 use pyo3::prelude::*;
-use pyo3::types::{PyDict, PyFloat, PyList};
+use pyo3::types::PyDict;
 use voxmill::{Column, Table};
 
 /// Keeps a table's memory alive for the NumPy arrays that look at it.
@@ -27,23 +27,4 @@ fn view<'py, T: Element>(values: &[T], owner: &Bound<'py, TableMemory>) -> Bound
     // SAFETY: the values lie in the owner's table, which never moves them. Rust does not look at
     // them again, so NumPy may change them.
     unsafe { PyArray1::borrow_from_array(&ArrayView1::from(values), owner.clone().into_any()) }
-}
-
-/// A column as a list. Making the numbers takes most of the time, so those that recur are shared.
-#[pyfunction]
-pub fn float_list<'py>(column: PyReadonlyArray1<'py, f64>) -> PyResult<Bound<'py, PyList>> {
-    let (py, values) = (column.py(), column.as_slice()?);
-    // Small whole numbers get a place each, and larger ones share the last.
-    let mut recent: Vec<Option<(u64, Bound<PyFloat>)>> = vec![None; values.len() / 2 + 1];
-    let object = |&value: &f64| {
-        let whole = value as usize;
-        if whole as f64 != value {
-            return PyFloat::new(py, value);
-        }
-        match &mut recent[whole.min(values.len() / 2)] {
-            Some((bits, known)) if *bits == value.to_bits() => known.clone(),
-            place => place.insert((value.to_bits(), PyFloat::new(py, value))).1.clone(),
-        }
-    };
-    PyList::new(py, values.iter().map(object))
 }

@@ -16,8 +16,21 @@ from ._labels import ids, label_spots
 _Table = dict[str, list[float]]
 
 
+def _as_list(column: Any) -> Any:
+    """Making the numbers takes most of the time, so those that recur are shared."""
+    if len(column) > 1000:
+        least, most = column.min(), column.max()
+        if least == most:
+            return column[:1].tolist() * len(column)
+        if 0 <= least <= most < len(column) / 2 and most % 1 == 0:
+            whole = column.astype(np.intp)
+            if (whole == column).all():
+                return np.arange(most + 1).astype(object)[whole].tolist()
+    return column.tolist()
+
+
 def _as_lists(table: Mapping[str, Any]) -> _Table:
-    return {name: _native.float_list(column) for name, column in table.items()}
+    return {name: _as_list(column) for name, column in table.items()}
 
 
 def _on_device(values: Any, like: Image, dtype: Any = FLOAT) -> Image:

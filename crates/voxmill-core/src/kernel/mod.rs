@@ -94,6 +94,16 @@ impl Kernel {
         KernelCall::new(self)
     }
 
+    /// The source with every edit that a build may make.
+    #[cfg(any(test, fuzzing))]
+    pub fn rewritten(&self) -> String {
+        let (source, name) = (&self.text.own_part, self.name());
+        let outline = Outline::new(source);
+        let edits =
+            [rewrite::software_samplers(&outline), rewrite::thread_sizes(&outline, name, true)];
+        edited(source, edits.concat())
+    }
+
     fn assemble(source: &str, name: &str, file: &str, constants: String) -> Result<Self> {
         if !is_name(name) {
             bail!(Value, "a kernel's name is {name:?}, and must be a C name");
@@ -169,16 +179,8 @@ mod tests {
                 "{}{source}",
                 ["", "kernel void k(a){}", "kernel void f(){"][random.usize(..3)]
             );
-            let own_part = &Kernel::new(&source, "k").unwrap().text.own_part;
-            let outline = Outline::new(own_part);
-            let edits =
-                [rewrite::software_samplers(&outline), rewrite::thread_sizes(&outline, "k", true)]
-                    .concat();
-            assert_eq!(
-                edited(own_part, edits).matches('\n').count(),
-                source.matches('\n').count(),
-                "{source:?}"
-            );
+            let rewritten = Kernel::new(&source, "k").unwrap().rewritten();
+            assert_eq!(rewritten.matches('\n').count(), source.matches('\n').count(), "{source:?}");
         }
     }
 }

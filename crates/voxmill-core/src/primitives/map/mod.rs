@@ -33,7 +33,7 @@ pub(crate) fn run(program: &Program, device: &Device, shape: &[usize]) -> Result
             "one expression takes at most {MAX_ARRAYS} arrays: evaluate a part of it first"
         );
     }
-    program.steps.iter().try_for_each(|&(_, dtype)| ensure_supported(device, dtype))?;
+    program.steps.iter().rev().try_for_each(|&(_, dtype)| ensure_supported(device, dtype))?;
     let result = Layout::dense(shape)?;
     let input = |array: &Array| {
         array.ensure_on(device)?;

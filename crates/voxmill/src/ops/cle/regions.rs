@@ -69,12 +69,12 @@ pub(super) fn per_axis<'a>(
     })
 }
 
-/// The mean and the greatest of the distances from each label's pixels to its centre.
+/// The sum and the greatest of the distances from each label's pixels to its two centres.
 fn spread_around(
     labels: &Array,
     ids: &[i64],
-    centres: &[impl Fn(usize) -> f64; 3],
-) -> Result<Table> {
+    centres: &[[impl Fn(usize) -> f64; 3]; 2],
+) -> Result<Vec<[[f64; 2]; 2]>> {
     let row_of = |values: &[i64]| Array::from_slice(&Device::cpu(), &[values.len()], values);
     let numbers = Vec::from_iter(1..=ids.len() as i64);
     let numbered = if ids == numbers {
@@ -82,10 +82,8 @@ fn spread_around(
     } else {
         map_array(labels, &row_of(ids)?, &as_type(&row_of(&numbers)?, DType::U32)?).run()?
     };
-    let points = (0..ids.len()).map(|row| centres.each_ref().map(|axis| axis(row) as f32));
-    let radii = radii::to_points(&numbered, &points.collect::<Vec<_>>())?;
-    let call = regionprops_table(labels).intensity_image(&radii);
-    call.properties([Property::IntensityMean, Property::IntensityMax]).run()
+    let points = |row| centres.each_ref().map(|axes| axes.each_ref().map(|axis| axis(row) as f32));
+    radii::to_points(&numbered, &Vec::from_iter((0..ids.len()).map(points)))
 }
 
 /// A row for each label that occurs, and for the background if asked.
@@ -131,22 +129,21 @@ fn label_statistics(labels: &Array, intensity: &Array, background: bool) -> Resu
         columns.compute(format!("bbox_max_{letter}"), rows, |row| end(row) - 1.0);
         columns.compute(format!("bbox_{side}"), rows, |row| end(row) - start(row));
     }
-    for (name, ours, sums, weights) in [
-        ("centroid", "centroid", "sum", areas),
-        ("mass_center", "centroid_weighted", "sum_intensity_times", masses),
-    ] {
-        let centres = per_axis(&table, ours, ndim, 0, 0.0);
-        for (letter, centre) in ["x", "y", "z"].into_iter().zip(centres) {
+    let centres = ["centroid", "centroid_weighted"].map(|it| per_axis(&table, it, ndim, 0, 0.0));
+    let spreads = spread_around(&labels, table.ids(), &centres)?;
+    let kinds = [("centroid", "sum", areas), ("mass_center", "sum_intensity_times", masses)];
+    for (side, (name, sums, weights)) in kinds.into_iter().enumerate() {
+        for (letter, centre) in ["x", "y", "z"].into_iter().zip(centres[side]) {
             let sum = |row| if weights(row) == 0.0 { 0.0 } else { centre(row) * weights(row) };
             columns.compute(format!("{name}_{letter}"), rows, centre);
             columns.compute(format!("{sums}_{letter}"), rows, sum);
         }
-        let spread = spread_around(&labels, table.ids(), &centres)?;
-        let [mean, most] = ["intensity_mean", "intensity_max"].map(|it| reader(&spread, it, 0.0));
+        let (sum, most) = (|row: usize| spreads[row][side][0], |row: usize| spreads[row][side][1]);
+        let mean = |row| sum(row) / areas(row);
         columns.compute(format!("mean_max_distance_to_{name}_ratio"), rows, |row| {
             most(row) / mean(row)
         });
-        columns.compute(format!("sum_distance_to_{name}"), rows, |row| mean(row) * areas(row));
+        columns.compute(format!("sum_distance_to_{name}"), rows, sum);
         columns.compute(format!("max_distance_to_{name}"), rows, most);
         columns.compute(format!("mean_distance_to_{name}"), rows, mean);
     }
