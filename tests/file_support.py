@@ -3,24 +3,17 @@
 import numpy as np
 import pytest
 
+import support
 import voxmill as vm
 
-INTEGERS = ["uint8", "int8", "uint16", "int16", "uint32", "int32", "uint64", "int64"]
-TYPES = ["bool", *INTEGERS, "float32", "float64"]
+INTEGERS, TYPES = support.INTEGERS, support.DTYPES
 # JPEG leaves the rounding of the inverse transform and of the colour conversion to the decoder.
 JPEG_ROUNDING = 3
 
 
 def noise(shape, dtype="uint8"):
-    rng, dtype = np.random.default_rng(0), np.dtype(dtype)
-    if dtype.kind == "b":
-        return rng.random(shape) < 0.5
-    if dtype.kind == "f":
-        return rng.normal(0, 100, shape).astype(dtype)
-    if dtype.kind == "c":
-        return (rng.normal(0, 100, shape) + 1j * rng.normal(0, 100, shape)).astype(dtype)
-    limits, native = np.iinfo(dtype), dtype.newbyteorder("=")
-    return rng.integers(limits.min, limits.max, shape, native, endpoint=True).astype(dtype)
+    """In either byte order."""
+    return support.noise(shape, np.dtype(dtype).newbyteorder("=")).astype(dtype)
 
 
 def shape_of(axes):

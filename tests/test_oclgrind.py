@@ -41,13 +41,13 @@ def assert_clean(folder, *arguments, hidden="", **environment):
 def test_every_built_in_kernel(tmp_path):
     """With all that Oclgrind has, and with no more than Apple's devices have, in small groups."""
     script, launched = Path(__file__).with_name("built_in_kernels.py"), set()
-    for hidden in ["", "float64,int64_atomics,large_groups,large_local_memory"]:
+    for hidden in ["", "float64,int64_atomics,large_groups,large_local_memory,narrow_images"]:
         trace = assert_clean(tmp_path, script, hidden=hidden, VOXMILL_TRACE=1)
         launched |= set(re.findall(r"^voxmill: (\w+): ", trace, re.MULTILINE))
     sources = "".join(path.read_text() for path in (ROOT / "crates").rglob("*.cl"))
-    declared = set(re.findall(r"^(?:KERNEL |REDUCTION\()(\w+)", sources, re.MULTILINE))
-    assert len(declared) > 100
-    assert declared - launched == set()
+    declared = re.findall(r"^(?:KERNEL |REDUCTION\()(\w+)", sources, re.MULTILINE)
+    assert len(set(declared)) == len(declared) > 100, "each needs a name of its own"
+    assert not sorted(set(declared) - launched)
 
 
 @pytest.mark.parametrize(

@@ -7,9 +7,9 @@ from support import noise
 
 
 def winding(put):
-    mask, markers = np.zeros((31, 34), bool), np.zeros((31, 34), np.uint8)
+    mask, markers = np.zeros((127, 18), bool), np.zeros((127, 18), np.uint8)
     mask[::2], mask[1::4, -1], mask[3::4, 0] = True, True, True
-    markers[0, [0, 2]] = 1, 2
+    markers[[0, -1], [0, -1]] = 1, 2
     return vm.watershed(put(markers * 0), put(markers), 2, mask=put(mask))
 
 

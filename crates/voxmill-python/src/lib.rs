@@ -12,6 +12,7 @@ mod formula;
 mod host;
 mod indexing;
 mod kernel;
+mod kernel_arguments;
 mod operation;
 mod operators;
 mod outside;
@@ -38,7 +39,8 @@ mod _native {
         device::{PyDevice, current_device, devices, use_device},
         files::{read_file, write_file},
         formula::{PyFormula, parse_formula, run_formula, trace},
-        kernel::{PyKernel, PyLocalMemory, PyProfile, PySampler},
+        kernel::{PyKernel, PyProfile},
+        kernel_arguments::{PyLocalMemory, PySampler},
         operation::{PyOperation, internal_operations, operations},
         pipeline::PyPipeline,
         run_command,

@@ -171,3 +171,22 @@ fn a_declared_reach_is_the_margin_that_a_crop_needs() -> Result<()> {
     }
     Ok(())
 }
+
+#[test]
+fn an_array_is_written_with_its_calibration() -> Result<()> {
+    on_each_device(|device| {
+        let (image, folder) = (scrambled(device, &[3, 4, 5])?, tempfile::tempdir()?);
+        let (path, spacing) = (folder.path().join("image.ome.tif"), [2.0, 0.5, 0.5]);
+        io::write(
+            &path,
+            &io::Scan::from_array(&image, "ZYX")?.with_spacing(&spacing, Some("um"))?,
+        )?;
+        let scan = io::read(&path)?;
+        assert_eq!(
+            (scan.axes(), scan.spacing(), scan.unit()),
+            ("ZYX", Some(&spacing[..]), Some("um"))
+        );
+        assert_eq!(scan.to_array(device)?.to_vec::<f32>()?, image.to_vec::<f32>()?);
+        Ok(())
+    })
+}

@@ -8,7 +8,7 @@
 // Four bytes of 0 or 1 as four bits.
 INLINE uint4 nibbles(uint4 bytes) { return bytes * 0x10204080u >> 28; }
 
-KERNEL pack(INPUT(uint4) mask, ulong size, OUTPUT(uint) words, OUTPUT(uint) counts) {
+KERNEL pack_chosen(INPUT(uint4) mask, ulong size, OUTPUT(uint) words, OUTPUT(uint) counts) {
     if (ITEM_ID * 32 >= size) return;
     // The padding after the last element holds anything, which must not carry into other bits.
     const uint4 parts = nibbles(mask[2 * ITEM_ID] & 0x01010101u) << (uint4)(0, 4, 8, 12) |

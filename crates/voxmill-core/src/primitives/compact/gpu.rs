@@ -25,7 +25,7 @@ impl Ranks {
         let (words, sums) = (gpu.buffer(count * 4)?, gpu.buffer(count * 4)?);
         let kernels = gpu.kernels(&SOURCE, &[], &[])?;
         kernels.run_items(
-            "pack",
+            "pack_chosen",
             count,
             arguments![mask.buffer()?, &(size as u64), &words, &sums],
         )?;

@@ -56,7 +56,7 @@ INLINE Tile own_tile(const Plan plan) {
 // Keeps a column out of one bank.
 #define SKEWED(at) ((at) + (at) / 32)
 
-KERNEL copy(INPUT(T) source, OUTPUT(T) target, Plan plan) {
+KERNEL copy_turned(INPUT(T) source, OUTPUT(T) target, Plan plan) {
     __local T shared[SKEWED(TILE)];
     const Tile tile = own_tile(plan);
     const uint height_bits = 31 - clz((uint)TILE) - plan.width_bits;
@@ -106,7 +106,7 @@ INLINE bool is_last(long place, GLOBAL(G) guide, long length, GLOBAL(uint) slots
 }
 #endif
 
-KERNEL copy(INPUT(T) source, OUTPUT(T) target, Plan plan, INPUT(G) guide, long length, long stride
+KERNEL copy_guided(INPUT(T) source, OUTPUT(T) target, Plan plan, INPUT(G) guide, long length, long stride
 #ifdef ORDERED
             , INPUT(uint) slots, uint bits
 #endif

@@ -31,8 +31,9 @@ pub(super) fn run(gpu: Gpu, transfer: &Transfer, layouts: Layouts, target: &Buff
     let element = ("T", unsigned_of_size(bytes));
     let moved = arguments![transfer.source.buffer()?, target, &plan];
     let Some(guide) = transfer.guide else {
-        let flags: &[_] = if across.is_some() { &["TRANSPOSE"] } else { &[] };
-        return gpu.kernels(&SOURCE, &[element], flags)?.run_groups("copy", groups, moved);
+        let (flags, name): (&[_], _) =
+            if across.is_some() { (&["TRANSPOSE"], "copy_turned") } else { (&[], "copy") };
+        return gpu.kernels(&SOURCE, &[element], flags)?.run_groups(name, groups, moved);
     };
 
     let flag = match guide.role {
@@ -46,7 +47,7 @@ pub(super) fn run(gpu: Gpu, transfer: &Transfer, layouts: Layouts, target: &Buff
         (guide.memory.buffer()?, guide.length as i64, guide.stride as i64);
     let guided = [&moved[..], arguments![values, &length, &stride]].concat();
     if guide.role != Role::OrderedScatter {
-        return kernels.run_groups("copy", groups, &guided);
+        return kernels.run_groups("copy_guided", groups, &guided);
     }
     let count = guide.layout.without_repeats().size();
     if count >= u32::MAX as usize {
@@ -59,7 +60,7 @@ pub(super) fn run(gpu: Gpu, transfer: &Transfer, layouts: Layouts, target: &Buff
         count,
         arguments![values, &(count as u64), &length, &slots, &bits],
     )?;
-    kernels.run_groups("copy", groups, &[&guided[..], arguments![&slots, &bits]].concat())
+    kernels.run_groups("copy_guided", groups, &[&guided[..], arguments![&slots, &bits]].concat())
 }
 
 /// Rows without gaps move in words of up to 8 bytes, if they all start and end on one.

@@ -68,7 +68,7 @@ impl Transform {
             (self, targets);
         let (size, words) = (&(self.size as u64), self.size.div_ceil(32));
         let (bits, ranks) = (&gpu.buffer(words * 4)?, &gpu.buffer(words * 4)?);
-        kernels.run_items("pack", words, arguments![mask, size, bits, ranks])?;
+        kernels.run_items("pack_background", words, arguments![mask, size, bits, ranks])?;
         let (count, ends) = (&exclusive_sum(*gpu, ranks, words)?, &gpu.buffer(words * 16)?);
         kernels.run_items("list_ends", words, arguments![bits, ranks, size, ends])?;
         let (width, weight) = (&(pass.length as u32), encode(pass.weight.into(), self.dtype));

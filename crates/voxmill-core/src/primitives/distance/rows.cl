@@ -11,7 +11,7 @@ INLINE float distance_of(K square, float unit) {
 }
 
 // The image, as one long row, to a bit for each background pixel.
-KERNEL pack(INPUT(uint4) mask, ulong size, OUTPUT(uint) bits, OUTPUT(uint) has_bits) {
+KERNEL pack_background(INPUT(uint4) mask, ulong size, OUTPUT(uint) bits, OUTPUT(uint) has_bits) {
     if (ITEM_ID * 32 >= size) return;
     uint background = ~(packed_bools(mask[ITEM_ID * 2]) | packed_bools(mask[ITEM_ID * 2 + 1]) << 16);
     if (size - ITEM_ID * 32 < 32) background &= (1u << size % 32) - 1;

@@ -1,3 +1,5 @@
+//! Keeps the pixels of the last two steps in lists.
+
 use rayon::prelude::*;
 use voxmill_base::{Result, interrupt, threads};
 

@@ -1,3 +1,5 @@
+//! Launches the steps over one queue on the device.
+
 use crate::backend::{Gpu, Source, arguments};
 use voxmill_base::Result;
 use voxmill_driver::Buffer;

@@ -124,7 +124,7 @@ impl Field<'_> {
                         levels, limits, steps, count, layout, side, colour, settled, &round,
                         last_wake
                     ];
-                    kernels.run_groups("settle", groups, settle)?;
+                    kernels.run_groups("settle_levels", groups, settle)?;
                 }
             }
             if gpu.read::<u32>(last_wake, 1)?[0] < round {

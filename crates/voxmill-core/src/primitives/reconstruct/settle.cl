@@ -4,7 +4,7 @@
 // Tiles are no shorter than a step, and one launch takes only tiles of one colour, which never
 // touch. So no group reads what another writes.
 
-KERNEL settle(__global K* levels, INPUT(K) limits, INPUT(long) steps, uint step_count, Grid grid, ulong4 tile_size,
+KERNEL settle_levels(__global K* levels, INPUT(K) limits, INPUT(long) steps, uint step_count, Grid grid, ulong4 tile_size,
               ulong4 colour, __global uint* settled, uint round, __global uint* last_wake) {
     __local uint last_change;
     const ulong3 size = (ulong3)(grid.width, grid.height, grid.depth), side = tile_size.xyz;

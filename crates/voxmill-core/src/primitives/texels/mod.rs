@@ -26,7 +26,7 @@ pub(crate) fn read(gpu: Gpu, image: &Image, region: &Region) -> Result<Buffer> {
     let count = region.pixels() * format.channels;
     let (elements, size) = (gpu.buffer(count * dtype.size())?, count as u64);
     let channels = [format.channels as u32, format.stored_channels as u32];
-    kernels.run_items("unpack", count, arguments![&stored, &elements, &size, &channels])?;
+    kernels.run_items("unpack_texels", count, arguments![&stored, &elements, &size, &channels])?;
     Ok(elements)
 }
 
@@ -46,7 +46,7 @@ pub(crate) fn write(gpu: Gpu, image: &Image, region: &Region, elements: &Buffer)
     let (stored, size) = (gpu.buffer(format.bytes(region))?, count as u64);
     let channels = [format.channels as u32, format.stored_channels as u32];
     kernels.run_items(
-        "pack",
+        "pack_texels",
         count,
         arguments![elements, &stored, &size, &channels, Argument::Value(&opaque)],
     )?;

@@ -11,7 +11,7 @@
 #define STORE(stored, at, value) (stored)[at] = (value)
 #endif
 
-KERNEL pack(INPUT(T) elements, OUTPUT(STORED) stored, ulong count, uint2 channels, T opaque) {
+KERNEL pack_texels(INPUT(T) elements, OUTPUT(STORED) stored, ulong count, uint2 channels, T opaque) {
     if (ITEM_ID >= count) return;
     const uint channel = ITEM_ID & (channels.y - 1);
     const ulong pixel = ITEM_ID >> lowest_bit(channels.y);
@@ -19,7 +19,7 @@ KERNEL pack(INPUT(T) elements, OUTPUT(STORED) stored, ulong count, uint2 channel
     STORE(stored, ITEM_ID, channel < channels.x ? elements[pixel * channels.x + channel] : padding);
 }
 
-KERNEL unpack(INPUT(STORED) stored, OUTPUT(T) elements, ulong count, uint2 channels) {
+KERNEL unpack_texels(INPUT(STORED) stored, OUTPUT(T) elements, ulong count, uint2 channels) {
     if (ITEM_ID >= count) return;
     const ulong pixel = ITEM_ID / channels.x;
     elements[ITEM_ID] = LOAD(stored, ITEM_ID + pixel * (channels.y - channels.x));

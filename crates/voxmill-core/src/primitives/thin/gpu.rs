@@ -21,7 +21,7 @@ pub(super) fn skeleton(
     let items = depth * grid.plane;
     let in_subfield = depth.div_ceil(2) * height.div_ceil(2) * grid.pairs;
     let (mut words, mut spare) = (gpu.zeroed(grid.words() * 4)?, gpu.zeroed(grid.words() * 4)?);
-    kernels.run_items("pack", items, arguments![mask.buffer()?, layout, &words])?;
+    kernels.run_items("pack_object", items, arguments![mask.buffer()?, layout, &words])?;
 
     let mut run = |peel: Peel, round: &u32, last_change: &Buffer| match peel {
         Peel::Corner(is_opposite) => {

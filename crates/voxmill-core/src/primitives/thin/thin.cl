@@ -11,7 +11,7 @@ INLINE ulong start_of(ulong z, ulong y, const Grid grid) { return (z + 1) * grid
 // The work-item's word among those of all planes, or 0. The padding is empty, so it needs no test.
 INLINE ulong own_word(const Grid grid) { return ITEM_ID < grid.depth * grid.plane ? grid.plane + ITEM_ID : 0; }
 
-KERNEL pack(INPUT(uchar) mask, Grid grid, OUTPUT(uint) words) {
+KERNEL pack_object(INPUT(uchar) mask, Grid grid, OUTPUT(uint) words) {
     const ulong row = ITEM_ID / (2 * grid.pairs), index = ITEM_ID - row * 2 * grid.pairs, z = row / grid.height;
     if (z >= grid.depth) return;
     const ulong x = index / 2 * 64 + index % 2;

@@ -66,8 +66,10 @@ pub(super) fn keys(
     let (passes, only_markers) = (Passes::new(gpu, values)?, &u32::from(only_markers));
     let (inside, markers) = (flood.inside.buffer()?, flood.markers.buffer()?);
     let (keys, values, size) = (passes.image(values.dtype.size())?, values.buffer()?, &passes.size);
-    passes
-        .run("encode", arguments![values, &coding, inside, markers, only_markers, size, &keys])?;
+    passes.run(
+        "encode_heights",
+        arguments![values, &coding, inside, markers, only_markers, size, &keys],
+    )?;
     Ok(keys)
 }
 
@@ -118,5 +120,5 @@ pub(super) fn labels(gpu: Gpu, flood: &Flood, levels: Dense) -> Result<Buffer> {
     }
     drop((distances, inlets, contested));
     let labels = passes.roots(roots)?;
-    passes.run("paint", arguments![markers, size, &labels]).map(|()| labels)
+    passes.run("paint_basins", arguments![markers, size, &labels]).map(|()| labels)
 }

@@ -9,7 +9,7 @@
 #define HOPS 16
 #define PIXEL_OR_RETURN if (ITEM_ID >= size) return; const uint pixel = ITEM_ID
 
-KERNEL encode(INPUT(K) image, Coding coding, INPUT(uchar) inside, INPUT(uint) markers, uint only_markers, uint size, OUTPUT(K) keys) {
+KERNEL encode_heights(INPUT(K) image, Coding coding, INPUT(uchar) inside, INPUT(uint) markers, uint only_markers, uint size, OUTPUT(K) keys) {
     PIXEL_OR_RETURN;
     keys[pixel] = inside[pixel] && (!only_markers || markers[pixel]) ? encoded(image[pixel], coding) : ~(K)0;
 }
@@ -113,7 +113,7 @@ KERNEL follow_inlets(INPUT(uchar) contested, INPUT(uint) inlets, uint size, OUTP
     if (inlets[pixel]) parents[pixel] = inlets[pixel] - 1; else raise(is_too_far);
 }
 
-KERNEL paint(INPUT(uint) markers, uint size, __global uint* roots) {
+KERNEL paint_basins(INPUT(uint) markers, uint size, __global uint* roots) {
     PIXEL_OR_RETURN;
     roots[pixel] = markers[roots[pixel]];
 }
