@@ -120,7 +120,7 @@ np.savez(os.environ["RESULTS"], *map(np.asarray, results))
             np.testing.assert_array_equal(own, portable)
 
 
-@pytest.mark.parametrize("hidden", ["images", "narrow_images,3d_image_writes"])
+@pytest.mark.parametrize("hidden", ["images", "narrow_images,3d_image_writes,float64"])
 def test_kernels_and_textures_fall_back(opencl, hidden):
     """Reruns tests that assert which storage was used, on a device with fewer kinds of image."""
     selection = [
@@ -129,6 +129,7 @@ def test_kernels_and_textures_fall_back(opencl, hidden):
         "sees_a_format and unorm8",
         "whole_images and (half or unorm16)",
         "cannot_do or writes",
+        "large_ids_survive",
     ]
     done = run_python(
         *("-m", "pytest", "tests/kernels", "-qk", " or ".join(f"({it})" for it in selection)),

@@ -33,6 +33,7 @@ pub(super) struct Request {
     pub forms: Vec<Form>,
     /// Whether a sampler argument makes a position's fraction matter.
     pub has_fractions: bool,
+    pub interpolates: bool,
     /// Whether an axis is too long for `int`.
     pub is_huge: bool,
 }
@@ -123,6 +124,10 @@ impl Builds {
 impl Builder<'_> {
     fn has_fractions(&self) -> bool {
         self.survey.is_dialect && (self.survey.has_fractions || self.request.has_fractions)
+    }
+
+    fn interpolates(&self) -> bool {
+        self.survey.is_dialect && (self.survey.interpolates || self.request.interpolates)
     }
 
     fn search(&self) -> Result<(Plan, String, Built)> {
@@ -266,9 +271,9 @@ impl Builder<'_> {
         if survey.is_dialect {
             let _ = write!(
                 text,
-                "#define vm_index {}\n#define VM_FRACTIONS {}\n#define VM_IMAGE_READS {}\n{}",
+                "#define vm_index {}\n#define VM_INTERPOLATES {}\n#define VM_IMAGE_READS {}\n{}",
                 if self.request.is_huge { "long" } else { "int" },
-                u8::from(self.has_fractions()),
+                u8::from(self.interpolates()),
                 u8::from(survey.has_image_reads),
                 dialect::PRELUDE
             );
@@ -276,7 +281,7 @@ impl Builder<'_> {
                 text += "__constant vm_sample sampler = CLK_ADDRESS_CLAMP_TO_EDGE;\n";
             }
             let style = Style {
-                has_fractions: self.has_fractions(),
+                interpolates: self.interpolates(),
                 float_positions: plan.float_positions,
                 has_float64,
             };

@@ -178,9 +178,10 @@ impl<'a> KernelCall<'a> {
     /// looked up in the text here, and `bind` confirms them.
     fn request(&self, device: Device, gpu: Gpu) -> Result<(Request, Vec<[usize; 3]>)> {
         let survey = &self.text().survey;
-        let (mut found, mut has_fractions) = (Vec::new(), false);
+        let (mut found, mut has_fractions, mut interpolates) = (Vec::new(), false, false);
         for (place, argument) in self.places().filter(|_| survey.is_dialect) {
             has_fractions |= matches!(argument.0, Given::Sampler(it) if it.linear || it.normalized);
+            interpolates |= matches!(argument.0, Given::Sampler(it) if it.linear);
             let name =
                 place.ok().or_else(|| survey.parameters.get(place.err()?).map(String::as_str));
             let Some((name, array)) = name.filter(|name| is_name(name)).zip(argument.array())
@@ -233,7 +234,7 @@ impl<'a> KernelCall<'a> {
         found.dedup_by(|a, b| a.0.name == b.0.name);
         let is_huge = found.iter().flat_map(|it| it.1).any(|length| length > i32::MAX as usize);
         let (forms, sizes) = found.into_iter().unzip();
-        Ok((Request { device, forms, has_fractions, is_huge }, sizes))
+        Ok((Request { device, forms, has_fractions, interpolates, is_huge }, sizes))
     }
 
     fn slot<'b>(&self, gpu: Gpu, built: &'b Built, index: usize) -> Slot<'b> {

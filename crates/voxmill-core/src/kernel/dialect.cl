@@ -112,7 +112,7 @@ VM_FUNCTION vm_index vm_address(vm_index index, vm_index length, vm_sample sampl
     }
 }
 
-#if VM_FRACTIONS
+#if VM_INTERPOLATES
 #define VM_INTERPOLATE(name, Blend, N)                                                          \
     if (sampler & CLK_FILTER_LINEAR) {                                                          \
         const int axes = min(N, (int)position.w);                                               \

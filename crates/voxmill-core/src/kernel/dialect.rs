@@ -24,7 +24,7 @@ pub(super) struct Form {
 #[derive(Clone, Copy)]
 pub(super) struct Style {
     /// Whether a read at a fraction may interpolate, and so gives floats.
-    pub has_fractions: bool,
+    pub interpolates: bool,
     /// Whether `POS_K_TYPE` is a float for arrays that are read, as it is for CLIJ's images.
     pub float_positions: bool,
     pub has_float64: bool,
@@ -150,7 +150,7 @@ impl Form {
                 (None, _) => lane(index),
             });
         let blend = match self.pixel() {
-            dtype if dtype.is_float() || !style.has_fractions => pixel,
+            dtype if dtype.is_float() || !style.interpolates => pixel,
             // Ids above 2^24 must survive a nearest read beside a linear one.
             dtype if dtype.size() >= 4 && style.has_float64 => "double",
             _ => "float",

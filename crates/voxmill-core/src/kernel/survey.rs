@@ -24,6 +24,7 @@ pub(super) struct Survey {
     pub has_double: bool,
     /// Whether a position's fraction can matter.
     pub has_fractions: bool,
+    pub interpolates: bool,
     pub has_sampler: bool,
     pub has_image_reads: bool,
     /// Whether it can tell how full its work-group is.
@@ -116,6 +117,7 @@ impl Survey {
             has_fractions: mentions(&|name| {
                 matches!(name, "CLK_FILTER_LINEAR" | "CLK_NORMALIZED_COORDS_TRUE")
             }),
+            interpolates: mentions(&|name| name == "CLK_FILTER_LINEAR"),
             has_sampler: mentions(&|name| name == "sampler_t"),
             has_image_reads: mentions(&|name| name.starts_with("read_image")),
             knows_group: has_includes || mentions(&is_cooperative),

@@ -74,7 +74,7 @@ impl Cells {
         let mut column = Self::with_room(rows, is_float)?;
         match column.cells() {
             // Waking the threads would take longer.
-            cells if rows <= JOB => fill(0, cells),
+            cells if rows <= 4 * JOB => fill(0, cells),
             cells => threads::parallel(|| {
                 cells
                     .par_chunks_mut(JOB)

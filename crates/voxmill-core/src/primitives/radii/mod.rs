@@ -27,7 +27,7 @@ pub fn to_points(labels: &Array, points: &[Points]) -> Result<Vec<[[f64; 2]; 2]>
     // Each gets the finest step in which no sum overflows. Negative weights can put it far outside.
     let with_scale = |&[x, y, z]: &[f32; 3]| {
         let reach = extent.iter().sum::<usize>() as f64 + f64::from(x.abs() + y.abs() + z.abs());
-        [x, y, z, (62.0 - (reach * size as f64).log2().ceil()).exp2() as f32]
+        [x, y, z, ((1u64 << 62) as f64 / (reach * size as f64)) as f32]
     };
     let points = &Vec::from_iter(points.iter().map(|pair| pair.each_ref().map(with_scale)));
     let ids = labels.dense()?;
