@@ -85,6 +85,15 @@ def test_a_mask_clears_only_what_it_chooses(put):
     assert y.ravel().tolist() == [*range(51), *[0] * 9]
 
 
+def test_the_last_plane_one_beyond_and_none(put):
+    image = np.arange(60, dtype=np.uint16).reshape(3, 4, 5)
+    y = put(image)
+    assert_same(y[-1], image[2])
+    assert y[2:2].shape == (0, 4, 5)
+    with pytest.raises(IndexError, match="5"):
+        y[5]
+
+
 def test_planes_by_list(put):
     image = np.arange(60, dtype=np.uint16).reshape(3, 4, 5)
     y = put(image)

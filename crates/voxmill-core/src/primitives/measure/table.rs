@@ -39,6 +39,11 @@ impl Cells {
         Self::of_bits(rows, true, |row| value(row).to_bits())
     }
 
+    /// Several columns of reals, each made by one thread.
+    pub fn several(rows: usize, columns: &[impl Fn(usize) -> f64 + Sync]) -> Result<Vec<Self>> {
+        threads::parallel(|| columns.par_iter().map(|value| Self::reals(rows, value)).collect())?
+    }
+
     /// A column of these rows.
     pub fn picked(&self, rows: &[usize]) -> Result<Self> {
         let bits = self.values::<u64>();

@@ -6,14 +6,16 @@ use crate::{Array, Column, DType, Device, Property, Result, Table};
 use voxmill_core::primitives::{measure::Cells, radii};
 use voxmill_macros::internal_operation;
 
-/// Columns of reals, by name.
+/// Columns of reals, by name, which are computed together at the end.
 #[derive(Default)]
-pub(super) struct Columns {
-    named: Vec<(String, Result<Cells>)>,
+pub(super) struct Columns<'a> {
+    names: Vec<String>,
+    values: Vec<Box<dyn Fn(usize) -> f64 + Sync + 'a>>,
+    rows: usize,
     blank_rows: usize,
 }
 
-impl Columns {
+impl<'a> Columns<'a> {
     /// So many rows at the top hold 0.
     pub fn with_blank_rows(blank_rows: usize) -> Self {
         Self { blank_rows, ..Self::default() }
@@ -21,23 +23,18 @@ impl Columns {
 
     pub fn add(&mut self, name: impl Into<String>, values: impl IntoIterator<Item = f64>) {
         let values = Vec::from_iter(values);
-        self.compute(name, values.len(), |row| values[row]);
+        self.rows = values.len();
+        self.compute(name, move |row| values[row]);
     }
 
-    fn compute(
-        &mut self,
-        name: impl Into<String>,
-        rows: usize,
-        value: impl Fn(usize) -> f64 + Sync,
-    ) {
+    fn compute(&mut self, name: impl Into<String>, value: impl Fn(usize) -> f64 + Sync + 'a) {
         let blank = self.blank_rows;
-        let cells = Cells::reals(rows, |row| if row < blank { 0.0 } else { value(row) });
-        self.named.push((name.into(), cells));
+        self.names.push(name.into());
+        self.values.push(Box::new(move |row| if row < blank { 0.0 } else { value(row) }));
     }
 
     pub fn into_table(self) -> Result<Table> {
-        let named = self.named.into_iter().map(|(name, cells)| Ok((name, cells?)));
-        named.collect::<Result<Vec<_>>>().map(Table::new)
+        Ok(Table::new(self.names.into_iter().zip(Cells::several(self.rows, &self.values)?)))
     }
 }
 
@@ -111,13 +108,15 @@ fn label_statistics(labels: &Array, intensity: &Array, background: bool) -> Resu
         regionprops_table(&labels).intensity_image(intensity).properties(wanted).run()?,
         labels.ndim(),
     );
-    let (mut columns, rows) = (Columns::default(), table.len());
+    let centres = ["centroid", "centroid_weighted"].map(|it| per_axis(&table, it, ndim, 0, 0.0));
+    let spreads = &spread_around(&labels, table.ids(), &centres)?;
+    let mut columns = Columns { rows: table.len(), ..Columns::default() };
     let [ids, areas, masses] = ["label", "area", "intensity_sum"].map(|it| reader(&table, it, 0.0));
-    columns.compute("label", rows, |row| ids(row) - f64::from(background));
-    columns.compute("area", rows, areas);
+    columns.compute("label", move |row| ids(row) - f64::from(background));
+    columns.compute("area", areas);
     for ours in ["min", "max", "sum", "mean", "std"] {
         let name = format!("{}_intensity", ours.replace("std", "standard_deviation"));
-        columns.compute(name, rows, reader(&table, &format!("intensity_{ours}"), 0.0));
+        columns.compute(name, reader(&table, &format!("intensity_{ours}"), 0.0));
     }
     let (starts, ends) =
         (per_axis(&table, "bbox", ndim, 0, 0.0), per_axis(&table, "bbox", ndim, ndim, 1.0));
@@ -125,27 +124,26 @@ fn label_statistics(labels: &Array, intensity: &Array, background: bool) -> Resu
         [("x", "width"), ("y", "height"), ("z", "depth")].into_iter().enumerate()
     {
         let (start, end) = (starts[axis], ends[axis]);
-        columns.compute(format!("bbox_min_{letter}"), rows, start);
-        columns.compute(format!("bbox_max_{letter}"), rows, |row| end(row) - 1.0);
-        columns.compute(format!("bbox_{side}"), rows, |row| end(row) - start(row));
+        columns.compute(format!("bbox_min_{letter}"), start);
+        columns.compute(format!("bbox_max_{letter}"), move |row| end(row) - 1.0);
+        columns.compute(format!("bbox_{side}"), move |row| end(row) - start(row));
     }
-    let centres = ["centroid", "centroid_weighted"].map(|it| per_axis(&table, it, ndim, 0, 0.0));
-    let spreads = spread_around(&labels, table.ids(), &centres)?;
     let kinds = [("centroid", "sum", areas), ("mass_center", "sum_intensity_times", masses)];
     for (side, (name, sums, weights)) in kinds.into_iter().enumerate() {
         for (letter, centre) in ["x", "y", "z"].into_iter().zip(centres[side]) {
-            let sum = |row| if weights(row) == 0.0 { 0.0 } else { centre(row) * weights(row) };
-            columns.compute(format!("{name}_{letter}"), rows, centre);
-            columns.compute(format!("{sums}_{letter}"), rows, sum);
+            let sum = move |row| if weights(row) == 0.0 { 0.0 } else { centre(row) * weights(row) };
+            columns.compute(format!("{name}_{letter}"), centre);
+            columns.compute(format!("{sums}_{letter}"), sum);
         }
-        let (sum, most) = (|row: usize| spreads[row][side][0], |row: usize| spreads[row][side][1]);
-        let mean = |row| sum(row) / areas(row);
-        columns.compute(format!("mean_max_distance_to_{name}_ratio"), rows, |row| {
+        let (sum, most) =
+            (move |row: usize| spreads[row][side][0], move |row: usize| spreads[row][side][1]);
+        let mean = move |row| sum(row) / areas(row);
+        columns.compute(format!("mean_max_distance_to_{name}_ratio"), move |row| {
             most(row) / mean(row)
         });
-        columns.compute(format!("sum_distance_to_{name}"), rows, sum);
-        columns.compute(format!("max_distance_to_{name}"), rows, most);
-        columns.compute(format!("mean_distance_to_{name}"), rows, mean);
+        columns.compute(format!("sum_distance_to_{name}"), sum);
+        columns.compute(format!("max_distance_to_{name}"), most);
+        columns.compute(format!("mean_distance_to_{name}"), mean);
     }
     columns.into_table()
 }
