@@ -1,7 +1,7 @@
 //! Walks over the result in blocks of positions: patches, which read a compact part of the image
 //! however it is turned; whole rows, where these stay rows; or stretches of a list.
 
-use super::patch::Patch;
+use super::patch::{Located, Patch};
 use super::samplers::{Nearest, Row, Sampler, Spline, Stretch};
 use super::taps::{LANES, Lanes, Place, Taps, first_taps};
 use super::{Coordinate, Job, Order, Positions};
@@ -128,7 +128,7 @@ impl<V: Pod + Send + Sync, T: Real> Walk<'_, V, T> {
             i64::from((0..3).map(step).sum::<f64>() as i32) + self.job.axes[1].stride as i64;
         in_pieces(result, [height * width, piece], &|start, target| {
             let [z, top, left] = [start / width / height, start / width % height, start % width];
-            let (mut taps, mut firsts) = (self.new_taps(), Lanes([0; LANES]));
+            let (mut taps, mut found) = (self.new_taps(), Located::BLANK);
             let mut values = Lanes([self.outside; LANES]);
             for axis in (0..3).filter(|&axis| !varies[axis]) {
                 let position = coordinates[axis].at([z as f64, 0.0, 0.0]);
@@ -136,19 +136,22 @@ impl<V: Pod + Send + Sync, T: Real> Walk<'_, V, T> {
             }
             let width = width.min(target.len());
             for (y, rows) in (top..).step_by(down).zip(target.chunks_mut(down * width)) {
+                let row_count = rows.len() / width;
                 for x in (0..width).step_by(across) {
-                    let corner = [z, y, left + x].map(|it| it as f64);
-                    match patch.as_ref().map(|it| it.locate(corner, &mut taps, &mut firsts)) {
+                    let corner = [z, y, left + x];
+                    match patch.as_ref().map(|it| it.locate(corner, &mut found)) {
                         Some(Place::Inside) => {
                             // Its last row reaches the lines that the patches above have not.
-                            for first in firsts[LANES - across..].iter().step_by(2) {
-                                let at = ((first + ahead) as usize).wrapping_mul(itemsize);
+                            for lane in (LANES - across..LANES).step_by(2) {
+                                let at =
+                                    ((found.first(lane) + ahead) as usize).wrapping_mul(itemsize);
                                 pixels.get(at).into_iter().for_each(prefetch);
                             }
-                            self.sampler.inside(&firsts, &taps, &mut values);
+                            self.sampler.patch(&found, &mut taps, &mut values);
                         }
                         Some(Place::Outside) => values.fill(self.outside),
                         _ => {
+                            let corner = corner.map(|it| it as f64);
                             for axis in (0..3).filter(|&axis| varies[axis]) {
                                 let positions = positions(coordinates[axis], corner, &apart);
                                 self.locate(&mut taps, axis, &positions);
@@ -156,11 +159,12 @@ impl<V: Pod + Send + Sync, T: Real> Walk<'_, V, T> {
                             self.sample(&taps, &mut values);
                         }
                     }
-                    for (from, to) in values.chunks(across).zip(rows.chunks_mut(width)) {
+                    for row in 0..row_count {
+                        let (from, to) = (&values[row * across..], &mut rows[row * width + x..]);
                         // A fixed length is copied without a call.
                         match across.min(width - x) {
-                            ACROSS => to[x..][..ACROSS].copy_from_slice(&from[..ACROSS]),
-                            count => to[x..][..count].copy_from_slice(&from[..count]),
+                            ACROSS => to[..ACROSS].copy_from_slice(&from[..ACROSS]),
+                            count => to[..count].copy_from_slice(&from[..count]),
                         }
                     }
                 }

@@ -1,11 +1,11 @@
 //! Steps through a patch of an affine map in fixed point, at a fraction of the cost of float64.
 //! As in the kernel, edges and near ties are left to the full calculation.
 
-use super::taps::{LANES, Lanes, Place, Taps};
+use super::taps::{LANES, Lanes, Place};
 use super::{Coordinate, Job, Order};
 use crate::backend::native::vectorised;
-use crate::primitives::real::Real;
 use std::array::from_fn;
+use std::ops::Range;
 use voxmill_base::DType;
 
 const ONE: f64 = (1u64 << 32) as f64;
@@ -20,6 +20,27 @@ pub(super) struct Patch<'a> {
     /// Along each axis the least and the greatest distance, with room for rounding.
     bounds: [[f64; 2]; 3],
     doubts: [u32; 3],
+    /// Along each axis, the positions that count as inside and those that are not outside.
+    ranges: [[Range<f64>; 2]; 3],
+}
+
+/// A patch that lies inside the image.
+pub(super) struct Located {
+    /// In memory, each pixel's first tap is at `start` plus its offset.
+    pub start: i64,
+    pub offsets: Lanes<i32>,
+    /// Along each sampled axis, how far each position is past the pixel before it.
+    pub shares: [Lanes<f32>; 3],
+}
+
+impl Located {
+    pub const BLANK: Self =
+        Self { start: 0, offsets: Lanes([0; LANES]), shares: [Lanes([0.0; LANES]); 3] };
+
+    #[inline(always)]
+    pub fn first(&self, lane: usize) -> i64 {
+        self.start + i64::from(self.offsets[lane])
+    }
 }
 
 impl<'a> Patch<'a> {
@@ -54,59 +75,56 @@ impl<'a> Patch<'a> {
             fractions: distances.map(|all| Lanes(all.map(|it| ((it - it.floor()) * ONE) as u32))),
             bounds,
             doubts,
+            ranges: job.axes.each_ref().map(|axis| [axis.inner(), axis.outer(job.mode)]),
         })
     }
 
-    /// Where the patch at `corner` lies. If inside, this sets the weights and the first taps' offsets.
-    pub fn locate<T: Real>(
-        &self,
-        corner: [f64; 3],
-        taps: &mut [Taps<T>; 3],
-        firsts: &mut Lanes<i64>,
-    ) -> Place {
+    /// Where the patch at `corner` lies. Only if that is inside is `found` complete.
+    pub fn locate(&self, corner: [usize; 3], found: &mut Located) -> Place {
         vectorised(
             #[inline(always)]
             || {
+                let corner = corner.map(|it| it as i64 as f64);
                 let (mut positions, mut is_inside) = ([0.0; 3], true);
-                for (index, axis) in self.job.axes.iter().enumerate() {
+                for (index, [inner, outer]) in self.ranges.iter().enumerate() {
                     positions[index] = self.coordinates[index].at(corner);
                     let [least, greatest] = self.bounds[index].map(|it| positions[index] + it);
-                    let (inner, outer) = (axis.inner(), axis.outer(self.job.mode));
                     if greatest < outer.start || least >= outer.end {
                         return Place::Outside;
                     }
                     is_inside &= least >= inner.start && greatest < inner.end;
                 }
-                if !is_inside {
-                    return Place::Mixed;
+                match is_inside && self.step_from(positions, found) {
+                    true => Place::Inside,
+                    false => Place::Mixed,
                 }
-                let (mut start, mut offsets) = (0, self.offsets);
-                for (index, axis) in self.job.axes.iter().enumerate() {
-                    // From here on, the whole part is the first tap.
-                    let fixed = ((positions[index] + 1.0 - axis.taps as f64 / 2.0) * ONE) as i64;
-                    start += (fixed >> 32) * axis.stride as i64;
-                    if !axis.is_sampled {
-                        continue;
-                    }
-                    let (own, doubt, mut nearest) = (fixed as u32, self.doubts[index], u32::MAX);
-                    let mut shares = Lanes([T::zero(); LANES]);
-                    for lane in 0..LANES {
-                        let fraction = self.fractions[index][lane].wrapping_add(own);
-                        offsets[lane] += if fraction < own { axis.stride as i32 } else { 0 };
-                        nearest = nearest.min(fraction.wrapping_add(doubt));
-                        shares[lane] =
-                            T::of(f64::from((fraction >> 1) as i32 as f32 * (2.0 / ONE) as f32));
-                    }
-                    if nearest < 2 * doubt {
-                        return Place::Mixed;
-                    }
-                    taps[index].weigh(&shares);
-                }
-                for lane in 0..LANES {
-                    firsts[lane] = start + i64::from(offsets[lane]);
-                }
-                Place::Inside
             },
         )
+    }
+
+    /// From the first pixel's position. It gives up at a near tie.
+    #[inline(always)]
+    fn step_from(&self, positions: [f64; 3], found: &mut Located) -> bool {
+        (found.start, found.offsets) = (0, self.offsets);
+        for (index, axis) in self.job.axes.iter().enumerate() {
+            // From here on, the whole part is the first tap.
+            let fixed = ((positions[index] + 1.0 - axis.taps as f64 / 2.0) * ONE) as i64;
+            found.start += (fixed >> 32) * axis.stride as i64;
+            if !axis.is_sampled {
+                continue;
+            }
+            let (own, doubt, mut nearest) = (fixed as u32, self.doubts[index], u32::MAX);
+            let stride = axis.stride as i32;
+            for lane in 0..LANES {
+                let fraction = self.fractions[index][lane].wrapping_add(own);
+                found.offsets[lane] += if fraction < own { stride } else { 0 };
+                nearest = nearest.min(fraction.wrapping_add(doubt));
+                found.shares[index][lane] = (fraction >> 1) as i32 as f32 * (2.0 / ONE) as f32;
+            }
+            if nearest < 2 * doubt {
+                return false;
+            }
+        }
+        true
     }
 }

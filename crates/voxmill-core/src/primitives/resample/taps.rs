@@ -103,7 +103,7 @@ impl<T: Real> Taps<T> {
                     first[lane] = whole - before;
                     shares[lane] = T::of(positions[lane] - whole);
                 }
-                self.weigh(&shares);
+                self.weigh(|lane| shares[lane]);
                 if !is_inside {
                     return self.place_past_edges(axis, mode.of_taps(), &first);
                 }
@@ -132,17 +132,17 @@ impl<T: Real> Taps<T> {
 
     /// From how far each position is past the pixel before it.
     #[inline(always)]
-    pub fn weigh(&mut self, shares: &Lanes<T>) {
+    pub fn weigh(&mut self, share_of: impl Fn(usize) -> T) {
         let [first, second, third, fourth] = &mut self.weights;
         if self.count == 2 {
             for lane in 0..LANES {
-                (first[lane], second[lane]) = (T::one() - shares[lane], shares[lane]);
+                (first[lane], second[lane]) = (T::one() - share_of(lane), share_of(lane));
             }
         } else if self.count == 4 {
             let far = |it: T| it * it * it * T::of(1.0 / 6.0);
             let near = |it: T| T::of(2.0 / 3.0) + it * it * (T::of(0.5) * it - T::one());
             for lane in 0..LANES {
-                let (share, rest) = (shares[lane], T::one() - shares[lane]);
+                let (share, rest) = (share_of(lane), T::one() - share_of(lane));
                 (first[lane], second[lane]) = (far(rest), near(share));
                 (third[lane], fourth[lane]) = (near(rest), far(share));
             }
