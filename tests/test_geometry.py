@@ -44,6 +44,14 @@ def test_noise_far_from_the_origin(device, order):
     assert_close(vm.zoom(line, 1.1, order=order), ndimage.zoom(line, 1.1, float, order, "mirror"))
 
 
+@pytest.mark.parametrize("order", [0, 1])
+@pytest.mark.parametrize("shape", [(131, 531), (2, 70, 259)])
+def test_a_turn_leaves_no_seam_in_a_wide_image(device, shape, order):
+    image = noise(shape)
+    options = {**turned_in_plane(image, 0.5), "order": order, "mode": "mirror"}
+    assert_close(vm.affine_transform(image, **options), affine_transform(image, **options))
+
+
 def test_float64_keeps_its_precision(device):
     image = noise((40, 50), "float64")
     options = {**tilted(image), "mode": "mirror"}

@@ -15,8 +15,10 @@ use voxmill_base::{DType, Result, interrupt};
 
 /// A patch's width, unless the result is narrower or has few rows.
 const ACROSS: usize = 16;
-/// How far along a row of the result its pixels are prefetched.
-const AHEAD: f64 = 96.0;
+/// Patches fill so many columns of a band before the next, so that what they read stays in the cache.
+const TILE: usize = 256;
+/// How many patches further down the pixels are prefetched.
+const AHEAD: usize = 2;
 
 pub(super) fn run(job: &Job) -> Result<HostBlock> {
     fn blend<S: Pod + Sync + Into<T>, T: Real>(job: &Job) -> Result<HostBlock> {
@@ -53,6 +55,20 @@ fn positions(coordinate: Coordinate, [z, y, x]: [f64; 3], apart: &[Lanes<f64>; 2
             positions
         },
     )
+}
+
+/// The first column and row of each line of patches in a band, tile by tile.
+fn strips(width: usize, rows: usize, down: usize) -> impl Iterator<Item = (usize, usize)> {
+    (0..width).step_by(TILE).flat_map(move |edge| (0..rows).step_by(down).map(move |y| (edge, y)))
+}
+
+/// A row of a patch. The usual length is copied without a call.
+#[inline(always)]
+fn copy<V: Copy>(from: &[V], to: &mut [V]) {
+    match (<&[V; ACROSS]>::try_from(from), to.first_chunk_mut()) {
+        (Ok(from), Some(to)) => *to = *from,
+        _ => from.iter().zip(to).for_each(|(from, to)| *to = *from),
+    }
 }
 
 /// Fills each `volume` of the result in parallel pieces, each given with its first element's index.
@@ -122,7 +138,8 @@ impl<V: Pod + Send + Sync, T: Real> Walk<'_, V, T> {
         let (pixels, itemsize) =
             (self.job.input.host::<u8>().unwrap_or_default(), self.job.input.dtype.size());
         let step = |axis: usize| {
-            (AHEAD * coordinates[axis].steps[2]).round() * self.job.axes[axis].stride as f64
+            let distance = (AHEAD * down) as f64 * coordinates[axis].steps[1];
+            distance.round() * self.job.axes[axis].stride as f64
         };
         let ahead =
             i64::from((0..3).map(step).sum::<f64>() as i32) + self.job.axes[1].stride as i64;
@@ -135,10 +152,10 @@ impl<V: Pod + Send + Sync, T: Real> Walk<'_, V, T> {
                 self.locate(&mut taps, axis, &Lanes([position; LANES]));
             }
             let width = width.min(target.len());
-            for (y, rows) in (top..).step_by(down).zip(target.chunks_mut(down * width)) {
-                let row_count = rows.len() / width;
-                for x in (0..width).step_by(across) {
-                    let corner = [z, y, left + x];
+            let row_count = target.len() / width;
+            for (edge, y) in strips(width, row_count, down) {
+                for x in (edge..width.min(edge + TILE)).step_by(across) {
+                    let corner = [z, top + y, left + x];
                     match patch.as_ref().map(|it| it.locate(corner, &mut found)) {
                         Some(Place::Inside) => {
                             // Its last row reaches the lines that the patches above have not.
@@ -159,13 +176,12 @@ impl<V: Pod + Send + Sync, T: Real> Walk<'_, V, T> {
                             self.sample(&taps, &mut values);
                         }
                     }
-                    for row in 0..row_count {
-                        let (from, to) = (&values[row * across..], &mut rows[row * width + x..]);
-                        // A fixed length is copied without a call.
-                        match across.min(width - x) {
-                            ACROSS => to[..ACROSS].copy_from_slice(&from[..ACROSS]),
-                            count => to[..count].copy_from_slice(&from[..count]),
-                        }
+                    let count = across.min(width - x);
+                    for row in 0..down.min(row_count - y) {
+                        copy(
+                            &values[row * across..][..count],
+                            &mut target[(y + row) * width + x..],
+                        );
                     }
                 }
             }
