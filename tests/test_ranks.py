@@ -24,6 +24,16 @@ def test_the_usual_medians(device, size, dtype):
     assert_same(vm.median_filter(image, size), ndimage.median_filter(image, size))
 
 
+@pytest.mark.parametrize("size", [(3, 3), (5, 5), (7, 7), (3, 3, 3)])
+@pytest.mark.parametrize("dtype", ["uint8", "int16", "float32"])
+def test_native_medians_slide_across_steps_blocks_and_tiles(size, dtype):
+    """What a step keeps for the next must not reach another column, plane or tile."""
+    for plane in [(1, 1), (3, 65), (5, 257), (32, 128), (33, 31), (70, 300), (9, 4200)]:
+        image = noise((3, *plane)[-len(size) :], dtype)
+        result = vm.median_filter(vm.asarray(image, device="cpu"), size, mode="nearest")
+        assert_same(result, ndimage.median_filter(image, size, mode="nearest"))
+
+
 @pytest.mark.parametrize(
     ("size", "dtype", "mode"),
     [

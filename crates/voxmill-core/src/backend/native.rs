@@ -48,21 +48,31 @@ pub(crate) fn copy(source: &[u8], target: &mut [u8]) -> Result<()> {
     threads::parallel(|| pieces.for_each(|(to, from)| to.copy_from_slice(from)))
 }
 
-/// Runs `work` compiled for the widest SIMD that this CPU has, unless the call is to stop.
-///
-/// Mark the closure `#[inline(always)]`, or it is compiled once, for the baseline.
-#[multiversion::multiversion(targets(
-    "x86_64+avx512f+avx512bw+avx512dq+avx512vl+avx2+fma+bmi1+bmi2+popcnt",
-    "x86_64+avx2+fma+bmi1+bmi2+popcnt",
-))]
-pub(crate) fn vectorised<R>(work: impl FnOnce() -> R) -> R {
-    interrupt::checkpoint();
-    work()
+/// Compiles a function for each kind of SIMD, so that a call gets the widest that this CPU has.
+macro_rules! for_every_simd {
+    ($function:item) => {
+        #[multiversion::multiversion(targets(
+            "x86_64+avx512f+avx512bw+avx512dq+avx512vl+avx2+fma+bmi1+bmi2+popcnt",
+            "x86_64+avx2+fma+bmi1+bmi2+popcnt",
+        ))]
+        $function
+    };
+}
+pub(crate) use for_every_simd;
+
+for_every_simd! {
+    /// Runs `work` compiled for the widest SIMD that this CPU has, unless the call is to stop.
+    ///
+    /// Mark the closure `#[inline(always)]`, or it is compiled once, for the baseline.
+    pub(crate) fn vectorised<R>(work: impl FnOnce() -> R) -> R {
+        interrupt::checkpoint();
+        work()
+    }
 }
 
 /// Asks for `values` to be brought near the core, and does not wait.
 #[inline(always)]
-pub(crate) fn prefetch<T>(values: &T) {
+pub(crate) fn prefetch<T: ?Sized>(values: &T) {
     #[cfg(target_arch = "x86_64")]
     for line in (0..size_of_val(values)).step_by(64) {
         use std::arch::x86_64::{_MM_HINT_T1, _mm_prefetch};

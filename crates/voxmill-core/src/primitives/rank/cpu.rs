@@ -3,7 +3,7 @@
 
 use super::Statistic;
 use super::network::{Network, Wire};
-use crate::backend::native::{HostBlock, prefetch, vectorised};
+use crate::backend::native::{HostBlock, for_every_simd, prefetch, vectorised};
 use crate::primitives::sort::keys::{Coding, Key};
 use crate::primitives::window::{
     Job, Lane, Padded, Reader, Scratch, Sweep, block_of, for_each_tile, with_vector,
@@ -20,7 +20,7 @@ const MAX_PIXELS: usize = 1024;
 const MAX_CACHED: usize = 32;
 
 pub(super) enum Selector {
-    /// With the rows that it gives at once.
+    /// With the rows that it slides down.
     Compiled(usize),
     Planned(Arc<Network>),
 }
@@ -136,7 +136,7 @@ pub(super) fn run<T: Lane + Key>(
     let padded = Padded::new(sweep, sides, block / 4);
     let (steps, results, slots) = match selector {
         Selector::Planned(network) => assign_slots(network, &padded, block),
-        Selector::Compiled(_) => Default::default(),
+        Selector::Compiled(_) => (Vec::new(), Vec::new(), MOST_KEPT),
     };
     // Integers compare faster than floats.
     let coding = input.dtype.is_float().then(|| Coding::of(input.dtype));
@@ -157,8 +157,9 @@ pub(super) fn run<T: Lane + Key>(
             {
                 let at = [tile.origin[0] + z, tile.origin[1] + y + sides[1], tile.origin[2]];
                 let below = tile.volume + (at[0] * sweep.image[1] + at[1]) * sweep.image[2] + at[2];
-                let pixels = [&scratch[corner..], source.get(below..).unwrap_or_default()];
-                with_vector!(T, LANES => run_compiled::<T, { 4 * LANES }>(&padded, pixels, (reader.flip, coding), targets));
+                let below = source.get(below..).unwrap_or_default();
+                let ((kept, pixels), order) = (scratch.split_at_mut(corner), (reader.flip, coding));
+                with_vector!(T, LANES => run_compiled::<T, { 4 * LANES }>(&padded, [pixels, below], kept, order, targets));
                 continue;
             }
             for x in (0..width).step_by(block) {
@@ -188,40 +189,66 @@ pub(super) fn run<T: Lane + Key>(
     Ok((ranks, has_nan.into_inner()))
 }
 
-/// Fills `targets`, from padded `pixels` that start at the first one's window.
-/// Meanwhile it fetches the image's rows `below` for the next tile, since memory is the limit.
+/// Fills `targets`, from padded `pixels` that start at the first one's window. Meanwhile it fetches
+/// their next blocks, and the image's rows `below` for the next tile, since memory is the limit.
 fn run_compiled<T: Lane + Key, const BLOCK: usize>(
     padded: &Padded,
     [pixels, below]: [&[T]; 2],
-    (flip, coding): (T, Option<Coding>),
+    kept: &mut [T],
+    order: (T, Option<Coding>),
     targets: &mut [&mut [T]],
 ) {
+    let (width, pitch) = (targets[0].len(), padded.sweep.image[2]);
     vectorised(
         #[inline(always)]
         move || {
-            let (flip, coding, mut found) = (flip, coding, [[T::default(); BLOCK]; MOST_ROWS]);
-            for x in (0..targets[0].len()).step_by(BLOCK) {
-                for row in 0..targets.len() {
-                    let ahead = below.get(row * padded.sweep.image[2] + x..);
-                    ahead.and_then(<[T]>::first_chunk::<BLOCK>).into_iter().for_each(prefetch);
-                }
-                let row = |z, y| &pixels[padded.offset([z, y, x])..];
-                medians::<T, BLOCK>(padded.sweep.extent, targets[0].len() - x, row, &mut found);
-                for (target, found) in targets.iter_mut().zip(&mut found) {
-                    match coding {
-                        Some(coding) => found.iter_mut().for_each(|it| *it = it.decoded(coding)),
-                        None if flip == T::default() => {}
-                        None => found.iter_mut().for_each(|it| *it = it.flipped(flip)),
+            let (order, mut found) = (order, [[T::default(); BLOCK]; STEP]);
+            for x in (0..width).step_by(BLOCK) {
+                for (top, targets) in (0..).step_by(STEP).zip(targets.chunks_mut(STEP)) {
+                    for (row, target) in (top..).zip(&*targets) {
+                        prefetch_block::<T, BLOCK>(below, row * pitch + x);
+                        prefetch_block::<T, BLOCK>(target, x + BLOCK);
+                        if x == 0 {
+                            prefetch_block::<T, BLOCK>(target, 0);
+                        }
                     }
-                    // A fixed length is copied without a call.
-                    match target[x..].first_chunk_mut() {
-                        Some(whole) => *whole = *found,
-                        None => target[x..].iter_mut().zip(found).for_each(|(to, it)| *to = *it),
+                    let pixels = &pixels[padded.offset([0, top, x])..];
+                    medians(padded, pixels, width - x, top == 0, kept, &mut found);
+                    for (target, found) in targets.iter_mut().zip(&mut found) {
+                        write_block(found, order, &mut target[x..]);
                     }
                 }
             }
         },
     );
+}
+
+#[inline(always)]
+fn prefetch_block<T, const BLOCK: usize>(values: &[T], at: usize) {
+    let rest = values.get(at..).unwrap_or_default();
+    match rest.first_chunk::<BLOCK>() {
+        Some(whole) => prefetch(whole),
+        None => prefetch(rest),
+    }
+}
+
+/// Turns `keys` back into the input's values, and writes as many as fit.
+#[inline(always)]
+fn write_block<T: Lane + Key, const BLOCK: usize>(
+    keys: &mut [T; BLOCK],
+    (flip, coding): (T, Option<Coding>),
+    target: &mut [T],
+) {
+    match coding {
+        Some(coding) => keys.iter_mut().for_each(|it| *it = it.decoded(coding)),
+        None if flip == T::default() => {}
+        None => keys.iter_mut().for_each(|it| *it = it.flipped(flip)),
+    }
+    // A fixed length is copied without a call.
+    match target.first_chunk_mut() {
+        Some(whole) => *whole = *keys,
+        None => target.iter_mut().zip(keys).for_each(|(to, it)| *to = *it),
+    }
 }
 
 /// Turns floats into keys, and says whether any is NaN.

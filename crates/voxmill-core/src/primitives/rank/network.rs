@@ -18,6 +18,7 @@ pub(super) enum Wire {
     Gate(u32, u8),
 }
 
+#[derive(Clone, Copy)]
 pub(super) struct Gate {
     pub number: u32,
     pub inputs: [Wire; 2],
@@ -37,7 +38,7 @@ impl Network {
         let mut builder =
             Builder { window, made: FxHashMap::default(), gates: Vec::new(), results: Vec::new() };
         builder.select(0..rows, &[], Vec::new(), rank);
-        builder.without_unused_gates()
+        Self::pruned(builder.gates, builder.results)
     }
 
     /// For all of some pixels, in increasing order.
@@ -49,8 +50,27 @@ impl Network {
             results: Vec::new(),
         };
         let alone = |pixel: &[usize; 3]| vec![Wire::Pixel(pixel.map(|it| it as u16))];
-        builder.results = builder.merge_all(&pixels.iter().map(alone).collect::<Vec<_>>());
-        builder.without_unused_gates()
+        let results = builder.merge_all(&pixels.iter().map(alone).collect::<Vec<_>>());
+        Self::pruned(builder.gates, results)
+    }
+
+    /// With only the gates that `results` need. The gates are in the order of their numbers.
+    pub fn pruned(mut gates: Vec<Gate>, results: Vec<Wire>) -> Self {
+        let mut used = vec![[false; 2]; gates.last().map_or(0, |last| last.number as usize + 1)];
+        let mark = |used: &mut [[bool; 2]], wire| {
+            if let Wire::Gate(number, side) = wire {
+                used[number as usize][usize::from(side)] = true;
+            }
+        };
+        results.iter().for_each(|&wire| mark(&mut used, wire));
+        for gate in gates.iter_mut().rev() {
+            gate.is_used = used[gate.number as usize];
+            if gate.is_used != [false; 2] {
+                gate.inputs.into_iter().for_each(|wire| mark(&mut used, wire));
+            }
+        }
+        gates.retain(|gate| gate.is_used != [false; 2]);
+        Self { gates, results }
     }
 
     /// The gates as declarations that call `lesser` and `greater`, and the results' names. Each pixel
@@ -162,22 +182,5 @@ impl Builder<'_> {
             number
         });
         [0, 1].map(|side| Wire::Gate(number, side))
-    }
-
-    fn without_unused_gates(self) -> Network {
-        let Self { mut gates, results, .. } = self;
-        let mark = |gates: &mut [Gate], wire| {
-            if let Wire::Gate(number, side) = wire {
-                gates[number as usize].is_used[usize::from(side)] = true;
-            }
-        };
-        results.iter().for_each(|&wire| mark(&mut gates, wire));
-        for at in (0..gates.len()).rev() {
-            if gates[at].is_used != [false; 2] {
-                gates[at].inputs.into_iter().for_each(|wire| mark(&mut gates, wire));
-            }
-        }
-        gates.retain(|gate| gate.is_used != [false; 2]);
-        Network { gates, results }
     }
 }
