@@ -44,7 +44,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let text = format!(
         "const BOXES: &[([usize; 3], usize)] = &{BOXES:?};
         const STEP: usize = {STEP};
-        const MOST_KEPT: usize = {most_kept};
+        pub(super) const MOST_KEPT: usize = {most_kept};
         for_every_simd! {{
         #[allow(clippy::identity_op, clippy::needless_range_loop)]
         #[inline(never)]

@@ -4,6 +4,8 @@
 //! native device keeps a `tally` as the window slides, and OpenCL keeps a box's rows sorted, or
 //! else searches by counting.
 
+mod blocks;
+mod compiled;
 mod cpu;
 mod gpu;
 mod network;
