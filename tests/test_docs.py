@@ -1,5 +1,6 @@
 """The manual's examples run, and its links lead somewhere. The guides' Rust runs as doctests."""
 
+import os
 import re
 import shlex
 import shutil
@@ -63,6 +64,40 @@ def test_the_local_cluster_example_runs(folder):
     assert done.returncode == 0, done.stderr
     expected = vm.Pipeline("gaussian_filter 2 | threshold | label")(vm.io.read(EXAMPLE).data)
     assert vm.io.read("labels.zarr").data.max() == expected.max()
+
+
+def test_the_slurm_example_runs(folder, monkeypatch):
+    """Slurm's commands are stand-ins: the first job runs here, and the others stay queued."""
+    stand_ins = {
+        "sbatch": """
+            cat "$1" >>jobs.txt
+            if mkdir started 2>/dev/null; then
+                setsid bash -c "$(cat "$1")" >worker.log 2>&1 &
+                echo $! >started/job
+                echo $!
+            else
+                echo $$
+            fi""",
+        "scancel": '[[ $1 != "$(cat started/job)" ]] || kill -- "-$1" || true',
+    }
+    for name, script in stand_ins.items():
+        (folder / name).write_text(f"#!/usr/bin/env bash\n{script}\n")
+        (folder / name).chmod(0o755)
+    monkeypatch.setenv("PATH", str(folder), prepend=os.pathsep)
+    monkeypatch.setenv("DASK_JOBQUEUE__SLURM__INTERFACE", "lo")
+    use = """
+        import dask.array as da, voxmill as vm, voxmill.dask
+        with cluster, client:
+            client.wait_for_workers(1, timeout=300)
+            vm.dask.apply("threshold | label", da.from_zarr("huge.ome.zarr/0")).to_zarr("out.zarr")
+    """
+    script = examples(ROOT / "docs" / "large.md", "py")[1] + textwrap.dedent(use)
+    (folder / "script.py").write_text(script)
+    done = run_python("script.py", cwd=folder)
+    assert done.returncode == 0, done.stderr
+    assert (folder / "jobs.txt").read_text().count("#SBATCH --gres=gpu:1") == 8
+    expected = vm.Pipeline("threshold | label")(vm.io.read(EXAMPLE).data)
+    assert vm.io.read("out.zarr").data.max() == expected.max()
 
 
 def test_the_readmes_rust_is_the_example_that_is_run():
