@@ -52,6 +52,21 @@ def test_a_turn_leaves_no_seam_in_a_wide_image(device, shape, order):
     assert_close(vm.affine_transform(image, **options), affine_transform(image, **options))
 
 
+@pytest.mark.parametrize("order", [0, 1, 3])
+@pytest.mark.parametrize("dtype", ["uint8", "uint16", "float32"])
+def test_native_patches_in_every_direction_and_result_shape(order, dtype):
+    """Steps in eighths of a pixel give exact ties, and tenths give near ones."""
+    random, image = np.random.default_rng(0), noise((150, 170), dtype)
+    if dtype == "float32" and order < 3:
+        image[random.random(image.shape) < 0.02] = np.nan
+    for shape in [(1, 200), (2, 90), (3, 33), (150, 1), (140, 3), (70, 9), (17, 16), (83, 101)]:
+        for parts in (8, 10, 997):
+            matrix = random.integers(-parts, parts, (2, 2), endpoint=True) / parts
+            options = {"matrix": matrix, "offset": 80 - matrix @ shape / 2, "output_shape": shape}
+            result = vm.affine_transform(vm.asarray(image, device="cpu"), order=order, **options)
+            assert_close(result, affine_transform(image, order=order, **options), image)
+
+
 def test_float64_keeps_its_precision(device):
     image = noise((40, 50), "float64")
     options = {**tilted(image), "mode": "mirror"}

@@ -70,18 +70,16 @@ for_every_simd! {
     }
 }
 
-/// Asks for `values` to be brought near the core, and does not wait.
+/// Asks for the cache line of element `at`, which may lie beyond `values`, and does not wait.
 #[inline(always)]
-pub(crate) fn prefetch<T: ?Sized>(values: &T) {
+pub(crate) fn prefetch_at<T>(values: &[T], at: usize) {
+    let _address = values.as_ptr().wrapping_add(at);
     #[cfg(target_arch = "x86_64")]
-    for line in (0..size_of_val(values)).step_by(64) {
+    {
         use std::arch::x86_64::{_MM_HINT_T1, _mm_prefetch};
-        let address = std::ptr::from_ref(values).cast::<i8>().wrapping_add(line);
         // SAFETY: every x86-64 CPU has SSE, and a prefetch cannot fault.
-        unsafe { _mm_prefetch::<_MM_HINT_T1>(address) };
+        unsafe { _mm_prefetch::<_MM_HINT_T1>(_address.cast()) };
     }
-    #[cfg(not(target_arch = "x86_64"))]
-    let _ = values;
 }
 
 pub(crate) fn description() -> String {

@@ -1,6 +1,6 @@
 //! One native pass along a few neighbouring lines, which share their search for the best sources.
 
-use crate::backend::native::prefetch;
+use crate::backend::native::prefetch_at;
 use std::array::from_fn;
 use std::ops::{Add, RangeInclusive};
 
@@ -104,11 +104,9 @@ impl<K: Square> Strip<K> {
         let (mut start, last) = (0, squares.len() - 1);
         for (at, (before, row)) in self.before.iter_mut().zip(squares.iter()).enumerate() {
             // The CPU does not foresee steps as long as a row.
-            squares
-                .get(at + AHEAD)
-                .and_then(|it| it.get(first + LANES - 1))
-                .into_iter()
-                .for_each(prefetch);
+            if let Some(later) = squares.get(at + AHEAD) {
+                prefetch_at(later, first + LANES - 1);
+            }
             match row[first..].first_chunk() {
                 Some(whole) => *before = *whole,
                 None => *before = read_some(&row[first..]),

@@ -1,7 +1,7 @@
 //! Runs the usual medians as code that the build script wrote.
 
 use super::blocks::{greater, lesser, write_block};
-use crate::backend::native::{for_every_simd, prefetch, vectorised};
+use crate::backend::native::{for_every_simd, prefetch_at, vectorised};
 use crate::primitives::sort::keys::{Coding, Key};
 use crate::primitives::window::{Lane, Padded};
 use voxmill_base::DType;
@@ -54,9 +54,5 @@ pub(super) fn run<T: Lane + Key, const BLOCK: usize>(
 
 #[inline(always)]
 fn prefetch_block<T, const BLOCK: usize>(values: &[T], at: usize) {
-    let rest = values.get(at..).unwrap_or_default();
-    match rest.first_chunk::<BLOCK>() {
-        Some(whole) => prefetch(whole),
-        None => prefetch(rest),
-    }
+    (0..BLOCK).step_by(64 / size_of::<T>()).for_each(|line| prefetch_at(values, at + line));
 }

@@ -1,24 +1,17 @@
 //! Walks over the result in blocks of positions: patches, which read a compact part of the image
 //! however it is turned; whole rows, where these stay rows; or stretches of a list.
 
-use super::patch::{Located, Patch};
 use super::samplers::{Nearest, Row, Sampler, Spline, Stretch};
+use super::stacks::Stacks;
 use super::taps::{LANES, Lanes, Place, Taps, first_taps};
 use super::{Coordinate, Job, Order, Positions};
-use crate::backend::native::{self, HostBlock, JOB, prefetch, vectorised};
+use crate::backend::native::{self, HostBlock, JOB};
 use crate::backend::{Number, with_size};
 use crate::primitives::real::Real;
 use bytemuck::{Pod, pod_read_unaligned};
 use rayon::prelude::*;
 use std::array::from_fn;
 use voxmill_base::{DType, Result, interrupt};
-
-/// A patch's width, unless the result is narrower or has few rows.
-const ACROSS: usize = 16;
-/// Patches fill so many columns of a band before the next, so that what they read stays in the cache.
-const TILE: usize = 256;
-/// How many patches further down the pixels are prefetched.
-const AHEAD: usize = 2;
 
 pub(super) fn run(job: &Job) -> Result<HostBlock> {
     fn blend<S: Pod + Sync + Into<T>, T: Real>(job: &Job) -> Result<HostBlock> {
@@ -37,38 +30,10 @@ pub(super) fn run(job: &Job) -> Result<HostBlock> {
     }
 }
 
-struct Walk<'a, V, T> {
-    job: &'a Job,
-    outside: V,
-    sampler: &'a dyn Sampler<V, T>,
-}
-
-/// The positions of the pixels that lie `apart` along y and x from the one at `corner`.
-fn positions(coordinate: Coordinate, [z, y, x]: [f64; 3], apart: &[Lanes<f64>; 2]) -> Lanes<f64> {
-    vectorised(
-        #[inline(always)]
-        || {
-            let mut positions = Lanes([0.0; LANES]);
-            for (lane, position) in positions.iter_mut().enumerate() {
-                *position = coordinate.at([z, y + apart[0][lane], x + apart[1][lane]]);
-            }
-            positions
-        },
-    )
-}
-
-/// The first column and row of each line of patches in a band, tile by tile.
-fn strips(width: usize, rows: usize, down: usize) -> impl Iterator<Item = (usize, usize)> {
-    (0..width).step_by(TILE).flat_map(move |edge| (0..rows).step_by(down).map(move |y| (edge, y)))
-}
-
-/// A row of a patch. The usual length is copied without a call.
-#[inline(always)]
-fn copy<V: Copy>(from: &[V], to: &mut [V]) {
-    match (<&[V; ACROSS]>::try_from(from), to.first_chunk_mut()) {
-        (Ok(from), Some(to)) => *to = *from,
-        _ => from.iter().zip(to).for_each(|(from, to)| *to = *from),
-    }
+pub(super) struct Walk<'a, V, T> {
+    pub job: &'a Job,
+    pub outside: V,
+    pub sampler: &'a dyn Sampler<V, T>,
 }
 
 /// Fills each `volume` of the result in parallel pieces, each given with its first element's index.
@@ -106,15 +71,15 @@ impl<V: Pod + Send + Sync, T: Real> Walk<'_, V, T> {
         })
     }
 
-    fn new_taps(&self) -> [Taps<T>; 3] {
+    pub fn new_taps(&self) -> [Taps<T>; 3] {
         self.job.axes.each_ref().map(Taps::new)
     }
 
-    fn locate(&self, taps: &mut [Taps<T>; 3], axis: usize, positions: &Lanes<f64>) {
+    pub fn locate(&self, taps: &mut [Taps<T>; 3], axis: usize, positions: &Lanes<f64>) {
         taps[axis].locate(&self.job.axes[axis], self.job.mode, positions);
     }
 
-    fn sample(&self, taps: &[Taps<T>; 3], values: &mut Lanes<V>) {
+    pub fn sample(&self, taps: &[Taps<T>; 3], values: &mut Lanes<V>) {
         if taps.iter().any(|it| it.place == Place::Outside) {
             values.fill(self.outside);
         } else if taps.iter().all(|it| it.place == Place::Inside) {
@@ -126,66 +91,11 @@ impl<V: Pod + Send + Sync, T: Real> Walk<'_, V, T> {
 
     fn patches(&self, coordinates: &[Coordinate; 3], result: &mut [V]) {
         let [_, height, width] = self.job.extent;
-        let across = width.next_power_of_two().min(ACROSS.max(LANES / height.next_power_of_two()));
-        let down = LANES / across;
-        let apart =
-            [from_fn(|it| (it / across) as f64), from_fn(|it| (it % across) as f64)].map(Lanes);
-        let patch = Patch::new(self.job, coordinates, &apart);
-        let band = (JOB / width).max(32).next_multiple_of(down);
+        let stacks = Stacks::new(self, coordinates);
+        let band = (JOB / width).max(32).next_multiple_of(stacks.height());
         // A single row is cut into pieces, each of which is then a band of its own.
         let piece = if height == 1 { JOB } else { band * width };
-        let varies = coordinates.map(|it| it.is_sampled || it.steps[1..] != [0.0; 2]);
-        let (pixels, itemsize) =
-            (self.job.input.host::<u8>().unwrap_or_default(), self.job.input.dtype.size());
-        let step = |axis: usize| {
-            let distance = (AHEAD * down) as f64 * coordinates[axis].steps[1];
-            distance.round() * self.job.axes[axis].stride as f64
-        };
-        let ahead =
-            i64::from((0..3).map(step).sum::<f64>() as i32) + self.job.axes[1].stride as i64;
-        in_pieces(result, [height * width, piece], &|start, target| {
-            let [z, top, left] = [start / width / height, start / width % height, start % width];
-            let (mut taps, mut found) = (self.new_taps(), Located::BLANK);
-            let mut values = Lanes([self.outside; LANES]);
-            for axis in (0..3).filter(|&axis| !varies[axis]) {
-                let position = coordinates[axis].at([z as f64, 0.0, 0.0]);
-                self.locate(&mut taps, axis, &Lanes([position; LANES]));
-            }
-            let width = width.min(target.len());
-            let row_count = target.len() / width;
-            for (edge, y) in strips(width, row_count, down) {
-                for x in (edge..width.min(edge + TILE)).step_by(across) {
-                    let corner = [z, top + y, left + x];
-                    match patch.as_ref().map(|it| it.locate(corner, &mut found)) {
-                        Some(Place::Inside) => {
-                            // Its last row reaches the lines that the patches above have not.
-                            for lane in (LANES - across..LANES).step_by(2) {
-                                let at =
-                                    ((found.first(lane) + ahead) as usize).wrapping_mul(itemsize);
-                                pixels.get(at).into_iter().for_each(prefetch);
-                            }
-                            self.sampler.patch(&found, &mut taps, &mut values);
-                        }
-                        Some(Place::Outside) => values.fill(self.outside),
-                        _ => {
-                            let corner = corner.map(|it| it as f64);
-                            for axis in (0..3).filter(|&axis| varies[axis]) {
-                                let positions = positions(coordinates[axis], corner, &apart);
-                                self.locate(&mut taps, axis, &positions);
-                            }
-                            self.sample(&taps, &mut values);
-                        }
-                    }
-                    let count = across.min(width - x);
-                    for row in 0..down.min(row_count - y) {
-                        copy(
-                            &values[row * across..][..count],
-                            &mut target[(y + row) * width + x..],
-                        );
-                    }
-                }
-            }
-        })
+        in_pieces(result, [height * width, piece], &|start, band| stacks.fill(start, band))
     }
 
     fn rows(&self, coordinates: &[Coordinate; 3], result: &mut [V]) {

@@ -4,6 +4,7 @@
 //! same pixels, and the same as SciPy, even where rounding decides a tie or an edge.
 
 mod axis;
+mod bilinear;
 mod coordinate;
 mod cpu;
 mod gpu;
@@ -11,6 +12,7 @@ mod mode;
 mod patch;
 mod samplers;
 mod spline;
+mod stacks;
 mod taps;
 
 pub use coordinate::Coordinate;

@@ -1,5 +1,6 @@
 //! The native inner loops: from taps to values.
 
+use super::bilinear::bilinear;
 use super::patch::Located;
 use super::taps::{LANES, Lanes, Place, Taps, first_taps};
 use crate::backend::native::vectorised;
@@ -25,8 +26,8 @@ pub(super) struct Row<'a, T> {
 pub(super) trait Sampler<V, T>: Sync {
     /// For a block inside the image, from its weights and the offsets of its first taps.
     fn inside(&self, firsts: &Lanes<i64>, taps: &[Taps<T>; 3], values: &mut Lanes<V>);
-    /// The same for a patch. It may set the weights of `taps`.
-    fn patch(&self, found: &Located, taps: &mut [Taps<T>; 3], values: &mut Lanes<V>);
+    /// The same for some patches. It may set the weights of `taps`.
+    fn patches(&self, found: &[Located], taps: &mut [Taps<T>; 3], values: &mut [Lanes<V>]);
     fn mixed(&self, taps: &[Taps<T>; 3], values: &mut Lanes<V>);
     /// `lines` are two spare rows of the image.
     fn row(&self, row: Row<T>, along: &[Stretch<T>], lines: &mut [Vec<T>; 2], target: &mut [V]);
@@ -48,9 +49,11 @@ impl<V: Pod + Sync> Sampler<V, f32> for Nearest<'_, V> {
         values.iter_mut().zip(firsts.iter()).for_each(|(value, &at)| *value = self.0[at as usize]);
     }
 
-    fn patch(&self, found: &Located, _: &mut [Taps<f32>; 3], values: &mut Lanes<V>) {
-        for (lane, value) in values.iter_mut().enumerate() {
-            *value = self.0[found.first(lane) as usize];
+    fn patches(&self, found: &[Located], _: &mut [Taps<f32>; 3], values: &mut [Lanes<V>]) {
+        for (found, values) in found.iter().zip(values) {
+            for (lane, value) in values.iter_mut().enumerate() {
+                *value = self.0[found.first(lane) as usize];
+            }
         }
     }
 
@@ -105,30 +108,6 @@ fn adjacent<S: Pod + Into<T>, T: Real, const TAPS: usize>(
         sums[lane] = (1..TAPS).fold(term(0), |sum, tap| sum + term(tap));
     }
     sums
-}
-
-/// Order 1 within a plane, which is most of what is asked. It sums as [`across`] does, in one pass.
-#[inline(always)]
-fn bilinear<S: Pod + Into<T>, T: Real>(
-    source: &[S],
-    stride: usize,
-    found: &Located,
-    values: &mut Lanes<T>,
-) {
-    let offsets = &found.offsets;
-    let least = found.start + i64::from(offsets.iter().copied().fold(i32::MAX, i32::min));
-    let greatest = found.start + i64::from(offsets.iter().copied().fold(i32::MIN, i32::max));
-    assert!(least >= 0 && greatest as usize + stride + 2 <= source.len());
-    for lane in 0..LANES {
-        let [upper, lower] = [0, stride].map(|further| {
-            let at = found.first(lane) as usize + further;
-            // SAFETY: the pairs of both rows lie in the slice for every offset, as checked above.
-            unsafe { source.as_ptr().add(at).cast::<[S; 2]>().read() }
-        });
-        let [y, x] = [1, 2].map(|axis| T::of(found.shares[axis][lane].into()));
-        let blend = |[left, right]: [S; 2]| (T::one() - x) * left.into() + x * right.into();
-        values[lane] = T::zero() + (T::one() - y) * blend(upper) + y * blend(lower);
-    }
 }
 
 /// Blends along y and z what `line` gives for each pair of their taps.
@@ -206,24 +185,23 @@ impl<S: Pod + Sync + Into<T>, T: Real> Sampler<T, T> for Spline<'_, S, T> {
         );
     }
 
-    fn patch(&self, found: &Located, taps: &mut [Taps<T>; 3], values: &mut Lanes<T>) {
-        if taps.each_ref().map(|it| it.count) == [1, 2, 2] {
-            return vectorised(
-                #[inline(always)]
-                || bilinear(self.0, taps[1].stride, found, values),
-            );
+    fn patches(&self, found: &[Located], taps: &mut [Taps<T>; 3], values: &mut [Lanes<T>]) {
+        if matches!(taps, [Taps { count: 1, .. }, Taps { count: 2, .. }, Taps { count: 2, .. }]) {
+            return bilinear(self.0, taps[1].stride, found, values);
         }
         let mut firsts = Lanes([0; LANES]);
-        vectorised(
-            #[inline(always)]
-            || {
-                for (taps, shares) in taps.iter_mut().zip(&found.shares) {
-                    taps.weigh(|lane| T::of(shares[lane].into()));
-                }
-                firsts.iter_mut().enumerate().for_each(|(lane, first)| *first = found.first(lane));
-            },
-        );
-        self.inside(&firsts, taps, values);
+        for (found, values) in found.iter().zip(values) {
+            vectorised(
+                #[inline(always)]
+                || {
+                    for (taps, shares) in taps.iter_mut().zip(&found.shares) {
+                        taps.weigh(|lane| T::of(shares[lane].into()));
+                    }
+                    firsts.iter_mut().enumerate().for_each(|(lane, it)| *it = found.first(lane));
+                },
+            );
+            self.inside(&firsts, taps, values);
+        }
     }
 
     fn mixed(&self, taps @ [z, y, x]: &[Taps<T>; 3], values: &mut Lanes<T>) {
