@@ -124,6 +124,15 @@ def test_maximum_filter_with_every_origin_of_windows_around_the_image_size(devic
                 check_maximum(vm.asarray, image, size=size, origin=origin, mode=mode, cval=-500)
 
 
+@pytest.mark.parametrize("shape", [(35, 4000), (35, 16_500), (9, 5, 1000), (9, 5, 4200)])
+@pytest.mark.parametrize("dtype", ["uint8", "float32"])
+def test_native_footprints_on_whole_rows_and_on_parts_of_them(shape, dtype):
+    image, weights = noise(shape, dtype), noise((3,) * len(shape))
+    with vm.use("cpu"):
+        check_maximum(vm.asarray, image, footprint=weights > 0)
+        assert_close(vm.correlate(image, weights), ndimage.correlate(image.astype(float), weights))
+
+
 @pytest.mark.parametrize("mode", MODES)
 def test_maximum_filter_with_a_footprint(put, mode):
     for shape in SHAPES:

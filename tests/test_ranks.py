@@ -28,7 +28,8 @@ def test_the_usual_medians(device, size, dtype):
 @pytest.mark.parametrize("dtype", ["uint8", "int16", "float32"])
 def test_native_medians_slide_across_steps_blocks_and_tiles(size, dtype):
     """What a step keeps for the next must not reach another column, plane or tile."""
-    for plane in [(1, 1), (3, 65), (5, 257), (32, 128), (33, 31), (70, 300), (9, 4200)]:
+    wide = [(9, 4200), (5, 16_500)]
+    for plane in [(1, 1), (3, 65), (5, 257), (32, 128), (33, 31), (70, 300), *wide]:
         image = noise((3, *plane)[-len(size) :], dtype)
         result = vm.median_filter(vm.asarray(image, device="cpu"), size, mode="nearest")
         assert_same(result, ndimage.median_filter(image, size, mode="nearest"))

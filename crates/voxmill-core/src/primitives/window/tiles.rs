@@ -5,6 +5,9 @@ use crate::backend::native::{self, HostBlock};
 use rayon::prelude::*;
 use voxmill_base::{Result, interrupt, threads};
 
+/// The bytes that a core can be expected to keep near it.
+const CACHE: usize = 512 << 10;
+
 /// A box of the result.
 pub(crate) struct Tile<'a, T> {
     /// Where its volume starts in the array.
@@ -80,9 +83,14 @@ impl<'a> Padded<'a> {
         let part = |length: usize, most: usize, step: usize| {
             length.div_ceil(length.div_ceil(most)).next_multiple_of(step).min(length)
         };
-        let sides =
-            [part(depth, planes, 1), part(height, 32, 1), part(width, blocks * block, block)];
-        Self::new(sweep, sides, block / 4)
+        let with_width = |width| {
+            Self::new(sweep, [part(depth, planes, 1), part(height, 32, 1), width], block / 4)
+        };
+        // Memory streams whole rows sooner. Very long ones are still shared among the threads.
+        match with_width(width) {
+            whole if width <= 4 * blocks * block && whole.size() * size_of::<T>() <= CACHE => whole,
+            _ => with_width(part(width, blocks * block, block)),
+        }
     }
 
     pub fn size(&self) -> usize {
