@@ -8,6 +8,8 @@ import contextlib
 import math
 import sys
 
+import numpy as np
+
 import libraries
 import voxmill as vm
 from harness import in_turns, inputs_for_options, milliseconds
@@ -27,7 +29,7 @@ def main() -> int:
             image, blur, iteration=10
         )
         rows = [row for row in ROWS if row in ours]
-        times = {row: [1000 * it for it in in_turns(native[row], ours[row])] for row in rows}
+        times = {row: 1000 * np.median(in_turns(native[row], ours[row]), axis=1) for row in rows}
         peers = dict.fromkeys(rows, math.inf)
         for backend in ("opencl", "cuda") * vm.current_device().is_gpu:
             with contextlib.suppress(ImportError):

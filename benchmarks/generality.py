@@ -2,8 +2,9 @@
 
 Each case is set against what the tuned rows suggest for it. That is the row's own time a pixel; for
 a wider type, times its bytes; for another sigma, a line through the two Gaussians; and for a median
-of 7, the power law through those of 3 and 5. A case and its rows take turns, so that a busy spell
-of the machine slows both. The exit status is 1 if a case misses its limit.
+of 7, the power law through those of 3 and 5. A case and its rows take turns and are compared round
+by round, so that a busy spell of the machine slows both. The exit status is 1 if a case misses
+its limit.
 """
 
 import math
@@ -42,7 +43,7 @@ Cases = Iterator[tuple[str, float]]
 
 def ratio(call: Callable[[], Any], reference: Callable[[], Any]) -> float:
     own, other = in_turns(call, reference)
-    return own / other
+    return np.median(own / other)
 
 
 def row_calls(inputs: Inputs) -> dict[str, Callable[[], Any]]:
@@ -79,12 +80,12 @@ def neighbours(inputs: Inputs) -> Cases:
                 wider = max(image.itemsize / images[own].itemsize, 1)
                 measured = ratio(partial(call, image, mode="nearest"), tuned[row])
                 yield f"{row}, {dtype}", measured / wider
-    own, *ends = in_turns(partial(tuned["gauss2"], sigma=3.3), tuned["gauss2"], tuned["gauss10"])
-    yield "sigma 3.3", own / np.interp(3.3, [2, 10], ends)
+    own, two, ten = in_turns(partial(tuned["gauss2"], sigma=3.3), tuned["gauss2"], tuned["gauss10"])
+    yield "sigma 3.3", np.median(own / (two + (ten - two) * (3.3 - 2) / (10 - 2)))
     yield "mean 15", ratio(partial(tuned["mean11"], size=15), tuned["mean11"])
     yield "tophat 15", ratio(partial(tuned["tophat21"], size=15), tuned["tophat21"])
     three, five, seven = in_turns(*(partial(tuned["median3"], size=size) for size in (3, 5, 7)))
-    yield "median 7", seven / (five * (five / three) ** math.log(7 / 5, 5 / 3))
+    yield "median 7", np.median(seven / (five * (five / three) ** math.log(7 / 5, 5 / 3)))
 
 
 def peak_bytes(call: Callable[[], Any]) -> int:
@@ -138,7 +139,10 @@ def main() -> int:
             times = times_a_pixel(resized(inputs, 10), inputs, 10)
             outcomes.append(report(f"{axes}, time for ten times the pixels", times, TIME_GROWTH))
     small = {"gauss2": microseconds_of_a_small_image()}
-    outcomes.append(report("Microseconds a queued call at 256x256", small, SMALL_MICROSECONDS))
+    if vm.current_device().is_opencl:
+        outcomes.append(report("Microseconds a queued call at 256x256", small, SMALL_MICROSECONDS))
+    else:
+        print(f"Microseconds a whole call at 256x256, with no queue: {small['gauss2']:.0f}.")
     return 0 if all(outcomes) else 1
 
 

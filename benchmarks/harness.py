@@ -6,11 +6,14 @@ import time
 from collections.abc import Callable, Iterator
 from typing import Any
 
+import numpy as np
+from numpy.typing import NDArray
+
 import voxmill as vm
 from rows import CPU_SHAPES, GPU_SHAPES, Inputs, make_inputs
 
 MAX_CALLS = 9
-MAX_ROUNDS = 15
+MIN_ROUNDS, MAX_ROUNDS = 7, 31
 MAX_SECONDS = 2.0
 
 
@@ -31,12 +34,12 @@ def milliseconds(call: Callable[[], Any], wait: Callable[[], None]) -> float:
     return 1000 * statistics.median(times)
 
 
-def in_turns(*calls: Callable[[], Any]) -> list[float]:
-    """Each call's median time. Its turn is a call that warms the caches and one that is timed."""
-    wait, rounds, start = vm.current_device().synchronize, [], time.perf_counter()
-    while len(rounds) < 3 or (len(rounds) < MAX_ROUNDS and time.perf_counter() < start + 3):
+def in_turns(*calls: Callable[[], Any]) -> NDArray[np.float64]:
+    """Each call's time in each round. Its turn is a call that warms the caches and a timed one."""
+    wait, rounds, deadline = vm.current_device().synchronize, [], time.perf_counter() + 3
+    while len(rounds) < MIN_ROUNDS or (len(rounds) < MAX_ROUNDS and time.perf_counter() < deadline):
         rounds.append([[seconds(call, wait) for _ in range(2)][1] for call in calls])
-    return [statistics.median(times) for times in zip(*rounds, strict=True)]
+    return np.transpose(rounds)
 
 
 def inputs_for_options(description: str | None) -> Iterator[Inputs]:
