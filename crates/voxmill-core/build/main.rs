@@ -12,7 +12,7 @@ use std::path::Path;
 /// Each with the rows that it slides down before it moves along them. Sliding saves sorting, but
 /// reads and writes memory in a worse order.
 const BOXES: [([usize; 3], usize); 4] =
-    [([1, 3, 3], STEP), ([1, 5, 5], 32), ([1, 7, 7], 32), ([3, 3, 3], 32)];
+    [([1, 3, 3], STEP), ([1, 5, 5], 32), ([1, 7, 7], 64), ([3, 3, 3], 32)];
 /// The rows of results that one network gives. More would spill more registers.
 const STEP: usize = 4;
 /// The inner loop's fixed length makes it whole vectors. A row's end skips the quarters beyond it.
