@@ -9,6 +9,7 @@ mod record;
 mod segment;
 mod steps;
 mod tables;
+mod warm_up;
 
 pub use crate::pipeline::Length;
 pub use crate::pipeline::chunked::{Chunked, Known};

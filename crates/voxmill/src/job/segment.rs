@@ -1,6 +1,7 @@
 //! The main job: a microscope file in; labels, a table and a picture out.
 
 use super::overlay::Overlay;
+use super::warm_up;
 use super::{Choice, Length, Outputs, Product, Resources, Source, Summary, Task, counted, tables};
 use crate::pipeline::frames::{Frames, Manner, channels_of};
 use crate::pipeline::gathering::{Gathered, Gatherer};
@@ -9,6 +10,7 @@ use crate::pipeline::target::Filled;
 use crate::registry::Value;
 use crate::{Array, DType, Property, Result, Table, regionprops_table, segment_nuclei};
 use serde_json::json;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use voxmill_base::bail;
 use voxmill_core::primitives::measure::Cells;
 use voxmill_io::Header;
@@ -53,8 +55,16 @@ impl Task for Segment {
         outputs: &Outputs,
     ) -> Result<(Vec<Product>, Summary)> {
         let (header, (channel, note)) = (&source.header, self.channel_in(&source.header));
-        let ((labels, table, picture), report) = resources
-            .run(source, self.choice, |frames| self.segmented(frames, channel, outputs))?;
+        let run = || {
+            resources.run(source, self.choice, |frames| self.segmented(frames, channel, outputs))
+        };
+        static IS_WARM: AtomicBool = AtomicBool::new(false);
+        let ((labels, table, picture), report) = match resources.devices.first() {
+            Some(device) if device.is_opencl() && !IS_WARM.swap(true, Relaxed) => {
+                warm_up::beside(device, header.dtype, &spacing_of(&Grid::of(header)), run)
+            }
+            _ => run(),
+        }?;
         let (Gathered::Image(mut labels, mut described), Gathered::Table(table)) = (labels, table)
         else {
             bail!(Format, "the image has no frames");
@@ -76,6 +86,10 @@ impl Task for Segment {
     }
 }
 
+fn spacing_of(grid: &Grid) -> Vec<f64> {
+    grid.spacing.clone().unwrap_or(vec![1.0; grid.shape.len()])
+}
+
 /// Whether so many labels fit uint16, which ImageJ opens natively.
 fn is_short(count: usize) -> bool {
     u16::try_from(count).is_ok()
@@ -90,7 +104,7 @@ impl Segment {
         outputs: &Outputs,
     ) -> Result<(Gathered, Gathered, Overlay)> {
         let (grid, diameter) = (Grid::of(&frames.header), self.diameter_in(&frames.header)?);
-        let spacing = grid.spacing.clone().unwrap_or(vec![1.0; grid.shape.len()]);
+        let spacing = spacing_of(&grid);
         let [mut labels, mut rows] =
             [(); 2].map(|()| Gatherer::new(frames, false, outputs.target(0, frames)));
         let picture = Overlay::new(&grid.shape, frames.manner == Manner::Tiled)?;

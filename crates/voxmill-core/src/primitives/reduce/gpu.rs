@@ -19,11 +19,11 @@ const SOURCE: Source = Source {
 /// Bytes in the largest `State` of `folds.cl`.
 const STATE_SIZE: usize = 48;
 
-/// A result for each line, or with `finishes` off its state.
+/// A result for each line or else for the whole array, or with `finishes` off its state.
 pub(super) fn run(
     gpu: Gpu,
     input: &Dense,
-    mut lines: Lines,
+    lines: Option<Lines>,
     fold: Fold,
     finishes: bool,
 ) -> Result<Buffer> {
@@ -35,7 +35,9 @@ pub(super) fn run(
         Fold::Minimum | Fold::Maximum => ("RANGE", fold == Fold::Minimum),
         Fold::FirstMinimum | Fold::FirstMaximum => ("POSITION", fold == Fold::FirstMinimum),
     };
-    let kernels = gpu.kernels(&SOURCE, &[("T", input.dtype)], &[flag])?;
+    let scope = if lines.is_some() { "ALONG_AXES" } else { "WHOLE" };
+    let kernels = gpu.kernels(&SOURCE, &[("T", input.dtype)], &[flag, scope])?;
+    let mut lines = lines.unwrap_or(Lines::single(input.size));
     let (size, real) = (input.dtype.size(), input.dtype.float_result());
     let mut goal = u32::from(is_other).to_ne_bytes().to_vec();
     goal.resize(real.size(), 0);
@@ -67,7 +69,7 @@ pub(super) fn run(
 
 /// The first two values in the state of all elements, of which there are some.
 fn state<T: Number>(gpu: Gpu, input: &Dense, fold: Fold) -> Result<(T, T)> {
-    let state = gpu.read(&run(gpu, input, Lines::single(input.size), fold, false)?, 2)?;
+    let state = gpu.read(&run(gpu, input, None, fold, false)?, 2)?;
     Ok((state[0], state[1]))
 }
 
@@ -89,6 +91,6 @@ pub(super) fn wide_sum(gpu: Gpu, input: &Dense) -> Result<Scalar> {
 }
 
 pub(super) fn whole(gpu: Gpu, input: &Dense, fold: Fold) -> Result<Scalar> {
-    let result = run(gpu, input, Lines::single(input.size), fold, true)?;
+    let result = run(gpu, input, None, fold, true)?;
     Ok(with_type!(fold.result_type(input.dtype), R => gpu.read::<R>(&result, 1)?[0].to_scalar()))
 }

@@ -88,7 +88,7 @@ pub fn along(array: &Array, axes: &[usize], fold: Fold) -> Result<Array> {
             return Array::full(device, &shape, fold.of_nothing(dtype)?, dtype);
         }
         _ if lines.count() == 0 => return Array::zeros(device, &shape, dtype),
-        Some(gpu) => gpu::run(gpu, &dense, lines, fold, true)?.into(),
+        Some(gpu) => gpu::run(gpu, &dense, Some(lines), fold, true)?.into(),
         None => cpu::run(&dense, lines, fold, dtype)?.into(),
     };
     Array::new(device, &shape, dtype, memory)

@@ -80,5 +80,8 @@ INLINE State share_of_parts(GLOBAL(State) input, Duty duty, ulong inner, ulong i
 }
 
 REDUCTION(reduce_rows, T, share_of_row)
+// It takes a third of the time to compile.
+#ifdef ALONG_AXES
 REDUCTION(reduce_columns, T, share_of_column)
+#endif
 REDUCTION(reduce_parts, State, share_of_parts)

@@ -1,0 +1,109 @@
+//! Builds the programs of `segment`'s later steps while its first ones run.
+//!
+//! With an empty kernel cache nearly all of its time is compiling, part of which a driver can do on
+//! several threads. Taking a step on a small image builds its programs.
+
+use crate::*;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::thread;
+
+/// With more, NVIDIA's compiler is no quicker.
+const THREADS: usize = 3;
+/// Enough for a percentile to be found as in a real image, and not by sorting.
+const PIXELS: usize = 1 << 15;
+
+/// Those that take longest to compile, in the order in which they are first needed.
+const STEPS: [fn(&Sample) -> Result<()>; 12] = [
+    |it| mean(&it.reals).run().map(drop),
+    |it| gaussian_filter(&it.reals, 1.0).run().map(drop),
+    |it| threshold_otsu(&it.reals).run().map(drop),
+    |it| label(&it.mask).run().map(drop),
+    |it| maximum_filter(&it.reals).size(3).run().map(drop),
+    |it| regionprops_table(&it.labels).properties([Property::Area]).run().map(drop),
+    |it| distance_transform_edt(&it.mask).spacing(it.spacing).run().map(drop),
+    |it| it.measure(&it.reals),
+    |it| percentile(&it.reals, 10.0).run().map(drop),
+    |it| local_maxima(&reconstruction(&it.reals.copy()?, &it.reals).run()?).run().map(drop),
+    |it| {
+        watershed(&it.reals).markers(&it.labels).mask(&it.mask).spacing(it.spacing).run().map(drop)
+    },
+    |it| it.measure(&it.image),
+];
+
+/// One small image in each type that the steps meet.
+struct Sample<'a> {
+    image: Array,
+    reals: Array,
+    labels: Array,
+    mask: Array,
+    spacing: &'a [f64],
+}
+
+impl<'a> Sample<'a> {
+    fn new(device: &Device, dtype: DType, spacing: &'a [f64]) -> Result<Self> {
+        let shape = vec![1 << PIXELS.ilog2().div_ceil(spacing.len().max(1) as u32); spacing.len()];
+        let values: Vec<_> = (0..shape.iter().product()).map(|at: usize| at as u8 % 3).collect();
+        let values = Array::from_slice(&Device::cpu(), &shape, &values)?;
+        let typed = |dtype| values.astype(dtype).eval()?.to_device(device);
+        Ok(Self {
+            image: typed(dtype)?,
+            reals: typed(DType::F32)?,
+            labels: typed(DType::U32)?,
+            mask: typed(DType::Bool)?,
+            spacing,
+        })
+    }
+
+    fn measure(&self, image: &Array) -> Result<()> {
+        let table = regionprops_table(&self.labels).intensity_image(image);
+        table.properties([Property::IntensityMax]).run().map(drop)
+    }
+}
+
+/// Runs `work`, which segments images of this type and pixel size. It meets and reports any fault
+/// itself, so those of the other threads are dropped.
+pub(super) fn beside<R>(
+    device: &Device,
+    dtype: DType,
+    spacing: &[f64],
+    work: impl FnOnce() -> R,
+) -> R {
+    let Ok(sample) = Sample::new(device, dtype, spacing) else { return work() };
+    let next = AtomicUsize::new(0);
+    thread::scope(|scope| {
+        for _ in 0..THREADS {
+            let _ = thread::Builder::new().spawn_scoped(scope, || {
+                while STEPS
+                    .get(next.fetch_add(1, Relaxed))
+                    .is_some_and(|step| step(&sample).is_ok())
+                {}
+            });
+        }
+        let result = work();
+        next.store(STEPS.len(), Relaxed);
+        result
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_step_works_and_builds_only_what_the_job_needs() {
+        let device = Device::select("opencl").unwrap();
+        let scan =
+            io::read(concat!(env!("CARGO_MANIFEST_DIR"), "/../../examples/nuclei.tif")).unwrap();
+        let (image, spacing) = (scan.to_array(&device).unwrap(), scan.spacing().unwrap());
+        let labels = segment_nuclei(&image).spacing(spacing).run().unwrap();
+        let table = regionprops_table(&labels).intensity_image(&image);
+        table.properties([Property::IntensityMean]).run().unwrap();
+
+        let built = || device.stats().map(|it| it.programs_compiled + it.programs_loaded).unwrap();
+        let (before, sample) = (built(), Sample::new(&device, image.dtype(), spacing).unwrap());
+        for (index, step) in STEPS.iter().enumerate() {
+            step(&sample).unwrap();
+            assert_eq!(built(), before, "step {index}");
+        }
+    }
+}
