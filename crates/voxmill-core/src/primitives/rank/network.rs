@@ -35,20 +35,14 @@ pub(super) struct Network {
 impl Network {
     /// For `rows` results. The window's pixels are in row-major order, in a box of at most 2^15 a side.
     pub fn new(window: &[[usize; 3]], rank: usize, rows: usize) -> Self {
-        let mut builder =
-            Builder { window, made: FxHashMap::default(), gates: Vec::new(), results: Vec::new() };
+        let mut builder = Builder::new(window);
         builder.select(0..rows, &[], Vec::new(), rank);
         Self::pruned(builder.gates, builder.results)
     }
 
     /// For all of some pixels, in increasing order.
     pub fn sorting(pixels: &[[usize; 3]]) -> Self {
-        let mut builder = Builder {
-            window: pixels,
-            made: FxHashMap::default(),
-            gates: Vec::new(),
-            results: Vec::new(),
-        };
+        let mut builder = Builder::new(pixels);
         let alone = |pixel: &[usize; 3]| vec![Wire::Pixel(pixel.map(|it| it as u16))];
         let results = builder.merge_all(&pixels.iter().map(alone).collect::<Vec<_>>());
         Self::pruned(builder.gates, results)
@@ -103,6 +97,10 @@ impl Network {
     }
 }
 
+fn every(step: usize, list: &[Wire], from: usize) -> Vec<Wire> {
+    list.iter().skip(from).step_by(step).copied().collect()
+}
+
 struct Builder<'a> {
     window: &'a [[usize; 3]],
     made: FxHashMap<[Wire; 2], u32>,
@@ -110,7 +108,11 @@ struct Builder<'a> {
     results: Vec<Wire>,
 }
 
-impl Builder<'_> {
+impl<'a> Builder<'a> {
+    fn new(window: &'a [[usize; 3]]) -> Self {
+        Self { window, made: FxHashMap::default(), gates: Vec::new(), results: Vec::new() }
+    }
+
     /// `candidates` are what is left of the pixels `seen`, in order. Each result is at `rank` among
     /// them and the rest of its window.
     fn select(
@@ -138,16 +140,38 @@ impl Builder<'_> {
             })
             .collect();
         let new = self.merge_all(&new);
-        let merged = self.merge(&candidates, &new);
 
         let too_low = rank.saturating_sub(self.window.len() - shared.len());
-        let kept = merged[too_low..merged.len().min(rank + 1)].to_vec();
+        let too_high = (candidates.len() + new.len()).min(rank + 1);
+        let kept = self.part_of_merge(&candidates, &new, too_low..too_high);
         if rows.len() == 1 {
             return self.results.extend(kept);
         }
         let middle = rows.start + rows.len() / 2;
         self.select(rows.start..middle, &shared, kept.clone(), rank - too_low);
         self.select(middle..rows.end, &shared, kept, rank - too_low);
+    }
+
+    /// A short part of a bitonic merge takes fewer gates than that of an odd-even one: its first
+    /// stages pick one value from every `count`-th of both lists, and its last sort those alone.
+    fn part_of_merge(&mut self, a: &[Wire], b: &[Wire], ranks: Range<usize>) -> Vec<Wire> {
+        let count = ranks.len();
+        if count < 8 || !count.is_power_of_two() || 4 * count > a.len() + b.len() {
+            return self.merge(a, b)[ranks].to_vec();
+        }
+        let mut part: Vec<_> = (0..count)
+            .map(|at| {
+                let rank = ranks.start + at;
+                let (a, b) = (every(count, a, rank % count), every(count, b, count - 1 - at));
+                self.merge(&a, &b)[rank / count]
+            })
+            .collect();
+        for gap in (0..count.ilog2()).rev().map(|power| 1 << power) {
+            for at in (0..count).filter(|at| at & gap == 0) {
+                [part[at], part[at + gap]] = self.exchange([part[at], part[at + gap]]);
+            }
+        }
+        part
     }
 
     fn merge_all(&mut self, lists: &[Vec<Wire>]) -> Vec<Wire> {
@@ -165,9 +189,7 @@ impl Builder<'_> {
             (&[a], &[b]) => return self.exchange([a, b]).to_vec(),
             _ => {}
         }
-        let alternate =
-            |list: &[Wire], from| list.iter().skip(from).step_by(2).copied().collect::<Vec<_>>();
-        let [even, odd] = [0, 1].map(|from| self.merge(&alternate(a, from), &alternate(b, from)));
+        let [even, odd] = [0, 1].map(|from| self.merge(&every(2, a, from), &every(2, b, from)));
         let pairs = odd.len().min(even.len() - 1);
         let mut merged = vec![even[0]];
         (0..pairs).for_each(|at| merged.extend(self.exchange([odd[at], even[at + 1]])));
@@ -182,5 +204,41 @@ impl Builder<'_> {
             number
         });
         [0, 1].map(|side| Wire::Gate(number, side))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// What merges all sorted lists of zeros and ones merges any.
+    #[test]
+    fn every_short_part_of_a_merge_is_right() {
+        for (lengths, count) in [([22, 14], 8), ([0, 33], 8), ([31, 1], 8), ([35, 30], 16)] {
+            let total = lengths[0] + lengths[1];
+            let [a, b] = [0, 1].map(|list| {
+                Vec::from_iter(
+                    (0..lengths[list]).map(|at| Wire::Pixel([list as u16, 0, at as u16])),
+                )
+            });
+            for first in 0..=total - count {
+                let mut builder = Builder::new(&[]);
+                let part = builder.part_of_merge(&a, &b, first..first + count);
+                for zeros in (0..=lengths[0]).flat_map(|a| (0..=lengths[1]).map(move |b| [a, b])) {
+                    let value = |wire, made: &[[bool; 2]]| match wire {
+                        Wire::Pixel([list, _, at]) => usize::from(at) >= zeros[usize::from(list)],
+                        Wire::Gate(number, side) => made[number as usize][usize::from(side)],
+                    };
+                    let mut made = Vec::new();
+                    for gate in &builder.gates {
+                        let [a, b] = gate.inputs.map(|wire| value(wire, &made));
+                        made.push([a & b, a | b]);
+                    }
+                    for (rank, &wire) in (first..).zip(&part) {
+                        assert_eq!(value(wire, &made), rank >= zeros[0] + zeros[1]);
+                    }
+                }
+            }
+        }
     }
 }
