@@ -10,7 +10,6 @@ use crate::pipeline::target::Filled;
 use crate::registry::Value;
 use crate::{Array, DType, Property, Result, Table, regionprops_table, segment_nuclei};
 use serde_json::json;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use voxmill_base::bail;
 use voxmill_core::primitives::measure::Cells;
 use voxmill_io::Header;
@@ -55,16 +54,12 @@ impl Task for Segment {
         outputs: &Outputs,
     ) -> Result<(Vec<Product>, Summary)> {
         let (header, (channel, note)) = (&source.header, self.channel_in(&source.header));
-        let run = || {
-            resources.run(source, self.choice, |frames| self.segmented(frames, channel, outputs))
-        };
-        static IS_WARM: AtomicBool = AtomicBool::new(false);
-        let ((labels, table, picture), report) = match resources.devices.first() {
-            Some(device) if device.is_opencl() && !IS_WARM.swap(true, Relaxed) => {
-                warm_up::beside(device, header.dtype, &spacing_of(&Grid::of(header)), run)
-            }
-            _ => run(),
-        }?;
+        let spacing = spacing_of(&Grid::of(header));
+        let ((labels, table, picture), report) =
+            warm_up::beside(resources.devices.first(), header.dtype, &spacing, || {
+                resources
+                    .run(source, self.choice, |frames| self.segmented(frames, channel, outputs))
+            })?;
         let (Gathered::Image(mut labels, mut described), Gathered::Table(table)) = (labels, table)
         else {
             bail!(Format, "the image has no frames");

@@ -4,7 +4,7 @@
 //! several threads. Taking a step on a small image builds its programs.
 
 use crate::*;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::thread;
 
 /// With more, NVIDIA's compiler is no quicker.
@@ -61,14 +61,16 @@ impl<'a> Sample<'a> {
 }
 
 /// Runs `work`, which segments images of this type and pixel size. It meets and reports any fault
-/// itself, so those of the other threads are dropped.
+/// itself, so those of the other threads are dropped. Only a process's first call on OpenCL starts any.
 pub(super) fn beside<R>(
-    device: &Device,
+    device: Option<&Device>,
     dtype: DType,
     spacing: &[f64],
     work: impl FnOnce() -> R,
 ) -> R {
-    let Ok(sample) = Sample::new(device, dtype, spacing) else { return work() };
+    static IS_WARM: AtomicBool = AtomicBool::new(false);
+    let cold = device.filter(|it| it.is_opencl() && !IS_WARM.swap(true, Relaxed));
+    let Some(Ok(sample)) = cold.map(|it| Sample::new(it, dtype, spacing)) else { return work() };
     let next = AtomicUsize::new(0);
     thread::scope(|scope| {
         for _ in 0..THREADS {
