@@ -6,6 +6,8 @@ import numpy as np
 
 from support import run_python
 
+COMMAND = "import sys; from voxmill.__main__ import main; sys.exit(main())"
+
 
 def command(*arguments, **environment):
     return run_python("-m", "voxmill", *arguments, cwd=None, **environment)

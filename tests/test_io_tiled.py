@@ -3,9 +3,6 @@
 import json
 import os
 import signal
-import subprocess
-import sys
-import time
 
 import numpy as np
 import pytest
@@ -13,10 +10,16 @@ import tifffile
 import zarr
 
 import voxmill as vm
-from command_support import command, names_in, rows_of, succeed
-from support import EXAMPLE, blobs, noise
+from command_support import COMMAND, command, names_in, rows_of, succeed
+from support import EXAMPLE, blobs, noise, run_python
 
 MAIN = "gaussian_filter 1.5 | threshold | label"
+DIES_AT_A_LARGE_FILE = """
+import resource, signal
+signal.signal(signal.SIGXFSZ, signal.SIG_DFL)
+resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+resource.setrlimit(resource.RLIMIT_FSIZE, (200_000, 200_000))
+"""
 
 
 @pytest.mark.parametrize("name", ["a.tif", "a.ome.tif", "a.npy", "a.png", "a.zarr"])
@@ -89,14 +92,15 @@ def test_a_step_that_cannot_be_tiled_leaves_nothing(tmp_path):
 @pytest.fixture
 def killed(tmp_path):
     """The arguments of a run that was killed after some of its chunks, and those chunks."""
-    vm.io.write(tmp_path / "in.tif", noise((160, 256, 256), "uint16"))
+    image = noise((160, 256, 256), "uint16")
+    # The system kills the run at its first large file: the first chunk that does not compress.
+    image[:70, 8:] = 0
+    vm.io.write(tmp_path / "in.tif", image)
     run = ["run", tmp_path / "in.tif", "--steps", "median_filter size=5", "--device", "cpu"]
     run += ["--out", tmp_path / "out.zarr"]
-    with subprocess.Popen([sys.executable, "-m", "voxmill", *run, "--tile", "16,256,256"]) as child:
-        while len(chunks := sorted(tmp_path.glob(".*/**/0/*/0/0"))) < 4 and child.poll() is None:
-            time.sleep(0.002)
-        child.kill()
-    assert child.returncode == -signal.SIGKILL
+    done = run_python("-Bc", DIES_AT_A_LARGE_FILE + COMMAND, *run, "--tile", "16,256,256")
+    assert done.returncode == -signal.SIGXFSZ
+    chunks = sorted(tmp_path.glob(".*/**/0/*/0/0"))
     assert names_in(tmp_path) == [".voxmill-out.zarr.unfinished", "in.tif"]
     assert not list(tmp_path.rglob(".z*"))
     return run, chunks

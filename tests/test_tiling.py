@@ -208,6 +208,14 @@ def test_devices_share_the_tiles(opencl):
     check("threshold | label", image, tile=7, devices=f"cpu,{opencl.name}:all")
 
 
+def test_two_tiles_go_to_two_devices_whichever_starts_first(opencl):
+    image, steps = noise((2, 30, 40), "uint16"), vm.Pipeline("median_filter size=1")
+    for devices in [[opencl, "cpu"], ["cpu", opencl]] * 10:
+        before = opencl.stats()["bytes_uploaded"]
+        np.testing.assert_array_equal(steps(image, tile=[1, 30, 40], devices=devices), image)
+        assert opencl.stats()["bytes_uploaded"] - before == image[0].nbytes
+
+
 def test_inputs_and_outputs_of_every_kind(device, tmp_path):
     image, steps = sample(3), vm.Pipeline(MAIN)
     expected = steps(image).numpy()

@@ -4,13 +4,12 @@ import sys
 
 import pytest
 
-from command_support import names_in
+from command_support import COMMAND, names_in
 from support import EXAMPLE, run_python
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX limits and modes")
 # A limit on each file's size fails a write as a full disk does, and needs no privilege.
 LIMITED = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (2000, 2000)); "
-COMMAND = "import sys; from voxmill.__main__ import main; sys.exit(main())"
 RUN = ["run", EXAMPLE, "--steps", "gaussian_filter 1"]
 JOBS = {
     "results": ["segment", EXAMPLE, "--out"],

@@ -57,10 +57,12 @@ def test_other_threads_run_during_a_call():
     # A thread can only see the call's temporary memory if the call has let go of the GIL.
     image = vm.asarray(noise((64, 256, 256)), device="cpu")
     idle, busiest = image.device.stats()["bytes_in_use"], 0
-    worker = threading.Thread(target=vm.gaussian_filter, args=(image, 20))
-    worker.start()
-    while worker.is_alive():
-        busiest = max(busiest, image.device.stats()["bytes_in_use"])
+    # A busy machine may not run this thread during one call.
+    for _ in range(5):
+        worker = threading.Thread(target=vm.gaussian_filter, args=(image, 20))
+        worker.start()
+        while worker.is_alive():
+            busiest = max(busiest, image.device.stats()["bytes_in_use"])
     assert busiest >= idle + 2 * image.size * 4
 
 

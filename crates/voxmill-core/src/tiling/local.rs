@@ -6,24 +6,27 @@
 use super::runner::{Bytes, Work};
 use super::{Limits, Store, Tile};
 use std::collections::HashMap;
+use std::iter::{once, repeat_with};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::mpsc::sync_channel;
 use voxmill_base::{Result, error, interrupt};
 
 pub(super) fn run(work: &Work, store: &Store, workers: usize, limits: &Limits) -> Result<Bytes> {
-    let (count, next) = (store.grid.count(), &AtomicUsize::new(0));
+    let count = store.grid.count();
     let threads = |device: &crate::Device| if device.takes_threads() { workers } else { 1 };
     let devices =
         (0..workers).flat_map(|turn| limits.devices.iter().filter(move |it| turn < threads(it)));
+    // Each thread's first tile is its own, so a device that starts late still gets a share.
+    let next = &AtomicUsize::new(devices.clone().count());
     limits.devices.iter().for_each(|device| device.confine_memory(limits.memory));
     let merged = std::thread::scope(|scope| {
         let (sender, receiver) = sync_channel(0);
-        for (device, sender) in devices.take(count).map(|it| (it, sender.clone())) {
+        for (first, device) in (0..count).zip(devices) {
             let (map, pass, kept) = (work.map, work.pass, work.keeps.then_some(store));
+            let sender = sender.clone();
             let visit = move || {
-                for number in std::iter::repeat_with(|| next.fetch_add(1, Relaxed))
-                    .take_while(|&it| it < count)
-                {
+                let later = repeat_with(|| next.fetch_add(1, Relaxed));
+                for number in once(first).chain(later).take_while(|&it| it < count) {
                     let part = map(&Tile {
                         number,
                         region: store.grid.tile(number),
