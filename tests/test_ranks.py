@@ -35,6 +35,24 @@ def test_native_medians_slide_across_steps_blocks_and_tiles(size, dtype):
         assert_same(result, ndimage.median_filter(image, size, mode="nearest"))
 
 
+@pytest.mark.parametrize("size", [(1, 3, 3), (1, 5, 5), (1, 7, 7), (3, 3, 3)])
+@pytest.mark.parametrize("dtype", ["uint8", "uint16", "uint32"])
+def test_native_medians_join_what_they_read_in_place_to_the_edges(size, dtype):
+    """Only wide tiles of unsigned integers, away from the top and the bottom, are read so."""
+    line, reach, random = 64 // np.dtype(dtype).itemsize, size[2] // 2, np.random.default_rng(0)
+    planes = 17 if size[0] > 1 else 2
+    shapes = [(planes, 67, 18 * line + extra) for extra in (0, reach, line - 1)]
+    # The longest rows are cut into several tiles.
+    shapes += [(1, 70, 260 * line + 1), (2, 96, 17 * line + 2 * reach), (1, 64, 19 * line)]
+    modes = ["reflect", "constant", "wrap", "mirror", "nearest", "constant"]
+    for shape, mode in zip(shapes, modes, strict=True):
+        image = noise(shape, dtype)
+        origin = [0, *map(int, random.integers(-reach, reach + 1, 2))]
+        options = {"mode": mode, "cval": 9, "origin": origin}
+        result = vm.median_filter(vm.asarray(image, device="cpu"), size, **options)
+        assert_same(result, ndimage.median_filter(image, size, **options))
+
+
 @pytest.mark.parametrize(
     ("size", "dtype", "mode"),
     [

@@ -70,6 +70,14 @@ for_every_simd! {
     }
 }
 
+/// Makes the caller's frame start on a cache line. Otherwise LLVM spills vectors across two.
+#[inline(always)]
+pub(crate) fn align_stack() {
+    #[repr(align(64))]
+    struct Line(#[allow(dead_code)] u8);
+    std::hint::black_box(&Line(std::hint::black_box(0)));
+}
+
 /// Asks for the cache line of element `at`, which may lie beyond `values`, and does not wait.
 #[inline(always)]
 pub(crate) fn prefetch_at<T>(values: &[T], at: usize) {

@@ -1,12 +1,21 @@
 //! Runs the usual medians as code that the build script wrote.
+//!
+//! That code takes a few rows a cache line at a time. It reads the image and writes the result where
+//! they lie, so only the edges and keys that differ from their values go through a copy.
 
-use super::blocks::{greater, lesser, write_block};
-use crate::backend::native::{for_every_simd, prefetch_at, vectorised};
-use crate::primitives::sort::keys::{Coding, Key};
-use crate::primitives::window::{Lane, Padded};
-use voxmill_base::DType;
+use super::blocks::{Keys, decode, greater, lesser, padded_for};
+use crate::backend::native::{HostBlock, align_stack, for_every_simd, prefetch_at, vectorised};
+use crate::primitives::sort::keys::Key;
+use crate::primitives::window::{
+    Job, Lane, Padded, Scratch, Sweep, Tile, for_each_tile, with_vector,
+};
+use std::ops::Range;
+use voxmill_base::{DType, Result, interrupt};
 
 include!(concat!(env!("OUT_DIR"), "/medians.rs"));
+
+/// The cache lines of each row that a sliding box takes at a time, so that what it keeps stays near.
+const LINES: usize = 8;
 
 /// The types that are worth their share of the build time.
 pub(super) const fn takes(dtype: DType) -> bool {
@@ -18,41 +27,152 @@ pub(super) fn rows_of(extent: [usize; 3]) -> Option<usize> {
     BOXES.iter().find(|it| it.0 == extent).map(|it| it.1)
 }
 
-/// Fills `targets`, from padded `pixels` that start at the first one's window. Meanwhile it fetches
-/// their next blocks, and the image's rows `below` for the next tile, since memory is the limit.
-pub(super) fn run<T: Lane + Key, const BLOCK: usize>(
+/// What one step needs to know. Its slices are arguments of their own, so that LLVM sees them apart.
+struct Step<'a, T> {
+    extent: [usize; 3],
+    /// Between the planes of its pixels, and between their rows.
+    pitch: [usize; 2],
+    is_first: bool,
+    /// The image from the same place in the next tile on, which is fetched meanwhile.
+    below: &'a [T],
+    /// Between the image's rows, and from a result to the same one in the next tile.
+    image_pitch: usize,
+    lead: usize,
+}
+
+/// Some of a tile's columns, with the keys from their first window on.
+struct Span<'a, T> {
+    columns: Range<usize>,
+    pixels: &'a [T],
+    pitch: [usize; 2],
+}
+
+pub(super) fn run<T: Lane + Key>(
+    (sweep, input, _): Job,
+    keys: &Keys<T>,
+    rows: usize,
+) -> Result<HostBlock> {
+    let (padded, source) = (padded_for::<T>(sweep, rows), input.host()?);
+    for_each_tile(input.size, sweep.image, padded.sides, &|tile| {
+        if const { takes(T::DTYPE) } {
+            with_vector!(T, LANES => fill::<T, LANES>(tile, &padded, source, keys, rows)?);
+        }
+        Ok(())
+    })
+}
+
+fn fill<T: Lane + Key, const LANES: usize>(
+    mut tile: Tile<T>,
     padded: &Padded,
-    [pixels, below]: [&[T]; 2],
-    kept: &mut [T],
-    order: (T, Option<Coding>),
-    targets: &mut [&mut [T]],
-) {
-    let (width, pitch) = (targets[0].len(), padded.sweep.image[2]);
-    vectorised(
-        #[inline(always)]
-        move || {
-            let (order, mut found) = (order, [[T::default(); BLOCK]; STEP]);
-            for x in (0..width).step_by(BLOCK) {
-                for (top, targets) in (0..).step_by(STEP).zip(targets.chunks_mut(STEP)) {
-                    for (row, target) in (top..).zip(&*targets) {
-                        prefetch_block::<T, BLOCK>(below, row * pitch + x);
-                        prefetch_block::<T, BLOCK>(target, x + BLOCK);
-                        if x == 0 {
-                            prefetch_block::<T, BLOCK>(target, 0);
-                        }
-                    }
-                    let pixels = &pixels[padded.offset([0, top, x])..];
-                    medians(padded, pixels, width - x, top == 0, kept, &mut found);
-                    for (target, found) in targets.iter_mut().zip(&mut found) {
-                        write_block(found, order, &mut target[x..]);
-                    }
+    source: &[T],
+    keys: &Keys<T>,
+    rows: usize,
+) -> Result<()> {
+    let (Sweep { image, extent, .. }, [depth, height, width]) = (padded.sweep, tile.extent);
+    let (kept_size, whole_width) = (LINES * MOST_KEPT * LANES, width.next_multiple_of(LANES));
+    let mut scratch = Scratch::new::<T>(kept_size + STEP * whole_width + padded.size() + LANES)?;
+    let (kept, rest) = scratch.aligned().split_at_mut(kept_size);
+    let (spare, gathered) = rest.split_at_mut(STEP * whole_width);
+
+    let (volume, pitch) = (&source[tile.volume..], [image[1] * image[2], image[2]]);
+    let inside = inside::<T, LANES>(padded.sweep, &tile).filter(|_| keys.are_the_values());
+    let (inner, corner) = inside.unwrap_or_default();
+    for columns in [0..inner.start, inner.end..width].into_iter().filter(|it| !it.is_empty()) {
+        keys.gather(padded, &tile, columns, gathered);
+    }
+    let copied = |columns: Range<usize>| Span {
+        pixels: &gathered[columns.start..],
+        pitch: padded.pitch,
+        columns,
+    };
+    let spans = [
+        copied(0..inner.start),
+        Span { columns: inner.clone(), pixels: &volume[offset(corner, pitch)..], pitch },
+        copied(inner.end..width / LANES * LANES),
+        copied(width / LANES * LANES..width),
+    ];
+
+    let most = if rows == STEP { width } else { LINES * LANES };
+    let (lead, origin) = (padded.sides[1] * image[2], offset(tile.origin, pitch));
+    for (z, top) in (0..depth).flat_map(|z| (0..height).step_by(rows).map(move |y| (z, y))) {
+        interrupt::checkpoint();
+        let targets = &mut tile.rows[z * height + top..z * height + height.min(top + rows)];
+        for span in &spans {
+            for x in span.columns.clone().step_by(most) {
+                let columns = x..span.columns.end.min(x + most);
+                for (y, targets) in (top..).step_by(STEP).zip(targets.chunks_mut(STEP)) {
+                    let below = volume.get(origin + lead + offset([z, y, x], pitch)..);
+                    let step = Step {
+                        extent,
+                        pitch: span.pitch,
+                        is_first: y == top,
+                        below: below.unwrap_or_default(),
+                        image_pitch: image[2],
+                        lead,
+                    };
+                    let pixels = &span.pixels[offset([z, y, x - span.columns.start], span.pitch)..];
+                    take::<T, LANES>(&step, pixels, kept, spare, targets, columns.clone());
                 }
             }
-        },
-    );
+        }
+        if !keys.are_the_values() {
+            let order = keys.order();
+            vectorised(
+                #[inline(always)]
+                || targets.iter_mut().for_each(|row| decode(row, order)),
+            );
+        }
+    }
+    Ok(())
 }
 
 #[inline(always)]
-fn prefetch_block<T, const BLOCK: usize>(values: &[T], at: usize) {
-    (0..BLOCK).step_by(64 / size_of::<T>()).for_each(|line| prefetch_at(values, at + line));
+fn offset([z, y, x]: [usize; 3], pitch: [usize; 2]) -> usize {
+    z * pitch[0] + y * pitch[1] + x
+}
+
+/// The whole lines of a tile's columns that read nothing beyond the image, and where in the image
+/// their first window starts. A few lines are not worth treating apart from the edges.
+fn inside<T, const LANES: usize>(
+    Sweep { image, first, extent, .. }: Sweep,
+    tile: &Tile<T>,
+) -> Option<(Range<usize>, [usize; 3])> {
+    let [depth, height, width] = tile.extent;
+    let start = |axis: usize| tile.origin[axis] as i64 + first[axis];
+    let skipped = ((-start(2)).max(0) as usize).next_multiple_of(LANES);
+    let [z, y, x] = [start(0), start(1), start(2) + skipped as i64].map(usize::try_from);
+    let corner = [z.ok()?, y.ok()?, x.ok()?];
+    // How many windows fit from the corner on.
+    let room = |axis: usize| (image[axis] + 1).saturating_sub(corner[axis] + extent[axis]);
+    let columns = skipped..width.min(skipped + room(2)) / LANES * LANES;
+    (depth <= room(0)
+        && height.next_multiple_of(STEP) <= room(1)
+        && columns.len() >= 2 * LINES * LANES)
+        .then_some((columns, corner))
+}
+
+/// A step with too few rows or with part of a line is made in `spare`.
+#[inline(always)]
+fn take<T: Lane, const LANES: usize>(
+    step: &Step<T>,
+    pixels: &[T],
+    kept: &mut [T],
+    spare: &mut [T],
+    targets: &mut [&mut [T]],
+    columns: Range<usize>,
+) {
+    if let [a, b, c, d] = targets
+        && columns.len().is_multiple_of(LANES)
+    {
+        let (a, b) = (&mut a[columns.clone()], &mut b[columns.clone()]);
+        let (c, d) = (&mut c[columns.clone()], &mut d[columns]);
+        return medians::<T, LANES>(step, pixels, kept, a, b, c, d);
+    }
+    let length = columns.len().next_multiple_of(LANES);
+    let mut rows = spare.chunks_mut(length);
+    let [a, b, c, d] = std::array::from_fn(|_| rows.next().unwrap_or_default());
+    medians::<T, LANES>(step, pixels, kept, a, b, c, d);
+    for (target, row) in targets.iter_mut().zip(spare.chunks(length)) {
+        target[columns.clone()].copy_from_slice(&row[..columns.len()]);
+    }
 }

@@ -2,16 +2,15 @@
 //! `compiled`.
 
 use super::Statistic;
-use super::blocks::{encode, greater, lesser, write_block};
+use super::blocks::{Keys, greater, lesser, padded_for, write_block};
 use super::compiled;
 use super::network::{Network, Wire};
 use crate::backend::native::{HostBlock, vectorised};
-use crate::primitives::sort::keys::{Coding, Key};
+use crate::primitives::sort::keys::Key;
 use crate::primitives::window::{
-    Job, Lane, Padded, Reader, Scratch, Sweep, block_of, for_each_tile, with_vector,
+    Job, Lane, Padded, Scratch, Sweep, block_of, for_each_tile, with_vector,
 };
 use rustc_hash::FxHashMap;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, LazyLock, Mutex};
 use voxmill_base::{DType, Result, lock};
 
@@ -113,48 +112,31 @@ fn assign_slots(
     (steps, results, count)
 }
 
-/// `T` is unsigned, and `working` reads floats as their bits. Also says whether a window held NaN.
-pub(super) fn run<T: Lane + Key>(
-    (sweep, input, working): Job,
-    selector: &Selector,
-) -> Result<(HostBlock, bool)> {
-    let (block, reader) = (block_of::<T>(), Reader::<T>::new(input, working)?);
-    let rows = match selector {
-        Selector::Planned(network) => network.results.len(),
-        Selector::Compiled(rows) => *rows,
+/// `T` is unsigned, and the job reads floats as their bits. Also says whether a window held NaN.
+pub(super) fn run<T: Lane + Key>(job: Job, selector: &Selector) -> Result<(HostBlock, bool)> {
+    let keys = Keys::<T>::new(job)?;
+    let ranks = match selector {
+        Selector::Planned(network) => run_planned(job, &keys, network),
+        Selector::Compiled(rows) => compiled::run(job, &keys, *rows),
     };
-    let mut sides = Padded::for_rows::<T>(sweep).sides;
-    sides[1] = sides[1].next_multiple_of(rows);
-    let padded = Padded::new(sweep, sides, block / 4);
-    let (steps, results, slots) = match selector {
-        Selector::Planned(network) => assign_slots(network, &padded, block),
-        Selector::Compiled(_) => (Vec::new(), Vec::new(), compiled::MOST_KEPT),
-    };
-    // Integers compare faster than floats.
-    let coding = input.dtype.is_float().then(|| Coding::of(input.dtype));
-    let order = (reader.flip, coding);
-    let (source, has_nan) = (input.host::<T>()?, AtomicBool::new(false));
-    let ranks = for_each_tile(input.size, sweep.image, sides, &|mut tile| {
+    Ok((ranks?, keys.has_nan()))
+}
+
+fn run_planned<T: Lane + Key>(
+    (sweep, input, _): Job,
+    keys: &Keys<T>,
+    network: &Network,
+) -> Result<HostBlock> {
+    let (block, rows, order) = (block_of::<T>(), network.results.len(), keys.order());
+    let padded = padded_for::<T>(sweep, rows);
+    let (steps, results, slots) = assign_slots(network, &padded, block);
+    for_each_tile(input.size, sweep.image, padded.sides, &|mut tile| {
         let mut scratch = Scratch::new::<T>(padded.size() + (slots + 1) * block)?;
         let (scratch, [depth, height, width]) = (scratch.aligned(), tile.extent);
-        padded.gather_with(&reader, &tile, &mut scratch[slots * block..], |row| {
-            if coding.is_some_and(|coding| encode(row, coding)) {
-                has_nan.store(true, Relaxed);
-            }
-        });
+        keys.gather(&padded, &tile, 0..width, &mut scratch[slots * block..]);
         for (z, y) in (0..depth).flat_map(|z| (0..height).step_by(rows).map(move |y| (z, y))) {
             let targets = &mut tile.rows[z * height + y..z * height + height.min(y + rows)];
             let corner = slots * block + padded.offset([z, y, 0]);
-            if const { compiled::takes(T::DTYPE) }
-                && let Selector::Compiled(_) = selector
-            {
-                let at = [tile.origin[0] + z, tile.origin[1] + y + sides[1], tile.origin[2]];
-                let below = tile.volume + (at[0] * sweep.image[1] + at[1]) * sweep.image[2] + at[2];
-                let below = source.get(below..).unwrap_or_default();
-                let (kept, pixels) = scratch.split_at_mut(corner);
-                with_vector!(T, LANES => compiled::run::<T, { 4 * LANES }>(&padded, [pixels, below], kept, order, targets));
-                continue;
-            }
             for x in (0..width).step_by(block) {
                 let corner = corner + x;
                 vectorised(
@@ -175,8 +157,7 @@ pub(super) fn run<T: Lane + Key>(
             }
         }
         Ok(())
-    })?;
-    Ok((ranks, has_nan.into_inner()))
+    })
 }
 
 #[inline(always)]

@@ -3,6 +3,7 @@
 use super::{Lane, Reader, Sweep, block_of};
 use crate::backend::native::{self, HostBlock};
 use rayon::prelude::*;
+use std::ops::Range;
 use voxmill_base::{Result, interrupt, threads};
 
 /// The bytes that a core can be expected to keep near it.
@@ -65,7 +66,7 @@ pub(crate) fn for_each_tile<T: Lane>(
 pub(crate) struct Padded<'a> {
     pub sweep: Sweep<'a>,
     pub sides: [usize; 3],
-    pitch: [usize; 2],
+    pub pitch: [usize; 2],
 }
 
 impl<'a> Padded<'a> {
@@ -108,27 +109,29 @@ impl<'a> Padded<'a> {
     }
 
     pub fn gather<T: Lane>(&self, reader: &Reader<T>, tile: &Tile<T>, target: &mut [T]) {
-        self.gather_with(reader, tile, target, |_| ());
+        self.gather_with(reader, tile, 0..tile.extent[2], target, |_| ());
     }
 
-    /// The same, with `adapt` applied to each row while it is in the cache.
+    /// The same for some `columns` of the tile, with `adapt` applied to each row while it is in the cache.
     pub fn gather_with<T: Lane>(
         &self,
         reader: &Reader<T>,
         tile: &Tile<T>,
+        columns: Range<usize>,
         target: &mut [T],
         adapt: impl Fn(&mut [T]),
     ) {
         let Sweep { image, first, extent, mode, .. } = self.sweep;
         let size = |axis: usize| tile.extent[axis] + extent[axis] - 1;
+        let width = columns.len() + extent[2] - 1;
         let position = |axis: usize, at: usize| (tile.origin[axis] + at) as i64 + first[axis];
         let inside = |axis: usize, at| mode.inside(position(axis, at), image[axis]);
         for (z, y) in (0..size(0)).flat_map(|z| (0..size(1)).map(move |y| (z, y))) {
-            let row = &mut target[self.offset([z, y, 0])..][..size(2)];
+            let row = &mut target[self.offset([z, y, columns.start])..][..width];
             match inside(0, z).zip(inside(1, y)) {
                 Some((z, y)) => {
                     let line = tile.volume + (z * image[1] + y) * image[2];
-                    reader.read_line(line, (mode, image[2]), 1, position(2, 0), row);
+                    reader.read_line(line, (mode, image[2]), 1, position(2, columns.start), row);
                 }
                 None => row.fill(reader.outside),
             }
