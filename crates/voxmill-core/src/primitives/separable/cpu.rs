@@ -6,7 +6,7 @@
 use super::{Filter, Pass};
 use crate::backend::native::HostBlock;
 use crate::primitives::window::{
-    Fold, Lane, Reader, Scratch, Stage, Stages, Tap, Tile, block_of, fold_taps, for_each_tile,
+    Fold, Lane, Reader, Row, Scratch, Stage, Stages, Tap, Tile, block_of, fold_taps, for_each_tile,
     shrink_for,
 };
 use voxmill_base::{Result, threads};
@@ -17,6 +17,8 @@ const SHORT_STRIDE: usize = 48;
 const STRIP: usize = 8 << 10;
 /// Bytes in the longest row that goes through both passes whole.
 const LONGEST_ROW: usize = 64 << 10;
+/// Bytes between the row that is worked on and the one that is prefetched.
+const LEAD: usize = 4 << 10;
 
 /// Runs `pass`, and `along_x` after it if that is quicker. Also returns how many it ran.
 pub(super) fn run<T: Lane>(
@@ -54,15 +56,25 @@ pub(super) fn run<T: Lane>(
     let fill = |mut tile: Tile<T>| {
         let mut worker = line.as_ref().map(|line| line.worker(width)).transpose()?;
         let mut rings = Rings::new(filter.fold, &levels, tile.extent[2])?;
-        for step in 0..tile.extent[1] + pass.taps - 1 {
-            let row = pass.mode.inside((tile.origin[1] + step) as i64 + pass.first, length);
-            match row {
-                Some(row) => {
-                    reader.read(tile.volume + row * stride + tile.origin[2], rings.input(step))
-                }
+        let ([_, top, left], [_, height, count]) = (tile.origin, tile.extent);
+        let start = |step: usize| {
+            let row = pass.mode.inside((top + step) as i64 + pass.first, length)?;
+            Some(tile.volume + row * stride + left)
+        };
+        let lead = (LEAD / size_of::<T>()).div_ceil(count);
+        for step in 0..height + pass.taps - 1 {
+            match start(step) {
+                Some(start) => reader.read(start, rings.input(step)),
                 None => rings.input(step).fill(reader.outside),
             }
-            let Some(results) = rings.advance(step) else { continue };
+            let target = (step + lead + 1).checked_sub(pass.taps).and_then(|it| tile.rows.get(it));
+            let soon = [
+                start(step + lead).map(|start| reader.bytes(start, count)),
+                target.map(|row| bytemuck::cast_slice(row)),
+            ];
+            let Some(results) = rings.advance(step, soon.map(Option::unwrap_or_default)) else {
+                continue;
+            };
             let results = finished(results, filter.fold, pass);
             let target = &mut *tile.rows[step + 1 - pass.taps];
             match &mut worker {
@@ -151,8 +163,9 @@ impl<'a, T: Lane> Rings<'a, T> {
         &mut self.scratch.aligned()[step % self.rings[0].1 * self.pitch..][..self.width]
     }
 
-    /// Folds each level's window that ends at that row, and returns the last level's.
-    fn advance(&mut self, step: usize) -> Option<&mut [T]> {
+    /// Folds each level's window that ends at that row, and returns the last level's. The first
+    /// level fetches a later input `soon`, and the last a later target.
+    fn advance(&mut self, step: usize, soon: [&[u8]; 2]) -> Option<&mut [T]> {
         let place = |level: usize, row: usize| {
             (self.rings[level].0 + row % self.rings[level].1) * self.pitch
         };
@@ -165,12 +178,10 @@ impl<'a, T: Lane> Rings<'a, T> {
                     .map(|tap| (place(tap.level, row + tap.offset), T::from_weight(tap.weight))),
             );
             let (earlier, own) = scratch.split_at_mut(place(level, row));
-            fold_taps(
-                self.fold,
-                &mut own[..self.width.next_multiple_of(block_of::<T>())],
-                earlier,
-                &self.taps,
-            );
+            let target = &mut own[..self.width.next_multiple_of(block_of::<T>())];
+            let soon = [(1, soon[0]), (self.levels.len(), soon[1])]
+                .map(|(during, bytes)| if during == level { bytes } else { &[] });
+            fold_taps(self.fold, Row { target, source: earlier, taps: &self.taps, soon });
         }
         Some(&mut scratch[place(self.levels.len(), 0)..][..self.width])
     }

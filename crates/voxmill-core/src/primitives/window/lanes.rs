@@ -2,7 +2,7 @@
 
 use super::{Fold, shrink_for};
 use crate::backend::Number;
-use crate::backend::native::{self, HostBlock, vectorised};
+use crate::backend::native::{self, HostBlock, prefetch_at, vectorised};
 use voxmill_base::{Element, Result};
 
 /// Bytes that one turn of a loop makes: four of the widest vectors.
@@ -22,7 +22,7 @@ pub(crate) trait Lane: Number + Element {
     /// An integer stops at 0.
     fn lowered(self, depth: Self) -> Self;
     /// Sums are made in floats only.
-    fn add_taps(_target: &mut [Self], _source: &[Self], _taps: &[(usize, Self)]) {}
+    fn add_taps(_row: Row<Self>) {}
     /// Turns sums of `count` shrunken terms into means.
     fn divide(_values: &mut [Self], _count: usize) {}
 }
@@ -64,11 +64,11 @@ macro_rules! float_lanes {
                 self - depth
             }
 
-            fn add_taps(target: &mut [Self], source: &[Self], taps: &[(usize, Self)]) {
+            fn add_taps(row: Row<Self>) {
                 let add = |a: Self, b| a + b;
-                match taps.iter().all(|tap| tap.1 == 1.0) {
-                    true => fold_with(target, source, taps, 0.0, |sum, _, it| sum + it, add),
-                    false => fold_with(target, source, taps, 0.0, |sum, weight, it| sum + weight * it, add),
+                match row.taps.iter().all(|tap| tap.1 == 1.0) {
+                    true => fold_with(row, 0.0, |sum, _, it| sum + it, add),
+                    false => fold_with(row, 0.0, |sum, weight, it| sum + weight * it, add),
                 }
             }
 
@@ -107,45 +107,47 @@ macro_rules! with_vector {
 }
 pub(crate) use {with_lane, with_vector};
 
-/// Sets whole blocks of `target` from the slices of `source` that start at each tap's offset. A
-/// mean is left as a sum.
-pub(crate) fn fold_taps<T: Lane>(fold: Fold, target: &mut [T], source: &[T], taps: &[(usize, T)]) {
+/// Whole blocks of a `target`, each made from the slices of `source` that start at the taps' offsets.
+pub(crate) struct Row<'a, T> {
+    pub target: &'a mut [T],
+    pub source: &'a [T],
+    pub taps: &'a [(usize, T)],
+    /// Memory that is needed next. It is fetched a little with each block, which hides the wait.
+    pub soon: [&'a [u8]; 2],
+}
+
+/// A mean is left as a sum.
+pub(crate) fn fold_taps<T: Lane>(fold: Fold, row: Row<T>) {
     let greater = T::greater_of;
     match fold {
-        Fold::Maximum => {
-            fold_with(target, source, taps, T::LOWEST, |a, _, b| greater(a, b), greater)
-        }
+        Fold::Maximum => fold_with(row, T::LOWEST, |a, _, b| greater(a, b), greater),
         Fold::LoweredMaximum => {
             let step = |greatest, depth, value: T| greater(greatest, value.lowered(depth));
-            fold_with(target, source, taps, T::LOWEST, step, greater);
+            fold_with(row, T::LOWEST, step, greater);
         }
-        _ => T::add_taps(target, source, taps),
+        _ => T::add_taps(row),
     }
 }
 
 #[inline(always)]
 fn fold_with<T: Lane>(
-    target: &mut [T],
-    source: &[T],
-    taps: &[(usize, T)],
+    row: Row<T>,
     start: T,
     step: impl Fn(T, T, T) -> T,
     join: impl Fn(T, T) -> T,
 ) {
-    if taps.is_empty() {
-        return target.fill(start);
+    if row.taps.is_empty() {
+        return row.target.fill(start);
     }
     vectorised(
         #[inline(always)]
-        || with_vector!(T, LANES => fold_lanes::<T, LANES>(target, source, taps, start, step, join)),
+        || with_vector!(T, LANES => fold_lanes::<T, LANES>(row, start, step, join)),
     );
 }
 
 #[inline(always)]
 fn fold_lanes<T: Lane, const LANES: usize>(
-    target: &mut [T],
-    source: &[T],
-    taps: &[(usize, T)],
+    Row { target, source, taps, soon }: Row<T>,
     start: T,
     step: impl Fn(T, T, T) -> T,
     join: impl Fn(T, T) -> T,
@@ -153,6 +155,11 @@ fn fold_lanes<T: Lane, const LANES: usize>(
     let blocks = target.as_chunks_mut::<LANES>().0.as_chunks_mut::<4>().0;
     for (part, taps) in taps.chunks(PARTIAL_SUM).enumerate() {
         for (index, block) in blocks.iter_mut().enumerate() {
+            for bytes in soon {
+                if index * BLOCK < bytes.len() {
+                    (0..4).for_each(|line| prefetch_at(bytes, index * BLOCK + line * 64));
+                }
+            }
             let (mut results, source) = ([[start; LANES]; 4], &source[index * 4 * LANES..]);
             for &(offset, weight) in taps {
                 let values = source[offset..][..4 * LANES].as_chunks::<LANES>().0;
@@ -227,7 +234,8 @@ impl<'a, T: Lane> Stages<'a, T> {
             self.taps.extend(stage.taps.iter().map(placed));
             let (earlier, own) = scratch.split_at_mut(self.starts[level]);
             let length = (count + stage.overhang).next_multiple_of(block_of::<T>());
-            fold_taps(self.fold, &mut own[..length], earlier, &self.taps);
+            let (target, taps) = (&mut own[..length], &self.taps);
+            fold_taps(self.fold, Row { target, source: earlier, taps, soon: [&[]; 2] });
         }
         &mut scratch[self.starts[self.stages.len()]..][..count]
     }

@@ -15,7 +15,7 @@ pub(super) use chords::chord_launch;
 pub(super) use fold::{Fold, Working, shrink_for};
 pub(super) use footprint::Sweep;
 pub(super) use lanes::{
-    Lane, Scratch, Stage, Stages, Tap, block_of, fold_taps, with_lane, with_vector,
+    Lane, Row, Scratch, Stage, Stages, Tap, block_of, fold_taps, with_lane, with_vector,
 };
 pub(super) use launch::{span, sweep_launch};
 pub(super) use rows::Reader;

@@ -4,7 +4,7 @@ use super::{Lane, Working};
 use crate::array::Dense;
 use crate::backend::native::vectorised;
 use crate::primitives::border::{Mode, Run};
-use bytemuck::{cast_slice, cast_slice_mut, pod_read_unaligned};
+use bytemuck::{bytes_of, cast_slice, cast_slice_mut, pod_read_unaligned};
 use voxmill_base::{DType, Result, with_type};
 
 #[derive(Clone, Copy)]
@@ -32,8 +32,13 @@ impl<'a, T: Lane> Reader<'a, T> {
         }
     }
 
+    /// Those of `count` elements from `at` on.
+    pub fn bytes(&self, at: usize, count: usize) -> &[u8] {
+        &self.bytes[at * self.source.size()..][..count * self.source.size()]
+    }
+
     pub fn read(&self, at: usize, target: &mut [T]) {
-        let bytes = &self.bytes[at * self.source.size()..][..target.len() * self.source.size()];
+        let bytes = self.bytes(at, target.len());
         match self.source == T::DTYPE {
             true => self.write(cast_slice(bytes), target),
             false => widen(bytes, self.source, cast_slice_mut(target)),
@@ -42,6 +47,11 @@ impl<'a, T: Lane> Reader<'a, T> {
 
     /// Copies results back into the input's order.
     pub fn write(&self, values: &[T], target: &mut [T]) {
+        // By its bytes, since a float's sign alone equals 0.
+        if bytes_of(&self.flip).iter().all(|&byte| byte == 0) {
+            let count = values.len().min(target.len());
+            return target[..count].copy_from_slice(&values[..count]);
+        }
         let (pairs, flip) = (target.iter_mut().zip(values), self.flip);
         vectorised(
             #[inline(always)]
