@@ -1,14 +1,17 @@
 //! Rows go run by run. The other axes go in strips of neighbouring lines, one to a SIMD lane, in place.
 
-use super::strip::{LANES, Square, Strip};
+use super::strip::{self, LANES, Open, Square, Strip};
 use super::{Pass, Plan};
 use crate::backend::native::{self, HostBlock, JOB, vectorised};
 use crate::primitives::label::for_each_run;
+use crate::primitives::window::Scratch;
 use rayon::prelude::*;
 use voxmill_base::{Result, threads};
 
 /// Lines in one job of a strided pass.
 const BAND: usize = 8 * LANES;
+/// Strips that are read at once, since memory gives neighbouring cache lines sooner.
+const TOGETHER: usize = 2;
 
 pub(super) fn euclidean<K: Square>(
     mask: &[u8],
@@ -23,9 +26,12 @@ pub(super) fn euclidean<K: Square>(
             (&mut squares.elements_mut()[..size], &mut block.elements_mut()[..count]);
         let unit = (index + 1 == plan.passes.len()).then_some(plan.unit);
         threads::parallel(|| match index {
-            0 => along_rows::<K>(mask, pass, unit, values, sources),
+            0 => {
+                along_rows::<K>(mask, pass, unit, values, sources);
+                Ok(())
+            }
             _ => across_rows::<K>(pass, unit, values, sources),
-        })?;
+        })??;
         all_sources.push(block);
     }
     if size_of::<K>() > 4 {
@@ -119,24 +125,45 @@ fn bands<T>(slab: &mut [T], pass: Pass) -> Vec<Vec<&mut [T]>> {
     bands
 }
 
-fn across_rows<K: Square>(pass: Pass, unit: Option<f32>, squares: &mut [K], sources: &mut [i32]) {
-    let slab = pass.length * pass.stride;
+fn across_rows<K: Square>(
+    pass: Pass,
+    unit: Option<f32>,
+    squares: &mut [K],
+    sources: &mut [i32],
+) -> Result<()> {
+    let (slab, weight) = (pass.length * pass.stride, K::narrowed(pass.weight));
     let slabs: Vec<_> = squares.chunks_mut(slab).zip(pieces(sources, slab)).collect();
     let bands = slabs.into_par_iter().flat_map(|(squares, sources)| {
         bands(squares, pass).into_par_iter().zip(bands(sources, pass))
     });
-    let strip = || Strip::new(K::narrowed(pass.weight), unit);
-    bands.for_each_init(strip, |strip, (mut squares, mut sources)| {
+    let together = TOGETHER.min(pass.stride.div_ceil(LANES));
+    let workspace = || (Scratch::new::<[K; LANES]>(together * pass.length), Open::new());
+    bands.try_for_each_init(workspace, |(scratch, open), (mut squares, mut sources)| {
+        let scratch = scratch.as_mut().map_err(|error| error.clone())?.aligned().as_chunks_mut().0;
         for (row, position) in sources.iter_mut().zip(0..) {
             row.fill(position);
         }
-        for first in (0..squares[0].len()).step_by(LANES) {
+        for first in (0..squares[0].len()).step_by(together * LANES) {
+            let count = together.min((squares[0].len() - first).div_ceil(LANES));
+            let strips = &mut scratch[..count * pass.length];
             vectorised(
                 #[inline(always)]
-                || strip.solve(&mut squares, &mut sources, first),
+                || {
+                    strip::read(&squares, first, strips);
+                    for (before, first) in strips.chunks(pass.length).zip((first..).step_by(LANES))
+                    {
+                        Strip { weight, unit, before }.solve(
+                            open,
+                            &mut squares,
+                            &mut sources,
+                            first,
+                        );
+                    }
+                },
             );
         }
-    });
+        Ok(())
+    })
 }
 
 /// Follows each pass's choice, from the first axis to the last.

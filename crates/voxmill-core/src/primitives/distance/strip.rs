@@ -1,5 +1,6 @@
 //! One native pass along a few neighbouring lines, which share their search for the best sources.
 
+use crate::backend::Number;
 use crate::backend::native::prefetch_at;
 use std::array::from_fn;
 use std::ops::{Add, RangeInclusive};
@@ -11,9 +12,7 @@ const LEAF: usize = 7;
 const AHEAD: usize = 24;
 
 /// A squared distance.
-pub(super) trait Square:
-    bytemuck::Pod + Ord + Default + Send + Sync + Add<Output = Self>
-{
+pub(super) trait Square: Number + Ord + Default + Send + Sync + Add<Output = Self> {
     /// The square of a distance to no background at all. A line's length, squared, can be added.
     const FAR: Self;
     fn narrowed(value: u64) -> Self;
@@ -55,13 +54,33 @@ macro_rules! squares {
 }
 squares!(u32 as i32, u64 as i64);
 
-pub(super) struct Strip<K> {
-    weight: K,
-    unit: Option<f32>,
+pub(super) struct Strip<'a, K> {
+    pub weight: K,
+    pub unit: Option<f32>,
     /// The squares from the pass before.
-    before: Vec<[K; LANES]>,
-    /// Positions still to solve, and where their best sources lie.
-    open: Vec<(RangeInclusive<usize>, RangeInclusive<usize>)>,
+    pub before: &'a [[K; LANES]],
+}
+
+/// Positions still to solve, and where their best sources lie.
+pub(super) type Open = Vec<(RangeInclusive<usize>, RangeInclusive<usize>)>;
+
+/// Copies the lines from `first` on into `strips`, one after the other.
+#[inline(always)]
+pub(super) fn read<K: Square>(squares: &[&mut [K]], first: usize, strips: &mut [[K; LANES]]) {
+    let count = strips.len() / squares.len();
+    for (at, row) in squares.iter().enumerate() {
+        for (strip, first) in (0..count).zip((first..).step_by(LANES)) {
+            // The CPU does not foresee steps as long as a row.
+            if let Some(later) = squares.get(at + AHEAD) {
+                prefetch_at(later, first + LANES - 1);
+            }
+            let before = &mut strips[strip * squares.len() + at];
+            match row[first..].first_chunk() {
+                Some(whole) => *before = *whole,
+                None => *before = read_some(&row[first..]),
+            }
+        }
+    }
 }
 
 /// The image's last lines, which fill no strip. Out of line, so that whole strips stay plain moves.
@@ -90,40 +109,33 @@ fn greatest<K: Square>(values: &[K; LANES]) -> K {
     values.iter().fold(K::default(), |most, &it| most.max(it))
 }
 
-impl<K: Square> Strip<K> {
-    pub fn new(weight: K, unit: Option<f32>) -> Self {
-        Self { weight, unit, before: Vec::new(), open: Vec::new() }
-    }
-
+impl<K: Square> Strip<'_, K> {
     /// Replaces the squares in the lines from `first` on. `sources` is empty, or holds each
     /// position itself and gets its best source.
     #[inline(always)]
-    pub fn solve(&mut self, squares: &mut [&mut [K]], sources: &mut [&mut [i32]], first: usize) {
-        self.before.resize(squares.len(), [K::default(); LANES]);
+    pub fn solve(
+        &self,
+        open: &mut Open,
+        squares: &mut [&mut [K]],
+        sources: &mut [&mut [i32]],
+        first: usize,
+    ) {
         // A row of background stays as it is, and no search looks past it.
         let (mut start, last) = (0, squares.len() - 1);
-        for (at, (before, row)) in self.before.iter_mut().zip(squares.iter()).enumerate() {
-            // The CPU does not foresee steps as long as a row.
-            if let Some(later) = squares.get(at + AHEAD) {
-                prefetch_at(later, first + LANES - 1);
-            }
-            match row[first..].first_chunk() {
-                Some(whole) => *before = *whole,
-                None => *before = read_some(&row[first..]),
-            }
-            if greatest(before) == K::default() {
+        for (at, before) in self.before.iter().enumerate() {
+            if before.iter().fold(true, |all, &it| all & (it == K::default())) {
                 if at > start {
-                    self.open.push((start..=at - 1, start.saturating_sub(1)..=at));
+                    open.push((start..=at - 1, start.saturating_sub(1)..=at));
                 }
                 start = at + 1;
             }
         }
         if start <= last {
-            self.open.push((start..=last, start.saturating_sub(1)..=last));
+            open.push((start..=last, start.saturating_sub(1)..=last));
         }
 
         let wants_sources = !sources.is_empty();
-        while let Some((positions, candidates)) = self.open.pop() {
+        while let Some((positions, candidates)) = open.pop() {
             let (start, end) = (*positions.start(), *positions.end());
             if end - start < LEAF && !wants_sources {
                 for at in positions {
@@ -141,10 +153,10 @@ impl<K: Square> Strip<K> {
                 .iter()
                 .fold((K::FAR, K::default()), |(low, high), &it| (low.min(it), high.max(it)));
             if at < end {
-                self.open.push((at + 1..=end, low.low_word() as usize..=*candidates.end()));
+                open.push((at + 1..=end, low.low_word() as usize..=*candidates.end()));
             }
             if at > start {
-                self.open.push((start..=at - 1, *candidates.start()..=high.low_word() as usize));
+                open.push((start..=at - 1, *candidates.start()..=high.low_word() as usize));
             }
         }
     }
