@@ -6,7 +6,7 @@ use super::runs::Runs;
 use super::table::{self, BATCH};
 use super::{Cells, Job, Region};
 use crate::backend::Number;
-use crate::backend::native::vectorised;
+use crate::backend::native::{prefetch_at, vectorised};
 use crate::primitives::label::for_each_run;
 use bytemuck::{Pod, Zeroable};
 use rayon::prelude::*;
@@ -149,7 +149,12 @@ pub(super) fn measure(job: &Job) -> Result<Vec<Cells>> {
         None => gather(labels, job.extent, &|_| Intensity::default()),
         Some(image) => with_type!(image.dtype, T => {
             let values = image.host::<T>()?;
-            gather(labels, job.extent, &|pixels| Intensity::of(&values[pixels]))
+            gather(labels, job.extent, &|pixels| {
+                // Most objects go on in the next row, and the CPU does not foresee such sparse reads.
+                prefetch_at(values, pixels.start + job.extent[2]);
+                prefetch_at(values, pixels.end + job.extent[2]);
+                Intensity::of(&values[pixels])
+            })
         }),
     }?;
     let needs_runs = job.reals().any(|real| real.extra(job).is_some());
