@@ -152,12 +152,8 @@ fn across_rows<K: Square>(
                     strip::read(&squares, first, strips);
                     for (before, first) in strips.chunks(pass.length).zip((first..).step_by(LANES))
                     {
-                        Strip { weight, unit, before }.solve(
-                            open,
-                            &mut squares,
-                            &mut sources,
-                            first,
-                        );
+                        let strip = Strip { weight, unit, before };
+                        strip.solve(open, &mut squares, &mut sources, first);
                     }
                 },
             );

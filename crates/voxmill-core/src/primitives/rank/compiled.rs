@@ -7,7 +7,7 @@ use super::blocks::{Keys, decode, greater, lesser, padded_for};
 use crate::backend::native::{HostBlock, align_stack, for_every_simd, prefetch_at, vectorised};
 use crate::primitives::sort::keys::Key;
 use crate::primitives::window::{
-    Job, Lane, Padded, Scratch, Sweep, Tile, for_each_tile, with_vector,
+    Job, Lane, Padded, Scratch, Sweep, Tile, for_each_tile, offset, with_vector,
 };
 use std::ops::Range;
 use voxmill_base::{DType, Result, interrupt};
@@ -35,8 +35,9 @@ struct Step<'a, T> {
     is_first: bool,
     /// The image from the same place in the next tile on, which is fetched meanwhile.
     below: &'a [T],
-    /// Between the image's rows, and from a result to the same one in the next tile.
+    /// Between the image's rows.
     image_pitch: usize,
+    /// From a result to the same one in the next tile, which is fetched too.
     lead: usize,
 }
 
@@ -75,22 +76,7 @@ fn fill<T: Lane + Key, const LANES: usize>(
     let (spare, gathered) = rest.split_at_mut(STEP * whole_width);
 
     let (volume, pitch) = (&source[tile.volume..], [image[1] * image[2], image[2]]);
-    let inside = inside::<T, LANES>(padded.sweep, &tile).filter(|_| keys.are_the_values());
-    let (inner, corner) = inside.unwrap_or_default();
-    for columns in [0..inner.start, inner.end..width].into_iter().filter(|it| !it.is_empty()) {
-        keys.gather(padded, &tile, columns, gathered);
-    }
-    let copied = |columns: Range<usize>| Span {
-        pixels: &gathered[columns.start..],
-        pitch: padded.pitch,
-        columns,
-    };
-    let spans = [
-        copied(0..inner.start),
-        Span { columns: inner.clone(), pixels: &volume[offset(corner, pitch)..], pitch },
-        copied(inner.end..width / LANES * LANES),
-        copied(width / LANES * LANES..width),
-    ];
+    let spans = spans::<T, LANES>(&tile, padded, keys, (volume, pitch), gathered);
 
     let most = if rows == STEP { width } else { LINES * LANES };
     let (lead, origin) = (padded.sides[1] * image[2], offset(tile.origin, pitch));
@@ -126,9 +112,31 @@ fn fill<T: Lane + Key, const LANES: usize>(
     Ok(())
 }
 
-#[inline(always)]
-fn offset([z, y, x]: [usize; 3], pitch: [usize; 2]) -> usize {
-    z * pitch[0] + y * pitch[1] + x
+/// A tile's left edge, what is read in place, its right edge and the part of a line after that.
+/// All but the second are `gathered`, and any may be empty.
+fn spans<'a, T: Lane + Key, const LANES: usize>(
+    tile: &Tile<T>,
+    padded: &Padded,
+    keys: &Keys<T>,
+    (volume, pitch): (&'a [T], [usize; 2]),
+    gathered: &'a mut [T],
+) -> [Span<'a, T>; 4] {
+    let inside = inside::<T, LANES>(padded.sweep, tile).filter(|_| keys.are_the_values());
+    let ((inner, corner), width) = (inside.unwrap_or_default(), tile.extent[2]);
+    for columns in [0..inner.start, inner.end..width].into_iter().filter(|it| !it.is_empty()) {
+        keys.gather(padded, tile, columns, gathered);
+    }
+    let copied = |columns: Range<usize>| Span {
+        pixels: &gathered[columns.start..],
+        pitch: padded.pitch,
+        columns,
+    };
+    [
+        copied(0..inner.start),
+        Span { columns: inner.clone(), pixels: &volume[offset(corner, pitch)..], pitch },
+        copied(inner.end..width / LANES * LANES),
+        copied(width / LANES * LANES..width),
+    ]
 }
 
 /// The whole lines of a tile's columns that read nothing beyond the image, and where in the image

@@ -61,6 +61,12 @@ pub(crate) fn for_each_tile<T: Lane>(
     Ok(block)
 }
 
+/// Where a pixel is, if planes and rows lie `pitch` apart.
+#[inline(always)]
+pub(crate) fn offset([z, y, x]: [usize; 3], pitch: [usize; 2]) -> usize {
+    z * pitch[0] + y * pitch[1] + x
+}
+
 /// The layout of a copy of a tile with the margin that its windows reach into. In it, each pixel
 /// of a window lies at the same offset for every result.
 pub(crate) struct Padded<'a> {
@@ -99,8 +105,8 @@ impl<'a> Padded<'a> {
     }
 
     /// Where a result's window starts, or from there where a pixel of the window is.
-    pub fn offset(&self, [z, y, x]: [usize; 3]) -> usize {
-        z * self.pitch[0] + y * self.pitch[1] + x
+    pub fn offset(&self, at: [usize; 3]) -> usize {
+        offset(at, self.pitch)
     }
 
     /// Where the window of the first result in a tile's `row` starts.
