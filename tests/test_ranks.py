@@ -75,6 +75,15 @@ def test_every_rank_of_a_large_box_on_noise_ties_and_steps(device, size, dtype, 
             assert_same(vm.rank_filter(image, rank, **options), expected)
 
 
+@pytest.mark.parametrize("dtype", ["uint8", "int16", "float32", "float64"])
+def test_a_native_network_fills_rows_that_end_anywhere_in_a_block(dtype):
+    half = 128 // np.dtype(dtype).itemsize
+    for width in [count * half + extra for count in range(1, 6) for extra in (0, 1)]:
+        image = noise((18, width), dtype)
+        result = vm.rank_filter(vm.asarray(image, device="cpu"), 2, 3)
+        assert_same(result, ndimage.rank_filter(image, 2, 3))
+
+
 def test_networks_select_every_rank_of_random_footprints():
     """Both devices run the same networks, and the native one needs no compiler for them."""
     random = np.random.default_rng(0)

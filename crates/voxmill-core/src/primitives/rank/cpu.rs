@@ -6,7 +6,7 @@ use super::blocks::{Keys, greater, lesser, padded_for, write_block};
 use super::compiled;
 use super::network::{Network, Wire};
 use crate::backend::native::{HostBlock, vectorised};
-use crate::primitives::sort::keys::Key;
+use crate::primitives::sort::keys::{Coding, Key};
 use crate::primitives::window::{
     Job, Lane, Padded, Scratch, Sweep, block_of, for_each_tile, with_vector,
 };
@@ -129,28 +129,25 @@ fn run_planned<T: Lane + Key>(
 ) -> Result<HostBlock> {
     let (block, rows, order) = (block_of::<T>(), network.results.len(), keys.order());
     let padded = padded_for::<T>(sweep, rows);
-    let (steps, results, slots) = assign_slots(network, &padded, block);
+    // Half a block costs nearly as much as a whole one, so a row's last block takes it in.
+    let longest = block + block / 2;
+    let (steps, results, slots) = assign_slots(network, &padded, longest);
     for_each_tile(input.size, sweep.image, padded.sides, &|mut tile| {
-        let mut scratch = Scratch::new::<T>(padded.size() + (slots + 1) * block)?;
+        let mut scratch = Scratch::new::<T>(padded.size() + (slots + 1) * longest)?;
         let (scratch, [depth, height, width]) = (scratch.aligned(), tile.extent);
-        keys.gather(&padded, &tile, 0..width, &mut scratch[slots * block..]);
+        keys.gather(&padded, &tile, 0..width, &mut scratch[slots * longest..]);
         for (z, y) in (0..depth).flat_map(|z| (0..height).step_by(rows).map(move |y| (z, y))) {
             let targets = &mut tile.rows[z * height + y..z * height + height.min(y + rows)];
-            let corner = slots * block + padded.offset([z, y, 0]);
-            for x in (0..width).step_by(block) {
-                let corner = corner + x;
+            for x in (0..width).step_by(block).filter(|&x| x == 0 || width - x > block / 2) {
+                let corner = slots * longest + padded.offset([z, y, x]);
+                let columns = Block { steps: &steps, results: &results, corner, x, order };
                 vectorised(
                     #[inline(always)]
                     || {
-                        with_vector!(T, LANES => {
-                            match width - x > block / 2 {
-                                true => run_steps::<T, { 4 * LANES }>(&steps, scratch, corner),
-                                false => run_steps::<T, { 2 * LANES }>(&steps, scratch, corner),
-                            }
-                            for (to, &result) in targets.iter_mut().zip(&results) {
-                                let mut keys = result.block::<T, { 4 * LANES }>(scratch, corner);
-                                write_block(&mut keys, order, &mut to[x..]);
-                            }
+                        with_vector!(T, LANES => match (width - x).div_ceil(block / 2) {
+                            1 => columns.fill::<{ 2 * LANES }>(scratch, targets),
+                            3 => columns.fill::<{ 6 * LANES }>(scratch, targets),
+                            _ => columns.fill::<{ 4 * LANES }>(scratch, targets),
                         })
                     },
                 );
@@ -158,6 +155,26 @@ fn run_planned<T: Lane + Key>(
         }
         Ok(())
     })
+}
+
+/// Some columns from `x` on, whose first window starts at `corner` in the scratch.
+struct Block<'a, T> {
+    steps: &'a [Step],
+    results: &'a [Place],
+    corner: usize,
+    x: usize,
+    order: (T, Option<Coding>),
+}
+
+impl<T: Lane + Key> Block<'_, T> {
+    #[inline(always)]
+    fn fill<const BLOCK: usize>(&self, scratch: &mut [T], targets: &mut [&mut [T]]) {
+        run_steps::<T, BLOCK>(self.steps, scratch, self.corner);
+        for (target, result) in targets.iter_mut().zip(self.results) {
+            let mut keys = result.block::<T, BLOCK>(scratch, self.corner);
+            write_block(&mut keys, self.order, &mut target[self.x..]);
+        }
+    }
 }
 
 #[inline(always)]
