@@ -26,11 +26,11 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
             cells.map(|at| [at / width / height, at / width % height, at % width]).collect();
         let network = Network::new(&window, window.len() / 2, STEP);
         let body = if rows == STEP {
-            line_loop(&network, STEP, width)
+            line_loop(&network, STEP, extent)
         } else {
             let [start, step] = sliding::start_and_step(&network);
             most_kept = most_kept.max(start.results.len());
-            let [start, step] = [line_loop(&start, 0, width), line_loop(&step, STEP, width)];
+            let [start, step] = [line_loop(&start, 0, extent), line_loop(&step, STEP, extent)];
             format!("if step.is_first {{\n{start}}}\n{step}")
         };
         arms += &format!("{extent:?} => {{\n{body}}}\n");
@@ -58,9 +58,9 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     Ok(std::fs::write(Path::new(&std::env::var("OUT_DIR")?).join("medians.rs"), text)?)
 }
 
-/// Runs a network over windows of some `width`. Its first `rows` values are results, and it keeps
+/// Runs a network over windows of some extent. Its first `rows` values are results, and it keeps
 /// the others. The inner loop's fixed length makes it whole vectors.
-fn line_loop(network: &Network, rows: usize, width: usize) -> String {
+fn line_loop(network: &Network, rows: usize, [depth, _, width]: [usize; 3]) -> String {
     let read = RefCell::new(BTreeSet::new());
     let (mut lines, names) = network.statements("let", |at| match at {
         [KEPT, index, _] => format!("kept[{index}][lane]"),
@@ -91,9 +91,12 @@ fn line_loop(network: &Network, rows: usize, width: usize) -> String {
         before += &format!("let results_{row} = &mut results_{row}[..lines * LANES];\n");
         each_line += &format!(
             "let results_{row} = &mut results_{row}[x..][..LANES];
-            prefetch_at(results_{row}, step.lead);
-            prefetch_at(step.below, {row} * step.image_pitch + x);\n"
+            prefetch_at(results_{row}, step.lead);\n"
         );
+        for z in 0..depth {
+            each_line +=
+                &format!("prefetch_at(step.below, offset([{z}, {row}, x], step.image_pitch));\n");
+        }
     }
     if names.len() > rows {
         each_line += "let kept = &mut kept[line];\n";

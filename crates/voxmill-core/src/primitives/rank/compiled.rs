@@ -33,10 +33,9 @@ struct Step<'a, T> {
     /// Between the planes of its pixels, and between their rows.
     pitch: [usize; 2],
     is_first: bool,
-    /// The image from the same place in the next tile on, which is fetched meanwhile.
+    /// The image's rows that are new to the same step of the next tile. They are fetched meanwhile.
     below: &'a [T],
-    /// Between the image's rows.
-    image_pitch: usize,
+    image_pitch: [usize; 2],
     /// From a result to the same one in the next tile, which is fetched too.
     lead: usize,
 }
@@ -69,7 +68,7 @@ fn fill<T: Lane + Key, const LANES: usize>(
     keys: &Keys<T>,
     rows: usize,
 ) -> Result<()> {
-    let (Sweep { image, extent, .. }, [depth, height, width]) = (padded.sweep, tile.extent);
+    let (Sweep { image, first, extent, .. }, [depth, height, width]) = (padded.sweep, tile.extent);
     let (kept_size, whole_width) = (LINES * MOST_KEPT * LANES, width.next_multiple_of(LANES));
     let mut scratch = Scratch::new::<T>(kept_size + STEP * whole_width + padded.size() + LANES)?;
     let (kept, rest) = scratch.aligned().split_at_mut(kept_size);
@@ -79,7 +78,10 @@ fn fill<T: Lane + Key, const LANES: usize>(
     let spans = spans::<T, LANES>(&tile, padded, keys, (volume, pitch), gathered);
 
     let most = if rows == STEP { width } else { LINES * LANES };
-    let (lead, origin) = (padded.sides[1] * image[2], offset(tile.origin, pitch));
+    let lead = padded.sides[1] * image[2];
+    // Only the last row of each window is new to the tile below.
+    let fresh = first[0] * pitch[0] as i64 + (first[1] + extent[1] as i64 - 1) * pitch[1] as i64;
+    let fresh = (offset(tile.origin, pitch) + lead).saturating_add_signed(fresh as isize);
     for (z, top) in (0..depth).flat_map(|z| (0..height).step_by(rows).map(move |y| (z, y))) {
         interrupt::checkpoint();
         let targets = &mut tile.rows[z * height + top..z * height + height.min(top + rows)];
@@ -87,13 +89,13 @@ fn fill<T: Lane + Key, const LANES: usize>(
             for x in span.columns.clone().step_by(most) {
                 let columns = x..span.columns.end.min(x + most);
                 for (y, targets) in (top..).step_by(STEP).zip(targets.chunks_mut(STEP)) {
-                    let below = volume.get(origin + lead + offset([z, y, x], pitch)..);
+                    let below = volume.get(fresh + offset([z, y, x], pitch)..);
                     let step = Step {
                         extent,
                         pitch: span.pitch,
                         is_first: y == top,
                         below: below.unwrap_or_default(),
-                        image_pitch: image[2],
+                        image_pitch: pitch,
                         lead,
                     };
                     let pixels = &span.pixels[offset([z, y, x - span.columns.start], span.pitch)..];
