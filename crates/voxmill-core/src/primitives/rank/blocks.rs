@@ -71,21 +71,6 @@ pub(super) fn decode<T: Lane + Key>(keys: &mut [T], (flip, coding): (T, Option<C
     }
 }
 
-/// Writes the values of as many `keys` as fit.
-#[inline(always)]
-pub(super) fn write_block<T: Lane + Key, const BLOCK: usize>(
-    keys: &mut [T; BLOCK],
-    order: (T, Option<Coding>),
-    target: &mut [T],
-) {
-    decode(keys, order);
-    // A fixed length is copied without a call.
-    match target.first_chunk_mut() {
-        Some(whole) => *whole = *keys,
-        None => target.iter_mut().zip(keys).for_each(|(to, it)| *to = *it),
-    }
-}
-
 /// Turns floats into keys, and says whether any is NaN.
 fn encode<T: Key>(values: &mut [T], coding: Coding) -> bool {
     vectorised(

@@ -2,7 +2,7 @@
 //! `compiled`.
 
 use super::Statistic;
-use super::blocks::{Keys, greater, lesser, padded_for, write_block};
+use super::blocks::{Keys, decode, greater, lesser, padded_for};
 use super::compiled;
 use super::network::{Network, Wire};
 use crate::backend::native::{HostBlock, vectorised};
@@ -172,7 +172,12 @@ impl<T: Lane + Key> Block<'_, T> {
         run_steps::<T, BLOCK>(self.steps, scratch, self.corner);
         for (target, result) in targets.iter_mut().zip(self.results) {
             let mut keys = result.block::<T, BLOCK>(scratch, self.corner);
-            write_block(&mut keys, self.order, &mut target[self.x..]);
+            decode(&mut keys, self.order);
+            // A fixed length is copied without a call.
+            match target[self.x..].first_chunk_mut() {
+                Some(whole) => *whole = keys,
+                None => target[self.x..].iter_mut().zip(&keys).for_each(|(to, it)| *to = *it),
+            }
         }
     }
 }
