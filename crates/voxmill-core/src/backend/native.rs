@@ -4,9 +4,6 @@ use std::sync::{Arc, LazyLock};
 use voxmill_base::{HostBytes, Result, host_memory, interrupt, threads};
 use voxmill_driver::{Pool, Pooled, size_class};
 
-/// The operating system cannot ask for idle blocks back, so few are kept.
-const MAX_CACHED: u64 = 2 << 30;
-
 /// Elements in one job of a parallel loop: enough to hide the scheduling, and few enough for the cache.
 pub(crate) const JOB: usize = 1 << 15;
 
@@ -14,9 +11,14 @@ pub(crate) const JOB: usize = 1 << 15;
 pub type HostBlock = Pooled<u64, HostBytes>;
 
 pub(crate) fn pool() -> &'static Arc<Pool<u64, HostBytes>> {
-    static POOL: LazyLock<Arc<Pool<u64, HostBytes>>> =
-        LazyLock::new(|| Pool::new(host_memory().unwrap_or(isize::MAX as u64), MAX_CACHED));
+    static POOL: LazyLock<Arc<Pool<u64, HostBytes>>> = LazyLock::new(|| pool_for(host_memory()));
     &POOL
+}
+
+/// The operating system cannot ask for idle blocks back, so only a small share of `memory` is kept.
+fn pool_for(memory: Option<u64>) -> Arc<Pool<u64, HostBytes>> {
+    let max_cached = memory.map_or(0, |all| all / 8).max(2 << 30);
+    Pool::new(memory.unwrap_or(isize::MAX as u64), max_cached)
 }
 
 /// At least `bytes` bytes, with unspecified contents.
@@ -116,5 +118,18 @@ mod tests {
         let held: Vec<_> = (0..17).map(|_| allocate(share)).collect();
         assert!(held[0].is_ok());
         assert!(held[16].as_ref().is_err_and(|error| error.to_string().contains("tiles")));
+    }
+
+    #[test]
+    fn a_larger_machine_keeps_larger_blocks() {
+        for (memory, largest) in
+            [(None, 2 << 30), (Some(8 << 30), 2 << 30), (Some(1 << 37), 1 << 34)]
+        {
+            let pool = pool_for(memory);
+            for bytes in [largest + 1, largest] {
+                pool.take(bytes, bytes, || HostBytes::zeroed(1)).unwrap();
+                assert_eq!(pool.usage().cached, if bytes == largest { bytes } else { 0 });
+            }
+        }
     }
 }
