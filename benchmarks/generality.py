@@ -25,6 +25,8 @@ LIMIT = 1.5
 SMALL_MICROSECONDS = 50
 # For ten times the pixels.
 TIME_GROWTH, MEMORY_GROWTH = 12, 11
+# The device memory that ten times the pixels need, in units of the benchmark's input.
+ROOM_FOR_TEN_TIMES = 200
 MODES = ["reflect", "mirror", "wrap", "constant"]
 
 # The rows that filter, each with the type that it was tuned on.
@@ -134,10 +136,12 @@ def main() -> int:
             report(f"{axes}, time from a tenth", times_a_pixel(inputs, tenth, 10), TIME_GROWTH),
             report(f"{axes}, memory from a tenth", memory_growth(inputs, tenth), MEMORY_GROWTH),
         ]
-        # A CPU's cache holds a tenth of these images, and hardly any of ten times as much.
-        if not vm.current_device().is_gpu:
+        # A tenth of these images fits a CPU's cache, and on a GPU its time is partly the launches.
+        if (vm.current_device().total_memory or math.inf) >= ROOM_FOR_TEN_TIMES * inputs.a.nbytes:
             times = times_a_pixel(resized(inputs, 10), inputs, 10)
             outcomes.append(report(f"{axes}, time for ten times the pixels", times, TIME_GROWTH))
+        else:
+            print(f"{axes}, time for ten times the pixels: the device has too little memory.")
     small = {"gauss2": microseconds_of_a_small_image()}
     if vm.current_device().is_opencl:
         outcomes.append(report("Microseconds a queued call at 256x256", small, SMALL_MICROSECONDS))
