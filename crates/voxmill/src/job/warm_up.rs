@@ -13,15 +13,14 @@ const THREADS: usize = 3;
 const PIXELS: usize = 1 << 15;
 
 /// Those that take longest to compile, in the order in which they are first needed.
-const STEPS: [fn(&Sample) -> Result<()>; 12] = [
+const STEPS: [fn(&Sample) -> Result<()>; 11] = [
     |it| mean(&it.reals).run().map(drop),
     |it| gaussian_filter(&it.reals, 1.0).run().map(drop),
     |it| threshold_otsu(&it.reals).run().map(drop),
     |it| label(&it.mask).run().map(drop),
     |it| maximum_filter(&it.reals).size(3).run().map(drop),
-    |it| regionprops_table(&it.labels).properties([Property::Area]).run().map(drop),
-    |it| distance_transform_edt(&it.mask).spacing(it.spacing).run().map(drop),
     |it| it.measure(&it.reals),
+    |it| distance_transform_edt(&it.mask).spacing(it.spacing).run().map(drop),
     |it| percentile(&it.reals, 10.0).run().map(drop),
     |it| local_maxima(&reconstruction(&it.reals.copy()?, &it.reals).run()?).run().map(drop),
     |it| {

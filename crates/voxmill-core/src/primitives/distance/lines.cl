@@ -179,6 +179,7 @@ KERNEL fill_later(INPUT(K) squares, Lines lines, K weight, INPUT(Search) later, 
     SYNC;
 }
 
+#if WITH_INDICES
 // Follows each pass's choice, from the first axis to the last. An axis with no pass has the stride 0.
 KERNEL trace(GLOBAL(int) first, GLOBAL(int) second, GLOBAL(int) third, GLOBAL(int) in_rows, ulong4 all_strides,
              uint ndim, ulong size, OUTPUT(int) indices) {
@@ -197,3 +198,4 @@ KERNEL trace(GLOBAL(int) first, GLOBAL(int) second, GLOBAL(int) third, GLOBAL(in
     UNROLL for (uint axis = 0; axis < 3; axis++)
         if (axis < ndim) indices[axis * size + ITEM_ID] = is_found ? found[axis] : -1;
 }
+#endif

@@ -44,19 +44,6 @@
     /* A GPU's pow is inexact, and a whole number just short would be truncated to the one below. */ \
     INLINE T power_##T(T a, T b) { return b >= 0 && a == rint(a) && b == rint(b) ? rint(pow(a, b)) : pow(a, b); }
 
-INTEGER_HELPERS(uchar, 0)
-INTEGER_HELPERS(char, 1)
-INTEGER_HELPERS(ushort, 0)
-INTEGER_HELPERS(short, 1)
-INTEGER_HELPERS(uint, 0)
-INTEGER_HELPERS(int, 1)
-INTEGER_HELPERS(ulong, 0)
-INTEGER_HELPERS(long, 1)
-FLOAT_HELPERS(float)
-#if HAS_FLOAT64
-FLOAT_HELPERS(double)
-#endif
-
 // Saturating conversion by explicit bounds, because drivers differ on NaN and at the limits.
 #define SATURATED(T, value, low, high) \
     ((value) != (value) ? (T)0 : (value) <= (low) ? (T)(low) : (value) >= (high) ? (T)(high) : (T)(value))

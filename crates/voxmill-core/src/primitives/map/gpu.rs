@@ -3,6 +3,7 @@
 use super::{Binary, Input, Program, Step, Test, Unary};
 use crate::array::Layout;
 use crate::backend::{Gpu, Source, arguments, encode, opencl_type};
+use std::collections::BTreeSet;
 use std::fmt::Write;
 use voxmill_base::{DType, Result};
 use voxmill_driver::{Argument, Buffer};
@@ -87,14 +88,32 @@ fn source(program: &Program, inputs: &[(bool, DType)]) -> String {
     let (formals, actuals, last) =
         (formals.join(", "), actuals.join(", "), program.steps.len() - 1);
     format!(
-        "#define QUADS {QUADS}\n{ARITHMETIC}{}\n\
+        "#define QUADS {QUADS}\n{ARITHMETIC}{}{}\n\
          INLINE {out} element({formals}) {{\n{body}return r{last};\n}}\n\
          #define LANE(lane) element({actuals})\n\
          KERNEL map(OUTPUT({out_quad}) result, ulong size, Position shape{parameters}) {{\n\
          FOR_EACH_QUAD(quad, size) {{\n{positions}\n{loads}\
          result[quad] = ({out_quad})(LANE(s0), LANE(s1), LANE(s2), LANE(s3));\n}}\n}}\n",
+        helpers(program),
         SOURCE.text
     )
+}
+
+/// Defines the helpers of only those types that call any, since parsing them all is slow.
+fn helpers(program: &Program) -> String {
+    use Binary::{FloorDivide, Power, Remainder, ShiftLeft, ShiftRight};
+    let definition = |&(step, dtype): &(Step, DType)| {
+        let Step::Binary(FloorDivide | Remainder | ShiftLeft | ShiftRight | Power, ..) = step
+        else {
+            return None;
+        };
+        let (name, is_signed) = (opencl_type(dtype), u8::from(dtype.is_signed_integer()));
+        Some(match dtype.is_float() {
+            true => format!("FLOAT_HELPERS({name})\n"),
+            false => format!("INTEGER_HELPERS({name}, {is_signed})\n"),
+        })
+    };
+    program.steps.iter().filter_map(definition).collect::<BTreeSet<_>>().into_iter().collect()
 }
 
 /// The vector that holds four elements.

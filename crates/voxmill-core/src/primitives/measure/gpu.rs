@@ -42,7 +42,9 @@ struct Survey<'a> {
 pub(super) fn measure(gpu: Gpu, job: &Job) -> Result<Vec<Cells>> {
     let pixels = &job.labels;
     let greatest = reduce::range(Some(gpu), pixels)?.1.to_f64() as usize;
-    let kernels = gpu.kernels(&RECORDS, &[("T", job.values().dtype)], &[])?;
+    // Where no values are read any type's program serves, and floats' is the likeliest to be built.
+    let value_type = job.intensity.as_ref().map_or(DType::F32, |it| it.dtype);
+    let kernels = gpu.kernels(&RECORDS, &[("T", value_type)], &[])?;
     let is_sparse = greatest > FEW_IDS.max(pixels.size / PIXELS_AN_ID);
     let numbered = is_sparse.then(|| number_ids(gpu, &kernels, job)).transpose()?;
     let (table, slots, ids) = match &numbered {

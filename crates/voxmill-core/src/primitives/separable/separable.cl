@@ -12,6 +12,25 @@ typedef struct {
     T flip, outside;
 } Column;
 
+INLINE void fetch_near_edge(R* to, int count, GLOBAL(SOURCE) top, GLOBAL(long) offsets, T flip, T outside) {
+    EACH(k, CHUNK) if (k < count) {
+        const long offset = offsets[k];
+        to[k] = offset < 0 ? outside : FLIP(top[offset], flip);
+    }
+}
+
+#ifdef MAXIMUM
+// A maximum fetches in so many places that inlining this makes it slow to compile. Sums fetch in few,
+// and a call would slow them.
+typedef struct { R values[CHUNK]; } Chunk;
+
+static __attribute__((noinline)) Chunk chunk_near_edge(GLOBAL(SOURCE) top, GLOBAL(long) offsets, T flip, T outside) {
+    Chunk chunk;
+    fetch_near_edge(chunk.values, CHUNK, top, offsets, flip, outside);
+    return chunk;
+}
+#endif
+
 INLINE void fetch_down(R* to, int at, int count, const Column* column) {
     const long row = column->row + at, stride = column->edges.stride;
     const bool is_inside = row >= 0 && row + CHUNK <= column->edges.length;
@@ -23,10 +42,12 @@ INLINE void fetch_down(R* to, int at, int count, const Column* column) {
         }
     } else {
         GLOBAL(long) offsets = column->near_edges + (row + (row < 0 ? column->edges.low : column->edges.high));
-        EACH(k, CHUNK) if (k < count) {
-            const long offset = offsets[k];
-            to[k] = offset < 0 ? column->outside : FLIP(column->top[offset], column->flip);
-        }
+#ifdef MAXIMUM
+        const Chunk chunk = chunk_near_edge(column->top, offsets, column->flip, column->outside);
+        EACH(k, CHUNK) to[k] = k < count ? chunk.values[k] : to[k];
+#else
+        fetch_near_edge(to, count, column->top, offsets, column->flip, column->outside);
+#endif
     }
 }
 #define FETCH_DOWN(to, at, count) fetch_down(to, at, count, &column)
