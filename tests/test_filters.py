@@ -133,6 +133,23 @@ def test_native_footprints_on_whole_rows_and_on_parts_of_them(shape, dtype):
         assert_close(vm.correlate(image, weights), ndimage.correlate(image.astype(float), weights))
 
 
+@pytest.mark.parametrize("width", [2300, 2500, 7001, 33_000])
+@pytest.mark.parametrize("mode", MODES)
+def test_native_separable_filters_on_whole_rows_and_on_strips(mode, width):
+    """Tall windows make narrow strips, and wide ones then take a pass of their own."""
+    image, border = noise((45, width)), {"mode": ("wrap", mode), "cval": 700}
+    with vm.use("cpu"):
+        for sigma in (1, 10, (10, 60)):
+            check_gaussian(vm.asarray, image, sigma, **border)
+        # A derivative would make 0 of a constant that went through it.
+        check_gaussian(vm.asarray, image, 10, order=(1, 0), mode=("constant", mode), cval=700)
+        for origin in (-15, 0, 14):
+            window = {"size": (43, 30), "origin": (0, origin)} | border
+            check_maximum(vm.asarray, image, **window)
+            expected = ndimage.uniform_filter(image.astype(float), **window)
+            assert_close(vm.uniform_filter(image, **window), expected, image)
+
+
 @pytest.mark.parametrize("mode", MODES)
 def test_maximum_filter_with_a_footprint(put, mode):
     for shape in SHAPES:

@@ -92,6 +92,11 @@ pub(crate) fn prefetch_at<T>(values: &[T], at: usize) {
     }
 }
 
+/// The same for all of `values`.
+pub(crate) fn prefetch<T>(values: &[T]) {
+    (0..values.len()).step_by(64 / size_of::<T>()).for_each(|at| prefetch_at(values, at));
+}
+
 pub(crate) fn description() -> String {
     #[cfg(target_arch = "x86_64")]
     let simd = match (is_x86_feature_detected!("avx512bw"), is_x86_feature_detected!("avx2")) {

@@ -1,6 +1,6 @@
 //! Folds shifted rows of a padded tile.
 
-use crate::backend::native::{HostBlock, vectorised};
+use crate::backend::native::{HostBlock, prefetch, vectorised};
 use crate::primitives::window::{
     Fold, Job, Lane, Padded, Reader, Scratch, Stage, Stages, Tap, for_each_tile, shrink_for,
 };
@@ -34,6 +34,7 @@ fn by_rows<T: Lane>(
         padded.gather(&reader, &tile, scratch);
         for row in 0..tile.rows.len() {
             let start = padded.row_start(&tile, row);
+            prefetch(tile.rows[row]);
             reader.write(stages.run(scratch, start, tile.extent[2]), tile.rows[row]);
             finish(&scratch[start..], tile.rows[row]);
         }

@@ -5,17 +5,19 @@
 
 use super::{Filter, Pass};
 use crate::backend::native::HostBlock;
+use crate::primitives::border::Mode;
 use crate::primitives::window::{
-    Fold, Lane, Reader, Row, Scratch, Stage, Stages, Tap, Tile, block_of, fold_taps, for_each_tile,
-    shrink_for,
+    CACHE, Fold, Lane, Reader, Row, Scratch, Stage, Stages, Tap, Tile, block_of, equal_part,
+    fold_taps, for_each_tile, shrink_for,
 };
+use std::ops::Range;
 use voxmill_base::{Result, threads};
 
 /// Below this stride, rows across the axis are too short to fill vectors on their own.
 const SHORT_STRIDE: usize = 48;
 /// Bytes of a row that are worked on at once.
 const STRIP: usize = 8 << 10;
-/// Bytes in the longest row that goes through both passes whole.
+/// The same for a row that goes through both passes.
 const LONGEST_ROW: usize = 64 << 10;
 /// Bytes between the row that is worked on and the one that is prefetched.
 const LEAD: usize = 4 << 10;
@@ -28,48 +30,49 @@ pub(super) fn run<T: Lane>(
 ) -> Result<(HostBlock, usize)> {
     let (length, stride) = (filter.shape[pass.axis], pass.stride(filter.shape));
     let (reader, size) = (Reader::<T>::new(&filter.input, &filter.working)?, filter.input.size);
-    let strip = STRIP / size_of::<T>();
     if stride < SHORT_STRIDE {
+        let strip = STRIP / size_of::<T>();
         let (line, piece) = (Line::new(filter, pass), (strip / stride).max(pass.taps) * stride);
         let image = [1, size / (length * stride), length * stride];
         let sides = [1, 16 * piece / piece.min(image[2]), piece];
         let fill = |tile: Tile<T>| {
             let mut worker = line.worker(tile.extent[2])?;
             for (row, target) in (tile.origin[1]..).zip(tile.rows) {
-                reader.write(
-                    worker.run(&reader, row * image[2], tile.origin[2], target.len()),
-                    target,
-                );
+                let (row, from) = ((row * image[2], length), tile.origin[2] / stride);
+                reader.write(worker.run(&reader, row, from, target.len()), target);
             }
             Ok(())
         };
         return Ok((for_each_tile(size, image, sides, &fill)?, 1));
     }
 
-    let line =
-        along_x.filter(|_| stride * size_of::<T>() <= LONGEST_ROW).map(|x| Line::new(filter, x));
-    let width = if line.is_some() { stride } else { stride.min(strip) };
+    let levels = levels(pass, filter.fold);
+    let (width, along_x) = strip_width::<T>(stride, &levels, along_x);
+    let line = along_x.map(|x| Line::new(filter, x));
     // Each band reads its margin again, so there are only enough of them to keep the threads busy.
     let strips = size / (length * stride) * stride.div_ceil(width);
     let band = length.div_ceil((3 * threads::count()?).div_ceil(strips)).max(pass.taps).max(16);
-    let levels = levels(pass, filter.fold);
+    let across = (along_x.map_or(pass.mode, |x| x.mode), stride);
     let fill = |mut tile: Tile<T>| {
         let mut worker = line.as_ref().map(|line| line.worker(width)).transpose()?;
-        let mut rings = Rings::new(filter.fold, &levels, tile.extent[2])?;
         let ([_, top, left], [_, height, count]) = (tile.origin, tile.extent);
+        let own = left as i64..(left + count) as i64;
+        let columns = line.as_ref().map_or(own.clone(), |line| line.reach(own.clone()));
+        let held = (columns.end - columns.start) as usize;
+        let mut rings = Rings::new(filter.fold, &levels, held)?;
         let start = |step: usize| {
             let row = pass.mode.inside((top + step) as i64 + pass.first, length)?;
-            Some(tile.volume + row * stride + left)
+            Some(tile.volume + row * stride)
         };
         let lead = (LEAD / size_of::<T>()).div_ceil(count);
         for step in 0..height + pass.taps - 1 {
             match start(step) {
-                Some(start) => reader.read(start, rings.input(step)),
+                Some(start) => reader.read_line(start, across, 1, columns.start, rings.input(step)),
                 None => rings.input(step).fill(reader.outside),
             }
             let target = (step + lead + 1).checked_sub(pass.taps).and_then(|it| tile.rows.get(it));
             let soon = [
-                start(step + lead).map(|start| reader.bytes(start, count)),
+                start(step + lead).map(|start| reader.bytes(start + left, count)),
                 target.map(|row| bytemuck::cast_slice(row)),
             ];
             let Some(results) = rings.advance(step, soon.map(Option::unwrap_or_default)) else {
@@ -77,14 +80,34 @@ pub(super) fn run<T: Lane>(
             };
             let results = finished(results, filter.fold, pass);
             let target = &mut *tile.rows[step + 1 - pass.taps];
-            match &mut worker {
-                Some(worker) => reader.write(worker.run(&reader.of(results), 0, 0, width), target),
-                None => reader.write(results, target),
-            }
+            let from = (own.start - columns.start) as usize;
+            let results = match &mut worker {
+                Some(worker) => worker.run(&reader.of(results), (0, held), from, count),
+                None => results,
+            };
+            reader.write(results, target);
         }
         Ok(())
     };
     Ok((for_each_tile(size, [1, length, stride], [1, band, width], &fill)?, 1 + line.iter().len()))
+}
+
+/// The width of strips whose rings stay in the cache, and `along_x` if they should run it too.
+fn strip_width<'a, T>(
+    stride: usize,
+    levels: &[Level],
+    along_x: Option<&'a Pass>,
+) -> (usize, Option<&'a Pass>) {
+    let (block, row_bytes) = (block_of::<T>(), CACHE / ring_lengths(levels).iter().sum::<usize>());
+    let widest = |bytes: usize| (row_bytes.min(bytes) / size_of::<T>()).max(4 * block);
+    let (alone, both) = (widest(STRIP), widest(LONGEST_ROW));
+    // Strips repeat the first pass in their margins along x. That costs more than a small overflow of
+    // the cache does, and with wide margins more than a second trip through memory.
+    match along_x {
+        Some(_) if stride <= both + both / 2 => (stride, along_x),
+        Some(x) if 4 * x.taps <= both => (equal_part(stride, both, block), along_x),
+        _ => (equal_part(stride, alone, block), None),
+    }
 }
 
 fn finished<'a, T: Lane>(results: &'a mut [T], fold: Fold, pass: &Pass) -> &'a [T] {
@@ -127,6 +150,19 @@ fn levels(pass: &Pass, fold: Fold) -> Vec<Level> {
     levels
 }
 
+/// How many rows of the input, and of each level, are needed at once.
+fn ring_lengths(levels: &[Level]) -> Vec<usize> {
+    let window_of = |level: usize| level.checked_sub(1).map_or(1, |index| levels[index].0);
+    let mut lengths = vec![1; levels.len() + 1];
+    for (window, taps) in levels {
+        for tap in taps {
+            let age = window - window_of(tap.level) - tap.offset;
+            lengths[tap.level] = lengths[tap.level].max(age + 1);
+        }
+    }
+    lengths
+}
+
 /// The latest rows of each level of a window that moves across rows.
 struct Rings<'a, T> {
     fold: Fold,
@@ -141,14 +177,7 @@ struct Rings<'a, T> {
 
 impl<'a, T: Lane> Rings<'a, T> {
     fn new(fold: Fold, levels: &'a [Level], width: usize) -> Result<Self> {
-        let window_of = |level: usize| level.checked_sub(1).map_or(1, |index| levels[index].0);
-        let mut rings = vec![(0, 1); levels.len() + 1];
-        for (window, tap) in
-            levels.iter().flat_map(|(window, taps)| taps.iter().map(move |tap| (window, tap)))
-        {
-            let age = window - window_of(tap.level) - tap.offset;
-            rings[tap.level].1 = rings[tap.level].1.max(age + 1);
-        }
+        let mut rings: Vec<_> = ring_lengths(levels).into_iter().map(|rows| (0, rows)).collect();
         for level in 1..rings.len() {
             rings[level].0 = rings[level - 1].0 + rings[level - 1].1;
         }
@@ -220,6 +249,18 @@ impl<'a> Line<'a> {
         (self.pass.taps - 1) * self.step
     }
 
+    /// The positions of the continued row that must be at hand for the results at `own`.
+    fn reach(&self, own: Range<i64>) -> Range<i64> {
+        let (&Pass { axis, mode, first, taps, .. }, shape) = (self.pass, self.filter.shape);
+        let (whole, last) = (0..shape[axis] as i64, first + taps as i64 - 1);
+        let reach = own.start + first.min(0)..own.end + last.max(0);
+        // The constant stands beside the earlier pass's results, and must not go through that pass.
+        match own == whole || mode == Mode::Constant {
+            true => reach.start.max(0)..reach.end.min(whole.end),
+            false => reach,
+        }
+    }
+
     /// For up to `count` results at a time.
     fn worker<T: Lane>(&self, count: usize) -> Result<LineWorker<'_, T>> {
         let stages = Stages::new(self.filter.fold, &self.stages, count + self.margin(), count);
@@ -228,12 +269,17 @@ impl<'a> Line<'a> {
 }
 
 impl<T: Lane> LineWorker<'_, T> {
-    /// `count` results from element `from` of the row that starts at `row`.
-    fn run(&mut self, reader: &Reader<T>, row: usize, from: usize, count: usize) -> &[T] {
+    /// `count` results from position `from` of a row that starts at `start` and has `length` positions.
+    fn run(
+        &mut self,
+        reader: &Reader<T>,
+        (start, length): (usize, usize),
+        from: usize,
+        count: usize,
+    ) -> &[T] {
         let (&Line { filter, pass, step, .. }, scratch) = (self.line, self.scratch.aligned());
-        let (axis, first) =
-            ((pass.mode, filter.shape[pass.axis]), (from / step) as i64 + pass.first);
-        reader.read_line(row, axis, step, first, &mut scratch[..count + self.line.margin()]);
+        let padded = &mut scratch[..count + self.line.margin()];
+        reader.read_line(start, (pass.mode, length), step, from as i64 + pass.first, padded);
         finished(self.stages.run(scratch, 0, count), filter.fold, pass)
     }
 }

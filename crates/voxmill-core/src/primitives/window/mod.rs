@@ -19,7 +19,7 @@ pub(super) use lanes::{
 };
 pub(super) use launch::{span, sweep_launch};
 pub(super) use rows::Reader;
-pub(super) use tiles::{Padded, Tile, for_each_tile, offset};
+pub(super) use tiles::{CACHE, Padded, Tile, equal_part, for_each_tile, offset};
 
 /// A footprint, the pixels that it sweeps, and how they are read.
 pub(super) type Job<'a> = (Sweep<'a>, &'a crate::array::Dense, &'a Working);

@@ -7,7 +7,9 @@ use std::ops::Range;
 use voxmill_base::{Result, interrupt, threads};
 
 /// The bytes that a core can be expected to keep near it.
-const CACHE: usize = 512 << 10;
+pub(crate) const CACHE: usize = 512 << 10;
+/// Rows between the one that is gathered and the one that is prefetched.
+const AHEAD: usize = 2;
 
 /// A box of the result.
 pub(crate) struct Tile<'a, T> {
@@ -61,6 +63,12 @@ pub(crate) fn for_each_tile<T: Lane>(
     Ok(block)
 }
 
+/// The side of tiles that cut `length` into equal parts of about `most` or less, in multiples of
+/// `step`. A sliver at the end would cost a whole margin.
+pub(crate) fn equal_part(length: usize, most: usize, step: usize) -> usize {
+    length.div_ceil(length.div_ceil(most)).next_multiple_of(step).min(length)
+}
+
 /// Where a pixel is, if planes and rows lie `pitch` apart.
 #[inline(always)]
 pub(crate) fn offset([z, y, x]: [usize; 3], pitch: [usize; 2]) -> usize {
@@ -86,17 +94,12 @@ impl<'a> Padded<'a> {
     pub fn for_rows<T>(sweep: Sweep<'a>) -> Self {
         let (block, [depth, height, width]) = (block_of::<T>(), sweep.image);
         let (planes, blocks) = if sweep.extent[0] > 1 { (8, 4) } else { (1, 16) };
-        // Equal parts, since a sliver at the end would cost a whole margin.
-        let part = |length: usize, most: usize, step: usize| {
-            length.div_ceil(length.div_ceil(most)).next_multiple_of(step).min(length)
-        };
-        let with_width = |width| {
-            Self::new(sweep, [part(depth, planes, 1), part(height, 32, 1), width], block / 4)
-        };
+        let (depth, height) = (equal_part(depth, planes, 1), equal_part(height, 32, 1));
+        let with_width = |width| Self::new(sweep, [depth, height, width], block / 4);
         // Memory streams whole rows sooner. Very long ones are still shared among the threads.
         match with_width(width) {
             whole if width <= 4 * blocks * block && whole.size() * size_of::<T>() <= CACHE => whole,
-            _ => with_width(part(width, blocks * block, block)),
+            _ => with_width(equal_part(width, blocks * block, block)),
         }
     }
 
@@ -137,6 +140,10 @@ impl<'a> Padded<'a> {
             match inside(0, z).zip(inside(1, y)) {
                 Some((z, y)) => {
                     let line = tile.volume + (z * image[1] + y) * image[2];
+                    if y + AHEAD < image[1] {
+                        let at = line + AHEAD * image[2] + tile.origin[2] + columns.start;
+                        native::prefetch(reader.bytes(at, columns.len()));
+                    }
                     reader.read_line(line, (mode, image[2]), 1, position(2, columns.start), row);
                 }
                 None => row.fill(reader.outside),
