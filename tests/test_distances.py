@@ -46,6 +46,16 @@ def test_long_axes(device, shape):
         assert_same(vm.distance_transform_edt(mask), found[0])
 
 
+@pytest.mark.parametrize("rows", [[0], [1], [98], [99], [15, 16, 18, 64], [0, 31, 33, 99]], ids=str)
+def test_rows_of_background_anywhere(device, rows):
+    mask = with_background_at((100, 150), 9)
+    mask[rows, 20:] = False
+    found = vm.distance_transform_edt(mask, return_indices=True)
+    for actual, expected in zip(found, reference(mask, return_indices=True), strict=True):
+        check(actual, expected, mask)
+    assert_same(vm.distance_transform_edt(mask), found[0])
+
+
 def test_squares_that_float32_cannot_tell_apart(device):
     mask = np.ones((2, 140_001), bool)
     mask[1, 0] = mask[0, -1] = False

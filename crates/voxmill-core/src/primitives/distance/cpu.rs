@@ -1,6 +1,6 @@
 //! Rows go run by run. The other axes go in strips of neighbouring lines, one to a SIMD lane, in place.
 
-use super::strip::{self, LANES, Open, Square, Strip};
+use super::strip::{Band, LANES, Open, Square, Strip};
 use super::{Pass, Plan};
 use crate::backend::native::{self, HostBlock, JOB, vectorised};
 use crate::primitives::label::for_each_run;
@@ -10,8 +10,8 @@ use voxmill_base::{Result, threads};
 
 /// Lines in one job of a strided pass.
 const BAND: usize = 8 * LANES;
-/// Strips that are read at once, since memory gives neighbouring cache lines sooner.
-const TOGETHER: usize = 2;
+/// Rows that the strips of a band take in turn, while those rows are in the cache.
+const TURN: usize = 16;
 
 pub(super) fn euclidean<K: Square>(
     mask: &[u8],
@@ -136,24 +136,23 @@ fn across_rows<K: Square>(
     let bands = slabs.into_par_iter().flat_map(|(squares, sources)| {
         bands(squares, pass).into_par_iter().zip(bands(sources, pass))
     });
-    let together = TOGETHER.min(pass.stride.div_ceil(LANES));
-    let workspace = || (Scratch::new::<[K; LANES]>(together * pass.length), Open::new());
-    bands.try_for_each_init(workspace, |(scratch, open), (mut squares, mut sources)| {
+    let widest = BAND.min(pass.stride).div_ceil(LANES);
+    let workspace = || (Scratch::new::<[K; LANES]>(widest * pass.length), Open::new());
+    bands.try_for_each_init(workspace, |(scratch, open), (squares, sources)| {
         let scratch = scratch.as_mut().map_err(|error| error.clone())?.aligned().as_chunks_mut().0;
-        for (row, position) in sources.iter_mut().zip(0..) {
+        let mut band = Band { squares, sources };
+        for (row, position) in band.sources.iter_mut().zip(0..) {
             row.fill(position);
         }
-        for first in (0..squares[0].len()).step_by(together * LANES) {
-            let count = together.min((squares[0].len() - first).div_ceil(LANES));
-            let strips = &mut scratch[..count * pass.length];
+        let firsts = (0..band.squares[0].len()).step_by(LANES);
+        let strip = |(first, before)| Strip { weight, unit, first, start: 0, before };
+        let mut strips: Vec<_> = firsts.zip(scratch.chunks_mut(pass.length)).map(strip).collect();
+        for top in (0..pass.length).step_by(TURN) {
             vectorised(
                 #[inline(always)]
                 || {
-                    strip::read(&squares, first, strips);
-                    for (before, first) in strips.chunks(pass.length).zip((first..).step_by(LANES))
-                    {
-                        let strip = Strip { weight, unit, before };
-                        strip.solve(open, &mut squares, &mut sources, first);
+                    for strip in &mut strips {
+                        strip.advance(open, &mut band, top..pass.length.min(top + TURN));
                     }
                 },
             );

@@ -3,7 +3,7 @@
 use crate::backend::Number;
 use crate::backend::native::prefetch_at;
 use std::array::from_fn;
-use std::ops::{Add, RangeInclusive};
+use std::ops::{Add, Range, RangeInclusive};
 
 pub(super) const LANES: usize = 16;
 /// So few positions are cheaper to try on every source than to halve again.
@@ -54,34 +54,25 @@ macro_rules! squares {
 }
 squares!(u32 as i32, u64 as i64);
 
+/// The rows of a band of lines. `sources` is empty, or holds each position itself and gets its best source.
+pub(super) struct Band<'a, K> {
+    pub squares: Vec<&'a mut [K]>,
+    pub sources: Vec<&'a mut [i32]>,
+}
+
 pub(super) struct Strip<'a, K> {
     pub weight: K,
     pub unit: Option<f32>,
-    /// The squares from the pass before.
-    pub before: &'a [[K; LANES]],
+    /// The first of its lines in the band.
+    pub first: usize,
+    /// The first row that is not solved.
+    pub start: usize,
+    /// The squares from the pass before, from the last row of background on.
+    pub before: &'a mut [[K; LANES]],
 }
 
 /// Positions still to solve, and where their best sources lie.
 pub(super) type Open = Vec<(RangeInclusive<usize>, RangeInclusive<usize>)>;
-
-/// Copies the lines from `first` on into `strips`, one after the other.
-#[inline(always)]
-pub(super) fn read<K: Square>(squares: &[&mut [K]], first: usize, strips: &mut [[K; LANES]]) {
-    let count = strips.len() / squares.len();
-    for (at, row) in squares.iter().enumerate() {
-        for (strip, first) in (0..count).zip((first..).step_by(LANES)) {
-            // The CPU does not foresee steps as long as a row.
-            if let Some(later) = squares.get(at + AHEAD) {
-                prefetch_at(later, first + LANES - 1);
-            }
-            let before = &mut strips[strip * squares.len() + at];
-            match row[first..].first_chunk() {
-                Some(whole) => *before = *whole,
-                None => *before = read_some(&row[first..]),
-            }
-        }
-    }
-}
 
 /// The image's last lines, which fill no strip. Out of line, so that whole strips stay plain moves.
 #[cold]
@@ -94,6 +85,14 @@ fn write_some<T: Copy>(row: &mut [T], values: &[T; LANES]) {
 #[inline(never)]
 fn read_some<T: Copy>(row: &[T]) -> [T; LANES] {
     from_fn(|lane| row[lane.min(row.len() - 1)])
+}
+
+#[inline(always)]
+fn read<T: Copy>(row: &[T]) -> [T; LANES] {
+    match row.first_chunk() {
+        Some(whole) => *whole,
+        None => read_some(row),
+    }
 }
 
 #[inline(always)]
@@ -110,30 +109,53 @@ fn greatest<K: Square>(values: &[K; LANES]) -> K {
 }
 
 impl<K: Square> Strip<'_, K> {
-    /// Replaces the squares in the lines from `first` on. `sources` is empty, or holds each
-    /// position itself and gets its best source.
+    /// Reads the next `rows`, and replaces the squares that no later row can change.
     #[inline(always)]
-    pub fn solve(
-        &self,
-        open: &mut Open,
-        squares: &mut [&mut [K]],
-        sources: &mut [&mut [i32]],
-        first: usize,
-    ) {
-        // A row of background stays as it is, and no search looks past it.
-        let (mut start, last) = (0, squares.len() - 1);
-        for (at, before) in self.before.iter().enumerate() {
-            if before.iter().fold(true, |all, &it| all & (it == K::default())) {
-                if at > start {
-                    open.push((start..=at - 1, start.saturating_sub(1)..=at));
+    pub fn advance(&mut self, open: &mut Open, band: &mut Band<K>, rows: Range<usize>) {
+        let (last, first, mut start) = (band.squares.len() - 1, self.first, self.start);
+        for at in rows {
+            // The CPU does not foresee steps as long as a row.
+            if let Some(later) = band.squares.get(at + AHEAD) {
+                prefetch_at(later, first + LANES - 1);
+            }
+            let squares = read(&band.squares[at][first..]);
+            // A row of background stays as it is, and no search looks past it.
+            let is_background = squares.iter().fold(true, |all, &it| all & (it == K::default()));
+            if is_background && at == start {
+                start += 1;
+                continue;
+            }
+            let top = start.saturating_sub(1);
+            self.before[at - top] = squares;
+            if is_background || at == last {
+                if start > 0 {
+                    self.before[0] = [K::default(); LANES];
                 }
+                let end = at - usize::from(is_background);
+                open.push((start - top..=end - top, 0..=at - top));
+                let (weight, unit, before) = (self.weight, self.unit, &*self.before);
+                Stretch { weight, unit, top, before }.solve(open, band, first);
                 start = at + 1;
             }
         }
-        if start <= last {
-            open.push((start..=last, start.saturating_sub(1)..=last));
-        }
+        self.start = start;
+    }
+}
 
+/// A strip's rows between two of background. Unlike the strip, it can stay in registers.
+struct Stretch<'a, K> {
+    weight: K,
+    unit: Option<f32>,
+    /// The band's row that positions count from.
+    top: usize,
+    before: &'a [[K; LANES]],
+}
+
+impl<K: Square> Stretch<'_, K> {
+    #[inline(always)]
+    fn solve(&self, open: &mut Open, band: &mut Band<K>, first: usize) {
+        let (squares, top) = (&mut band.squares[self.top..], self.top);
+        let sources = band.sources.get_mut(top..).unwrap_or_default();
         let wants_sources = !sources.is_empty();
         while let Some((positions, candidates)) = open.pop() {
             let (start, end) = (*positions.start(), *positions.end());
@@ -147,7 +169,7 @@ impl<K: Square> Strip<'_, K> {
             let (least, best) = self.search::<true>(at, &self.within_reach(at, &candidates));
             self.store(least, &mut squares[at][first..]);
             if let Some(row) = sources.get_mut(at) {
-                write(&mut row[first..], best.map(|source| source.low_word() as i32));
+                write(&mut row[first..], best.map(|source| source.low_word() as i32 + top as i32));
             }
             let (low, high) = best
                 .iter()
