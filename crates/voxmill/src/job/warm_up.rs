@@ -6,6 +6,7 @@
 use crate::*;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::thread;
+use voxmill_core::primitives::watershed::watershed as flood;
 
 /// With more, NVIDIA's compiler is no quicker.
 const THREADS: usize = 3;
@@ -22,10 +23,8 @@ const STEPS: [fn(&Sample) -> Result<()>; 11] = [
     |it| it.measure(&it.reals),
     |it| distance_transform_edt(&it.mask).spacing(it.spacing).run().map(drop),
     |it| percentile(&it.reals, 10.0).run().map(drop),
-    |it| local_maxima(&reconstruction(&it.reals.copy()?, &it.reals).run()?).run().map(drop),
-    |it| {
-        watershed(&it.reals).markers(&it.labels).mask(&it.mask).spacing(it.spacing).run().map(drop)
-    },
+    |it| flood(&it.reals, (&it.labels, false), &it.mask, 1, it.spacing).map(drop),
+    |it| local_minima(&it.reals).run().map(drop),
     |it| it.measure(&it.image),
 ];
 

@@ -3,6 +3,7 @@
 //! Lengths are in diameters, and brightness is relative to the nucleus itself wherever it can be.
 
 use super::axes::pixel_size;
+use super::connectivity::Steps;
 use super::nuclei_survey::Picture;
 use super::operands::row_of;
 use super::segmentation::no_objects;
@@ -13,6 +14,8 @@ use crate::{Array, Expr, Mode, PerAxis, Result, Table};
 use std::f64::consts::SQRT_2;
 use voxmill_base::bail;
 use voxmill_core::primitives::lookup::replace;
+use voxmill_core::primitives::reconstruct::reconstruct;
+use voxmill_core::primitives::watershed::watershed as flood;
 use voxmill_core::tiling::{Margins, Runner, kept, locally};
 use voxmill_macros::operation;
 
@@ -101,7 +104,7 @@ struct Foreground {
     /// The smoothed brightness above the background.
     body: Array,
     /// The greatest of it nearby.
-    nearby: Array,
+    nearby: Expr,
     background: Array,
     /// Otsu's level between the background and the bright nuclei.
     level: f64,
@@ -132,8 +135,8 @@ impl Scale {
         let noise = NOISE_MARGINS.0 * picture.noise_after(outline_sigma);
         let floor = (FAINTEST * level).max(level.min(noise)).max(f32::EPSILON.into());
         let nearby = maximum_filter(&body).size(picture.window(NEARBY_BOX * diameter));
-        let nearby = nearby.mode(Mode::Nearest).run()?.maximum(floor / EDGE_SHARE).eval()?;
-        let mask = outline.gt(&nearby * EDGE_SHARE).eval()?;
+        let nearby = nearby.mode(Mode::Nearest).run()?.maximum(floor / EDGE_SHARE);
+        let mask = outline.gt(nearby.clone() * EDGE_SHARE).eval()?;
         let mask =
             remove_small_holes(&mask).max_size(self.pixels_in(LARGEST_HOLE) as usize).run()?;
         Ok(Foreground { mask, body, nearby, background, level })
@@ -145,15 +148,17 @@ impl Scale {
             (self.picture.spacing.clone(), self.picture.overlap_for(mask, self.diameter)?);
         let depth = self.picture.depth(mask, self.diameter, &overlap)?;
         // Half a pixel of smoothing keeps the outline's steps from making centres.
-        let height = &self.picture.smooth(&depth, 0.5)? + body / nearby * DARKNESS;
-        let height = kept(Expr::from(mask).select(height, -1).eval()?)?;
+        let height = &self.picture.smooth(&depth, 0.5)? + body / nearby.clone() * DARKNESS;
+        let relief = kept(Expr::from(mask).select(-height, 1).eval()?)?;
         let margins = Margins::new(overlap, 10);
-        let summits = locally(&[&height], margins.clone(), |height| {
-            local_maxima(&reconstruction(&(&height[0] - NECK).eval()?, &height[0]).run()?).run()
+        // The primitives spare the operations' checks, which would cost passes and programs.
+        let pits = locally(&[&relief], margins.clone(), |it| {
+            let (raised, steps) = ((&it[0] + NECK).eval()?, Steps::from_middle(&it[0], None)?);
+            local_minima(&reconstruct(&raised, &it[0], &steps.0, true)?).run()
         })?;
-        let centres = label(&(&summits & mask).eval()?).run()?;
-        let regions = locally(&[&height, &centres, mask], margins, move |it| {
-            watershed(&(-&it[0]).eval()?).markers(&it[1]).mask(&it[2]).spacing(&spacing[..]).run()
+        let centres = label(&(&pits & mask).eval()?).run()?;
+        let regions = locally(&[&relief, &centres, mask], margins, move |it| {
+            flood(&it[0], (&it[1], false), &it[2], 1, &spacing)
         })?;
         Ok((kept(regions)?, depth))
     }

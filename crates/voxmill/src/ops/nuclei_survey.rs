@@ -42,10 +42,10 @@ impl Picture {
         if low == high {
             return Ok(None);
         }
-        let values = from_zero_to_one(&clean, low, high).eval()?;
+        let values = from_zero_to_one(clean.into(), low, high).eval()?;
         // The median keeps edges, so what it removed is noise: of a normal one, this many deviations.
         let share = if image.ndim() > 1 { 0.73 } else { 0.56 };
-        let raw = from_zero_to_one(&image.maximum(low).minimum(high).eval()?, low, high);
+        let raw = from_zero_to_one(image.maximum(low).minimum(high), low, high);
         let removed = match diameter {
             // Their corners go too, so only what it fills in counts.
             Some(..TINY_NUCLEI) => (&values - raw).maximum(0) * 2,
@@ -136,7 +136,7 @@ impl Picture {
 }
 
 /// The offset goes first and exactly, so that it costs no digits.
-fn from_zero_to_one(image: &Array, low: Scalar, high: Scalar) -> Expr {
+fn from_zero_to_one(image: Expr, low: Scalar, high: Scalar) -> Expr {
     match low.to_i128().zip(high.to_i128()) {
         Some((low, high)) => {
             let above = image.astype(DType::U64) - Expr::typed((low as u64).into(), DType::U64);
