@@ -17,6 +17,7 @@ macro_rules! source {
         Source { name: $name, text: concat!(include_str!("tiles.cl"), include_str!("record.cl"), $(include_str!($file)),+) }
     };
 }
+const IDS: Source = source!("measure_ids", "ids.cl");
 const RECORDS: Source = source!("measure", "keys.cl", "measure.cl");
 const INTENSITY: Source = source!("measure_intensity", "keys.cl", "sums.cl", "intensity.cl");
 const SHAPE: Source = source!("measure_shape", "sums.cl", "shape.cl", "hull.cl");
@@ -42,11 +43,8 @@ struct Survey<'a> {
 pub(super) fn measure(gpu: Gpu, job: &Job) -> Result<Vec<Cells>> {
     let pixels = &job.labels;
     let greatest = reduce::range(Some(gpu), pixels)?.1.to_f64() as usize;
-    // Where no values are read any type's program serves, and floats' is the likeliest to be built.
-    let value_type = job.intensity.as_ref().map_or(DType::F32, |it| it.dtype);
-    let kernels = gpu.kernels(&RECORDS, &[("T", value_type)], &[])?;
     let is_sparse = greatest > FEW_IDS.max(pixels.size / PIXELS_AN_ID);
-    let numbered = is_sparse.then(|| number_ids(gpu, &kernels, job)).transpose()?;
+    let numbered = is_sparse.then(|| number_ids(gpu, job)).transpose()?;
     let (table, slots, ids) = match &numbered {
         Some((table, ids)) => (table, table.size / 2, &ids[..]),
         None => (pixels, 0, &[][..]),
@@ -56,7 +54,7 @@ pub(super) fn measure(gpu: Gpu, job: &Job) -> Result<Vec<Cells>> {
     let size = size_of::<Record>();
     let (grid, records) = (Grid::new(gpu, job.extent, slots), gpu.zeroed(count * size)?);
     let survey = Survey { gpu, job, grid, ids: table.buffer()?, records, count };
-    survey.fill_records(&kernels)?;
+    survey.fill_records()?;
     let extras = Extras::gather(job, |extra, width| {
         let sums = gpu.zeroed(count * width * 16)?;
         survey.fill_extra(extra, &sums, width)?;
@@ -86,7 +84,8 @@ pub(super) fn measure(gpu: Gpu, job: &Job) -> Result<Vec<Cells>> {
 }
 
 /// A hash table from each id that occurs to its rank, and those ids in order.
-fn number_ids(gpu: Gpu, kernels: &Kernels, job: &Job) -> Result<(Dense, Vec<u32>)> {
+fn number_ids(gpu: Gpu, job: &Job) -> Result<(Dense, Vec<u32>)> {
+    let kernels = gpu.kernels(&IDS, &[], &[])?;
     let (labels, size) = (job.labels.buffer()?, job.labels.size);
     let (table, slots) = grown_table(gpu, size, |slots, is_full| {
         let table = gpu.zeroed(slots * 8)?;
@@ -109,7 +108,10 @@ impl Survey<'_> {
         kernels.run_groups(name, self.grid.tiles(), &[shared, rest].concat())
     }
 
-    fn fill_records(&self, kernels: &Kernels) -> Result<()> {
+    fn fill_records(&self) -> Result<()> {
+        // Where no values are read any type's program serves, and floats' is the likeliest to be built.
+        let value_type = self.job.intensity.as_ref().map_or(DType::F32, |it| it.dtype);
+        let kernels = &self.gpu.kernels(&RECORDS, &[("T", value_type)], &[])?;
         let (detail, values) = (self.job.detail, self.job.values().buffer()?);
         let with_values = u32::from(detail > Detail::Geometry);
         self.over_tiles(kernels, "gather_extents", arguments![values, &with_values])?;
