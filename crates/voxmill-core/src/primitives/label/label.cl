@@ -66,7 +66,8 @@ KERNEL join(INPUT(T) image, ulong size, uint width, uint height, Neighbours neig
     const ulong first_row = (ulong)first / width;
     const uint first_x = first - first_row * width;
 
-    UNROLL for (int n = 0; n < 4; n++) {
+    // Unrolled, this would take as long to compile as the rest of the program.
+    _Pragma("unroll 1") for (int n = 0; n < 4; n++) {
         const int dz = neighbours.rows[n][0], dy = neighbours.rows[n][1];
         if (!neighbours.rows[n][3]) continue;
         const long offset = ((long)dz * height + dy) * width;
