@@ -12,7 +12,6 @@ use cl3::event::{
 };
 use cl3::kernel::*;
 use std::collections::HashMap;
-use std::ffi::CString;
 use std::ptr::null;
 use std::sync::LazyLock;
 use std::time::Duration;
@@ -190,8 +189,5 @@ fn kernel_named(
     if let Some(kernel) = kernels.get(name) {
         return Ok(kernel.raw());
     }
-    let symbol = CString::new(name).unwrap_or_default();
-    let kernel = create_kernel(program.handle.raw(), &symbol).when(&format!("making {name}"))?;
-    kernels.insert(name.to_owned(), Handle::new(kernel, release_kernel));
-    Ok(kernel)
+    Ok(kernels.entry(name.to_owned()).or_insert(program.new_kernel(name)?).raw())
 }

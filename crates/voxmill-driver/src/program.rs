@@ -6,6 +6,7 @@ use crate::handle::{Handle, Raw};
 use crate::signature::{self, Signature};
 use crate::status::Status;
 use cl3::error_codes::CL_BUILD_PROGRAM_FAILURE;
+use cl3::kernel::{create_kernel, release_kernel};
 use cl3::program::*;
 use std::collections::HashMap;
 use std::ffi::CString;
@@ -16,11 +17,19 @@ use voxmill_base::{Result, error, lock};
 
 /// A built program.
 pub struct Program {
-    pub(crate) handle: Handle,
+    pub(crate) handle: Arc<Handle>,
     /// Its kernels by name. The lock is held from setting arguments to queuing the launch.
     pub(crate) kernels: Mutex<HashMap<String, Handle>>,
     /// Its kernels' parameters, if they were asked for.
     pub signatures: Vec<Signature>,
+}
+
+impl Program {
+    pub(crate) fn new_kernel(&self, name: &str) -> Result<Handle> {
+        let symbol = CString::new(name).unwrap_or_default();
+        let kernel = create_kernel(self.handle.raw(), &symbol).when(&format!("making {name}"))?;
+        Ok(Handle::new(kernel, release_kernel))
+    }
 }
 
 /// How to build a program.
@@ -40,16 +49,40 @@ pub(crate) struct Programs(Mutex<HashMap<String, Slot>>);
 
 type Slot = Arc<Mutex<Option<Arc<Program>>>>;
 
+impl Programs {
+    fn slot(&self, key: &str) -> Slot {
+        lock(&self.0).entry(key.to_owned()).or_default().clone()
+    }
+}
+
 impl Context {
     /// The program called `key`. `source` is asked only if this process has not built it yet.
     pub fn program(&self, key: &str, source: impl FnOnce() -> String) -> Result<Arc<Program>> {
         self.queue()?;
-        let slot = lock(&self.programs.0).entry(key.to_owned()).or_default().clone();
+        let slot = self.programs.slot(key);
         let mut slot = lock(&slot);
         if let Some(program) = &*slot {
             return Ok(program.clone());
         }
         Ok(slot.insert(Arc::new(self.build(&source(), BuildOptions::default())?)).clone())
+    }
+
+    /// Builds the programs called `keys` from one source. Each has the one kernel `name`, which in
+    /// the source ends with the key's position.
+    pub fn programs_from_one<'a>(
+        &self,
+        keys: impl Iterator<Item = &'a String>,
+        name: &str,
+        source: &str,
+    ) -> Result<()> {
+        let whole = self.build(source, BuildOptions::default())?;
+        for (position, key) in keys.enumerate() {
+            let kernels = [(name.to_owned(), whole.new_kernel(&format!("{name}{position}"))?)];
+            let (handle, kernels) = (whole.handle.clone(), Mutex::new(kernels.into()));
+            let part = Arc::new(Program { handle, kernels, signatures: Vec::new() });
+            lock(&self.programs.slot(key)).get_or_insert(part);
+        }
+        Ok(())
     }
 
     /// A program from the disk cache, or else compiled. Wrong source gives an error with the log.
@@ -108,7 +141,7 @@ impl Context {
         Some(Program { handle, kernels: Mutex::default(), signatures })
     }
 
-    fn link(&self, raw: Raw, flags: &str) -> Result<Handle> {
+    fn link(&self, raw: Raw, flags: &str) -> Result<Arc<Handle>> {
         let (program, device) = (Handle::new(raw, release_program), self.adapter.id());
         let flags = CString::new(flags).unwrap_or_default();
         match build_program(raw, &[device], &flags, None, null_mut()) {
@@ -119,7 +152,7 @@ impl Context {
                 let first = log.lines().find(|line| line.contains("error")).unwrap_or(log.trim());
                 Err(error!(Build, "a program does not build: {first}").with_log(log))
             }
-            other => other.when("building a program").map(|()| program),
+            other => other.when("building a program").map(|()| Arc::new(program)),
         }
     }
 }

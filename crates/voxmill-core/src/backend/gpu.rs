@@ -111,20 +111,20 @@ impl Gpu {
 
     /// Builds text that `key` stands for, after the prelude.
     pub fn generated(self, key: &str, text: impl FnOnce() -> String) -> Result<Kernels> {
-        let program = self.program(key, || {
-            let can = self.capabilities();
-            format!(
-                "#define GROUP {}\n#define HAS_FLOAT64 {}\n#define HAS_INT64_ATOMICS {}\n\
-                 #define IS_CPU {}\n#define NVIDIA_GENERATION {}\n{PRELUDE}{}",
-                self.group(),
-                u8::from(can.float64),
-                u8::from(can.int64_atomics),
-                u8::from(can.is_cpu),
-                can.nvidia_generation,
-                text()
-            )
-        })?;
-        Ok(Kernels { gpu: self, program })
+        Ok(Kernels { gpu: self, program: self.program(key, || self.after_prelude(&text()))? })
+    }
+
+    pub fn after_prelude(self, text: &str) -> String {
+        let can = self.capabilities();
+        format!(
+            "#define GROUP {}\n#define HAS_FLOAT64 {}\n#define HAS_INT64_ATOMICS {}\n\
+             #define IS_CPU {}\n#define NVIDIA_GENERATION {}\n{PRELUDE}{text}",
+            self.group(),
+            u8::from(can.float64),
+            u8::from(can.int64_atomics),
+            u8::from(can.is_cpu),
+            can.nvidia_generation,
+        )
     }
 
     /// The first `count` values of a buffer, on the host.

@@ -51,6 +51,7 @@ pub mod watershed;
 mod window;
 
 pub use border::Mode;
+pub use map::compile_formulas;
 pub use window::{Extreme, Footprint};
 
 use crate::Shape;

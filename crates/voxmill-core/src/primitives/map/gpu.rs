@@ -3,7 +3,7 @@
 use super::{Binary, Input, Program, Step, Test, Unary};
 use crate::array::Layout;
 use crate::backend::{Gpu, Source, arguments, encode, opencl_type};
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
 use voxmill_base::{DType, Result};
 use voxmill_driver::{Argument, Buffer};
@@ -15,6 +15,10 @@ const QUADS: usize = 2;
 /// Constants that fit among the arguments. Any more are written into the source.
 const MAX_PASSED: usize = 32;
 
+/// Whether an input is dense, and its type.
+type Form = (bool, DType);
+pub(super) type Formula = (Program, Vec<Form>);
+
 pub(super) fn run(
     gpu: Gpu,
     program: &Program,
@@ -23,10 +27,9 @@ pub(super) fn run(
 ) -> Result<Buffer> {
     let size = layout.size();
     let result = gpu.buffer(size * program.dtype().size())?;
-    let dense: Vec<_> = inputs.iter().map(|input| (input.layout.is_dense(), input.dtype)).collect();
-    let written_out = program.constants.get(MAX_PASSED..);
-    let key = format!("map{:?}{dense:?}{written_out:?}", program.steps);
-    let kernels = gpu.generated(&key, || source(program, &dense))?;
+    let forms = forms_of(inputs);
+    let source = || shared_source([program]) + &kernel_source(program, &forms, "");
+    let kernels = gpu.generated(&key_of(program, &forms), source)?;
 
     let walks: Vec<_> = inputs.iter().map(|input| input.layout.walk()).collect();
     let constants: Vec<_> = constant_steps(program)
@@ -42,6 +45,22 @@ pub(super) fn run(
     Ok(result)
 }
 
+pub(super) fn forms_of(inputs: &[Input]) -> Vec<Form> {
+    inputs.iter().map(|input| (input.layout.is_dense(), input.dtype)).collect()
+}
+
+pub(super) fn key_of(program: &Program, forms: &[Form]) -> String {
+    format!("map{:?}{forms:?}{:?}", program.steps, program.constants.get(MAX_PASSED..))
+}
+
+pub(super) fn build_together(gpu: Gpu, formulas: &BTreeMap<String, Formula>) -> Result<()> {
+    let mut source = shared_source(formulas.values().map(|formula| &formula.0));
+    for (number, (program, forms)) in formulas.values().enumerate() {
+        source += &kernel_source(program, forms, &number.to_string());
+    }
+    gpu.programs_from_one(formulas.keys(), "map", &gpu.after_prelude(&source))
+}
+
 fn constant_steps(program: &Program) -> impl Iterator<Item = (usize, DType)> {
     program.steps.iter().filter_map(|&(step, dtype)| match step {
         Step::Constant(index) if index < MAX_PASSED => Some((index, dtype)),
@@ -50,7 +69,7 @@ fn constant_steps(program: &Program) -> impl Iterator<Item = (usize, DType)> {
 }
 
 /// A function for one element, and a kernel that calls it for each lane of a quad.
-fn source(program: &Program, inputs: &[(bool, DType)]) -> String {
+fn kernel_source(program: &Program, inputs: &[Form], suffix: &str) -> String {
     let (out, out_quad) = (opencl_type(program.dtype()), quad_type(program.dtype()));
     let mut formals = vec!["long position".to_owned()];
     let mut actuals = vec!["quad * 4 + ((long4)(0, 1, 2, 3)).lane".to_owned()];
@@ -88,19 +107,17 @@ fn source(program: &Program, inputs: &[(bool, DType)]) -> String {
     let (formals, actuals, last) =
         (formals.join(", "), actuals.join(", "), program.steps.len() - 1);
     format!(
-        "#define QUADS {QUADS}\n{ARITHMETIC}{}{}\n\
-         INLINE {out} element({formals}) {{\n{body}return r{last};\n}}\n\
-         #define LANE(lane) element({actuals})\n\
-         KERNEL map(OUTPUT({out_quad}) result, ulong size, Position shape{parameters}) {{\n\
+        "INLINE {out} element{suffix}({formals}) {{\n{body}return r{last};\n}}\n\
+         #define LANE(lane) element{suffix}({actuals})\n\
+         KERNEL map{suffix}(OUTPUT({out_quad}) result, ulong size, Position shape{parameters}) {{\n\
          FOR_EACH_QUAD(quad, size) {{\n{positions}\n{loads}\
-         result[quad] = ({out_quad})(LANE(s0), LANE(s1), LANE(s2), LANE(s3));\n}}\n}}\n",
-        helpers(program),
-        SOURCE.text
+         result[quad] = ({out_quad})(LANE(s0), LANE(s1), LANE(s2), LANE(s3));\n}}\n}}\n\
+         #undef LANE\n"
     )
 }
 
-/// Defines the helpers of only those types that call any, since parsing them all is slow.
-fn helpers(program: &Program) -> String {
+/// It defines the helpers of only those types that call any, since parsing them all is slow.
+fn shared_source<'a>(programs: impl IntoIterator<Item = &'a Program>) -> String {
     use Binary::{FloorDivide, Power, Remainder, ShiftLeft, ShiftRight};
     let definition = |&(step, dtype): &(Step, DType)| {
         let Step::Binary(FloorDivide | Remainder | ShiftLeft | ShiftRight | Power, ..) = step
@@ -113,7 +130,9 @@ fn helpers(program: &Program) -> String {
             false => format!("INTEGER_HELPERS({name}, {is_signed})\n"),
         })
     };
-    program.steps.iter().filter_map(definition).collect::<BTreeSet<_>>().into_iter().collect()
+    let steps = programs.into_iter().flat_map(|program| &program.steps);
+    let helpers = String::from_iter(BTreeSet::from_iter(steps.filter_map(definition)));
+    format!("#define QUADS {QUADS}\n{ARITHMETIC}{helpers}{}\n", SOURCE.text)
 }
 
 /// The vector that holds four elements.
