@@ -53,6 +53,16 @@ def test_native_medians_join_what_they_read_in_place_to_the_edges(size, dtype):
         assert_same(result, ndimage.median_filter(image, size, **options))
 
 
+@pytest.mark.parametrize("shape", [(1, 37, 4096), (1, 71, 16_701), (3, 33, 4099)])
+@pytest.mark.parametrize("dtype", ["uint8", "uint16", "uint32", "int16", "float32"])
+def test_a_native_median_that_outgrows_the_cache_is_the_same(shape, dtype):
+    """From 32 MiB, long rows are streamed. The image repeats a block, and so must its median."""
+    block, size = noise(shape, dtype), (1, 3, 3)
+    repeats = (1, (32 << 20) // block.nbytes + 1, 1)
+    result = vm.median_filter(vm.asarray(np.tile(block, repeats), device="cpu"), size, mode="wrap")
+    assert_same(result, np.tile(ndimage.median_filter(block, size, mode="wrap"), repeats))
+
+
 @pytest.mark.parametrize(
     ("size", "dtype", "mode"),
     [

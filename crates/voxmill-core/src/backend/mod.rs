@@ -4,6 +4,7 @@ mod gpu;
 pub(crate) mod native;
 mod number;
 mod size;
+pub(crate) mod streams;
 
 pub(crate) use gpu::{Gpu, Kernels, Source, arguments, opencl_type};
 pub(crate) use number::{Number, encode, encode_if_fits};

@@ -1,10 +1,11 @@
 //! Runs the usual medians as code that the build script wrote.
 //!
 //! That code takes a few rows a cache line at a time. It reads the image and writes the result where
-//! they lie, so only the edges and keys that differ from their values go through a copy.
+//! they lie, so only the edges, keys that differ from their values and streamed results are copied.
 
 use super::blocks::{Keys, decode, greater, lesser, padded_for};
 use crate::backend::native::{HostBlock, align_stack, for_every_simd, prefetch_at, vectorised};
+use crate::backend::streams::{self, Streams};
 use crate::primitives::sort::keys::Key;
 use crate::primitives::window::{
     Job, Lane, Padded, Scratch, Sweep, Tile, for_each_tile, offset, with_vector,
@@ -14,8 +15,11 @@ use voxmill_base::{DType, Result, interrupt};
 
 include!(concat!(env!("OUT_DIR"), "/medians.rs"));
 
-/// The cache lines of each row that a sliding box takes at a time, so that what it keeps stays near.
+/// The cache lines of each row that are taken at a time, so that what a sliding box keeps stays near
+/// and streamed results leave while the next are made.
 const LINES: usize = 8;
+/// The most bytes ahead that a streamed median fetches its image.
+const FARTHEST: usize = 128 << 10;
 
 /// The types that are worth their share of the build time.
 pub(super) const fn takes(dtype: DType) -> bool {
@@ -33,10 +37,10 @@ struct Step<'a, T> {
     /// Between the planes of its pixels, and between their rows.
     pitch: [usize; 2],
     is_first: bool,
-    /// The image's rows that are new to the same step of the next tile. They are fetched meanwhile.
+    /// The image's rows that are new to a step further down. They are fetched meanwhile.
     below: &'a [T],
     image_pitch: [usize; 2],
-    /// From a result to the same one in the next tile, which is fetched too.
+    /// From a result to the same one in that step, which is fetched too unless it is streamed.
     lead: usize,
 }
 
@@ -53,9 +57,12 @@ pub(super) fn run<T: Lane + Key>(
     rows: usize,
 ) -> Result<HostBlock> {
     let (padded, source) = (padded_for::<T>(sweep, rows), input.host()?);
+    // Only a box that does not slide is quick enough to wait for memory.
+    let is_streamed =
+        rows == STEP && keys.are_the_values() && streams::pay_for::<T>(input.size, sweep.image[2]);
     for_each_tile(input.size, sweep.image, padded.sides, &|tile| {
         if const { takes(T::DTYPE) } {
-            with_vector!(T, LANES => fill::<T, LANES>(tile, &padded, source, keys, rows)?);
+            with_vector!(T, LANES => fill::<T, LANES>(tile, &padded, source, keys, rows, is_streamed)?);
         }
         Ok(())
     })
@@ -67,24 +74,35 @@ fn fill<T: Lane + Key, const LANES: usize>(
     source: &[T],
     keys: &Keys<T>,
     rows: usize,
+    is_streamed: bool,
 ) -> Result<()> {
     let (Sweep { image, first, extent, .. }, [depth, height, width]) = (padded.sweep, tile.extent);
     let (kept_size, whole_width) = (LINES * MOST_KEPT * LANES, width.next_multiple_of(LANES));
-    let mut scratch = Scratch::new::<T>(kept_size + STEP * whole_width + padded.size() + LANES)?;
+    let spare_size = STEP * whole_width;
+    let staged_size = if is_streamed { spare_size } else { 0 };
+    let mut scratch =
+        Scratch::new::<T>(kept_size + spare_size + staged_size + padded.size() + LANES)?;
     let (kept, rest) = scratch.aligned().split_at_mut(kept_size);
-    let (spare, gathered) = rest.split_at_mut(STEP * whole_width);
+    let (spare, rest) = rest.split_at_mut(spare_size);
+    let (staged, gathered) = rest.split_at_mut(staged_size);
+    let mut results = std::mem::take(&mut tile.rows);
+    let mut streams = is_streamed.then(|| {
+        Streams::new(std::mem::replace(&mut results, rows_in(staged, whole_width).into()))
+    });
 
     let (volume, pitch) = (&source[tile.volume..], [image[1] * image[2], image[2]]);
     let spans = spans::<T, LANES>(&tile, padded, keys, (volume, pitch), gathered);
 
-    let most = if rows == STEP { width } else { LINES * LANES };
-    let lead = padded.sides[1] * image[2];
-    // Only the last row of each window is new to the tile below.
+    let most = if rows == STEP && !is_streamed { width } else { LINES * LANES };
+    let farthest = if is_streamed { FARTHEST / size_of::<T>() / image[2] } else { usize::MAX };
+    let lead = padded.sides[1].min(farthest.max(STEP)) * image[2];
+    // Only the last row of each window is new to a step below.
     let fresh = first[0] * pitch[0] as i64 + (first[1] + extent[1] as i64 - 1) * pitch[1] as i64;
     let fresh = (offset(tile.origin, pitch) + lead).saturating_add_signed(fresh as isize);
     for (z, top) in (0..depth).flat_map(|z| (0..height).step_by(rows).map(move |y| (z, y))) {
         interrupt::checkpoint();
-        let targets = &mut tile.rows[z * height + top..z * height + height.min(top + rows)];
+        let band = z * height + top..z * height + height.min(top + rows);
+        let targets = &mut results[if is_streamed { 0..STEP } else { band.clone() }];
         for span in &spans {
             for x in span.columns.clone().step_by(most) {
                 let columns = x..span.columns.end.min(x + most);
@@ -96,10 +114,15 @@ fn fill<T: Lane + Key, const LANES: usize>(
                         is_first: y == top,
                         below: below.unwrap_or_default(),
                         image_pitch: pitch,
-                        lead,
+                        lead: if is_streamed { 0 } else { lead },
                     };
                     let pixels = &span.pixels[offset([z, y, x - span.columns.start], span.pitch)..];
                     take::<T, LANES>(&step, pixels, kept, spare, targets, columns.clone());
+                }
+                if let Some(streams) = &mut streams {
+                    for (row, made) in band.clone().zip(&*targets) {
+                        streams.catch_up(row, &made[..columns.end]);
+                    }
                 }
             }
         }
@@ -161,6 +184,12 @@ fn inside<T, const LANES: usize>(
         .then_some((columns, corner))
 }
 
+#[inline(always)]
+fn rows_in<T>(values: &mut [T], length: usize) -> [&mut [T]; STEP] {
+    let mut rows = values.chunks_mut(length);
+    std::array::from_fn(|_| rows.next().unwrap_or_default())
+}
+
 /// A step with too few rows or with part of a line is made in `spare`.
 #[inline(always)]
 fn take<T: Lane, const LANES: usize>(
@@ -179,8 +208,7 @@ fn take<T: Lane, const LANES: usize>(
         return medians::<T, LANES>(step, pixels, kept, a, b, c, d);
     }
     let length = columns.len().next_multiple_of(LANES);
-    let mut rows = spare.chunks_mut(length);
-    let [a, b, c, d] = std::array::from_fn(|_| rows.next().unwrap_or_default());
+    let [a, b, c, d] = rows_in(spare, length);
     medians::<T, LANES>(step, pixels, kept, a, b, c, d);
     for (target, row) in targets.iter_mut().zip(spare.chunks(length)) {
         target[columns.clone()].copy_from_slice(&row[..columns.len()]);
