@@ -85,6 +85,7 @@ fn fill<T: Lane + Key, const LANES: usize>(
     let (kept, rest) = scratch.aligned().split_at_mut(kept_size);
     let (spare, rest) = rest.split_at_mut(spare_size);
     let (staged, gathered) = rest.split_at_mut(staged_size);
+    // Where the tile's rows go to the streams, every step is made in the same staged rows instead.
     let mut results = std::mem::take(&mut tile.rows);
     let mut streams = is_streamed.then(|| {
         Streams::new(std::mem::replace(&mut results, rows_in(staged, whole_width).into()))
