@@ -7,6 +7,7 @@ from ._native import Operation
 
 IMPORTS = """\
 from collections.abc import Sequence
+from os import PathLike
 from typing import Any
 
 from numpy.typing import ArrayLike, DTypeLike, NDArray

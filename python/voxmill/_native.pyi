@@ -390,6 +390,7 @@ def read_file(
     level: int,
     region: Sequence[object],
     named: Sequence[tuple[str, object]],
+    apply_palette: bool,
 ) -> tuple[NDArray[Any], str, list[float] | None, str | None]: ...
 def write_file(
     path: _Path,
@@ -420,4 +421,5 @@ class WaveletTransform:
         gain_mask: Sequence[float] | None,
     ) -> Array: ...
 
+def built_in_model() -> bytes: ...
 def run_command(arguments: Sequence[str]) -> int: ...

@@ -35,17 +35,21 @@ def read(
     series: int | None = None,
     level: int = 0,
     region: _Index | Sequence[_Index] | Mapping[str, _Index] | None = None,
+    apply_palette: bool = False,
 ) -> Scan:
     """Read a file, a Zarr store or a folder of slices. The content decides the format.
 
     `series` chooses one of several images, and `level` one of a pyramid's resolutions. `region` is
-    a box within that, as `np.s_[2, 100:300]` or as `{"Z": 2, "Y": slice(100, 300)}`.
+    a box within that, as `np.s_[2, 100:300]` or as `{"Z": 2, "Y": slice(100, 300)}`. With
+    `apply_palette`, a palette picture gives its greys or colours in place of its indices.
     """
     named = list(region.items()) if isinstance(region, Mapping) else []
     if region is None or isinstance(region, Mapping):
         region = ()
     indices = list(region) if isinstance(region, Sequence) else [region]
-    data, axes, spacing, unit = _native.read_file(path, series, level, indices, named)
+    data, axes, spacing, unit = _native.read_file(
+        path, series, level, indices, named, apply_palette
+    )
     return Scan(data=data, axes=axes, spacing=tuple(spacing) if spacing else None, unit=unit)
 
 

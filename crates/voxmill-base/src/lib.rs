@@ -15,6 +15,7 @@ pub mod room;
 mod scalar;
 mod shared_bytes;
 pub mod threads;
+pub mod warning;
 
 pub use dtype::{DType, Element};
 pub use error::{Error, ErrorKind, Result};

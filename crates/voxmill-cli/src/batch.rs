@@ -78,7 +78,7 @@ impl Inputs {
                 Event::Skipped(input) => {
                     bar.suspend(|| say!("{}: skipped, since its results exist", input.display()))
                 }
-                Event::Done(input, Summary { result, notes, warnings }, time) => {
+                Event::Done(input, Summary { result, notes, warnings, .. }, time) => {
                     bar.suspend(|| {
                         if done.fetch_add(1, Relaxed) == 0 {
                             resources

@@ -39,6 +39,12 @@ struct Arguments {
 enum Command {
     Segment(segment::Arguments),
     Run(steps::Arguments),
+    /// Train a model for `segment` on your own outlines
+    #[command(disable_help_flag = true)]
+    Train {
+        #[arg(trailing_var_arg = true, allow_hyphen_values = true, hide = true)]
+        arguments: Vec<OsString>,
+    },
     Info(files::Info),
     Convert(files::Convert),
     /// List the devices, and say why there is no GPU if there is none
@@ -86,6 +92,11 @@ fn dispatch(arguments: Arguments) -> Result<u8> {
     match arguments.command {
         Command::Segment(own) => segment::run(own, devices()?),
         Command::Run(own) => steps::run(own, devices),
+        // The Python package's command takes this one before it comes here.
+        Command::Train { .. } => voxmill_base::bail!(
+            Value,
+            "training needs PyTorch: pip install 'voxmill[train]', and run python -m voxmill train"
+        ),
         Command::Info(own) => files::info(&own).map(|()| 0),
         Command::Convert(own) => files::convert(&own).map(|()| 0),
         Command::Devices { json } => {

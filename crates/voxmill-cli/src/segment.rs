@@ -18,9 +18,13 @@ pub struct Arguments {
     #[arg(long, value_name = "D", allow_hyphen_values = true, help = diameter_help())]
     diameter: Option<Length>,
 
-    /// The channel with the nuclei, counted from 0. By default the first, or the mean of an RGB image
+    /// The channel with the nuclei, counted from 0. By default the first, or all three of an RGB image
     #[arg(long, value_name = "C")]
     channel: Option<usize>,
+
+    /// A model from `voxmill train`, in place of the built-in one
+    #[arg(long, value_name = "FILE")]
+    model: Option<PathBuf>,
 
     #[command(flatten)]
     inputs: Inputs,
@@ -34,9 +38,9 @@ fn diameter_help() -> String {
 }
 
 pub fn run(arguments: Arguments, devices: Vec<Device>) -> Result<u8> {
-    let Arguments { out, diameter, channel, inputs } = arguments;
+    let Arguments { out, diameter, channel, model, inputs } = arguments;
     inputs.run(
-        &Segment { diameter, choice: Choice { time: inputs.time, channel } },
+        &Segment::new(diameter, Choice { time: inputs.time, channel }, model)?,
         &out,
         None,
         devices,

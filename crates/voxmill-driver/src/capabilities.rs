@@ -33,6 +33,8 @@ pub struct Capabilities {
     pub exact_division: bool,
     /// The major compute capability of a device that takes the prelude's helpers for NVIDIA, else 0.
     pub nvidia_generation: u64,
+    /// Whether the kernels for tensor cores are used. Oclgrind checks them, with portable helpers.
+    pub tensor_cores: bool,
     /// Whether several threads may wait on its queue at once. Oclgrind aborts if they do.
     pub thread_safe: bool,
     /// Whether the device has images at all.
@@ -61,6 +63,13 @@ impl Capabilities {
         let is_pocl = device.text(CL_DEVICE_VERSION).to_lowercase().contains("pocl");
         let limit = |feature, without: u64| if allowed(feature) { u64::MAX } else { without };
         let group_limit = limit("large_groups", 64).min(limit("huge_groups", 256)) as usize;
+        let is_oclgrind = device.text(CL_DEVICE_NAME).contains("Oclgrind");
+        let nvidia_generation = match has("cl_nv_device_attribute_query") {
+            true if allowed("vendor_helpers") => {
+                device.number(CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV)
+            }
+            _ => 0,
+        };
         Self {
             memory: device.number(CL_DEVICE_GLOBAL_MEM_SIZE),
             max_allocation: device
@@ -79,7 +88,7 @@ impl Capabilities {
                 .number(CL_DEVICE_LOCAL_MEM_SIZE)
                 .min(limit("large_local_memory", 32 << 10)),
             narrow_images: allowed("narrow_images"),
-            thread_safe: !device.text(CL_DEVICE_NAME).contains("Oclgrind"),
+            thread_safe: !is_oclgrind,
             narrow_half_images: !is_pocl,
             declares_images: !is_pocl,
             image_writes_3d: has("cl_khr_3d_image_writes") && allowed("3d_image_writes"),
@@ -88,12 +97,8 @@ impl Capabilities {
             exact_division: device.number(CL_DEVICE_SINGLE_FP_CONFIG)
                 & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT
                 != 0,
-            nvidia_generation: match has("cl_nv_device_attribute_query")
-                && allowed("vendor_helpers")
-            {
-                true => device.number(CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV),
-                false => 0,
-            },
+            nvidia_generation,
+            tensor_cores: (nvidia_generation >= 8 || is_oclgrind) && group_limit >= 256,
             images: size(CL_DEVICE_IMAGE_SUPPORT) != 0 && allowed("images"),
             max_image_2d: [CL_DEVICE_IMAGE2D_MAX_HEIGHT, CL_DEVICE_IMAGE2D_MAX_WIDTH].map(size),
             max_image_3d: [

@@ -17,7 +17,7 @@ use voxmill_base::{Result, error, lock};
 
 /// A built program.
 pub struct Program {
-    pub(crate) handle: Arc<Handle>,
+    pub(crate) handle: Handle,
     /// Its kernels by name. The lock is held from setting arguments to queuing the launch.
     pub(crate) kernels: Mutex<HashMap<String, Handle>>,
     /// Its kernels' parameters, if they were asked for.
@@ -65,24 +65,6 @@ impl Context {
             return Ok(program.clone());
         }
         Ok(slot.insert(Arc::new(self.build(&source(), BuildOptions::default())?)).clone())
-    }
-
-    /// Builds the programs called `keys` from one source. Each has the one kernel `name`, which in
-    /// the source ends with the key's position.
-    pub fn programs_from_one<'a>(
-        &self,
-        keys: impl Iterator<Item = &'a String>,
-        name: &str,
-        source: &str,
-    ) -> Result<()> {
-        let whole = self.build(source, BuildOptions::default())?;
-        for (position, key) in keys.enumerate() {
-            let kernels = [(name.to_owned(), whole.new_kernel(&format!("{name}{position}"))?)];
-            let (handle, kernels) = (whole.handle.clone(), Mutex::new(kernels.into()));
-            let part = Arc::new(Program { handle, kernels, signatures: Vec::new() });
-            lock(&self.programs.slot(key)).get_or_insert(part);
-        }
-        Ok(())
     }
 
     /// A program from the disk cache, or else compiled. Wrong source gives an error with the log.
@@ -141,7 +123,7 @@ impl Context {
         Some(Program { handle, kernels: Mutex::default(), signatures })
     }
 
-    fn link(&self, raw: Raw, flags: &str) -> Result<Arc<Handle>> {
+    fn link(&self, raw: Raw, flags: &str) -> Result<Handle> {
         let (program, device) = (Handle::new(raw, release_program), self.adapter.id());
         let flags = CString::new(flags).unwrap_or_default();
         match build_program(raw, &[device], &flags, None, null_mut()) {
@@ -152,7 +134,7 @@ impl Context {
                 let first = log.lines().find(|line| line.contains("error")).unwrap_or(log.trim());
                 Err(error!(Build, "a program does not build: {first}").with_log(log))
             }
-            other => other.when("building a program").map(|()| Arc::new(program)),
+            other => other.when("building a program").map(|()| program),
         }
     }
 }

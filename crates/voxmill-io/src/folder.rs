@@ -79,11 +79,20 @@ fn starts_as_image(path: &Path) -> bool {
 
 pub(crate) fn open(folder: &Path) -> Result<Contents> {
     let paths = images_in(folder)?;
+    let stack =
+        stacked(paths.clone(), Ok)?.appearing(move |_| stacked(paths.clone(), Stored::as_it_looks));
+    Ok(Contents::single("folder of slices", stack))
+}
+
+/// What is done with each slice as it is opened.
+type Treatment = fn(Stored) -> Result<Stored>;
+
+fn stacked(paths: Vec<PathBuf>, treat: Treatment) -> Result<Stored> {
     let Some(first) = paths.first() else { bail!(Io, "is a folder with no images in it") };
-    let inner = slice(first)?.header().clone();
+    let inner = slice(first, treat)?.header().clone();
     let mut shared = inner.clone();
     for path in &paths[1..] {
-        let other = slice_like(path, &inner)?;
+        let other = slice_like(path, &inner, treat)?;
         if (&other.header().spacing, &other.header().unit) != (&inner.spacing, &inner.unit) {
             (shared.spacing, shared.unit) = (None, None);
         }
@@ -93,30 +102,29 @@ pub(crate) fn open(folder: &Path) -> Result<Contents> {
     header.byte_count()?;
     let counts: Vec<_> = outer.iter().map(|axis| axis.1).collect();
     // Files are opened as they are read, since a process may keep only so many open.
-    let stack = Stored::new(header, move |region, target| {
+    Ok(Stored::new(header, move |region, target| {
         let (files, within) = region.split_at(counts.len());
         let len = target.len() / shape_of(files).iter().product::<usize>();
         target.par_chunks_mut(len).enumerate().try_for_each(|(number, target)| {
             let path = &paths[index_of(&position_in(files, number), &counts)];
-            slice_like(path, &inner)?
+            slice_like(path, &inner, treat)?
                 .read_region(within, target)
                 .map_err(|it| it.in_file(name_of(path)))
         })
-    });
-    Ok(Contents::single("folder of slices", stack))
+    }))
 }
 
 fn name_of(path: &Path) -> &Path {
     Path::new(path.file_name().unwrap_or_default())
 }
 
-fn slice(path: &Path) -> Result<Stored> {
-    let chosen = crate::formats::open(path).and_then(|contents| contents.choose(None, 0));
+fn slice(path: &Path, treat: Treatment) -> Result<Stored> {
+    let chosen = crate::formats::open(path).and_then(|contents| treat(contents.choose(None, 0)?));
     chosen.map_err(|error| error.in_file(name_of(path)))
 }
 
-fn slice_like(path: &Path, first: &Header) -> Result<Stored> {
-    let slice = slice(path)?;
+fn slice_like(path: &Path, first: &Header, treat: Treatment) -> Result<Stored> {
+    let slice = slice(path, treat)?;
     let (own, name) = (slice.header(), name_of(path).display());
     if (own.dtype, &own.shape, &own.axes) != (first.dtype, &first.shape, &first.axes) {
         bail!(Format, "is not one stack: the first image is {first}, and {name} is {own}");

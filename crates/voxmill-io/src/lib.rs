@@ -16,6 +16,7 @@ mod formats;
 mod image;
 mod jpeg;
 mod json;
+mod palette;
 mod png;
 mod provisional;
 mod raw;

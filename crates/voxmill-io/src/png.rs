@@ -1,11 +1,13 @@
 //! PNG files.
 
 use crate::decompress::DEFLATE_EXPANSION;
+use crate::palette::{Palette, painted};
 use crate::samples::{pack_rows, swap_bytes, unpack_bits};
 use crate::source::{Position, Source, damaged, read_error, too_large, truncated};
 use crate::{Contents, Header, Image, Stored};
 use png::{BitDepth, ColorType, DecodingError, EncodingError};
 use std::io::{BufReader, Write};
+use std::sync::Arc;
 use voxmill_base::boxes::product;
 use voxmill_base::{DType, Error, HostBytes, Result, bail, error};
 
@@ -14,7 +16,8 @@ pub(crate) fn open(source: Source) -> Result<Contents> {
     let info = decoder.read_header_info().map_err(decoding_error)?;
     let (height, width) = (info.height as usize, info.width as usize);
     let (samples, bits) = (info.color_type.samples(), info.bit_depth as usize);
-    let dtype = match (info.bit_depth, info.color_type) {
+    let colour_type = info.color_type;
+    let dtype = match (info.bit_depth, colour_type) {
         (BitDepth::One, ColorType::Grayscale) => DType::Bool,
         (BitDepth::Sixteen, _) => DType::U16,
         _ => DType::U8,
@@ -25,6 +28,8 @@ pub(crate) fn open(source: Source) -> Result<Contents> {
     }
     drop(decoder);
     let header = Header::of_picture(dtype, [height, width, samples])?;
+    let (source, has_palette) = (Arc::new(source), colour_type == ColorType::Indexed);
+    let file = source.clone();
     let image = Stored::decoded_whole(header, move |target| {
         if bits >= 8 {
             decode(&source, (height, width), target)?;
@@ -38,7 +43,17 @@ pub(crate) fn open(source: Source) -> Result<Contents> {
         rows.for_each(|(packed, row)| unpack_bits(packed, bits, row, dtype));
         Ok(())
     });
+    let image = if has_palette { image.appearing(move |it| coloured(&file, it)) } else { image };
     Ok(Contents::single("PNG", image))
+}
+
+fn coloured(source: &Source, indices: Stored) -> Result<Stored> {
+    let reader = decoder(source).read_info().map_err(decoding_error)?;
+    let colours = reader.info().palette.as_ref().ok_or_else(|| damaged("it lacks its palette"))?;
+    match Palette(colours.as_chunks().0.to_vec()) {
+        table if table.is_lookup_table() => Ok(indices),
+        palette => painted(indices, vec![palette]),
+    }
 }
 
 fn decoder(source: &Source) -> png::Decoder<BufReader<Position<'_>>> {

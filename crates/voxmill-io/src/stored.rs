@@ -15,6 +15,8 @@ type Reader = dyn Fn(&Region, &mut [u8]) -> Result<()> + Send + Sync;
 pub struct Stored {
     header: Header,
     reader: Arc<Reader>,
+    /// Makes the picture that a palette shows, for a file that may have one.
+    appearance: Option<Arc<dyn Fn(Self) -> Result<Self> + Send + Sync>>,
 }
 
 impl Stored {
@@ -22,7 +24,23 @@ impl Stored {
         header: Header,
         reader: impl Fn(&Region, &mut [u8]) -> Result<()> + Send + Sync + 'static,
     ) -> Self {
-        Self { header, reader: Arc::new(reader) }
+        Self { header, reader: Arc::new(reader), appearance: None }
+    }
+
+    pub(crate) fn appearing(
+        self,
+        appearance: impl Fn(Self) -> Result<Self> + Send + Sync + 'static,
+    ) -> Self {
+        Self { appearance: Some(Arc::new(appearance)), ..self }
+    }
+
+    /// A palette picture in its greys or colours. Any other image stays as it is, and so does one
+    /// whose palette is only a lookup table for its intensities.
+    pub fn as_it_looks(mut self) -> Result<Self> {
+        match self.appearance.take() {
+            Some(appearance) => appearance(self),
+            None => Ok(self),
+        }
     }
 
     /// For a format that can only be decoded whole. After a part is read, the whole is kept.
@@ -78,7 +96,7 @@ impl Stored {
         unit: Option<String>,
     ) -> Result<Self> {
         let header = Header { axes, spacing, unit, ..self.header };
-        header.validate().map(|()| Self { header, reader: self.reader })
+        header.validate().map(|()| Self { header, ..self })
     }
 
     /// A part of the image, without the axes whose letters are `dropped`, of which it has one index.

@@ -21,6 +21,7 @@ pub fn read_file<'py>(
     level: i64,
     region: Vec<Bound<'py, PyAny>>,
     named: Vec<(String, Bound<'py, PyAny>)>,
+    apply_palette: bool,
 ) -> PyResult<Contents<'py>> {
     let (Ok(series), Ok(level)) = (series.map(usize::try_from).transpose(), usize::try_from(level))
     else {
@@ -31,6 +32,7 @@ pub fn read_file<'py>(
         .into_iter()
         .fold(ReadOptions::new(), ReadOptions::series)
         .level(level)
+        .apply_palette(apply_palette)
         .region(&region);
     for (axis, index) in named {
         let Ok(letter) = axis.parse() else {

@@ -29,11 +29,18 @@ fn run_command(py: Python<'_>, arguments: Vec<OsString>) -> u8 {
     py.detach(|| voxmill_cli::run(arguments))
 }
 
+/// The model's file, for training to start from.
+#[pyfunction]
+fn built_in_model() -> &'static [u8] {
+    voxmill::job::BUILT_IN_MODEL
+}
+
 #[pymodule]
 mod _native {
     #[pymodule_export]
     use super::{
         array::{PyArray, thumbnail},
+        built_in_model,
         chunked::{PyChunkedCall, claimed_device},
         creation::{arange, asarray, empty, full},
         device::{PyDevice, current_device, devices, use_device},

@@ -7,6 +7,7 @@ use crate::download::download;
 use crate::error::{blame, raise};
 use crate::formula::PyFormula;
 use crate::host::{array_from, dtype_from, items_of, number_from, number_object, operand_from};
+use crate::pipeline::warn;
 use crate::table::table_object;
 use numpy::{PyUntypedArray, PyUntypedArrayMethods};
 use pyo3::IntoPyObjectExt;
@@ -14,6 +15,7 @@ use pyo3::prelude::*;
 use pyo3::types::{PyString, PyTuple};
 use voxmill::registry::{self, Call, Kind, Operation, Parameter, Value};
 use voxmill::{Array, DType, Device, Expr};
+use voxmill_base::warning;
 
 /// Deep enough for a list of pairs, and a stop for a list that holds itself.
 const MAX_NESTING: usize = 3;
@@ -91,7 +93,12 @@ impl PyOperation {
             return PyFormula { expr: unlocked(py, || call.formula())?, device }
                 .into_bound_py_any(py);
         }
-        match (unlocked(py, || call.run())?, out) {
+        let (result, warnings) = unlocked(py, || {
+            let (result, warnings) = warning::collected(|| call.run());
+            Ok((result?, warnings))
+        })?;
+        warn(py, &warnings)?;
+        match (result, out) {
             (result, None) => object_from(py, result),
             (Value::List(mut results), Some(out)) if !results.is_empty() => {
                 let first = through(results.remove(0), out);
@@ -143,6 +150,12 @@ fn value_for(kind: Kind, argument: &Bound<'_, PyAny>, device: &Device) -> PyResu
         // SciPy's `output=` may be a type.
         (Kind::Out, _) if !is_array(argument) => dtype_from(argument).map(|_| Value::None)?,
         (Kind::DType | Kind::Optional(Kind::DType), _) => dtype_from(argument)?.name().into(),
+        _ if kind.takes_file() => match argument.extract() {
+            Ok(path) => Value::Path(path),
+            Err(_) => {
+                raise!(argument.py(), Type, "expected a path, not {}", argument.get_type().name()?)
+            }
+        },
         _ if kind.is_operand() => Value::Operand(operand_from(argument, device)?),
         (Kind::List(Kind::Array), _) => {
             let Ok(items) = argument.try_iter() else {
@@ -191,6 +204,7 @@ fn object_from(py: Python<'_>, value: Value) -> PyResult<Bound<'_, PyAny>> {
         Value::None => Ok(py.None().into_bound(py)),
         Value::Number(number) => number_object(py, number),
         Value::Text(text) => text.into_bound_py_any(py),
+        Value::Path(path) => path.into_bound_py_any(py),
         Value::Array(array) => PyArray(array).into_bound_py_any(py),
         Value::Operand(expr) => PyArray(unlocked(py, || expr.eval())?).into_bound_py_any(py),
         Value::List(items) => {
@@ -217,6 +231,7 @@ fn annotation(kind: Kind, is_result: bool) -> String {
         Kind::Integer => "int".into(),
         Kind::Real | Kind::Number => "float".into(),
         Kind::Choice(_) => "str".into(),
+        Kind::File => "str | PathLike[str]".into(),
         Kind::Table => "dict[str, NDArray[Any]]".into(),
         Kind::Optional(kind) => format!("{} | None", inner(kind)),
         Kind::List(kind) if is_result => format!("tuple[{}, ...]", inner(kind)),

@@ -137,7 +137,17 @@ impl Gpu {
 
 impl Kernels {
     pub fn run_groups(&self, name: &str, groups: usize, arguments: &[Argument]) -> Result<()> {
-        let (size, group) = ([groups * self.gpu.group(), 1, 1], Some([self.gpu.group(), 1, 1]));
+        self.run_groups_of(name, [groups, self.gpu.group()], arguments)
+    }
+
+    /// For a kernel that does not fix the size of its groups.
+    pub fn run_groups_of(
+        &self,
+        name: &str,
+        [groups, items]: [usize; 2],
+        arguments: &[Argument],
+    ) -> Result<()> {
+        let (size, group) = ([groups * items, 1, 1], Some([items, 1, 1]));
         self.gpu.launch(
             &self.program,
             name,

@@ -114,4 +114,3 @@ INLINE long inside_index(long index, const Border border) {
 INLINE bool takes_constant(long index, const Border border) {
     return border.is_constant && (ulong)index >= (ulong)border.length;
 }
-

@@ -16,6 +16,7 @@ pub mod distance;
 pub mod equalize;
 pub mod fft;
 pub mod filter_bank;
+pub mod flow;
 pub mod footprint;
 mod grid;
 pub mod histogram;
@@ -27,6 +28,7 @@ pub mod matmul;
 pub mod measure;
 pub mod moments;
 pub mod nearest;
+pub mod network;
 pub mod octagon;
 pub mod pairs;
 pub mod peaks;
@@ -51,7 +53,6 @@ pub mod watershed;
 mod window;
 
 pub use border::Mode;
-pub use map::compile_formulas;
 pub use window::{Extreme, Footprint};
 
 use crate::Shape;

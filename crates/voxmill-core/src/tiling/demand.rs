@@ -41,7 +41,7 @@ impl Step {
     /// Those that it makes, with its margins.
     fn pixels(&self) -> f64 {
         match &self.node.recipe {
-            Recipe::Read(..) => size_of_box(&self.region),
+            Recipe::Read(..) | Recipe::Map(..) => size_of_box(&self.region),
             Recipe::Compute { margins, .. } => {
                 size_of_box(&margins.around(&self.region, &self.node.shape))
             }
@@ -54,11 +54,17 @@ impl Demand {
         let (mut waiting, mut steps) = (BTreeMap::new(), Vec::new());
         Self::ask(&mut waiting, &wanted, u64::MAX)?;
         while let Some((id, mut step)) = waiting.pop_last() {
-            if let Recipe::Compute { inputs, margins, .. } = &step.node.recipe {
-                let request = |it: &Array| (it.clone(), margins.around(&step.region, it.shape()));
-                step.inputs = inputs.iter().map(request).collect();
-                Self::ask(&mut waiting, &step.inputs, id)?;
-            }
+            step.inputs = match &step.node.recipe {
+                Recipe::Read(..) => Vec::new(),
+                Recipe::Compute { inputs, margins, .. } => {
+                    let needed = |it: &Array| margins.around(&step.region, it.shape());
+                    inputs.iter().map(|it| (it.clone(), needed(it))).collect()
+                }
+                Recipe::Map(inputs, mapping) => {
+                    inputs.iter().map(|it| (it.clone(), mapping.behind(&step.region))).collect()
+                }
+            };
+            Self::ask(&mut waiting, &step.inputs, id)?;
             steps.push(step);
         }
         steps.reverse();
@@ -104,6 +110,10 @@ impl Demand {
         for step in &self.steps {
             let pixels = match &step.node.recipe {
                 Recipe::Read(read, _) => read(&step.region, device)?,
+                Recipe::Map(_, mapping) => {
+                    let inputs = fetch(&held, &step.inputs)?;
+                    mapping.compute(&inputs, &step.inputs[0].1, &step.region)?
+                }
                 Recipe::Compute { margins, compute, .. } => {
                     // The step keeps its own name in an error, whichever later one made it run.
                     let result = compute(&fetch(&held, &step.inputs)?)
@@ -146,11 +156,15 @@ impl Demand {
                 // On its way to a device it is also on the host.
                 Recipe::Read(..) => (step.pixels(), 1),
                 Recipe::Compute { margins, .. } => (step.pixels(), margins.temporaries),
+                Recipe::Map(..) => (step.pixels(), 0),
             };
             let read = inputs.iter().map(|input| size_of_box(&input.1)).fold(pixels, f64::max);
             let word = inputs.iter().map(|input| input.0.dtype().size()).fold(4, usize::max);
             let own = pixels * node.dtype.size() as f64;
-            let working = copies(inputs) + read * (temporaries * word) as f64;
+            let working = match &node.recipe {
+                Recipe::Map(_, mapping) => mapping.scratch(&inputs[0].1),
+                _ => read * (temporaries * word) as f64,
+            } + copies(inputs);
             cost.bytes = cost.bytes.max(held.iter().map(|it| it.0).sum::<f64>() + own + working);
             cost.pixels += read;
             held.retain(|earlier| earlier.1 > node.id);
@@ -176,7 +190,7 @@ impl Demand {
                         store.grid.touched_by(region).into_iter().map(|it| (store.pass, it)),
                     );
                 }
-                Recipe::Compute { .. } => {}
+                Recipe::Compute { .. } | Recipe::Map(..) => {}
             }
         }
         needs

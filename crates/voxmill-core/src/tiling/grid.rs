@@ -31,12 +31,20 @@ impl Grid {
         Self { edges: shape.iter().zip(sides).map(edges).collect() }
     }
 
-    /// For another shape, whose axes are cut like the one of the same length here, or else not at all.
+    /// For another shape, whose axes are cut like the one of the same length here, or else in
+    /// proportion to the one in their place.
     pub(super) fn fitted_to(&self, shape: &[usize]) -> Self {
         let edges = |(from_end, &length): (usize, &usize)| {
             let mut choices =
                 self.edges.iter().rev().nth(from_end).into_iter().chain(self.edges.iter().rev());
-            choices.find(|edges| edges.last() == Some(&length)).cloned().unwrap_or(vec![0, length])
+            choices.find(|edges| edges.last() == Some(&length)).cloned().unwrap_or_else(|| {
+                let own = self.edges.iter().rev().nth(from_end).map_or(&[][..], Vec::as_slice);
+                let all = own.last().map_or(1, |&all| all.max(1) as u128);
+                let scaled = own.iter().map(|&at| (at as u128 * length as u128 / all) as usize);
+                let mut edges: Vec<_> = [0].into_iter().chain(scaled).chain([length]).collect();
+                edges.dedup();
+                edges
+            })
         };
         Self { edges: shape.iter().rev().enumerate().map(edges).rev().collect() }
     }

@@ -7,6 +7,7 @@
 mod demand;
 mod grid;
 mod local;
+mod mapping;
 mod node;
 mod pass;
 mod runner;
@@ -15,6 +16,7 @@ mod sizing;
 mod store;
 
 pub use grid::Grid;
+pub use mapping::Mapping;
 pub use node::{Margins, Reader, deferred, kept, locally, margin_for_unbounded, realised};
 pub(crate) use node::{Node, stored};
 pub(crate) use pass::Packed;

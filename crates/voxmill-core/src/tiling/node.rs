@@ -1,6 +1,6 @@
 //! The recipes of deferred arrays.
 
-use super::{Pass, Runner, Store, demand};
+use super::{Mapping, Pass, Runner, Store, demand};
 use crate::array::Memory;
 use crate::{Array, Device};
 use std::ops::Range;
@@ -30,6 +30,7 @@ pub(super) enum Recipe {
         margins: Margins,
         compute: Box<Compute>,
     },
+    Map(Vec<Array>, Box<dyn Mapping>),
 }
 
 /// What a step needs around a tile.
@@ -68,7 +69,7 @@ impl Margins {
 }
 
 impl Node {
-    fn into_array(
+    pub(super) fn into_array(
         shape: &[usize],
         dtype: DType,
         runner: &Arc<Runner>,

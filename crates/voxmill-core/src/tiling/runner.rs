@@ -45,7 +45,6 @@ enum Mode {
 
 #[derive(Default)]
 struct Notes {
-    warnings: Vec<String>,
     depends_on_tiles: bool,
     /// What the passes would hold if the image were one tile: the most at once, and what they store.
     whole_bytes: [f64; 2],
@@ -145,17 +144,6 @@ impl Runner {
     pub fn decisive_limits(&self) -> Option<String> {
         let Limits { memory, overlap, tile, .. } = &*lock(&self.limits);
         lock(&self.notes).depends_on_tiles.then(|| format!("{memory} {overlap:?} {tile:?}"))
-    }
-
-    /// Leaves something to tell the user.
-    pub fn warn(&self, warning: String) {
-        let warnings = &mut lock(&self.notes).warnings;
-        warnings.extend((!warnings.contains(&warning)).then_some(warning));
-    }
-
-    /// What there is to tell.
-    pub fn warnings(&self) -> Vec<String> {
-        lock(&self.notes).warnings.clone()
     }
 
     pub(super) fn cut(&self, pass: &Pass) -> Result<Cut> {

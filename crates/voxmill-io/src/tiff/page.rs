@@ -2,11 +2,13 @@
 
 use super::codec::{Codec, Encoding};
 use super::directory::{Directory, DirectoryReader};
+use crate::palette::Palette;
 use crate::source::{Source, damaged, too_large};
 use tiff::tags::Tag;
 use voxmill_base::boxes::product;
 use voxmill_base::{DType, Result, bail};
 
+const PHOTOMETRIC_PALETTE: u64 = 3;
 const IMAGE_DEPTH: Tag = Tag::Unknown(32997);
 const TILE_DEPTH: Tag = Tag::Unknown(32998);
 
@@ -114,6 +116,21 @@ impl Page {
         page.chunks = page.locate_chunks(reader, directory, tiled, source)?;
         page.plain_offset = page.find_plain_offset();
         Ok(page)
+    }
+
+    /// The colours of a page of 8-bit or narrower indices.
+    pub(super) fn palette(&self, source: &Source) -> Result<Option<Palette>> {
+        let mut reader = DirectoryReader::open(source)?;
+        let directory = reader.directory(self.directory_offsets[0])?;
+        let kind = reader.number(&directory, Tag::PhotometricInterpretation)?;
+        if kind != Some(PHOTOMETRIC_PALETTE) || self.plane.dtype != DType::U8 {
+            return Ok(None);
+        }
+        let values = reader.numbers(&directory, Tag::ColorMap)?;
+        // Values have 16 bits, though some programs write 8.
+        let (count, shift) = (values.len() / 3, 8 * u32::from(values.iter().any(|&it| it > 255)));
+        let colour = |index| [0, 1, 2].map(|it| (values[it * count + index] >> shift) as u8);
+        Ok((count > 0).then(|| Palette((0..count).map(colour).collect())))
     }
 
     /// How many chunks there are along z, y and x.

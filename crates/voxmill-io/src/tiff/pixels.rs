@@ -2,6 +2,7 @@
 
 use super::page::{Chunk, Page};
 use crate::decompress::guarded;
+use crate::palette::painted;
 use crate::source::{Source, truncated};
 use crate::{Header, Stored, chunks, raw};
 use rayon::prelude::*;
@@ -23,7 +24,8 @@ pub(super) fn stored(
     if planes > pages.len() {
         check_followers(&source, &pages[0], planes)?;
     }
-    Ok(Stored::new(header, move |region, target| {
+    let (file, all) = (source.clone(), pages.clone());
+    let image = Stored::new(header, move |region, target| {
         let within = places.map(|place| place.map_or(0..1, |axis| region[axis].clone()));
         let len = Strided::dense(&shape_of(&within), plane.dtype.size()).len_from(0);
         target.par_chunks_mut(len).enumerate().try_for_each(|(number, target)| {
@@ -33,7 +35,21 @@ pub(super) fn stored(
                 None => read_page(&source, &pages[0], index * page_len, &within, target),
             }
         })
-    }))
+    });
+    Ok(image.appearing(move |indices| coloured(&file, &all, indices)))
+}
+
+fn coloured(source: &Source, pages: &[Arc<Page>], indices: Stored) -> Result<Stored> {
+    let mut palettes = Vec::new();
+    for page in pages {
+        match page.palette(source)? {
+            Some(palette) if !palettes.is_empty() || !palette.is_lookup_table() => {
+                palettes.push(palette)
+            }
+            _ => return Ok(indices),
+        }
+    }
+    painted(indices, palettes)
 }
 
 /// Which of an image's axes each of a page's is, if it is longer than 1, and how many come before.

@@ -27,6 +27,7 @@ pub struct ReadOptions {
     named: Vec<(char, Index)>,
     axes: Option<String>,
     spacing: Option<(Vec<f64>, Option<String>)>,
+    applies_palette: bool,
 }
 
 impl ReadOptions {
@@ -56,6 +57,12 @@ impl ReadOptions {
         self
     }
 
+    /// Whether a palette picture gives its greys or colours in place of its indices. A smooth lookup
+    /// table, such as ImageJ's, is never applied, since the stored values are the intensities.
+    pub fn apply_palette(self, applies_palette: bool) -> Self {
+        Self { applies_palette, ..self }
+    }
+
     /// What the axes are and how large a voxel is, where the file does not say or is wrong.
     #[doc(hidden)]
     pub fn described(
@@ -76,7 +83,12 @@ impl ReadOptions {
     pub fn open(&self, path: &Path) -> Result<Stored> {
         let contents = voxmill_io::open(path)?;
         let part = || {
-            let image = self.redescribed(contents.choose(self.series, self.level)?)?;
+            let mut image = contents.choose(self.series, self.level)?;
+            let stored_axes = image.header().axes.len();
+            if self.applies_palette {
+                image = image.as_it_looks()?;
+            }
+            let image = self.redescribed(image, stored_axes)?;
             let (mut region, mut dropped) = (Vec::new(), String::new());
             for ((axis, length), index) in
                 image.header().lengths().zip(self.indices(image.header())?)
@@ -89,10 +101,12 @@ impl ReadOptions {
         part().map_err(|error| error.in_file(path))
     }
 
-    fn redescribed(&self, image: Stored) -> Result<Stored> {
+    /// The axes that were given are the file's own, to which a palette may have added one.
+    fn redescribed(&self, image: Stored, stored_axes: usize) -> Result<Stored> {
         let header = image.header();
         let renamed = match &self.axes {
             Some(axes) => {
+                let axes = axes.clone() + &header.axes[stored_axes..];
                 Header { axes: axes.clone(), ..header.with_axes(axes.chars().map(|it| (it, 1))) }
             }
             None => header.clone(),

@@ -67,7 +67,7 @@ impl Batch<'_> {
         let entries = self.plan(task, &record, &settings)?;
         tell(Event::Started(entries.len()));
 
-        let note = |outcomes: &[Option<Error>]| {
+        let note = |outcomes: &[Result<Value>]| {
             let files = entries.iter().enumerate().filter(|it| !it.1.is_skipped);
             record.write(
                 &settings,
@@ -79,7 +79,7 @@ impl Batch<'_> {
         self.overlapped(&entries, task, (resources, &settings), |entry, processed| {
             let (path, start) = (&entry.input.path, Instant::now());
             let Some(processed) = processed else {
-                outcomes.push(None);
+                outcomes.push(Ok(Value::Null));
                 return tell(Event::Skipped(path));
             };
             let written = processed.and_then(|(products, summary, busy)| {
@@ -88,16 +88,16 @@ impl Batch<'_> {
                 if !std::mem::replace(&mut is_noted, true) {
                     note(&outcomes)?;
                 }
-                Ok(Event::Done(path, summary, busy + start.elapsed()))
+                Ok((summary, busy + start.elapsed()))
             });
-            outcomes.push(written.as_ref().err().cloned());
-            tell(written.unwrap_or_else(Event::Failed));
+            outcomes.push(written.as_ref().map(|it| it.0.described()).map_err(Error::clone));
+            tell(written.map_or_else(Event::Failed, |it| Event::Done(path, it.0, it.1)));
         });
         if is_noted {
             note(&outcomes)?;
         }
         let finished: Vec<_> =
-            entries.iter().zip(&outcomes).filter(|it| it.1.is_none()).map(|it| it.0).collect();
+            entries.iter().zip(&outcomes).filter(|it| it.1.is_ok()).map(|it| it.0).collect();
         for (index, target) in
             self.combined_tables(task, &entries).into_iter().filter(|_| !finished.is_empty())
         {
@@ -181,8 +181,9 @@ impl Batch<'_> {
         (resources, settings): (&Resources, &Value),
         mut finish: impl FnMut(&Entry, Option<Result<(Vec<Product>, Summary, Duration)>>),
     ) {
+        let reading = self.reading.clone().apply_palette(task.applies_palette());
         let read = |path: &Path| {
-            let (start, image) = (Instant::now(), self.reading.open(path)?);
+            let (start, image) = (Instant::now(), reading.open(path)?);
             let read =
                 task.check(image.header()).and_then(|()| match resources.holds(image.header()) {
                     true => Ok(Source::of_scan(Scan(image.read()?))),
@@ -261,14 +262,19 @@ impl Batch<'_> {
 
 impl Entry {
     /// Its line in the record, given how it ended if it has.
-    fn described(&self, outcome: Option<&Option<Error>>) -> Value {
+    fn described(&self, outcome: Option<&Result<Value>>) -> Value {
         let input = self.input.identity.to_string_lossy();
         let outputs: Vec<_> = self.outputs.iter().map(|name| name.to_string_lossy()).collect();
         match outcome {
-            Some(Some(error)) => {
+            Some(Err(error)) => {
                 json!({"input": input, "status": "failed", "error": error.to_string()})
             }
-            Some(None) => json!({"input": input, "status": "done", "outputs": outputs}),
+            Some(Ok(summary)) => {
+                let mut line = summary.clone();
+                (line["input"], line["status"]) = (input.into(), "done".into());
+                line["outputs"] = json!(outputs);
+                line
+            }
             None => json!({"input": input, "status": "planned", "outputs": outputs}),
         }
     }

@@ -9,8 +9,8 @@ mod record;
 mod segment;
 mod steps;
 mod tables;
-mod warm_up;
 
+pub use crate::ops::models::BUILT_IN_MODEL;
 pub use crate::pipeline::Length;
 pub use crate::pipeline::chunked::{Chunked, Known};
 pub use crate::pipeline::frames::Choice;
@@ -44,6 +44,11 @@ pub trait Task: Sync {
     /// The other files that it reads.
     fn files(&self) -> &[PathBuf] {
         &[]
+    }
+
+    /// Whether it works on a palette picture's colours, and not on its indices.
+    fn applies_palette(&self) -> bool {
+        false
     }
 
     /// Refuses an image before its pixels are read.
@@ -101,12 +106,21 @@ pub struct Summary {
     /// The choices that were made for the user.
     pub notes: Vec<String>,
     pub warnings: Vec<String>,
+    /// The same choices for the record.
+    pub choices: Option<serde_json::Value>,
 }
 
 impl Summary {
-    fn new(result: String, note: Option<String>, report: Report) -> Self {
-        let notes = note.into_iter().chain(report.was_tiled.then(|| "in tiles".into())).collect();
-        Self { result, notes, warnings: report.warnings }
+    fn new(result: String, notes: Vec<String>, report: Report) -> Self {
+        let notes = notes.into_iter().chain(report.was_tiled.then(|| "in tiles".into())).collect();
+        Self { result, notes, warnings: report.warnings, choices: None }
+    }
+
+    /// What the record keeps of it.
+    fn described(&self) -> serde_json::Value {
+        let warnings =
+            (!self.warnings.is_empty()).then(|| ("warnings", self.warnings.clone().into()));
+        self.choices.clone().map(|it| ("choices", it)).into_iter().chain(warnings).collect()
     }
 }
 

@@ -1,17 +1,20 @@
 //! The main job: a microscope file in; labels, a table and a picture out.
 
 use super::overlay::Overlay;
-use super::warm_up;
 use super::{Choice, Length, Outputs, Product, Resources, Source, Summary, Task, counted, tables};
+use crate::ops::{finding, models};
 use crate::pipeline::frames::{Frames, Manner, channels_of};
 use crate::pipeline::gathering::{Gathered, Gatherer};
 use crate::pipeline::grid::Grid;
 use crate::pipeline::target::Filled;
 use crate::registry::Value;
-use crate::{Array, DType, Property, Result, Table, regionprops_table, segment_nuclei};
+use crate::{Array, DType, Property, Result, Table, regionprops_table};
 use serde_json::json;
-use voxmill_base::bail;
+use std::path::PathBuf;
+use std::sync::Arc;
+use voxmill_base::{bail, error};
 use voxmill_core::primitives::measure::Cells;
+use voxmill_core::primitives::network::Model;
 use voxmill_io::Header;
 
 const PLACE: [Property; 4] = [Property::Label, Property::Area, Property::Centroid, Property::Bbox];
@@ -23,16 +26,37 @@ const INTENSITY: [Property; 4] = [
 ];
 
 pub struct Segment {
-    pub diameter: Option<Length>,
+    diameter: Option<Length>,
     /// Its channel is the one with the nuclei.
-    pub choice: Choice,
+    choice: Choice,
+    model_file: Option<PathBuf>,
+    model: Arc<Model>,
+}
+
+/// What was made of all time points.
+struct Segmented {
+    labels: Gathered,
+    table: Gathered,
+    /// That of the first.
+    picture: Overlay,
+    /// Of those that have nuclei.
+    diameters: Vec<f64>,
 }
 
 impl Task for Segment {
     fn settings(&self) -> serde_json::Value {
         let (Choice { time, channel }, diameter) =
             (self.choice, self.diameter.as_ref().map(Length::to_string));
-        json!({"command": "segment", "diameter": diameter, "time": time, "channel": channel})
+        let model = format!("{:08x}", self.model.checksum());
+        json!({"command": "segment", "diameter": diameter, "time": time, "channel": channel, "model": model})
+    }
+
+    fn files(&self) -> &[PathBuf] {
+        self.model_file.as_slice()
+    }
+
+    fn applies_palette(&self) -> bool {
+        true
     }
 
     fn suffixes(&self) -> Vec<String> {
@@ -53,13 +77,10 @@ impl Task for Segment {
         resources: &Resources,
         outputs: &Outputs,
     ) -> Result<(Vec<Product>, Summary)> {
-        let (header, (channel, note)) = (&source.header, self.channel_in(&source.header));
-        let spacing = spacing_of(&Grid::of(header));
-        let ((labels, table, picture), report) =
-            warm_up::beside(resources.devices.first(), header.dtype, &spacing, || {
-                resources
-                    .run(source, self.choice, |frames| self.segmented(frames, channel, outputs))
-            })?;
+        let (header, channel) = (&source.header, self.channel_in(&source.header));
+        let (Segmented { labels, table, picture, diameters }, report) =
+            resources
+                .run(source, self.choice, |frames| self.segmented(frames, channel, outputs))?;
         let (Gathered::Image(mut labels, mut described), Gathered::Table(table)) = (labels, table)
         else {
             bail!(Format, "the image has no frames");
@@ -77,12 +98,9 @@ impl Task for Segment {
             Product::Csv(tables::to_csv(&table, &Grid::of(header), header.unit.as_deref())?);
         let products =
             vec![Product::of(labels, described)?, table, Product::Image(picture.drawn()?)];
-        Ok((products, Summary::new(result, note, report)))
+        let (notes, choices) = self.choices(header, diameters);
+        Ok((products, Summary { choices: Some(choices), ..Summary::new(result, notes, report) }))
     }
-}
-
-fn spacing_of(grid: &Grid) -> Vec<f64> {
-    grid.spacing.clone().unwrap_or(vec![1.0; grid.shape.len()])
 }
 
 /// Whether so many labels fit uint16, which ImageJ opens natively.
@@ -91,34 +109,47 @@ fn is_short(count: usize) -> bool {
 }
 
 impl Segment {
-    /// The labels, the table, and the picture of the first time point.
+    /// Fails at once if `model_file` holds no model.
+    pub fn new(
+        diameter: Option<Length>,
+        choice: Choice,
+        model_file: Option<PathBuf>,
+    ) -> Result<Self> {
+        Ok(Self { diameter, choice, model: models::load(model_file.as_deref())?, model_file })
+    }
+
     fn segmented(
         &self,
         frames: &Frames,
         channel: Option<usize>,
         outputs: &Outputs,
-    ) -> Result<(Gathered, Gathered, Overlay)> {
+    ) -> Result<Segmented> {
         let (grid, diameter) = (Grid::of(&frames.header), self.diameter_in(&frames.header)?);
-        let spacing = spacing_of(&grid);
+        let spacing = grid.spacing.clone().unwrap_or(vec![1.0; grid.shape.len()]);
         let [mut labels, mut rows] =
             [(); 2].map(|()| Gatherer::new(frames, false, outputs.target(0, frames)));
-        let picture = Overlay::new(&grid.shape, frames.manner == Manner::Tiled)?;
+        let (mut picture, mut diameters) = (None, Vec::new());
         for time in frames.times() {
-            let image = match channel {
-                Some(channel) => frames.load(time, channel)?,
-                None => {
-                    let colour =
-                        |channel| frames.load(time, channel).map(|it| it.astype(DType::F32));
-                    ((colour(0)? + colour(1)? + colour(2)?) / 3).eval()?
+            let colours = channel.map_or(0..3, |it| it..it + 1).map(|it| frames.load(time, it));
+            let colours: Vec<_> = colours.collect::<Result<_>>()?;
+            let nuclei = finding::find(&self.model, &colours, diameter, grid.spacing.as_deref())
+                .map_err(|error| error.in_operation("segment_nuclei"))?;
+            let (mut found, image) = match &colours[..] {
+                [red, green, blue] => {
+                    let [red, green, blue] = [red, green, blue].map(|it| it.astype(DType::F32));
+                    (nuclei.labels, ((red + green + blue) / 3).eval()?)
                 }
+                grey => (nuclei.labels, grey[0].clone()),
             };
-            let call = segment_nuclei(&image).spacing(&spacing[..]);
-            let mut found =
-                diameter.into_iter().fold(call, |call, diameter| call.diameter(diameter)).run()?;
             let table = measure(&found, &image, &spacing, frames, time)?;
-            if time == frames.times().start {
-                picture.add(&image, &found, &table.reals("intensity_mean"))?;
+            // A rehearsal's tables are stand-ins, which need not agree.
+            let sure =
+                |row: usize| nuclei.confidence.get(row).map_or(0.0, |it| (it * 1e3).round() / 1e3);
+            let table = table.with_column("confidence", Cells::reals(table.len(), sure)?);
+            if picture.is_none() {
+                picture = Some(Overlay::new(&colours, &found, &table, &spacing)?);
             }
+            diameters.extend(nuclei.diameter.filter(|_| !table.is_empty()));
             // A file that is written frame by frame needs its type before the later frames are counted.
             if frames.manner != Manner::Whole && frames.times().len() == 1 && is_short(table.len())
             {
@@ -127,7 +158,13 @@ impl Segment {
             labels.add(time, 0, &Value::Array(found), &grid, true)?;
             rows.add(time, 0, &Value::Table(table), &grid, false)?;
         }
-        Ok((labels.finish()?.value, rows.finish()?.value, picture))
+        let picture = picture.ok_or_else(|| error!(Format, "the image has no frames"))?;
+        Ok(Segmented {
+            labels: labels.finish()?.value,
+            table: rows.finish()?.value,
+            picture,
+            diameters,
+        })
     }
 
     fn diameter_in(&self, header: &Header) -> Result<Option<f64>> {
@@ -136,18 +173,44 @@ impl Segment {
         self.diameter.as_ref().map(convert).transpose()
     }
 
-    /// The channel with the nuclei, or `None` for the mean of red, green and blue, and any note.
-    fn channel_in(&self, header: &Header) -> (Option<usize>, Option<String>) {
-        match (self.choice.channel, channels_of(header) - 1) {
-            (None, _) if header.extent('C') == 1 && header.extent('S') >= 3 => (
-                None,
-                Some("used the mean of red, green and blue; choose one with --channel".into()),
-            ),
-            (None, last @ 1..) => {
-                (Some(0), Some(format!("used channel 0 of 0 to {last}; choose with --channel")))
-            }
-            (chosen, _) => (chosen.or(Some(0)), None),
-        }
+    /// The channel with the nuclei, or `None` for red, green and blue together.
+    fn channel_in(&self, header: &Header) -> Option<usize> {
+        let is_colour = header.extent('C') == 1 && header.extent('S') >= 3;
+        self.choice.channel.or((!is_colour).then_some(0))
+    }
+
+    /// The axes, the channel and the diameter that were used, in words and for the record.
+    fn choices(
+        &self,
+        header: &Header,
+        mut diameters: Vec<f64>,
+    ) -> (Vec<String>, serde_json::Value) {
+        let (axes, channel, last) =
+            (&header.axes, self.channel_in(header), channels_of(header) - 1);
+        let mut notes = vec![match header.spacing {
+            None if header.extent('Z') > 1 => format!("axes {axes}, with no voxel size"),
+            _ => format!("axes {axes}"),
+        }];
+        notes.push(match (channel, self.choice.channel) {
+            (None, _) => "red, green and blue; choose one with --channel".into(),
+            (_, None) if last > 0 => format!("channel 0 of 0 to {last}; choose with --channel"),
+            (Some(channel), _) => format!("channel {channel}"),
+        });
+        diameters.sort_by(f64::total_cmp);
+        let given = self.diameter_in(header).ok().flatten();
+        let diameter = given.or(diameters.get(diameters.len() / 2).copied());
+        let diameter = diameter.map(|it| format!("{it:.2e}").parse().unwrap_or(it));
+        let unit = tables::unit_name(header.unit.as_deref(), header.spacing.is_some());
+        notes.extend(diameter.map(|diameter| {
+            let unit = match unit {
+                "pixel" => "pixels",
+                "unknown" => "in the file's unit",
+                named => named,
+            };
+            format!("{}diameter {diameter} {unit}", if given.is_none() { "estimated " } else { "" })
+        }));
+        let channel = channel.map_or(json!("rgb"), |it| json!(it));
+        (notes, json!({"axes": axes, "channel": channel, "diameter": diameter, "unit": unit}))
     }
 }
 

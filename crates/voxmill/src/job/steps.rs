@@ -67,6 +67,6 @@ impl Task for Steps {
                 }
             }
         }
-        Ok((products, Summary::new(results.join(", "), None, report)))
+        Ok((products, Summary::new(results.join(", "), Vec::new(), report)))
     }
 }

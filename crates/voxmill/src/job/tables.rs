@@ -5,13 +5,14 @@ use crate::{Column, Error, Result, Table};
 use std::path::{Path, PathBuf};
 use voxmill_base::error;
 
+/// What lengths are in.
+pub(super) fn unit_name(unit: Option<&str>, has_voxel_size: bool) -> &str {
+    unit.unwrap_or(if has_voxel_size { "unknown" } else { "pixel" })
+}
+
 /// Names the axes, gives boxes in the unit of every other length, and says that unit.
 pub(super) fn to_csv(table: &Table, grid: &Grid, unit: Option<&str>) -> Result<Vec<u8>> {
-    let unit = match (unit, &grid.spacing) {
-        (Some(unit), _) => as_text(unit),
-        (None, Some(_)) => "unknown".to_owned(),
-        (None, None) => "pixel".to_owned(),
-    };
+    let unit = as_text(unit_name(unit, grid.spacing.is_some()));
     let has_lengths = table
         .columns()
         .any(|(name, _)| !name.starts_with("value") && !["frame", "channel"].contains(&name));

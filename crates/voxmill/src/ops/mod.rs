@@ -47,8 +47,6 @@ mod measurement;
 mod morphology;
 mod neighbourhood;
 mod nuclei;
-mod nuclei_survey;
-mod nuclei_tiles;
 mod operands;
 mod padding;
 mod peaks;
@@ -131,3 +129,4 @@ pub use watershed::*;
 pub use wavelets::*;
 
 pub(crate) use axes::axes_among;
+pub(crate) use nuclei::{finding, models};

@@ -118,6 +118,12 @@ impl Plan {
                 self.files.push(path.into());
                 Ok(Argument::Plain(Value::Array(image.map_err(blame)?)))
             }
+            Form::Quoted(path) if parameter.kind.takes_file() => {
+                let found = std::fs::File::open(&path).map_err(crate::Error::from);
+                found.map_err(|error| blame(error.in_file(path.as_ref())))?;
+                self.files.push(path.clone().into());
+                Ok(Argument::Plain(Value::Path(path.into())))
+            }
             Form::Word(word) if starts_as_number(&word) => number(&word, parameter).map_err(blame),
             Form::Word(word) | Form::Quoted(word) => {
                 self.word(&word.to_lowercase(), parameter, at).map_err(blame)

@@ -185,7 +185,7 @@ impl PipelineResults {
         self.results.iter().filter_map(|(name, result)| Some((name.as_deref()?, result)))
     }
 
-    /// Where tiles may have changed a result.
+    /// What a step was unsure of.
     pub fn warnings(&self) -> &[String] {
         &self.warnings
     }

@@ -9,7 +9,7 @@ use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::{Arc, Mutex};
 use voxmill_base::boxes::{Region, moved, overlap, whole, within};
-use voxmill_base::{bail, lock};
+use voxmill_base::{bail, lock, warning};
 use voxmill_core::tiling::{Chore, Done, Grid, Limits, Needs, Pass, Record, Runner, realised};
 use voxmill_io::Header;
 
@@ -107,10 +107,11 @@ impl Chunked {
 
     fn output(&self, known: Known, index: usize) -> Result<(Outcome, Parts, Vec<String>)> {
         let runner = Runner::replay(self.limits(), known.records, known.blocks, None);
-        let Some((outcome, parts)) = self.run(&runner)?.into_iter().nth(index) else {
+        let (outputs, warnings) = warning::collected(|| self.run(&runner));
+        let Some((outcome, parts)) = outputs?.into_iter().nth(index) else {
             bail!(Index, "there is no output {index}")
         };
-        Ok((outcome, parts, runner.warnings()))
+        Ok((outcome, parts, warnings))
     }
 
     /// A chunk of an image once all passes are known, and any warnings.

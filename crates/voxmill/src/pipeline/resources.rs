@@ -4,7 +4,7 @@ use super::frames::{Choice, Frames, Manner};
 use super::source::Source;
 use crate::{Device, Error, ErrorKind, Result};
 use std::path::PathBuf;
-use voxmill_base::{bail, error, host_memory, readable_size};
+use voxmill_base::{bail, error, host_memory, readable_size, warning};
 use voxmill_core::tiling::{Limits, Runner};
 use voxmill_io::Header;
 
@@ -144,11 +144,9 @@ impl Resources {
         };
         let attempt = |manner| {
             let runner = Runner::local(self.limits());
-            let result = work(&Frames::new(source, choice, manner, &runner, &self.devices)?)?;
-            Result::Ok((
-                result,
-                Report { was_tiled: manner == Manner::Tiled, warnings: runner.warnings() },
-            ))
+            let frames = Frames::new(source, choice, manner, &runner, &self.devices)?;
+            let (result, warnings) = warning::collected(|| work(&frames));
+            Result::Ok((result?, Report { was_tiled: manner == Manner::Tiled, warnings }))
         };
         let largest = pixels.saturating_mul(header.dtype.size().max(4) as u64);
         let fits = match () {

@@ -20,6 +20,8 @@ pub enum Kind {
     /// An element type, by its name.
     DType,
     Table,
+    /// A file's path.
+    File,
     Optional(&'static Kind),
     List(&'static Kind),
     Pair(&'static Kind),
@@ -57,6 +59,7 @@ impl Kind {
             (Self::Out | Self::Optional(_), Value::None)
             | (Self::Array | Self::Out | Self::Operand, Value::Array(_))
             | (Self::Operand, Value::Operand(_) | Value::Number(_))
+            | (Self::File, Value::Path(_))
             | (Self::Table, Value::Table(_)) => Ok(()),
             (Self::Bool, Value::Number(number)) => require(matches!(number.to_i128(), Some(0 | 1))),
             (Self::DType, Value::Text(text)) => require(DType::named(text).is_some()),
@@ -102,6 +105,7 @@ impl Kind {
             Self::Real | Self::Number => number("number"),
             Self::Choice(names) => format!("one of {}", names.join(", ")),
             Self::Table => "a table".into(),
+            Self::File => "a file's name".into(),
             Self::Optional(inner) => inner.describe(bounds),
             Self::List(item) => format!("a list, each {}", item.describe(bounds)),
             Self::Pair(item) => format!("a pair, each {}", item.describe(bounds)),
@@ -133,6 +137,11 @@ impl Kind {
     /// Whether a front end should read the value as an array.
     pub fn takes_array(self) -> bool {
         matches!(self, Self::Array | Self::Out | Self::Optional(Self::Array)) || self.is_operand()
+    }
+
+    /// Whether a front end should read the value as a path.
+    pub fn takes_file(self) -> bool {
+        matches!(self, Self::File | Self::Optional(Self::File))
     }
 
     /// Whether the value may be part of a formula.

@@ -10,6 +10,7 @@ pub enum Value {
     None,
     Number(Scalar),
     Text(String),
+    Path(std::path::PathBuf),
     List(Vec<Value>),
     Array(Array),
     Operand(Expr),
@@ -34,7 +35,7 @@ impl Value {
             Self::Text(name) => DType::named(name),
             Self::Array(array) => Some(array.dtype()),
             Self::Operand(formula) => formula.complex_type(),
-            Self::None | Self::Table(_) => None,
+            Self::None | Self::Path(_) | Self::Table(_) => None,
         };
         dtype.filter(|dtype| dtype.is_complex()).map(|dtype| dtype.to_string())
     }
@@ -79,6 +80,7 @@ impl fmt::Display for Value {
             Self::Number(Scalar::Bool(value)) => f.write_str(if *value { "True" } else { "False" }),
             Self::Number(number) => number.fmt(f),
             Self::Text(text) => write!(f, "{text:?}"),
+            Self::Path(path) => write!(f, "{path:?}"),
             Self::List(items) => {
                 let shown: Vec<_> = items.iter().take(SHOWN).map(Self::to_string).collect();
                 let end = match items.len() {

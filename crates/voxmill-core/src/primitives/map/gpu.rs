@@ -3,7 +3,7 @@
 use super::{Binary, Input, Program, Step, Test, Unary};
 use crate::array::Layout;
 use crate::backend::{Gpu, Source, arguments, encode, opencl_type};
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::fmt::Write;
 use voxmill_base::{DType, Result};
 use voxmill_driver::{Argument, Buffer};
@@ -17,7 +17,6 @@ const MAX_PASSED: usize = 32;
 
 /// Whether an input is dense, and its type.
 type Form = (bool, DType);
-pub(super) type Formula = (Program, Vec<Form>);
 
 pub(super) fn run(
     gpu: Gpu,
@@ -28,7 +27,7 @@ pub(super) fn run(
     let size = layout.size();
     let result = gpu.buffer(size * program.dtype().size())?;
     let forms = forms_of(inputs);
-    let source = || shared_source([program]) + &kernel_source(program, &forms, "");
+    let source = || shared_source(program) + &kernel_source(program, &forms);
     let kernels = gpu.generated(&key_of(program, &forms), source)?;
 
     let walks: Vec<_> = inputs.iter().map(|input| input.layout.walk()).collect();
@@ -45,20 +44,12 @@ pub(super) fn run(
     Ok(result)
 }
 
-pub(super) fn forms_of(inputs: &[Input]) -> Vec<Form> {
+fn forms_of(inputs: &[Input]) -> Vec<Form> {
     inputs.iter().map(|input| (input.layout.is_dense(), input.dtype)).collect()
 }
 
-pub(super) fn key_of(program: &Program, forms: &[Form]) -> String {
+fn key_of(program: &Program, forms: &[Form]) -> String {
     format!("map{:?}{forms:?}{:?}", program.steps, program.constants.get(MAX_PASSED..))
-}
-
-pub(super) fn build_together(gpu: Gpu, formulas: &BTreeMap<String, Formula>) -> Result<()> {
-    let mut source = shared_source(formulas.values().map(|formula| &formula.0));
-    for (number, (program, forms)) in formulas.values().enumerate() {
-        source += &kernel_source(program, forms, &number.to_string());
-    }
-    gpu.programs_from_one(formulas.keys(), "map", &gpu.after_prelude(&source))
 }
 
 fn constant_steps(program: &Program) -> impl Iterator<Item = (usize, DType)> {
@@ -69,7 +60,7 @@ fn constant_steps(program: &Program) -> impl Iterator<Item = (usize, DType)> {
 }
 
 /// A function for one element, and a kernel that calls it for each lane of a quad.
-fn kernel_source(program: &Program, inputs: &[Form], suffix: &str) -> String {
+fn kernel_source(program: &Program, inputs: &[Form]) -> String {
     let (out, out_quad) = (opencl_type(program.dtype()), quad_type(program.dtype()));
     let mut formals = vec!["long position".to_owned()];
     let mut actuals = vec!["quad * 4 + ((long4)(0, 1, 2, 3)).lane".to_owned()];
@@ -107,17 +98,16 @@ fn kernel_source(program: &Program, inputs: &[Form], suffix: &str) -> String {
     let (formals, actuals, last) =
         (formals.join(", "), actuals.join(", "), program.steps.len() - 1);
     format!(
-        "INLINE {out} element{suffix}({formals}) {{\n{body}return r{last};\n}}\n\
-         #define LANE(lane) element{suffix}({actuals})\n\
-         KERNEL map{suffix}(OUTPUT({out_quad}) result, ulong size, Position shape{parameters}) {{\n\
+        "INLINE {out} element({formals}) {{\n{body}return r{last};\n}}\n\
+         #define LANE(lane) element({actuals})\n\
+         KERNEL map(OUTPUT({out_quad}) result, ulong size, Position shape{parameters}) {{\n\
          FOR_EACH_QUAD(quad, size) {{\n{positions}\n{loads}\
-         result[quad] = ({out_quad})(LANE(s0), LANE(s1), LANE(s2), LANE(s3));\n}}\n}}\n\
-         #undef LANE\n"
+         result[quad] = ({out_quad})(LANE(s0), LANE(s1), LANE(s2), LANE(s3));\n}}\n}}\n"
     )
 }
 
 /// It defines the helpers of only those types that call any, since parsing them all is slow.
-fn shared_source<'a>(programs: impl IntoIterator<Item = &'a Program>) -> String {
+fn shared_source(program: &Program) -> String {
     use Binary::{FloorDivide, Power, Remainder, ShiftLeft, ShiftRight};
     let definition = |&(step, dtype): &(Step, DType)| {
         let Step::Binary(FloorDivide | Remainder | ShiftLeft | ShiftRight | Power, ..) = step
@@ -130,8 +120,8 @@ fn shared_source<'a>(programs: impl IntoIterator<Item = &'a Program>) -> String 
             false => format!("INTEGER_HELPERS({name}, {is_signed})\n"),
         })
     };
-    let steps = programs.into_iter().flat_map(|program| &program.steps);
-    let helpers = String::from_iter(BTreeSet::from_iter(steps.filter_map(definition)));
+    let helpers =
+        String::from_iter(BTreeSet::from_iter(program.steps.iter().filter_map(definition)));
     format!("#define QUADS {QUADS}\n{ARITHMETIC}{helpers}{}\n", SOURCE.text)
 }
 

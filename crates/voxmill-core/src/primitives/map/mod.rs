@@ -4,11 +4,9 @@ mod arithmetic;
 mod cpu;
 mod gpu;
 mod program;
-mod together;
 
 pub(crate) use arithmetic::Arithmetic;
 pub(crate) use program::{Binary, Program, Register, Step, Test, Unary};
-pub use together::compile_formulas;
 
 use super::{copy, reduce, texels};
 use crate::array::{Layout, Memory, ensure_supported};
@@ -55,7 +53,6 @@ pub(crate) fn run(program: &Program, device: &Device, shape: &[usize]) -> Result
     let layouts = inputs.iter().map(|input| input.layout).chain([result]);
     let layouts = Layout::merged(layouts.collect::<Vec<_>>());
     inputs.iter_mut().zip(&layouts).for_each(|(input, &layout)| input.layout = layout);
-    together::note(program, &inputs);
     Ok(match gpu {
         Some(gpu) => gpu::run(gpu, program, &inputs, &layouts[inputs.len()])?.into(),
         None => cpu::run(program, &inputs, result.size())?.into(),
