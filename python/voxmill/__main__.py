@@ -6,6 +6,10 @@ from ._native import run_command
 
 
 def main() -> int:
+    if sys.argv[1:2] == ["train"]:
+        from .train import main as train
+
+        return train(sys.argv[2:])
     return run_command(sys.argv)
 
 
