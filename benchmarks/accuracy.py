@@ -1,8 +1,8 @@
-"""Score `voxmill segment`, run with no options, against known labels.
+"""Score `voxmill segment`, run with no options, on images that the built-in model never saw.
 
 A found nucleus matches a true one if their intersection exceeds half their union. An image's F1 is
-twice its matches over the number of true and found nuclei. The exit status is 1 if the images'
-mean, or any stack, is below its target.
+twice its matches over the number of true and found nuclei. The exit status is 1 if a set's mean is
+below its target.
 """
 
 import argparse
@@ -11,30 +11,35 @@ import subprocess
 import sys
 import tempfile
 from pathlib import Path
-
-import numpy as np
-from numpy.typing import NDArray
+from typing import NamedTuple
 
 import voxmill as vm
-
-IMAGE_TARGET, STACK_TARGET = 0.88, 0.95
-
-
-def f1_score(found: NDArray[np.integer], truth: NDArray[np.integer]) -> float:
-    """Counted in NumPy, so that voxmill does not mark its own work."""
-    size = int(truth.max()) + 1
-    pairs, overlap = np.unique(found.astype(np.int64) * size + truth, return_counts=True)
-    ours, theirs = np.divmod(pairs, size)
-    union = np.bincount(found.ravel())[ours] + np.bincount(truth.ravel())[theirs] - overlap
-    matches = np.sum((ours > 0) & (theirs > 0) & (overlap / union > 0.5))
-    return float(2 * matches / (len(set(ours) - {0}) + len(set(theirs) - {0})))
+from voxmill.train.scores import f1_score
 
 
-def scores(folder: Path, device: str) -> dict[str, float]:
-    images = sorted((folder / "images").iterdir())
+class HeldOut(NamedTuple):
+    folder: str
+    pattern: str
+    target: float
+
+
+SETS = {
+    "BBBC038": HeldOut("nuclei", "*", 0.91),
+    "Kromp": HeldOut("training/kromp", "*[38].png", 0.90),
+    "U2OS": HeldOut("training/aitslab", "*f0[15]d0*", 0.90),
+    "H&E": HeldOut("training/tnbc", "0[38]_*", 0.72),
+    "embryos": HeldOut("training/bbbc050", "Emb0[38]_*", 0.90),
+    "synthetic stacks": HeldOut("nuclei3d", "*", 0.95),
+}
+
+
+def scores(folder: Path, pattern: str, *options: str) -> dict[str, float]:
+    images = sorted((folder / "images").glob(pattern))
     with tempfile.TemporaryDirectory() as out:
         command = [sys.executable, "-m", "voxmill", "segment", *map(str, images), "--out", out]
-        subprocess.run([*command, "--device", device], check=True, stdout=subprocess.DEVNULL)
+        done = subprocess.run([*command, *options], capture_output=True, text=True)
+        if done.returncode:
+            raise SystemExit(done.stderr)
         return {
             path.name: f1_score(
                 vm.io.read(Path(out, f"{path.stem}.labels.tif")).data,
@@ -46,20 +51,24 @@ def scores(folder: Path, device: str) -> dict[str, float]:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument(
-        "data", type=Path, help="holds nuclei/ and nuclei3d/, each with images/ and labels/"
-    )
+    parser.add_argument("data", type=Path, help="holds nuclei/, nuclei3d/ and training/")
     parser.add_argument("--device", help="as for voxmill.use; by default the best")
+    parser.add_argument("--model", help="by default the built-in one")
+    parser.add_argument(
+        "--whole", nargs="+", metavar="NAME", help="score all of these collections of training/"
+    )
     options = parser.parse_args()
-    device = vm.use(options.device or vm.current_device()).name
-    images, stacks = (scores(options.data / name, device) for name in ("nuclei", "nuclei3d"))
-    mean = statistics.mean(images.values())
-    error = statistics.stdev(images.values()) / len(images) ** 0.5
+    device, misses = vm.use(options.device or vm.current_device()).name, 0
+    passed = ["--device", device, *(["--model", options.model] if options.model else [])]
+    whole = {name: HeldOut(f"training/{name}", "*", 0) for name in options.whole or ()}
     print(device)
-    print(f"mean F1 of {len(images)} images: {mean:.3f}, standard error {error:.3f}")
-    for name, score in stacks.items():
-        print(f"F1 of {name}: {score:.3f}")
-    return 0 if mean >= IMAGE_TARGET and min(stacks.values()) >= STACK_TARGET else 1
+    for name, (folder, pattern, target) in (whole or SETS).items():
+        own = list(scores(options.data / folder, pattern, *passed).values())
+        spread = f"standard error {statistics.pstdev(own) / max(len(own) - 1, 1) ** 0.5:.3f}"
+        each = " ".join(f"{it:.3f}" for it in own) if len(own) < 5 else spread
+        print(f"{name}: mean F1 {statistics.mean(own):.3f} on {len(own)} ({each})")
+        misses += statistics.mean(own) < target
+    return int(misses > 0)
 
 
 if __name__ == "__main__":

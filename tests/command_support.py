@@ -3,8 +3,9 @@
 import csv
 
 import numpy as np
+from scipy import ndimage
 
-from support import run_python
+from support import blobs, run_python
 
 COMMAND = "import sys; from voxmill.__main__ import main; sys.exit(main())"
 
@@ -32,3 +33,8 @@ def discs(count):
     y, x = np.indices((48, 120))
     distance = np.hypot(y - 24, x % 30 - 15)
     return np.where((distance < 9) & (x < 30 * count), 200 - distance**2, 10).astype(np.uint8)
+
+
+def tangle():
+    """Blobs that run into each other, and could be nuclei or not."""
+    return ndimage.gaussian_filter(blobs((120, 150), 4) ** 0.5, 1)

@@ -66,9 +66,14 @@ def test_time_points_and_channels():
         check(steps, image, (2, 3, 1, 11, 30), axes="TZCYX")
 
 
+@pytest.mark.filterwarnings("ignore:the network is unsure")
 def test_nuclei():
     scan = vm.io.read(EXAMPLE)
     check("segment_nuclei diameter=6um", scan.data, (20, 70, 90), spacing=scan.spacing, unit="um")
+    for diameter, size in [(6, 2), (50, 12)]:
+        image = blobs((450, 600), size)
+        image[::97, ::89] = 1e6
+        check(f"segment_nuclei diameter={diameter}", image, (170, 250))
     with pytest.raises(ValueError, match="needs a diameter"):
         vm.dask.apply("segment_nuclei", da.from_array(scan.data))
 

@@ -10,7 +10,7 @@ import tifffile
 import zarr
 
 import voxmill as vm
-from command_support import COMMAND, command, names_in, rows_of, succeed
+from command_support import COMMAND, command, names_in, succeed
 from support import EXAMPLE, blobs, noise, run_python
 
 MAIN = "gaussian_filter 1.5 | threshold | label"
@@ -64,9 +64,8 @@ def test_segment_within_a_memory_limit(tmp_path):
     succeed(*segment, tmp_path / "whole")
     assert "24 objects" in succeed(*segment, tmp_path / "tiled", "--memory", "4M")
     assert contents_of(tmp_path / "tiled") == contents_of(tmp_path / "whole")
-    done = command(*segment, tmp_path / "narrow", "--tile", "60", "--overlap", "1,4,4")
-    assert (done.returncode, done.stderr[:17]) == (0, "voxmill: warning:")
-    assert rows_of(tmp_path / "narrow" / "nuclei.csv")
+    succeed(*segment, tmp_path / "narrow", "--tile", "60", "--overlap", "1,4,4")
+    assert contents_of(tmp_path / "narrow") == contents_of(tmp_path / "whole")
 
 
 def test_the_picture_of_a_huge_image_is_reduced(tmp_path):

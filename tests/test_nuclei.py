@@ -1,14 +1,16 @@
 """What segment_nuclei promises, on images whose nuclei are known."""
 
 import runpy
+import warnings
 
 import numpy as np
 import pytest
 from scipy import ndimage
 
 import voxmill as vm
-from accuracy import f1_score
+from command_support import tangle
 from support import EXAMPLE, ROOT, SHAPES, assert_same, noise
+from voxmill.train.scores import f1_score
 
 EXAMPLE_SPACING = (1.2, 0.4, 0.4)
 
@@ -53,9 +55,9 @@ def test_the_unit_does_not_matter(device, example):
     assert np.mean(in_micrometres == in_pixels) >= 0.999
 
 
-@pytest.mark.parametrize("radius", [3, 6, 15, 45])
+@pytest.mark.parametrize("radius", [3, 6, 15, 45, 150])
 def test_the_size_is_estimated(device, radius):
-    shape = (12 * radius + 40, 15 * radius + 40)
+    shape = (12 * radius + 40, 15 * radius + 40) if radius < 100 else (800, 1250)
     centres = np.array(grid(3 * radius, np.subtract(shape, 2 * radius))) + radius
     assert score(*drawn(centres, [radius], shape=shape)) == 1
 
@@ -143,3 +145,56 @@ def test_a_blank_image_has_no_objects(put):
         for image in (noise(shape) + 1000, *counts, noise(shape) + ramp):
             assert vm.segment_nuclei(put(image)).max() == 0
             assert vm.segment_nuclei(put(image), 12).max() == 0
+
+
+def stained(truth, nuclei, ground):
+    """Light through a section, from the optical densities in red, green and blue."""
+    fibres = np.exp(ndimage.gaussian_filter(noise(truth.shape), (1, 4)) / 40)[..., None]
+    density = np.where(truth[..., None] > 0, nuclei, fibres * ground)
+    light = 240 * np.exp(-ndimage.gaussian_filter(density, (1, 1, 0)))
+    return (light + noise(light.shape) / 50).clip(0, 255).astype(np.uint8)
+
+
+def test_sections_in_colour(device):
+    truth = drawn(grid(), [10])[1]
+    blue, pink, brown = np.array([[0.65, 0.7, 0.29], [0.07, 0.99, 0.11], [0.27, 0.57, 0.78]])
+    some_brown = np.where(truth[..., None] % 3 == 0, 1.5 * brown, 0.7 * blue)
+    for image in (stained(truth, 1.2 * blue, 0.3 * pink), stained(truth, some_brown, 0.1 * blue)):
+        labels = vm.segment_nuclei(image, channel_axis=-1)
+        assert f1_score(labels.numpy(), truth) == 1
+        with_alpha = np.concatenate([image.transpose(2, 0, 1), noise((1, *truth.shape), "uint8")])
+        assert_same(vm.segment_nuclei(with_alpha, channel_axis=0, spacing=(1, 1)), labels)
+    with pytest.raises(ValueError, match="channel_axis has 2 channels"):
+        vm.segment_nuclei(image[..., :2], channel_axis=2)
+
+
+def test_a_stack_without_a_voxel_size(device, example):
+    assert score(*example) == 1
+
+
+def test_a_wide_stack_of_large_nuclei_is_enlarged_back(device):
+    z, y, x = np.ogrid[:31, :131, :203]
+    squares = [(3 * (z - 15)) ** 2 + (y - 65) ** 2 + (x - at) ** 2 for at in (58, 141)]
+    truth = np.where(np.minimum(*squares) < 42**2, np.argmin(squares, 0) + 1, 0)
+    labels = vm.segment_nuclei(1000 * (truth > 0) + noise(truth.shape), spacing=(3, 1, 1)).numpy()
+    assert f1_score(labels, truth) == 1
+    assert np.mean((labels > 0) == (truth > 0)) > 0.95
+
+
+def test_confidence_and_the_warning(device):
+    image, truth = drawn(grid(), [11])
+    with warnings.catch_warnings(action="error"):
+        labels, confidence = vm.segment_nuclei(image, return_confidence=True)
+    assert confidence.shape == (labels.max(),) == (truth.max(),)
+    assert 0.9 < confidence.min() <= confidence.max() <= 1
+    for segment in (vm.segment_nuclei, vm.Pipeline("segment_nuclei")):
+        with pytest.warns(UserWarning, match=r"unsure of this image, .* confidence of 0\.[0-6]"):
+            segment(tangle())
+
+
+@pytest.mark.parametrize(("depth", "spacing"), [(3, None), (5, (5, 1, 1)), (12, None)])
+def test_nuclei_that_run_through_all_planes(device, depth, spacing):
+    image, truth = drawn(grid(shape=(80, 120)), [10], shape=(80, 120))
+    stack = image + noise((depth, *image.shape), seed=1) / 10
+    with warnings.catch_warnings(action="ignore"):
+        assert score(stack, np.broadcast_to(truth, stack.shape), spacing=spacing) == 1

@@ -259,19 +259,36 @@ def test_out_cannot_be_the_input():
         vm.Pipeline("gaussian_filter 1")(image, out=image[::-1], tile=9)
 
 
-@pytest.mark.parametrize("steps", ["segment_nuclei", "segment_nuclei diameter=5"])
+@pytest.mark.parametrize("steps", ["segment_nuclei", "segment_nuclei diameter=20"])
 def test_nuclei_are_the_same_in_tiles(device, steps):
     scan = vm.io.read(EXAMPLE)
-    check(steps, scan.data, spacing=scan.spacing, tile=[11, 50, 70], overlap=[20, 70, 70])
+    check(steps, scan.data[:12, :70, :90], spacing=scan.spacing, tile=[7, 37, 51])
+
+
+@pytest.mark.filterwarnings("ignore:the network is unsure")
+@pytest.mark.parametrize(
+    ("shape", "size", "tile", "options"),
+    [
+        ((2500,), 8, 611, ""),
+        ((530, 701), 5, [171, 233], ""),
+        ((310, 401), 2, [97, 131], " diameter=6"),
+        ((1101, 1502), 20, [411, 533], ""),
+        ((1300, 1301), 5, [611, 733], ""),
+        ((23, 40, 520), 4, [9, 21, 111], ""),
+        ((130, 101, 99), 12, [55, 41, 50], " diameter=50"),
+    ],
+)
+def test_nuclei_at_every_scale_are_the_same_in_tiles(shape, size, tile, options):
+    """The images are larger than the network's reach, and its blobs are in doubt."""
+    image = blobs(shape, size)
+    image.flat[::9001] = 1e6
+    with vm.use("cpu"):
+        assert vm.Pipeline(f"segment_nuclei{options}")(image).max() > 3
+        check(f"segment_nuclei{options}", image, tile=tile)
 
 
 def test_real_nuclei_are_the_same_in_tiles(shared_data):
     first, second, third, *_ = sorted(shared_data.glob("nuclei/images/*.png"))
     with vm.use("cpu"):
         for file in (first, second, third):
-            check("segment_nuclei", vm.io.read(file).data, tile=100, overlap=200)
-
-
-def test_clumps_beyond_the_overlap_give_a_warning():
-    with pytest.warns(UserWarning, match=r"span up to \(.*\) pixels and the tiles overlap by"):
-        vm.Pipeline("segment_nuclei")(EXAMPLE, tile=50, overlap=3, devices="cpu")
+            check("segment_nuclei", vm.io.read(file).data, tile=100)

@@ -1,0 +1,32 @@
+"""The network, and following its arrows."""
+
+import tempfile
+from pathlib import Path
+
+import numpy as np
+
+import voxmill as vm
+from models import network_field, parts_of, random_tensors, write_model
+from support import noise
+
+
+def narrow_network(put):
+    """Only so narrow a one fits Oclgrind's local memory in the form for tensor cores."""
+    channels = [noise((2, 3, 5)) / 50]
+    with tempfile.TemporaryDirectory() as folder:
+        model = write_model(Path(folder, "a.safetensors"), random_tensors((16, 32, 16, 16)))
+        own, native = (
+            parts_of(network_field(list(map(place, channels)), model, [1, 2, 3], 0, 2, 1))[:5]
+            for place in (put, lambda it: vm.asarray(it, device="cpu"))
+        )
+    return np.abs(own - native) <= 1
+
+
+def disc(put):
+    y, x = np.indices((25, 29))
+    labels = vm.segment_nuclei(put(np.hypot(y - 12, x - 13) < 10), 40).numpy()
+    assert labels.max() == 1
+    return labels[::6, ::13]
+
+
+CASES = [narrow_network, disc]
