@@ -46,6 +46,12 @@ def test_npy_without_pixels_or_numbers(tmp_path):
         assert_refused(path, "not supported|records")
 
 
+def test_a_colour_picture_without_metadata_is_no_narrow_volume(tmp_path):
+    for shape, axes in [((40, 50, 3), "YXS"), ((2, 40, 50, 4), "ZYXS"), ((40, 50, 5), "ZYX")]:
+        np.save(tmp_path / "a.npy", noise(shape))
+        assert_reads(tmp_path / "a.npy", noise(shape), axes)
+
+
 def test_rows_longer_than_a_read(tmp_path):
     data = noise((3, 700, 1100), "uint32")
     np.save(tmp_path / "a.npy", data.astype(">u4"))

@@ -253,7 +253,7 @@ def test_ome_series_with_pyramids(path):
         ("unit=pixel\nspacing=2", (2, 0.25, 0.5), None),
         ("", (1, 0.25, 0.5), None),
         ("unit=um\nzunit=sec", None, None),
-        *((f"unit=um\nspacing={step}", None, None) for step in ["0", "-2", "NaN", "Infinity"]),
+        *((f"unit=um\nspacing={step}", None, None) for step in ["0", "NaN", "Infinity"]),
     ],
 )
 def test_imagej_calibration(path, lines, spacing, unit):
@@ -287,6 +287,8 @@ def test_ome_calibration(path, sizes, spacing, unit):
         (0, "none", None, None),
         (4, "none", (0.25, 0.25), None),
         (20000, "centimeter", (5e-5, 5e-5), "cm"),
+        (1200, "inch", None, None),
+        (50800, "inch", (0.5, 0.5), "um"),
     ],
 )
 def test_resolution_tags_alone(path, resolution, per, spacing, unit):
@@ -305,7 +307,7 @@ def test_tifffile_reads_what_is_written(path, dtype, axes):
     imagej_types = ["uint8"] if "S" in axes else ["uint8", "uint16", "float32"]
     imagej = dtype in imagej_types and axes not in ["CZYX", "SYX"]
     with tifffile.TiffFile(path) as tiff:
-        assert (tiff.is_imagej, tiff.is_ome, tiff.series[0].axes) == (imagej, not imagej, axes)
+        assert (tiff.series[0].kind, tiff.series[0].axes) == ("imagej" if imagej else "ome", axes)
         assert_same(tiff.asarray(), data)
     assert_calibration(assert_reads(path, data, axes), None, None)
 
@@ -321,7 +323,10 @@ def test_imagej_calibration_is_written(path):
 
 
 @pytest.mark.parametrize(("name", "dtype"), [("a.tif", "uint32"), ("a.OME.tiff", "uint8")])
-@pytest.mark.parametrize(("unit", "stored"), [("um", "\u00b5m"), ('<"&>',) * 2, (None, "pixel")])
+@pytest.mark.parametrize(
+    ("unit", "stored"),
+    [("um", "\u00b5m"), ("km", "km"), ('<"&>', "reference frame"), (None, "pixel")],
+)
 def test_ome_calibration_is_written(tmp_path, name, dtype, unit, stored):
     path, spacing = tmp_path / name, (1 / 3, 0.1083, np.pi)
     vm.io.write(path, noise(shape_of("ZYX"), dtype), spacing=spacing, unit=unit)

@@ -169,6 +169,53 @@ def test_a_store_of_many_chunks_replaces_only_a_store(path):
     assert (path / "0").exists()
 
 
+@pytest.mark.parametrize("version", [2, 3])
+def test_one_image_is_replaced(path, version):
+    data = noise((4, 20, 20))
+    store(path, data, zarr_format=version, chunks=(2, 8, 8))
+    (path / ".DS_Store").touch()
+    vm.io.write(path, data // 2)
+    assert_reads(path, data // 2, "ZYX")
+    form = ome_format.FormatV04() if version == 2 else ome_format.FormatV05()
+    group = zarr.create_group(path, zarr_format=version, overwrite=True)
+    write_multiscale([data, data[:, ::2, ::2]], group, fmt=form, axes="zyx")
+    vm.io.write(path, data // 3)
+    assert_reads(path, data // 3, "ZYX")
+
+
+@pytest.mark.parametrize(
+    "other", ["labels/cells", "A/1/0", "7", "notes.txt", "0/0/notes.txt", ".git"]
+)
+@pytest.mark.parametrize("is_image", [False, True])
+def test_a_store_with_more_than_one_image_is_kept(path, other, is_image):
+    data = noise((4, 20, 20))
+    if is_image:
+        vm.io.write(path, data)
+    group = zarr.open_group(path, zarr_format=2 if is_image else 3)
+    if "." in other:
+        (path / other).parent.mkdir(parents=True, exist_ok=True)
+        (path / other).write_text("mine")
+    else:
+        group.create_array(other, data=data)
+    before = sorted(path.parent.rglob("*"))
+    with pytest.raises(OSError, match="more than one image, and so is not replaced"):
+        vm.io.write(path, data)
+    with pytest.raises(OSError, match="more than one image"):
+        vm.Pipeline("input")(data, out=path, tile=8, devices="cpu")
+    assert sorted(path.parent.rglob("*")) == before
+
+
+@pytest.mark.parametrize("stated", [None, "."])
+def test_chunks_are_found_where_they_are_nested_without_notice(path, stated):
+    """As in OME-Zarr 0.2."""
+    data, root = noise((1, 1, 2, 12, 16)), zarr.open_group(path, zarr_format=2)
+    root.create_array("0", data=data, chunk_key_encoding={"name": "v2", "separator": "/"})
+    root.attrs["multiscales"] = [{"version": "0.2", "datasets": [{"path": "0"}]}]
+    edit(path / "0/.zarray", dimension_separator=stated)
+    assert_reads(path, data, "TCZYX")
+    assert_reads(path / "0", data, "TZCYX")
+
+
 def test_what_cannot_be_read_is_refused(path):
     data = noise((4, 20, 20), "uint16")
     store(path, data, zarr_format=2, compressors=numcodecs.BZ2())

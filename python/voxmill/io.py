@@ -62,6 +62,7 @@ def write(
 ) -> None:
     """Write .tif, .ome.tif, .zarr, .png or .npy, which appears whole or not at all.
 
-    Without `axes`, an image of two axes is "YX" and one of three is "ZYX".
+    Without `axes`, an image of two axes is "YX" and one of three is "ZYX". A file of that name is
+    replaced, and so is a Zarr store that is one image. Any other folder is an error.
     """
     _native.write_file(path, data, axes, spacing, unit)

@@ -1,5 +1,7 @@
 //! Voxel sizes and their units.
 
+use crate::Header;
+
 /// Each unit's canonical name, its length in picometres, and its other names in lower case.
 const UNITS: &[(&str, f64, &[&str])] = &[
     ("pm", 1.0, &["picometer", "picometre"]),
@@ -11,6 +13,9 @@ const UNITS: &[(&str, f64, &[&str])] = &[
     ("m", 1e12, &["meter", "metre"]),
     ("inch", 2.54e10, &["in", "inches"]),
 ];
+
+/// Stands in for the size along an axis of length 1 that has none. It leaves an area an area.
+pub(crate) const NO_THICKNESS: f64 = 1.0;
 
 /// Whether a number can be the size of a voxel.
 pub(crate) fn is_length(value: f64) -> bool {
@@ -26,7 +31,7 @@ pub fn canonical_unit(name: &str) -> Option<&str> {
     }
     let lower = name.to_lowercase();
     let singular = lower.strip_suffix('s').unwrap_or(&lower);
-    if matches!(&*lower, "" | "px" | "pixel" | "pixels") {
+    if matches!(&*lower, "" | "px" | "pixel" | "pixels" | "reference frame") {
         return None;
     }
     let known = UNITS.iter().find(|(canonical, _, others)| {
@@ -49,10 +54,10 @@ pub(crate) struct Length {
 }
 
 impl Length {
-    /// `None` for a value that no voxel can have.
+    /// `None` for a value that no voxel can have. A sign only says which way the stage moved.
     pub(crate) fn new(value: f64, unit: &str) -> Option<Self> {
         let unit = canonical_unit(unit).map(|unit| unit.replace(char::is_control, " "));
-        is_length(value).then_some(Self { value, unit })
+        is_length(value.abs()).then_some(Self { value: value.abs(), unit })
     }
 
     fn value_in(&self, unit: Option<&str>) -> Option<f64> {
@@ -73,15 +78,41 @@ pub(crate) struct Calibration {
 }
 
 impl Calibration {
-    /// The spacing of an image with these axes, in x's unit, and that unit.
-    /// `None` unless every spatial axis has a size: a guess would falsify measurements.
-    pub(crate) fn for_axes(&self, axes: &str) -> Option<(Vec<f64>, Option<String>)> {
-        let unit = self.x.as_ref()?.unit.clone();
-        let spacing: Vec<f64> = [('Z', &self.z), ('Y', &self.y), ('X', &self.x)]
-            .into_iter()
-            .filter(|(axis, _)| axes.contains(*axis))
-            .map(|(_, length)| length.as_ref()?.value_in(unit.as_deref()))
-            .collect::<Option<_>>()?;
-        (unit.is_some() || spacing.iter().any(|&size| size != 1.0)).then_some((spacing, unit))
+    /// The spacing of an image with these axes, in x's unit, and that unit. `None` unless every
+    /// spatial axis that is longer than 1 has a size: a guess would falsify measurements.
+    pub(crate) fn for_axes(&self, axes: &[(char, usize)]) -> Option<(Vec<f64>, Option<String>)> {
+        let present = [('Z', &self.z), ('Y', &self.y), ('X', &self.x)].into_iter();
+        let present = present.filter_map(|(letter, size)| {
+            Some((axes.iter().find(|axis| axis.0 == letter)?.1 != 1, size.as_ref()))
+        });
+        let present: Vec<_> = present.collect();
+        let stated = present.iter().filter_map(|&(is_long, size)| Some((is_long, size?)));
+        let unit = stated.max_by_key(|it| it.0)?.1.unit.clone();
+        let (mut spacing, mut is_calibrated) = (Vec::new(), unit.is_some());
+        for (is_long, size) in present {
+            let size = size.and_then(|size| size.value_in(unit.as_deref()));
+            is_calibrated |= is_long && size != Some(1.0);
+            spacing.push(size.or((!is_long).then_some(NO_THICKNESS))?);
+        }
+        is_calibrated.then_some((spacing, unit))
+    }
+
+    /// That of a copy whose pixels are so many times as large along an axis.
+    pub(crate) fn enlarged(mut self, axis: char, factor: f64) -> Self {
+        let size = match axis {
+            'Z' => &mut self.z,
+            'Y' => &mut self.y,
+            'X' => &mut self.x,
+            _ => return self,
+        };
+        size.iter_mut().for_each(|size| size.value *= factor);
+        self
+    }
+
+    /// The sizes within a plane alone.
+    pub(crate) fn of_plane(header: &Header) -> Self {
+        let unit = header.unit.as_deref().unwrap_or_default();
+        let size = |axis| Length::new(header.spacing_along(axis)?, unit);
+        Self { z: None, y: size('Y'), x: size('X') }
     }
 }

@@ -1,7 +1,7 @@
 //! Writing an image box by box, in a hidden folder until it is whole.
 
 use crate::flat::Spread;
-use crate::sink::{HIDDEN, put_in_place, resolved};
+use crate::sink::{HIDDEN, check_replaceable, put_in_place, resolved};
 use crate::{Header, Image, Provisional, Target, flat, stem_of, tiff, undivided, zarr};
 use serde_json::{Value, json};
 use std::ffi::OsString;
@@ -43,6 +43,7 @@ impl Canvas {
     pub fn create(path: &Path, header: &Header, run: Option<&Value>) -> Result<Self> {
         let (target, name) = (Target::of(path)?, stem_of(path).to_string_lossy().into_owned());
         target.check(header)?;
+        check_replaceable(path)?;
         let run = run.filter(|_| target == Target::OmeZarr);
         let run = run.map(|run| json!({"format": FORMAT, "run": run, "image": header.to_string()}));
         let staged = Staged::open(path, run.as_ref())?;

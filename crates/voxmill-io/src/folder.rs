@@ -1,5 +1,6 @@
 //! Folders of image files, and reading one as a stack.
 
+use crate::calibration::Calibration;
 use crate::formats::{HEAD_LEN, Signature, open_file};
 use crate::image::Axes;
 use crate::source::Source;
@@ -7,7 +8,7 @@ use crate::{Contents, Header, Stored, zarr};
 use rayon::prelude::*;
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
-use voxmill_base::boxes::{index_of, position_in, product, shape_of};
+use voxmill_base::boxes::{index_of, position_in, product, shape_of, whole};
 use voxmill_base::{Result, bail};
 
 /// A file with one of these counts as an image even if it is damaged, so that it is reported.
@@ -102,7 +103,7 @@ fn stacked(paths: Vec<PathBuf>, treat: Treatment) -> Result<Stored> {
     header.byte_count()?;
     let counts: Vec<_> = outer.iter().map(|axis| axis.1).collect();
     // Files are opened as they are read, since a process may keep only so many open.
-    Ok(Stored::new(header, move |region, target| {
+    let stack = Stored::new(header, move |region, target| {
         let (files, within) = region.split_at(counts.len());
         let len = target.len() / shape_of(files).iter().product::<usize>();
         target.par_chunks_mut(len).enumerate().try_for_each(|(number, target)| {
@@ -111,7 +112,8 @@ fn stacked(paths: Vec<PathBuf>, treat: Treatment) -> Result<Stored> {
                 .read_region(within, target)
                 .map_err(|it| it.in_file(name_of(path)))
         })
-    }))
+    });
+    Ok(stack.stating(Calibration::of_plane(&shared)))
 }
 
 fn name_of(path: &Path) -> &Path {
@@ -119,7 +121,12 @@ fn name_of(path: &Path) -> &Path {
 }
 
 fn slice(path: &Path, treat: Treatment) -> Result<Stored> {
-    let chosen = crate::formats::open(path).and_then(|contents| treat(contents.choose(None, 0)?));
+    let chosen = crate::formats::open(path).and_then(|contents| {
+        // An axis of length 1 would keep the files from running along it.
+        let image = treat(contents.choose(None, 0)?)?;
+        let single = "TZC".replace(|axis| image.header().extent(axis) != 1, "");
+        image.cropped(whole(&image.header().shape), &single)
+    });
     chosen.map_err(|error| error.in_file(name_of(path)))
 }
 

@@ -1,6 +1,6 @@
 //! Pixels on the host, with what a file says about them.
 
-use crate::calibration::{Calibration, is_length};
+use crate::calibration::{Calibration, NO_THICKNESS, is_length};
 use crate::source::too_large;
 use std::fmt;
 use voxmill_base::boxes::product;
@@ -49,15 +49,18 @@ impl std::ops::Deref for Image {
 impl Header {
     pub(crate) fn new(dtype: DType, mut axes: Axes, calibration: &Calibration) -> Result<Self> {
         name_unknown_axes(&mut axes)?;
-        let (axes, shape): (String, _) = axes.into_iter().unzip();
         let (spacing, unit) = calibration.for_axes(&axes).unzip();
+        let (axes, shape): (String, _) = axes.into_iter().unzip();
         let header = Self { dtype, shape, axes, spacing, unit: unit.flatten() };
         header.byte_count().map(|_| header)
     }
 
     /// For an array with no metadata. Its last axes are Y and X, and the others Z, TZ or TZC.
     pub fn plain(dtype: DType, shape: &[usize]) -> Result<Self> {
-        let letters = "XY".chars().chain(std::iter::repeat(UNKNOWN));
+        // Nobody means a volume that is three pixels wide.
+        let is_colour = matches!(*shape, [.., height, width, 3 | 4] if height.min(width) >= 32);
+        let letters =
+            if is_colour { "SXY" } else { "XY" }.chars().chain(std::iter::repeat(UNKNOWN));
         let mut axes: Axes = letters.zip(shape.iter().rev().copied()).collect();
         axes.reverse();
         Self::new(dtype, axes, &Calibration::default())
@@ -127,15 +130,24 @@ impl Header {
         self.spacing.as_ref()?.get(self.spatial_axes().find(axis)?).copied()
     }
 
-    /// The same kind of image with other axes. It stays calibrated unless it gains a spatial one.
+    /// The same kind of image with other axes. It stays calibrated unless it extends along a new
+    /// spatial one.
     pub fn with_axes(&self, axes: impl IntoIterator<Item = (char, usize)>) -> Self {
         let (axes, shape) = axes.into_iter().unzip();
         let mut other = Self { dtype: self.dtype, shape, axes, spacing: None, unit: None };
-        let sizes: Option<Vec<_>> =
-            other.spatial_axes().chars().map(|axis| self.spacing_along(axis)).collect();
-        other.spacing = sizes.filter(|sizes| !sizes.is_empty());
+        let size = |axis| match other.extent(axis) {
+            1 => self.spacing_along(axis).or(Some(NO_THICKNESS)),
+            _ => self.spacing_along(axis).filter(|_| self.extent(axis) != 1),
+        };
+        let sizes: Option<Vec<_>> = other.spatial_axes().chars().map(size).collect();
+        other.spacing = sizes.filter(|sizes| !sizes.is_empty() && self.spacing.is_some());
         other.unit = self.unit.clone().filter(|_| other.spacing.is_some());
         other
+    }
+
+    /// The place of Z among the axes, if that has length 1 and so the image is really a plane.
+    pub fn single_slice_axis(&self) -> Option<usize> {
+        self.axes.find('Z').filter(|&at| self.shape[at] == 1 && self.spatial_axes() == "ZYX")
     }
 
     /// Each axis's letter and length.

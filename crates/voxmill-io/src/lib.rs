@@ -34,7 +34,7 @@ pub use folder::{images_in, natural_order};
 pub use formats::{Target, stem_of};
 pub use image::{Header, Image};
 pub use provisional::{Provisional, abandon_writing, undivided};
-pub use sink::{put_in_place, staging_folder, write_whole};
+pub use sink::{check_replaceable, put_in_place, staging_folder, write_whole};
 pub use stored::Stored;
 pub use zarr::is_store;
 

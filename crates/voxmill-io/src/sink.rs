@@ -1,7 +1,7 @@
 //! Writing a file or a Zarr store whole or not at all.
 
 use crate::Provisional;
-use crate::zarr::is_store;
+use crate::zarr::{check_is_one_image, is_store};
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
@@ -15,12 +15,13 @@ pub fn write_whole(path: &Path, write: impl FnOnce(&mut dyn Write) -> Result<()>
     let (Some(folder), false) = (path.parent(), path.is_dir()) else {
         bail!(Io, "a folder has this name");
     };
+    check_replaceable(&path)?;
     let (file, temporary) = hidden_in(folder, |name| File::create_new(name))?;
     let mut file = BufWriter::new(file);
     write(&mut file)?;
     file.flush()?;
     drop(file);
-    Ok(fs::rename(temporary.path(), &path)?)
+    put_in_place(temporary.path(), &path)
 }
 
 /// `create` makes it like any other: `tempfile`'s own would be private to their owner.
@@ -45,13 +46,31 @@ pub fn staging_folder(folder: &Path) -> Result<Provisional> {
     Ok(hidden_in(folder, |name| fs::create_dir(name))?.1)
 }
 
-/// Moves a file or a store out of a staging folder. Of folders, only a store is ever replaced.
-pub fn put_in_place(staged: &Path, target: &Path) -> Result<()> {
-    if !target.is_dir() {
-        return Ok(fs::rename(staged, target)?);
+/// Fails if no result may take this path's place: that of a write-protected file, or of a folder
+/// that holds anything but one Zarr image.
+pub fn check_replaceable(path: &Path) -> Result<()> {
+    match fs::metadata(path) {
+        Ok(old) if old.permissions().readonly() => bail!(Io, "is write-protected"),
+        Ok(old) if old.is_dir() && is_store(path) => check_is_one_image(path),
+        Ok(old) if old.is_dir() && path.read_dir()?.next().is_some() => {
+            bail!(Io, "a folder has this name")
+        }
+        _ => Ok(()),
     }
-    if !staged.is_dir() || !is_store(target) && target.read_dir()?.next().is_some() {
-        bail!(Io, "a folder has this name");
+}
+
+/// Moves a file or a store out of a staging folder, unless [`check_replaceable`] forbids it.
+pub fn put_in_place(staged: &Path, target: &Path) -> Result<()> {
+    let Ok(old) = fs::metadata(target) else { return Ok(fs::rename(staged, target)?) };
+    match (staged.is_dir(), old.is_dir()) {
+        (false, true) => bail!(Io, "a folder has this name"),
+        (true, false) => bail!(Io, "a file has this name, and a Zarr store is a folder"),
+        _ => check_replaceable(target)?,
+    }
+    // What was private stays so. Not every file system has permissions.
+    let _ = fs::set_permissions(staged, old.permissions());
+    if !old.is_dir() {
+        return Ok(fs::rename(staged, target)?);
     }
     let replaced = staged.with_extension("replaced");
     fs::rename(target, &replaced)?;

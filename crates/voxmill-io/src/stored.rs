@@ -1,5 +1,6 @@
 //! An image whose pixels are still in its file.
 
+use crate::calibration::Calibration;
 use crate::source::check_fits_memory;
 use crate::{Header, Image};
 use std::ops::Range;
@@ -17,6 +18,8 @@ pub struct Stored {
     reader: Arc<Reader>,
     /// Makes the picture that a palette shows, for a file that may have one.
     appearance: Option<Arc<dyn Fn(Self) -> Result<Self> + Send + Sync>>,
+    /// The pixel size, which one plane has even if its stack lacks a step and so is uncalibrated.
+    stated: Calibration,
 }
 
 impl Stored {
@@ -24,7 +27,11 @@ impl Stored {
         header: Header,
         reader: impl Fn(&Region, &mut [u8]) -> Result<()> + Send + Sync + 'static,
     ) -> Self {
-        Self { header, reader: Arc::new(reader), appearance: None }
+        Self { header, reader: Arc::new(reader), appearance: None, stated: Calibration::default() }
+    }
+
+    pub(crate) fn stating(self, stated: Calibration) -> Self {
+        Self { stated: Calibration { z: None, ..stated }, ..self }
     }
 
     pub(crate) fn appearing(
@@ -37,8 +44,9 @@ impl Stored {
     /// A palette picture in its greys or colours. Any other image stays as it is, and so does one
     /// whose palette is only a lookup table for its intensities.
     pub fn as_it_looks(mut self) -> Result<Self> {
+        let stated = self.stated.clone();
         match self.appearance.take() {
-            Some(appearance) => appearance(self),
+            Some(appearance) => Ok(appearance(self)?.stating(stated)),
             None => Ok(self),
         }
     }
@@ -113,8 +121,12 @@ impl Stored {
             bail!(Index, "the region {region:?} does not lie in the shape {shape:?}");
         }
         let kept = axes.chars().zip(shape_of(&region)).filter(|it| !dropped.contains(it.0));
-        let reader = self.reader.clone();
-        Ok(Self::new(self.header.with_axes(kept), move |inner, target| {
+        let (kept, reader) = (Vec::from_iter(kept), self.reader.clone());
+        let mut header = self.header.with_axes(kept.iter().copied());
+        if let (None, Some((spacing, unit))) = (&header.spacing, self.stated.for_axes(&kept)) {
+            (header.spacing, header.unit) = (Some(spacing), unit);
+        }
+        Ok(Self::new(header, move |inner, target| {
             let mut inner = inner.iter();
             let shifted = region.iter().zip(&is_kept).map(|(outer, is_kept)| {
                 match is_kept.then(|| inner.next()).flatten() {

@@ -85,7 +85,7 @@ pub(super) fn describe(head: &[u8]) -> Result<Flat> {
         _ => "",
     };
     let length = |size: f64| {
-        Length::new(if version.real_size == 4 { as_typed(size as f32) } else { size }.abs(), unit)
+        Length::new(if version.real_size == 4 { as_typed(size as f32) } else { size }, unit)
     };
     let calibration = Calibration { x: length(real(1)?), y: length(real(2)?), z: length(real(3)?) };
     let offset = match version.real_size {

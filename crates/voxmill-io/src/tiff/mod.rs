@@ -1,6 +1,6 @@
 //! TIFF files.
 //!
-//! The `tiff` crate supplies tag values, LZW, PackBits, fax, the predictors and the encoder. Its
+//! The `tiff` crate supplies tag values, LZW, PackBits, fax and the predictors. Its
 //! whole-image reader is not used: it drops planes and extra samples, refuses palettes and packed
 //! samples, and inverts MinIsWhite. So [`page`] describes the layout and [`pixels`] assembles it.
 
@@ -17,6 +17,8 @@ mod write;
 
 pub(crate) use write::spread;
 
+use crate::calibration::Calibration;
+use crate::image::Axes;
 use crate::source::Source;
 use crate::{Contents, Header, Series};
 use catalogue::{Catalogue, grouped};
@@ -55,33 +57,38 @@ fn series(source: &Arc<Source>, stack: Stack, mut copies: Vec<Vec<Arc<Page>>>) -
 
     let planes = header.byte_count()? / plane.len()?;
     let pages = entries.iter().map(|entry| entry.page.clone()).collect();
-    let mut levels = vec![pixels::stored(source, header.clone(), pages)?];
+    let mut levels =
+        vec![pixels::stored(source, header.clone(), pages)?.stating(calibration.clone())];
     for pages in copies.into_iter().filter(|pages| pages.len() == planes) {
-        if let Some(header) = reduced_header(&header, plane, pages[0].plane) {
-            levels.push(pixels::stored(source, header, pages)?);
+        if let Some((axes, calibration)) = reduced(&header, &calibration, plane, pages[0].plane) {
+            let header = Header::new(plane.dtype, axes, &calibration)?;
+            levels.push(pixels::stored(source, header, pages)?.stating(calibration));
         }
     }
     Ok(Series { name, levels })
 }
 
 /// `None` for a copy that differs in more than its resolution, such as a coloured thumbnail.
-fn reduced_header(full: &Header, plane: Plane, small: Plane) -> Option<Header> {
+fn reduced(
+    full: &Header,
+    calibration: &Calibration,
+    plane: Plane,
+    small: Plane,
+) -> Option<(Axes, Calibration)> {
     let is_copy = Plane { height: plane.height, width: plane.width, ..small } == plane;
     if !is_copy || small.height > plane.height || small.width > plane.width {
         return None;
     }
-    let (mut header, spatial) = (full.clone(), full.spatial_axes());
+    let (mut axes, mut calibration) = (Axes::from_iter(full.lengths()), calibration.clone());
     let (places, _) = pixels::places_of_page_axes(&full.shape, plane.shape());
     for (place, length) in places.into_iter().zip(small.shape()) {
         let Some(axis) = place else { continue };
-        let (whole, letter) = (full.shape[axis], char::from(full.axes.as_bytes()[axis]));
+        let (letter, whole) = axes[axis];
         // A whole factor leaves a remainder, which writers round up or down.
         let ratio = whole as f64 / length as f64;
         let is_whole = (whole as f64 / ratio.round() - length as f64).abs() < 1.0;
-        header.shape[axis] = length;
-        if let (Some(spacing), Some(index)) = (&mut header.spacing, spatial.find(letter)) {
-            spacing[index] *= if is_whole { ratio.round() } else { ratio };
-        }
+        axes[axis].1 = length;
+        calibration = calibration.enlarged(letter, if is_whole { ratio.round() } else { ratio });
     }
-    Some(header)
+    Some((axes, calibration))
 }

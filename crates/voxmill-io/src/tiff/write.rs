@@ -1,17 +1,17 @@
-//! Writing uncompressed ImageJ hyperstacks and OME-TIFF.
+//! Writing ImageJ hyperstacks and OME-TIFF.
 //!
-//! All the directories come first and the pixels follow in one piece, which ImageJ relies on.
+//! Without compression all the directories come first and the pixels follow in one piece, which
+//! ImageJ relies on.
 
-use super::head::Head;
+use super::head::{HEADER_LEN, Head};
 use super::metadata::{imagej, ome};
 use crate::Header;
+use crate::calibration::canonical_unit;
 use crate::flat::Spread;
-use crate::image::AXES;
-use tiff::encoder::{TiffKindBig, TiffKindStandard};
-use voxmill_base::{DType, Result, bail, error};
+use voxmill_base::{DType, Error, Result, bail, error};
 
 /// The size beyond which classic TIFF's offsets overflow.
-const CLASSIC_LIMIT: u64 = u32::MAX as u64;
+pub(super) const CLASSIC_LIMIT: u64 = u32::MAX as u64;
 
 /// For a valid image with at least one pixel.
 pub(crate) fn spread(image: &Header, name: &str, force_ome: bool) -> Result<Spread> {
@@ -19,55 +19,94 @@ pub(crate) fn spread(image: &Header, name: &str, force_ome: bool) -> Result<Spre
 }
 
 fn spread_within(image: &Header, name: &str, force_ome: bool, limit: u64) -> Result<Spread> {
+    let spread =
+        Spread { head: Vec::new(), order: order(image)?, is_packed: image.dtype == DType::Bool };
+    let (len, pages) = (spread.body_len(image) as u64, page_count(image));
+    let force_ome = force_ome || len / pages as u64 > limit;
+    let head = head(image, name, force_ome);
+    let strips = if head.planar { image.extent('S') } else { 1 };
+    let strip_len = len / (pages * strips) as u64;
+    let encode = |head: &Head, pages: usize| {
+        let directories = |start: u64| {
+            let strip = |index| start + index * strip_len..start + (index + 1) * strip_len;
+            let all: Vec<_> = (0..(pages * strips) as u64).map(strip).collect();
+            head.directories(HEADER_LEN, all.chunks(strips))
+        };
+        // The length does not depend on where the pixels start, so a first pass can measure it.
+        let start = (HEADER_LEN + directories(0)?.len() as u64).next_multiple_of(16);
+        let mut bytes = [head.header(HEADER_LEN)?, directories(start)?].concat();
+        bytes.resize(start as usize, 0);
+        Some(bytes)
+    };
+    let encoded = match encode(&head, pages).filter(|bytes| bytes.len() as u64 + len <= limit) {
+        Some(encoded) => Some(encoded),
+        // ImageJ does not read BigTIFF: its large stacks have a directory for the first plane only.
+        None if !force_ome && is_hyperstack(image) => {
+            encode(&Head { descriptions: vec![imagej::description(image)], ..head }, 1)
+        }
+        None => encode(&Head { is_big: true, ..head }, pages),
+    };
+    Ok(Spread { head: encoded.ok_or_else(|| too_large(image))?, ..spread })
+}
+
+pub(super) fn too_large(image: &Header) -> Error {
+    error!(Value, "the shape {:?} is too large for TIFF", image.shape)
+}
+
+/// The image's axes in the file's order.
+pub(super) fn order(image: &Header) -> Result<Vec<usize>> {
     let axes = &image.axes;
     if !axes.contains('Y') || !axes.contains('X') {
         bail!(Value, "TIFF needs the axes Y and X, but axes is {axes:?}");
     }
-    let outer = axes.replace(['Y', 'X', 'S'], "");
-    let planar = axes.ends_with("SYX");
-    let inner = if planar { "SYX" } else { "YXS" };
-    let order = outer.chars().chain(inner.chars()).filter_map(|axis| axes.find(axis)).collect();
-    let spread = Spread { head: Vec::new(), order, is_packed: image.dtype == DType::Bool };
-    let len = spread.body_len(image);
-
-    let pages: usize = outer.chars().map(|axis| image.extent(axis)).product();
-    let page_len = (len / pages) as u64;
-    let resolution = resolution(image);
-    let as_imagej = !force_ome
-        && fits_imagej(image)
-        && page_len <= limit
-        && resolution.is_some() == image.spacing.is_some();
-    let mut head = Head {
-        image,
-        description: match as_imagej {
-            true => imagej::description(image),
-            false => ome::description(image, name, &outer, planar),
-        },
-        resolution: resolution.filter(|_| as_imagej),
-        planar: planar && image.extent('S') > 1,
-        pages,
-        page_len,
-    };
-    // With its terminator the text takes an even length, so what follows is aligned as it must be.
-    if head.description.len().is_multiple_of(2) {
-        head.description.push('\n');
-    }
-    let fits_classic = |head: &Vec<u8>| (head.len() + len) as u64 <= limit;
-    let encoded = match head.encode::<TiffKindStandard>().ok().filter(fits_classic) {
-        Some(encoded) => Ok(encoded),
-        // ImageJ does not read BigTIFF: its large stacks have a directory for the first plane only.
-        None if as_imagej => Head { pages: 1, ..head }.encode::<TiffKindStandard>(),
-        None => head.encode::<TiffKindBig>(),
-    };
-    let encoded =
-        encoded.map_err(|_| error!(Value, "the shape {:?} is too large for TIFF", image.shape))?;
-    Ok(Spread { head: encoded, ..spread })
+    let inner = if axes.ends_with("SYX") { "SYX" } else { "YXS" };
+    Ok((outer_axes(image) + inner).chars().filter_map(|axis| axes.find(axis)).collect())
 }
 
-fn fits_imagej(image: &Header) -> bool {
-    let in_order = AXES.chars().filter(|&axis| image.axes.contains(axis)).eq(image.axes.chars());
-    let pixel = (image.dtype, image.extent('S'));
-    in_order && matches!(pixel, (DType::U8, 1 | 3) | (DType::U16 | DType::F32, 1))
+/// Those that the pages run along, the slowest first.
+fn outer_axes(image: &Header) -> String {
+    image.axes.replace(['Y', 'X', 'S'], "")
+}
+
+pub(super) fn page_count(image: &Header) -> usize {
+    outer_axes(image).chars().map(|axis| image.extent(axis)).product()
+}
+
+/// Whether ImageJ opens such pixels, and its fractions can hold their size.
+fn suits_imagej(image: &Header) -> bool {
+    let is_rgb = image.dtype == DType::U8 && image.extent('S') == 3 && !image.axes.ends_with("SYX");
+    (image.extent('S') == 1 || is_rgb) && resolution(image).is_some() == image.spacing.is_some()
+}
+
+/// Whether ImageJ itself could have saved it.
+fn is_hyperstack(image: &Header) -> bool {
+    suits_imagej(image)
+        && imagej::has_its_order(image)
+        && matches!(image.dtype, DType::U8 | DType::U16 | DType::F32)
+}
+
+/// That of classic TIFF with one uncompressed strip a plane.
+pub(super) fn head<'a>(image: &'a Header, name: &str, force_ome: bool) -> Head<'a> {
+    let planar = image.axes.ends_with("SYX") && image.extent('S') > 1;
+    // In ImageJ's description Bio-Formats takes any step for micrometres, and misreads RGB channels.
+    let needs_ome = force_ome
+        || !is_hyperstack(image)
+        || image.spacing.is_some() && image.unit.as_deref().and_then(canonical_unit) != Some("um")
+        || image.extent('S') > 1 && image.extent('C') > 1;
+    // Of two descriptions, OME's readers take the first and ImageJ, which knows no OME, the last.
+    let descriptions = [
+        needs_ome.then(|| ome::description(image, name, &outer_axes(image), planar)),
+        suits_imagej(image).then(|| imagej::description(image)),
+    ];
+    Head {
+        image,
+        descriptions: descriptions.into_iter().flatten().collect(),
+        resolution: resolution(image).filter(|_| suits_imagej(image)),
+        planar,
+        rows_per_strip: image.extent('Y'),
+        is_deflated: false,
+        is_big: false,
+    }
 }
 
 /// Pixels a unit along y and x, if the image is calibrated and fractions can say it.

@@ -8,8 +8,10 @@ mod blosc;
 mod codecs;
 mod metadata;
 mod ome;
+mod replacing;
 mod write;
 
+pub(crate) use replacing::check_is_one_image;
 pub(crate) use write::{Surface, write};
 
 use crate::calibration::Calibration;
@@ -43,8 +45,30 @@ impl Node {
         }
         let attributes = document(path, ".zattrs")?.unwrap_or_default();
         let array = document(path, ".zarray")?.map(|json| Metadata::version_2(&json, &attributes));
-        Ok(Self { array: array.transpose()?, attributes })
+        let mut array = array.transpose()?;
+        if let Some(array) = &mut array {
+            array.separator = separator_in(path)?.unwrap_or(array.separator);
+        }
+        Ok(Self { array, attributes })
     }
+}
+
+/// How the chunks of a version 2 array are really named, if it has any. OME-Zarr 0.2 and older
+/// libraries nest them without saying so, and a chunk that is not found would read as empty.
+fn separator_in(array: &Path) -> Result<Option<&'static str>> {
+    // A folder that may not be listed can still be read by name.
+    for entry in array.read_dir().into_iter().flatten() {
+        let entry = entry?;
+        if is_chunk_number(&entry.file_name().to_string_lossy()) {
+            return Ok(Some(if entry.path().is_dir() { "/" } else { "." }));
+        }
+    }
+    Ok(None)
+}
+
+/// Whether a name is like `3` or `0.12.7`.
+fn is_chunk_number(name: &str) -> bool {
+    name.split('.').all(|part| part.parse::<u64>().is_ok())
 }
 
 fn document(folder: &Path, name: &str) -> Result<Option<Value>> {

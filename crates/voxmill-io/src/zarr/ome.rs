@@ -41,7 +41,7 @@ pub(super) fn levels(group: &Path, pyramid: &Value) -> Result<Vec<Stored>> {
         let calibration = Calibration { z: length('Z'), y: length('Y'), x: length('X') };
         let lengths = letters.iter().copied().zip(array.shape.iter().copied()).collect();
         let header = Header::new(array.element.dtype, lengths, &calibration)?;
-        array::stored(&group.join(inner), array, header)
+        Ok(array::stored(&group.join(inner), array, header)?.stating(calibration))
     };
     let datasets = pyramid["datasets"].as_array().filter(|datasets| !datasets.is_empty());
     datasets.ok_or_else(|| invalid("datasets"))?.iter().map(level).collect()

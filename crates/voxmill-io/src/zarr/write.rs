@@ -4,7 +4,7 @@ use super::{Metadata, array};
 use crate::calibration::canonical_unit;
 use crate::provisional::undivided;
 use crate::samples::numpy_code;
-use crate::sink::{put_in_place, resolved, staging_folder};
+use crate::sink::{check_replaceable, put_in_place, resolved, staging_folder};
 use crate::{Header, Image, Stored};
 use flate2::Compression;
 use flate2::read::ZlibDecoder;
@@ -23,6 +23,7 @@ const SMALLEST_SIDE: usize = 64;
 
 pub(crate) fn write(path: &Path, image: &Image, name: &str) -> Result<()> {
     let path = resolved(path)?;
+    check_replaceable(&path)?;
     let staging = staging_folder(path.parent().unwrap_or(&path))?;
     let surface = Surface::new(&staging.path().join("image"), image, name)?;
     surface.put(&whole(&image.shape), &image.data)?;

@@ -88,6 +88,19 @@ fn a_failed_write_keeps_the_old_file_and_leaves_no_other() {
     assert_eq!(fs::read_dir(&folder).unwrap().count(), 1);
 }
 
+#[cfg(unix)]
+#[test]
+fn a_replaced_file_keeps_its_permissions_and_a_protected_one_stays() {
+    use std::os::unix::fs::PermissionsExt;
+    let (file, image) =
+        (tempfile::NamedTempFile::with_suffix(".tif").unwrap(), noise(DType::U8, "YX", &[2, 2]));
+    write(file.path(), &image).unwrap();
+    assert_eq!(fs::metadata(&file).unwrap().permissions().mode() & 0o777, 0o600);
+    fs::set_permissions(&file, fs::Permissions::from_mode(0o444)).unwrap();
+    assert_fails(write(file.path(), &noise(DType::U16, "YX", &[3, 3])), ErrorKind::Io, "protected");
+    assert_eq!(voxmill_io::read(file.path()).unwrap(), image);
+}
+
 #[test]
 fn a_new_file_has_the_usual_permissions() {
     let folder = tempfile::tempdir().unwrap();

@@ -20,6 +20,9 @@ pub fn read(path: impl AsRef<Path>) -> Result<Scan> {
 }
 
 /// Writes `.tif`, `.ome.tif`, `.zarr`, `.png` or `.npy`, which appears whole or not at all.
+///
+/// A file of that name is replaced, and so is a Zarr store that is one image. Any other folder is
+/// an error.
 pub fn write(path: impl AsRef<Path>, scan: &Scan) -> Result<()> {
     voxmill_io::write(path.as_ref(), &scan.0)
 }

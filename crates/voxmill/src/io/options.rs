@@ -107,13 +107,17 @@ impl ReadOptions {
         let renamed = match &self.axes {
             Some(axes) => {
                 let axes = axes.clone() + &header.axes[stored_axes..];
-                Header { axes: axes.clone(), ..header.with_axes(axes.chars().map(|it| (it, 1))) }
+                let lengths = header.shape.iter().copied().chain(std::iter::repeat(1));
+                header.with_axes(axes.chars().zip(lengths))
             }
             None => header.clone(),
         };
         let (spacing, unit) = match self.spacing.clone() {
             Some((sizes, unit)) if sizes.len() == 1 => {
                 (Some(sizes.repeat(renamed.spatial_axes().len())), unit)
+            }
+            Some((sizes, unit)) if sizes.len() == 2 && renamed.single_slice_axis().is_some() => {
+                (Some([&[1.0], &sizes[..]].concat()), unit)
             }
             Some((sizes, unit)) => (Some(sizes), unit),
             None => (renamed.spacing, renamed.unit),

@@ -1,6 +1,7 @@
 //! What a file's pages mean: their series, axes and order, and the voxel size.
 
 pub(super) mod imagej;
+mod metaseries;
 pub(super) mod ome;
 mod resolution;
 mod shaped;
@@ -33,6 +34,10 @@ pub(super) fn describe<'a>(
         None if texts.iter().any(|text| imagej::describes(text)) => ("ImageJ TIFF", vec![]),
         None => ("TIFF", vec![]),
     };
+    for stack in stacks.iter_mut().filter(|stack| stack.calibration.x.is_none()) {
+        let plane = Resolution::read(reader, &stack.entries[0].directory)?.calibration();
+        stack.calibration = Calibration { z: stack.calibration.z.take(), ..plane };
+    }
     let numbers = stacks.iter().flat_map(|stack| &stack.entries).map(|entry| entry.page.number);
     let (taken, described): (HashSet<_>, _) = (numbers.collect(), stacks.len());
     let others = entries.iter().filter(|entry| !taken.contains(&entry.page.number));
@@ -55,7 +60,8 @@ fn first_stack<'a>(reader: &mut DirectoryReader, pages: &[&'a Entry]) -> Result<
     if let Some(text) = texts.iter().find(|text| imagej::describes(text)) {
         return imagej::read(text, &resolution, pages);
     }
-    let calibration = resolution.calibration();
+    let stated = texts.iter().find_map(|text| metaseries::calibration(text));
+    let calibration = stated.unwrap_or_else(|| resolution.calibration());
     match texts.iter().find_map(|text| shaped::read(text, pages).transpose()) {
         Some(stack) => Ok(Stack { calibration, ..stack? }),
         None => {

@@ -14,16 +14,29 @@ use voxmill_base::boxes::product;
 use voxmill_base::{DType, Error, Result, bail};
 
 const NAMESPACE: &str = "http://www.openmicroscopy.org/Schemas/OME/2016-06";
+/// The rest of the lengths that OME defines. Any other name makes the whole XML invalid.
+const OTHER_UNITS: &str =
+    "Ym Zm Em Pm Tm Gm Mm km hm dam m dm cm mm nm pm fm am zm ym thou li ft yd mi ua ly pc pt";
+/// OME's name for a unit that it does not define. The image's description then gives the real one.
+const ANY_UNIT: &str = "reference frame";
+const UNIT_NOTE: &str = "The unit of length is ";
+/// No element that matters lies deeper.
+const DEEPEST: usize = 8;
 const MICROMETRE: &str = "\u{b5}m";
 
 pub(super) fn describes(text: &str) -> bool {
-    text.trim_start_matches(['\u{feff}', ' ', '\r', '\n']).starts_with('<')
-        && ["<OME ", "<OME>", "<OME\n", ":OME "].iter().any(|start| text.contains(start))
+    let is_element = |(at, name): (usize, &str)| {
+        let ends_name = |next: char| next == '>' || next.is_whitespace();
+        text[..at].ends_with(['<', ':']) && text[at + name.len()..].starts_with(ends_name)
+    };
+    text.trim_start_matches('\u{feff}').trim_start().starts_with('<')
+        && text.match_indices("OME").any(is_element)
 }
 
 /// One `Image` element.
 struct Described {
     name: Option<String>,
+    own_unit: Option<String>,
     pixels: Attributes,
     /// Its `TiffData` elements.
     runs: Vec<Attributes>,
@@ -35,7 +48,7 @@ pub(super) fn read<'a>(xml: &str, pages: &'a [Entry]) -> Result<Vec<Stack<'a>>> 
 }
 
 fn stack<'a>(image: Described, pages: &'a [Entry], used: &mut HashSet<usize>) -> Result<Stack<'a>> {
-    let Described { name, pixels, runs } = image;
+    let Described { name, own_unit, pixels, runs } = image;
     // With no runs, the images follow each other.
     let first = runs.first().map_or(Ok(used.len()), |run| first_page(run, pages))?;
     let plane = pages.get(first).ok_or_else(|| too_few_pages(first + 1, pages.len()))?.page.plane;
@@ -66,6 +79,7 @@ fn stack<'a>(image: Described, pages: &'a [Entry], used: &mut HashSet<usize>) ->
     }
     let size = |axis| {
         let unit = pixels.get(&format!("PhysicalSize{axis}Unit")).unwrap_or(MICROMETRE);
+        let unit = own_unit.as_deref().filter(|_| unit == ANY_UNIT).unwrap_or(unit);
         Length::new(pixels.get(&format!("PhysicalSize{axis}"))?.trim().parse().ok()?, unit)
     };
     let calibration = Calibration { z: size('Z'), y: size('Y'), x: size('X') };
@@ -141,31 +155,53 @@ fn parse(xml: &str) -> Result<Vec<Described>> {
     let mut reader = Reader::from_str(xml);
     reader.config_mut().expand_empty_elements = true;
     let (mut images, mut name, mut files) = (Vec::<Described>::new(), None, HashSet::new());
-    let mut own_file = None;
+    // The elements that are open, from `OME` on. Annotations may use any name for their own.
+    let (mut own_file, mut own_unit, mut path) = (None, None, Vec::new());
     loop {
         let element = match reader.read_event().map_err(invalid)? {
             Event::Start(element) => element,
+            Event::End(_) => {
+                path.pop();
+                continue;
+            }
             Event::Eof => break,
             _ => continue,
         };
-        match element.local_name().into_inner() {
-            "OME" => own_file = Attributes::of(&element)?.0.remove("UUID"),
-            "Image" => name = Attributes::of(&element)?.0.remove("Name"),
-            "Pixels" => {
-                let pixels = Attributes::of(&element)?;
-                images.push(Described { name: name.take(), pixels, runs: Vec::new() });
+        let own = element.local_name().into_inner();
+        path.extend((own == "OME" || !path.is_empty()).then(|| own.to_owned()));
+        if path.len() > DEEPEST {
+            continue;
+        }
+        match Vec::from_iter(path.iter().map(String::as_str))[..] {
+            [_] => own_file = Attributes::of(&element)?.0.remove("UUID"),
+            [_, "Image"] => name = Attributes::of(&element)?.0.remove("Name"),
+            [_, "Image", "Description"] => {
+                let text = reader.read_text(element.name()).map_err(invalid)?.into_inner();
+                let unit = text.strip_prefix(UNIT_NOTE).map(quick_xml::escape::unescape);
+                own_unit = unit.transpose().map_err(invalid)?.map(String::from);
+                path.pop();
             }
-            "TiffData" => {
+            [_, "Image", "Pixels"] => {
+                let pixels = Attributes::of(&element)?;
+                images.push(Described {
+                    name: name.take(),
+                    own_unit: own_unit.take(),
+                    pixels,
+                    runs: Vec::new(),
+                });
+            }
+            [_, "Image", "Pixels", "TiffData"] => {
                 images.last_mut().ok_or_else(misplaced)?.runs.push(Attributes::of(&element)?);
             }
-            "UUID" => {
+            [_, "Image", "Pixels", "TiffData", "UUID"] => {
                 let file = reader.read_text(element.name()).map_err(invalid)?;
                 files.insert(file.into_inner().trim().to_owned());
+                path.pop();
             }
-            "BinaryOnly" => {
+            [_, "BinaryOnly"] => {
                 return Err(needs_converting("OME-TIFF with its metadata in another file"));
             }
-            "ModuloAlongZ" | "ModuloAlongC" | "ModuloAlongT" => {
+            [.., "ModuloAlongZ" | "ModuloAlongC" | "ModuloAlongT"] => {
                 bail!(Format, "OME-TIFF with extra (modulo) axes is not supported")
             }
             _ => {}
@@ -182,7 +218,7 @@ fn invalid(cause: impl Display) -> Error {
     damaged(format!("its OME metadata is invalid ({cause})"))
 }
 
-/// The XML, in ASCII, for an image whose pages run along the `outer` axes, the slowest first.
+/// The XML for an image whose pages run along the `outer` axes, the slowest first.
 pub(in crate::tiff) fn description(
     image: &Header,
     name: &str,
@@ -198,23 +234,24 @@ pub(in crate::tiff) fn description(
         integer => integer.name(),
     };
     let [t, z, channels, y, x, samples] = ['T', 'Z', 'C', 'Y', 'X', 'S'].map(|it| image.extent(it));
+    let (unit, note) = match image.unit.as_deref().and_then(canonical_unit) {
+        None => ("pixel", String::new()),
+        Some("um") => (MICROMETRE, String::new()),
+        Some("angstrom") => ("\u{c5}", String::new()),
+        Some("inch") => ("in", String::new()),
+        Some(known) if OTHER_UNITS.split(' ').any(|it| it == known) => (known, String::new()),
+        Some(own) => (ANY_UNIT, format!("<Description>{UNIT_NOTE}{}</Description>", escape(own))),
+    };
     let name = escape(name);
     let mut xml = format!(
         "<?xml version=\"1.0\" encoding=\"UTF-8\"?><OME xmlns=\"{NAMESPACE}\" Creator=\"voxmill\">\
-         <Image ID=\"Image:0\" Name=\"{name}\"><Pixels ID=\"Pixels:0\" DimensionOrder=\"XY{order}\" \
+         <Image ID=\"Image:0\" Name=\"{name}\">{note}<Pixels ID=\"Pixels:0\" DimensionOrder=\"XY{order}\" \
          Type=\"{element_type}\" SizeX=\"{x}\" SizeY=\"{y}\" SizeZ=\"{z}\" SizeC=\"{}\" \
          SizeT=\"{t}\" Interleaved=\"{}\" BigEndian=\"{}\"",
         channels * samples,
         samples > 1 && !planar,
         cfg!(target_endian = "big"),
     );
-    let unit = escape(match image.unit.as_deref().and_then(canonical_unit) {
-        None => "pixel",
-        Some("um") => MICROMETRE,
-        Some("angstrom") => "\u{c5}",
-        Some("inch") => "in",
-        Some(other) => other,
-    });
     for (axis, size) in "XYZ".chars().zip(image.spacing.iter().flatten().rev()) {
         xml += &format!(" PhysicalSize{axis}=\"{size:?}\" PhysicalSize{axis}Unit=\"{unit}\"");
     }
@@ -226,13 +263,9 @@ pub(in crate::tiff) fn description(
     xml + &format!("<TiffData IFD=\"0\" PlaneCount=\"{planes}\"/></Pixels></Image></OME>")
 }
 
+/// Other characters stay UTF-8: Bio-Formats takes XML with a reference such as `&#181;` for invalid.
 fn escape(text: &str) -> String {
-    let escaped = quick_xml::escape::escape(text);
-    let ascii = escaped.chars().map(|character| match character {
-        // XML cannot hold these at all.
-        '\0'..' ' | '\u{fffe}' | '\u{ffff}' => " ".to_owned(),
-        ' '..='~' => character.to_string(),
-        _ => format!("&#{};", u32::from(character)),
-    });
-    ascii.collect()
+    // XML cannot hold these at all.
+    let is_forbidden = |it: char| it.is_control() || matches!(it, '\u{fffe}' | '\u{ffff}');
+    quick_xml::escape::escape(text).replace(is_forbidden, " ")
 }

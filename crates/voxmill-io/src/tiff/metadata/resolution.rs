@@ -1,6 +1,6 @@
 //! TIFF's own resolution tags.
 
-use crate::calibration::{Calibration, Length};
+use crate::calibration::{Calibration, Length, picometres_in};
 use crate::tiff::directory::{Directory, DirectoryReader};
 use tiff::tags::Tag;
 use voxmill_base::Result;
@@ -33,18 +33,31 @@ impl Resolution {
         Ok(Self { pixel_height, pixel_width, unit })
     }
 
+    /// Whether the tags hold a number that programs write for printing.
+    pub(super) fn is_for_printing(&self) -> bool {
+        let is_usual =
+            |width: f64| PRINT_RESOLUTIONS.iter().any(|dots| (dots * width - 1.0).abs() < 1e-6);
+        self.pixel_width.is_some_and(is_usual)
+    }
+
     /// The calibration of a file with no other metadata, where the tags are mostly for printing.
     pub(super) fn calibration(&self) -> Calibration {
-        let length = |size: Option<f64>| Length::new(size?, self.unit?);
-        let measured = self.pixel_width.is_some_and(|width| match self.unit {
-            None | Some("inch") => false,
-            Some("cm") => width <= COARSEST_PIXEL_IN_CM,
-            Some("") => !PRINT_RESOLUTIONS.iter().any(|dots| (dots * width - 1.0).abs() < 1e-6),
-            Some(_) => true,
-        });
-        if !measured {
+        let (Some(width), Some(unit)) = (self.pixel_width, self.unit) else {
             return Calibration::default();
+        };
+        match unit {
+            "inch" if width * 2.54 <= COARSEST_PIXEL_IN_CM => self.converted(unit, "um"),
+            "cm" if width <= COARSEST_PIXEL_IN_CM => self.converted(unit, unit),
+            "inch" | "cm" => Calibration::default(),
+            "" if self.is_for_printing() => Calibration::default(),
+            _ => self.converted(unit, unit),
         }
+    }
+
+    /// The sizes in the unit `to`, if the tags count pixels in the unit `from`.
+    pub(super) fn converted(&self, from: &str, to: &str) -> Calibration {
+        let factor = picometres_in(from).zip(picometres_in(to)).map_or(1.0, |it| it.0 / it.1);
+        let length = |size: Option<f64>| Length::new(size? * factor, to);
         Calibration { z: None, y: length(self.pixel_height), x: length(self.pixel_width) }
     }
 }

@@ -1,0 +1,71 @@
+//! Telling a store that is one image, which a new image may replace, from one that holds more.
+
+use super::{document, is_chunk_number, ome};
+use serde_json::Value;
+use std::path::{Path, PathBuf};
+use voxmill_base::{Result, bail};
+
+/// The format's own files, and those that file managers leave in any folder.
+const NOT_DATA: [&str; 8] = [
+    "zarr.json",
+    ".zarray",
+    ".zgroup",
+    ".zattrs",
+    ".zmetadata",
+    ".DS_Store",
+    "Thumbs.db",
+    "desktop.ini",
+];
+
+/// Fails unless the store holds one array, or one pyramid, and nothing else.
+pub(crate) fn check_is_one_image(store: &Path) -> Result<()> {
+    let (is_array, attributes) = match document(store, "zarr.json")? {
+        Some(json) => (json["node_type"] == "array", json["attributes"].clone()),
+        None => (store.join(".zarray").is_file(), document(store, ".zattrs")?.unwrap_or_default()),
+    };
+    let arrays = match ome::pyramids(&attributes).map(Vec::as_slice) {
+        _ if is_array => vec![store.to_owned()],
+        Some([pyramid]) => {
+            let datasets = pyramid["datasets"].as_array().into_iter().flatten();
+            datasets.filter_map(|it| Some(store.join(it["path"].as_str()?))).collect()
+        }
+        _ => Vec::new(),
+    };
+    let holds = match other_entry(store, &arrays)? {
+        Some(other) => format!("{:?}", other.strip_prefix(store).unwrap_or(&other)),
+        None if arrays.is_empty() && has_entries(&attributes) => "attributes of its own".into(),
+        None => return Ok(()),
+    };
+    bail!(
+        Io,
+        "is a Zarr store that is more than one image, and so is not replaced: it holds {holds}. \
+         Choose another name, or delete it yourself"
+    )
+}
+
+fn has_entries(attributes: &Value) -> bool {
+    attributes.as_object().is_some_and(|entries| !entries.is_empty())
+}
+
+/// Something within a folder that is neither metadata nor part of these arrays.
+fn other_entry(folder: &Path, arrays: &[PathBuf]) -> Result<Option<PathBuf>> {
+    let is_in_array = arrays.iter().any(|array| folder.starts_with(array));
+    for entry in folder.read_dir()? {
+        let entry = entry?;
+        let (path, name) = (entry.path(), entry.file_name().to_string_lossy().into_owned());
+        // A Mac keeps a file's attributes beside it, on disks that have no place for them.
+        if NOT_DATA.contains(&&*name) || name.starts_with("._") {
+            continue;
+        }
+        let is_chunk = name == "c" || is_chunk_number(name.trim_start_matches("c."));
+        if !(is_in_array && is_chunk || arrays.iter().any(|array| array.starts_with(&path))) {
+            return Ok(Some(path));
+        }
+        if entry.file_type()?.is_dir()
+            && let Some(other) = other_entry(&path, arrays)?
+        {
+            return Ok(Some(other));
+        }
+    }
+    Ok(None)
+}
