@@ -141,7 +141,8 @@ impl Segment {
                 }
                 grey => (nuclei.labels, grey[0].clone()),
             };
-            let table = measure(&found, &image, &spacing, frames, time)?;
+            let sizes = grid.measuring_spacing().unwrap_or(spacing.clone());
+            let table = measure(&found, &image, &sizes, frames, time)?;
             // A rehearsal's tables are stand-ins, which need not agree.
             let sure =
                 |row: usize| nuclei.confidence.get(row).map_or(0.0, |it| (it * 1e3).round() / 1e3);

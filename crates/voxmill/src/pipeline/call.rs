@@ -118,7 +118,8 @@ impl PipelineCall {
 
     /// Runs the steps.
     pub fn run(self) -> Result<PipelineResults> {
-        let (source, plan) = (self.checked()?, &self.pipeline.plan);
+        let (source, plan) = (self.checked()?.clone(), &self.pipeline.plan);
+        let source = &if source.file.is_some() { source.without_single_slice() } else { source };
         if self.target.is_some() && !plan.outputs[0].is_image {
             bail!(Value, "the last step gives a table, and out takes only an image");
         }

@@ -131,7 +131,9 @@ impl Execution<'_> {
         let value = |(parameter, argument): (&Parameter, &Option<Argument>)| match argument {
             Some(argument) => self.value_of(argument, parameter),
             None if parameter.name == "spacing" && ndim == grid.shape.len() => {
-                Ok(grid.spacing.clone().into_value())
+                let measures = parameters().any(|it| it.0.name.starts_with("propert"));
+                Ok(if measures { grid.measuring_spacing() } else { grid.spacing.clone() }
+                    .into_value())
             }
             None => Ok(parameter.default.map(|default| default()).unwrap_or_default()),
         };

@@ -56,6 +56,12 @@ impl Grid {
         Self { shape, spacing: header.spacing.clone() }
     }
 
+    /// The voxel size for measuring objects. A single layer of a volume has areas, not volumes.
+    pub fn measuring_spacing(&self) -> Option<Vec<f64>> {
+        let size = |(&size, &length)| if length == 1 && self.shape.len() == 3 { 1.0 } else { size };
+        Some(self.spacing.as_ref()?.iter().zip(&self.shape).map(size).collect())
+    }
+
     /// The grid of a result of this shape. Where a step's effect is not known, there is no voxel size.
     pub(super) fn after(&self, call: &Given, shape: &[usize]) -> Self {
         let spacing = self.spacing.as_deref().and_then(|old| self.spacing_after(old, call, shape));

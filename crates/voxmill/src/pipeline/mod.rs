@@ -84,7 +84,7 @@ impl Pipeline {
     /// Starts a call on a file, which is read only as far as the memory allows.
     pub fn call_file(&self, path: impl AsRef<Path>, device: &Device) -> PipelineCall {
         let path = path.as_ref();
-        let source = ReadOptions::new().open(path).map(|image| Source::of_file(image, path));
+        let source = ReadOptions::new().open(path).map(|image| Source::as_stored(image, path));
         PipelineCall::new(self, source, device, &Device::cpu())
     }
 }

@@ -40,16 +40,33 @@ impl Source {
         let read = move |region: &Region, device: &Device| {
             Array::from_box(device, &image.data, (&image.shape, image.dtype), region)
         };
-        Self { header, file: None, read: Arc::new(read) }
+        Self { header, file: None, read: Arc::new(read) }.without_single_slice()
     }
 
     pub fn of_file(image: Stored, path: &Path) -> Self {
+        Self::as_stored(image, path).without_single_slice()
+    }
+
+    /// With every axis that the file has.
+    pub(super) fn as_stored(image: Stored, path: &Path) -> Self {
         let header = image.header().clone();
         let read = move |region: &Region, device: &Device| {
             let part = image.cropped(region.to_vec(), "")?;
             Array::filled_by(device, &shape_of(region), header.dtype, |bytes| part.read_into(bytes))
         };
         Self { header, file: Some(path.to_owned()), read: Arc::new(read) }
+    }
+
+    /// A stack of one slice as the plane that it is, so that every format gives one result.
+    pub(super) fn without_single_slice(self) -> Self {
+        let Some(at) = self.header.single_slice_axis() else { return self };
+        let header = self.header.with_axes(self.header.lengths().filter(|axis| axis.0 != 'Z'));
+        let read = move |region: &Region, device: &Device| {
+            let mut stored = region.to_vec();
+            stored.insert(at, 0..1);
+            (self.read)(&stored, device)?.reshape(&shape_of(region))
+        };
+        Self { header, file: self.file, read: Arc::new(read) }
     }
 
     /// With its type for these devices: float64 is narrowed if one of them lacks it.
