@@ -16,6 +16,12 @@ def noise(shape, dtype="uint8"):
     return support.noise(shape, np.dtype(dtype).newbyteorder("=")).astype(dtype)
 
 
+def labels_in_runs(shape, dtype):
+    """Values of up to 24 bits, in runs of 25 of which half are background."""
+    values = noise(np.prod(shape) // 25 + 1, "uint32") >> 8
+    return np.resize((values * (values % 2)).repeat(25), shape).astype(dtype)
+
+
 def shape_of(axes):
     return tuple({"T": 2, "Z": 5, "C": 4, "Y": 21, "X": 37, "S": 3}[axis] for axis in axes)
 

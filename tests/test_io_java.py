@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 import voxmill as vm
-from file_support import noise, shape_of
+from file_support import labels_in_runs, noise, shape_of
 
 IMAGEJ = os.environ.get("VOXMILL_TEST_IMAGEJ", "/usr/share/java/ij.jar")
 MICRONS = {"um": 1, "nm": 1e-3, "mm": 1e3, "cm": 1e4, "inch": 25400, "angstrom": 1e-4}
@@ -53,6 +53,13 @@ def cases():
             yield ending, noise(shape_of("ZYX"), "uint16"), "ZYX", unit, True
         for axes in ["YX", "TYX", "CYX", "TZCYX", "YXS", "ZYXS", "CYXS", "CZYX", "SYX"]:
             yield ending, noise(shape_of(axes)), axes, "um", axes not in ["CZYX", "SYX"]
+    # These are compressed, in several strips a plane.
+    for dtype in ["uint8", "uint16", "uint32"]:
+        labels = labels_in_runs((2, 300, 500), dtype)
+        yield ".labels.tif", labels, "ZYX", "um", True
+    for axes, unit in [("YX", "um"), ("TYX", "nm"), ("TZCYX", "um"), ("ZYX", None)]:
+        for dtype in ["uint16", "uint32"]:
+            yield ".labels.tif", labels_in_runs(shape_of(axes), dtype), axes, unit, True
     yield " é&.ome.tif", noise((1, 3, 1, 4, 5), "uint16"), "TCZYX", "um", True
 
 

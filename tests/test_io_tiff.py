@@ -16,6 +16,7 @@ from file_support import (
     assert_reads,
     assert_refused,
     assert_same,
+    labels_in_runs,
     noise,
     shape_of,
 )
@@ -60,6 +61,15 @@ def test_codecs_on_strips_and_partial_tiles(path, compression, axes):
     for chunks in [{}, {"rowsperstrip": 4}, *tiles]:
         tifffile.imwrite(path, data, **options, **chunks)
         assert_reads(path, data, axes)
+
+
+def test_lzw_with_long_strings_and_full_tables(path):
+    shape = (300, 501)
+    for data in (noise(shape), noise(shape) % 3, labels_in_runs(shape, "u2"), np.ones(shape, "u4")):
+        tifffile.imwrite(path, data, compression="lzw", rowsperstrip=299)
+        assert_reads(path, data, "YX")
+    Image.fromarray(noise(shape) % 7).save(path, compression="tiff_lzw")
+    assert_reads(path, noise(shape) % 7, "YX")
 
 
 @pytest.mark.parametrize("dtype", ["uint8", "int16", "uint32", "float16", "float32", "float64"])
@@ -310,6 +320,25 @@ def test_tifffile_reads_what_is_written(path, dtype, axes):
         assert (tiff.series[0].kind, tiff.series[0].axes) == ("imagej" if imagej else "ome", axes)
         assert_same(tiff.asarray(), data)
     assert_calibration(assert_reads(path, data, axes), None, None)
+
+
+@pytest.mark.parametrize(
+    ("name", "dtype", "is_compressed"),
+    [
+        ("a.labels.tif", "uint16", True),
+        ("Labels.ome.tiff", "uint8", True),
+        ("a.tif", "uint32", True),
+        ("a.tif", "int64", True),
+        ("a.tif", "uint16", False),
+        ("a.labels.tif", "float32", False),
+    ],
+)
+def test_labels_are_compressed(tmp_path, name, dtype, is_compressed):
+    path, data = tmp_path / name, labels_in_runs((2, 700, 501), dtype)
+    vm.io.write(path, data, spacing=(2, 0.5, 0.25), unit="um")
+    assert (path.stat().st_size < data.nbytes / 5) == is_compressed
+    assert_calibration(assert_reads_like_tifffile(path), (2, 0.5, 0.25), "um")
+    assert_same(tifffile.imread(path), data)
 
 
 def test_imagej_calibration_is_written(path):

@@ -22,7 +22,7 @@ resource.setrlimit(resource.RLIMIT_FSIZE, (200_000, 200_000))
 """
 
 
-@pytest.mark.parametrize("name", ["a.tif", "a.ome.tif", "a.npy", "a.png", "a.zarr"])
+@pytest.mark.parametrize("name", ["a.tif", "a.ome.tif", "labels.tif", "a.npy", "a.png", "a.zarr"])
 @pytest.mark.parametrize("axes", ["YX", "YXS", "SYX", "TZCYX", "XZY"])
 @pytest.mark.parametrize("dtype", ["bool", "uint8"])
 def test_a_file_is_the_same_box_by_box(tmp_path, name, axes, dtype):

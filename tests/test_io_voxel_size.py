@@ -151,6 +151,19 @@ def test_a_plane_of_a_stack_without_a_step_has_its_pixel_size(path, tmp_path):
     assert_calibration(vm.io.read(tmp_path / "again.tif"), None, None)
 
 
+def test_early_ome_zarr_has_its_sizes_in_xml(tmp_path):
+    root = zarr.open_group(tmp_path, zarr_format=2)
+    image, levels = root.create_group("0"), [{"path": "0"}, {"path": "1"}]
+    image.create_array("0", data=STACK[None, None])
+    image.create_array("1", data=STACK[None, None, :, ::2, ::2])
+    image.attrs["multiscales"] = [{"version": "0.2", "datasets": levels}]
+    (tmp_path / "OME").mkdir()
+    sizes = 'PhysicalSizeX="0.5" PhysicalSizeY="0.25" PhysicalSizeZ="2"'
+    (tmp_path / "OME/METADATA.ome.xml").write_text(ome(f'SizeZ="3" SizeT="1" {sizes}'))
+    assert_calibration(vm.io.read(tmp_path), (2, 0.25, 0.5), "um")
+    assert_calibration(vm.io.read(tmp_path / "0", level=1), (2, 0.5, 1), "um")
+
+
 # A single slice
 
 

@@ -97,8 +97,12 @@ impl Calibration {
         is_calibrated.then_some((spacing, unit))
     }
 
-    /// That of a copy whose pixels are so many times as large along an axis.
-    pub(crate) fn enlarged(mut self, axis: char, factor: f64) -> Self {
+    /// That of a copy that has `length` pixels along an axis in place of `whole`.
+    pub(crate) fn reduced(mut self, axis: char, whole: usize, length: usize) -> Self {
+        // A whole factor leaves a remainder, which writers round up or down.
+        let ratio = whole as f64 / length as f64;
+        let is_whole = (whole as f64 / ratio.round() - length as f64).abs() < 1.0;
+        let factor = if is_whole { ratio.round() } else { ratio };
         let size = match axis {
             'Z' => &mut self.z,
             'Y' => &mut self.y,

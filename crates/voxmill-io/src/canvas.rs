@@ -2,6 +2,7 @@
 
 use crate::flat::Spread;
 use crate::sink::{HIDDEN, check_replaceable, put_in_place, resolved};
+use crate::tiff::deflated;
 use crate::{Header, Image, Provisional, Target, flat, stem_of, tiff, undivided, zarr};
 use serde_json::{Value, json};
 use std::ffi::OsString;
@@ -23,6 +24,7 @@ pub struct Canvas {
 
 enum Surface {
     Flat(flat::Surface),
+    Deflated(deflated::Surface),
     Zarr(zarr::Surface),
     /// For a format that can only be encoded whole.
     Memory(Mutex<HostBytes>),
@@ -52,6 +54,10 @@ impl Canvas {
         };
         let surface = match target {
             Target::Npy => flat(flat::npy_spread(header))?,
+            Target::Tiff | Target::OmeTiff if deflated::holds_labels(header, &name) => {
+                let strips = deflated::Strips::new(header, &name, target == Target::OmeTiff)?;
+                Surface::Deflated(deflated::Surface::create(staged.result.clone(), strips)?)
+            }
             Target::Tiff | Target::OmeTiff => {
                 flat(tiff::spread(header, &name, target == Target::OmeTiff)?)?
             }
@@ -80,6 +86,7 @@ impl Canvas {
         let size = self.header.dtype.size();
         match &self.surface {
             Surface::Flat(surface) => surface.put(region, bytes),
+            Surface::Deflated(surface) => surface.put(region, bytes),
             Surface::Zarr(surface) => surface.put(region, bytes),
             Surface::Memory(pixels) => {
                 let places = Strided::dense(&self.header.shape, size).cut(region);
@@ -93,6 +100,7 @@ impl Canvas {
     pub fn finish(self) -> Result<Staged> {
         match self.surface {
             Surface::Flat(_) => {}
+            Surface::Deflated(surface) => surface.finish()?,
             Surface::Zarr(surface) => surface.finish()?,
             Surface::Memory(pixels) => {
                 let data = std::mem::take(&mut *lock(&pixels));

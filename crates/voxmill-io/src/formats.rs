@@ -1,6 +1,7 @@
 //! Telling formats apart: by content for reading, and by name for writing.
 
 use crate::source::Source;
+use crate::tiff::deflated;
 use crate::{Contents, Header, Image, flat, folder, jpeg, png, sink, tiff, zarr};
 use std::ffi::OsString;
 use std::path::Path;
@@ -134,6 +135,10 @@ impl Target {
             Self::OmeZarr => zarr::write(path, image, &name),
             Self::Png => sink::write_whole(path, |file| png::write(file, image)),
             Self::Npy => sink::write_whole(path, |file| flat::npy_spread(image).write(file, image)),
+            Self::Tiff | Self::OmeTiff if deflated::holds_labels(image, &name) => {
+                let strips = deflated::Strips::new(image, &name, self == Self::OmeTiff)?;
+                sink::write_seekable(path, |file| strips.write(file, image))
+            }
             Self::Tiff | Self::OmeTiff => {
                 let spread = tiff::spread(image, &name, self == Self::OmeTiff)?;
                 sink::write_whole(path, |file| spread.write(file, image))

@@ -11,6 +11,14 @@ pub(crate) const HIDDEN: &str = ".voxmill-";
 
 /// Has `write` fill a temporary file beside `path`, which then takes that name.
 pub fn write_whole(path: &Path, write: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
+    write_seekable(path, |file| write(file))
+}
+
+/// The same for a writer that moves about in the file.
+pub(crate) fn write_seekable(
+    path: &Path,
+    write: impl FnOnce(&mut BufWriter<File>) -> Result<()>,
+) -> Result<()> {
     let path = resolved(path)?;
     let (Some(folder), false) = (path.parent(), path.is_dir()) else {
         bail!(Io, "a folder has this name");
@@ -21,7 +29,7 @@ pub fn write_whole(path: &Path, write: impl FnOnce(&mut dyn Write) -> Result<()>
     write(&mut file)?;
     file.flush()?;
     drop(file);
-    put_in_place(temporary.path(), &path)
+    put_in_place(temporary.path(), &path).map(|()| temporary.keep(true))
 }
 
 /// `create` makes it like any other: `tempfile`'s own would be private to their owner.

@@ -3,6 +3,7 @@
 use super::decoder::{Flavour, strip_decoder};
 use super::directory::{Directory, DirectoryReader};
 use super::jpeg::Jpeg;
+use super::lzw;
 use crate::decompress::{DEFLATE_EXPANSION, Stream, fill, undecodable};
 use crate::samples::{swap_bytes, unpack_bits, widen_halves};
 use crate::source::too_large;
@@ -154,7 +155,7 @@ impl Encoding {
     }
 
     /// Fills `rows` from a chunk's bytes. Narrow samples still need [`Self::expand_row`].
-    pub(super) fn decode(&self, mut stored: HostBytes, rows: &mut [u8]) -> Result<()> {
+    pub(super) fn decode(&self, stored: &mut [u8], rows: &mut [u8]) -> Result<()> {
         if self.lowest_bit_first {
             stored.iter_mut().for_each(|byte| *byte = byte.reverse_bits());
         }
@@ -162,19 +163,22 @@ impl Encoding {
         match self.codec {
             Codec::None => drop(fill(&*stored, rows)?),
             // The crate stops before the checksum, and so would pass damaged pixels.
-            Codec::Deflate => drop(Stream::Zlib.decode(&stored, rows)?),
-            Codec::Zstd => drop(Stream::Zstd.decode(&stored, rows)?),
-            Codec::Jpeg => self.jpeg.decode(&stored, self.width, self.samples, rows)?,
-            Codec::Fax4 => self.decode_strip(self.codec, 1, [self.width, 1, 1], &stored, rows)?,
-            Codec::Lzw | Codec::PackBits => {
-                self.decode_strip(self.codec, 1, bytes_a_row, &stored, rows)?;
-            }
+            Codec::Deflate => drop(Stream::Zlib.decode(stored, rows)?),
+            Codec::Zstd => drop(Stream::Zstd.decode(stored, rows)?),
+            Codec::Jpeg => self.jpeg.decode(stored, self.width, self.samples, rows)?,
+            Codec::Fax4 => self.decode_strip(self.codec, 1, [self.width, 1, 1], stored, rows)?,
+            Codec::Lzw => lzw::decode(stored, rows)?,
+            Codec::PackBits => self.decode_strip(self.codec, 1, bytes_a_row, stored, rows)?,
         }
         if self.lowest_byte_first {
             rows.chunks_exact_mut(self.bits / 8).for_each(<[u8]>::reverse);
         }
-        if self.predictor == 1 {
+        if self.predictor != 3 {
             self.make_native(rows);
+            if self.predictor == 2 {
+                rows.chunks_mut(self.row_len)
+                    .for_each(|row| accumulate(row, self.bits / 8, self.samples));
+            }
             return Ok(());
         }
         let layout = [self.width, self.samples, self.bits];
@@ -212,6 +216,28 @@ impl Encoding {
         } else {
             unpack_bits(row, self.bits, elements, self.dtype);
         }
+    }
+}
+
+/// Undoes the predictor in a row of native samples of `size` bytes, of which a pixel has `samples`.
+fn accumulate(row: &mut [u8], size: usize, samples: usize) {
+    macro_rules! along {
+        ($type:ty) => {{
+            let elements = row.as_chunks_mut::<{ size_of::<$type>() }>().0;
+            for first in 0..samples {
+                let mut sum: $type = 0;
+                for pixel in elements.chunks_exact_mut(samples) {
+                    sum = sum.wrapping_add(<$type>::from_ne_bytes(pixel[first]));
+                    pixel[first] = sum.to_ne_bytes();
+                }
+            }
+        }};
+    }
+    match size {
+        1 => along!(u8),
+        2 => along!(u16),
+        4 => along!(u32),
+        _ => along!(u64),
     }
 }
 

@@ -1,20 +1,23 @@
 //! TIFF files.
 //!
-//! The `tiff` crate supplies tag values, LZW, PackBits, fax and the predictors. Its
+//! The `tiff` crate supplies tag values, PackBits, fax and the predictor for floats. Its
 //! whole-image reader is not used: it drops planes and extra samples, refuses palettes and packed
 //! samples, and inverts MinIsWhite. So [`page`] describes the layout and [`pixels`] assembles it.
 
 mod catalogue;
 mod codec;
 mod decoder;
+pub(crate) mod deflated;
 mod directory;
 mod head;
 mod jpeg;
+mod lzw;
 mod metadata;
 mod page;
 mod pixels;
 mod write;
 
+pub(crate) use metadata::ome::calibration_in;
 pub(crate) use write::spread;
 
 use crate::calibration::Calibration;
@@ -84,11 +87,8 @@ fn reduced(
     for (place, length) in places.into_iter().zip(small.shape()) {
         let Some(axis) = place else { continue };
         let (letter, whole) = axes[axis];
-        // A whole factor leaves a remainder, which writers round up or down.
-        let ratio = whole as f64 / length as f64;
-        let is_whole = (whole as f64 / ratio.round() - length as f64).abs() < 1.0;
         axes[axis].1 = length;
-        calibration = calibration.enlarged(letter, if is_whole { ratio.round() } else { ratio });
+        calibration = calibration.reduced(letter, whole, length);
     }
     Some((axes, calibration))
 }

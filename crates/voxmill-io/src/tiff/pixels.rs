@@ -10,6 +10,9 @@ use std::sync::Arc;
 use voxmill_base::boxes::{Region, Strided, index_of, position_in, shape_of};
 use voxmill_base::{HostBytes, Result, bail};
 
+/// A strip for each thread of up to so many bytes fits the memory that is always kept free.
+const LARGEST_UNCHECKED: u64 = 256 << 10;
+
 /// The image whose planes are `pages`, which are alike. A single page may stand for all planes,
 /// which then follow its own.
 pub(super) fn stored(
@@ -112,6 +115,11 @@ fn read_chunk(source: &Source, page: &Page, chunk: &Chunk, rows: &mut [u8]) -> R
     if page.encoding.is_plain() {
         return source.read_into(chunk.offset, rows).map(|()| page.encoding.make_native(rows));
     }
-    let stored = source.read_range(chunk.offset, chunk.len)?;
-    guarded(|| page.encoding.decode(stored, rows))
+    // Checking that memory is left costs two system calls, which would stall the other threads.
+    let mut decode = |stored: &mut [u8]| guarded(|| page.encoding.decode(stored, rows));
+    if chunk.len > LARGEST_UNCHECKED {
+        return decode(&mut source.read_range(chunk.offset, chunk.len)?);
+    }
+    let mut stored = vec![0; chunk.len as usize];
+    source.read_into(chunk.offset, &mut stored).and_then(|()| decode(&mut stored))
 }

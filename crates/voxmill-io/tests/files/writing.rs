@@ -1,9 +1,11 @@
 //! What is written reads back, and what cannot be written leaves no trace.
 
 use crate::{assert_fails, noise, read, written};
+use rayon::prelude::*;
 use std::fs;
-use voxmill_base::{DType, ErrorKind};
-use voxmill_io::{Header, Image, write};
+use voxmill_base::boxes::{Strided, shape_of};
+use voxmill_base::{DType, ErrorKind, threads};
+use voxmill_io::{Canvas, Header, Image, write};
 
 #[test]
 fn tiff_keeps_every_type_and_layout() {
@@ -50,6 +52,34 @@ fn png_keeps_what_it_can_hold_and_refuses_the_rest() {
     assert_fails(png(DType::Bool, "YXS", &[2, 2, 3]), ErrorKind::Type, "bool");
     assert_fails(png(DType::U8, "ZYX", &[2, 2, 3]), ErrorKind::Value, "not ZYX");
     assert_fails(png(DType::U8, "YXS", &[2, 2, 5]), ErrorKind::Value, "1 to 4 samples");
+}
+
+#[test]
+fn compressed_labels_are_the_same_from_any_boxes_on_any_threads() {
+    let mut image = noise(DType::U32, "ZYX", &[2, 300, 500]);
+    image.data.elements_mut::<u32>().chunks_mut(40).for_each(|run| run.fill(run[0]));
+    let wanted = written("a.tif", &image).unwrap();
+    let in_boxes = |[rows, columns]: [usize; 2]| {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("a.tif");
+        let canvas = Canvas::create(&path, &image, None).unwrap();
+        // A box that is put again replaces the earlier one.
+        canvas.put(&[0..1, 0..200, 0..500], &[7; 400_000]).unwrap();
+        for (y, x) in
+            (0..300).step_by(rows).flat_map(|y| (0..500).step_by(columns).map(move |x| (y, x)))
+        {
+            let region = [0..2, y..300.min(y + rows), x..500.min(x + columns)];
+            let mut bytes = vec![0; Strided::dense(&shape_of(&region), 4).len_from(0)];
+            Strided::dense(&image.shape, 4).cut(&region).gather(&image.data, &mut bytes);
+            canvas.put(&region, &bytes).unwrap();
+        }
+        canvas.finish().unwrap().move_to(&path).unwrap();
+        assert!(fs::read(&path).unwrap() == wanted);
+        assert!(voxmill_io::read(&path).unwrap() == image);
+        assert_eq!(fs::read_dir(&folder).unwrap().count(), 1);
+    };
+    threads::parallel(|| [[300, 500], [170, 500], [100, 130]].into_par_iter().for_each(in_boxes))
+        .unwrap();
 }
 
 #[test]

@@ -42,13 +42,30 @@ struct Described {
     runs: Vec<Attributes>,
 }
 
+impl Described {
+    fn calibration(&self) -> Calibration {
+        let size = |axis| {
+            let unit = self.pixels.get(&format!("PhysicalSize{axis}Unit")).unwrap_or(MICROMETRE);
+            let unit = self.own_unit.as_deref().filter(|_| unit == ANY_UNIT).unwrap_or(unit);
+            Length::new(self.pixels.get(&format!("PhysicalSize{axis}"))?.trim().parse().ok()?, unit)
+        };
+        Calibration { z: size('Z'), y: size('Y'), x: size('X') }
+    }
+}
+
+/// The voxel size of one of the images that some OME-XML describes.
+pub(crate) fn calibration_in(xml: &str, image: usize) -> Option<Calibration> {
+    Some(parse(xml).ok()?.get(image)?.calibration())
+}
+
 pub(super) fn read<'a>(xml: &str, pages: &'a [Entry]) -> Result<Vec<Stack<'a>>> {
     let mut used = HashSet::new();
     parse(xml)?.into_iter().map(|image| stack(image, pages, &mut used)).collect()
 }
 
 fn stack<'a>(image: Described, pages: &'a [Entry], used: &mut HashSet<usize>) -> Result<Stack<'a>> {
-    let Described { name, own_unit, pixels, runs } = image;
+    let calibration = image.calibration();
+    let Described { name, pixels, runs, .. } = image;
     // With no runs, the images follow each other.
     let first = runs.first().map_or(Ok(used.len()), |run| first_page(run, pages))?;
     let plane = pages.get(first).ok_or_else(|| too_few_pages(first + 1, pages.len()))?.page.plane;
@@ -77,12 +94,6 @@ fn stack<'a>(image: Described, pages: &'a [Entry], used: &mut HashSet<usize>) ->
     {
         return Err(damaged("its OME metadata and its pages differ in size"));
     }
-    let size = |axis| {
-        let unit = pixels.get(&format!("PhysicalSize{axis}Unit")).unwrap_or(MICROMETRE);
-        let unit = own_unit.as_deref().filter(|_| unit == ANY_UNIT).unwrap_or(unit);
-        Length::new(pixels.get(&format!("PhysicalSize{axis}"))?.trim().parse().ok()?, unit)
-    };
-    let calibration = Calibration { z: size('Z'), y: size('Y'), x: size('X') };
     Ok(Stack { name, axes: stacked(outer, entries[0]), entries, calibration })
 }
 

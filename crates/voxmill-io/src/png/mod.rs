@@ -1,5 +1,7 @@
 //! PNG files.
 
+mod bands;
+
 use crate::decompress::DEFLATE_EXPANSION;
 use crate::palette::{Palette, painted};
 use crate::samples::{pack_rows, swap_bytes, unpack_bits};
@@ -113,7 +115,10 @@ pub(crate) fn write(file: &mut dyn Write, image: &Image) -> Result<()> {
     encoder.set_color(color);
     encoder.set_depth(depth);
     let mut writer = encoder.write_header().map_err(encoding_error)?;
-    writer.write_image_data(converted.as_ref().unwrap_or(&image.data)).map_err(encoding_error)?;
+    let pixels = converted.as_ref().unwrap_or(&image.data);
+    for data in bands::compress(pixels, pixels.len() / image.extent('Y'))? {
+        writer.write_chunk(png::chunk::IDAT, &data).map_err(encoding_error)?;
+    }
     writer.finish().map_err(encoding_error)
 }
 
