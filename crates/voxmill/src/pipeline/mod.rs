@@ -29,7 +29,7 @@ use crate::io::ReadOptions;
 use crate::{Array, Device, Error, Result};
 use plan::Plan;
 use source::Source;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use voxmill_base::bail;
 
@@ -74,6 +74,12 @@ impl Pipeline {
     /// The steps as they were written.
     pub fn text(&self) -> &str {
         &self.text
+    }
+
+    /// The files that the steps load, such as a flat field or a model, as the text names them. One may
+    /// be a folder, as a Zarr store is.
+    pub fn files(&self) -> &[PathBuf] {
+        &self.plan.files
     }
 
     /// Starts a call on an image, which runs on that image's device.
