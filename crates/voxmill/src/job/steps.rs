@@ -36,7 +36,7 @@ impl Task for Steps {
     }
 
     fn files(&self) -> &[PathBuf] {
-        &self.pipeline.plan.files
+        self.pipeline.files()
     }
 
     fn check(&self, header: &Header) -> Result<()> {
