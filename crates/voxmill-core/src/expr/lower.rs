@@ -36,6 +36,12 @@ fn lower_entries(entries: &[Entry]) -> Result<(Program, Operand)> {
         let given: Vec<_> = (0..entry.node.arity()).map(operand).collect::<Result<_>>()?;
         let is_complex = given.iter().any(|&it| program.own_type(it).is_complex())
             || matches!(entry.node, Node::Convert(dtype, _) if dtype.is_complex());
+        if entry.saturates
+            && let Some(register) = program.saturated(&entry.node, &given)?
+        {
+            lowered.insert(entry.id, register.into());
+            continue;
+        }
         let computed = match entry.node {
             _ if is_complex => program.complex(&entry.node, &given)?,
             Node::Weak(value) => Operand::Number(value, None),

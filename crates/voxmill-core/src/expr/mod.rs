@@ -5,6 +5,7 @@ mod complex;
 mod lower;
 mod operators;
 mod promote;
+mod saturate;
 
 pub use promote::promote;
 
@@ -33,6 +34,8 @@ struct Entry {
     id: u64,
     node: Node,
     operands: [u64; 3],
+    /// Whether an integer result stops at the ends of its type, or else wraps.
+    saturates: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -161,6 +164,14 @@ impl Expr {
         self.then(Node::Convert(dtype, Conversion::Round))
     }
 
+    /// The same formula, in which integer arithmetic and conversions stop at the ends of their type.
+    /// Bitwise operators stay as they are.
+    #[doc(hidden)]
+    pub fn saturating(mut self) -> Self {
+        self.entries.iter_mut().for_each(|entry| entry.saturates = true);
+        self
+    }
+
     /// Converted as an assigned value is.
     #[doc(hidden)]
     pub fn assigned_to(self, dtype: DType) -> Self {
@@ -224,7 +235,12 @@ impl Expr {
             let mut seen = rustc_hash::FxHashSet::default();
             entries.retain(|entry| seen.insert(entry.id));
         }
-        entries.push(Entry { id: NEXT_ID.fetch_add(1, Relaxed), node, operands: ids });
+        entries.push(Entry {
+            id: NEXT_ID.fetch_add(1, Relaxed),
+            node,
+            operands: ids,
+            saturates: false,
+        });
         Self { entries }
     }
 }

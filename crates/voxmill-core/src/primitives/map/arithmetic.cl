@@ -28,6 +28,12 @@
         for (ulong square = a; b > 0; b >>= 1, square *= square)        \
             if (b & 1) result *= square;                                \
         return (T)result;                                               \
+    }                                                                   \
+    INLINE T saturating_power_##T(T a, T b) {                           \
+        T result = 1;                                                   \
+        for (T square = a; b > 0; b >>= 1, square = mad_sat(square, square, (T)0)) \
+            if (b & 1) result = mad_sat(result, square, (T)0);          \
+        return result;                                                  \
     }
 
 #define FLOAT_HELPERS(T)                                                \

@@ -30,6 +30,14 @@ macro_rules! integer_arithmetic {
                     let rest = self.wrapping_rem(other);
                     rest != 0 && (rest > 0) != (other > 0)
                 };
+                let power = |times: fn(Self, Self) -> Self| {
+                    let (mut result, mut square, mut bits): (Self, _, _) = (1, self, other);
+                    while bits > 0 {
+                        result = times(result, if bits & 1 == 1 { square } else { 1 });
+                        (square, bits) = (times(square, square), bits >> 1);
+                    }
+                    result
+                };
                 match op {
                     Binary::Add => self.wrapping_add(other),
                     Binary::Subtract => self.wrapping_sub(other),
@@ -39,14 +47,11 @@ macro_rules! integer_arithmetic {
                         self.wrapping_div(other) - Self::from(overshoots())
                     }
                     Binary::Remainder => self.wrapping_rem(other) + other * Self::from(overshoots()),
-                    Binary::Power => {
-                        let (mut result, mut square, mut bits): (Self, _, _) = (1, self, other);
-                        while bits > 0 {
-                            result = result.wrapping_mul(if bits & 1 == 1 { square } else { 1 });
-                            (square, bits) = (square.wrapping_mul(square), bits >> 1);
-                        }
-                        result
-                    }
+                    Binary::Power => power(Self::wrapping_mul),
+                    Binary::SaturatingAdd => self.saturating_add(other),
+                    Binary::SaturatingSubtract => self.saturating_sub(other),
+                    Binary::SaturatingMultiply => self.saturating_mul(other),
+                    Binary::SaturatingPower => power(Self::saturating_mul),
                     Binary::And => self & other,
                     Binary::Or => self | other,
                     Binary::Xor => self ^ other,
@@ -131,6 +136,8 @@ macro_rules! float_arithmetic {
                     // Refused when the program is made.
                     Binary::And | Binary::Or | Binary::Xor => Self::NAN,
                     Binary::ShiftLeft | Binary::ShiftRight => Self::NAN,
+                    Binary::SaturatingAdd | Binary::SaturatingSubtract => Self::NAN,
+                    Binary::SaturatingMultiply | Binary::SaturatingPower => Self::NAN,
                 }
             }
         }

@@ -186,7 +186,7 @@ fn binary<T: Arithmetic>(op: Binary, a: &[u8], b: &[u8], target: &mut [u8]) {
             }
         };
     }
-    one_loop_each!(Add Subtract Multiply Divide And Or Xor Minimum Maximum);
+    one_loop_each!(Add Subtract Multiply Divide And Or Xor Minimum Maximum SaturatingAdd SaturatingSubtract SaturatingMultiply);
 }
 
 fn test<T: Arithmetic>(op: Test, a: &[u8], b: &[u8], target: &mut [u8]) {

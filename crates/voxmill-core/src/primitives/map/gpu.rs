@@ -108,9 +108,12 @@ fn kernel_source(program: &Program, inputs: &[Form]) -> String {
 
 /// It defines the helpers of only those types that call any, since parsing them all is slow.
 fn shared_source(program: &Program) -> String {
-    use Binary::{FloorDivide, Power, Remainder, ShiftLeft, ShiftRight};
+    use Binary::{FloorDivide, Power, Remainder, SaturatingPower, ShiftLeft, ShiftRight};
     let definition = |&(step, dtype): &(Step, DType)| {
-        let Step::Binary(FloorDivide | Remainder | ShiftLeft | ShiftRight | Power, ..) = step
+        let Step::Binary(
+            FloorDivide | Remainder | ShiftLeft | ShiftRight | Power | SaturatingPower,
+            ..,
+        ) = step
         else {
             return None;
         };
@@ -183,6 +186,10 @@ fn value(program: &Program, step: Step, dtype: DType) -> String {
                 Binary::ShiftLeft => call("shift_left"),
                 Binary::ShiftRight => call("shift_right"),
                 Binary::Power => call("power"),
+                Binary::SaturatingAdd => format!("add_sat(r{a}, r{b})"),
+                Binary::SaturatingSubtract => format!("sub_sat(r{a}, r{b})"),
+                Binary::SaturatingMultiply => format!("mad_sat(r{a}, r{b}, ({name})0)"),
+                Binary::SaturatingPower => call("saturating_power"),
                 Binary::Minimum => format!("LESSER_OF(r{a}, r{b})"),
                 Binary::Maximum => format!("GREATER_OF(r{a}, r{b})"),
                 Binary::Arctan2 => format!("atan2(r{a}, r{b})"),

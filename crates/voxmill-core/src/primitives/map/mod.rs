@@ -75,7 +75,9 @@ impl Input {
 /// An integer has no negative integer power, and a kernel has no way to say so.
 fn refuse_negative_exponents(program: &Program, device: &Device, shape: &[usize]) -> Result<()> {
     for &(step, dtype) in &program.steps {
-        let Step::Binary(Binary::Power, _, exponent) = step else { continue };
+        let Step::Binary(Binary::Power | Binary::SaturatingPower, _, exponent) = step else {
+            continue;
+        };
         if !dtype.is_signed_integer() || shape.contains(&0) {
             continue;
         }

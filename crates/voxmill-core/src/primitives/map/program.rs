@@ -58,6 +58,11 @@ pub(crate) enum Binary {
     // These take floats only.
     Arctan2,
     Hypot,
+    // These take integers only, and stop at the ends of their type.
+    SaturatingAdd,
+    SaturatingSubtract,
+    SaturatingMultiply,
+    SaturatingPower,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
