@@ -1,5 +1,7 @@
 """What the table of comparisons cannot say about morphology with a structuring element."""
 
+import itertools
+
 import numpy as np
 import pytest
 from scipy import ndimage
@@ -37,6 +39,33 @@ def test_whole_heights_on_integers_agree_with_scipy(device):
     for name in ("grey_erosion", "grey_dilation", "white_tophat"):
         expected = getattr(ndimage, name)(image, structure=heights)
         assert_same(getattr(vm, name)(image, structure=heights), expected)
+
+
+@pytest.mark.parametrize("dtype", ["bool", "uint8", "int16", "uint32", "uint64"])
+def test_two_steps_with_heights_are_as_in_floats_up_to_the_types_ends(dtype):
+    low, high = (
+        (0, 1) if dtype == "bool" else (np.iinfo(dtype).min, min(np.iinfo(dtype).max, 2**40))
+    )
+    image = np.array([low, low + 1, high - 1, high], dtype)[noise((12, 15), "uint8") // 7 % 4]
+    image[:5], image[-4:] = low, high
+    shapes = [np.ones((3, 3), bool), noise((3, 4), "int8") // 9]
+    if image.itemsize <= 2:
+        shapes.append(np.array([[0.5, 2.625, 0.125]]))
+    names = "grey_opening grey_closing white_tophat black_tophat morphological_gradient"
+    for name, heights, mode in itertools.product(names.split(), shapes, ["reflect", "constant"]):
+        real = getattr(ndimage, name)(image.astype(float), structure=heights * 1.0, mode=mode)
+        found = getattr(vm, name)(vm.asarray(image, device="cpu"), structure=heights, mode=mode)
+        assert_same(found, np.rint(real).clip(low, high + 99 * (dtype == "uint64")).astype(dtype))
+
+
+def test_a_top_hat_with_heights_leaves_black_alone(device):
+    image = np.zeros((5, 5), np.uint8)
+    image[2, 2] = 50
+    assert_same(vm.white_tophat(image, structure=np.full((3, 3), 2)), image)
+    assert_same(vm.white_tophat(image > 0, structure=np.ones((3, 3), bool)), image > 0)
+    assert_same(vm.black_tophat(image + 9, size=3, mode="constant"), image * 0)
+    with pytest.raises(ValueError, match="below 2 to the 63"):
+        vm.white_tophat(vm.full(3, 2**63, "uint64", device="cpu"), structure=[1, 2, 1])
 
 
 def test_heights_on_floats_keep_nan_to_its_windows(device):

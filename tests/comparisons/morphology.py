@@ -28,7 +28,11 @@ WITH_HEIGHTS = [
 
 
 def minus(a, b):
-    return a ^ b if a.dtype == bool else a - b
+    """Integers stop at their ends, where SciPy's wrap."""
+    if a.dtype.kind in "iu":
+        limits = np.iinfo(a.dtype)
+        return (a.astype(object) - b.astype(object)).clip(limits.min, limits.max).astype(a.dtype)
+    return a > b if a.dtype == bool else a - b
 
 
 def composed(erode, dilate):

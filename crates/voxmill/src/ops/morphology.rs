@@ -5,6 +5,7 @@ use crate::registry::Out;
 use crate::{Array, DType, Device, Mode, PerAxis, Result, Scalar};
 use voxmill_base::bail;
 use voxmill_core::Shape;
+use voxmill_core::primitives::reduce::min_max;
 use voxmill_core::primitives::volume;
 use voxmill_macros::operation;
 
@@ -19,8 +20,8 @@ macro_rules! grey {
                 /// An array that is non-zero on the element's pixels.
                 #[param(host)]
                 footprint: Option<&Array>,
-                /// The element's height at each pixel, if it is not flat. With it, integers are rounded down and stop
-                /// at the ends of their type.
+                /// The element's height at each pixel, if it is not flat. An integer result then stops at the ends of
+                /// its type. Erosion and dilation round it down, and the others to the nearest whole number.
                 #[param(host)]
                 structure: Option<&Array>,
             )
@@ -39,19 +40,58 @@ grey! {
     /// The result has the input's type. A window that holds NaN gives NaN.
     fn grey_dilation, steps = 1, |input, element| element.dilate(input);
     /// Removes bright things that the element does not fit into: `grey_erosion`, then `grey_dilation`.
-    fn grey_opening, steps = 2, |input, element| element.dilate(&element.erode(input)?);
+    fn grey_opening, steps = 2, |input, element| composed(input, element, opened);
     /// Fills dark things that the element does not fit into: `grey_dilation`, then `grey_erosion`.
-    fn grey_closing, steps = 2, |input, element| element.erode(&element.dilate(input)?);
+    fn grey_closing, steps = 2, |input, element| composed(input, element, closed);
     /// Keeps the small bright things and removes the background: the image less its `grey_opening`.
-    fn white_tophat, steps = 2, |input, element| difference(input, &element.dilate(&element.erode(input)?)?);
+    ///
+    /// An integer result stops at the ends of its type.
+    fn white_tophat, steps = 2, |input, element| composed(input, element, |it, by| difference(it, &opened(it, by)?));
     /// Keeps the small dark things, as bright ones: the image's `grey_closing` less the image.
-    fn black_tophat, steps = 2, |input, element| difference(&element.erode(&element.dilate(input)?)?, input);
+    ///
+    /// An integer result stops at the ends of its type.
+    fn black_tophat, steps = 2, |input, element| composed(input, element, |it, by| difference(&closed(it, by)?, it));
     /// Outlines: the image's `grey_dilation` less its `grey_erosion`.
-    fn morphological_gradient, steps = 1, |input, element| difference(&element.dilate(input)?, &element.erode(input)?);
+    ///
+    /// An integer result stops at the ends of its type.
+    fn morphological_gradient, steps = 1, |input, element| composed(input, element, |it, by| difference(&by.dilate(it)?, &by.erode(it)?));
 }
 
+fn opened(input: &Array, element: &Neighbourhood) -> Result<Array> {
+    element.dilate(&element.erode(input)?)
+}
+
+fn closed(input: &Array, element: &Neighbourhood) -> Result<Array> {
+    element.erode(&element.dilate(input)?)
+}
+
+/// The first can be the lesser beside a constant border, and a signed difference can be too large.
 fn difference(larger: &Array, smaller: &Array) -> Result<Array> {
-    if larger.dtype() == DType::Bool { larger ^ smaller } else { larger - smaller }.eval()
+    if larger.dtype() == DType::Bool { larger.gt(smaller) } else { (larger - smaller).saturating() }
+        .eval()
+}
+
+/// Heights take integers past the ends of their type between two steps, so those run in a wider one.
+fn composed(
+    input: &Array,
+    element: Neighbourhood,
+    steps: impl Fn(&Array, &Neighbourhood) -> Result<Array>,
+) -> Result<Array> {
+    let dtype = input.dtype();
+    if dtype.is_float() || !element.has_heights() {
+        return steps(input, &element);
+    }
+    if dtype == DType::U64
+        && input.size() > 0
+        && min_max(input)?.1.to_i128() > Some(i64::MAX.into())
+    {
+        bail!(Value, "with structure, the pixels must be below 2 to the 63");
+    }
+    let result = match dtype.size() {
+        ..=2 => steps(&input.astype(DType::F32).eval()?, &element)?.rint(),
+        _ => steps(&input.astype(DType::I64).eval()?, &element.with_whole_heights())?.into(),
+    };
+    if dtype == DType::Bool { result.gt(0) } else { result.astype(dtype).saturating() }.eval()
 }
 
 /// Estimates an uneven background, as the height of a ball's top when it is pushed up under each pixel.

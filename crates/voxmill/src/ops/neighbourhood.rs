@@ -154,6 +154,15 @@ impl Neighbourhood {
         Self { values, ..self }.keeping(selected, name)
     }
 
+    pub fn has_heights(&self) -> bool {
+        !self.values.is_empty()
+    }
+
+    pub fn with_whole_heights(mut self) -> Self {
+        self.values.iter_mut().for_each(|height| *height = height.round_ties_even());
+        self
+    }
+
     /// The window turned through its origin, as convolution and dilation use it.
     pub fn mirrored(mut self) -> Self {
         self.spans.iter_mut().for_each(|span| *span = -span.end()..=-span.start());
