@@ -128,3 +128,16 @@ def test_hysteresis_follows_a_long_faint_path(device):
 def test_errors(name, options, message):
     with vm.use("cpu"), pytest.raises(ValueError, match=f"^{name}: .*{message}"):
         getattr(vm, name)(np.arange(6).reshape(2, 3), **options)
+
+
+@pytest.mark.parametrize("method", [*GLOBAL, "local", "sauvola"])
+@pytest.mark.parametrize("missing", [np.nan, np.inf])
+def test_one_pixel_that_is_not_finite_never_empties_a_mask(method, missing):
+    image = np.array([[0, 0, 9, 9, missing]], "float32")
+    steps = vm.Pipeline(f"threshold method={method}")
+    for tile in (None, 2):
+        if method in ("li", "mean"):
+            assert steps(image, tile=tile, devices="cpu").tolist()[0][:4] == [0, 0, 1, 1]
+        else:
+            with pytest.raises(ValueError, match="NaN"):
+                steps(image, tile=tile, devices="cpu")

@@ -160,7 +160,9 @@ COMPARISONS = [
     from_histogram(
         "multiotsu", exhaustive_multiotsu, [{}, {"classes": 2}, {"classes": 4, "nbins": 40}], varied
     ),
-    Comparison("threshold_mean", in_float64(np.mean), check=close_level),
+    Comparison(
+        "threshold_mean", in_float64(lambda it: it[np.isfinite(it)].mean()), check=close_level
+    ),
     Comparison(
         "threshold_li",
         li,

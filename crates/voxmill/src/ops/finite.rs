@@ -1,7 +1,7 @@
 //! Statistics for default parameters, which leave out NaN and infinities so that those stay local.
 
 use crate::{Array, Expr, Result, Scalar};
-use voxmill_core::primitives::reduce::{min_max, sum};
+use voxmill_core::primitives::reduce::{Fold, min_max, sum, whole};
 
 /// The least and the greatest finite value, or zeros if there is none.
 pub(super) fn finite_range(image: &Array) -> Result<[Scalar; 2]> {
@@ -23,6 +23,18 @@ pub(super) fn finite_range(image: &Array) -> Result<[Scalar; 2]> {
 pub(super) fn finite_span(image: &Array) -> Result<f64> {
     let [low, high] = finite_range(image)?.map(Scalar::to_f64);
     Ok(high - low)
+}
+
+/// The mean of the finite values, or NaN if there is none.
+pub(super) fn finite_mean(image: &Array) -> Result<f64> {
+    if !(image.is_deferred() && image.dtype().is_float()) {
+        let mean = whole(image, Fold::Mean)?.to_f64();
+        if mean.is_finite() || image.size() == 0 || !image.dtype().is_float() {
+            return Ok(mean);
+        }
+    }
+    let with_zeros = whole(&image.isfinite().select(image, 0).eval()?, Fold::Mean)?.to_f64();
+    Ok(with_zeros * (image.size() as f64 / sum(&image.isfinite().eval()?)?.to_f64()))
 }
 
 /// The standard deviation of the finite values, or 0 if there is none.

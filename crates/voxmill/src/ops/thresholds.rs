@@ -1,12 +1,13 @@
 //! One level for a whole image, and the mask above it.
 
+use super::finite::finite_mean;
 use super::levels::{self, Histogram};
 use super::local_thresholds::{threshold_local, threshold_sauvola};
 use super::operands::scalar_row;
 use crate::registry::{Convert, Either, Out, choices};
 use crate::{Array, DType, Expr, PerAxis, Result, Scalar};
 use voxmill_base::bail;
-use voxmill_core::primitives::reduce::{self, Fold};
+use voxmill_core::primitives::reduce::min_max;
 use voxmill_macros::operation;
 
 /// The most entries in the table of [`threshold_multiotsu`]: classes times occupied bins.
@@ -41,7 +42,8 @@ choices!(ThresholdMethod {
 /// The mask of the pixels above a level that is found in the image.
 ///
 /// This is `image > threshold_otsu(image)`, or the same with another method. An option that is not
-/// given has that operation's default, and one that the method does not take is an error.
+/// given has that operation's default, and one that the method does not take is an error. `li` and
+/// `mean` leave NaN and infinities out of their level, and the other methods refuse them.
 #[operation(reach = Passes)]
 pub fn threshold(
     /// The image.
@@ -80,6 +82,16 @@ pub fn threshold(
     ];
     if let Some((name, ..)) = options.iter().find(|it| it.1 && !it.2.contains(&method)) {
         bail!(Value, "{name} is given, and the method {} does not take it", method.into_value());
+    }
+    // A window that holds one has no level, and all its pixels would pass for background.
+    if matches!(method, Local | Sauvola) && image.dtype().is_float() && image.size() > 0 {
+        let (low, high) = min_max(image)?;
+        if !(low.to_f64().is_finite() && high.to_f64().is_finite()) {
+            bail!(
+                Value,
+                "the image holds NaN or an infinity: replace them first, as nan_to_num does"
+            );
+        }
     }
     macro_rules! level {
         ($operation:ident $(, $option:ident)*) => {{
@@ -214,13 +226,13 @@ fn row_of_levels(image: &Array, histogram: &Histogram, bins: &[usize]) -> Result
     scalar_row(image.device(), &levels, dtype)
 }
 
-/// The mean of an image, as a level. It is NaN if any pixel is, or if there is none.
+/// The mean of an image, as a level. NaN and infinities are left out, and it is NaN if nothing is left.
 #[operation(reach = Passes)]
 pub fn threshold_mean(
     /// The image.
     image: &Array,
 ) -> Result<f64> {
-    Ok(reduce::whole(image, Fold::Mean)?.to_f64())
+    finite_mean(image)
 }
 
 /// The level of least cross entropy between an image and its two classes' means, by Li's iteration.
