@@ -265,3 +265,24 @@ def test_rescaling_at_the_ends_of_float32(device):
         vm.rescale_intensity(image[1:], out_range="uint32"),
         np.uint32([0, -1 % 2**32, 0, 2**32 - 1]),
     )
+
+
+@pytest.mark.parametrize("dtype", ["float64"])
+def test_rescaling_keeps_every_digit_of_float64(device, dtype):
+    assert vm.rescale_intensity(np.array([0.1, 0.2, 0.3]), out_range="uint8").tolist()[-1] == 255
+    spread = vm.rescale_intensity(1e9 + np.arange(4.0), out_range=(0, 1))
+    assert_same(spread, np.arange(4, dtype=dtype) / 3)
+    assert_same(vm.rescale_intensity(np.full(2, 0.1)), np.full(2, 0.1))
+
+
+@pytest.mark.parametrize("dtype", ["uint32", "int32", "uint64", "int64", "float64"])
+def test_rescaling_on_a_large_offset(dtype):
+    offset = 10**9 if dtype.endswith("32") else 10**15
+    offset *= -1 if dtype.startswith("int") else 1
+    image = vm.asarray(offset + np.arange(4), dtype, device="cpu")
+    for low, high in [(0, 3), (0.0, 3.0), (0.5, 2.5), (-1, 4.25)]:
+        found = vm.rescale_intensity(image, (offset + low, offset + high), (0, 1))
+        assert_close(found, ((np.arange(4) - low) / (high - low)).clip(0, 1))
+    wide = vm.rescale_intensity(image, out_range="float64").numpy()
+    np.testing.assert_allclose(wide, np.linspace(-1 * (offset < 0), 1, 4), rtol=0, atol=1e-15)
+    assert_same(vm.rescale_intensity(image[:2], out_range="image"), image[:2].numpy())

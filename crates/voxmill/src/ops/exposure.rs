@@ -49,8 +49,9 @@ fn blur(image: &Array, radius: &PerAxis<f64>, channel_axis: Option<i64>) -> Resu
 ///
 /// The result spans the range of the image's finite values, where scikit-image's spans 0 to 1 in
 /// 16383 steps. It is float32 unless the image is float64. NaN stays and is not counted, and
-/// infinities count as the ends of the range.
-#[operation(reach = Unbounded)]
+/// infinities count as the ends of the range. scikit-image rounds floats to 16 bits first, which moves
+/// some pixels to the next bin.
+#[operation(reach = Whole)]
 pub fn equalize_adapthist(
     /// The image, of 1 to 3 axes. As in scikit-image, a third axis of 3 or 4 holds RGB or RGBA. The
     /// greatest of the three colours is then equalised, their ratios are kept, and alpha is dropped.
@@ -142,7 +143,7 @@ pub fn rescale_intensity(
     }
     let (to, dtype) = (out_range.bounds(image, low < 0.0)?, out_range.dtype(image));
     if from[0] == from[1] || (low == high && from.iter().any(|end| end.to_i128().is_none())) {
-        let typed = |value| Expr::typed(value, dtype);
+        let typed = |value: Scalar| Expr::from(value).astype(dtype);
         let clipped = match to.map(Scalar::to_f64) {
             [_, top] if low >= top => to[1],
             [bottom, _] if low <= bottom => to[0],
@@ -155,9 +156,13 @@ pub fn rescale_intensity(
         return image.gt(from[0]).eval();
     }
     if let [Some(bottom), Some(top)] = to.map(Scalar::to_i128)
-        && let Some(exact) = stretch::linear(image, from, [bottom, top], dtype)?
+        && !dtype.is_float()
+        && !image.dtype().is_float()
     {
-        return Ok(exact);
+        // No integer may lie between the bounds, and then the line is a step.
+        let [below, above] = [bottom, top].map(|end| Expr::typed(Scalar::Int(end), dtype));
+        let step = || image.gt(from[0]).select(above, below).eval();
+        return stretch::linear(image, from, [bottom, top], dtype)?.map_or_else(step, Ok);
     }
     let working = if dtype == DType::F64 { dtype } else { image.dtype().float_result() };
     let result = stretched(image, from, to, working);
@@ -168,20 +173,25 @@ pub fn rescale_intensity(
 fn stretched(image: &Array, from: [Scalar; 2], to: [Scalar; 2], dtype: DType) -> Expr {
     let ([low, high], [bottom, top]) = (from.map(Scalar::to_f64), to.map(Scalar::to_f64));
     let pixels = Expr::from(image);
-    let whole = image.dtype().integer_range().zip(from[0].to_i128().zip(from[1].to_i128()));
-    let share = match whole {
+    let share = match image.dtype().integer_range() {
         // Integers on a large offset are subtracted before a float can round them.
-        Some(((least, most), (first, last)))
-            if (least..=most).contains(&first) && most > 1 << 24 =>
-        {
-            let above = pixels.maximum(Scalar::Int(first)).astype(DType::U64) - first as u64;
-            above.astype(dtype) / (last - first) as f64
+        Some((least, most)) if most > 1 << 24 && high - low < 1e38 => {
+            let base = from[0].to_i128().unwrap_or(low.floor() as i128).clamp(least, most);
+            let [start, end] = from.map(|end| match end.to_i128() {
+                Some(whole) => whole.saturating_sub(base) as f64,
+                None => {
+                    (end.to_f64().floor() as i128).saturating_sub(base) as f64
+                        + end.to_f64().rem_euclid(1.0)
+                }
+            });
+            let above = pixels.maximum(Scalar::Int(base)).astype(DType::U64) - base as u64;
+            (above.astype(dtype) - start) / (end - start)
         }
         _ if dtype == DType::F32 && low as f32 == high as f32 => {
             pixels.clone().isnan().select(f64::NAN, pixels.gt(from[0]).astype(dtype))
         }
         _ => {
-            let (pixels, end) = (pixels.astype(dtype), |end: f64| Expr::typed(end.into(), dtype));
+            let (pixels, end) = (pixels.astype(dtype), |end: f64| Expr::from(end).astype(dtype));
             match high - low < 1e38 {
                 true => (pixels - end(low)) / (end(high) - end(low)),
                 // In halves, the widest range does not overflow.
