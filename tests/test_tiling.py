@@ -66,8 +66,27 @@ def test_unbounded_steps_refuse_at_once_and_take_an_overlap():
         assert (edt(solid, tile=10, overlap=2) > edt(solid)).any()
 
 
-@pytest.mark.parametrize("steps", ["fftn", "rotate 30", "ravel", "pad 1", "nonzero", "cumsum"])
-def test_steps_that_move_pixels_refuse_even_an_overlap(steps):
+@pytest.mark.parametrize("steps", ["canny", "denoise_tv_chambolle eps=0 max_num_iter=4"])
+def test_tiles_with_an_overlap_share_the_whole_images_defaults(steps):
+    image = sample(2)
+    image[:, 30:] /= 50
+    check(steps, image, tile=20, overlap=15, devices="cpu")
+
+
+@pytest.mark.parametrize(
+    "steps",
+    [
+        "fftn",
+        "rotate 30",
+        "ravel",
+        "pad 1",
+        "nonzero",
+        "cumsum",
+        "equalize_adapthist",
+        "canny use_quantiles=true",
+    ],
+)
+def test_steps_that_need_all_pixels_refuse_even_an_overlap(steps):
     image = Watched(sample(2))
     with pytest.raises(ValueError, match="cannot be run tile by tile"):
         vm.Pipeline(f"threshold | {steps}")(image, memory="16K", overlap=9, devices="cpu")

@@ -31,7 +31,7 @@ WINDOWS = each(
     grey_erosion size=3; grey_dilation size=2; grey_opening size=3; grey_closing size=3
     white_tophat size=5; black_tophat size=3; morphological_gradient size=3
     threshold_local 5; threshold_sauvola 5; threshold method=sauvola window_size=5
-    rescale_intensity; rescale_intensity out_range=uint8; multiply 2 | subtract input | clip 0 500
+    rescale_intensity; rescale_intensity out_range=uint8; multiply 90 | subtract input | clip 0 500
     flip | gaussian_filter 1; transpose | sobel; flip | add input; expand_dims 0 | squeeze
     """,
 ) + each(
@@ -100,7 +100,7 @@ ONLY_IN = {
 
 # These are not exact in general. With an overlap that holds the whole image they must be.
 UNBOUNDED = [
-    *each("input", "canny; denoise_tv_chambolle; equalize_adapthist; denoise_dtcwt; voronoi_otsu"),
+    *each("input", "canny; denoise_tv_chambolle; denoise_dtcwt; voronoi_otsu"),
     *each("input", "h_maxima 50; h_minima 50; local_maxima; local_minima; watershed"),
     *each("input", "multiply 0.9 | reconstruction input; gaussian_filter 1 mode=wrap"),
     *each("input", "richardson_lucy disk(4) 2; wiener disk(4) 0.1; fftconvolve disk(2) same"),

@@ -83,9 +83,8 @@ fn entry(declaration: &Declaration) -> TokenStream {
     let name = name.unraw().to_string();
     let bindings = bindings(parameters);
     let reach = match reach {
-        Expr::Call(window) => {
-            let pixels = &window.args;
-            quote!(Window(#[allow(unused_variables)] |arguments| { #bindings #pixels }))
+        Expr::Call(syn::ExprCall { func: variant, args: value, .. }) => {
+            quote!(#variant(#[allow(unused_variables)] |arguments| { #bindings #value }))
         }
         other => other.to_token_stream(),
     };

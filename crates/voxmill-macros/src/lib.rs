@@ -12,6 +12,7 @@ use proc_macro::TokenStream;
 ///
 /// - `reach =` a variant of `Reach` says how far a pixel's result looks, and so how it is tiled.
 ///   In `Window(expression)`, the expression sees the parameters and gives pixels for each axis.
+///   That in `UnboundedWith(expression)` sees them too.
 /// - `temporaries =` about how many float32 images it holds beside its inputs and result, if more than 2.
 /// - Every parameter has a doc comment. `#[param(...)]` adds `default = literal`, a variant of
 ///   `Bounds`, and `keyword` on the first one that Python takes by name only.

@@ -16,7 +16,15 @@ use voxmill_macros::operation;
 /// reaches the low threshold, and if such pixels connect it to one that reaches the high threshold.
 /// In any number of axes a slope of 1 has a gradient of 8. Where two pixels tie, both are edges.
 /// The result is bool. It is false on the image's border and where a window is not finite.
-#[operation(temporaries = 12, reach = Unbounded)]
+#[operation(temporaries = 12, reach = UnboundedWith({
+    if use_quantiles {
+        bail!(Tiling, "cannot be run tile by tile with use_quantiles: give the thresholds as gradients");
+    }
+    // A flat image has no edges at any threshold above 0.
+    let unit = unit_of(image, low_threshold.and(high_threshold), mask)?;
+    let [low, high] = thresholds([low_threshold, high_threshold], if unit > 0.0 { unit } else { 1.0 });
+    Ok(vec![("low_threshold", low), ("high_threshold", high_threshold.unwrap_or(high.max(low)))])
+}))]
 pub fn canny(
     /// The image, of 1 to 3 axes.
     image: &Array,
@@ -46,12 +54,9 @@ pub fn canny(
     let gaussian = Gaussian::of_all_axes(image, &sigma)?;
     ensure_shape("mask", mask, image)?;
     let mask = mask.map(|mask| mask.astype(DType::Bool).eval()).transpose()?;
-    let unit = match (use_quantiles, low_threshold.and(high_threshold), &mask) {
-        (true, ..) | (_, Some(_), _) => 1.0,
-        (.., None) => finite_span(image)?,
-        (.., Some(mask)) => finite_span(&Expr::from(mask).select(image, f64::NAN).eval()?)?,
-    };
-    let (low, high) = (low_threshold.unwrap_or(0.1 * unit), high_threshold.unwrap_or(0.2 * unit));
+    let given = low_threshold.and(high_threshold);
+    let unit = if use_quantiles { 1.0 } else { unit_of(image, given, mask.as_ref())? };
+    let [low, high] = thresholds([low_threshold, high_threshold], unit);
     for (name, value) in [("low_threshold", low), ("high_threshold", high)] {
         if use_quantiles && !(0.0..=1.0).contains(&value) {
             bail!(Value, "{name} is {value}, and must be from 0 to 1 with use_quantiles");
@@ -70,14 +75,28 @@ pub fn canny(
 
     let smooth = smoothed(image, &gaussian, mask.as_ref(), mode, cval)?;
     let magnitude = canny::magnitude(&smooth)?;
-    let thresholds = if use_quantiles { quantiles(&magnitude, [low, high])? } else { [low, high] };
-    let mut grades = canny::thin(&smooth, &magnitude, thresholds)?;
+    let levels = if use_quantiles { quantiles(&magnitude, [low, high])? } else { [low, high] };
+    let mut grades = canny::thin(&smooth, &magnitude, levels)?;
     drop((smooth, magnitude));
     if let Some(mask) = mask {
         let is_near_hole = maximum_filter(&(!&mask).eval()?).size(3).run()?;
         grades = Expr::from(is_near_hole).select(0, grades).eval()?;
     }
     label::connected_to(&grades.gt(0).eval()?, &grades.gt(1).eval()?, image.ndim())
+}
+
+/// What the default thresholds are shares of, unless both are `given`.
+fn unit_of(image: &Array, given: Option<f64>, mask: Option<&Array>) -> Result<f64> {
+    ensure_shape("mask", mask, image)?;
+    match (given, mask) {
+        (Some(_), _) => Ok(1.0),
+        (_, None) => finite_span(image),
+        (_, Some(mask)) => finite_span(&Expr::from(mask).select(image, f64::NAN).eval()?),
+    }
+}
+
+fn thresholds([low, high]: [Option<f64>; 2], unit: f64) -> [f64; 2] {
+    [low.unwrap_or(0.1 * unit), high.unwrap_or(0.2 * unit)]
 }
 
 /// The Gaussian mean of the pixels that count, so that those that do not leave no edge.

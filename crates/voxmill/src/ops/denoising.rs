@@ -98,7 +98,7 @@ fn window_radius(win_size: Option<usize>, sigma_spatial: f64) -> usize {
 ///
 /// The result is float32 unless the image is float64. A pixel that is not finite stays as it is, and
 /// its neighbours treat it as the image's edge.
-#[operation(temporaries = 12, reach = Unbounded)]
+#[operation(temporaries = 12, reach = UnboundedWith(Ok(vec![("weight", weight_for(image, weight)?)])))]
 pub fn denoise_tv_chambolle(
     /// The image, of 1 to 3 axes beside its channels.
     image: &Array,
@@ -118,7 +118,7 @@ pub fn denoise_tv_chambolle(
 ) -> Result<Array> {
     with_channels_first(image, channel_axis, |channels| {
         volume(&channels.shape()[1..])?;
-        let weight = weight.map_or_else(|| finite_span(image).map(|span| 0.1 * span), Ok)?;
+        let weight = weight_for(image, weight)?;
         if image.size() == 0 || weight == 0.0 {
             return unchanged(channels);
         }
@@ -130,6 +130,10 @@ pub fn denoise_tv_chambolle(
             each => super::stack(each).run(),
         }
     })
+}
+
+fn weight_for(image: &Array, given: Option<f64>) -> Result<f64> {
+    given.map_or_else(|| finite_span(image).map(|span| 0.1 * span), Ok)
 }
 
 fn unchanged(image: &Array) -> Result<Array> {

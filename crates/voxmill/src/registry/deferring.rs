@@ -13,12 +13,19 @@ pub(super) fn run(
     arguments: Vec<Value>,
     image: &Array,
 ) -> Result<Value> {
-    let call = Deferred { operation, arguments, image };
+    let mut call = Deferred { operation, arguments, image };
     match operation.reach {
         Reach::Pointwise | Reach::View | Reach::Passes => (operation.body)(call.arguments),
         Reach::Window(reach) => call.by_window(reach(call.arguments.clone())?),
         Reach::Lines => call.by_lines(),
         Reach::Unbounded => call.by_overlap(),
+        Reach::UnboundedWith(defaults) => {
+            for (name, value) in defaults(call.arguments.clone())? {
+                let place = call.place_of(name);
+                place.into_iter().for_each(|place| call.arguments[place] = value.into());
+            }
+            call.by_overlap()
+        }
         Reach::Whole => {
             bail!(Tiling, "cannot be run tile by tile, since it needs the whole image at once")
         }

@@ -75,8 +75,13 @@ pub enum Reach {
     Passes,
     /// The whole image, though mostly what is near. Tiles with a wide overlap come close.
     Unbounded,
+    /// The same, with the values that the function finds in the whole image for all tiles to share.
+    UnboundedWith(fn(Vec<Value>) -> Result<Defaults>),
     Whole,
 }
+
+/// Values for parameters, by their names.
+pub(crate) type Defaults = Vec<(&'static str, f64)>;
 
 pub(crate) struct Entry(pub &'static Operation);
 
@@ -148,7 +153,7 @@ impl Reach {
             Self::View => "the pixel that it shows",
             Self::Lines => "the lines along its axis, or the whole image; tiles give the same",
             Self::Passes => "the whole image; tiles are merged",
-            Self::Unbounded => "the whole image; tiles need an overlap",
+            Self::Unbounded | Self::UnboundedWith(_) => "the whole image; tiles need an overlap",
             Self::Whole => "the whole image at once",
         }
     }
