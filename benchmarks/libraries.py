@@ -66,13 +66,15 @@ def _dtcwt_calls(image: Any, package: Any) -> dict[str, Any]:
 def voxmill(host: Inputs) -> Library:
     data, device = host.converted(vm.asarray), vm.current_device()
     other, image = data.a + 1, data.a.to(storage="image")
+    # The peers take the outside of the image for black.
+    like_peers = SimpleNamespace(richardson_lucy=partial(vm.richardson_lucy, mode="constant"))
     calls = {
         "copy": data.a.copy,
         "fused": lambda: vm.evaluate("sqrt(a*a + b*b)*0.5 + 1", a=data.a, b=other),
         "image": lambda: image.fill(1),
         "gauss2": lambda: vm.gaussian_filter(data.a, 2, mode="nearest"),
         "gauss10": lambda: vm.gaussian_filter(data.a, 10, mode="nearest"),
-        **_shared_calls(data, vm, vm),
+        **_shared_calls(data, vm, like_peers),
         "otsu": lambda: data.a > vm.threshold_otsu(data.a),
         "label": lambda: vm.label(data.m),
         "props": lambda: vm.regionprops_table(data.labels, data.a, PROPERTIES),

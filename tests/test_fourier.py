@@ -6,7 +6,15 @@ from scipy import fft, ndimage
 from skimage import registration
 
 import voxmill as vm
-from comparisons.fourier import bell, close_spectra, convolved, lucy, nan_in_overlaps, widened
+from comparisons.fourier import (
+    bell,
+    close_spectra,
+    convolved,
+    lucy,
+    lucy_by_sums,
+    nan_in_overlaps,
+    widened,
+)
 from support import assert_close, blobs, noise
 
 
@@ -105,15 +113,6 @@ def test_nan_in_either_array_reaches_only_its_overlaps(device):
     close_spectra(vm.fftconvolve(b, a), expected, a)
 
 
-def lucy_by_sums(image, psf, rounds):
-    """Without transforms, whose rounding scikit-image divides by where the image is dark."""
-    estimate, mirrored = np.full(image.shape, image.max() / 2), np.flip(psf)
-    for _ in range(rounds):
-        blurred = ndimage.convolve(estimate, psf, mode="constant") + 1e-12 * image.max()
-        estimate *= ndimage.convolve(image / blurred, mirrored, mode="constant")
-    return estimate
-
-
 @pytest.mark.parametrize("psf", [bell((9, 9)), bell((5, 5), 0.3), bell((21, 21), 0.3)], ids=len)
 def test_deconvolving_points_on_black(device, psf):
     random = np.random.default_rng(0)
@@ -121,28 +120,69 @@ def test_deconvolving_points_on_black(device, psf):
     hot = random.poisson(points + 0.05).astype(float)
     hot[30, 30] = 65535
     for image in (points, hot):
-        found = vm.richardson_lucy(image.astype(np.float32), psf.astype(np.float32), 20)
+        found = vm.richardson_lucy(
+            image.astype(np.float32), psf.astype(np.float32), 20, mode="constant"
+        )
         assert_close(found, lucy_by_sums(image, psf, 20), image)
 
 
 def test_pixels_that_the_psf_cannot_reach(device):
     image, psf = blobs((60, 70)), np.pad(noise((21, 21), "uint8") + 50.0, (0, 24))
-    found = vm.richardson_lucy(image, psf.astype(np.float32), 3)
+    found = vm.richardson_lucy(image, psf.astype(np.float32), 3, mode="constant")
     assert_close(found, lucy_by_sums(widened(image), psf, 3), image)
 
 
 @pytest.mark.parametrize("psf", [bell((7, 7)), bell((21, 21), 0.3)], ids=len)
 def test_deconvolution_scales_with_the_image(device, psf):
     image, psf = blobs((40, 50)), psf.astype(np.float32)
-    expected = lucy(image, psf)
+    expected = lucy_by_sums(widened(image), psf, 8, "reflect")
     for scale in (1e-20, 1, 1e20):
-        assert_close(vm.richardson_lucy(image * scale, psf * 7) / scale, expected)
+        assert_close(vm.richardson_lucy(image * scale, psf * 7, 8) / scale, expected)
     assert not vm.richardson_lucy(image * 0, psf).any()
+
+
+@pytest.mark.parametrize("mode", ["reflect", "mirror", "nearest", "wrap"])
+def test_each_way_of_blurring_continues_the_image(device, mode):
+    image = blobs((13, 40))
+    # Separable, small, through transforms, and with even sides and taller than the image.
+    for psf in (bell((5, 8)), bell((4, 5), 0.3), bell((13, 11), 0.3), bell((20, 12), 0.3)):
+        found = vm.richardson_lucy(image, psf.astype(np.float32), 3, mode=mode)
+        assert_close(found, lucy_by_sums(widened(image), psf, 3, mode))
+
+
+@pytest.mark.parametrize("shear", [0, 0.2])
+def test_deconvolution_keeps_brightness_up_to_the_edges(device, shear):
+    z, y, x = np.ogrid[-7:8, -5:6, -5:6]
+    psf = 900 * np.exp(-(z**2 / 8 + y**2 / 2 + x**2 / 2 + shear * z * x)).astype("float32")
+    flat = np.full((25, 20, 24), 100, "float32")
+    slope = flat + np.float32(8 * np.arange(25))[:, None, None]
+    for sharpened in (
+        lambda it: vm.richardson_lucy(it, psf, 10),
+        lambda it: vm.wiener(it, psf, 0.01),
+    ):
+        np.testing.assert_allclose(sharpened(flat).numpy(), flat, rtol=1e-4)
+        # The reflected slope has a kink at each end, which is sharpened by a few planes' steps.
+        found = sharpened(slope).numpy()
+        assert np.abs(found - slope).max() < 3 * 8
+        assert found.mean() == pytest.approx(slope.mean(), rel=1e-3)
+
+
+def test_wiener_is_close_to_filtering_the_reflected_image(device):
+    image, psf = blobs((90, 121)), bell((13, 12), 0.3).astype(np.float32)
+    reflected = np.pad(image, [(0, it) for it in image.shape], "symmetric")
+    expected = vm.wiener(reflected, psf, 0.1, mode="wrap").numpy()[:90, :121]
+    assert np.abs(vm.wiener(image, psf, 0.1).numpy() - expected).max() < 0.01 * image.max()
+
+
+def test_negative_pixels_count_as_no_light(device):
+    image, psf = blobs((30, 40)) - 100, (bell((7, 7)) - 0.002).astype(np.float32)
+    expected = lucy_by_sums(widened(image).clip(0), psf.clip(0), 5, "reflect")
+    assert_close(vm.richardson_lucy(image, psf, 5), expected)
 
 
 def test_a_nearly_separable_psf_is_not_taken_for_one(device):
     image, psf = np.abs(noise((40, 50))), bell((9, 9), 2e-4).astype(np.float32)
-    assert_close(vm.richardson_lucy(image, psf, 20), lucy(image, psf, 20))
+    assert_close(vm.richardson_lucy(image, psf, 20, mode="constant"), lucy(image, psf, 20))
 
 
 @pytest.mark.parametrize("is_real", [True, False])
@@ -156,7 +196,7 @@ def test_wiener_takes_spectra(device, is_real):
 
 
 def test_wiener_drops_frequencies_that_nothing_determines(device):
-    found = vm.wiener(np.float32([1, 3, 1, 3]), np.float32([0.5, 0.5]), 0)
+    found = vm.wiener(np.float32([1, 3, 1, 3]), np.float32([0.5, 0.5]), 0, mode="wrap")
     assert_close(found, [2, 2, 2, 2])
 
 
@@ -223,8 +263,10 @@ IMAGE = np.ones((6, 7), np.float32)
         ("richardson_lucy", [IMAGE * 0], {}, ValueError, "not all 0"),
         ("richardson_lucy", [IMAGE * np.nan], {}, ValueError, "psf must be finite"),
         ("richardson_lucy", [IMAGE, -1], {}, ValueError, "num_iter is -1"),
-        ("wiener", [IMAGE.T, 1], {}, ValueError, "must fit in the image's"),
+        ("wiener", [IMAGE.T, 1], {"mode": "wrap"}, ValueError, "must fit in the image's"),
         ("wiener", [IMAGE * 1j, 1], {}, ValueError, r"must have shape \(6, 4\)"),
+        ("wiener", [IMAGE * 1j, 1], {"mode": "reflect"}, ValueError, "mode must be wrap"),
+        ("wiener", [IMAGE * 0, 1], {}, ValueError, "psf adds up to 0"),
         ("wiener", [IMAGE, -1], {}, ValueError, "balance is -1"),
         ("wiener", [IMAGE, 1], {"is_real": False, "clip": True}, ValueError, "clip needs"),
         ("phase_cross_correlation", [IMAGE.T], {}, ValueError, "must be equal"),

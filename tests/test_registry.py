@@ -55,7 +55,8 @@ def test_parameters_have_the_peers_names_places_and_defaults(name):
         if parameter.kind is parameter.POSITIONAL_OR_KEYWORD and position < len(theirs):
             assert list(theirs)[position] in (own, aliases.get(own))
         if own not in theirs:
-            assert own in (*aliases, *aliases.values()) or "kwargs" in theirs
+            is_added = (name, own) in [("richardson_lucy", "mode"), ("wiener", "mode")]
+            assert is_added or own in (*aliases, *aliases.values()) or "kwargs" in theirs
         elif (default := theirs[own].default) is not np._NoValue and (
             name,
             own,

@@ -1,7 +1,7 @@
 """Fourier transforms, and the convolution, deconvolution and registration that use them."""
 
 import numpy as np
-from scipy import signal
+from scipy import ndimage, signal
 from skimage import registration, restoration
 
 from support import DTYPES, assert_close, noise
@@ -98,7 +98,16 @@ def bell(shape, skew=0.0):
     return values / values.sum()
 
 
-def lucy(image, psf, num_iter=50, clip=False, filter_epsilon=None):
+def lucy_by_sums(image, psf, rounds, mode="constant"):
+    """Without transforms, whose rounding scikit-image divides by where the image is dark."""
+    estimate = np.full(image.shape, image.max() / 2)
+    for _ in range(rounds):
+        blurred = ndimage.convolve(estimate, psf, mode=mode) + (1e-12 * image.max() or 1)
+        estimate *= ndimage.correlate(image / blurred, psf, mode=mode)
+    return estimate
+
+
+def lucy(image, psf, num_iter=50, clip=False, filter_epsilon=None, mode="constant"):
     """scikit-image's constants assume values of up to 1."""
     if image.size == 0:
         return image
@@ -112,7 +121,11 @@ def richardson_lucy(shapes, skew, dtypes):
     return Comparison(
         "richardson_lucy",
         lucy,
-        [{"num_iter": 4}, {"num_iter": 1, "clip": True}, {"num_iter": 2, "filter_epsilon": 30}],
+        [
+            {"num_iter": 4, "mode": "constant"},
+            {"num_iter": 1, "clip": True, "mode": "constant"},
+            {"num_iter": 2, "filter_epsilon": 30, "mode": "constant"},
+        ],
         close_spectra,
         counts,
         lambda image: (image, bell(shapes[image.ndim - 1], skew).astype(np.float32)),
@@ -121,7 +134,7 @@ def richardson_lucy(shapes, skew, dtypes):
     )
 
 
-def wiener_hunt(image, psf, balance, reg=None, is_real=True, clip=False):
+def wiener_hunt(image, psf, balance, reg=None, is_real=True, clip=False, mode="wrap"):
     """scikit-image's Laplacian needs three pixels a side. Repeating the image changes nothing."""
     if image.size == 0:
         return image
@@ -185,10 +198,10 @@ COMPARISONS = [
         "wiener",
         wiener_hunt,
         [
-            {"balance": 0.1},
-            {"balance": 2, "clip": True},
-            {"balance": 0.01, "is_real": False},
-            lambda image: {"balance": 0.5, "reg": symmetric(image)},
+            {"balance": 0.1, "mode": "wrap"},
+            {"balance": 2, "clip": True, "mode": "wrap"},
+            {"balance": 0.01, "is_real": False, "mode": "wrap"},
+            lambda image: {"balance": 0.5, "reg": symmetric(image), "mode": "wrap"},
         ],
         close_or_documented,
         arguments=with_psf,

@@ -1,10 +1,11 @@
 //! Blobs as peaks in scale space.
 
+use super::derivatives::Gaussian;
 use super::finite::{finite_range, finite_span};
 use super::label_inputs::interior;
 use super::peaks::border_widths;
 use super::spots::{Cells, Position, listed};
-use super::{gaussian_laplace, maximum_filter};
+use super::{LEAST_SIGMA, maximum_filter};
 use crate::{Array, DType, Expr, Mode, PerAxis, Result, Scalar};
 use std::f64::consts::PI;
 use voxmill_macros::operation;
@@ -24,6 +25,9 @@ struct Blob {
 /// sigma, or one for each axis if either bound is a list. It is float32 unless the image is float64.
 /// A blob's radius is about its sigma times the root of the number of axes. No blob is found within
 /// the Gaussian's reach of NaN or infinity.
+///
+/// A sigma below 0.7 pixels cannot be sampled, and is raised to that, as along z in a coarse stack.
+/// Each axis's derivative then counts in proportion to the square of the sigma that was asked for along it.
 ///
 /// Overlaps are judged from large blobs to small ones, and among equally large ones from weak to
 /// strong. A blob goes if it overlaps too much with one that has stayed. Only three scales are held
@@ -70,7 +74,8 @@ pub fn blob_log(
         };
         least.iter().zip(&greatest).map(between).collect()
     };
-    let sigmas: Vec<_> = (0..num_sigma).map(sigmas_at).collect();
+    let filters = sampled((0..num_sigma).map(sigmas_at).collect());
+    let sigmas: Vec<_> = filters.iter().map(|it| it.sigmas.clone()).collect();
     let threshold = match (threshold, threshold_rel) {
         (Some(threshold), _) => threshold,
         (None, Some(_)) => f64::NEG_INFINITY,
@@ -80,7 +85,7 @@ pub fn blob_log(
             span => THRESHOLD * span,
         },
     };
-    let mut blobs = scale_space_peaks(image, &inside, &sigmas, threshold, threshold_rel)?;
+    let mut blobs = scale_space_peaks(image, &inside, &filters, threshold, threshold_rel)?;
     let order = |blob: &Blob| (blob.position, blob.scale);
     blobs.sort_unstable_by(|a, b| b.response.total_cmp(&a.response).then(order(a).cmp(&order(b))));
     let blobs = without_overlaps(blobs, &sigmas, overlap);
@@ -100,6 +105,45 @@ pub fn blob_log(
     }
 }
 
+/// The Laplacian of Gaussian at one scale.
+struct Filter {
+    sigmas: Vec<f64>,
+    /// The factor on each axis's second derivative, which makes the scales comparable.
+    weights: Vec<f64>,
+}
+
+/// scikit-image's filters, unless any is too narrow: that would respond to the background itself.
+fn sampled(scales: Vec<Vec<f64>>) -> Vec<Filter> {
+    let is_narrow = scales.iter().flatten().any(|&sigma| sigma < LEAST_SIGMA);
+    let filter = |sigmas: Vec<f64>| {
+        if !is_narrow {
+            let mean = sigmas.iter().sum::<f64>() / sigmas.len() as f64;
+            return Filter { weights: vec![mean * mean; sigmas.len()], sigmas };
+        }
+        let widest = sigmas.iter().copied().fold(0.0, f64::max);
+        let asked: Vec<_> = sigmas.iter().map(|it| it / widest * widest.max(LEAST_SIGMA)).collect();
+        let sigmas: Vec<_> = asked.iter().map(|it| it.max(LEAST_SIGMA)).collect();
+        // The other axes make up for what a widened one gives less, so that a threshold means the same.
+        let shares: f64 =
+            asked.iter().zip(&sigmas).map(|(asked, used)| (asked / used).powi(2)).sum();
+        let weights = asked.iter().map(|it| it * it * sigmas.len() as f64 / shares).collect();
+        Filter { sigmas, weights }
+    };
+    let mut filters: Vec<_> = scales.into_iter().map(filter).collect();
+    filters.dedup_by(|a, b| is_narrow && a.sigmas == b.sigmas);
+    filters
+}
+
+impl Filter {
+    fn response(&self, image: &Array) -> Result<Array> {
+        let gaussian = Gaussian::of_all_axes(image, &self.sigmas.clone().into())?;
+        let axes = (0..image.ndim()).map(|axis| (axis, Mode::Reflect));
+        let terms = gaussian.derivatives(image, 2, axes, 0.into())?;
+        let weighted = terms.iter().zip(&self.weights).map(|(term, weight)| term * -weight);
+        weighted.reduce(|sum, term| sum + term).unwrap_or(image.into()).eval()
+    }
+}
+
 /// A scale's response, and the highest around each pixel.
 struct Scale {
     response: Array,
@@ -109,20 +153,19 @@ struct Scale {
 fn scale_space_peaks(
     image: &Array,
     inside: &Array,
-    sigmas: &[Vec<f64>],
+    filters: &[Filter],
     threshold: f64,
     share: Option<f64>,
 ) -> Result<Vec<Blob>> {
-    let scale_of = |sigmas: &Vec<f64>| -> Result<Scale> {
-        let mean = sigmas.iter().sum::<f64>() / sigmas.len() as f64;
-        let response = (&gaussian_laplace(image, sigmas.clone()).run()? * -(mean * mean)).eval()?;
+    let scale_of = |filter: &Filter| -> Result<Scale> {
+        let response = filter.response(image)?;
         Ok(Scale {
             highest: maximum_filter(&response).size(3).mode(Mode::Nearest).run()?,
             response,
         })
     };
     let (mut scales, mut blobs, mut threshold) =
-        (sigmas.iter().map(scale_of), Vec::new(), threshold);
+        (filters.iter().map(scale_of), Vec::new(), threshold);
     let (mut before, mut now) = (None::<Array>, scales.next().transpose()?);
     for scale in 0.. {
         let Some(Scale { response, highest }) = now else { break };

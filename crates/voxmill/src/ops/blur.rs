@@ -1,5 +1,6 @@
 //! Blurring with a point spread function, by whichever way is quickest for its values.
 
+use super::continuation::continued;
 use super::flip;
 use super::spectra::precision;
 use crate::{Array, DType, Device, Mode, Result};
@@ -14,29 +15,46 @@ const MAX_DIRECT_TAPS: usize = 128;
 /// A larger function is not fetched to be examined.
 const MAX_EXAMINED: usize = 1 << 18;
 
-/// A convolution, by default with zeros past the edges, whose result is the middle part in the image's shape.
+/// A convolution whose result is the middle part in the image's shape.
 pub(super) enum Blur {
     Separable(Vec<Pass>),
     Direct(Footprint, Vec<f64>),
-    Spectral(Convolution),
+    /// With a margin, unless there are zeros past the edges.
+    Spectral(Convolution, Option<Margin>),
+}
+
+/// The box of the continued image that a convolution reads.
+#[derive(Clone)]
+pub(super) struct Margin {
+    corner: Vec<i64>,
+    shape: Vec<usize>,
+    mode: Mode,
 }
 
 impl Blur {
     /// With `psf`, and with its mirror image, for images of `shape` and of its type.
-    pub fn both_ways(shape: &[usize], psf: &Array) -> Result<[Self; 2]> {
-        if let Some(blurs) = Self::by_sums(shape, psf, Mode::Constant)? {
+    pub fn both_ways(shape: &[usize], psf: &Array, mode: Mode) -> Result<[Self; 2]> {
+        if let Some(blurs) = Self::by_sums(shape, psf, mode)? {
             return Ok(blurs);
         }
+        let margin = (mode != Mode::Constant).then(|| Margin {
+            corner: psf.shape().iter().map(|&taps| -(taps as i64 / 2)).collect(),
+            shape: shape.iter().zip(psf.shape()).map(|(length, taps)| length + taps - 1).collect(),
+            mode,
+        });
         let window = |axis: usize| {
-            let start = (psf.shape()[axis] - 1) / 2;
+            let start = (psf.shape()[axis] - 1) / if margin.is_some() { 1 } else { 2 };
             (axis, start..start + shape[axis])
         };
         let windows: Vec<_> = (0..shape.len()).map(window).collect();
-        let spectral = |psf| Convolution::new(shape, psf, &windows).map(Self::Spectral);
+        let read = margin.as_ref().map_or(shape, |it| &it.shape);
+        let spectral = |psf| {
+            Convolution::new(read, psf, &windows).map(|it| Self::Spectral(it, margin.clone()))
+        };
         Ok([spectral(psf)?, spectral(&flip(psf).run()?)?])
     }
 
-    /// The same with any border, if sums are quicker than transforms.
+    /// The same, if sums are quicker than transforms.
     pub fn by_sums(shape: &[usize], psf: &Array, mode: Mode) -> Result<Option<[Self; 2]>> {
         let first = |axis: usize| -(psf.shape()[axis] as i64 / 2);
         if psf.size() <= MAX_EXAMINED {
@@ -81,14 +99,14 @@ impl Blur {
         match self {
             Self::Separable(passes) => separable::correlate(image, passes, 0.into()),
             Self::Direct(pixels, weights) => footprint::correlate(image, pixels, weights, 0.into()),
-            Self::Spectral(convolution) => convolution.apply(image, None),
+            Self::Spectral(convolution, margin) => convolution.apply(&with(margin, image)?, None),
         }
     }
 
     /// The same, joined with another.
     pub fn apply(&self, image: &Array, finish: Finish, other: &Array) -> Result<Array> {
-        if let Self::Spectral(convolution) = self {
-            return convolution.apply(image, Some((finish, other)));
+        if let Self::Spectral(convolution, margin) = self {
+            return convolution.apply(&with(margin, image)?, Some((finish, other)));
         }
         let blurred = &self.alone(image)?;
         match finish {
@@ -99,6 +117,10 @@ impl Blur {
         }
         .eval()
     }
+}
+
+fn with(margin: &Option<Margin>, image: &Array) -> Result<Array> {
+    margin.as_ref().map_or(Ok(image.clone()), |it| continued(image, &it.corner, &it.shape, it.mode))
 }
 
 /// A line for each axis, if their outer product differs from the values by no more than `tolerance`

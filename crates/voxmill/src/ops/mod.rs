@@ -12,6 +12,7 @@ mod cle;
 mod colocalization;
 mod complex_numbers;
 mod connectivity;
+mod continuation;
 mod convolution;
 mod cross_correlation;
 mod cross_entropy;
@@ -130,3 +131,4 @@ pub use wavelets::*;
 
 pub(crate) use axes::axes_among;
 pub(crate) use nuclei::{finding, models};
+pub(crate) use window::LEAST_SIGMA;

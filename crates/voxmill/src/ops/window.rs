@@ -7,6 +7,10 @@ use voxmill_base::bail;
 /// The farthest that a window may reach, in pixels.
 pub(super) const MAX_RADIUS: usize = 1 << 22;
 
+/// The narrowest Gaussian whose derivatives can be sampled, in pixels. The second derivative of one of
+/// 0.7 gives a flat image 0.5% of its value, and that of one of 0.5 gives it 56%.
+pub(crate) const LEAST_SIGMA: f64 = 0.7;
+
 pub(super) fn gaussian_radii(
     sigmas: &[f64],
     truncate: f64,

@@ -13,6 +13,7 @@ mod tile;
 
 pub use convolution::Convolution;
 pub use pass::Finish;
+pub use sizes::fast_size;
 pub use voxmill_fft::Complex;
 
 use crate::Array;

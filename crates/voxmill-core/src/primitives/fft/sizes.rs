@@ -38,7 +38,7 @@ pub(super) fn shared_out(primes: &[usize], limit: usize) -> Vec<usize> {
 }
 
 /// The size of at least `least` whose transform should take the least time.
-pub(super) fn fast_size(least: usize) -> usize {
+pub fn fast_size(least: usize) -> usize {
     let mut sizes = vec![1usize];
     for prime in PRIMES.into_iter().filter(|&prime| prime > 2) {
         let powers = |size: usize| {
