@@ -13,6 +13,8 @@ from scipy import ndimage, signal, special
 from skimage import filters, measure
 
 import voxmill as vm
+import voxmill.cle
+import voxmill.dtcwt
 from support import DTYPES, assert_close, assert_same, noise, output_of
 
 IMAGE = noise((4, 5, 6), "int16") // 99
@@ -307,3 +309,23 @@ def test_thumbnails_of_labels_colours_and_what_is_no_image():
         for value, level in [(0.0, 0), (7.0, 255), (np.nan, 255)]:
             assert (picture(vm.full((2, 2), value)) == level).all()
         assert [vm.zeros(shape)._repr_html_() for shape in [(), 5, (0, 5)]] == [None] * 3
+
+
+def test_a_masked_array_is_refused_wherever_it_would_lose_its_mask():
+    masked, own = np.ma.masked_array([1.0, 100.0], [False, True]), vm.ones(2, device="cpu")
+    calls = [
+        lambda: own + masked,
+        lambda: np.add(own, masked),
+        lambda: vm.asarray(masked, "float32"),
+        lambda: vm.asarray([masked, masked]),
+        lambda: vm.mean(masked),
+        lambda: own.__setitem__(..., masked),
+        lambda: own[masked > 0],
+        lambda: vm.Pipeline("mean")(masked),
+        lambda: voxmill.cle.push(masked),
+        lambda: voxmill.dtcwt.Transform1d().forward(masked),
+    ]
+    for call in calls:
+        with pytest.raises(TypeError, match="no mask"):
+            call()
+    assert (own + np.ma.masked_array([1.0, 2.0])).tolist() == [2, 3]

@@ -34,7 +34,7 @@ pub fn asarray<'py>(
     let dtype = dtype.or(own_half.as_ref());
     let (asked, storage) = format_from(dtype, storage, (DType::F32, Storage::Buffer))?;
     let host = match dtype {
-        Some(_) => HostArray::new(&host::numpy(py)?.call_method1("asarray", (a, asked.name()))?)?,
+        Some(_) => HostArray::new(&host::converted(a, Some(asked))?)?,
         None => HostArray::new(a)?,
     };
     let array = host.upload(&device.map_or_else(|| default_device(py), device_from)?)?;

@@ -45,6 +45,30 @@ pub fn dtype_from(description: &Bound<'_, PyAny>) -> PyResult<DType> {
     }
 }
 
+/// NumPy's conversions drop a mask, and the values under it would then count.
+pub fn ensure_unmasked(object: &Bound<'_, PyAny>) -> PyResult<()> {
+    let py = object.py();
+    let check = |item: &Bound<'_, PyAny>| {
+        if item.is_instance_of::<PyUntypedArray>()
+            && item.hasattr(pyo3::intern!(py, "mask"))?
+            && numpy(py)?.getattr("ma")?.call_method1("is_masked", (item,))?.is_truthy()?
+        {
+            raise!(py, Type, "voxmill's arrays have no mask: give a masked array's .filled(value)");
+        }
+        Ok(())
+    };
+    items_of(object).unwrap_or_else(|| vec![object.clone()]).iter().try_for_each(check)
+}
+
+/// NumPy's `asarray`.
+pub fn converted<'py>(
+    object: &Bound<'py, PyAny>,
+    dtype: Option<DType>,
+) -> PyResult<Bound<'py, PyAny>> {
+    ensure_unmasked(object)?;
+    numpy(object.py())?.call_method1("asarray", (object, dtype.map(DType::name)))
+}
+
 /// A NumPy array's elements, contiguous and in native byte order.
 pub struct HostArray<'py> {
     pub shape: Vec<usize>,
@@ -56,7 +80,7 @@ impl<'py> HostArray<'py> {
     /// Anything that NumPy makes an array of. Half floats are widened.
     pub fn new(object: &Bound<'py, PyAny>) -> PyResult<Self> {
         let (py, numpy) = (object.py(), numpy(object.py())?);
-        let array = match numpy.call_method1("asarray", (object,)) {
+        let array = match converted(object, None) {
             Ok(array) => array.cast_into::<PyUntypedArray>()?,
             Err(cause) if cause.is_instance_of::<pyo3::exceptions::PyValueError>(py) => {
                 raise!(py, Value, "cannot make an array: {}", cause.value(py))
@@ -210,8 +234,7 @@ pub fn assigned_from(object: &Bound<'_, PyAny>, device: &Device, dtype: DType) -
                 "{dtype} cannot hold complex numbers: take their real part or abs first"
             );
         }
-        let converted = numpy.call_method1("asarray", (object, dtype.name()))?;
-        return operand_from(&converted, device);
+        return operand_from(&converted(object, Some(dtype))?, device);
     }
     operand_from(object, device)
 }

@@ -48,7 +48,7 @@ fn key_from(entry: &Bound<'_, PyAny>, device: &Device) -> PyResult<Key> {
     if !is_host_array && (entry.is_instance_of::<PyString>() || !entry.hasattr("__len__")?) {
         return index_from(entry).map(Key::from);
     }
-    let mut listed = host::numpy(py)?.call_method1("asarray", (entry,))?;
+    let mut listed = host::converted(entry, None)?;
     // NumPy takes an empty list for floats.
     if !is_host_array && listed.cast::<PyUntypedArray>()?.is_empty() {
         listed = listed.call_method1("astype", ("int64",))?;

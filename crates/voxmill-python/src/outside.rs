@@ -4,7 +4,9 @@ use crate::calling::{attempted, unlocked};
 use crate::device::device_of;
 use crate::download::download;
 use crate::error::raise;
-use crate::host::{HostArray, array_from, bytes_of, dtype_from, is_half, numpy, own_array};
+use crate::host::{
+    HostArray, array_from, bytes_of, dtype_from, ensure_unmasked, is_half, numpy, own_array,
+};
 use numpy::{PyArrayDescrMethods, PyArrayMethods, PyUntypedArray, PyUntypedArrayMethods};
 use pyo3::prelude::*;
 use pyo3::types::{PySlice, PyTuple};
@@ -60,6 +62,7 @@ pub fn call_on(
     if !is_sliced(image)? {
         return Ok(pipeline.call(&array_from(image, &device)?));
     }
+    ensure_unmasked(image)?;
     let (shape, dtype) =
         (image.getattr("shape")?.extract::<Vec<usize>>()?, image.getattr("dtype")?);
     let (dtype, image) =

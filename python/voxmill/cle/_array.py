@@ -71,7 +71,7 @@ class Array:
     def set(self, arr: Any, origin: Any = None, region: Any = None) -> "Array":
         """Overwrite the array, or such a box, with as many values."""
         box = self._box(origin, region)
-        values = arr if isinstance(arr, Array) else np.asarray(arr)
+        values = arr if isinstance(arr, Array) else np.asanyarray(arr)
         if values.size != box.size:
             raise BadIndexError(f"{values.size} values do not fill the shape {box.shape}")
         _assign(box, ..., values.reshape(box.shape))
@@ -220,7 +220,7 @@ def _assign(target: _native.Array, key: Any, value: Any) -> None:
     if isinstance(value, Array | _native.Array):
         values = converted(_native.asarray(value, device=target.device), target.dtype)
     else:
-        values = _native.asarray(np.asarray(value).astype(target.dtype), device=target.device)
+        values = _native.asarray(np.asanyarray(value).astype(target.dtype), device=target.device)
     if values.size > 1:
         shape = target[key].shape
         if values.size == math.prod(shape):
@@ -243,7 +243,7 @@ def pushed(
             return given
         own = _native.asarray(given, device=device and own_device(device), storage=mtype)
         return given if own is given._voxmill_array else Array(own)
-    host = np.asarray(array)
+    host = np.asanyarray(array)
     target = supported(host.dtype if dtype is None else dtype)
     if dtype is None and host.dtype.kind in "iu" and host.itemsize == 8 and host.size:
         limits = np.iinfo(target)

@@ -31,7 +31,7 @@ def to_device(arrays: Iterable[Any]) -> tuple[list[Any], bool]:
 
 
 def _as_floats(given: Any) -> Any:
-    array = np.asarray(given)
+    array = np.asanyarray(given)
     if array.dtype.kind not in "biufc":
         raise BadTypeError(f"expected an array of numbers, not of {array.dtype}")
     if array.dtype.kind in "biu":
