@@ -7,7 +7,7 @@ from skimage import feature
 
 import voxmill as vm
 from comparisons.peaks import blobs_by_peer, spots
-from support import assert_close, assert_same, blobs
+from support import assert_close, assert_same, blobs, noise
 
 
 def test_peaks_of_a_distance_map_are_those_of_scikit_image(device):
@@ -87,3 +87,27 @@ def test_memory_does_not_grow_with_the_scales(opencl):
 def test_bad_arguments_are_named(device, name, options, error, message):
     with pytest.raises(error, match=f"^{name}: .*{message}"):
         getattr(vm, name)(np.ones((4, 5), np.float32), **options)
+
+
+@pytest.mark.parametrize("step", [0.3, 1, 2])
+@pytest.mark.parametrize("depth", [0.3, 0.7])
+def test_spots_in_a_stack_with_coarse_planes(step, depth):
+    """In pixels, the sigmas along z go down to a thirteenth."""
+    z, y, x = np.indices((16, 64, 64))
+    centres = [(k, j, i) for k in (4, 11) for j in (15, 45) for i in (15, 45)]
+    squares = (
+        ((z - k) * step / depth) ** 2 + ((y - j) ** 2 + (x - i) ** 2) / 9 for k, j, i in centres
+    )
+    image = np.random.default_rng(0).poisson(500 + sum(400 * np.exp(-it / 2) for it in squares))
+    steps, spacing = vm.Pipeline("blob_log 0.15um 0.6um num_sigma=4"), (step, 0.1, 0.1)
+    table = steps(image.astype("uint16"), spacing=spacing, unit="um", devices="cpu")
+    found = np.column_stack([table[f"position-{it}"] for it in range(3)]) / spacing
+    assert len(found) == 8
+    assert np.abs(found[:, None] - centres).max(axis=2).min(axis=0).max() < 1.5
+    assert table["sigma-2"] == pytest.approx(np.full(8, 0.3))
+
+
+def test_a_sigma_too_narrow_for_any_axis_does_not_find_the_background():
+    image = vm.asarray(1000 + noise((40, 40)) / 100, device="cpu")
+    image[20, 20] += 300
+    assert vm.blob_log(image, 0.2, 2)[:, :2].tolist() == [[20, 20]]

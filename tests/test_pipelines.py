@@ -159,6 +159,43 @@ def test_lengths_follow_the_voxel_size(device, text, call):
     assert_equal(run(text, spacing=SPACING, unit="um"), call())
 
 
+def test_a_derivative_is_never_too_narrow_for_coarse_planes():
+    about = {"spacing": SPACING, "unit": "um"}
+    for text, expected in [
+        ("gaussian_laplace 1", vm.gaussian_laplace(VOLUME, (0.7, 2, 1))),
+        ("gaussian_gradient_magnitude 0.5um", vm.gaussian_gradient_magnitude(VOLUME, (0.7, 2, 1))),
+        ("gaussian_filter 1 order=[2, 0, 0]", vm.gaussian_filter(VOLUME, (0.7, 2, 1), (2, 0, 0))),
+        ("gaussian_filter 1 order=[0, 0, 2]", vm.gaussian_filter(VOLUME, (0.25, 2, 1), (0, 0, 2))),
+    ]:
+        assert_equal(run(text, **about), expected)
+    with pytest.raises(ValueError, match="name the others with axes"):
+        run("gaussian_laplace [0, 2, 2]")
+
+
+def test_points_and_overlaps_are_in_the_unit_of_the_voxel_size():
+    image = np.zeros((6, 20, 24), "float32")
+    image[3, 8, 12] = 1
+    place = {"position-0": [6], "position-1": [2], "position-2": [6]}
+    for text, expected in [
+        ("peak_local_max", place),
+        ("nonzero", place),
+        ("local_maxima indices=true", place),
+        ("nonzero as z, y | y", {"position-1": [2]}),
+        ("max axis=1 | peak_local_max", {"position-0": [6], "position-1": [6]}),
+        ("peak_local_max | add 0", {"value-0": [3], "value-1": [8], "value-2": [12]}),
+        (
+            "phase_cross_correlation roll([1, 2, -3], [0, 1, 2])",
+            {"shift-0": [-2], "shift-1": [-0.5], "shift-2": [1.5]},
+        ),
+        (
+            "label as spots | match_table spots",
+            {"label": [1], "other": [1], "intersection": [0.25], "iou": [1]},
+        ),
+    ]:
+        table = run(text, image, spacing=SPACING, devices="cpu")
+        assert {name: it.tolist() for name, it in table.items()} == expected, text
+
+
 def test_lengths_that_cannot_be_converted():
     with pytest.raises(ValueError, match=r"column 9: .*no physical voxel size"):
         run("label | gaussian_filter 2um", spacing=SPACING)

@@ -257,7 +257,7 @@ def add(
     *,
     output: Array | NDArray[Any] | DTypeLike | None = None,
 ) -> Array:
-    """The sum of two operands. Integers wrap.
+    """The sum of two operands. Integers wrap, except in a pipeline.
 
     Parameters
     ----------
@@ -574,7 +574,7 @@ def multiply(
     *,
     output: Array | NDArray[Any] | DTypeLike | None = None,
 ) -> Array:
-    """The product of two operands. Integers wrap.
+    """The product of two operands. Integers wrap, except in a pipeline.
 
     Parameters
     ----------
@@ -592,7 +592,7 @@ def negative(
     *,
     output: Array | NDArray[Any] | DTypeLike | None = None,
 ) -> Array:
-    """The operand with its sign changed. Integers wrap.
+    """The operand with its sign changed. Integers wrap, except in a pipeline.
 
     Parameters
     ----------
@@ -732,7 +732,7 @@ def square(
     *,
     output: Array | NDArray[Any] | DTypeLike | None = None,
 ) -> Array:
-    """Each element times itself. Integers wrap.
+    """Each element times itself. Integers wrap, except in a pipeline.
 
     Parameters
     ----------
@@ -749,7 +749,7 @@ def subtract(
     *,
     output: Array | NDArray[Any] | DTypeLike | None = None,
 ) -> Array:
-    """The difference of two operands. Integers wrap.
+    """The difference of two operands. Integers wrap, except in a pipeline.
 
     Parameters
     ----------
@@ -932,6 +932,10 @@ def blob_log(
     then its sigma, or one for each axis if either bound is a list. It is float32 unless the
     image is float64. A blob's radius is about its sigma times the root of the number of axes.
     No blob is found within the Gaussian's reach of NaN or infinity.
+
+    A sigma below 0.7 pixels cannot be sampled, and is raised to that, as along z in a coarse
+    stack. Each axis's derivative then counts in proportion to the square of the sigma that was
+    asked for along it.
 
     Overlaps are judged from large blobs to small ones, and among equally large ones from weak
     to strong. A blob goes if it overlaps too much with one that has stayed. Only three scales
@@ -1157,37 +1161,42 @@ def richardson_lucy(
     clip: bool = False,
     filter_epsilon: float | None = None,
     *,
+    mode: str = "reflect",
     out: Array | NDArray[Any] | DTypeLike | None = None,
     output: Array | NDArray[Any] | DTypeLike | None = None,
 ) -> Array:
     """Sharpens an image with photon noise by the iteration of Richardson (1972) and Lucy (1974).
 
     Each round divides the image by the blurred estimate, blurs that ratio with the mirrored
-    `psf`, and multiplies the estimate by it. The image counts as 0 past its edges. The estimate
-    starts at half the image's largest magnitude, and 1e-12 of that magnitude is added to each
-    divisor, so the result scales with the image. It is float32 unless the image is float64.
+    `psf`, and multiplies the estimate by it. The estimate starts at half the image's greatest
+    value, and 1e-12 of that value is added to each divisor, so the result scales with the
+    image. It is float32 unless the image is float64.
 
     A `psf` that is small, or a product of one line for each axis, is applied directly. Any
     other goes through Fourier transforms, and the ratio is then 0 where the blurred estimate is
     lost in their rounding: in float32, below 2e-6 of the image's root mean square.
 
-    NaN and infinities are errors. Negative pixels are used as they are, and can make the
-    iteration diverge, so clip them after subtracting a background.
+    NaN and infinities are errors. Negative pixels of the image and of `psf`, as are left by
+    subtracting a background, count as 0: they would make the iteration diverge.
 
     Parameters
     ----------
     image : an array
         An image of 1 to 3 axes.
     psf : an array
-        The image of a point, with as many axes and of any size. Its sum does not matter. Prefer
-        odd lengths: along an even one the two blurs of a round are a pixel apart, as in scikit-
-        image.
+        The image of a point, with as many axes and of any size. Its sum does not matter. Its
+        centre is at half its shape, rounded down.
     num_iter : a whole number from 0 to 100000
         The number of rounds. More give a sharper and noisier result.
     clip : true or false
         Whether to limit the result to the range from -1 to 1.
     filter_epsilon : a number of at least 0
         The ratio is 0 where the blurred estimate is below this.
+    mode : one of reflect, constant, nearest, mirror, wrap, grid-mirror, grid-constant, grid-
+            wrap
+        How the image continues past its edges. `constant` is scikit-image's: it takes the
+        outside for black, which spoils the edges, and its two blurs are a pixel apart along an
+        even axis of `psf`.
     out : an array
         An array of the result's shape to write into. It may be an input. Also `output`.
     """
@@ -1200,6 +1209,7 @@ def wiener(
     is_real: bool = True,
     clip: bool = False,
     *,
+    mode: str | None = None,
     out: Array | NDArray[Any] | DTypeLike | None = None,
     output: Array | NDArray[Any] | DTypeLike | None = None,
 ) -> Array:
@@ -1207,17 +1217,16 @@ def wiener(
 
     The image's spectrum is multiplied by `conj(H) / (|H|² + balance * |R|²)`, where `H` and `R`
     are the spectra of `psf` and `reg`. A frequency at which that divisor is 0 is dropped. The
-    image wraps around at its edges. The result is float32 unless the image is float64. NaN or
-    an infinity spoils all of it. On a device without float64, the error grows past 1e-5 where
-    both spectra nearly vanish.
+    result is float32 unless the image is float64. NaN or an infinity spoils all of it. On a
+    device without float64, the error grows past 1e-5 where both spectra nearly vanish.
 
     Parameters
     ----------
     image : an array
         An image of 1 to 3 axes.
     psf : an array, real or complex
-        The image of a point, no larger than the image and centred at half its shape, rounded
-        down. A complex array is its spectrum.
+        The image of a point, centred at half its shape, rounded down. It is scaled to a sum of
+        1, so the brightness is kept. A complex array is its spectrum.
     balance : a number of at least 0
         How much smoothness counts against fitting the image.
     reg : an array, real or complex
@@ -1228,6 +1237,11 @@ def wiener(
         the result is complex.
     clip : true or false
         Whether to limit the result to the range from -1 to 1. It must then be real.
+    mode : one of reflect, constant, nearest, mirror, wrap, grid-mirror, grid-constant, grid-
+            wrap
+        How the image continues past its edges: by default `reflect`, or `wrap` with a spectrum,
+        which allows no other. `wrap` is scikit-image's: each edge rings with the opposite one,
+        and `psf` is not scaled and must fit in the image.
     out : an array
         An array of the result's shape to write into. It may be an input. Also `output`.
     """
@@ -1559,7 +1573,8 @@ def equalize_adapthist(
 
     The result spans the range of the image's finite values, where scikit-image's spans 0 to 1
     in 16383 steps. It is float32 unless the image is float64. NaN stays and is not counted, and
-    infinities count as the ends of the range.
+    infinities count as the ends of the range. scikit-image rounds floats to 16 bits first,
+    which moves some pixels to the next bin.
 
     Parameters
     ----------
@@ -2576,6 +2591,9 @@ def match_table(
     labels: ArrayLike,
     other: ArrayLike,
     min_iou: float = 0.5,
+    *,
+    spacing: float | Sequence[float] | None = None,
+    sampling: float | Sequence[float] | None = None,
 ) -> dict[str, NDArray[Any]]:
     """Matches the labels of two images one to one, by their intersection over union.
 
@@ -2591,6 +2609,9 @@ def match_table(
         Other labels of the same shape.
     min_iou : a number of at least 0
         The least intersection over union of a match, from 0 to 1.
+    spacing : a number above 0, or a list of them
+        The size of a pixel. With it, intersections are in its unit, and otherwise counts of
+        pixels. Also `sampling`.
     """
 
 def nearest_table(
@@ -2619,11 +2640,15 @@ def nearest_table(
 def overlap_table(
     labels: ArrayLike,
     other: ArrayLike,
+    *,
+    spacing: float | Sequence[float] | None = None,
+    sampling: float | Sequence[float] | None = None,
 ) -> dict[str, NDArray[Any]]:
     """Lists each label of one image with each label of another that it overlaps.
 
-    The columns are `label`, `other`, `intersection`, in pixels, and `iou`, the intersection
-    over the union. The rows are in order of the ids. The background is no label.
+    The columns are `label`, `other`, `intersection`, which is the size of what they share, and
+    `iou`, the intersection over the union. The rows are in order of the ids. The background is
+    no label.
 
     Parameters
     ----------
@@ -2631,6 +2656,9 @@ def overlap_table(
         Integer labels of 1 to 3 axes, with ids below 2 to the 32.
     other : an array
         Other labels of the same shape.
+    spacing : a number above 0, or a list of them
+        The size of a pixel. With it, intersections are in its unit, and otherwise counts of
+        pixels. Also `sampling`.
     """
 
 def clear_border(
@@ -2981,7 +3009,7 @@ def matmul(
 
     The last two axes are the matrices, and those before them broadcast. An array of one axis is
     a row on the left and a column on the right, and the result lacks that axis. Integers are
-    exact and wrap. For bool, the result is whether any pair is true.
+    exact and wrap, except in a pipeline. For bool, the result is whether any pair is true.
 
     Parameters
     ----------
@@ -3162,6 +3190,8 @@ def astype(
 ) -> Array:
     """Each element as another type. Floats are truncated toward zero, NaN gives 0, and integers
     wrap.
+
+    In a pipeline, values stop at the ends of an integer type instead.
 
     A real type takes a complex number's real part, and bool whether either part is not zero.
 
@@ -3569,7 +3599,8 @@ def round(
 ) -> Array:
     """Each element rounded to some decimal places, or of two equally near values to the even one.
 
-    The result has the operand's type. Integers are rounded exactly, and wrap.
+    The result has the operand's type. Integers are rounded exactly, and wrap except in a
+    pipeline.
 
     Parameters
     ----------
@@ -3768,6 +3799,8 @@ def black_tophat(
 ) -> Array:
     """Keeps the small dark things, as bright ones: the image's `grey_closing` less the image.
 
+    An integer result stops at the ends of its type.
+
     Parameters
     ----------
     input : an array
@@ -3777,8 +3810,9 @@ def black_tophat(
     footprint : an array
         An array that is non-zero on the element's pixels.
     structure : an array
-        The element's height at each pixel, if it is not flat. With it, integers are rounded
-        down and stop at the ends of their type.
+        The element's height at each pixel, if it is not flat. An integer result then stops at
+        the ends of its type. Erosion and dilation round it down, and the others to the nearest
+        whole number.
     out : an array
         An array of the result's shape to write into. It may be an input. Also `output`.
     mode : one of reflect, constant, nearest, mirror, wrap, grid-mirror, grid-constant, grid-
@@ -3816,8 +3850,9 @@ def grey_closing(
     footprint : an array
         An array that is non-zero on the element's pixels.
     structure : an array
-        The element's height at each pixel, if it is not flat. With it, integers are rounded
-        down and stop at the ends of their type.
+        The element's height at each pixel, if it is not flat. An integer result then stops at
+        the ends of its type. Erosion and dilation round it down, and the others to the nearest
+        whole number.
     out : an array
         An array of the result's shape to write into. It may be an input. Also `output`.
     mode : one of reflect, constant, nearest, mirror, wrap, grid-mirror, grid-constant, grid-
@@ -3858,8 +3893,9 @@ def grey_dilation(
     footprint : an array
         An array that is non-zero on the element's pixels.
     structure : an array
-        The element's height at each pixel, if it is not flat. With it, integers are rounded
-        down and stop at the ends of their type.
+        The element's height at each pixel, if it is not flat. An integer result then stops at
+        the ends of its type. Erosion and dilation round it down, and the others to the nearest
+        whole number.
     out : an array
         An array of the result's shape to write into. It may be an input. Also `output`.
     mode : one of reflect, constant, nearest, mirror, wrap, grid-mirror, grid-constant, grid-
@@ -3900,8 +3936,9 @@ def grey_erosion(
     footprint : an array
         An array that is non-zero on the element's pixels.
     structure : an array
-        The element's height at each pixel, if it is not flat. With it, integers are rounded
-        down and stop at the ends of their type.
+        The element's height at each pixel, if it is not flat. An integer result then stops at
+        the ends of its type. Erosion and dilation round it down, and the others to the nearest
+        whole number.
     out : an array
         An array of the result's shape to write into. It may be an input. Also `output`.
     mode : one of reflect, constant, nearest, mirror, wrap, grid-mirror, grid-constant, grid-
@@ -3940,8 +3977,9 @@ def grey_opening(
     footprint : an array
         An array that is non-zero on the element's pixels.
     structure : an array
-        The element's height at each pixel, if it is not flat. With it, integers are rounded
-        down and stop at the ends of their type.
+        The element's height at each pixel, if it is not flat. An integer result then stops at
+        the ends of its type. Erosion and dilation round it down, and the others to the nearest
+        whole number.
     out : an array
         An array of the result's shape to write into. It may be an input. Also `output`.
     mode : one of reflect, constant, nearest, mirror, wrap, grid-mirror, grid-constant, grid-
@@ -3970,6 +4008,8 @@ def morphological_gradient(
 ) -> Array:
     """Outlines: the image's `grey_dilation` less its `grey_erosion`.
 
+    An integer result stops at the ends of its type.
+
     Parameters
     ----------
     input : an array
@@ -3979,8 +4019,9 @@ def morphological_gradient(
     footprint : an array
         An array that is non-zero on the element's pixels.
     structure : an array
-        The element's height at each pixel, if it is not flat. With it, integers are rounded
-        down and stop at the ends of their type.
+        The element's height at each pixel, if it is not flat. An integer result then stops at
+        the ends of its type. Erosion and dilation round it down, and the others to the nearest
+        whole number.
     out : an array
         An array of the result's shape to write into. It may be an input. Also `output`.
     mode : one of reflect, constant, nearest, mirror, wrap, grid-mirror, grid-constant, grid-
@@ -4039,6 +4080,8 @@ def white_tophat(
 ) -> Array:
     """Keeps the small bright things and removes the background: the image less its `grey_opening`.
 
+    An integer result stops at the ends of its type.
+
     Parameters
     ----------
     input : an array
@@ -4048,8 +4091,9 @@ def white_tophat(
     footprint : an array
         An array that is non-zero on the element's pixels.
     structure : an array
-        The element's height at each pixel, if it is not flat. With it, integers are rounded
-        down and stop at the ends of their type.
+        The element's height at each pixel, if it is not flat. An integer result then stops at
+        the ends of its type. Erosion and dilation round it down, and the others to the nearest
+        whole number.
     out : an array
         An array of the result's shape to write into. It may be an input. Also `output`.
     mode : one of reflect, constant, nearest, mirror, wrap, grid-mirror, grid-constant, grid-
@@ -4698,8 +4742,8 @@ def prod(
 ) -> Any:
     """The product of the elements.
 
-    The result's type is as for `sum`, and integers wrap. A float product overflows only if the
-    result itself does.
+    The result's type is as for `sum`, and integers wrap except in a pipeline. A float product
+    overflows only if the result itself does.
 
     Parameters
     ----------
@@ -5627,6 +5671,8 @@ def threshold(
 
     This is `image > threshold_otsu(image)`, or the same with another method. An option that is
     not given has that operation's default, and one that the method does not take is an error.
+    `li` and `mean` leave NaN and infinities out of their level, and the other methods refuse
+    them.
 
     Parameters
     ----------
@@ -5699,7 +5745,8 @@ def threshold_li(
 def threshold_mean(
     image: ArrayLike,
 ) -> float:
-    """The mean of an image, as a level. It is NaN if any pixel is, or if there is none.
+    """The mean of an image, as a level. NaN and infinities are left out, and it is NaN if nothing
+    is left.
 
     Parameters
     ----------

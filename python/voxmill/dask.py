@@ -54,13 +54,15 @@ def apply(
     if np.isnan(image.shape).any():
         raise BadValueError("the chunks' sizes are unknown: call compute_chunk_sizes first")
     steps = _native.Pipeline(pipeline) if isinstance(pipeline, str) else pipeline
-    frames = [image]
+    frames = [(steps, image)]
     if axes and len(axes) == image.ndim and "T" in axes and image.shape[axes.index("T")]:
         before = (slice(None),) * axes.index("T")
-        frames = [image[*before, it : it + 1] for it in range(image.shape[len(before)])]
-    options = (spacing, axes, unit, overlap)
+        count = image.shape[len(before)]
+        frames = [(steps._at_time(it, count), image[*before, it : it + 1]) for it in range(count)]
+    options, name = (spacing, axes, unit, overlap), (steps.text, steps._digest())
     outputs = [
-        _Graph(_Call(steps, it.chunks, it.dtype, options, device), it).outputs for it in frames
+        _Graph(_Call(own, it.chunks, it.dtype, options, device), it, (name, time)).outputs
+        for time, (own, it) in enumerate(frames)
     ]
     (_, last), *saved = ((own[0][0], _joined(own)) for own in zip(*outputs, strict=True))
     return (last, dict(saved)) if return_saved else last
@@ -130,6 +132,8 @@ def _do(
 ) -> Any:
     if any(None in it for it in parts):
         return None
+    if any(map(np.ma.is_masked, chunks)):
+        raise BadTypeError("a chunk has masked elements: fill them with dask.array.ma.filled")
     opened = call.opened(worker_device(call.device), dict(zip(places[0], chunks, strict=True)))
     kept = {place: it for place, it in zip(places[1], blocks, strict=True) if it is not None}
     return getattr(opened, method)((records, kept), *arguments, *parts)
@@ -142,9 +146,9 @@ def _item(index: int, pair: tuple[Any, Any]) -> Any:
 class _Graph:
     """The tasks for one time point. Each output is its name, its axes and its collection."""
 
-    def __init__(self, call: _Call, image: Any) -> None:
+    def __init__(self, call: _Call, image: Any, identity: Any) -> None:
         passes, outputs = call.opened(_native.claimed_device("cpu"), {}).layout()
-        token = tokenize(call.pipeline.text, image, call.options, call.device)
+        token = tokenize(identity, image, call.options, call.device)
         self._name, self._image, self._patch = f"voxmill-{token}", image, _Patch(call, {})
         self._tasks: dict[Any, Any] = {self._name: call}
         self._records: list[Any] = []

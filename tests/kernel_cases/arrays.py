@@ -23,6 +23,7 @@ CASES = [
     lambda put: vm.pad(put(noise((6, 8), "uint8")), (4, 20), "reflect"),
     lambda put: put(IMAGE)[:, ::2, 1:] - put(IMAGE)[0, 0, 1:],
     lambda put: vm.arange(3, 70, 2, device=put(MASK).device),
+    lambda put: vm.Pipeline("subtract 30000 | power 3")(put(IMAGE)),
     lambda put: put(IMAGE)[MASK],
     lambda put: vm.nonzero(put(MASK)),
     lambda put: put(IMAGE)[:, [-1, 2, 2]],

@@ -204,7 +204,7 @@ fn object_from(py: Python<'_>, value: Value) -> PyResult<Bound<'_, PyAny>> {
         Value::None => Ok(py.None().into_bound(py)),
         Value::Number(number) => number_object(py, number),
         Value::Text(text) => text.into_bound_py_any(py),
-        Value::Path(path) => path.into_bound_py_any(py),
+        Value::Path(path) | Value::Loaded(path, _) => path.into_bound_py_any(py),
         Value::Array(array) => PyArray(array).into_bound_py_any(py),
         Value::Operand(expr) => PyArray(unlocked(py, || expr.eval())?).into_bound_py_any(py),
         Value::List(items) => {

@@ -3,21 +3,23 @@
 use crate::array::PyArray;
 use crate::calling::unlocked;
 use crate::device::device_from;
+use crate::download::download;
 use crate::error::raise;
-use crate::host::{items_of, own_array};
+use crate::host::{HostArray, items_of, own_array};
 use crate::outside::{call_on, path_from, target_for};
 use crate::table::table_object;
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
-use pyo3::types::{PyDict, PyType};
+use pyo3::types::{PyBytes, PyDict};
 use std::path::PathBuf;
 use voxmill::job::parse_memory;
-use voxmill::{Device, Pipeline, PipelineCall, PipelineResult};
+use voxmill::{Contents, Device, Pipeline, PipelineCall, PipelineResult};
 use voxmill_base::bail;
 
 /// A chain of operations, such as "gaussian_filter sigma=2 | threshold method=otsu | label".
 ///
-/// The text is checked at once, and an error gives the line and the column.
+/// The text is checked at once, and an error gives the line and the column. Files that it names
+/// are loaded then, and a pickle holds their contents.
 #[pyclass(name = "Pipeline", module = "voxmill", frozen)]
 pub struct PyPipeline(pub Pipeline);
 
@@ -109,8 +111,39 @@ impl PyPipeline {
         (last, saved).into_bound_py_any(py)
     }
 
-    fn __reduce__<'py>(this: &Bound<'py, Self>) -> (Bound<'py, PyType>, (String,)) {
-        (this.get_type(), (this.get().0.text().to_owned(),))
+    /// A hash of what the steps loaded from files.
+    fn _digest(&self, py: Python<'_>) -> PyResult<String> {
+        unlocked(py, || self.0.digest())
+    }
+
+    /// The steps for one of `count` time points, which is given as an image of its own.
+    fn _at_time(&self, py: Python<'_>, time: usize, count: usize) -> PyResult<Self> {
+        unlocked(py, || self.0.at_time(time, count)).map(Self)
+    }
+
+    /// Each of `contents` is a model's bytes, or an image and its axes.
+    #[staticmethod]
+    fn _restored(py: Python<'_>, text: &str, contents: Vec<Bound<'_, PyAny>>) -> PyResult<Self> {
+        let restored = |item: &Bound<'_, PyAny>| match item.cast::<PyBytes>() {
+            Ok(model) => Ok(Contents::Model(model.as_bytes().into())),
+            Err(_) => {
+                let (pixels, axes) = item.extract::<(Bound<'_, PyAny>, String)>()?;
+                Ok(Contents::Image(HostArray::new(&pixels)?.upload(&Device::cpu())?, axes))
+            }
+        };
+        let contents = contents.iter().map(restored).collect::<PyResult<_>>()?;
+        unlocked(py, || Pipeline::with_contents(text, contents)).map(Self)
+    }
+
+    /// The files' contents go along, since another process may find other files by those names.
+    fn __reduce__<'py>(this: &Bound<'py, Self>) -> PyResult<Bound<'py, PyAny>> {
+        let (py, pipeline) = (this.py(), &this.get().0);
+        let stored = |contents: &Contents| match contents {
+            Contents::Model(bytes) => PyBytes::new(py, bytes).into_bound_py_any(py),
+            Contents::Image(pixels, axes) => (download(py, pixels)?, axes).into_bound_py_any(py),
+        };
+        let contents = pipeline.contents().iter().map(stored).collect::<PyResult<Vec<_>>>()?;
+        (this.getattr("_restored")?, (pipeline.text(), contents)).into_bound_py_any(py)
     }
 
     fn __repr__(&self) -> String {

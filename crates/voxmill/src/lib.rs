@@ -35,6 +35,9 @@ pub mod registry;
 #[doc(hidden)]
 pub mod thumbnail;
 
+#[doc(hidden)]
+pub use pipeline::Contents;
+
 pub use ops::*;
 pub use per_axis::PerAxis;
 pub use pipeline::{Pipeline, PipelineCall, PipelineResult, PipelineResults};

@@ -1,15 +1,16 @@
 //! Arithmetic and comparisons under NumPy's names. In Rust, operators do the same and fuse.
+//! Integers wrap here, and `pipeline/saturation.rs` makes them stop at their ends in pipelines.
 
 use super::pointwise::{binary, pointwise};
 use crate::registry::Out;
 use crate::{DType, Expr, Result};
 
 binary! { complex; x1, x2:
-    /// The sum of two operands. Integers wrap.
+    /// The sum of two operands. Integers wrap, except in a pipeline.
     add => x1 + x2;
-    /// The difference of two operands. Integers wrap.
+    /// The difference of two operands. Integers wrap, except in a pipeline.
     subtract => x1 - x2;
-    /// The product of two operands. Integers wrap.
+    /// The product of two operands. Integers wrap, except in a pipeline.
     multiply => x1 * x2;
     /// The quotient of two operands, as float32 unless one is a float64 array or complex.
     divide => x1 / x2;
@@ -53,7 +54,7 @@ binary! { x1, x2:
 }
 
 pointwise! { complex;
-    /// The operand with its sign changed. Integers wrap.
+    /// The operand with its sign changed. Integers wrap, except in a pipeline.
     negative(x: "The operand.") => -x;
     /// The operand's magnitude, which for a complex number is real.
     absolute(x: "The operand.") => x.abs();
@@ -61,7 +62,7 @@ pointwise! { complex;
     logical_not(x: "The operand.") => x.eq(0);
     /// A copy of the operand.
     positive(x: "The operand.") => x;
-    /// Each element times itself. Integers wrap.
+    /// Each element times itself. Integers wrap, except in a pipeline.
     square(x: "The operand.") => counted(x)?.pow(2);
     /// 1 divided by each element, in the operand's type. So integers other than 1 and -1 give 0.
     reciprocal(x: "The operand.") => match x.dtype()?.integer_range().is_none() {

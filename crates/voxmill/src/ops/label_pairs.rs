@@ -4,6 +4,7 @@ use super::axes::pixel_size;
 use crate::{Array, PerAxis, Result, Table};
 use std::collections::HashSet;
 use voxmill_base::bail;
+use voxmill_core::primitives::measure::Cells;
 use voxmill_core::primitives::{nearest, pairs};
 use voxmill_macros::operation;
 
@@ -48,16 +49,29 @@ pub fn nearest_table(
 
 /// Lists each label of one image with each label of another that it overlaps.
 ///
-/// The columns are `label`, `other`, `intersection`, in pixels, and `iou`, the intersection over the
-/// union. The rows are in order of the ids. The background is no label.
+/// The columns are `label`, `other`, `intersection`, which is the size of what they share, and `iou`,
+/// the intersection over the union. The rows are in order of the ids. The background is no label.
 #[operation(reach = Whole)]
 pub fn overlap_table(
     /// Integer labels of 1 to 3 axes, with ids below 2 to the 32.
     labels: &Array,
     /// Other labels of the same shape.
     other: &Array,
+    /// The size of a pixel. With it, intersections are in its unit, and otherwise counts of pixels.
+    #[param(keyword, Positive)]
+    spacing: Option<PerAxis<f64>>,
 ) -> Result<Table> {
-    Ok(Table::new(OVERLAP_COLUMNS.into_iter().zip(pairs::overlaps(labels, other)?)))
+    Ok(Table::new(OVERLAP_COLUMNS.into_iter().zip(overlaps(labels, other, &spacing)?)))
+}
+
+fn overlaps(labels: &Array, other: &Array, spacing: &Option<PerAxis<f64>>) -> Result<[Cells; 4]> {
+    let voxel: f64 = pixel_size(labels, spacing)?.iter().product();
+    let mut columns = pairs::overlaps(labels, other)?;
+    if spacing.is_some() {
+        let counts = columns[2].values::<i64>();
+        columns[2] = Cells::reals(counts.len(), |row| counts[row] as f64 * voxel)?;
+    }
+    Ok(columns)
 }
 
 /// Matches the labels of two images one to one, by their intersection over union.
@@ -74,11 +88,14 @@ pub fn match_table(
     /// The least intersection over union of a match, from 0 to 1.
     #[param(default = 0.5, NonNegative)]
     min_iou: f64,
+    /// The size of a pixel. With it, intersections are in its unit, and otherwise counts of pixels.
+    #[param(keyword, Positive)]
+    spacing: Option<PerAxis<f64>>,
 ) -> Result<Table> {
     if min_iou > 1.0 {
         bail!(Value, "min_iou is {min_iou}, and must be from 0 to 1");
     }
-    let columns = pairs::overlaps(labels, other)?;
+    let columns = overlaps(labels, other, &spacing)?;
     let (ids, shares) =
         ([0, 1].map(|side| columns[side].values::<i64>()), columns[3].values::<f64>());
     let candidates = (0..shares.len()).filter(|&row| shares[row] >= min_iou);

@@ -12,7 +12,7 @@ use voxmill_macros::operation;
 ///
 /// The last two axes are the matrices, and those before them broadcast. An array of one axis is a
 /// row on the left and a column on the right, and the result lacks that axis. Integers are exact
-/// and wrap. For bool, the result is whether any pair is true.
+/// and wrap, except in a pipeline. For bool, the result is whether any pair is true.
 #[operation(reach = Whole)]
 pub fn matmul(
     /// The left factor.

@@ -79,6 +79,8 @@ binary! { x1, x2:
 
 /// Each element as another type. Floats are truncated toward zero, NaN gives 0, and integers wrap.
 ///
+/// In a pipeline, values stop at the ends of an integer type instead.
+///
 /// A real type takes a complex number's real part, and bool whether either part is not zero.
 #[operation(reach = Pointwise)]
 pub fn astype(
@@ -115,7 +117,7 @@ pub fn clip(
 
 /// Each element rounded to some decimal places, or of two equally near values to the even one.
 ///
-/// The result has the operand's type. Integers are rounded exactly, and wrap.
+/// The result has the operand's type. Integers are rounded exactly, and wrap except in a pipeline.
 #[operation(reach = Pointwise)]
 pub fn round(
     /// The operand.

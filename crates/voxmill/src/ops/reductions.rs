@@ -52,8 +52,8 @@ reductions! { a, axes: PerAxis<i64>,
 
     /// The product of the elements.
     ///
-    /// The result's type is as for `sum`, and integers wrap. A float product overflows only if the
-    /// result itself does.
+    /// The result's type is as for `sum`, and integers wrap except in a pipeline. A float product
+    /// overflows only if the result itself does.
     prod [
         /// The type that the elements are converted to, and the result's.
         dtype: Option<DType>,

@@ -1,13 +1,17 @@
 //! What a step's text gives each parameter.
 
 use super::Length;
-use super::plan::{Content, Plan, Slot};
+use super::plan::{Action, Content, Plan, Slot};
 use super::syntax::{Form, Term, starts_as_number};
 use super::tokens::Position;
 use crate::registry::{Kind, Measure, Operation, Parameter, Value, suggestion};
-use crate::{Array, DType, Device, Result, Scalar, io};
+use crate::{Array, DType, Device, Result, Scalar};
 use voxmill_base::{bail, error};
 
+/// Parameters whose first axis holds components, whatever a file calls that axis.
+const WITH_COMPONENTS: [&str; 3] = ["coordinates", "H_elems", "A_elems"];
+
+#[derive(Clone)]
 pub(super) enum Argument {
     /// An array among these is on the host.
     Plain(Value),
@@ -29,6 +33,14 @@ impl Argument {
         self.leaves()
             .into_iter()
             .filter_map(|it| if let Self::Result(slot) = it { Some(*slot) } else { None })
+    }
+
+    pub fn for_each_slot(&mut self, change: &dyn Fn(&mut Slot)) {
+        match self {
+            Self::Result(slot) => change(slot),
+            Self::List(items) => items.iter_mut().for_each(|it| it.for_each_slot(change)),
+            _ => {}
+        }
     }
 
     pub fn lengths(&self) -> impl Iterator<Item = &Length> {
@@ -97,7 +109,7 @@ impl Plan {
 
     fn is_number(&self, slot: Slot) -> bool {
         matches!(self.steps[slot.step].action,
-            super::plan::Action::Run(operation, _) if matches!(operation.returns, Kind::Real | Kind::Number))
+            Action::Run(operation, _) if matches!(operation.returns, Kind::Real | Kind::Number))
     }
 
     fn term(
@@ -114,15 +126,19 @@ impl Plan {
             }
             Form::Call(call) => self.invoke(call).map(Argument::Result),
             Form::Quoted(path) if parameter.kind.takes_array() => {
-                let image = io::read(&path).and_then(|scan| scan.to_array(&Device::cpu()));
-                self.files.push(path.into());
-                Ok(Argument::Plain(Value::Array(image.map_err(blame)?)))
+                let file = self.files.image(path.as_ref()).map_err(blame)?;
+                let whole = Value::Array(file.pixels.clone());
+                parameter.check(&whole).map_err(blame)?;
+                match WITH_COMPONENTS.contains(&parameter.name) {
+                    true => Ok(Argument::Plain(whole)),
+                    false => self
+                        .push(Action::File(file, None), at, Content::Image)
+                        .map(Argument::Result),
+                }
             }
             Form::Quoted(path) if parameter.kind.takes_file() => {
-                let found = std::fs::File::open(&path).map_err(crate::Error::from);
-                found.map_err(|error| blame(error.in_file(path.as_ref())))?;
-                self.files.push(path.clone().into());
-                Ok(Argument::Plain(Value::Path(path.into())))
+                let bytes = self.files.model(path.as_ref()).map_err(blame)?;
+                Ok(Argument::Plain(Value::Loaded(path.into(), bytes)))
             }
             Form::Word(word) if starts_as_number(&word) => number(&word, parameter).map_err(blame),
             Form::Word(word) | Form::Quoted(word) => {

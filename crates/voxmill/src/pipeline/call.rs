@@ -125,14 +125,19 @@ impl PipelineCall {
         }
         let mut last = self.target.clone();
         if let Some(Target::File(path, origin)) = &mut last {
-            let files: Vec<PathBuf> = source.file.iter().chain(&plan.files).cloned().collect();
+            let files: Vec<PathBuf> =
+                source.file.iter().chain(&plan.files.paths).cloned().collect();
             voxmill_io::Target::of(path).map_err(|error| error.in_file(path))?;
             crate::job::refuse_overwriting(&files, [path.clone()])?;
             let header = &source.header;
-            let settings = json!({"steps": self.pipeline.text(), "image": header.to_string(), "spacing": header.spacing, "unit": header.unit});
-            *origin = source.file.as_ref().map(|_| Origin {
+            let mut settings = json!({"steps": self.pipeline.text(), "image": header.to_string(), "spacing": header.spacing, "unit": header.unit});
+            // The steps' files count as they were loaded, whatever has become of them since.
+            if !plan.files.paths.is_empty() {
+                settings["loaded"] = self.pipeline.digest()?.into();
+            }
+            *origin = source.file.as_ref().map(|file| Origin {
                 settings,
-                files,
+                files: vec![file.clone()],
                 devices: self.resources.devices.clone(),
             });
         }

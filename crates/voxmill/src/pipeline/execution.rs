@@ -5,9 +5,11 @@ use super::arguments::Argument;
 use super::frames::Frames;
 use super::gathering::{Gatherer, Outcome, on_host};
 use super::grid::{Given, Grid};
-use super::plan::{Action, Plan, Slot};
+use super::listing::Points;
+use super::plan::{Action, Output, Plan, Slot};
+use super::saturation;
 use super::target::Target;
-use crate::registry::{Call, Convert, Kind, Measure, Operation, Parameter, Value};
+use crate::registry::{Convert, Kind, Measure, Operation, Parameter, Value};
 use crate::{Array, DType, Device, Result};
 use voxmill_base::error;
 
@@ -15,6 +17,8 @@ use voxmill_base::error;
 struct Results {
     values: Vec<Value>,
     grid: Grid,
+    /// If they are points, with the grid of the image that those lie in.
+    points: Option<(Points, Grid)>,
 }
 
 struct Execution<'a> {
@@ -33,17 +37,17 @@ impl Plan {
     ) -> Result<Vec<Outcome>> {
         // What does not depend on the channel runs first, and once.
         let (varying, shared): (Vec<_>, Vec<_>) =
-            (0..self.steps.len()).partition(|&it| self.steps[it].varies);
+            (0..self.steps.len()).partition(|&it| self.steps[it].varies());
         let mut last_users: Vec<_> = (0..self.steps.len()).map(Some).collect();
         for &step in shared.iter().chain(&varying) {
             for input in self.steps[step].action.inputs() {
-                let is_needed_again = self.steps[step].varies != self.steps[input.step].varies;
+                let is_needed_again = self.steps[step].varies() != self.steps[input.step].varies();
                 last_users[input.step] = (!is_needed_again).then_some(step);
             }
         }
         self.outputs.iter().for_each(|output| last_users[output.slot.step] = None);
 
-        let varies = |index: usize| self.steps[self.outputs[index].slot.step].varies;
+        let varies = |index: usize| self.steps[self.outputs[index].slot.step].varies();
         let gatherer = |index| Gatherer::new(frames, varies(index), target(index));
         let mut gatherers: Vec<_> = (0..self.outputs.len()).map(gatherer).collect();
         for time in frames.times() {
@@ -60,11 +64,11 @@ impl Plan {
                 for (index, output) in
                     self.outputs.iter().enumerate().filter(|it| varies(it.0) == channel.is_some())
                 {
-                    let gathered = execution.result(output.slot).and_then(|(value, grid)| {
+                    let gathered = execution.output(output).and_then(|(value, grid)| {
                         gatherers[index].add(
                             time,
                             channel.unwrap_or(0),
-                            value,
+                            &value,
                             grid,
                             output.is_image,
                         )
@@ -86,10 +90,13 @@ impl Execution<'_> {
         last_users: &[Option<usize>],
     ) -> Result<()> {
         let step = &self.plan.steps[index];
+        let image = |frame| {
+            let grid = Grid::of(&self.frames.header);
+            Results { values: vec![Value::Array(frame)], grid, points: None }
+        };
         let results = match &step.action {
-            Action::Load(fixed) => self.frames.load(time, fixed.unwrap_or(channel)).map(|frame| {
-                Results { values: vec![Value::Array(frame)], grid: Grid::of(&self.frames.header) }
-            }),
+            Action::Load(fixed) => self.frames.load(time, fixed.unwrap_or(channel)).map(image),
+            Action::File(file, fixed) => file.frame(time, fixed.unwrap_or(channel)).map(image),
             Action::Run(operation, arguments) => {
                 self.call(operation, arguments).map_err(|error| error.in_operation(operation.name))
             }
@@ -109,12 +116,24 @@ impl Execution<'_> {
         found.ok_or_else(|| error!(Value, "a step has fewer results than were named"))
     }
 
+    /// A result as it is given out.
+    fn output(&self, Output { slot, name, .. }: &Output) -> Result<(Value, &Grid)> {
+        let (value, grid) = self.result(*slot)?;
+        if let Some(Results { values, points: Some((points, grid)), .. }) = &self.results[slot.step]
+            && let named = (name.is_some() || slot.result > 0).then_some(slot.result)
+            && let Some(table) = points.table(values, named, grid)?
+        {
+            return Ok((Value::Table(table), grid));
+        }
+        Ok((value.clone(), grid))
+    }
+
     fn call(
         &self,
         operation: &'static Operation,
         arguments: &[Option<Argument>],
     ) -> Result<Results> {
-        let images = arguments.iter().flatten().flat_map(Argument::slots).filter_map(|slot| {
+        let images = self.plan.results_in(arguments).into_iter().filter_map(|slot| {
             match self.result(slot) {
                 Ok((Value::Array(array), grid)) if array.ndim() > 0 => {
                     Some((array.ndim(), grid.clone()))
@@ -125,7 +144,7 @@ impl Execution<'_> {
         let whole = Grid::of(&self.frames.header);
         // A plane that is combined with a volume gives a volume.
         let fullest = images.min_by_key(|image| std::cmp::Reverse(image.1.shape.len()));
-        let (ndim, mut grid) = fullest.unwrap_or((whole.shape.len(), whole));
+        let (ndim, grid) = fullest.unwrap_or((whole.shape.len(), whole));
         let parameters = || operation.parameters.iter().zip(arguments);
 
         let value = |(parameter, argument): (&Parameter, &Option<Argument>)| match argument {
@@ -168,19 +187,23 @@ impl Execution<'_> {
         {
             values[0] = Value::Array(on_host(*number)?);
         }
-        let mut call = Call::new(operation);
-        values.iter().enumerate().for_each(|(index, value)| call.set(index, value.clone()));
-        let results = match call.run()? {
+        let given = Given { operation, values: &values };
+        given.check_widths()?;
+        let result = saturation::run(operation, values.clone())?;
+        // Positions along an axis of components have no unit, and no letter.
+        let is_plain = matches!(values.first(), Some(Value::Array(it)) if it.shape() == grid.shape);
+        let points =
+            Points::of(operation, &result).filter(|_| is_plain).map(|it| (it, grid.clone()));
+        let results = match result {
             Value::List(several) => several,
             single => vec![single],
         };
-        let given = Given { operation, values: &values };
-        if let Some(Value::Array(first)) = results.first() {
-            grid = grid.after(&given, first.shape());
-        } else if let Some(spacing) = given.each("spacing", ndim) {
-            grid.spacing = Some(spacing);
-        }
-        Ok(Results { values: results, grid })
+        let grid = match results.first() {
+            Some(Value::Array(first)) => grid.after(&given, first.shape()),
+            Some(Value::Table(_)) => grid.of_table(&given),
+            _ => grid,
+        };
+        Ok(Results { values: results, grid, points })
     }
 
     /// A length is left for later, since it depends on the other values.

@@ -80,8 +80,7 @@ impl<'a> Gatherer<'a> {
                 let (axes, shape): (String, Vec<_>) =
                     self.axes(spatial, components).into_iter().unzip();
                 let is_all = axes == letters(image.ndim()) && shape == image.shape();
-                let spacing = grid.spacing.clone();
-                let unit = self.frames.header.unit.clone().filter(|_| spacing.is_some());
+                let (spacing, unit) = (grid.spacing.clone(), grid.unit.clone());
                 let header = Header { dtype: image.dtype(), shape, axes, spacing, unit };
                 if is_all && !image.is_deferred() && matches!(self.target, Target::Device(_)) {
                     self.image = Some((Filling::Array(image.clone()), header, Vec::new()));
@@ -152,7 +151,7 @@ pub(super) fn on_host(number: Scalar) -> Result<Array> {
 }
 
 /// A number is one row. An array has a row for each of its own, and a column for each of theirs.
-fn table_of(value: &Value) -> Result<Table> {
+pub(super) fn table_of(value: &Value) -> Result<Table> {
     let array = match value {
         Value::Table(table) => return Ok(table.clone()),
         Value::Array(array) if !array.dtype().is_complex() => array.to_device(&Device::cpu())?,

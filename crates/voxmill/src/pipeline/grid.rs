@@ -3,7 +3,9 @@
 use super::Length;
 use crate::PerAxis;
 use crate::Result;
+use crate::ops::LEAST_SIGMA;
 use crate::registry::{Convert, Kind, Measure, Operation, Parameter, Value};
+use std::f64::consts::SQRT_2;
 use voxmill_base::{bail, error};
 use voxmill_io::Header;
 
@@ -12,6 +14,7 @@ use voxmill_io::Header;
 pub(crate) struct Grid {
     pub shape: Vec<usize>,
     pub spacing: Option<Vec<f64>>,
+    pub unit: Option<String>,
 }
 
 /// The letters of up to three spatial axes.
@@ -39,6 +42,37 @@ impl Given<'_> {
         f64::from_value(self.get(name)?.clone())
     }
 
+    /// The least width in pixels that can be sampled along one of `count` axes, if the step takes a
+    /// Gaussian's derivative along it. `blob_log` sees to its own.
+    fn least_sigma(&self, place: usize, count: usize) -> Option<f64> {
+        match self.operation.name {
+            "gaussian_laplace" | "gaussian_gradient_magnitude" => Some(LEAST_SIGMA),
+            "gaussian_filter" | "gaussian_filter1d" => {
+                (*self.each("order", count)?.get(place)? > 0.0).then_some(LEAST_SIGMA)
+            }
+            // It takes two first derivatives, each of a narrower Gaussian.
+            "hessian_matrix" => {
+                (self.real("use_gaussian_derivatives")? != 0.0).then_some(LEAST_SIGMA * SQRT_2)
+            }
+            _ => None,
+        }
+    }
+
+    /// Along an axis with a width of 0, SciPy's rule takes the image itself for its derivative.
+    pub fn check_widths(&self) -> Result<()> {
+        let sigmas =
+            self.get("sigma").cloned().and_then(Vec::<f64>::from_value).unwrap_or_default();
+        let is_missing =
+            |at: usize| sigmas[at] == 0.0 && self.least_sigma(at, sigmas.len()).is_some();
+        if (0..sigmas.len()).any(is_missing) {
+            bail!(
+                Value,
+                "sigma is 0 along an axis that has a derivative: name the others with axes"
+            );
+        }
+        Ok(())
+    }
+
     /// Axis numbers, counted from the first.
     fn axes(&self, name: &str, ndim: usize) -> Option<Vec<usize>> {
         let value = self.get(name)?.clone();
@@ -53,7 +87,7 @@ impl Given<'_> {
 impl Grid {
     pub fn of(header: &Header) -> Self {
         let shape = header.spatial_axes().chars().map(|axis| header.extent(axis)).collect();
-        Self { shape, spacing: header.spacing.clone() }
+        Self { shape, spacing: header.spacing.clone(), unit: header.unit.clone() }
     }
 
     /// The voxel size for measuring objects. A single layer of a volume has areas, not volumes.
@@ -71,10 +105,21 @@ impl Grid {
             None => 3,
         };
         let kept = shape[shape.len().saturating_sub(ndim)..].to_vec();
-        Self {
-            spacing: spacing.filter(|spacing| spacing.len() == kept.len() && ndim > 0),
-            shape: kept,
+        let spacing = spacing.filter(|spacing| spacing.len() == kept.len() && ndim > 0);
+        Self { unit: self.unit.clone().filter(|_| spacing.is_some()), spacing, shape: kept }
+    }
+
+    /// The grid that a table was measured in. A voxel size that was typed says nothing of its unit.
+    pub(super) fn of_table(&self, call: &Given) -> Self {
+        let shape = match call.values.first() {
+            Some(Value::Array(labels)) => labels.shape().to_vec(),
+            _ => self.shape.clone(),
+        };
+        let used = call.each("spacing", shape.len());
+        if used == self.spacing {
+            return Self { shape, ..self.clone() };
         }
+        Self { shape, spacing: used.filter(|it| it.iter().any(|&size| size != 1.0)), unit: None }
     }
 
     fn spacing_after(&self, old: &[f64], call: &Given, shape: &[usize]) -> Option<Vec<f64>> {
@@ -176,7 +221,13 @@ impl Grid {
             (pixels, None) => pixels * (spacing[spacing.len() - 1] / step),
             _ => format!("{:.14e}", size / step).parse().unwrap_or(size / step),
         };
-        let pixels: Vec<_> = sizes.iter().map(in_pixels).collect();
+        // Coarse voxels must not make a derivative too narrow. A number of pixels stays as written.
+        let written = if let (pixels, None) = length.parts() { pixels } else { f64::INFINITY };
+        let sampled = |(place, step)| match call.least_sigma(place, sizes.len()) {
+            Some(least) if size > 0.0 => in_pixels(step).max(least.min(written)),
+            _ => in_pixels(step),
+        };
+        let pixels: Vec<_> = sizes.iter().enumerate().map(sampled).collect();
         let name = parameter.name;
         Ok(match (parameter.measure, place) {
             (Measure::LengthPerAxis, None) => pixels.into_value(),

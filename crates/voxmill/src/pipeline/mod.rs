@@ -5,16 +5,21 @@
 
 mod arguments;
 mod call;
+mod channels;
 #[allow(missing_docs)]
 pub(crate) mod chunked;
 mod execution;
+#[allow(missing_docs)]
+mod files;
 pub(crate) mod frames;
 pub(crate) mod gathering;
 pub(crate) mod grid;
 mod length;
+mod listing;
 mod plan;
 #[allow(missing_docs)]
 pub(crate) mod resources;
+mod saturation;
 #[allow(missing_docs)]
 pub(crate) mod source;
 mod syntax;
@@ -23,6 +28,7 @@ pub(crate) mod target;
 mod tokens;
 
 pub use call::{PipelineCall, PipelineResult, PipelineResults};
+pub use files::Contents;
 pub use length::Length;
 
 use crate::io::ReadOptions;
@@ -54,9 +60,34 @@ pub struct Pipeline {
 }
 
 impl Pipeline {
-    /// Reads and checks the steps. An error gives the line and the column.
+    /// Reads and checks the steps, and loads the files that they name. An error gives the line and the column.
     pub fn new(text: &str) -> Result<Self> {
-        Ok(Self { text: text.to_owned(), plan: Arc::new(Plan::new(syntax::parse(text)?)?) })
+        Self::with_contents(text, Vec::new())
+    }
+
+    /// The same with what another pipeline of this text loaded, so that no file is read.
+    #[doc(hidden)]
+    pub fn with_contents(text: &str, contents: Vec<Contents>) -> Result<Self> {
+        let plan = Plan::new(syntax::parse(text)?, files::Files::holding(contents))?;
+        Ok(Self { text: text.to_owned(), plan: Arc::new(plan) })
+    }
+
+    /// What each of the files held.
+    #[doc(hidden)]
+    pub fn contents(&self) -> &[Contents] {
+        &self.plan.files.contents
+    }
+
+    /// A hash of that.
+    #[doc(hidden)]
+    pub fn digest(&self) -> Result<String> {
+        self.plan.files.digest()
+    }
+
+    /// The pipeline for one of `count` time points, which is given as an image of its own.
+    #[doc(hidden)]
+    pub fn at_time(&self, time: usize, count: usize) -> Result<Self> {
+        Self::with_contents(&self.text, self.plan.files.at_time(time, count)?)
     }
 
     /// The same from a text file, in UTF-8 or with a byte-order mark.
@@ -79,7 +110,7 @@ impl Pipeline {
     /// The files that the steps load, such as a flat field or a model, as the text names them. One may
     /// be a folder, as a Zarr store is.
     pub fn files(&self) -> &[PathBuf] {
-        &self.plan.files
+        &self.plan.files.paths
     }
 
     /// Starts a call on an image, which runs on that image's device.

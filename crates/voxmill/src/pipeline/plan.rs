@@ -1,12 +1,13 @@
 //! A pipeline's steps, bound to operations and checked without an image.
 
 use super::arguments::Argument;
+use super::channels::Channels;
+use super::files::{Files, ImageFile};
 use super::syntax::{Invocation, Statement};
 use super::tokens::Position;
 use crate::Result;
 use crate::registry::{self, Kind, Operation, Value, suggestion};
 use std::collections::HashMap;
-use std::path::PathBuf;
 use voxmill_base::bail;
 use voxmill_io::Header;
 
@@ -29,8 +30,9 @@ pub(crate) struct Plan {
     pub(super) steps: Vec<Step>,
     /// The last step's result, and then those that are saved.
     pub outputs: Vec<Output>,
-    /// The files that steps take as images.
-    pub files: Vec<PathBuf>,
+    pub files: Files,
+    /// Copies of steps that follow from files alone, by the original and the copy's channel.
+    pub(super) copies: HashMap<(usize, usize), usize>,
     names: HashMap<String, Slot>,
     current: Option<Slot>,
 }
@@ -52,13 +54,22 @@ pub(super) struct Step {
     pub action: Action,
     pub at: Position,
     pub content: Content,
-    /// Whether it depends on `input`, and so runs for each channel.
-    pub varies: bool,
+    pub channels: Channels,
 }
 
+impl Step {
+    /// Whether it runs for each channel.
+    pub fn varies(&self) -> bool {
+        matches!(self.channels, Channels::Each | Channels::OfFile)
+    }
+}
+
+#[derive(Clone)]
 pub(super) enum Action {
     /// One channel, or the one whose turn it is.
     Load(Option<usize>),
+    /// The same of a file.
+    File(ImageFile, Option<usize>),
     /// With an entry for each parameter.
     Run(&'static Operation, Vec<Option<Argument>>),
 }
@@ -74,7 +85,7 @@ pub(super) enum Content {
 impl Action {
     pub fn inputs(&self) -> Vec<Slot> {
         match self {
-            Self::Load(_) => Vec::new(),
+            Self::Load(_) | Self::File(..) => Vec::new(),
             Self::Run(_, arguments) => {
                 arguments.iter().flatten().flat_map(Argument::slots).collect()
             }
@@ -83,8 +94,8 @@ impl Action {
 }
 
 impl Plan {
-    pub(super) fn new(statements: Vec<Statement>) -> Result<Self> {
-        let mut plan = Self::default();
+    pub(super) fn new(statements: Vec<Statement>, files: Files) -> Result<Self> {
+        let mut plan = Self { files, ..Self::default() };
         for Statement { call, names, is_saved } in statements {
             let slot = match call {
                 Some(call) => plan.invoke(call)?,
@@ -106,6 +117,7 @@ impl Plan {
     pub(crate) fn check(&self, header: &Header) -> Result<()> {
         let check = |step: &Step| match &step.action {
             Action::Load(channel) => super::frames::check_channel(*channel, header),
+            Action::File(file, _) => file.check(header),
             Action::Run(_, arguments) => {
                 let mut lengths = arguments.iter().flatten().flat_map(Argument::lengths);
                 lengths.try_for_each(|length| length.physical(header.unit.as_deref()).map(drop))
@@ -137,11 +149,21 @@ impl Plan {
         Ok(())
     }
 
-    fn push(&mut self, action: Action, at: Position, content: Content) -> Slot {
-        let varies = matches!(action, Action::Load(None))
-            || action.inputs().iter().any(|input| self.steps[input.step].varies);
-        self.steps.push(Step { action, at, content, varies });
-        Slot { step: self.steps.len() - 1, result: 0 }
+    pub(super) fn push(
+        &mut self,
+        mut action: Action,
+        at: Position,
+        content: Content,
+    ) -> Result<Slot> {
+        let channels = self.match_channels(&mut action).map_err(|error| at.blame(error))?;
+        self.steps.push(Step { action, at, content, channels });
+        Ok(Slot { step: self.steps.len() - 1, result: 0 })
+    }
+
+    /// The results among some arguments, which decide what kind of thing a step gives. Files do not.
+    pub(super) fn results_in(&self, arguments: &[Option<Argument>]) -> Vec<Slot> {
+        let slots = arguments.iter().flatten().flat_map(Argument::slots);
+        slots.filter(|slot| !matches!(self.steps[slot.step].action, Action::File(..))).collect()
     }
 
     fn current(&mut self, at: Position) -> Result<Slot> {
@@ -153,7 +175,7 @@ impl Plan {
     /// The result with this name. A channel is loaded where it is first named.
     pub(super) fn lookup(&mut self, name: &str, at: Position) -> Option<Slot> {
         if !self.names.contains_key(name) {
-            let slot = self.push(Action::Load(channel_named(name)?), at, Content::Image);
+            let slot = self.push(Action::Load(channel_named(name)?), at, Content::Image).ok()?;
             self.names.insert(name.to_owned(), slot);
         }
         self.names.get(name).copied()
@@ -227,7 +249,7 @@ impl Plan {
             );
         }
         let content = self.content_of(operation, &arguments);
-        Ok(self.push(Action::Run(operation, arguments), at, content))
+        self.push(Action::Run(operation, arguments), at, content)
     }
 
     fn content_of(&self, operation: &Operation, arguments: &[Option<Argument>]) -> Content {
@@ -242,7 +264,7 @@ impl Plan {
                 Some(_) => true,
             })
         };
-        let slots: Vec<_> = arguments.iter().flatten().flat_map(Argument::slots).collect();
+        let slots = self.results_in(arguments);
         let takes_image = slots.is_empty()
             || slots.iter().any(|it| self.steps[it.step].content == Content::Image);
         match operation.returns {

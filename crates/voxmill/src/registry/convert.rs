@@ -3,7 +3,6 @@
 use super::{Kind, Value};
 use crate::per_axis::Spread;
 use crate::{Array, DType, Expr, Mode, PerAxis, Result, Scalar, Table};
-use std::path::PathBuf;
 use voxmill_base::error;
 
 /// A type that an operation can take or return.
@@ -47,7 +46,6 @@ convert! {
     <> Out, Kind::Out, |never| match never {}, { _ => None }
     <> Array, Kind::Array, |array| Value::Array(array), { Value::Array(array) => Some(array) }
     <> Table, Kind::Table, |table| Value::Table(table), { Value::Table(table) => Some(table) }
-    <> PathBuf, Kind::File, |path| Value::Path(path), { Value::Path(path) => Some(path) }
     <> Scalar, Kind::Number, |number| Value::Number(number), { Value::Number(number) => Some(number) }
     <> bool, Kind::Bool, |truth| truth.into(), { Value::Number(number) => Some(number.to_f64() != 0.0) }
     <> DType, Kind::DType, |dtype| dtype.name().into(), { Value::Text(name) => DType::named(&name) }

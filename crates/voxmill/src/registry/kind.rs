@@ -59,7 +59,7 @@ impl Kind {
             (Self::Out | Self::Optional(_), Value::None)
             | (Self::Array | Self::Out | Self::Operand, Value::Array(_))
             | (Self::Operand, Value::Operand(_) | Value::Number(_))
-            | (Self::File, Value::Path(_))
+            | (Self::File, Value::Path(_) | Value::Loaded(..))
             | (Self::Table, Value::Table(_)) => Ok(()),
             (Self::Bool, Value::Number(number)) => require(matches!(number.to_i128(), Some(0 | 1))),
             (Self::DType, Value::Text(text)) => require(DType::named(text).is_some()),

@@ -11,6 +11,8 @@ pub enum Value {
     Number(Scalar),
     Text(String),
     Path(std::path::PathBuf),
+    /// A file that has been read already.
+    Loaded(std::path::PathBuf, std::sync::Arc<[u8]>),
     List(Vec<Value>),
     Array(Array),
     Operand(Expr),
@@ -35,7 +37,7 @@ impl Value {
             Self::Text(name) => DType::named(name),
             Self::Array(array) => Some(array.dtype()),
             Self::Operand(formula) => formula.complex_type(),
-            Self::None | Self::Path(_) | Self::Table(_) => None,
+            Self::None | Self::Path(_) | Self::Loaded(..) | Self::Table(_) => None,
         };
         dtype.filter(|dtype| dtype.is_complex()).map(|dtype| dtype.to_string())
     }
@@ -80,7 +82,7 @@ impl fmt::Display for Value {
             Self::Number(Scalar::Bool(value)) => f.write_str(if *value { "True" } else { "False" }),
             Self::Number(number) => number.fmt(f),
             Self::Text(text) => write!(f, "{text:?}"),
-            Self::Path(path) => write!(f, "{path:?}"),
+            Self::Path(path) | Self::Loaded(path, _) => write!(f, "{path:?}"),
             Self::List(items) => {
                 let shown: Vec<_> = items.iter().take(SHOWN).map(Self::to_string).collect();
                 let end = match items.len() {

@@ -11,11 +11,12 @@ use super::axes::{axis_among, pixel_size};
 use super::operands::row_of;
 use crate::registry::{Convert, Either, Out};
 use crate::{Array, DType, Index, PerAxis, Result};
-use std::path::PathBuf;
 use voxmill_base::bail;
 use voxmill_core::primitives::network::{View, predict};
 use voxmill_core::primitives::volume;
 use voxmill_macros::{internal_operation, operation};
+
+pub use models::ModelFile;
 
 /// Finds and labels nuclei with a small trained network, which is built in.
 ///
@@ -36,13 +37,13 @@ pub fn segment_nuclei(
     /// The axis of a colour image's red, green and blue, which the labels lack. Alpha is ignored.
     channel_axis: Option<i64>,
     /// A model from `voxmill train`, in place of the built-in one.
-    model: Option<PathBuf>,
+    model: Option<ModelFile>,
     /// Whether to give each object's confidence too, from 0 to 1 and in the order of the labels.
     #[param(default = false, changes_result)]
     return_confidence: bool,
     out: Out,
 ) -> Result<Either<Array, (Array, Array)>> {
-    let (model, channels) = (models::load(model.as_deref())?, colours_of(image, channel_axis)?);
+    let (model, channels) = (models::load(model)?, colours_of(image, channel_axis)?);
     let spacing = spacing.is_some().then(|| pixel_size(&channels[0], &spacing)).transpose()?;
     let found = finding::find(&model, &channels, diameter, spacing.as_deref())?;
     Ok(match return_confidence {
@@ -65,14 +66,14 @@ impl SegmentNuclei {
 #[internal_operation]
 fn network_field(
     channels: Vec<Array>,
-    model: Option<PathBuf>,
+    model: Option<ModelFile>,
     zoom: Vec<usize>,
     across: usize,
     thickness: usize,
     slab: usize,
 ) -> Result<Array> {
     let view = View { across, thickness, slab, ..View::of_planes(volume(&zoom)?) };
-    predict(&models::load(model.as_deref())?, &channels, &[view])
+    predict(&models::load(model)?, &channels, &[view])
 }
 
 fn colours_of(image: &Array, channel_axis: Option<i64>) -> Result<Vec<Array>> {

@@ -1,0 +1,98 @@
+//! Which of the input's channels a result comes from, so that it meets the same channel of a file.
+
+use super::plan::{Action, Plan, Slot};
+use crate::Result;
+use voxmill_base::bail;
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Channels {
+    /// It is the same for all.
+    None,
+    /// It follows from a file with channels alone, and takes the channel of whatever it meets.
+    OfFile,
+    One(usize),
+    Several,
+    /// It depends on `input`.
+    Each,
+}
+
+impl Channels {
+    fn with(self, other: Self) -> Self {
+        match (self, other) {
+            (Self::Each, _) | (_, Self::Each) => Self::Each,
+            (Self::None, only) | (only, Self::None) => only,
+            (Self::OfFile, only) | (only, Self::OfFile) => only,
+            _ if self == other => self,
+            _ => Self::Several,
+        }
+    }
+}
+
+impl Plan {
+    /// A new step's channels. If it works on one, its files are cut down to that.
+    pub(super) fn match_channels(&mut self, action: &mut Action) -> Result<Channels> {
+        let inputs = action.inputs().into_iter().map(|it| self.steps[it.step].channels);
+        let channels = match action {
+            Action::Load(channel) => channel.map_or(Channels::Each, Channels::One),
+            Action::File(file, None) if file.has_channels() => Channels::OfFile,
+            _ => inputs.fold(Channels::None, Channels::with),
+        };
+        match channels {
+            Channels::One(channel) => self.fix_channel(action, channel)?,
+            Channels::Several => {
+                if let Some(path) = self.file_with_channels(action) {
+                    bail!(
+                        Value,
+                        "{path} has several channels, and meets a mixture of the image's: use it before they are combined"
+                    );
+                }
+            }
+            _ => {}
+        }
+        Ok(channels)
+    }
+
+    fn file_with_channels(&self, action: &Action) -> Option<String> {
+        let first = |action: &Action| {
+            let mut inputs = action.inputs().into_iter().map(|it| &self.steps[it.step]);
+            inputs.find(|it| it.channels == Channels::OfFile)
+        };
+        std::iter::successors(first(action), |step| first(&step.action)).find_map(|step| {
+            let Action::File(file, _) = &step.action else { return None };
+            Some(file.path().display().to_string())
+        })
+    }
+
+    /// Gives the action copies of the steps that follow from files alone, for one channel.
+    fn fix_channel(&mut self, action: &mut Action, channel: usize) -> Result<()> {
+        // A loop, since a chain of steps can be too long for recursion.
+        let (mut open, mut needed) = (action.inputs(), std::collections::BTreeSet::new());
+        while let Some(Slot { step, .. }) = open.pop() {
+            let is_copied = self.copies.contains_key(&(step, channel));
+            if self.steps[step].channels == Channels::OfFile && !is_copied && needed.insert(step) {
+                open.extend(self.steps[step].action.inputs());
+            }
+        }
+        for step in needed {
+            let (mut copy, at) = (self.steps[step].action.clone(), self.steps[step].at);
+            self.redirect(&mut copy, channel);
+            let slot = self.push(copy, at, self.steps[step].content)?;
+            self.steps[slot.step].channels = Channels::One(channel);
+            self.copies.insert((step, channel), slot.step);
+        }
+        self.redirect(action, channel);
+        Ok(())
+    }
+
+    fn redirect(&self, action: &mut Action, channel: usize) {
+        match action {
+            Action::Load(_) => {}
+            Action::File(_, fixed) => *fixed = Some(channel),
+            Action::Run(_, arguments) => arguments.iter_mut().flatten().for_each(|argument| {
+                argument.for_each_slot(&|slot| {
+                    slot.step = *self.copies.get(&(slot.step, channel)).unwrap_or(&slot.step);
+                })
+            }),
+        }
+    }
+}
