@@ -61,7 +61,7 @@ impl Task for Steps {
                     products.push(Product::of(image, header)?);
                 }
                 Gathered::Table(table) => {
-                    let unit = source.header.unit.as_deref().filter(|_| grid.spacing.is_some());
+                    let unit = grid.unit.as_deref();
                     results.push(counted(table.len(), "row"));
                     products.push(Product::Csv(tables::to_csv(&table, &grid, unit)?));
                 }

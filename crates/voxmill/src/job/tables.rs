@@ -38,18 +38,22 @@ pub(super) fn to_csv(table: &Table, grid: &Grid, unit: Option<&str>) -> Result<V
 fn heading(name: &str, grid: &Grid) -> (String, f64) {
     let (ndim, letters) = (grid.shape.len(), letters(grid.shape.len()).to_lowercase());
     let renamed = || {
-        let (property, index) = name.split_once('-')?;
-        let index = index.parse::<usize>().ok()?;
-        let axis = index.checked_rem(ndim)?;
-        let (letter, size) =
-            (&letters[axis..=axis], grid.spacing.as_ref().map_or(1.0, |it| it[axis]));
-        match property {
-            "centroid" | "centroid_weighted" => Some((format!("{property}_{letter}"), 1.0)),
-            "bbox" => {
-                Some((format!("bbox_{}_{letter}", if index < ndim { "min" } else { "max" }), size))
+        let mut parts = name.split('-');
+        let (property, index) = (parts.next()?, parts.next()?.parse::<usize>().ok()?);
+        let letter = |axis: usize| letters.get(axis..=axis);
+        let (axis, rest) = (index.checked_rem(ndim)?, parts.next());
+        let ending = match (property, rest) {
+            ("bbox", _) => {
+                let end = if index < ndim { "min" } else { "max" };
+                let size = grid.spacing.as_ref().map_or(1.0, |it| it[axis]);
+                return Some((format!("bbox_{end}_{}", letter(axis)?), size));
             }
-            _ => None,
-        }
+            ("inertia_tensor", Some(other)) => format!("_{}", letter(other.parse().ok()?)?),
+            ("centroid_weighted", Some(channel)) => format!("_{channel}"),
+            ("centroid" | "centroid_weighted" | "position" | "sigma" | "shift", _) => String::new(),
+            _ => return None,
+        };
+        Some((format!("{property}_{}{ending}", letter(axis)?), 1.0))
     };
     renamed().unwrap_or((name.replace('-', "_"), 1.0))
 }
