@@ -76,6 +76,13 @@ def test_a_file_that_does_not_match_is_refused(name, axes, words):
         vm.dask.apply(f'divide "{name}"', da.from_array(MOVIE), axes="TCYX")
 
 
+def test_stacks_that_become_planes():
+    np.save("flats.npy", FLAT[:, 0])
+    assert_same(run('divide max(a="flats.npy", axis=0)'), MOVIE / FLAT[:, 0].max(axis=0))
+    np.save("slice.npy", FLAT[:1, 0])
+    assert_same(run('divide "slice.npy"'), MOVIE / FLAT[0, 0])
+
+
 def test_coordinates_are_taken_whole():
     np.save("places.npy", np.indices((10, 12), "float32"))
     assert_same(run('map_coordinates "places.npy" order=0'), MOVIE)

@@ -182,6 +182,10 @@ def test_points_and_overlaps_are_in_the_unit_of_the_voxel_size():
         ("local_maxima indices=true", place),
         ("nonzero as z, y | y", {"position-1": [2]}),
         ("max axis=1 | peak_local_max", {"position-0": [6], "position-1": [6]}),
+        (
+            "max axis=0 keepdims=true | label as spots | overlap_table spots",
+            {"label": [1], "other": [1], "intersection": [0.125], "iou": [1]},
+        ),
         ("peak_local_max | add 0", {"value-0": [3], "value-1": [8], "value-2": [12]}),
         (
             "phase_cross_correlation roll([1, 2, -3], [0, 1, 2])",

@@ -4,7 +4,7 @@ use super::Length;
 use super::plan::{Action, Content, Plan, Slot};
 use super::syntax::{Form, Term, starts_as_number};
 use super::tokens::Position;
-use crate::registry::{Kind, Measure, Operation, Parameter, Value, suggestion};
+use crate::registry::{Kind, Measure, Operation, Parameter, Reach, Value, suggestion};
 use crate::{Array, DType, Device, Result, Scalar};
 use voxmill_base::{bail, error};
 
@@ -126,7 +126,8 @@ impl Plan {
             }
             Form::Call(call) => self.invoke(call).map(Argument::Result),
             Form::Quoted(path) if parameter.kind.takes_array() => {
-                let file = self.files.image(path.as_ref()).map_err(blame)?;
+                let mut file = self.files.image(path.as_ref()).map_err(blame)?;
+                file.is_reduced = matches!(operation.reach, Reach::Lines);
                 let whole = Value::Array(file.pixels.clone());
                 parameter.check(&whole).map_err(blame)?;
                 match WITH_COMPONENTS.contains(&parameter.name) {

@@ -96,7 +96,9 @@ impl Execution<'_> {
         };
         let results = match &step.action {
             Action::Load(fixed) => self.frames.load(time, fixed.unwrap_or(channel)).map(image),
-            Action::File(file, fixed) => file.frame(time, fixed.unwrap_or(channel)).map(image),
+            Action::File(file, fixed) => {
+                file.frame(&self.frames.header, time, fixed.unwrap_or(channel)).map(image)
+            }
             Action::Run(operation, arguments) => {
                 self.call(operation, arguments).map_err(|error| error.in_operation(operation.name))
             }
@@ -150,7 +152,8 @@ impl Execution<'_> {
         let value = |(parameter, argument): (&Parameter, &Option<Argument>)| match argument {
             Some(argument) => self.value_of(argument, parameter),
             None if parameter.name == "spacing" && ndim == grid.shape.len() => {
-                let measures = parameters().any(|it| it.0.name.starts_with("propert"));
+                let measures = operation.returns == Kind::Table
+                    || parameters().any(|it| it.0.name.starts_with("propert"));
                 Ok(if measures { grid.measuring_spacing() } else { grid.spacing.clone() }
                     .into_value())
             }

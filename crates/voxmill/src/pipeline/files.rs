@@ -47,7 +47,12 @@ impl Files {
         };
         let (dtype, shape) = (pixels.dtype(), pixels.shape().to_vec());
         let header = Header { dtype, shape, axes, spacing: None, unit: None };
-        header.validate().map(|()| ImageFile { path: path.to_owned(), header, pixels })
+        header.validate().map(|()| ImageFile {
+            path: path.to_owned(),
+            header,
+            pixels,
+            is_reduced: false,
+        })
     }
 
     pub(super) fn model(&mut self, path: &Path) -> Result<Arc<[u8]>> {
@@ -96,6 +101,8 @@ pub(super) struct ImageFile {
     path: PathBuf,
     header: Header,
     pub pixels: Array,
+    /// Whether its step reduces it, as a mean of many flat fields does.
+    pub is_reduced: bool,
 }
 
 impl ImageFile {
@@ -112,7 +119,8 @@ impl ImageFile {
         check_count(path, "channels", channels_of(own), channels_of(input))?;
         check_count(path, "time points", own.extent('T'), input.extent('T'))?;
         // A file that does not name its axes reads as a stack, which would broadcast against each frame.
-        if own.extent('Z') > 1
+        if !self.is_reduced
+            && own.extent('Z') > 1
             && input.extent('Z') == 1
             && channels_of(input) * input.extent('T') > 1
         {
@@ -127,14 +135,13 @@ impl ImageFile {
     }
 
     /// The part for a frame of an image that has passed the check.
-    pub fn frame(&self, time: usize, channel: usize) -> Result<Array> {
+    pub fn frame(&self, input: &Header, time: usize, channel: usize) -> Result<Array> {
         let time = if self.header.extent('T') > 1 { time } else { 0 };
-        view_of(
-            &self.pixels,
-            &self.header.axes,
-            time,
-            if self.has_channels() { channel } else { 0 },
-        )
+        let channel = if self.has_channels() { channel } else { 0 };
+        let frame = view_of(&self.pixels, &self.header.axes, time, channel)?;
+        // A stack of one slice goes with a plane as a plane.
+        let is_plane = self.header.single_slice_axis().is_some() && !input.axes.contains('Z');
+        if is_plane { frame.slice(&[Index::At(0)]) } else { Ok(frame) }
     }
 }
 

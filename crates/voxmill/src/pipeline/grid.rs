@@ -116,8 +116,8 @@ impl Grid {
             _ => self.shape.clone(),
         };
         let used = call.each("spacing", shape.len());
-        if used == self.spacing {
-            return Self { shape, ..self.clone() };
+        if used == self.spacing || used == self.measuring_spacing() {
+            return Self { shape, spacing: used, unit: self.unit.clone() };
         }
         Self { shape, spacing: used.filter(|it| it.iter().any(|&size| size != 1.0)), unit: None }
     }
