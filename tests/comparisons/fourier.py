@@ -108,9 +108,10 @@ def lucy_by_sums(image, psf, rounds, mode="constant"):
 
 
 def lucy(image, psf, num_iter=50, clip=False, filter_epsilon=None, mode="constant"):
-    """scikit-image's constants assume values of up to 1."""
+    """scikit-image's constants assume values of up to 1, and negative ones make it diverge."""
     if image.size == 0:
         return image
+    image = widened(image).clip(0)
     peak = np.abs(widened(image)).max() or 1
     least = filter_epsilon and filter_epsilon / peak
     result = peak * restoration.richardson_lucy(widened(image) / peak, psf, num_iter, False, least)

@@ -65,7 +65,8 @@ WITH_NAN = composed(
 
 def grey(name):
     def oracle(image, **options):
-        is_scipys = image.dtype.name not in ("bool", "int64", "uint64")
+        may_wrap = image.dtype.kind in "iu" and not name.startswith("grey")
+        is_scipys = image.dtype.name not in ("bool", "int64", "uint64") and not may_wrap
         return (getattr(ndimage, name) if is_scipys else EXACT[name])(image, **options)
 
     return Comparison(name, oracle, FLAT, non_finite=WITH_NAN[name])

@@ -133,7 +133,7 @@ impl Plan {
                 match WITH_COMPONENTS.contains(&parameter.name) {
                     true => Ok(Argument::Plain(whole)),
                     false => self
-                        .push(Action::File(file, None), at, Content::Image)
+                        .push(Action::File(file.into(), None), at, Content::Image)
                         .map(Argument::Result),
                 }
             }

@@ -69,7 +69,7 @@ pub(super) enum Action {
     /// One channel, or the one whose turn it is.
     Load(Option<usize>),
     /// The same of a file.
-    File(ImageFile, Option<usize>),
+    File(Box<ImageFile>, Option<usize>),
     /// With an entry for each parameter.
     Run(&'static Operation, Vec<Option<Argument>>),
 }

@@ -19,7 +19,8 @@ pub(super) fn run(operation: &'static Operation, mut values: Vec<Value>) -> Resu
     // Sums and joins run in their own type, which is wide enough, and are converted afterward.
     let place = operation.parameters.iter().position(|it| it.kind == Option::<DType>::KIND);
     let asked = place.and_then(|at| DType::from_value(values[at].clone()));
-    let mut dtype = asked.filter(|&dtype| is_integer(dtype));
+    let needs_floats = matches!(operation.name, "mean" | "var" | "std");
+    let mut dtype = asked.filter(|&dtype| is_integer(dtype) && !needs_floats);
     if let Some((at, _)) = place.zip(dtype) {
         values[at] = Value::None;
     }
