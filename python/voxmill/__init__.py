@@ -6,7 +6,7 @@ chooses another.
 
 from importlib import import_module as _import_module
 
-from . import _display, _operations, io  # noqa: F401  (_display adds to Array)
+from . import _command, _display, _operations, io  # noqa: F401  (two only set things up)
 from ._creation import empty_like, full_like, ones, ones_like, zeros, zeros_like
 from ._errors import BuildError, Error
 from ._exchange import from_dlpack

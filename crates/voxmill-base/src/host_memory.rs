@@ -1,55 +1,62 @@
 //! How much memory the host has.
-//!
-//! Linux lends more than it has and kills the process that then uses it, so there a successful
-//! allocation proves nothing. Other systems refuse or page out what they cannot hold.
 
 use std::sync::LazyLock;
+use sysinfo::{CGroupLimits, MemoryRefreshKind, ProcessRefreshKind, ProcessesToUpdate, System};
 
-const MACHINE: &str = "/proc/meminfo";
+struct Host {
+    /// Its bytes, or 0 on a system that does not say.
+    physical: u64,
+    /// The least limit of this process's control group and those above it, if that is lower.
+    granted: Option<u64>,
+}
+
+static HOST: LazyLock<Host> = LazyLock::new(|| {
+    let physical = System::new().map_or(0, |mut system| {
+        system.refresh_memory_specifics(MemoryRefreshKind::nothing().with_ram());
+        system.total_memory()
+    });
+    Host { physical, granted: own_group().map(|it| it.total_memory).filter(|&it| it < physical) }
+});
+
+fn own_group() -> Option<CGroupLimits> {
+    let (mut system, own) = (System::new().ok()?, sysinfo::get_current_pid().ok()?);
+    let nothing = ProcessRefreshKind::nothing().without_tasks();
+    system.refresh_processes_specifics(ProcessesToUpdate::Some(&[own]), false, nothing);
+    // A group that lacks the memory controller is still bound by its container's.
+    system.process(own)?.cgroup_limits().or_else(|| system.cgroup_limits())
+}
 
 /// The bytes that this process could fill, where the system says.
 pub fn host_memory() -> Option<u64> {
-    static MEMORY: LazyLock<Option<u64>> = LazyLock::new(|| {
-        let physical = entry(&text_of(MACHINE), "MemTotal:")?;
-        Some(physical.min(container_limit().unwrap_or(u64::MAX)))
-    });
-    *MEMORY
+    HOST.granted.or(Some(HOST.physical)).filter(|&bytes| bytes > 0)
 }
 
-/// Those of them that no program holds, and the free swap. Caches count as free, since they yield.
+/// Those of them that no program holds, and the free swap.
+///
+/// Linux lends more than it has and kills the process that then uses it, so there a successful
+/// allocation proves nothing. Other systems refuse or page out what they cannot hold, and give `None`.
 pub(crate) fn host_memory_left() -> Option<u64> {
-    let machine = text_of(MACHINE);
-    let left = entry(&machine, "MemTotal:")?.saturating_sub(entry(&machine, "AnonPages:")?);
-    let in_container = container_limit().and_then(|limit| {
-        Some(limit.saturating_sub(entry(&text_of("/sys/fs/cgroup/memory.stat"), "anon")?))
-    });
-    Some(left.min(in_container.unwrap_or(u64::MAX)) + entry(&machine, "SwapFree:").unwrap_or(0))
+    // What Linux calls available leaves out caches that do yield, such as that of ZFS.
+    let machine = std::fs::read_to_string("/proc/meminfo").ok()?;
+    let left = HOST.physical.saturating_sub(entry(&machine, "AnonPages:")?);
+    match HOST.granted.and_then(|limit| Some(limit.saturating_sub(own_group()?.rss))) {
+        Some(in_group) if in_group < left => Some(in_group),
+        _ => Some(left + entry(&machine, "SwapFree:").unwrap_or(0)),
+    }
 }
 
-fn container_limit() -> Option<u64> {
-    text_of("/sys/fs/cgroup/memory.max").trim().parse().ok()
-}
-
-fn text_of(path: &str) -> String {
-    std::fs::read_to_string(path).unwrap_or_default()
-}
-
-/// The bytes on a line such as `MemTotal: 1024 kB` or `anon 4096`.
+/// The bytes on a line such as `MemTotal: 1024 kB`.
 fn entry(text: &str, name: &str) -> Option<u64> {
-    let line = text.lines().find(|line| line.split_whitespace().next() == Some(name))?;
-    let unit = if line.ends_with("kB") { 1024 } else { 1 };
-    line.split_whitespace().nth(1)?.parse::<u64>().ok()?.checked_mul(unit)
+    let rest = text.lines().find_map(|line| line.strip_prefix(name))?;
+    rest.split_whitespace().next()?.parse::<u64>().ok()?.checked_mul(1024)
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn entries_are_read_by_their_whole_name_and_in_bytes() {
-        let text = "MemTotal:     3 kB\nanon_thp 7\nanon 4096\n";
-        assert_eq!(entry(text, "MemTotal:"), Some(3072));
-        assert_eq!(entry(text, "anon"), Some(4096));
-        assert_eq!(entry(text, "SwapFree:"), None);
+/// Gives the system what the allocator has kept of freed lists. That of GNU's C library keeps tens of
+/// megabytes for each thread that has ever run.
+pub fn trim_heap() {
+    // SAFETY: it touches only memory that is free, under the allocator's own locks.
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    unsafe {
+        libc::malloc_trim(0);
     }
 }

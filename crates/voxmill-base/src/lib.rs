@@ -20,7 +20,7 @@ pub mod warning;
 pub use dtype::{DType, Element};
 pub use error::{Error, ErrorKind, Result};
 pub use host_bytes::HostBytes;
-pub use host_memory::host_memory;
+pub use host_memory::{host_memory, trim_heap};
 pub use locks::{Guard, lock};
 pub use scalar::Scalar;
 pub use shared_bytes::SharedBytes;

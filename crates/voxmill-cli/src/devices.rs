@@ -3,7 +3,7 @@
 use crate::say;
 use serde_json::{Value, json};
 use voxmill::{Device, Result};
-use voxmill_base::readable_size;
+use voxmill_base::{host_memory, readable_size};
 
 /// Lists the devices even if the chosen one does not exist, since that is when the list is needed.
 pub fn run(chosen: Result<Device>, as_json: bool) -> Result<()> {
@@ -17,14 +17,24 @@ pub fn run(chosen: Result<Device>, as_json: bool) -> Result<()> {
         let (mark, kind) = (if is_chosen(&device) { '*' } else { ' ' }, kind_of(&device));
         let memory = device
             .total_memory()
+            .or_else(host_memory)
             .map_or(String::new(), |bytes| format!(", {}", readable_size(bytes)));
         say!("{mark} {kind:<6}  {device} ({}{memory})", device.driver());
+        if let Some(fault) = voxmill::check::known_fault(&device) {
+            say!("          It failed `voxmill check`: {fault}.");
+        }
     }
     say!("\nThe device marked * is used. Choose another with --device or VOXMILL_DEVICE.");
-    if let Some(advice) = Device::no_gpu_advice() {
-        say!("There is no GPU, because {advice}.");
-    }
+    tell_faults();
     chosen.map(drop)
+}
+
+/// Says why there is no GPU, or else which other drivers are of no use.
+pub fn tell_faults() {
+    match Device::no_gpu_advice() {
+        Some(advice) => say!("There is no GPU, because {advice}."),
+        None => Device::driver_faults().iter().for_each(|fault| say!("Besides, {fault}.")),
+    }
 }
 
 fn kind_of(device: &Device) -> &'static str {

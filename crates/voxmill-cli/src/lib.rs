@@ -1,6 +1,7 @@
 //! The `voxmill` command, as a library so that the Python package can install it too.
 
 mod batch;
+mod check;
 mod devices;
 mod files;
 mod ops;
@@ -53,6 +54,7 @@ enum Command {
         #[arg(long)]
         json: bool,
     },
+    Check(check::Arguments),
     /// List the operations, or describe one
     Ops {
         /// The operation to describe
@@ -102,6 +104,7 @@ fn dispatch(arguments: Arguments) -> Result<u8> {
         Command::Devices { json } => {
             devices::run(devices().map(|it| it[0].clone()), json).map(|()| 0)
         }
+        Command::Check(own) => check::run(&own, arguments.device.as_deref()),
         Command::Ops { name, json } => ops::run(name.as_deref(), json).map(|()| 0),
         Command::Completions { shell } => {
             let mut script = Vec::new();

@@ -1,5 +1,8 @@
 //! The `voxmill` program.
 
 fn main() -> std::process::ExitCode {
+    if let Ok(program) = std::env::current_exe() {
+        voxmill::check::set_command(vec![program.into()]);
+    }
     voxmill_cli::run(std::env::args_os()).into()
 }

@@ -2,9 +2,10 @@
 
 use crate::backend::{Gpu, native};
 use std::fmt;
+use std::path::PathBuf;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use voxmill_base::{Result, bail, error};
-use voxmill_driver::{Adapter, Counters, discover};
+use voxmill_driver::{Adapter, Confinement, Counters, discover};
 
 /// Where arrays live and operations run: an OpenCL device, or the native CPU.
 ///
@@ -34,6 +35,12 @@ pub struct DeviceStats {
     pub programs_loaded: u64,
 }
 
+/// Says whether a GPU may become the default. That takes operations, so the crate above submits it.
+#[doc(hidden)]
+pub struct Gatekeeper(pub fn(&Device) -> Result<bool>);
+
+inventory::collect!(Gatekeeper);
+
 impl Device {
     /// The native CPU device, which needs no driver.
     pub fn cpu() -> Self {
@@ -41,13 +48,26 @@ impl Device {
     }
 
     /// The device that `VOXMILL_DEVICE` [selects](Self::select), else the best GPU, else the CPU.
+    ///
+    /// A GPU whose driver voxmill has not been tried with is first compared with the CPU, once, and
+    /// passed over if it differs.
     pub fn best() -> Result<Self> {
         match std::env::var("VOXMILL_DEVICE") {
             Ok(choice) if !choice.trim().is_empty() => {
                 Self::select(&choice).map_err(|cause| error!(Device, "VOXMILL_DEVICE: {cause}"))
             }
-            _ => Ok(Self::all().into_iter().next().unwrap_or_else(Self::cpu)),
+            _ => Self::trusted_gpus().next().unwrap_or(Ok(Self::cpu())),
         }
+    }
+
+    /// The GPUs that may be a default, best first.
+    #[doc(hidden)]
+    pub fn trusted_gpus() -> impl Iterator<Item = Result<Self>> {
+        Self::all().into_iter().filter(Self::is_gpu).filter_map(|gpu| {
+            let keeper = inventory::iter::<Gatekeeper>().next();
+            let is_trusted = keeper.map_or(Ok(true), |keeper| keeper.0(&gpu));
+            is_trusted.map(|it| it.then_some(gpu)).transpose()
+        })
     }
 
     /// Every device: the GPUs, best first, then the native CPU, then other OpenCL devices.
@@ -77,7 +97,9 @@ impl Device {
         if let Some(device) = Self::all().into_iter().filter(fits).nth(position) {
             return Ok(device);
         }
-        if let ("gpu" | "opencl", 0, Some(advice)) = (wanted, position, Self::no_gpu_advice()) {
+        if let ("gpu" | "opencl", 0) = (wanted, position)
+            && let Some(advice) = Self::no_gpu_advice()
+        {
             bail!(Device, "there is no {wanted} device, because {advice}");
         }
         let names: Vec<_> =
@@ -106,8 +128,38 @@ impl Device {
 
     /// If there is no GPU: why, and what to install.
     #[doc(hidden)]
-    pub fn no_gpu_advice() -> Option<&'static str> {
-        discover().no_gpu_advice.as_deref()
+    pub fn no_gpu_advice() -> Option<String> {
+        discover().no_gpu_advice()
+    }
+
+    /// A phrase for each driver or device that is there and cannot be used.
+    #[doc(hidden)]
+    pub fn driver_faults() -> Vec<String> {
+        discover().faults()
+    }
+
+    /// Whether voxmill's tests have been run with its driver.
+    #[doc(hidden)]
+    pub fn is_tried(&self) -> bool {
+        self.adapter.is_none_or(Adapter::is_tried)
+    }
+
+    /// Where to keep what a check has found of it.
+    #[doc(hidden)]
+    pub fn verdict_file(&self) -> Option<PathBuf> {
+        self.adapter?.verdict_file()
+    }
+
+    /// An OpenCL device's features and limits, for a report.
+    #[doc(hidden)]
+    pub fn features(&self) -> Option<String> {
+        self.adapter.map(|adapter| format!("{:?}", adapter.capabilities))
+    }
+
+    /// Whether its arrays take the host's memory.
+    #[doc(hidden)]
+    pub fn shares_host_memory(&self) -> bool {
+        self.adapter.is_none_or(|it| !it.is_gpu || it.capabilities.shares_host_memory)
     }
 
     /// The device's name.
@@ -172,12 +224,11 @@ impl Device {
         self.gpu()?.map_or(Ok(()), |gpu| gpu.release_memory())
     }
 
-    /// Keeps memory for reuse only while the device, and the host, hold less than `bytes` more than now.
-    pub(crate) fn confine_memory(&self, bytes: u64) {
-        native::pool().confine(bytes);
-        if let Ok(Some(gpu)) = self.gpu() {
-            gpu.confine_memory(bytes);
-        }
+    /// While the result lives, memory is kept for reuse only as long as the device holds less than
+    /// `bytes` more than now.
+    #[doc(hidden)]
+    pub fn confine_memory(&self, bytes: u64) -> Result<Confinement> {
+        Ok(self.gpu()?.map_or_else(|| native::pool().confine(bytes), |it| it.confine_memory(bytes)))
     }
 
     /// The bytes of the largest array that it can hold.

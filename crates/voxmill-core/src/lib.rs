@@ -12,7 +12,9 @@ pub mod tiling;
 
 pub use array::{Array, Index, Key, Shape, Storage, Texture};
 pub use backend::native::{HostBlock, allocate as host_block};
-pub use device::{Device, DeviceStats};
+#[doc(hidden)]
+pub use backend::with_split_launches;
+pub use device::{Device, DeviceStats, Gatekeeper};
 pub use expr::{Expr, promote};
 pub use kernel::{Argument, Kernel, KernelCall, Profile};
-pub use voxmill_driver::{Address, Sampler};
+pub use voxmill_driver::{Address, Confinement, Sampler};

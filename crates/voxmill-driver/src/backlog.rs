@@ -41,6 +41,11 @@ impl Context {
         latest.map_or(Ok(()), |event| self.poll(&event))
     }
 
+    /// Hands what is queued to the device. A watchdog times all that is handed over together.
+    pub fn flush(&self) -> Result<()> {
+        cl3::command_queue::flush(self.queue()?).when("starting the queued work")
+    }
+
     /// Waits for everything that is queued.
     pub fn finish(&self) -> Result<()> {
         self.catch_up()?;

@@ -19,6 +19,10 @@ pub struct Capabilities {
     pub is_cpu: bool,
     /// Compute units.
     pub compute_units: usize,
+    /// The fewest work-items that a compute unit of its maker's runs at once.
+    pub lanes: usize,
+    /// Whether its compiler fits every kernel to the group that the source asks for.
+    pub fits_kernels_to_groups: bool,
     /// Work-items in the largest work-group.
     pub max_group: usize,
     /// The most work-items of a group along x, y and z.
@@ -45,6 +49,8 @@ pub struct Capabilities {
     pub narrow_half_images: bool,
     /// Whether OpenCL C 1.2 declares the image functions unasked. PoCL 7 waits for a macro of 3.0.
     pub declares_images: bool,
+    /// Whether a function that is not inlined may take an image. Mesa 25.0 can crash on one.
+    pub images_in_helpers: bool,
     /// Whether kernels can write 3D images.
     pub image_writes_3d: bool,
     /// The greatest height and width of a 2D image; a 1D image has the same width.
@@ -54,13 +60,14 @@ pub struct Capabilities {
 }
 
 impl Capabilities {
-    pub(crate) fn query(device: &Properties) -> Self {
+    pub(crate) fn query(device: &Properties, platform: &str) -> Self {
         let disabled = std::env::var("VOXMILL_OPENCL_DISABLE").unwrap_or_default();
         let allowed = |feature| !disabled.split(',').any(|name| name.trim() == feature);
         let extensions = device.text(CL_DEVICE_EXTENSIONS);
         let has = |extension| extensions.split_whitespace().any(|name| name == extension);
         let size = |property| device.number(property) as usize;
         let is_pocl = device.text(CL_DEVICE_VERSION).to_lowercase().contains("pocl");
+        let is_mesa = platform == "rusticl";
         let limit = |feature, without: u64| if allowed(feature) { u64::MAX } else { without };
         let group_limit = limit("large_groups", 64).min(limit("huge_groups", 256)) as usize;
         let is_oclgrind = device.text(CL_DEVICE_NAME).contains("Oclgrind");
@@ -70,6 +77,8 @@ impl Capabilities {
             }
             _ => 0,
         };
+        let vendor = device.text(CL_DEVICE_VENDOR);
+        let is_from = |makers: &[&str]| makers.iter().any(|maker| vendor.starts_with(maker));
         Self {
             memory: device.number(CL_DEVICE_GLOBAL_MEM_SIZE),
             max_allocation: device
@@ -78,6 +87,8 @@ impl Capabilities {
             shares_host_memory: device.has_old_flag(CL_DEVICE_HOST_UNIFIED_MEMORY),
             is_cpu: device.number(CL_DEVICE_TYPE) & !CL_DEVICE_TYPE_DEFAULT == CL_DEVICE_TYPE_CPU,
             compute_units: size(CL_DEVICE_MAX_COMPUTE_UNITS).max(1),
+            lanes: if is_from(&["NVIDIA", "Advanced Micro", "AMD", "Apple"]) { 64 } else { 8 },
+            fits_kernels_to_groups: has("cl_nv_device_attribute_query"),
             max_group: size(CL_DEVICE_MAX_WORK_GROUP_SIZE).clamp(1, group_limit),
             max_group_sides: device
                 .sizes(CL_DEVICE_MAX_WORK_ITEM_SIZES)
@@ -91,6 +102,7 @@ impl Capabilities {
             thread_safe: !is_oclgrind,
             narrow_half_images: !is_pocl,
             declares_images: !is_pocl,
+            images_in_helpers: !is_mesa,
             image_writes_3d: has("cl_khr_3d_image_writes") && allowed("3d_image_writes"),
             float64: has("cl_khr_fp64") && allowed("float64"),
             int64_atomics: has("cl_khr_int64_base_atomics") && allowed("int64_atomics"),

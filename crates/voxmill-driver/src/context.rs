@@ -7,7 +7,7 @@ use crate::memory::{Constants, Shape};
 use crate::program::Programs;
 use crate::status::Status;
 use crate::transfer::Lane;
-use crate::{Adapter, Capabilities, Pool, Sampler, Usage};
+use crate::{Adapter, Capabilities, Confinement, Pool, Sampler, Usage};
 use std::collections::HashMap;
 use std::ptr::{null, null_mut};
 use std::sync::atomic::AtomicU64;
@@ -92,8 +92,8 @@ impl Context {
     }
 
     /// See [`Pool::confine`].
-    pub fn confine_memory(&self, bytes: u64) {
-        self.pool.confine(bytes);
+    pub fn confine_memory(&self, bytes: u64) -> Confinement {
+        self.pool.confine(bytes)
     }
 
     /// Gives every unused block back to the driver.

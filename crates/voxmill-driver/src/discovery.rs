@@ -1,11 +1,15 @@
 //! Which OpenCL devices this machine has, and why it may have no GPU.
 
+use crate::disk_cache::DiskCache;
 use crate::handle::{Raw, ensure_not_forked};
 use crate::properties::Properties;
-use crate::{Capabilities, Context, nvidia};
+use crate::{Capabilities, Context, installed, nvidia};
 use cl3::device::*;
-use cl3::error_codes::{CL_PLATFORM_NOT_FOUND_KHR, DLOPEN_RUNTIME_LOAD_FAILED, error_text};
+use cl3::error_codes::{
+    CL_DEVICE_NOT_FOUND, CL_PLATFORM_NOT_FOUND_KHR, DLOPEN_RUNTIME_LOAD_FAILED, error_text,
+};
 use cl3::platform::{CL_PLATFORM_NAME, get_platform_ids, get_platform_info};
+use std::path::PathBuf;
 use std::sync::{Mutex, OnceLock};
 use voxmill_base::{Result, lock};
 
@@ -33,8 +37,12 @@ pub struct Adapter {
 pub struct Discovery {
     /// The usable devices, best first.
     pub adapters: Vec<Adapter>,
-    /// If none of them is a GPU: why, and what to install.
-    pub no_gpu_advice: Option<String>,
+    /// How many drivers the loader lists.
+    listed: std::result::Result<usize, i32>,
+    /// Drivers and devices that answer, and cannot be used.
+    refused: Vec<String>,
+    /// Whether Mesa's driver is there with no device, as it is until it is told to offer one.
+    is_mesa_idle: bool,
 }
 
 /// Searches once a process. No device is opened.
@@ -55,8 +63,23 @@ fn search() -> Discovery {
     }
 
     let (mut adapters, mut refused, mut seen) = (Vec::new(), Vec::new(), Vec::new());
+    let mut is_mesa_idle = false;
     for platform in platforms {
-        for id in get_device_ids(platform, CL_DEVICE_TYPE_ALL).unwrap_or_default() {
+        let name =
+            || get_platform_info(platform, CL_PLATFORM_NAME).map(String::from).unwrap_or_default();
+        let ids = get_device_ids(platform, CL_DEVICE_TYPE_ALL).unwrap_or_else(|code| {
+            let fault = || {
+                format!(
+                    "the driver {:?} is installed but fails to start ({})",
+                    name(),
+                    error_text(code)
+                )
+            };
+            refused.extend((code != CL_DEVICE_NOT_FOUND).then(fault));
+            Vec::new()
+        });
+        is_mesa_idle |= ids.is_empty() && name() == "rusticl";
+        for id in ids {
             if !seen.contains(&id) {
                 seen.push(id);
                 match Adapter::describe(platform, id) {
@@ -70,29 +93,42 @@ fn search() -> Discovery {
         let can = &adapter.capabilities;
         std::cmp::Reverse((adapter.is_gpu, !can.shares_host_memory, can.memory))
     });
-    let has_gpu = adapters.iter().any(|adapter| adapter.is_gpu);
-    let no_gpu_advice = (!has_gpu).then(|| advice(listed.map(|list| list.len()), &refused));
-    Discovery { adapters, no_gpu_advice }
+    Discovery { adapters, listed: listed.map(|list| list.len()), refused, is_mesa_idle }
 }
 
-fn advice(platform_count: std::result::Result<usize, i32>, refused: &[String]) -> String {
-    const LOADER: &str = "the OpenCL loader (ocl-icd-libopencl1 on Debian or Ubuntu)";
-    match platform_count {
-        Err(DLOPEN_RUNTIME_LOAD_FAILED) if nvidia::is_installed() => {
-            format!("NVIDIA's driver is there, but no OpenCL library: install {LOADER}")
+impl Discovery {
+    /// A phrase for each driver or device that is there and cannot be used.
+    pub fn faults(&self) -> Vec<String> {
+        [installed::broken_drivers(), self.refused.clone()].concat()
+    }
+
+    /// If there is no GPU: why, and what to install.
+    pub fn no_gpu_advice(&self) -> Option<String> {
+        const LOADER: &str = "the OpenCL loader (ocl-icd-libopencl1 on Debian or Ubuntu)";
+        if self.adapters.iter().any(|adapter| adapter.is_gpu) {
+            return None;
         }
-        Err(DLOPEN_RUNTIME_LOAD_FAILED) => {
-            format!("no OpenCL library is installed: {GPU_DRIVERS}, and {LOADER}")
-        }
-        _ if !refused.is_empty() => format!("{}: update the driver", refused.join("; ")),
-        _ if nvidia::is_installed() => "NVIDIA's driver is there but offers no GPU: check \
-            nvidia-smi and CUDA_VISIBLE_DEVICES, and start a container with --gpus all"
-            .into(),
-        Ok(0) | Err(CL_PLATFORM_NOT_FOUND_KHR) => {
-            format!("the OpenCL loader is installed, but no driver: {GPU_DRIVERS}")
-        }
-        Err(code) => format!("the OpenCL loader failed ({}): {GPU_DRIVERS}", error_text(code)),
-        Ok(_) => format!("no OpenCL driver here offers a GPU: if there is one, {GPU_DRIVERS}"),
+        let faults = self.faults();
+        Some(match self.listed {
+            _ if !faults.is_empty() => format!("{}: update or reinstall it", faults.join("; ")),
+            Err(DLOPEN_RUNTIME_LOAD_FAILED) if nvidia::is_installed() => {
+                format!("NVIDIA's driver is there, but no OpenCL library: install {LOADER}")
+            }
+            Err(DLOPEN_RUNTIME_LOAD_FAILED) => {
+                format!("no OpenCL library is installed: {GPU_DRIVERS}, and {LOADER}")
+            }
+            _ if nvidia::is_installed() => "NVIDIA's driver is there but offers no GPU: check \
+                nvidia-smi and CUDA_VISIBLE_DEVICES, and start a container with --gpus all"
+                .into(),
+            _ if self.is_mesa_idle => "Mesa's driver is there but offers no GPU: set \
+                RUSTICL_ENABLE to radeonsi for AMD's, or to iris for Intel's"
+                .into(),
+            Ok(0) | Err(CL_PLATFORM_NOT_FOUND_KHR) => {
+                format!("the OpenCL loader is installed, but no driver: {GPU_DRIVERS}")
+            }
+            Err(code) => format!("the OpenCL loader failed ({}): {GPU_DRIVERS}", error_text(code)),
+            Ok(_) => format!("no OpenCL driver here offers a GPU: if there is one, {GPU_DRIVERS}"),
+        })
     }
 }
 
@@ -114,15 +150,16 @@ impl Adapter {
             }
             _ => None,
         };
+        let platform: String =
+            device.answer(get_platform_info(platform, CL_PLATFORM_NAME).map(String::from));
         let adapter = Self {
             id: id as usize,
             context: Mutex::new(None),
             name,
-            platform: device
-                .answer(get_platform_info(platform, CL_PLATFORM_NAME).map(String::from)),
             driver: device.text(CL_DRIVER_VERSION),
             is_gpu: device.number(CL_DEVICE_TYPE) & CL_DEVICE_TYPE_GPU != 0,
-            capabilities: Capabilities::query(&device),
+            capabilities: Capabilities::query(&device, &platform),
+            platform,
         };
         match (device.failure(), flaw) {
             (Some(code), _) => {
@@ -131,6 +168,18 @@ impl Adapter {
             (None, Some(flaw)) => Err(format!("{} {flaw}", adapter.name)),
             (None, None) => Ok(adapter),
         }
+    }
+
+    /// Whether voxmill's tests have been run on GPUs with this driver.
+    pub fn is_tried(&self) -> bool {
+        self.platform == "NVIDIA CUDA"
+    }
+
+    /// Where to keep what a check has found of this device, driver and set of features.
+    pub fn verdict_file(&self) -> Option<PathBuf> {
+        let hidden = std::env::var("VOXMILL_OPENCL_DISABLE").unwrap_or_default();
+        let key = [&*self.platform, &self.name, &self.driver, &hidden];
+        Some(DiskCache::locate()?.path(&key).with_extension("verdict"))
     }
 
     pub(crate) fn id(&self) -> Raw {

@@ -25,7 +25,7 @@ impl DiskCache {
         Some(Self { folder: folder?, max_bytes: MAX_BYTES })
     }
 
-    fn path(&self, key: &[&str]) -> PathBuf {
+    pub fn path(&self, key: &[&str]) -> PathBuf {
         self.folder.join(&digest(key, &[]).to_hex()[..32]).with_extension(EXTENSION)
     }
 

@@ -5,7 +5,7 @@ use libloading::Library;
 use std::ffi::{c_char, c_void};
 use std::ptr::null_mut;
 
-const LIBRARY: &str = "libnvidia-opencl.so.1";
+pub(crate) const LIBRARY: &str = "libnvidia-opencl.so.1";
 
 type GetAddress = unsafe extern "C" fn(*const c_char) -> *mut c_void;
 type GetPlatforms = unsafe extern "C" fn(u32, *mut Raw, *mut u32) -> i32;

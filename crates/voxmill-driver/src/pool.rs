@@ -52,11 +52,17 @@ struct State<K, B> {
     idle: VecDeque<Entry<K, B>>,
     usage: Usage,
     most_in_use: u64,
-    /// Idle blocks make way beyond this.
-    ceiling: u64,
+    /// Those of the living confinements. Idle blocks make way beyond the greatest.
+    ceilings: Vec<u64>,
+    /// What was in use before the first of them.
+    base: u64,
 }
 
 impl<K, B> State<K, B> {
+    fn ceiling(&self) -> u64 {
+        self.ceilings.iter().max().map_or(u64::MAX, |most| most.saturating_add(self.base))
+    }
+
     fn evict_down_to(&mut self, cached: u64) {
         while (self.usage.cached > cached || self.idle.len() > MAX_IDLE_BLOCKS)
             && let Some(entry) = self.idle.pop_front()
@@ -80,7 +86,8 @@ impl<K: Kind, B> Pool<K, B> {
             idle: VecDeque::new(),
             usage: Usage::default(),
             most_in_use: 0,
-            ceiling: u64::MAX,
+            ceilings: Vec::new(),
+            base: 0,
         };
         Arc::new(Self { state: Mutex::new(state), capacity, max_cached })
     }
@@ -106,9 +113,9 @@ impl<K: Kind, B> Pool<K, B> {
         let most_in_use = state.most_in_use.max(in_use);
 
         // Tiles differ a little in size, and there is no room for blocks of every one.
-        let is_confined = state.ceiling != u64::MAX && key.is_linear();
+        let is_confined = !state.ceilings.is_empty() && key.is_linear();
         let serves = |it: &Entry<K, B>| {
-            is_confined && it.key.is_linear() && (bytes..bytes + bytes / 2).contains(&it.bytes)
+            is_confined && it.key.is_linear() && (bytes..bytes + bytes / 4).contains(&it.bytes)
         };
         let found = state
             .idle
@@ -122,7 +129,7 @@ impl<K: Kind, B> Pool<K, B> {
             }
             None => {
                 let ceiling = most_in_use.saturating_mul(2).saturating_add(SLACK);
-                let ceiling = ceiling.min(self.capacity).min(state.ceiling);
+                let ceiling = ceiling.min(self.capacity).min(state.ceiling());
                 state.evict_down_to(ceiling.saturating_sub(in_use));
                 // Allocating may wait for the device, so the bytes are booked and the lock let go.
                 state.usage.in_use = in_use;
@@ -145,6 +152,11 @@ impl<K: Kind, B> Pool<K, B> {
         Ok(Pooled { entry: std::mem::ManuallyDrop::new(entry), pool: Some(self.clone()) })
     }
 
+    /// Frees every idle block.
+    pub fn trim(&self) {
+        lock(&self.state).evict_down_to(0);
+    }
+
     /// Frees every idle block, and measures the peak afresh from here.
     pub fn release(&self) {
         let mut state = lock(&self.state);
@@ -153,16 +165,41 @@ impl<K: Kind, B> Pool<K, B> {
         state.usage.peak = state.usage.in_use;
     }
 
-    /// From now on, idle blocks go before more than `bytes` are held beside what is in use now.
-    pub fn confine(&self, bytes: u64) {
-        let mut state = lock(&self.state);
-        state.ceiling = bytes.saturating_add(state.usage.in_use);
-        state.evict_down_to(bytes);
+    /// While the result lives, no block is kept idle that would make the pool hold over `bytes`
+    /// more than is in use now. Confinements that overlap in time share the greatest such room.
+    pub fn confine(self: &Arc<Self>, bytes: u64) -> Confinement
+    where
+        K: Send + 'static,
+        B: Send + 'static,
+    {
+        let (mut state, pool) = (lock(&self.state), self.clone());
+        if state.ceilings.is_empty() {
+            state.base = state.usage.in_use;
+        }
+        state.ceilings.push(bytes);
+        let room = state.ceiling().saturating_sub(state.usage.in_use);
+        state.evict_down_to(room);
+        Confinement(Box::new(move || {
+            let ceilings = &mut lock(&pool.state).ceilings;
+            if let Some(own) = ceilings.iter().position(|&it| it == bytes) {
+                ceilings.swap_remove(own);
+            }
+        }))
     }
 
     /// The present state.
     pub fn usage(&self) -> Usage {
         lock(&self.state).usage
+    }
+}
+
+/// See [`Pool::confine`].
+#[must_use]
+pub struct Confinement(Box<dyn Fn() + Send + Sync>);
+
+impl Drop for Confinement {
+    fn drop(&mut self) {
+        (self.0)();
     }
 }
 
@@ -206,7 +243,8 @@ impl<K, B> Drop for Pooled<K, B> {
             if entry.bytes <= pool.max_cached {
                 state.usage.cached += entry.bytes;
                 state.idle.push_back(entry);
-                state.evict_down_to(pool.max_cached);
+                let room = state.ceiling().saturating_sub(state.usage.in_use);
+                state.evict_down_to(pool.max_cached.min(room));
             }
         }
     }
@@ -289,6 +327,21 @@ mod tests {
             take(size * MIB).unwrap();
         }
         assert!(total - device.free.get() <= 600 * MIB + SLACK);
+    }
+
+    #[test]
+    fn a_confinement_lasts_until_the_last_of_several_ends() {
+        let pool = Pool::new(1000, 1000);
+        let cached_after = |sizes: [u64; 2]| {
+            drop(sizes.map(|bytes| pool.take(bytes, bytes, || Ok(())).unwrap()));
+            pool.usage().cached
+        };
+        let (first, second) = (pool.confine(100), pool.confine(100));
+        assert!(cached_after([40, 70]) <= 100);
+        drop(first);
+        assert!(cached_after([40, 70]) <= 100);
+        drop(second);
+        assert_eq!(cached_after([40, 70]), 110);
     }
 
     #[test]

@@ -22,9 +22,15 @@ pub struct Program {
     pub(crate) kernels: Mutex<HashMap<String, Handle>>,
     /// Its kernels' parameters, if they were asked for.
     pub signatures: Vec<Signature>,
+    /// For a built-in one, the work-items in the largest group that all its kernels allow.
+    pub max_group: usize,
 }
 
 impl Program {
+    fn new(handle: Handle, signatures: Vec<Signature>) -> Self {
+        Self { handle, kernels: Mutex::default(), signatures, max_group: usize::MAX }
+    }
+
     pub(crate) fn new_kernel(&self, name: &str) -> Result<Handle> {
         let symbol = CString::new(name).unwrap_or_default();
         let kernel = create_kernel(self.handle.raw(), &symbol).when(&format!("making {name}"))?;
@@ -64,7 +70,19 @@ impl Context {
         if let Some(program) = &*slot {
             return Ok(program.clone());
         }
-        Ok(slot.insert(Arc::new(self.build(&source(), BuildOptions::default())?)).clone())
+        let mut program = self.build(&source(), BuildOptions::default())?;
+        if !self.capabilities().fits_kernels_to_groups {
+            program.max_group = self.max_group_of(&program)?;
+        }
+        Ok(slot.insert(Arc::new(program)).clone())
+    }
+
+    /// A kernel that needs many registers may allow fewer work-items than its device does.
+    fn max_group_of(&self, program: &Program) -> Result<usize> {
+        let names = get_program_info(program.handle.raw(), CL_PROGRAM_KERNEL_NAMES);
+        let names = String::from(names.when("listing a program's kernels")?);
+        let mut names = names.split(';').map(str::trim).filter(|name| !name.is_empty());
+        names.try_fold(usize::MAX, |most, name| Ok(most.min(self.limits(program, name)?.max_group)))
     }
 
     /// A program from the disk cache, or else compiled. Wrong source gives an error with the log.
@@ -107,7 +125,7 @@ impl Context {
             let _ = cache
                 .store(&key, &[signature::encode(&signatures).as_bytes(), &[0], binary].concat());
         }
-        Ok(Program { handle, kernels: Mutex::default(), signatures })
+        Ok(Program::new(handle, signatures))
     }
 
     /// A cache entry is the signatures as text, a zero byte, and the binary.
@@ -120,7 +138,7 @@ impl Context {
             create_program_with_binary(self.context.raw(), &[self.adapter.id()], &[&binary[1..]])
         };
         let handle = self.link(program.ok()?, flags).ok()?;
-        Some(Program { handle, kernels: Mutex::default(), signatures })
+        Some(Program::new(handle, signatures))
     }
 
     fn link(&self, raw: Raw, flags: &str) -> Result<Handle> {

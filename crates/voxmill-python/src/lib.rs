@@ -29,6 +29,12 @@ fn run_command(py: Python<'_>, arguments: Vec<OsString>) -> u8 {
     py.detach(|| voxmill_cli::run(arguments))
 }
 
+/// Names the command line that starts `voxmill` in another process.
+#[pyfunction]
+fn set_command(words: Vec<OsString>) {
+    voxmill::check::set_command(words);
+}
+
 /// The model's file, for training to start from.
 #[pyfunction]
 fn built_in_model() -> &'static [u8] {
@@ -50,7 +56,7 @@ mod _native {
         kernel_arguments::{PyLocalMemory, PySampler},
         operation::{PyOperation, internal_operations, operations},
         pipeline::PyPipeline,
-        run_command,
+        run_command, set_command,
         storage::PyTexture,
         wavelets::{PyTransform, filter_columns, wavelet_filters},
     };

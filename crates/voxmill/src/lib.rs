@@ -25,6 +25,8 @@ mod table;
 
 // For voxmill's own front ends. These may change in any release.
 #[doc(hidden)]
+pub mod check;
+#[doc(hidden)]
 pub mod formula;
 #[doc(hidden)]
 #[allow(missing_docs)]

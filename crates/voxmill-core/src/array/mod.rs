@@ -11,6 +11,7 @@ mod key;
 mod layout;
 mod lend;
 mod memory;
+mod narrowing;
 #[cfg(feature = "ndarray")]
 mod ndarray;
 mod storage;

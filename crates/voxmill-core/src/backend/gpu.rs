@@ -1,11 +1,14 @@
-//! Building and launching the primitives' OpenCL kernels.
+//! Building the primitives' OpenCL kernels.
 
+use super::Kernels;
+use std::borrow::Cow;
 use std::fmt::Write;
-use std::sync::Arc;
-use voxmill_base::{DType, Result};
-use voxmill_driver::{Argument, Buffer, Context, Program, Range};
+use voxmill_base::{DType, Result, bail};
+use voxmill_driver::{Buffer, Context};
 
 const PRELUDE: &str = include_str!("prelude.cl");
+/// The kernels are written for groups of at least so many work-items.
+const LEAST_GROUP: usize = 64;
 
 /// An open OpenCL device. It may be a CPU too, as with PoCL.
 #[derive(Clone, Copy)]
@@ -25,12 +28,6 @@ impl std::ops::Deref for Gpu {
 pub(crate) struct Source {
     pub name: &'static str,
     pub text: &'static str,
-}
-
-/// A built program, ready to launch.
-pub(crate) struct Kernels {
-    gpu: Gpu,
-    program: Arc<Program>,
 }
 
 /// A kernel's arguments, from references to buffers and plain values.
@@ -63,21 +60,14 @@ impl Gpu {
         Self { context, max_group: 256 }
     }
 
-    /// For building and launching a program whose groups are smaller than usual.
+    /// For building a program whose groups are smaller than usual.
     pub fn with_group(self, max_group: usize) -> Self {
         Self { max_group, ..self }
     }
 
-    /// Work-items in a built-in kernel's groups: usually 64, 128 or 256. `GROUP` in OpenCL C.
-    pub fn group(self) -> usize {
+    /// The group that a program is first built for. A launch must go by [`Kernels::group`].
+    pub fn usual_group(self) -> usize {
         1 << self.capabilities().max_group.min(self.max_group).ilog2()
-    }
-
-    /// Groups for a kernel that strides over `items` and then merges once a group.
-    pub fn striding_groups(self, items: usize) -> usize {
-        // A group's share must also fit its 32-bit counters.
-        let to_fill_device = (self.capabilities().compute_units * 8).max(items >> 28);
-        items.div_ceil(self.group()).clamp(1, to_fill_device)
     }
 
     /// Builds a file for some element types and flags, which are all that it may be specialised on.
@@ -89,7 +79,7 @@ impl Gpu {
         types: &[(&str, DType)],
         flags: &[&str],
     ) -> Result<Kernels> {
-        self.generated(&format!("{}{types:?}{flags:?}", source.name), || {
+        let kernels = self.generated(&format!("{}{types:?}{flags:?}", source.name), || {
             let mut text = String::new();
             for &(name, dtype) in types {
                 let _ = writeln!(
@@ -106,20 +96,37 @@ impl Gpu {
                 let _ = writeln!(text, "#define {flag}");
             }
             text + source.text
-        })
+        })?;
+        Ok(types.iter().fold(kernels, |kernels, it| kernels.computing_in(it.1)))
     }
 
-    /// Builds text that `key` stands for, after the prelude.
-    pub fn generated(self, key: &str, text: impl FnOnce() -> String) -> Result<Kernels> {
-        Ok(Kernels { gpu: self, program: self.program(key, || self.after_prelude(&text()))? })
+    /// Builds text that `key` stands for, after the prelude. If one of its kernels then allows
+    /// fewer work-items in a group than it was built for, it is built again for those.
+    pub fn generated(self, key: &str, text: impl Fn() -> String) -> Result<Kernels> {
+        let (mut key, mut group) = (Cow::from(key), self.usual_group());
+        loop {
+            let program = self.program(&key, || self.after_prelude(group, &text()))?;
+            let allowed = program.max_group;
+            if allowed >= group {
+                return Ok(Kernels::new(self, program, group));
+            }
+            if allowed < LEAST_GROUP {
+                bail!(
+                    Device,
+                    "the driver allows a kernel groups of {allowed} work-items, and voxmill needs \
+                     {LEAST_GROUP}: use the native CPU"
+                );
+            }
+            group = 1 << allowed.ilog2();
+            key = format!("{key} in groups of {group}").into();
+        }
     }
 
-    pub fn after_prelude(self, text: &str) -> String {
+    fn after_prelude(self, group: usize, text: &str) -> String {
         let can = self.capabilities();
         format!(
-            "#define GROUP {}\n#define HAS_FLOAT64 {}\n#define HAS_INT64_ATOMICS {}\n\
+            "#define GROUP {group}\n#define HAS_FLOAT64 {}\n#define HAS_INT64_ATOMICS {}\n\
              #define IS_CPU {}\n#define NVIDIA_GENERATION {}\n{PRELUDE}{text}",
-            self.group(),
             u8::from(can.float64),
             u8::from(can.int64_atomics),
             u8::from(can.is_cpu),
@@ -132,32 +139,5 @@ impl Gpu {
         let mut values = vec![T::zeroed(); count];
         self.download(buffer, 0, bytemuck::cast_slice_mut(&mut values))?;
         Ok(values)
-    }
-}
-
-impl Kernels {
-    pub fn run_groups(&self, name: &str, groups: usize, arguments: &[Argument]) -> Result<()> {
-        self.run_groups_of(name, [groups, self.gpu.group()], arguments)
-    }
-
-    /// For a kernel that does not fix the size of its groups.
-    pub fn run_groups_of(
-        &self,
-        name: &str,
-        [groups, items]: [usize; 2],
-        arguments: &[Argument],
-    ) -> Result<()> {
-        let (size, group) = ([groups * items, 1, 1], Some([items, 1, 1]));
-        self.gpu.launch(
-            &self.program,
-            name,
-            arguments,
-            &Range { dimensions: 1, offset: [0; 3], size, group },
-        )
-    }
-
-    /// Launches at least `items` work-items.
-    pub fn run_items(&self, name: &str, items: usize, arguments: &[Argument]) -> Result<()> {
-        self.run_groups(name, items.div_ceil(self.gpu.group()), arguments)
     }
 }

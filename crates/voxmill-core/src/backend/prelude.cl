@@ -30,14 +30,25 @@
 #define SYNC barrier(CLK_LOCAL_MEM_FENCE)
 
 #define LOCAL_ID ((uint)get_local_id(0))
-#define GROUP_ID ((uint)get_group_id(0))
+// A long launch comes in pieces. Their offsets count the groups before them, and all the others.
+#define GROUP_ID ((uint)get_group_id(0) + (uint)get_global_offset(1))
+#define GROUP_COUNT ((uint)get_num_groups(0) + (uint)get_global_offset(2))
 // Not get_global_id, which some drivers compute in 32 bits.
 #define ITEM_ID ((ulong)GROUP_ID * GROUP + LOCAL_ID)
-#define ITEM_COUNT ((ulong)get_num_groups(0) * GROUP)
+#define ITEM_COUNT ((ulong)GROUP_COUNT * GROUP)
 
 // NaN wins from either side, unlike with fmax and fmin.
 #define GREATER_OF(a, b) ((b) > (a) || (b) != (b) ? (b) : (a))
 #define LESSER_OF(a, b) ((b) < (a) || (b) != (b) ? (b) : (a))
+
+// For selection networks. Intel's CPU runtime 2026.2 crashes while compiling a long chain of `min` and `max`.
+#if IS_NVIDIA
+#define LEAST_INTEGER min
+#define GREATEST_INTEGER max
+#else
+#define LEAST_INTEGER(a, b) ((b) < (a) ? (b) : (a))
+#define GREATEST_INTEGER(a, b) ((b) > (a) ? (b) : (a))
+#endif
 
 INLINE float greater_float(float a, float b) {
 #if NVIDIA_GENERATION >= 8

@@ -200,6 +200,9 @@ impl Builder<'_> {
             if self.survey.is_dialect { rewrite::software_samplers(&outline) } else { Vec::new() };
         if plan.sizes != Sizes::Untouched {
             edits.extend(rewrite::thread_sizes(&outline, name, wants_guard));
+            if !self.gpu.capabilities().images_in_helpers {
+                edits.extend(rewrite::inlined_helpers(&outline));
+            }
         }
         let works_in_double =
             self.survey.has_double || self.request.forms.iter().any(|it| it.stored() == DType::F64);

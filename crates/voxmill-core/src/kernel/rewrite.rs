@@ -49,6 +49,13 @@ pub(super) fn thread_sizes(outline: &Outline, kernel: &str, guard: bool) -> Vec<
     edits
 }
 
+/// Has the compiler's front end inline every helper.
+pub(super) fn inlined_helpers(outline: &Outline) -> Vec<Edit> {
+    let helpers = outline.functions.iter().filter(|it| !it.is_kernel && it.body.is_some());
+    let names = helpers.map(|function| outline.tokens[function.parameters.start - 2].at);
+    names.map(|at| (at..at, "__attribute__((always_inline)) ".to_owned())).collect()
+}
+
 /// Makes samplers plain integers, and sends image reads through the code that understands those.
 /// Each name keeps its length, so columns in error messages stay right.
 pub(super) fn software_samplers(outline: &Outline) -> Vec<Edit> {

@@ -18,8 +18,7 @@ pub(super) fn run(work: &Work, store: &Store, workers: usize, limits: &Limits) -
         (0..workers).flat_map(|turn| limits.devices.iter().filter(move |it| turn < threads(it)));
     // Each thread's first tile is its own, so a device that starts late still gets a share.
     let next = &AtomicUsize::new(devices.clone().count());
-    limits.devices.iter().for_each(|device| device.confine_memory(limits.memory));
-    let merged = std::thread::scope(|scope| {
+    std::thread::scope(|scope| {
         let (sender, receiver) = sync_channel(0);
         for (first, device) in (0..count).zip(devices) {
             let (map, pass, kept) = (work.map, work.pass, work.keeps.then_some(store));
@@ -55,7 +54,5 @@ pub(super) fn run(work: &Work, store: &Store, workers: usize, limits: &Limits) -
                 early.insert(number, part?);
             }
         }))
-    });
-    limits.devices.iter().for_each(|device| device.confine_memory(u64::MAX));
-    merged
+    })
 }

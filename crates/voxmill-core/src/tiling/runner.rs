@@ -2,13 +2,17 @@
 
 use super::shared::{Chore, Done, Planned, Record, Replay};
 use super::sizing::{self, Cut};
+use super::store::Room;
 use super::{Grid, Pass, Store, Tile, local};
 use crate::{Array, Device};
 use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 use voxmill_base::boxes::whole;
-use voxmill_base::{ErrorKind, Result, bail, lock};
+use voxmill_base::{ErrorKind, Result, bail, lock, trim_heap};
+
+/// Beside the tiles, what passes store stays in memory up to the limit over this.
+const STORED_SHARE: u64 = 12;
 
 /// What a run may use.
 #[derive(Clone)]
@@ -31,6 +35,7 @@ pub struct Limits {
 pub struct Runner {
     limits: Mutex<Limits>,
     mode: Mode,
+    room: Room,
     notes: Mutex<Notes>,
 }
 
@@ -48,6 +53,7 @@ struct Notes {
     depends_on_tiles: bool,
     /// What the passes would hold if the image were one tile: the most at once, and what they store.
     whole_bytes: [f64; 2],
+    result_bytes: u64,
 }
 
 pub(super) type Bytes = Arc<[u8]>;
@@ -62,7 +68,16 @@ pub(super) struct Work<'a> {
 
 impl Runner {
     fn new(limits: Limits, mode: Mode) -> Arc<Self> {
-        Arc::new(Self { limits: Mutex::new(limits), mode, notes: Mutex::default() })
+        let room = match mode {
+            Mode::Replay(_) => usize::MAX / 2,
+            _ => (limits.memory / STORED_SHARE) as usize,
+        };
+        Arc::new(Self {
+            limits: Mutex::new(limits),
+            mode,
+            room: Room::new(room.into()),
+            notes: Mutex::default(),
+        })
     }
 
     /// It makes every pass on this machine.
@@ -125,6 +140,17 @@ impl Runner {
         lock(&self.notes).whole_bytes.iter().sum::<f64>() as u64
     }
 
+    /// Notes an image that the run gives.
+    pub fn note_result(&self, bytes: u64) {
+        let all = &mut lock(&self.notes).result_bytes;
+        *all = all.saturating_add(bytes);
+    }
+
+    /// The bytes of those.
+    pub fn result_bytes(&self) -> u64 {
+        lock(&self.notes).result_bytes
+    }
+
     /// What a replay's chore gave, if the run came to such a pass.
     pub fn done(&self) -> Option<Done> {
         if let Mode::Replay(replay) = &self.mode { lock(replay).done.take() } else { None }
@@ -153,8 +179,9 @@ impl Runner {
     pub(super) fn run(&self, work: &Work) -> Result<(Option<Bytes>, Arc<Store>)> {
         let limits = lock(&self.limits).clone();
         let Cut { grid, workers } = sizing::cut(work.pass, &limits)?;
-        let store =
-            |number, room| Arc::new(Store::new(number, grid.clone(), room, limits.folder.clone()));
+        let store = |number| {
+            Arc::new(Store::new(number, grid.clone(), self.room.clone(), limits.folder.clone()))
+        };
         match &self.mode {
             Mode::Rehearsal(passes) => {
                 let bytes = work.pass.cost(&whole(work.pass.shape()))?.bytes;
@@ -168,18 +195,18 @@ impl Runner {
                     grid: grid.clone(),
                     pass,
                 });
-                Ok((None, store(passes.len() - 1, 0)))
+                Ok((None, store(passes.len() - 1)))
             }
-            Mode::Replay(replay) => {
-                lock(replay).run(work, |number| store(number, usize::MAX), &limits.devices[0])
-            }
+            Mode::Replay(replay) => lock(replay).run(work, store, &limits.devices[0]),
             Mode::Local => {
-                // Several stores may be alive at once.
-                let store = store(0, (limits.memory / 32) as usize);
-                match local::run(work, &store, workers, &limits) {
+                let store = store(0);
+                let merged = local::run(work, &store, workers, &limits);
+                trim_heap();
+                match merged {
                     // The estimate was too low, or another program has taken memory.
                     Err(error) if error.kind() == ErrorKind::OutOfMemory && limits.can_shrink() => {
                         lock(&self.limits).memory /= 2;
+                        drop(store);
                         self.run(work)
                     }
                     merged => Ok((Some(merged?), store)),

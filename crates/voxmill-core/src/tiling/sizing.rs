@@ -92,7 +92,7 @@ fn within_memory(
         [tolerable.last().map_or(0, |it| it.bytes as u64), memory.min(largest)].map(readable_size);
     bail!(
         OutOfMemory,
-        "the steps look so far that a tile needs about {needed} of memory, and {allowed} are allowed"
+        "the steps look so far that a tile needs about {needed} of memory, and the limit leaves {allowed} for it"
     )
 }
 

@@ -6,6 +6,7 @@ use std::fs::File;
 use std::io::{Read, Seek, SeekFrom, Write};
 use std::ops::Range;
 use std::path::PathBuf;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 use voxmill_base::{Error, HostBytes, Result, bail, error, lock};
 
@@ -13,14 +14,17 @@ pub(crate) struct Store {
     /// The number of the pass that fills it.
     pub(super) pass: usize,
     pub grid: Grid,
-    /// Where a file takes the blocks beyond `room` bytes.
+    /// Where a file takes the blocks that find no room.
     folder: PathBuf,
+    room: Room,
     contents: Mutex<Contents>,
 }
 
+/// The bytes that the stores of one run may still hold in memory.
+pub(super) type Room = Arc<AtomicUsize>;
+
 struct Contents {
     blocks: HashMap<usize, Block>,
-    room: usize,
     /// It has no name, so the system removes it however the process ends.
     file: Option<File>,
 }
@@ -31,12 +35,13 @@ enum Block {
 }
 
 impl Store {
-    pub(super) fn new(pass: usize, grid: Grid, room: usize, folder: PathBuf) -> Self {
+    pub(super) fn new(pass: usize, grid: Grid, room: Room, folder: PathBuf) -> Self {
         Self {
             pass,
             grid,
             folder,
-            contents: Mutex::new(Contents { blocks: HashMap::new(), room, file: None }),
+            room,
+            contents: Mutex::new(Contents { blocks: HashMap::new(), file: None }),
         }
     }
 
@@ -53,12 +58,10 @@ impl Store {
             let offset = file.seek(SeekFrom::End(0))?;
             file.write_all(bytes).map(|()| Block::Filed { offset, len: bytes.len() })
         };
-        let block = match contents.room.checked_sub(bytes.len()) {
-            Some(left) => {
-                contents.room = left;
-                Block::Held(HostBytes::copy_of(bytes)?.into())
-            }
-            None => filed().map_err(|cause| self.failure(cause))?,
+        let block = match self.room.fetch_update(Relaxed, Relaxed, |it| it.checked_sub(bytes.len()))
+        {
+            Ok(_) => Block::Held(HostBytes::copy_of(bytes)?.into()),
+            Err(_) => filed().map_err(|cause| self.failure(cause))?,
         };
         contents.blocks.insert(tile, block);
         Ok(())
@@ -91,5 +94,15 @@ impl Store {
 
     fn failure(&self, cause: std::io::Error) -> Error {
         error!(Io, "cannot keep tiles in {}: {cause}", self.folder.display())
+    }
+}
+
+impl Drop for Store {
+    fn drop(&mut self) {
+        for block in lock(&self.contents).blocks.values() {
+            if let Block::Held(bytes) = block {
+                self.room.fetch_add(bytes.len(), Relaxed);
+            }
+        }
     }
 }

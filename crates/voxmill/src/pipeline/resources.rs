@@ -1,10 +1,14 @@
 //! What a run may use, and whether that takes tiles.
+//!
+//! Two thirds of the host's limit are for the arrays that steps work on. The rest is for what lies
+//! beside them: files that are held whole, what passes store, tables and pictures.
 
 use super::frames::{Choice, Frames, Manner};
 use super::source::Source;
 use crate::{Device, Error, ErrorKind, Result};
 use std::path::PathBuf;
 use voxmill_base::{bail, error, host_memory, readable_size, warning};
+use voxmill_core::Confinement;
 use voxmill_core::tiling::{Limits, Runner};
 use voxmill_io::Header;
 
@@ -14,8 +18,15 @@ const SURELY_ENOUGH: u64 = 256;
 /// Bytes a pixel with which steps that cannot be tiled are tried: within a limit that the user has
 /// set, and within all that there is.
 const WORTH_TRYING: [u64; 2] = [48, 8];
-/// A file is held with its results, and in a batch beside its neighbours', only in this much more memory.
-const ROOM_FOR_FILES: u64 = 8;
+/// A file, or its results, are held whole only in this much more memory. In a batch, the next file
+/// and the last results are held too.
+const ROOM_FOR_FILES: u64 = 16;
+/// The bytes of a pixel's results, where the steps cannot be rehearsed.
+const USUAL_RESULTS: u64 = 8;
+/// The most that the network holds for a pixel that it enlarges, and for a small image in all.
+const ENLARGED: [u64; 2] = [1 << 10, 320 << 20];
+/// What is assumed of a system that does not tell its memory.
+const USUAL_MEMORY: u64 = 16 << 30;
 
 #[derive(Clone)]
 pub struct Resources {
@@ -34,6 +45,14 @@ pub struct Resources {
 pub(crate) struct Report {
     pub was_tiled: bool,
     pub warnings: Vec<String>,
+}
+
+/// What some steps hold without tiles.
+struct Estimate {
+    /// While they work on a frame.
+    working: u64,
+    /// The images that they make of all frames.
+    results: u64,
 }
 
 /// Bytes from a text such as `512M` or `1.5GiB`, in powers of 1024.
@@ -83,16 +102,35 @@ impl Resources {
         Ok(())
     }
 
-    fn on_host(&self) -> u64 {
-        self.memory.unwrap_or(u64::MAX).min(host_memory().map_or(8 << 30, |all| all / 2))
+    /// The user's limit or the usual share of some memory, but never all of it.
+    fn part_of(&self, all: u64, usual: u64) -> u64 {
+        self.memory.map_or(usual, |given| given.min(all / 10 * 9))
     }
 
-    fn on_devices(&self) -> u64 {
-        let own = |device: &Device| match device.total_memory() {
-            Some(all) if device.is_gpu() => all / 5 * 4,
-            other => other.unwrap_or(u64::MAX).min(self.on_host()),
+    /// For the whole process.
+    fn host_limit(&self) -> u64 {
+        let all =
+            host_memory().unwrap_or(self.memory.unwrap_or(0).saturating_mul(2).max(USUAL_MEMORY));
+        self.part_of(all, all / 4 * 3)
+    }
+
+    /// For arrays on the host.
+    fn on_host(&self) -> u64 {
+        self.host_limit() / 3 * 2
+    }
+
+    /// The least of the devices' limits, given that of one which takes the host's memory.
+    fn of_devices(&self, on_host: u64) -> u64 {
+        let own = |device: &Device| {
+            let own = device.total_memory().map_or(u64::MAX, |all| self.part_of(all, all / 5 * 4));
+            if device.shares_host_memory() { own.min(on_host) } else { own }
         };
-        self.devices.iter().map(own).fold(self.memory.unwrap_or(u64::MAX), u64::min)
+        self.devices.iter().map(own).min().unwrap_or(on_host)
+    }
+
+    /// For arrays on each device.
+    fn on_devices(&self) -> u64 {
+        self.of_devices(self.on_host())
     }
 
     pub(super) fn limits(&self) -> Limits {
@@ -102,9 +140,24 @@ impl Resources {
         Limits { devices, memory, overlap, tile, chunks: None, folder }
     }
 
-    /// Whether the host can hold a whole file, and all that is made from it.
+    /// Whether the host can hold a whole file.
     pub(crate) fn holds(&self, header: &Header) -> bool {
-        header.byte_count().is_ok_and(|bytes| bytes as u64 <= self.on_host() / ROOM_FOR_FILES)
+        header.byte_count().is_ok_and(|bytes| bytes as u64 <= self.host_limit() / ROOM_FOR_FILES)
+    }
+
+    /// How many such files surely fit at once, with all that any steps make of them. At least 1.
+    pub fn files_at_once(&self, header: &Header) -> usize {
+        let elements = elements_in(header);
+        let network = elements.saturating_mul(ENLARGED[0]).min(ENLARGED[1]);
+        let each = elements.saturating_mul(SURELY_ENOUGH).max(network).max(1);
+        (self.on_devices().min(self.on_host()) / each).max(1) as usize
+    }
+
+    /// While the result lives, freed arrays are kept for reuse only within the limits.
+    pub(crate) fn confine(&self) -> Result<Vec<Confinement>> {
+        let own = self.devices.iter().filter(|it| it.is_opencl());
+        let own = own.map(|it| it.confine_memory(self.on_devices()));
+        own.chain([Device::cpu().confine_memory(self.on_host())]).collect()
     }
 
     /// Runs `work` on whole frames if they fit, and otherwise on deferred ones. It may first be
@@ -116,21 +169,24 @@ impl Resources {
         work: impl Fn(&Frames) -> Result<R>,
     ) -> Result<(R, Report)> {
         self.check()?;
+        let _confined = self.confine()?;
         let header = &source.header;
         let pixels =
             header.spatial_axes().chars().map(|axis| header.extent(axis) as u64).product::<u64>();
         let is_within =
             |bytes_a_pixel: u64| pixels.saturating_mul(bytes_a_pixel) <= self.on_devices();
         let too_large = |cause: Error| {
-            let limit = readable_size(self.on_devices());
+            let limit = readable_size(self.of_devices(self.host_limit()));
             Error::new(cause.kind(), format!("{cause} (the image needs tiles to fit in {limit})"))
         };
+        let usual_results = elements_in(header).saturating_mul(USUAL_RESULTS);
         let rehearsed = || {
             let runner = Runner::rehearsal(self.limits());
             let first = Choice { time: choice.time.or(Some(0)), ..choice };
             let outcome = Frames::new(source, first, Manner::Tiled, &runner, &self.devices)
                 .and_then(|it| work(&it));
             runner.planned();
+            let frames = if choice.time.is_some() { 1 } else { header.extent('T') as u64 };
             match outcome {
                 Err(error)
                     if matches!(error.kind(), ErrorKind::Tiling | ErrorKind::OutOfMemory) =>
@@ -138,8 +194,14 @@ impl Resources {
                     Err(error)
                 }
                 // Any other failure may be due to the stand-ins. If it is not, it will come again.
-                Err(_) => Ok(runner.whole_bytes().max(pixels.saturating_mul(WORTH_TRYING[0]))),
-                Ok(_) => Ok(runner.whole_bytes()),
+                Err(_) => Ok(Estimate {
+                    working: runner.whole_bytes().max(pixels.saturating_mul(WORTH_TRYING[0])),
+                    results: usual_results,
+                }),
+                Ok(_) => Ok(Estimate {
+                    working: runner.whole_bytes().saturating_add(runner.result_bytes()),
+                    results: runner.result_bytes().saturating_mul(frames),
+                }),
             }
         };
         let attempt = |manner| {
@@ -149,22 +211,26 @@ impl Resources {
             Result::Ok((result?, Report { was_tiled: manner == Manner::Tiled, warnings }))
         };
         let largest = pixels.saturating_mul(header.dtype.size().max(4) as u64);
-        let fits = match () {
-            _ if self.tile.is_some() => rehearsed().map(|_| false)?,
+        let is_small = elements_in(header).saturating_mul(SURELY_ENOUGH) <= self.on_host();
+        // The bytes of the results, if a whole frame fits.
+        let results = match () {
+            _ if self.tile.is_some() => rehearsed().map(|_| None)?,
             _ if largest > self.devices[0].largest_allocation() => {
-                rehearsed().map(|_| false).map_err(too_large)?
+                rehearsed().map(|_| None).map_err(too_large)?
             }
-            _ if is_within(SURELY_ENOUGH) => true,
+            _ if is_within(SURELY_ENOUGH) && is_small => Some(0),
             _ => match rehearsed() {
-                Ok(bytes) => bytes.max(2 * largest) <= self.on_devices(),
-                Err(_) if is_within(WORTH_TRYING[usize::from(self.memory.is_none())]) => true,
+                Ok(it) if is_within(SURELY_ENOUGH) => Some(it.results),
+                Ok(it) => (it.working.max(2 * largest) <= self.on_devices()).then_some(it.results),
+                Err(_) if is_within(WORTH_TRYING[usize::from(self.memory.is_none())]) => {
+                    Some(usual_results)
+                }
                 Err(error) => return Err(too_large(error)),
             },
         };
-        if !fits {
-            return attempt(Manner::Tiled);
-        }
-        match attempt(if self.holds(header) { Manner::Whole } else { Manner::Streamed }) {
+        let Some(results) = results else { return attempt(Manner::Tiled) };
+        let is_held = self.holds(header) && results <= self.host_limit() / ROOM_FOR_FILES;
+        match attempt(if is_held { Manner::Whole } else { Manner::Streamed }) {
             Err(shortage) if shortage.kind() == ErrorKind::OutOfMemory => {
                 rehearsed().map_err(|cause| error!(OutOfMemory, "{shortage}; and {cause}"))?;
                 attempt(Manner::Tiled)
@@ -172,4 +238,9 @@ impl Resources {
             outcome => outcome,
         }
     }
+}
+
+/// Of all frames and channels.
+fn elements_in(header: &Header) -> u64 {
+    header.shape.iter().fold(1, |all, &length| all.saturating_mul(length as u64))
 }

@@ -73,6 +73,7 @@ impl Target {
     }
 
     pub(super) fn open(&self, header: &Header, runner: &Runner) -> Result<Filling> {
+        runner.note_result(header.byte_count().map_or(u64::MAX, |bytes| bytes as u64));
         Ok(match self {
             Self::Device(device) if device.is_opencl() => {
                 Filling::Array(Array::empty(device, &header.shape, header.dtype)?)

@@ -1,4 +1,4 @@
-//! Pads the image, and filters it in launches that are short enough for a display's watchdog.
+//! Pads the image, and filters it.
 
 use super::Job;
 use crate::array::Dense;
@@ -21,17 +21,16 @@ pub(super) fn average(gpu: Gpu, input: &Dense, job: &Job) -> Result<Buffer> {
     let padded = gpu.buffer(job.channels * job.padded.iter().product::<usize>() * dtype.size())?;
     let [z, y, x] = job.extent.map(|length| Border::new(mode, length));
     let periods = xyz(job.extent.map(|length| mode.period(length).unwrap_or(0) as usize));
-    let (grid, constant) = (Grid::new(gpu, job.padded), encode_all(&[job.window.constant], dtype));
+    let (grid, constant) =
+        (Grid::new(&kernels, job.padded), encode_all(&[job.window.constant], dtype));
     let constant = Argument::Value(&constant);
     let own = arguments![input.buffer()?, &padded, &grid, &radii, &periods, &z, &y, &x, constant];
     kernels.run_groups("pad", grid.groups(), own)?;
 
-    let (grid, target) = (Grid::new(gpu, job.extent), gpu.buffer(input.size * dtype.size())?);
+    let (grid, target) = (Grid::new(&kernels, job.extent), gpu.buffer(input.size * dtype.size())?);
     let factors = encode_all(&job.factors.map(|it| it * std::f64::consts::LOG2_E.sqrt()), dtype);
     let taps = job.channels * job.radii.iter().map(|radius| 2 * radius + 1).product::<usize>();
-    grid.in_short_launches(gpu, ROWS * taps, |grid, groups| {
-        let own = arguments![&padded, &target, grid, &radii, Argument::Value(&factors)];
-        kernels.run_groups("average", groups, own)
-    })?;
+    let own = arguments![&padded, &target, &grid, &radii, Argument::Value(&factors)];
+    kernels.costing(4 * ROWS * taps).run_groups("average", grid.groups(), own)?;
     Ok(target)
 }

@@ -2,7 +2,7 @@
 
 mod cpu;
 
-use super::grid::{Grid, grid_source};
+use super::grid::{Grid, ROWS, grid_source};
 use super::real::{dense_reals, encode_all};
 use super::volume;
 use super::window::shrink_for;
@@ -57,13 +57,15 @@ pub fn means(image: &Array, block: &[usize], constant: f64) -> Result<Array> {
 }
 
 fn launch(gpu: Gpu, job: &Job) -> Result<Buffer> {
-    let (dtype, grid) = (job.input.dtype.float_result(), Grid::new(gpu, job.extent));
+    let dtype = job.input.dtype.float_result();
     let kernels = gpu.kernels(&SOURCE, &[("SOURCE", job.input.dtype), ("T", dtype)], &[])?;
+    let grid = Grid::new(&kernels, job.extent);
     let target = gpu.buffer(job.extent.iter().product::<usize>() * dtype.size())?;
     let [image, block] = [job.image, job.block].map(|[z, y, x]| [x as i64, y as i64, z as i64, 0]);
     let numbers = encode_all(&[job.constant, job.shrink, job.count, 0.0], dtype);
     let numbers = Argument::Value(&numbers);
     let all = arguments![&target, job.input.buffer()?, &grid, &image, &block, numbers];
-    kernels.run_groups("means", grid.groups(), all)?;
+    let steps = job.block.into_iter().fold(8 * ROWS, usize::saturating_mul);
+    kernels.costing(steps).run_groups("means", grid.groups(), all)?;
     Ok(target)
 }

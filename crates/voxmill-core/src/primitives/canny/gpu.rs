@@ -15,9 +15,11 @@ fn kernels(gpu: Gpu, smooth: &Dense, [depth, ..]: [usize; 3]) -> Result<Kernels>
 }
 
 pub(super) fn magnitude(gpu: Gpu, smooth: &Dense, extent: [usize; 3]) -> Result<Buffer> {
-    let (grid, target) = (Grid::new(gpu, extent), gpu.buffer(smooth.size * smooth.dtype.size())?);
+    let kernels = kernels(gpu, smooth, extent)?;
+    let (grid, target) =
+        (Grid::new(&kernels, extent), gpu.buffer(smooth.size * smooth.dtype.size())?);
     let arguments = arguments![smooth.buffer()?, &target, &grid];
-    kernels(gpu, smooth, extent)?.run_groups("magnitudes", grid.groups(), arguments)?;
+    kernels.run_groups("magnitudes", grid.groups(), arguments)?;
     Ok(target)
 }
 
@@ -29,11 +31,12 @@ pub(super) fn thin(
     rank: usize,
     [low, high]: [f64; 2],
 ) -> Result<Buffer> {
-    let (grid, target) = (Grid::new(gpu, extent), gpu.buffer(smooth.size)?);
+    let kernels = kernels(gpu, smooth, extent)?;
+    let (grid, target) = (Grid::new(&kernels, extent), gpu.buffer(smooth.size)?);
     let (limits, rank) = (encode_all(&[low, high, TIE, 0.0], smooth.dtype), rank as u32);
     let limits = Argument::Value(&limits);
     let arguments =
         arguments![smooth.buffer()?, magnitude.buffer()?, &target, &grid, &rank, limits];
-    kernels(gpu, smooth, extent)?.run_groups("thin", grid.groups(), arguments)?;
+    kernels.run_groups("thin", grid.groups(), arguments)?;
     Ok(target)
 }

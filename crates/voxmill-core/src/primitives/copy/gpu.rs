@@ -26,23 +26,26 @@ pub(super) fn run(gpu: Gpu, transfer: &Transfer, layouts: Layouts, target: &Buff
         Some(_) => (layouts, transfer.dtype.size()),
     };
     let across = layouts[0].faster_axis().filter(|_| transfer.guide.is_none());
-    let plan = Plan::new(layouts, across, gpu.group() * (64 / bytes).min(16));
-    let groups = plan.counts.iter().map(|&count| count as usize).product();
     let element = ("T", unsigned_of_size(bytes));
+    let kernels = match transfer.guide {
+        None => gpu.kernels(&SOURCE, &[element], &["TRANSPOSE"][..across.is_some().into()]),
+        Some(guide) => {
+            let flag = match guide.role {
+                Role::Mask => "MASK",
+                Role::Gather => "GATHER",
+                Role::Scatter => "SCATTER",
+                Role::OrderedScatter => "ORDERED",
+            };
+            gpu.kernels(&SOURCE, &[element, ("G", guide.dtype)], &[flag])
+        }
+    }?;
+    let plan = Plan::new(layouts, across, kernels.group() * (64 / bytes).min(16));
+    let groups = plan.counts.iter().map(|&count| count as usize).product();
     let moved = arguments![transfer.source.buffer()?, target, &plan];
     let Some(guide) = transfer.guide else {
-        let (flags, name): (&[_], _) =
-            if across.is_some() { (&["TRANSPOSE"], "copy_turned") } else { (&[], "copy") };
-        return gpu.kernels(&SOURCE, &[element], flags)?.run_groups(name, groups, moved);
+        let name = if across.is_some() { "copy_turned" } else { "copy" };
+        return kernels.run_groups(name, groups, moved);
     };
-
-    let flag = match guide.role {
-        Role::Mask => "MASK",
-        Role::Gather => "GATHER",
-        Role::Scatter => "SCATTER",
-        Role::OrderedScatter => "ORDERED",
-    };
-    let kernels = gpu.kernels(&SOURCE, &[element, ("G", guide.dtype)], &[flag])?;
     let (values, length, stride) =
         (guide.memory.buffer()?, guide.length as i64, guide.stride as i64);
     let guided = [&moved[..], arguments![values, &length, &stride]].concat();

@@ -20,7 +20,8 @@ const RUN: usize = 8;
 pub(super) fn sum(gpu: Gpu, input: &Dense, lines: Lines, dtype: DType) -> Result<Buffer> {
     let kernels = gpu.kernels(&SOURCE, &[("T", input.dtype), ("R", dtype)], &[])?;
     // As if elements were bytes, so that a narrow array gets teams wide enough for any type.
-    let teams = Teams::new(gpu, lines, RUN, 1);
+    let teams = Teams::new(&kernels, lines, RUN, 1);
+    let kernels = kernels.costing(16 * teams.share());
     let has_parts = teams.parts() > 1;
     let totals = gpu.buffer(if has_parts { lines.count() * teams.parts() * 16 } else { 0 })?;
     let (input, sums) = (input.buffer()?, gpu.buffer(input.size * dtype.size())?);

@@ -17,12 +17,14 @@ pub(super) fn laplace(
     modes: [Option<Mode>; 3],
     constant: f64,
 ) -> Result<Buffer> {
-    let (grid, target) = (Grid::new(gpu, extent), gpu.buffer(input.size * input.dtype.size())?);
+    let kernels = gpu.kernels(&SOURCE, &[("T", input.dtype)], &[])?;
+    let (grid, target) =
+        (Grid::new(&kernels, extent), gpu.buffer(input.size * input.dtype.size())?);
     let axes = modes.iter().fold(0, |bits, mode| bits << 1 | u32::from(mode.is_some()));
     let [z, y, x] =
         [0, 1, 2].map(|axis| Border::new(modes[axis].unwrap_or(Mode::Nearest), extent[axis]));
     let constant = encode_all(&[constant], input.dtype);
-    gpu.kernels(&SOURCE, &[("T", input.dtype)], &[])?.run_groups(
+    kernels.run_groups(
         "laplace",
         grid.groups(),
         arguments![input.buffer()?, &target, &grid, &axes, &z, &y, &x, Argument::Value(&constant)],
@@ -37,11 +39,12 @@ pub(super) fn hessian(
     count: usize,
     is_reversed: bool,
 ) -> Result<Buffer> {
-    let (grid, size) = (Grid::new(gpu, extent), input.size as i64);
+    let rank = format!("RANK {}", (2 * count).isqrt());
+    let kernels = gpu.kernels(&SOURCE, &[("T", input.dtype)], &[&rank])?;
+    let (grid, size) = (Grid::new(&kernels, extent), input.size as i64);
     let target = gpu.buffer(count * input.size * input.dtype.size())?;
     let (last, step) = if is_reversed { (0, size) } else { ((count as i64 - 1) * size, -size) };
-    let rank = format!("RANK {}", (2 * count).isqrt());
-    gpu.kernels(&SOURCE, &[("T", input.dtype)], &[&rank])?.run_groups(
+    kernels.run_groups(
         "hessian",
         grid.groups(),
         arguments![input.buffer()?, &target, &grid, &last, &step],

@@ -97,7 +97,9 @@ impl Transform {
         )?;
         let has_long = length > LONG_SEARCH;
         let new_count = || if has_long { gpu.zeroed(4) } else { gpu.buffer(4) };
-        let groups = gpu.striding_groups(self.size / LONG_SEARCH * BLOCK);
+        // Those of a line's searches that are put off try each of its sources about once.
+        let put_off = [self.size / LONG_SEARCH * BLOCK, 2 * LONG_SEARCH];
+        let searching = kernels.costing(2 * BLOCK * length.min(LONG_SEARCH));
 
         let top = (0..).find(|level| blocks <= MAX_TOP_GUIDES << (2 * level)).unwrap_or(0);
         for level in (0..=top).rev() {
@@ -111,10 +113,10 @@ impl Transform {
                 &[step, points, usize::from(level == top)].map(|it| it as u32);
             let guide =
                 arguments![squares, lines, weight(), guides, later, count, step, points, is_top];
-            kernels.run_items("guide", items, guide)?;
+            searching.run_items("guide", items, guide)?;
             if has_long {
                 let guide = arguments![squares, lines, weight(), guides, later, count];
-                kernels.run_groups("guide_later", groups, guide)?;
+                kernels.run_striding("guide_later", put_off, guide)?;
             }
         }
         let count = &new_count()?;
@@ -130,11 +132,11 @@ impl Transform {
             values,
             sources
         ];
-        kernels.run_items("fill", slabs * blocks * stride, fill)?;
+        searching.run_items("fill", slabs * blocks * stride, fill)?;
         if has_long {
             let fill =
                 arguments![squares, lines, weight(), later, count, unit, is_last, values, sources];
-            kernels.run_groups("fill_later", groups, fill)?;
+            kernels.run_striding("fill_later", put_off, fill)?;
         }
         Ok(())
     }

@@ -97,7 +97,7 @@ KERNEL guide_later(INPUT(K) squares, Lines lines, K weight, OUTPUT(uint) guides,
     __local K costs[GROUP];
     __local uint sources[GROUP];
     const uint count = *later_count;
-    for (uint first = GROUP_ID * SEARCHES; first < count; first += get_num_groups(0) * SEARCHES) {
+    for (uint first = GROUP_ID * SEARCHES; first < count; first += GROUP_COUNT * SEARCHES) {
         const uint entry = first + LOCAL_ID % SEARCHES;
         const Search search = later[min(entry, count - 1)];
         const uint from = (search.low & -64) + LOCAL_ID / SEARCHES;
@@ -163,7 +163,7 @@ KERNEL fill_later(INPUT(K) squares, Lines lines, K weight, INPUT(Search) later, 
     __local K costs[GROUP];
     __local uint choices[GROUP];
     const uint count = *later_count;
-    for (uint first = GROUP_ID * SEARCHES; first < count; first += get_num_groups(0) * SEARCHES) {
+    for (uint first = GROUP_ID * SEARCHES; first < count; first += GROUP_COUNT * SEARCHES) {
         const uint entry = first + LOCAL_ID % SEARCHES;
         const Search search = later[min(entry, count - 1)];
         Choice best[BLOCK];

@@ -1,7 +1,7 @@
 //! A pass as launches. Long lines take several, as steps of Stockham's algorithm, and sizes with a
 //! large prime factor become a convolution with a chirp (Bluestein 1968).
 
-use super::launch::{Factors, Form, Launcher, Reading, Side, Writing};
+use super::launch::{Factors, Form, Launcher, Reading, Side, Writing, kernels};
 use super::pass::{Job, Kind};
 use super::sizes::{fast_size, root_of_unity, shared_out, small_primes};
 use super::tile::Table;
@@ -18,7 +18,8 @@ const LONGEST_STEP: usize = 256;
 pub(super) fn run(gpu: Gpu, job: &Job) -> Result<Buffer> {
     let Job { pass, lines, real, .. } = *job;
     let (size, target) = (pass.size, gpu.buffer(job.target_bytes)?);
-    let launcher = Launcher { gpu, real, lines: Lines { length: size, ..lines } };
+    let kernels = &kernels(gpu, real)?;
+    let launcher = Launcher { gpu, kernels, real, lines: Lines { length: size, ..lines } };
     let is_inverse = matches!(pass.kind, Kind::Inverse | Kind::FromHalf);
     let source_form = match pass.kind {
         Kind::FromHalf => Form::Half,
@@ -86,7 +87,7 @@ fn in_pairs(side: Side, inner: usize) -> Side {
     }
 }
 
-impl Launcher {
+impl Launcher<'_> {
     /// Whether one launch can do it. Along a strided axis it must take `lanes` lines at once.
     fn fits(self, size: usize, lanes: usize) -> bool {
         small_primes(size).is_some() && self.lanes(size) >= lanes.min(self.lines.inner)

@@ -4,7 +4,7 @@ use super::butterflies;
 use super::pass::Finish;
 use super::sizes::root_of_unity;
 use super::tile::{Table, Tile, pitch};
-use crate::backend::{Gpu, arguments, opencl_type};
+use crate::backend::{Gpu, Kernels, arguments, opencl_type};
 use crate::primitives::lines::Lines;
 use crate::primitives::real::encode_all;
 use voxmill_base::{DType, Result};
@@ -112,13 +112,14 @@ struct Launch {
 
 /// Launches for the lines of one pass, whose `length` is the size of the whole transform.
 #[derive(Clone, Copy)]
-pub(super) struct Launcher {
+pub(super) struct Launcher<'a> {
     pub gpu: Gpu,
+    pub kernels: &'a Kernels,
     pub real: DType,
     pub lines: Lines,
 }
 
-impl Launcher {
+impl Launcher<'_> {
     pub fn point_bytes(self) -> usize {
         2 * self.real.size()
     }
@@ -131,7 +132,7 @@ impl Launcher {
                 && lanes * pitch(size, lanes) * self.point_bytes() <= room
                 && (lanes <= 8 || lanes * size <= MAX_POINTS)
         };
-        (0..=self.gpu.group().ilog2()).rev().map(|bits| 1 << bits).find(fits).unwrap_or(0)
+        (0..=self.kernels.group().ilog2()).rev().map(|bits| 1 << bits).find(fits).unwrap_or(0)
     }
 
     /// Transforms `size` points of each of a line's `parts`. With a `filter`, the results are
@@ -144,7 +145,7 @@ impl Launcher {
         filter: Option<Factors>,
         to: Writing,
     ) -> Result<()> {
-        let Self { gpu, real, lines } = self;
+        let Self { gpu, kernels, real, lines } = self;
         let (tile, count) = (Tile::of(size), lines.count() * parts);
         let lanes = self.lanes(size).min(count.next_power_of_two());
         let order = from.side.period as usize * size;
@@ -208,15 +209,17 @@ impl Launcher {
             Argument::Value(&numbers),
             Argument::Local(lanes * launch.pitch as usize * self.point_bytes()),
         ];
-        let source = || {
-            let (name, bits) = (opencl_type(real), 8 * real.size());
-            let (shared, own) = (include_str!("../real/real.cl"), include_str!("fft.cl"));
-            format!(
-                "#define T {name}\n#define T_BITS {bits}\n{shared}{}{own}",
-                butterflies::source()
-            )
-        };
-        let kernels = gpu.generated(&format!("fft {real}"), source)?;
-        kernels.run_groups("transform_lines", count.div_ceil(lanes), arguments)
+        let steps = 256 * (lanes * size).div_ceil(kernels.group());
+        kernels.costing(steps).run_groups("transform_lines", count.div_ceil(lanes), arguments)
     }
+}
+
+/// One program does every transform in a type.
+pub(super) fn kernels(gpu: Gpu, real: DType) -> Result<Kernels> {
+    let source = || {
+        let (name, bits) = (opencl_type(real), 8 * real.size());
+        let (shared, own) = (include_str!("../real/real.cl"), include_str!("fft.cl"));
+        format!("#define T {name}\n#define T_BITS {bits}\n{shared}{}{own}", butterflies::source())
+    };
+    Ok(gpu.generated(&format!("fft {real}"), source)?.computing_in(real))
 }

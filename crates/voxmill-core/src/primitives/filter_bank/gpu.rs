@@ -59,7 +59,8 @@ fn kernels(gpu: Gpu, real: DType, planes: usize, block: &Block) -> Result<Kernel
     if block.span <= SHORT_SPAN && !gpu.capabilities().is_cpu {
         flags.extend([format!("STEP {}", block.step), format!("SPAN {}", block.span)]);
     }
-    gpu.kernels(&SOURCE, &[("T", real)], &flags.iter().map(String::as_str).collect::<Vec<_>>())
+    let flags = Vec::from_iter(flags.iter().map(String::as_str));
+    Ok(gpu.kernels(&SOURCE, &[("T", real)], &flags)?.costing(64 * planes * block.span))
 }
 
 pub(super) fn along(gpu: Gpu, pass: &Pass) -> Result<Buffer> {
@@ -86,6 +87,7 @@ pub(super) fn along(gpu: Gpu, pass: &Pass) -> Result<Buffer> {
 
 /// A level's launch.
 struct Launch {
+    kernels: Kernels,
     tiling: Tiling,
     weights: Arc<Buffer>,
     groups: usize,
@@ -96,8 +98,9 @@ impl Launch {
     /// For planes of so many blocks along y and x, with a tile for each of `sources` along x.
     fn new(gpu: Gpu, level: &Level, [rows, columns]: [usize; 2], sources: usize) -> Result<Self> {
         let (block, word) = (&level.block, 4 * level.real.size());
+        let kernels = kernels(gpu, level.real, level.halves, block)?;
         let room = (gpu.capabilities().local_memory as usize).min(48 << 10) - 512;
-        let most_across = (gpu.group() / rows.next_power_of_two()).max(64);
+        let most_across = (kernels.group() / rows.next_power_of_two()).max(64);
         let mut across = columns.next_power_of_two().min(most_across);
         // Neighbouring parts start in different banks. Three words a block go out through the tile.
         let apart = 8 / block.step;
@@ -106,7 +109,7 @@ impl Launch {
         while row_bytes(across) > room && across > 1 {
             across /= 2;
         }
-        let down = (gpu.group() / across).min(room / row_bytes(across)).min(rows).max(1);
+        let down = (kernels.group() / across).min(room / row_bytes(across)).min(rows).max(1);
         let tiles = [columns.div_ceil(across), rows.div_ceil(down)];
         let (span, weights) = block.on_device(gpu, level.real)?;
         let tiling = Tiling {
@@ -120,7 +123,7 @@ impl Launch {
             unused: 0,
         };
         let groups = tiles[0] * tiles[1] * level.cells[0] * level.halves;
-        Ok(Self { tiling, weights, groups, local_bytes: down * row_bytes(across) })
+        Ok(Self { kernels, tiling, weights, groups, local_bytes: down * row_bytes(across) })
     }
 }
 
@@ -138,11 +141,7 @@ pub(super) fn analyse(gpu: Gpu, level: &Level, halves: &[Dense]) -> Result<[Buff
         &*launch.weights,
         Argument::Local(launch.local_bytes)
     ];
-    kernels(gpu, level.real, level.halves, &level.block)?.run_groups(
-        "analyse",
-        launch.groups,
-        arguments,
-    )?;
+    launch.kernels.run_groups("analyse", launch.groups, arguments)?;
     Ok([lowpass, highpass])
 }
 
@@ -165,10 +164,6 @@ pub(super) fn synthesise(gpu: Gpu, job: &Synthesis, half: usize) -> Result<Buffe
         &*launch.weights,
         Argument::Local(launch.local_bytes)
     ];
-    kernels(gpu, level.real, level.halves, &level.block)?.run_groups(
-        "synthesise",
-        launch.groups,
-        arguments,
-    )?;
+    launch.kernels.run_groups("synthesise", launch.groups, arguments)?;
     Ok(target)
 }

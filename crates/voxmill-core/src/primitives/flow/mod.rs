@@ -70,7 +70,8 @@ pub fn follow(field: &Array, centres: &Array, reach: [usize; 3]) -> Result<Array
             Some(gpu) => {
                 let (labels, counts) = (gpu.buffer(field.size * 4)?, [LEAPS as u32, STEPS as u32]);
                 let all = arguments![field.buffer()?, centres.buffer()?, &flow, &counts, &labels];
-                gpu.kernels(&SOURCE, &[], &[])?.run_items("follow_arrows", field.size, all)?;
+                let kernels = gpu.kernels(&SOURCE, &[], &[])?.costing(64 * STEPS);
+                kernels.run_items("follow_arrows", field.size, all)?;
                 labels.into()
             }
             None => cpu::follow(field.host()?, centres.host()?, &flow)?.into(),

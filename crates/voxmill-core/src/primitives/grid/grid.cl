@@ -6,7 +6,7 @@
 
 typedef struct {
     long width, height, depth;
-    uint lane_bits, groups_across, groups_down, first_group;
+    uint lane_bits, groups_across, groups_down, unused;
 } Grid;
 
 // A work-item's first pixel, and how many rows it has: 0 outside the volume.
@@ -16,7 +16,7 @@ typedef struct {
 } Column;
 
 INLINE Column column_of(const Grid grid) {
-    const uint group = grid.first_group + GROUP_ID, band = group / grid.groups_across;
+    const uint group = GROUP_ID, band = group / grid.groups_across;
     const uint z = band / grid.groups_down, lane = LOCAL_ID & ((1 << grid.lane_bits) - 1);
     Column column;
     column.x = ((long)(group - band * grid.groups_across) << grid.lane_bits) + lane;

@@ -1,6 +1,6 @@
 //! How primitives that look at a pixel's neighbours divide a volume among work-items or threads.
 
-use crate::backend::Gpu;
+use crate::backend::Kernels;
 use crate::backend::native::{self, HostBlock, JOB};
 use rayon::prelude::*;
 use voxmill_base::{Result, interrupt};
@@ -15,19 +15,19 @@ pub(super) struct Grid {
     lane_bits: u32,
     groups_across: u32,
     groups_down: u32,
-    first_group: u32,
+    unused: u32,
 }
 
 impl Grid {
-    pub fn new(gpu: Gpu, [depth, height, width]: [usize; 3]) -> Self {
+    pub fn new(kernels: &Kernels, [depth, height, width]: [usize; 3]) -> Self {
         let strips = height.div_ceil(ROWS).next_power_of_two();
-        let lanes = width.next_power_of_two().min(64.max(gpu.group() / strips));
-        Self::with_tile(gpu, [depth, height, width], lanes, ROWS)
+        let lanes = width.next_power_of_two().min(64.max(kernels.group() / strips));
+        Self::with_tile(kernels, [depth, height, width], lanes, ROWS)
     }
 
     /// For groups of `lanes` columns, a power of two, and a kernel that defines its own `ROWS`.
     pub fn with_tile(
-        gpu: Gpu,
+        kernels: &Kernels,
         [depth, height, width]: [usize; 3],
         lanes: usize,
         rows: usize,
@@ -37,29 +37,13 @@ impl Grid {
             size: [width, height, depth].map(|length| length as u64),
             lane_bits: lanes.ilog2(),
             groups_across: width.div_ceil(lanes) as u32,
-            groups_down: strips.div_ceil(gpu.group() / lanes) as u32,
-            first_group: 0,
+            groups_down: strips.div_ceil(kernels.group() / lanes) as u32,
+            unused: 0,
         }
     }
 
     pub fn groups(&self) -> usize {
         self.groups_across as usize * self.groups_down as usize * self.size[2] as usize
-    }
-
-    /// Calls `launch` with grids and their numbers of groups, for a kernel whose work-items take
-    /// `steps` steps. Some systems reset a GPU that one launch keeps busy for two seconds.
-    pub fn in_short_launches(
-        self,
-        gpu: Gpu,
-        steps: usize,
-        launch: impl Fn(&Self, usize) -> Result<()>,
-    ) -> Result<()> {
-        const STEPS_A_UNIT: usize = 1 << 29;
-        let a_unit = (STEPS_A_UNIT / gpu.group() / steps.max(1)).max(8);
-        let share = a_unit * gpu.capabilities().compute_units;
-        (0..self.groups()).step_by(share).try_for_each(|first| {
-            launch(&Self { first_group: first as u32, ..self }, share.min(self.groups() - first))
-        })
     }
 }
 

@@ -20,9 +20,9 @@ pub(super) fn count<T: Number>(
     let (size, guide) = (input.size as u64, [bins.bias as f32, bins.scale as f32]);
     let flags: &[_] = if weights.is_some() { &["WEIGHTED"] } else { &[] };
     let (values, weights) = (input.buffer()?, weights.unwrap_or(input).buffer()?);
-    gpu.kernels(&SOURCE, &[("T", input.dtype)], flags)?.run_groups(
+    gpu.kernels(&SOURCE, &[("T", input.dtype)], flags)?.run_striding(
         "histogram",
-        gpu.striding_groups(input.size.div_ceil(64)),
+        [input.size.div_ceil(64), 64 * 32],
         arguments![values, &size, &starts, &(count as u32), &bins.end, &guide, weights, &totals],
     )?;
     Ok(totals)

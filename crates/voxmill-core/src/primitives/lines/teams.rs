@@ -2,7 +2,7 @@
 //! addresses together.
 
 use super::Lines;
-use crate::backend::Gpu;
+use crate::backend::Kernels;
 
 /// Neighbouring work-items should together read this many bytes in a row.
 const SEGMENT: usize = 128;
@@ -26,12 +26,12 @@ pub(in crate::primitives) struct Teams {
 
 impl Teams {
     /// For work-items that load `step` elements of `size` bytes from a line at a time.
-    pub fn new(gpu: Gpu, lines: Lines, step: usize, size: usize) -> Self {
+    pub fn new(kernels: &Kernels, lines: Lines, step: usize, size: usize) -> Self {
         let (loads, widest) = (lines.length.div_ceil(step), lines.inner.next_power_of_two());
-        let to_fill_device = gpu.capabilities().compute_units * 4096 / lines.count();
+        let to_fill_device = kernels.gpu().capabilities().compute_units * 4096 / lines.count();
         let to_fill_segments = SEGMENT / (lines.inner * step * size);
         let ways = to_fill_device.max(to_fill_segments).max(loads.div_ceil(LONGEST_RUN));
-        let members = ways.min(loads / SHORTEST_RUNS[0]).clamp(1, gpu.group() / widest.min(32));
+        let members = ways.min(loads / SHORTEST_RUNS[0]).clamp(1, kernels.group() / widest.min(32));
         let members = 1 << members.ilog2();
         let parts = (ways.min(loads / SHORTEST_RUNS[1]) / members).max(1);
         Self {
@@ -39,13 +39,18 @@ impl Teams {
             length: lines.length as u64,
             inner: lines.inner as u64,
             parts: parts as u64,
-            lane_bits: widest.min(gpu.group() / members).ilog2(),
+            lane_bits: widest.min(kernels.group() / members).ilog2(),
             member_bits: members.ilog2(),
         }
     }
 
     pub fn parts(&self) -> usize {
         self.parts as usize
+    }
+
+    /// The elements that a work-item takes.
+    pub fn share(&self) -> usize {
+        self.length.div_ceil(self.parts << self.member_bits) as usize
     }
 
     pub fn items(&self) -> usize {

@@ -28,7 +28,7 @@ pub(super) fn run(
     let result = gpu.buffer(size * program.dtype().size())?;
     let forms = forms_of(inputs);
     let source = || shared_source(program) + &kernel_source(program, &forms);
-    let kernels = gpu.generated(&key_of(program, &forms), source)?;
+    let kernels = gpu.generated(&key_of(program, &forms), source)?.computing_in(program.dtype());
 
     let walks: Vec<_> = inputs.iter().map(|input| input.layout.walk()).collect();
     let constants: Vec<_> = constant_steps(program)
@@ -40,7 +40,11 @@ pub(super) fn run(
         arguments.extend(arguments![input.memory.buffer()?, walk]);
     }
     arguments.extend(constants.iter().map(|bytes| Argument::Value(bytes)));
-    kernels.run_items("map", size.div_ceil(4 * QUADS), &arguments)?;
+    kernels.costing(4 * QUADS * 16 * program.steps.len()).run_items(
+        "map",
+        size.div_ceil(4 * QUADS),
+        &arguments,
+    )?;
     Ok(result)
 }
 

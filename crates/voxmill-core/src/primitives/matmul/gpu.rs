@@ -14,19 +14,30 @@ pub(super) fn run(gpu: Gpu, a: &Dense, b: &Dense, product: &mut Product) -> Resu
     let dtype = if a.dtype.is_float() { a.dtype } else { unsigned_of_size(a.dtype.size()) };
     let ([rows, depth, columns, _], matrices) = (product.sizes(), product.matrices());
     let (results, units) = (matrices * rows * columns, gpu.capabilities().compute_units);
-    let (name, items, parts) = if rows.min(columns) < 16 {
+    let kernels = gpu.kernels(&SOURCE, &[("T", dtype)], &[])?;
+    let (name, items, steps_a_term, parts) = if rows.min(columns) < 16 {
         let to_fill = (units * 4096 / results).max(32 / columns).min(depth / 8);
-        ("multiply_thin", results, to_fill.max(depth.div_ceil(BLOCK)))
+        ("multiply_thin", results, 16, to_fill.max(depth.div_ceil(BLOCK)))
     } else {
-        let (across, side) = (if gpu.group() == 64 { 8 } else { 16 }, 32 / dtype.size());
-        let tiles =
-            matrices * rows.div_ceil(gpu.group() / across * side) * columns.div_ceil(across * side);
+        let (across, side) = (if kernels.group() == 64 { 8 } else { 16 }, 32 / dtype.size());
+        let tiles = matrices
+            * rows.div_ceil(kernels.group() / across * side)
+            * columns.div_ceil(across * side);
         let to_fill = (units * 2 / tiles).min(depth / 64);
-        ("multiply_tiles", tiles * gpu.group(), to_fill.max(depth.div_ceil(LONGEST_PART)))
+        (
+            "multiply_tiles",
+            tiles * kernels.group(),
+            side * side,
+            to_fill.max(depth.div_ceil(LONGEST_PART)),
+        )
     };
     product.parts = parts as u64;
     let output = gpu.buffer((results * parts).saturating_mul(dtype.size()))?;
     let arguments = arguments![a.buffer()?, b.buffer()?, &*product, &output];
-    gpu.kernels(&SOURCE, &[("T", dtype)], &[])?.run_items(name, items * parts, arguments)?;
+    kernels.costing(depth.div_ceil(parts.max(1)) * steps_a_term).run_items(
+        name,
+        items * parts,
+        arguments,
+    )?;
     Ok(output)
 }

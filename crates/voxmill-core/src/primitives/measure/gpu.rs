@@ -3,7 +3,7 @@
 use super::extras::{Extra, Extras};
 use super::record::{Labelled, Record};
 use super::table::{self, BATCH};
-use super::tiles::{Grid, fetch, grown_table, sorted_keys};
+use super::tiles::{Grid, STRIP_STEPS, fetch, grown_table, sorted_keys};
 use super::{Cells, Detail, Job, hull};
 use crate::Array;
 use crate::array::Dense;
@@ -33,8 +33,8 @@ const ROW_SIZE: usize = 16;
 struct Survey<'a> {
     gpu: Gpu,
     job: &'a Job<'a>,
-    grid: Grid,
-    /// The hash table of ids, if the grid has slots.
+    slots: usize,
+    /// The hash table of ids, if there are slots.
     ids: &'a Buffer,
     records: Buffer,
     count: usize,
@@ -52,8 +52,8 @@ pub(super) fn measure(gpu: Gpu, job: &Job) -> Result<Vec<Cells>> {
     // Where an id is its record's number, the background's record is always empty.
     let (first, count) = if is_sparse { (0, ids.len()) } else { (1, greatest + 1) };
     let size = size_of::<Record>();
-    let (grid, records) = (Grid::new(gpu, job.extent, slots), gpu.zeroed(count * size)?);
-    let survey = Survey { gpu, job, grid, ids: table.buffer()?, records, count };
+    let records = gpu.zeroed(count * size)?;
+    let survey = Survey { gpu, job, slots, ids: table.buffer()?, records, count };
     survey.fill_records()?;
     let extras = Extras::gather(job, |extra, width| {
         let sums = gpu.zeroed(count * width * 16)?;
@@ -103,9 +103,10 @@ fn number_ids(gpu: Gpu, job: &Job) -> Result<(Dense, Vec<u32>)> {
 
 impl Survey<'_> {
     fn over_tiles(&self, kernels: &Kernels, name: &str, rest: &[Argument]) -> Result<()> {
+        let grid = Grid::new(kernels, self.job.extent, self.slots);
         let shared: &[Argument] =
-            arguments![self.job.labels.buffer()?, &self.grid, self.ids, &self.records];
-        kernels.run_groups(name, self.grid.tiles(), &[shared, rest].concat())
+            arguments![self.job.labels.buffer()?, &grid, self.ids, &self.records];
+        kernels.costing(STRIP_STEPS).run_groups(name, grid.tiles(), &[shared, rest].concat())
     }
 
     fn fill_records(&self) -> Result<()> {
@@ -183,7 +184,8 @@ impl Survey<'_> {
         }
         let (on_device, scale) =
             (gpu.upload(bytemuck::cast_slice(&offsets))?, hull::scale(self.job));
-        let most_rows = (self.job.labels.size as u64 / 4).max(self.grid.height.into()).max(1 << 14);
+        let [_, height, width] = self.job.extent.map(|it| it as u32);
+        let most_rows = (self.job.labels.size as u64 / 4).max(height.into()).max(1 << 14);
         let mut begin = 0;
         while begin < self.count {
             let end = offsets.partition_point(|&offset| offset <= offsets[begin] + most_rows) - 1;
@@ -191,8 +193,9 @@ impl Survey<'_> {
             let range = [begin as u64, end as u64];
             let turn: &[Argument] = arguments![&on_device, &range[0], &range[1], &rows];
             self.over_tiles(kernels, "gather_reaches", turn)?;
-            let arguments = [arguments![&self.grid.width, &scale, hulls], turn].concat();
-            kernels.run_items("wrap_hulls", end - begin, &arguments)?;
+            let arguments = [arguments![&width, &scale, hulls], turn].concat();
+            let steps = 64 * (offsets[end] - offsets[begin]) as usize / (end - begin);
+            kernels.costing(steps).run_items("wrap_hulls", end - begin, &arguments)?;
             begin = end;
         }
         Ok(())

@@ -6,10 +6,13 @@ use super::formulas::PRODUCTS;
 use super::{Cells, Count, Job, Quantity, Real, Region, measure, unbroken};
 use crate::Array;
 use crate::backend::native;
-use crate::tiling::{Pass, Tile};
+use crate::tiling::{Pass, Runner, Tile};
 use bytemuck::{Pod, Zeroable};
 use rustc_hash::FxHashMap;
 use voxmill_base::{DType, Result};
+
+/// A tile's lists of regions, as float32 images, if it has a region for every 60 pixels.
+const LISTS: usize = 4;
 
 /// A region, or its part in a tile, in the image's coordinates.
 #[repr(C)]
@@ -51,7 +54,15 @@ pub(super) fn measure_all(
             &[labels, intensity.unwrap_or(labels)][..1 + usize::from(intensity.is_some())],
         )
     };
-    let regions = pass("regions").survey(
+    // The lists of regions lie outside the pool, and take the place of its idle blocks.
+    let runner = Runner::of(intensity.filter(|_| !labels.is_deferred()).unwrap_or(labels))?;
+    let make_room = || {
+        if !runner.is_rehearsal() && !runner.is_planned_ahead() {
+            native::pool().trim();
+        }
+    };
+    make_room();
+    let regions = pass("regions").with_temporaries(LISTS).survey(
         |tile| parts_in(tile, job),
         |tiles| {
             let (mut regions, mut rows) = (Vec::<Part>::new(), FxHashMap::default());
@@ -69,6 +80,7 @@ pub(super) fn measure_all(
         },
     )?;
     let regions = regions.unwrap_or_default();
+    make_room();
 
     let (others, sums): (Vec<_>, Vec<_>) =
         job.quantities.iter().partition(|it| needs_all_pixels(it, job));

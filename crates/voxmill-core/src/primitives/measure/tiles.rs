@@ -1,39 +1,42 @@
 //! How work-groups cover a label image, and the hash tables that they fill; see `tiles.cl`.
 
 use crate::Array;
-use crate::backend::Gpu;
 use crate::backend::native::{self, HostBlock};
+use crate::backend::{Gpu, Kernels};
 use crate::primitives::{compact::Chosen, sort};
 use voxmill_base::{Result, bail};
 use voxmill_driver::Buffer;
 
 /// Rows a work-item; `STRIP` in the kernels.
 const STRIP: usize = 16;
+/// About what those cost where every pixel has a label of its own.
+pub(in crate::primitives) const STRIP_STEPS: usize = STRIP * 256;
 /// A hash table starts with a slot for this many pixels.
 const PIXELS_A_SLOT: usize = 32;
 
 #[repr(C)]
 #[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
 pub(in crate::primitives) struct Grid {
-    pub width: u32,
-    pub height: u32,
+    width: u32,
+    height: u32,
     depth: u32,
     tiles_across: u32,
     tiles_down: u32,
     lane_bits: u32,
     /// The size of the hash table, or 0 if there is none.
-    pub slots: u32,
+    slots: u32,
 }
 
 impl Grid {
-    pub fn new(gpu: Gpu, [depth, height, width]: [usize; 3], slots: usize) -> Self {
-        let lanes = width.next_power_of_two().min(if height > STRIP { 64 } else { gpu.group() });
+    pub fn new(kernels: &Kernels, [depth, height, width]: [usize; 3], slots: usize) -> Self {
+        let lanes =
+            width.next_power_of_two().min(if height > STRIP { 64 } else { kernels.group() });
         Self {
             width: width as u32,
             height: height as u32,
             depth: depth as u32,
             tiles_across: width.div_ceil(lanes) as u32,
-            tiles_down: height.div_ceil(gpu.group() / lanes * STRIP) as u32,
+            tiles_down: height.div_ceil(kernels.group() / lanes * STRIP) as u32,
             lane_bits: lanes.ilog2(),
             slots: slots as u32,
         }

@@ -32,6 +32,7 @@ pub(super) fn run(gpu: Gpu, pass: &Pass) -> Result<Vec<Memory>> {
     }
     let name = if pass.state.is_empty() { "first_moments" } else { "next_moments" };
     let flags: &[_] = if count == 2 { &["PAIR"] } else { &[] };
-    gpu.kernels(&SOURCE, &[("T", dtype)], flags)?.run_items(name, items, &given)?;
+    let steps = 8 * SPAN * count * pass.weights.len();
+    gpu.kernels(&SOURCE, &[("T", dtype)], flags)?.costing(steps).run_items(name, items, &given)?;
     Ok(planes.into_iter().map(Into::into).collect())
 }

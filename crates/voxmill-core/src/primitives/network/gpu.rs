@@ -94,7 +94,7 @@ pub(super) struct OpenCl<'a> {
 impl<'a> OpenCl<'a> {
     pub fn new(gpu: Gpu, model: &'a Model, room: usize) -> Result<Self> {
         let (kernels, has_tensor_cores) = (kernels(gpu, model)?, has_tensor_cores(gpu, model));
-        let (gpu, sizes) = (gpu.with_group(GROUP), sizes(&model.layers, room));
+        let sizes = sizes(&model.layers, room);
         let context = std::ptr::from_ref::<Context>(&gpu).addr();
         let known = lock(&model.uploaded).iter().find(|it| it.context == context).cloned();
         if let Some(uploaded) = known {
@@ -167,7 +167,7 @@ impl Layers for OpenCl<'_> {
         let tile = if has_tensor_cores {
             [8 * warps[0], 16 * warps[1]]
         } else {
-            [self.gpu.group() / 4, 16]
+            [self.kernels.group() / 4, 16]
         };
         let tiles = [height.div_ceil(tile[0]), width.div_ceil(tile[1])];
         let launch = Launch {
@@ -192,9 +192,18 @@ impl Layers for OpenCl<'_> {
         let groups = planes * tiles[0] * tiles[1];
         if has_tensor_cores {
             let items = 32 * blocks * warps[0] * warps[1];
-            self.kernels.run_groups_of("convolve_matrices", [groups, items], all)?;
+            // A work-item has 64 results, of which tensor cores do some eight terms in a step.
+            self.kernels.costing(8 * 9 * layer.inputs).run_groups_of(
+                "convolve_matrices",
+                [groups, items],
+                all,
+            )?;
         } else {
-            self.kernels.run_groups("convolve_columns", groups * blocks, &all[..6])?;
+            self.kernels.costing(64 * 9 * layer.inputs).run_groups(
+                "convolve_columns",
+                groups * blocks,
+                &all[..6],
+            )?;
         }
         Ok(results)
     }

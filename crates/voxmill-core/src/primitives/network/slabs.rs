@@ -29,7 +29,11 @@ impl Slabs {
                 let sizes = [self.count, self.step, self.terms, depth].map(|it| it as i32);
                 let (first, plane) = (self.first as i32, area as u32);
                 let all = arguments![values.buffer()?, &sizes, &first, &plane, &share, &means];
-                gpu::kernels(gpu, model)?.run_items("average_planes", self.count * area, all)?;
+                gpu::kernels(gpu, model)?.costing(16 * self.terms).run_items(
+                    "average_planes",
+                    self.count * area,
+                    all,
+                )?;
                 means.into()
             }
             None => {

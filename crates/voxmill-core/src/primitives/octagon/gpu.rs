@@ -16,14 +16,14 @@ pub(super) fn grow(
     steps: usize,
 ) -> Result<()> {
     let (kernels, size) = (gpu.kernels(&SOURCE, &[], &[])?, extent.iter().product::<usize>());
-    let ([depth, height, width], groups) = (extent.map(|it| it as u32), gpu.striding_groups(size));
+    let [depth, height, width] = extent.map(|it| it as u32);
     let (queue, found, ends) = (gpu.buffer(size * 4)?, gpu.buffer(size * 4)?, gpu.zeroed(5 * 4)?);
     let run = |name, step: usize| {
         // Only its remainder by 4 matters.
         let step = step as u32;
-        kernels.run_groups(
+        kernels.run_striding(
             name,
-            groups,
+            [size, 64],
             arguments![labels, open, &queue, &found, &ends, &depth, &height, &width, &step],
         )
     };

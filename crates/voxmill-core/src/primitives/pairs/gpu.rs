@@ -3,7 +3,7 @@
 use super::{Pair, Pairs};
 use crate::array::Dense;
 use crate::backend::{Gpu, Source, arguments};
-use crate::primitives::measure::tiles::{Grid, fetch, grown_table, sorted_keys};
+use crate::primitives::measure::tiles::{Grid, STRIP_STEPS, fetch, grown_table, sorted_keys};
 use crate::{Array, Device};
 use voxmill_base::{DType, Result};
 
@@ -24,9 +24,12 @@ pub(super) fn count(
     let is_contact = u32::from(other.is_none());
     let ((keys, counts), slots) = grown_table(gpu, labels.size, |slots, is_full| {
         let (keys, counts) = (gpu.zeroed(slots * 8)?, gpu.zeroed(slots * 24)?);
-        let grid = Grid::new(gpu, extent, slots);
+        let grid = Grid::new(&kernels, extent, slots);
         let arguments = arguments![first, second, &is_contact, &grid, &keys, &counts, is_full];
-        kernels.run_groups("count_pairs", grid.tiles(), arguments).map(|()| (keys, counts))
+        kernels
+            .costing(STRIP_STEPS)
+            .run_groups("count_pairs", grid.tiles(), arguments)
+            .map(|()| (keys, counts))
     })?;
     let keys = Array::new(device, &[slots], DType::U64, keys)?;
     let (sorted, keys) = (sorted_keys(&keys)?.dense()?, keys.dense()?);

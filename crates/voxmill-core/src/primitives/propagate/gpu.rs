@@ -10,6 +10,8 @@ use voxmill_driver::Buffer;
 const SOURCE: Source = Source { name: "propagate", text: include_str!("propagate.cl") };
 /// As in the kernel.
 const PIXELS_AN_ITEM: usize = 4;
+/// For some dozens of sweeps, with 26 neighbours a pixel.
+const SETTLING_STEPS: usize = 16 << 10;
 const MAX_CELLS: usize = 2048;
 /// Rounds between two questions to the device grow to this.
 const MAX_BATCH: u32 = 16;
@@ -40,7 +42,7 @@ pub(in crate::primitives) fn settle(
     moves: &Moves,
 ) -> Result<()> {
     let (kernels, extent, steps) = (gpu.kernels(&SOURCE, &[], &[])?, moves.extent, moves.lengths);
-    let tile = tile_shape(extent, gpu.group() * PIXELS_AN_ITEM);
+    let tile = tile_shape(extent, kernels.group() * PIXELS_AN_ITEM);
     let tiles: [usize; 3] = std::array::from_fn(|axis| extent[axis].div_ceil(tile[axis]));
     let all_awake = || gpu.zeroed(tiles.iter().product::<usize>() * 4);
     let mut settled = all_awake()?;
@@ -60,7 +62,7 @@ pub(in crate::primitives) fn settle(
                 let colour = [colour >> 2, colour >> 1 & 1, colour & 1];
                 let groups = (0..3).map(|axis| (tiles[axis] + 1 - colour[axis]) / 2).product();
                 let colour = xyz(colour);
-                kernels.run_groups(
+                kernels.costing(SETTLING_STEPS).run_groups(
                     "settle",
                     groups,
                     arguments![

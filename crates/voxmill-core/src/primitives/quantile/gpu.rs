@@ -17,7 +17,9 @@ pub(super) const MAX_RANKS: usize = 16;
 pub(super) fn select(gpu: Gpu, input: &Dense, rows: Lines, ranks: &[usize]) -> Result<Buffer> {
     let kernels = gpu.kernels(&SOURCE, &[("T", unsigned_of_size(input.dtype.size()))], &[])?;
     let (coding, count) = (Coding::of(input.dtype), rows.outer * ranks.len());
-    let parts = gpu.striding_groups(input.size / 32).div_ceil(rows.outer).max(rows.length >> 31);
+    let parts =
+        kernels.striding_groups(input.size / 32).div_ceil(rows.outer).max(rows.length >> 31);
+    let counting = kernels.costing(32 * rows.length.div_ceil(parts * kernels.group()));
     let (length, picks, goal_count) = (rows.length as u64, ranks.len() as u32, count as u64);
     let first_goals: Vec<_> = ranks.iter().map(|&rank| [0, rank as u64]).collect();
     let first_goals = gpu.constant(bytemuck::cast_slice(&first_goals))?;
@@ -25,7 +27,7 @@ pub(super) fn select(gpu: Gpu, input: &Dense, rows: Lines, ranks: &[usize]) -> R
     for shift in (0..8 * input.dtype.size() as u32).step_by(8).rev() {
         let (totals, next) = (gpu.zeroed(count * 256 * 8)?, gpu.buffer(count * 16)?);
         let (input, goals) = (input.buffer()?, narrowed.as_ref().unwrap_or(&*first_goals));
-        kernels.run_groups(
+        counting.run_groups(
             "count_next_digit",
             rows.outer * parts,
             arguments![input, &length, &(parts as u32), &coding, goals, &picks, &shift, &totals],

@@ -18,7 +18,10 @@ use voxmill_base::{Result, Scalar, with_type};
 pub fn ranked(array: &Array, axes: &[usize], ranks: &[usize]) -> Result<Array> {
     let (device, dtype, wanted) = (array.device(), array.dtype(), Wanted::Ranks(ranks));
     let (gpu, length) = (device.gpu()?, axes.iter().map(|&axis| array.shape()[axis]).product());
-    let is_long = gpu.map_or(cpu::LONG, |gpu| sort::gpu::tile(gpu, dtype, wanted)) < length;
+    let is_long = match gpu {
+        Some(gpu) => sort::gpu::is_long(gpu, length, dtype, wanted)?,
+        None => length > cpu::LONG,
+    };
     let (dense, lines) = if is_long { Lines::gather_rows } else { Lines::gather }(array, axes)?;
     let shape = [lines.outer, ranks.len(), lines.inner];
     let memory: Memory = match gpu {

@@ -3,8 +3,8 @@
 // last result cuts it. Replacing a list moves the cut by a few values, which are walked one by one.
 // A pixel is read once for each place in a slab, from the cache. T is unsigned.
 
-#define lesser min
-#define greater max
+#define lesser LEAST_INTEGER
+#define greater GREATEST_INTEGER
 #define EACH_LIST(list) UNROLL for (int list = 0; list < HEIGHT; list++)
 
 typedef uint Wide;

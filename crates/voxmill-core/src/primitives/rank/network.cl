@@ -13,8 +13,8 @@ typedef uint Value;
 #else
 typedef T Value;
 #endif
-#define lesser min
-#define greater max
+#define lesser LEAST_INTEGER
+#define greater GREATEST_INTEGER
 #define FLIP(value) ((Value)(value) ^ (Value)flip)
 #endif
 

@@ -68,6 +68,7 @@ impl Field<'_> {
         let steps: Vec<_> = grid.steps.iter().map(|&step| step as u32).collect();
         let (steps, count) = (&*gpu.constant(bytemuck::cast_slice(&steps))?, &(steps.len() as u32));
         let (size, cells) = (cells as usize, &cells);
+        let kernels = kernels.costing(16 * *count as usize);
         let run = |name, arguments: &[_]| kernels.run_items(name, size, arguments);
         let (trees, parents) = (&gpu.buffer(size * 4)?, &gpu.buffer(size * 4)?);
         let offers = &gpu.buffer(size * key_size)?;
@@ -112,6 +113,9 @@ impl Field<'_> {
         let side = [0, 1, 2].map(|axis| grid.reach[axis].max(usual[axis]));
         let tiles = [0, 1, 2].map(|axis| grid.extent[axis].div_ceil(side[axis]));
         let settled = &gpu.zeroed(tiles.iter().product::<usize>() * 4)?;
+        // A level crosses a tile in about as many laps as that is long.
+        let visits = side.iter().product::<usize>().div_ceil(kernels.group()) * side[2];
+        let settling = kernels.costing(visits.saturating_mul(4 * *count as usize));
         let xyz = |[z, y, x]: [usize; 3]| [x as u64, y as u64, z as u64, 0];
         let (side, last_wake, mut round) = (&xyz(side), &gpu.zeroed(4)?, 0u32);
         loop {
@@ -124,7 +128,7 @@ impl Field<'_> {
                         levels, limits, steps, count, layout, side, colour, settled, &round,
                         last_wake
                     ];
-                    kernels.run_groups("settle_levels", groups, settle)?;
+                    settling.run_groups("settle_levels", groups, settle)?;
                 }
             }
             if gpu.read::<u32>(last_wake, 1)?[0] < round {

@@ -124,20 +124,21 @@ INLINE void finish(State state, Goal goal, __global void* results, ulong at) {
 }
 
 #elif defined(RANGE)
-typedef struct { T low, high; } State;
-INLINE State nothing() { return (State){REVERSED(LOWEST), LOWEST}; }
+// The least and the greatest. Mesa 25.0 miscompiles a struct of the two.
+typedef VECTOR(T, 2) State;
+INLINE State nothing() { return (State)(REVERSED(LOWEST), LOWEST); }
 
 INLINE State join(State a, State b) {
-    return (State){LESSER_OF(a.low, b.low), GREATER_OF(a.high, b.high)};
+    return (State)((T)LESSER_OF(a.x, b.x), (T)GREATER_OF(a.y, b.y));
 }
 
 INLINE State add(State range, T value, ulong index, Goal goal) {
-    return join(range, (State){value, value});
+    return join(range, (State)(value));
 }
 
 // The other result is the minimum.
 INLINE void finish(State range, Goal goal, __global void* results, ulong at) {
-    RESULTS(T)[at] = goal.is_other ? range.low : range.high;
+    RESULTS(T)[at] = goal.is_other ? range.x : range.y;
 }
 
 #elif defined(POSITION)

@@ -46,16 +46,18 @@ pub(super) fn run(
     let mut states: Option<Buffer> = None;
     loop {
         let (name, source, teams) = match (&states, lines.inner) {
-            (Some(states), _) => ("reduce_parts", states, Teams::new(gpu, lines, 1, 8)),
-            (None, 1) => ("reduce_rows", input.buffer()?, Teams::new(gpu, lines, 16 / size, size)),
-            (None, _) => ("reduce_columns", input.buffer()?, Teams::new(gpu, lines, 1, size)),
+            (Some(states), _) => ("reduce_parts", states, Teams::new(&kernels, lines, 1, 8)),
+            (None, 1) => {
+                ("reduce_rows", input.buffer()?, Teams::new(&kernels, lines, 16 / size, size))
+            }
+            (None, _) => ("reduce_columns", input.buffer()?, Teams::new(&kernels, lines, 1, size)),
         };
         lines.length = teams.parts();
         let finishes = finishes && lines.length == 1;
         let size = if finishes { fold.result_type(input.dtype).size() } else { STATE_SIZE };
         let results = gpu.buffer(lines.count() * lines.length * size)?;
         let (goal, finishes) = (Argument::Value(&goal), u32::from(finishes));
-        kernels.run_items(
+        kernels.costing(8 * teams.share()).run_items(
             name,
             teams.items(),
             arguments![source, &teams, goal, &finishes, &results],

@@ -1,7 +1,7 @@
 //! Puts an affine map into fixed point, and launches the kernels.
 
 use super::{Axis, Coordinate, Job, Order, Positions, ResampleMode};
-use crate::backend::{Gpu, Source, arguments, unsigned_of_size};
+use crate::backend::{Gpu, Kernels, Source, arguments, unsigned_of_size};
 use crate::primitives::border::Border;
 use crate::primitives::grid::{Grid, ROWS};
 use bytemuck::{Pod, Zeroable};
@@ -101,12 +101,12 @@ impl Affine {
     }
 }
 
-fn grid_for(gpu: Gpu, [z, y, x]: &[Coordinate; 3], extent: [usize; 3]) -> Grid {
+fn grid_for(kernels: &Kernels, [z, y, x]: &[Coordinate; 3], extent: [usize; 3]) -> Grid {
     // Where the result's rows run down the image's columns, a wide group's loads share one bank.
     let is_steep = z.steps[2].abs().max(y.steps[2].abs()) > 1.5 * x.steps[2].abs();
-    let to_fill_group = gpu.group() / extent[1].div_ceil(ROWS).next_power_of_two();
+    let to_fill_group = kernels.group() / extent[1].div_ceil(ROWS).next_power_of_two();
     let lanes = to_fill_group.max(if is_steep { 8 } else { 64 });
-    Grid::with_tile(gpu, extent, lanes.min(extent[2].next_power_of_two()), ROWS)
+    Grid::with_tile(kernels, extent, lanes.min(extent[2].next_power_of_two()), ROWS)
 }
 
 pub(super) fn run(gpu: Gpu, job: &Job) -> Result<Buffer> {
@@ -130,24 +130,19 @@ pub(super) fn run(gpu: Gpu, job: &Job) -> Result<Buffer> {
         (Image { axes, mode: job.mode as i64 }, job.extent.iter().product::<usize>());
     let target = gpu.buffer(size.saturating_mul(job.dtype.size()))?;
     let shared = arguments![&target, job.input.buffer()?, &image, Argument::Value(&job.outside)];
+    let steps = 32 + 4 * job.axes.iter().map(|it| it.taps).product::<usize>();
     match &job.positions {
         Positions::Listed(points, margin) => {
             let (count, margin) = (size as u64, *margin as i64);
             let all = [&shared[..], arguments![points.buffer()?, &count, &margin]].concat();
-            kernels(("POINT", points.dtype))?.run_items("at_points", size, &all)?;
+            kernels(("POINT", points.dtype))?.costing(steps).run_items("at_points", size, &all)?;
         }
         Positions::Affine(coordinates) => {
             let offset = if job.input.size > u32::MAX as usize { DType::U64 } else { DType::U32 };
             let (kernels, affine) = (kernels(("OFFSET", offset))?, Affine::new(coordinates, job));
-            let steps = ROWS * (32 + job.axes.iter().map(|it| it.taps).product::<usize>());
-            grid_for(gpu, coordinates, job.extent).in_short_launches(
-                gpu,
-                steps,
-                |grid, groups| {
-                    let all = [&shared[..], arguments![grid, &affine]].concat();
-                    kernels.run_groups("transform", groups, &all)
-                },
-            )?;
+            let grid = grid_for(&kernels, coordinates, job.extent);
+            let all = [&shared[..], arguments![&grid, &affine]].concat();
+            kernels.costing(ROWS * steps).run_groups("transform", grid.groups(), &all)?;
         }
     }
     Ok(target)

@@ -12,7 +12,7 @@ const LANES: usize = 8;
 /// the 64-bit total; if that exceeds 32 bits, the sums have wrapped.
 pub(super) fn exclusive_sum(gpu: Gpu, counts: &Buffer, size: usize) -> Result<Buffer> {
     let kernels = gpu.kernels(&SOURCE, &[], &[])?;
-    let blocks = size.div_ceil(gpu.group() * LANES);
+    let blocks = size.div_ceil(kernels.group() * LANES);
     let (block_sums, total) = (gpu.buffer(blocks * 4)?, gpu.buffer(8)?);
     let size = size as u64;
     kernels.run_groups("sum_blocks", blocks, arguments![counts, &size, &block_sums])?;

@@ -1,7 +1,7 @@
 //! Launches the passes: the last two axes may share a launch, and every other axis has its own.
 
 use super::{Filter, Pass};
-use crate::backend::{Gpu, Source, arguments};
+use crate::backend::{Gpu, Kernels, Source, arguments};
 use crate::primitives::border::{Border, Mode};
 use crate::primitives::window::span;
 use std::ops::RangeInclusive;
@@ -60,6 +60,7 @@ struct Window {
 
 struct Launcher<'a> {
     gpu: Gpu,
+    kernels: Kernels,
     filter: &'a Filter<'a>,
     span: usize,
 }
@@ -71,12 +72,13 @@ pub(super) fn run(
     pass: &Pass,
     along_x: Option<&Pass>,
 ) -> Result<(Buffer, usize)> {
-    let launcher = Launcher { gpu, filter, span: span(filter.working.dtype) };
-    let fits_tile = |x: &Pass| {
-        x.axis + 1 == filter.shape.len() && x.taps + 2 * launcher.span <= gpu.group() + 1
-    };
+    let kernels = filter.working.kernels(gpu, &SOURCE, filter.fold.flag())?;
+    let group = kernels.group();
+    let launcher = Launcher { gpu, kernels, filter, span: span(filter.working.dtype) };
+    let fits_tile =
+        |x: &Pass| x.axis + 1 == filter.shape.len() && x.taps + 2 * launcher.span <= group + 1;
     // A tile's margin along x goes through the pass along y too, which is wasteful if both are long.
-    let is_quicker = |x: &&Pass| fits_tile(x) && x.taps * pass.taps <= 8 * gpu.group();
+    let is_quicker = |x: &&Pass| fits_tile(x) && x.taps * pass.taps <= 8 * group;
     Ok(match along_x.filter(is_quicker) {
         Some(x) => (launcher.plane(Some(pass), x)?, 2),
         None if fits_tile(pass) => (launcher.plane(None, pass)?, 1),
@@ -101,7 +103,7 @@ impl Launcher<'_> {
         (down, length, stride): (&Pass, usize, usize),
         own: &[Argument],
     ) -> Result<Buffer> {
-        let Filter { fold, input, working, .. } = self.filter;
+        let Filter { input, working, .. } = self.filter;
         let offsets = down.first..=down.first + down.taps as i64 - 1;
         let (edges, near_edges) = Edges::new(self.gpu, (down.mode, length), stride, offsets)?;
         let ((window, weights), target) =
@@ -117,11 +119,9 @@ impl Launcher<'_> {
             &window,
             &*weights
         ];
-        working.kernels(self.gpu, &SOURCE, fold.flag())?.run_groups(
-            name,
-            groups,
-            &[shared, own].concat(),
-        )?;
+        // A tile's window along x is shorter than a group.
+        let steps = self.span * (down.taps + self.kernels.group());
+        self.kernels.costing(steps).run_groups(name, groups, &[shared, own].concat())?;
         Ok(target)
     }
 
@@ -130,7 +130,7 @@ impl Launcher<'_> {
         // With fewer lanes, more strips of a column meet in a group and share their margins.
         let lanes = stride.next_power_of_two().min(if pass.taps > 2 * self.span { 32 } else { 64 });
         let strips = self.filter.input.size / stride / length * length.div_ceil(self.span);
-        let groups = stride.div_ceil(lanes) * strips.div_ceil(self.gpu.group() / lanes);
+        let groups = stride.div_ceil(lanes) * strips.div_ceil(self.kernels.group() / lanes);
         let (strips, lane_bits) = (strips as u64, lanes.ilog2());
         self.launch(
             "slide_columns",
@@ -145,7 +145,7 @@ impl Launcher<'_> {
         let width = shape[x.axis];
         let unchanged = Pass { weights: vec![1.0], ..Pass::over(0, Mode::Nearest, 0, 0) };
         let (y, height) = y.map_or((&unchanged, size / width), |y| (y, shape[y.axis]));
-        let tiles = width.div_ceil((self.gpu.group() + 1 - x.taps) / span * span);
+        let tiles = width.div_ceil((self.kernels.group() + 1 - x.taps) / span * span);
         let tile_width = width.div_ceil(tiles).next_multiple_of(span);
         let tiles = [width.div_ceil(tile_width), height.div_ceil(span)];
         let groups = tiles[0] * tiles[1] * (size / width / height);

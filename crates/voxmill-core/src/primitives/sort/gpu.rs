@@ -27,10 +27,40 @@ struct Pass {
     unused: u32,
 }
 
-/// The longest line that is sorted in local memory; `TILE` in `bitonic.cl`.
-pub(in crate::primitives) fn tile(gpu: Gpu, dtype: DType, wanted: Wanted) -> usize {
+fn kernels(gpu: Gpu, source: &Source, dtype: DType, wanted: Wanted) -> Result<Kernels> {
+    let flags: &[_] = if wanted == Wanted::Positions { &["POSITIONS"] } else { &[] };
+    gpu.kernels(source, &[("T", unsigned_of_size(dtype.size()))], flags)
+}
+
+/// The program that sorts lines of this length in local memory, if they fit there.
+fn for_short_lines(
+    gpu: Gpu,
+    length: usize,
+    dtype: DType,
+    wanted: Wanted,
+) -> Result<Option<Kernels>> {
+    // A line that fits no group is not worth a build.
+    if length > tile(gpu.usual_group(), dtype, wanted) {
+        return Ok(None);
+    }
+    let kernels = kernels(gpu, &BITONIC, dtype, wanted)?;
+    Ok((length <= tile(kernels.group(), dtype, wanted)).then_some(kernels))
+}
+
+/// Whether lines of this length do not fit there.
+pub(in crate::primitives) fn is_long(
+    gpu: Gpu,
+    length: usize,
+    dtype: DType,
+    wanted: Wanted,
+) -> Result<bool> {
+    Ok(for_short_lines(gpu, length, dtype, wanted)?.is_none())
+}
+
+/// The elements that a group sorts in local memory; `TILE` in the kernels.
+fn tile(group: usize, dtype: DType, wanted: Wanted) -> usize {
     let item_size = dtype.size() + if wanted == Wanted::Positions { 2 } else { 0 };
-    gpu.group() * 64 / item_size.next_power_of_two().max(4)
+    group * 64 / item_size.next_power_of_two().max(4)
 }
 
 /// Lines longer than a tile must be rows.
@@ -39,20 +69,18 @@ pub(super) fn run(gpu: Gpu, input: &Dense, lines: Lines, wanted: Wanted) -> Resu
         let length = lines.length;
         bail!(Value, "OpenCL sorts up to {} elements together, and not {length}", u32::MAX);
     }
-    let flags: &[_] = if wanted == Wanted::Positions { &["POSITIONS"] } else { &[] };
-    let kernels =
-        |source| gpu.kernels(source, &[("T", unsigned_of_size(input.dtype.size()))], flags);
-    let (picks, tile) = (wanted.count(lines.length), tile(gpu, input.dtype, wanted));
+    let picks = wanted.count(lines.length);
     let ranks: Vec<u32> = wanted.ranks().unwrap_or(&[]).iter().map(|&rank| rank as u32).collect();
     let ranks = gpu.constant(bytemuck::cast_slice(&ranks))?;
     let output = || gpu.buffer(lines.count() * picks * wanted.result_type(input.dtype).size());
 
-    if lines.length <= tile {
+    if let Some(kernels) = for_short_lines(gpu, lines.length, input.dtype, wanted)? {
+        let tile = tile(kernels.group(), input.dtype, wanted);
         let (count, length, inner) =
             (lines.count() as u64, lines.length as u32, lines.inner as u64);
         let (coding, picks_all) = (wanted.coding(input.dtype), u32::from(wanted.ranks().is_none()));
         let (input, picks, output) = (input.buffer()?, picks as u32, output()?);
-        kernels(&BITONIC)?.run_groups(
+        kernels.costing(8 << 10).run_groups(
             "sort_tiles",
             lines.count().div_ceil(tile / lines.length.next_power_of_two()),
             arguments![
@@ -61,7 +89,7 @@ pub(super) fn run(gpu: Gpu, input: &Dense, lines: Lines, wanted: Wanted) -> Resu
         )?;
         return Ok(output);
     }
-    let kernels = kernels(&RADIX)?;
+    let kernels = kernels(gpu, &RADIX, input.dtype, wanted)?;
     let sorted = radix_sort(gpu, &kernels, input, lines, wanted)?;
     if wanted.ranks().is_none() {
         return Ok(sorted);
@@ -80,7 +108,7 @@ fn radix_sort(
     wanted: Wanted,
 ) -> Result<Buffer> {
     let (coding, passes) = (wanted.coding(input.dtype), varying_bytes(gpu, input)?);
-    let tiles = lines.length.div_ceil(tile(gpu, input.dtype, Wanted::Elements));
+    let tiles = lines.length.div_ceil(tile(kernels.group(), input.dtype, Wanted::Elements));
     let groups = lines.outer * tiles;
     let places = gpu.buffer(groups * 256 * 4)?;
     let (mut keys, mut positions) = (None, gpu.buffer(0)?);

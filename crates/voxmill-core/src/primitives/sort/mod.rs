@@ -59,8 +59,8 @@ fn along(array: &Array, axis: usize, wanted: Wanted) -> Result<Array> {
         return Array::zeros(device, array.shape(), dtype);
     }
     let (gpu, last) = (device.gpu()?, array.ndim() - 1);
-    let is_long = |gpu| array.shape()[axis] > gpu::tile(gpu, array.dtype(), wanted);
-    if axis != last && gpu.is_some_and(is_long) {
+    let is_long = |gpu| gpu::is_long(gpu, array.shape()[axis], array.dtype(), wanted);
+    if axis != last && gpu.map_or(Ok(false), is_long)? {
         let mut swapped: Vec<_> = (0..array.ndim()).collect();
         swapped.swap(axis, last);
         let rows = along(&array.to_storage(Storage::Buffer)?.transpose(&swapped)?, last, wanted)?;

@@ -14,9 +14,9 @@ const BATCH: usize = 12;
 
 pub(super) fn denoise(gpu: Gpu, image: &Dense, problem: &Problem) -> Result<Buffer> {
     let Problem { extent, weight, inverse_weight, step, tolerance, max_rounds } = *problem;
-    let (dtype, grid) = (image.dtype, Grid::new(gpu, extent));
     let (components, flags): (_, &[_]) = if extent[0] > 1 { (3, &["DEEP"]) } else { (2, &[]) };
-    let kernels = gpu.kernels(&SOURCE, &[("T", dtype)], flags)?;
+    let kernels = gpu.kernels(&SOURCE, &[("T", image.dtype)], flags)?;
+    let (dtype, grid) = (image.dtype, Grid::new(&kernels, extent));
     let (bytes, groups, image) = (image.size * dtype.size(), grid.groups(), image.buffer()?);
     let fields = [gpu.zeroed(components * bytes)?, gpu.buffer(components * bytes)?];
     let quads = groups.div_ceil(4);

@@ -76,12 +76,12 @@ pub(crate) fn chord_launch(
     own: &[Argument],
 ) -> Result<Buffer> {
     let (sweep, span, bytes) = (sweep.upright(), span(working.dtype), working.dtype.size().max(4));
-    let ([depth, height, width], lanes) = (sweep.extent, lanes(gpu, sweep));
+    let ([depth, height, width], lanes) = (sweep.extent, lanes(kernels, sweep));
     let evenly = |length: usize, most: usize| length.div_ceil(length.div_ceil(most));
     let patch_height = evenly(height, 2 * span);
     // An odd pitch puts the columns of a row in different banks.
-    let pitch = (gpu.group() / lanes * span + patch_height - 1) | 1;
-    let patch_width = evenly(width, (TILE_BYTES / bytes / pitch).min(gpu.group()) + 1 - lanes);
+    let pitch = (kernels.group() / lanes * span + patch_height - 1) | 1;
+    let patch_width = evenly(width, (TILE_BYTES / bytes / pitch).min(kernels.group()) + 1 - lanes);
     let mut plan = Plan::default();
     for (z, y) in (0..depth).flat_map(|z| (0..height).step_by(patch_height).map(move |y| (z, y))) {
         for x in (0..width).step_by(patch_width) {

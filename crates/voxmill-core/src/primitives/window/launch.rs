@@ -13,8 +13,8 @@ pub(crate) fn span(dtype: DType) -> usize {
 }
 
 /// Columns a group.
-pub(super) fn lanes(gpu: Gpu, sweep: Sweep) -> usize {
-    sweep.image[2].next_power_of_two().min((gpu.group() / 4).max(32))
+pub(super) fn lanes(kernels: &Kernels, sweep: Sweep) -> usize {
+    sweep.image[2].next_power_of_two().min((kernels.group() / 4).max(32))
 }
 
 /// Launches a kernel that starts with `SWEEP_PARAMETERS`, whose work-items make `rows` results at a
@@ -27,17 +27,16 @@ pub(crate) fn sweep_launch(
 ) -> Result<Buffer> {
     let [_, height, width] = sweep.image;
     let grid = Grid::with_tile(
-        gpu,
+        kernels,
         [input.size / (height * width), height, width],
-        lanes(gpu, sweep),
+        lanes(kernels, sweep),
         rows,
     );
     let borders = sweep.image.map(|length| Border::new(sweep.mode, length));
     let target = gpu.buffer(input.size * working.dtype.size())?;
     let (flip, outside) = (Argument::Value(&working.flip), Argument::Value(&working.outside));
-    grid.in_short_launches(gpu, rows.saturating_mul(steps), |grid, groups| {
-        let shared = arguments![&target, input.buffer()?, grid, &borders, flip, outside];
-        kernels.run_groups(name, groups, &[shared, own].concat())
-    })?;
+    let shared = arguments![&target, input.buffer()?, &grid, &borders, flip, outside];
+    let kernels = kernels.costing(rows.saturating_mul(steps));
+    kernels.run_groups(name, grid.groups(), &[shared, own].concat())?;
     Ok(target)
 }

@@ -1,0 +1,67 @@
+//! `voxmill check`.
+
+use crate::say;
+use std::env::consts::{ARCH, OS};
+use voxmill::check::{self, CASES, Case};
+use voxmill::{Device, Result};
+use voxmill_base::{bail, host_memory, readable_size};
+
+/// Compare a GPU's results with the CPU's, and print a report to send with a question or a fault
+///
+/// It checks every GPU, or the devices that --device names. A GPU that fails is no longer the
+/// default, until it passes.
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// Run these cases for another voxmill process
+    #[arg(long, hide = true, value_delimiter = ',')]
+    serve: Vec<usize>,
+}
+
+pub fn run(arguments: &Arguments, choice: Option<&str>) -> Result<u8> {
+    let devices = match choice {
+        Some(choice) => Device::select_several(choice)?,
+        None if Device::all()[0].is_gpu() => {
+            Device::all().into_iter().filter(Device::is_gpu).collect()
+        }
+        None => Device::all().into_iter().filter(Device::is_opencl).collect(),
+    };
+    if !devices.iter().all(Device::is_opencl) {
+        bail!(Value, "the native CPU is what the others are compared with: choose another device");
+    }
+    if let ([device], [_, ..]) = (&devices[..], &arguments.serve[..]) {
+        return check::serve(device, &arguments.serve).map(|()| 0);
+    }
+    let memory = host_memory().map_or("unknown".into(), readable_size);
+    say!("voxmill {} on {OS} {ARCH}", env!("CARGO_PKG_VERSION"));
+    say!("Native CPU: {}, {memory}", Device::cpu().driver());
+    crate::devices::tell_faults();
+    if devices.is_empty() {
+        say!("There is no OpenCL device to check.");
+    }
+    let failures = devices.iter().map(report).sum::<Result<usize>>()?;
+    Ok((failures > 0).into())
+}
+
+/// Prints a line for each primitive as it ends, and counts the cases that fail.
+fn report(device: &Device) -> Result<usize> {
+    say!("\nDevice: {device}\nDriver: {}", device.driver());
+    say!("{}\n", device.features().unwrap_or_default());
+    let (mut done, mut failures, mut lines) = (0, 0, Vec::new());
+    check::run(device, &mut |case: &Case, fault| {
+        lines.extend(fault.map(|fault| format!("    {}: {fault}", case.name)));
+        done += 1;
+        if CASES.get(done).is_none_or(|next| next.primitive != case.primitive) {
+            say!("{:<12} {}", case.primitive, if lines.is_empty() { "ok" } else { "FAILED" });
+            failures += lines.len();
+            lines.drain(..).for_each(|line| say!("{line}"));
+        }
+    })?;
+    match failures {
+        0 => say!("\nAll {done} cases agree with the native CPU."),
+        _ => say!(
+            "\n{failures} of {done} cases failed. Use another device or driver, and please send \
+             this report to voxmill's authors."
+        ),
+    }
+    Ok(failures)
+}
