@@ -78,11 +78,6 @@ def test_the_portable_paths_give_the_same_results(opencl):
     done = run_python("-m", "pytest", *options, VOXMILL_TEST_DEVICES=opencl.name, **hidden)
     assert f"{len(chosen)} passed" in done.stdout, done.stdout
 
-    refused = run_python(
-        "-c", "import voxmill; voxmill.asarray([0.5])", VOXMILL_DEVICE=opencl.name, **hidden
-    )
-    assert "has no float64" in refused.stderr
-
 
 def test_vendor_helpers_agree_with_their_portable_twins(opencl, tmp_path):
     if "NVIDIA" not in opencl.name:

@@ -71,8 +71,7 @@ def test_float64_keeps_its_precision(device):
     image = noise((40, 50), "float64")
     options = {**tilted(image), "mode": "mirror"}
     if not device.has_float64:
-        with pytest.raises(TypeError, match="has no float64"):
-            vm.affine_transform(image, **options)
+        assert vm.affine_transform(image, **options).dtype == np.float32
         return
     error = vm.affine_transform(image, **options).numpy() - affine_transform(image, **options)
     assert np.abs(error).max() < 1e-13 * np.abs(image).max()

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
-from ._native import Array, Device, empty, full
+from ._native import Array, Device, asarray, empty, full
 
 if TYPE_CHECKING:
     from ._native import _Size, _Storage
@@ -87,8 +87,9 @@ def _like(a: ArrayLike, **given: Any) -> dict[str, Any]:
     given = {name: value for name, value in given.items() if value is not None}
     if not isinstance(a, Array):
         host = np.asarray(a)
-        dtype = np.float32 if host.dtype == np.float16 else host.dtype
-        return {"shape": host.shape, "dtype": dtype} | given
+        if "dtype" not in given:
+            given["dtype"] = asarray(np.empty(0, host.dtype), device=given.get("device")).dtype
+        return {"shape": host.shape} | given
     # A pixel format suits only the shape and type that it was made for.
     is_plain = a.storage != "buffer" and given.keys() & {"shape", "dtype"}
     storage = "image" if is_plain else a.storage

@@ -13,7 +13,8 @@ use voxmill::{Array, DType, Scalar, Storage};
 /// An Array with the elements of a NumPy array or of anything like one, which are copied.
 ///
 /// It goes to the current device and into a buffer unless told otherwise. An Array that already
-/// fits is returned as it is.
+/// fits is returned as it is. On a device without float64, such values become float32 if they fit
+/// and no `dtype` is given.
 #[pyfunction]
 #[pyo3(signature = (a, dtype=None, *, device=None, storage=None))]
 pub fn asarray<'py>(
@@ -33,11 +34,11 @@ pub fn asarray<'py>(
     let own_half = a.getattr("dtype").ok().filter(|own| is_image && host::is_half(own));
     let dtype = dtype.or(own_half.as_ref());
     let (asked, storage) = format_from(dtype, storage, (DType::F32, Storage::Buffer))?;
-    let host = match dtype {
-        Some(_) => HostArray::new(&host::converted(a, Some(asked))?)?,
-        None => HostArray::new(a)?,
+    let device = device.map_or_else(|| default_device(py), device_from)?;
+    let array = match dtype {
+        Some(_) => HostArray::new(&host::converted(a, Some(asked))?)?.upload(&device)?,
+        None => HostArray::new(a)?.upload_fitted(&device)?,
     };
-    let array = host.upload(&device.map_or_else(|| default_device(py), device_from)?)?;
     Bound::new(py, PyArray(unlocked(py, || array.to_storage(storage))?))
 }
 

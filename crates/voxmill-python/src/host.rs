@@ -93,6 +93,15 @@ impl<'py> HostArray<'py> {
         Ok(Self { shape: array.shape().to_vec(), dtype, bytes: bytes_of(&contiguous)? })
     }
 
+    /// 64-bit floats are narrowed for a device that has none, if they fit.
+    pub fn upload_fitted(&self, device: &Device) -> PyResult<Array> {
+        if device.has_float64() || self.dtype.float_result() != DType::F64 {
+            return self.upload(device);
+        }
+        let wide = self.upload(&Device::cpu())?;
+        unlocked(self.bytes.py(), || wide.fitted_to(device))
+    }
+
     pub fn upload(&self, device: &Device) -> PyResult<Array> {
         self.upload_box(&whole(&self.shape), device)?
             .map_err(|error| exception(self.bytes.py(), &error))
@@ -135,12 +144,12 @@ pub fn array_from(object: &Bound<'_, PyAny>, device: &Device) -> PyResult<Array>
                 // One level only, since a list may hold itself.
                 let array = |item: &Bound<'_, PyAny>| match item.cast::<PyArray>() {
                     Ok(array) => Ok(array.get().0.clone()),
-                    Err(_) => HostArray::new(item)?.upload(device),
+                    Err(_) => HostArray::new(item)?.upload_fitted(device),
                 };
                 let arrays = items.iter().map(array).collect::<PyResult<Vec<_>>>()?;
                 unlocked(object.py(), || voxmill::stack(arrays).run())
             }
-            None => HostArray::new(object)?.upload(device),
+            None => HostArray::new(object)?.upload_fitted(device),
         },
     }
 }
