@@ -75,7 +75,7 @@ def worker_device(choice: str | None = None) -> _native.Device:
     taken. The default is VOXMILL_DEVICE, else "gpu" where there is one, else the native CPU.
     """
     choice = choice or os.environ.get("VOXMILL_DEVICE", "").strip()
-    return _native.claimed_device(choice or ("gpu" if _native.devices()[0].is_gpu else "cpu"))
+    return _native.claimed_device(choice)
 
 
 class _Patch:

@@ -9,7 +9,7 @@ use voxmill_base::lock;
 const MOST_SHARERS: usize = 64;
 
 /// Of the devices that fit a choice, the one that the fewest living processes have claimed. A claim
-/// is the lock of a file, so it ends with its process, however that ends.
+/// is the lock of a file, so it ends with its process, however that ends. No choice means the default GPUs.
 pub fn claim_device(choice: &str) -> Result<Device> {
     static CLAIMS: Mutex<Vec<(String, Device, Option<File>)>> = Mutex::new(Vec::new());
     let mut claims = lock(&CLAIMS);
@@ -17,11 +17,12 @@ pub fn claim_device(choice: &str) -> Result<Device> {
         return Ok(claim.1.clone());
     }
     let is_exact = choice.contains([':', ',']);
-    let devices = Device::select_several(&if is_exact {
-        choice.to_owned()
-    } else {
-        format!("{choice}:all")
-    })?;
+    let mut devices = match choice {
+        "" => Device::trusted_gpus().collect(),
+        _ if is_exact => Device::select_several(choice),
+        _ => Device::select_several(&format!("{choice}:all")),
+    }?;
+    devices.extend(devices.is_empty().then(Device::cpu));
     let (all, mut seats) = (
         Device::all(),
         (0..MOST_SHARERS).flat_map(|seat| devices.iter().map(move |it| (seat, it))),
