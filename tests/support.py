@@ -85,7 +85,7 @@ def assert_close(actual, expected, source=0):
     np.testing.assert_allclose(np.asarray(actual), expected, rtol=0, atol=tolerance)
 
 
-def run_python(*arguments, cwd=ROOT, obeys_modes=False, **environment):
+def run_python(*arguments, cwd=ROOT, obeys_modes=False, timeout=900, **environment):
     """Runs a fresh interpreter, with some environment variables changed."""
     paths = filter(None, [os.environ.get("PYTHONPATH"), str(ROOT / "tests")])
     environment["PYTHONPATH"] = os.pathsep.join(paths)
@@ -94,7 +94,7 @@ def run_python(*arguments, cwd=ROOT, obeys_modes=False, **environment):
         env=os.environ | {name: str(value) for name, value in environment.items()},
         capture_output=True,
         text=True,
-        timeout=900,
+        timeout=timeout,
         cwd=cwd,
     )
 

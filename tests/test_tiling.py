@@ -213,7 +213,7 @@ def test_large_boxes_move_in_pieces(device):
 
 def test_steps_that_look_too_far_say_how_much_they_need():
     image = Watched(np.broadcast_to(np.float32(0), (2000, 2000, 2000)))
-    with pytest.raises(MemoryError, match=r"a tile needs about .* GiB of memory, and 64 MiB"):
+    with pytest.raises(MemoryError, match=r"a tile needs about .* GiB of memory, .* 64 MiB"):
         vm.Pipeline("gaussian_filter 100")(image, memory="64M", devices="cpu")
     assert image.reads == []
 

@@ -28,6 +28,7 @@ jobs:
       - uses: dtolnay/rust-toolchain@1.95
         with:
           components: clippy, rustfmt
+      - uses: mamba-org/setup-micromamba@v2
       - run: ${{ matrix.script }}
 
   wheels:
