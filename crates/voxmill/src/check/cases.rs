@@ -150,6 +150,7 @@ pub static CASES: &[Case] = &[
     case("thin", "a skeleton in 3D", |it| call!(skeletonize(it.mask(SMALL, 0.8)?))),
     case("measure", "objects in a uint16 stack", |it| call!(regionprops_table(it.labels(STACK, 1)?, it.nuclei(STACK, U16)?; properties = BASICS))).short(),
     case("measure", "scattered ids in float64", |it| call!(regionprops_table(it.labels(PLANE, 1 << 26)?, it.nuclei(PLANE, F64)?; properties = BASICS))),
+    case("measure", "objects in int64", |it| call!(regionprops_table(it.labels(PLANE, 1)?, it.noise(PLANE, I64)?; properties = BASICS))),
     case("measure", "medians and weighted centres", |it| call!(regionprops_table(it.labels(PLANE, 1)?, it.nuclei(PLANE, U16)?; properties = WEIGHTED))),
     case("measure", "outlines and hulls", |it| call!(regionprops_table(it.labels(PLANE, 1)?; properties = OUTLINE))).within(1e-3, 0.0),
     case("measure", "surfaces", |it| call!(regionprops_table(it.labels(STACK, 1)?; properties = ["surface_area"]))),

@@ -23,8 +23,6 @@ const WORTH_TRYING: [u64; 2] = [48, 8];
 const ROOM_FOR_FILES: u64 = 16;
 /// The bytes of a pixel's results, where the steps cannot be rehearsed.
 const USUAL_RESULTS: u64 = 8;
-/// The most that the network holds for a pixel that it enlarges, and for a small image in all.
-const ENLARGED: [u64; 2] = [1 << 10, 320 << 20];
 /// What is assumed of a system that does not tell its memory.
 const USUAL_MEMORY: u64 = 16 << 30;
 
@@ -143,14 +141,6 @@ impl Resources {
     /// Whether the host can hold a whole file.
     pub(crate) fn holds(&self, header: &Header) -> bool {
         header.byte_count().is_ok_and(|bytes| bytes as u64 <= self.host_limit() / ROOM_FOR_FILES)
-    }
-
-    /// How many such files surely fit at once, with all that any steps make of them. At least 1.
-    pub fn files_at_once(&self, header: &Header) -> usize {
-        let elements = elements_in(header);
-        let network = elements.saturating_mul(ENLARGED[0]).min(ENLARGED[1]);
-        let each = elements.saturating_mul(SURELY_ENOUGH).max(network).max(1);
-        (self.on_devices().min(self.on_host()) / each).max(1) as usize
     }
 
     /// While the result lives, freed arrays are kept for reuse only within the limits.
