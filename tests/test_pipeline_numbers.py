@@ -58,7 +58,7 @@ def test_every_step_on_every_type(dtype):
         check("add 5000000000", lambda a, _: a + 5000000000, dtype, devices="cpu")
 
 
-@pytest.mark.parametrize("dtype", ["uint16", "int64"])
+@pytest.mark.parametrize("dtype", INTEGERS)
 def test_on_opencl(opencl, dtype):
     for text in ("add channel1", "subtract channel1", "multiply channel1", "power 3"):
         check(text, STEPS[text], dtype)

@@ -29,10 +29,24 @@
             if (b & 1) result *= square;                                \
         return (T)result;                                               \
     }                                                                   \
+    /* NVIDIA's own saturating functions are wrong for some 64-bit values. */ \
+    INLINE T end_##T(bool is_low) { return convert_##T##_sat(is_low ? -INFINITY : INFINITY); } \
+    INLINE T saturating_add_##T(T a, T b) {                             \
+        const T sum = (T)((ulong)a + (ulong)b);                         \
+        return (sum < a) != (b < 0) ? end_##T(b < 0) : sum;             \
+    }                                                                   \
+    INLINE T saturating_subtract_##T(T a, T b) {                        \
+        const T difference = (T)((ulong)a - (ulong)b);                  \
+        return (difference > a) != (b < 0) ? end_##T(b > 0) : difference; \
+    }                                                                   \
+    INLINE T saturating_multiply_##T(T a, T b) {                        \
+        const T high = mul_hi(a, b), low = (T)((ulong)a * (ulong)b);    \
+        return high != (low < 0 ? -1 : 0) ? end_##T(high < 0) : low;    \
+    }                                                                   \
     INLINE T saturating_power_##T(T a, T b) {                           \
         T result = 1;                                                   \
-        for (T square = a; b > 0; b >>= 1, square = mad_sat(square, square, (T)0)) \
-            if (b & 1) result = mad_sat(result, square, (T)0);          \
+        for (T square = a; b > 0; b >>= 1, square = saturating_multiply_##T(square, square)) \
+            if (b & 1) result = saturating_multiply_##T(result, square); \
         return result;                                                  \
     }
 

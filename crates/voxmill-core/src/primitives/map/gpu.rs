@@ -112,10 +112,11 @@ fn kernel_source(program: &Program, inputs: &[Form]) -> String {
 
 /// It defines the helpers of only those types that call any, since parsing them all is slow.
 fn shared_source(program: &Program) -> String {
-    use Binary::{FloorDivide, Power, Remainder, SaturatingPower, ShiftLeft, ShiftRight};
+    use Binary::*;
     let definition = |&(step, dtype): &(Step, DType)| {
         let Step::Binary(
-            FloorDivide | Remainder | ShiftLeft | ShiftRight | Power | SaturatingPower,
+            FloorDivide | Remainder | ShiftLeft | ShiftRight | Power | SaturatingAdd
+            | SaturatingSubtract | SaturatingMultiply | SaturatingPower,
             ..,
         ) = step
         else {
@@ -190,9 +191,9 @@ fn value(program: &Program, step: Step, dtype: DType) -> String {
                 Binary::ShiftLeft => call("shift_left"),
                 Binary::ShiftRight => call("shift_right"),
                 Binary::Power => call("power"),
-                Binary::SaturatingAdd => format!("add_sat(r{a}, r{b})"),
-                Binary::SaturatingSubtract => format!("sub_sat(r{a}, r{b})"),
-                Binary::SaturatingMultiply => format!("mad_sat(r{a}, r{b}, ({name})0)"),
+                Binary::SaturatingAdd => call("saturating_add"),
+                Binary::SaturatingSubtract => call("saturating_subtract"),
+                Binary::SaturatingMultiply => call("saturating_multiply"),
                 Binary::SaturatingPower => call("saturating_power"),
                 Binary::Minimum => format!("LESSER_OF(r{a}, r{b})"),
                 Binary::Maximum => format!("GREATER_OF(r{a}, r{b})"),
