@@ -1,11 +1,13 @@
 """Every test that takes `device` or `put` runs on the native device and on OpenCL."""
 
 import os
+from functools import cache
 from pathlib import Path
 
 import pytest
 
 import voxmill as vm
+from models import network_field
 
 # Left alone, PoCL compiles each kernel once more for its launch shape.
 os.environ.setdefault("POCL_WORK_GROUP_SPECIALIZATION", "0")
@@ -22,6 +24,14 @@ def pytest_report_header():
         raise pytest.UsageError(str(error)) from None
 
 
+@cache
+def optimise_network(device):
+    """PoCL compiles faster without optimising, but the network would then take most of the time."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.delenv("POCL_EXTRA_BUILD_FLAGS", raising=False)
+        network_field([vm.zeros((1, 2, 2), "float32", device=device)], None, [1, 1, 1], 0, 1, 0)
+
+
 def able(request, device):
     """A test whose `dtype` has 64-bit floats is skipped where the device refuses them."""
     if request.node.callspec.params.get("dtype") == "float64" and not device.has_float64:
@@ -34,12 +44,14 @@ def able(request, device):
 @pytest.fixture(params=DEVICES)
 def device(request):
     with vm.use(request.param) as chosen:
+        optimise_network(chosen)
         yield able(request, chosen)
 
 
 @pytest.fixture(params=OPENCL_DEVICES)
 def opencl(request):
     with vm.use(request.param) as chosen:
+        optimise_network(chosen)
         yield able(request, chosen)
 
 

@@ -22,6 +22,12 @@ def segment(device, out, *arguments):
     return succeed("segment", *arguments, "--out", out, "--device", device.name)
 
 
+@pytest.fixture(autouse=True)
+def optimised(monkeypatch):
+    """See `optimise_network`."""
+    monkeypatch.delenv("POCL_EXTRA_BUILD_FLAGS", raising=False)
+
+
 @pytest.fixture
 def cpu():
     return vm.use("cpu")

@@ -45,8 +45,8 @@ def test_the_example_is_what_its_generator_makes(example):
 
 
 @pytest.mark.parametrize("diameter", [None, 8])
-def test_every_nucleus_of_the_example_is_found(put, example, diameter):
-    assert score(put(example[0]), example[1], diameter=diameter, spacing=EXAMPLE_SPACING) == 1
+def test_every_nucleus_of_the_example_is_found(device, example, diameter):
+    assert score(*example, diameter=diameter, spacing=EXAMPLE_SPACING) == 1
 
 
 def test_the_unit_does_not_matter(device, example):
@@ -139,12 +139,15 @@ def test_a_blank_image_has_no_objects(put):
     for shape in [(0, 3), *SHAPES]:
         nothing = np.zeros(shape, np.uint32)
         assert_same(vm.segment_nuclei(put(np.full(shape, 1234.5, np.float32))), nothing)
-    for shape in [(20000,), (200, 300), (20, 64, 64)]:
-        counts = [np.random.default_rng(0).poisson(it, shape).astype("u2") for it in (0.5, 3)]
-        ramp = np.linspace(0, 100, shape[-1], dtype=np.float32)
-        for image in (noise(shape) + 1000, *counts, noise(shape) + ramp):
-            assert vm.segment_nuclei(put(image)).max() == 0
-            assert vm.segment_nuclei(put(image), 12).max() == 0
+
+
+@pytest.mark.parametrize("shape", [(20000,), (200, 300), (20, 64, 64)])
+def test_noise_has_no_objects(device, shape):
+    counts = [np.random.default_rng(0).poisson(it, shape).astype("u2") for it in (0.5, 3)]
+    ramp = np.linspace(0, 100, shape[-1], dtype=np.float32)
+    for image in (noise(shape) + 1000, *counts, noise(shape) + ramp):
+        assert vm.segment_nuclei(image).max() == 0
+        assert vm.segment_nuclei(image, 12).max() == 0
 
 
 def stained(truth, nuclei, ground):

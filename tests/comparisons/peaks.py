@@ -44,6 +44,8 @@ def spots(shape, dtype, seed):
 
 
 def blobs_by_peer(image, threshold=None, **options):
+    if min(np.min(options.get(it, 1)) for it in ("min_sigma", "max_sigma")) < 0.7:
+        raise ValueError("the peer cannot sample so narrow a filter, and finds spots in the ground")
     image = image.astype(np.float64)
     if threshold is None and "threshold_rel" not in options:
         threshold = 0.2 * np.ptp(image) or np.inf

@@ -41,8 +41,9 @@
 #define GREATER_OF(a, b) ((b) > (a) || (b) != (b) ? (b) : (a))
 #define LESSER_OF(a, b) ((b) < (a) || (b) != (b) ? (b) : (a))
 
-// For selection networks. Intel's CPU runtime 2026.2 crashes while compiling a long chain of `min` and `max`.
-#if IS_NVIDIA
+// For selection networks. Intel's CPU runtime 2026.2 crashes while compiling a long chain of `min` and `max`,
+// and PoCL takes minutes for one of comparisons.
+#if IS_NVIDIA || defined(POCL_DEVICE_ADDRESS_BITS)
 #define LEAST_INTEGER min
 #define GREATEST_INTEGER max
 #else
