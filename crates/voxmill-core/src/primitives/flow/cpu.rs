@@ -100,7 +100,7 @@ impl Walker<'_> {
 pub(super) fn sinks(field: &[u64], flow: &Flow) -> Result<HostBlock> {
     Walker::for_objects(field, flow, |walker, at, [z, y, x]| {
         let is_stopped = |position, axis| walker.open_arrow(at, position, axis) == 0;
-        u8::from(is_stopped(y, 1) && is_stopped(x, 2) && is_stopped(z, 0))
+        u32::from(is_stopped(y, 1) && is_stopped(x, 2) && is_stopped(z, 0))
     })
 }
 

@@ -34,7 +34,7 @@ INLINE int open_arrow(GLOBAL(ulong) field, const Flow* flow, long at, long posit
     return is_object(next) && part(next, ARROWS + axis) * way >= 0 ? arrow : 0;
 }
 
-KERNEL mark_sinks(INPUT(ulong) field, Flow flow, OUTPUT(uchar) sinks) {
+KERNEL mark_sinks(INPUT(ulong) field, Flow flow, OUTPUT(uint) sinks) {
     if (ITEM_ID >= flow.extent[0] * flow.extent[1] * flow.extent[2]) return;
     long position[3];
     bool is_sink = locate(field, &flow, position);

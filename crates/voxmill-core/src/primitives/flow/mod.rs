@@ -43,21 +43,21 @@ fn check(field: &Array, labels: Option<&Array>) -> Result<()> {
     Ok(())
 }
 
-/// The sinks, as a mask.
+/// 1 at the sinks and 0 elsewhere. It is uint32, so that a device compiles one program to label both it and the objects.
 pub fn sinks(field: &Array) -> Result<Array> {
     check(field, None)?;
     locally(&[field], Margins::new(vec![1; 3], 0), move |it| {
         let (field, flow) = (it[0].dense()?, Flow::new(&it[0], [0; 3])?);
         let memory: Memory = match it[0].device().gpu()? {
             Some(gpu) => {
-                let sinks = gpu.buffer(field.size)?;
+                let sinks = gpu.buffer(field.size * 4)?;
                 let all = arguments![field.buffer()?, &flow, &sinks];
                 gpu.kernels(&SOURCE, &[], &[])?.run_items("mark_sinks", field.size, all)?;
                 sinks.into()
             }
             None => cpu::sinks(field.host()?, &flow)?.into(),
         };
-        Array::new(it[0].device(), it[0].shape(), DType::Bool, memory)
+        Array::new(it[0].device(), it[0].shape(), DType::U32, memory)
     })
 }
 

@@ -9,12 +9,11 @@ use voxmill_driver::Buffer;
 
 const SOURCE: Source = Source {
     name: "label",
-    text: concat!(
-        include_str!("../bools.cl"),
-        include_str!("forest.cl"),
-        include_str!("label.cl"),
-        include_str!("keep.cl")
-    ),
+    text: concat!(include_str!("runs.cl"), include_str!("forest.cl"), include_str!("label.cl")),
+};
+const KEEP: Source = Source {
+    name: "label_keep",
+    text: concat!(include_str!("../bools.cl"), include_str!("runs.cl"), include_str!("keep.cl")),
 };
 
 /// An image packed into runs.
@@ -93,8 +92,8 @@ impl<'a> Runs<'a> {
     }
 
     /// For each run, the one that stands for all runs of its value.
-    fn representatives(&self) -> Result<Buffer> {
-        let Self { gpu, kernels, image, bits, runs_before, count, .. } = self;
+    fn representatives(&self, kernels: &Kernels) -> Result<Buffer> {
+        let Self { gpu, image, bits, runs_before, count, .. } = self;
         let (runs, words) = (*count as usize, self.words());
         let values = gpu.buffer(runs * image.dtype.size())?;
         let word_count = words as u64;
@@ -118,14 +117,15 @@ impl<'a> Runs<'a> {
     }
 
     pub fn keep(&self, regions: Regions, test: &Test<Dense>) -> Result<Buffer> {
-        let Self { gpu, kernels, image, extent: [z, y, x], bits, runs_before, count, .. } = self;
+        let Self { gpu, image, extent: [z, y, x], bits, runs_before, count, .. } = self;
+        let kernels = &gpu.kernels(&KEEP, &[("T", image.dtype)], &[])?;
         // Tallies have 32 bits, and work-items that run together may carry one past the limit.
         if image.size > u32::MAX as usize && test.limit() > 1 << 31 {
             bail!(Value, "max_size must be at most {} for an image of this size", 1u32 << 31);
         }
         let roots = &match regions {
             Regions::Objects(adjacency) | Regions::Gaps(adjacency) => self.roots(adjacency)?.0,
-            Regions::Labels => self.representatives()?,
+            Regions::Labels => self.representatives(kernels)?,
         };
         let (kind, seeds, edges) = match test {
             Test::Seeded(seeds) => (0u32, seeds.buffer()?, [0; 3]),

@@ -32,8 +32,6 @@ KERNEL pack(INPUT(T) image, ulong size, uint width, T background, uint has_backg
     run_counts[ITEM_ID] = popcount(foreground & changes);
 }
 
-INLINE uint runs_through(uint starts, uint bit) { return popcount(starts << (31 - bit)); }
-
 INLINE uint run_at(ulong pixel, GLOBAL(uint2) bits, GLOBAL(uint) runs_before) {
     return runs_before[pixel / 32] + runs_through(bits[pixel / 32].y, pixel % 32) - 1;
 }

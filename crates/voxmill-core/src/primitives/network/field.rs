@@ -26,15 +26,15 @@ pub(crate) fn part(voxel: u64, byte: usize) -> i32 {
     i32::from((voxel.wrapping_add(BIAS) >> (8 * byte)) as u8) - 128
 }
 
-/// One byte of every voxel, plus 128.
+/// One byte of every voxel, plus 128. It is uint16 like most images, whose programs then serve it too.
 fn biased(field: &Array, byte: usize) -> Result<Array> {
     let number = |value: u64| Expr::typed(value.into(), DType::U64);
     // A dense array makes this one formula for a device to compile, whatever the view.
     let field = if field.is_deferred() { field.clone() } else { field.gathered()? };
-    ((&field + number(BIAS)) >> number(8 * byte as u64)).astype(DType::U8).eval()
+    (((&field + number(BIAS)) >> number(8 * byte as u64)) & number(255)).astype(DType::U16).eval()
 }
 
-/// The confidence as uint8, and what makes a mean of those a probability.
+/// The confidence, and what makes a mean of those a probability.
 pub fn confidence(field: &Array) -> Result<(Array, impl Fn(f64) -> f64 + use<>)> {
     Ok((biased(field, CONFIDENCE)?, |mean: f64| ((mean - 128.0) / f64::from(MOST)).clamp(0.0, 1.0)))
 }

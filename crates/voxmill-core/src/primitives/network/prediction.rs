@@ -16,6 +16,8 @@ use voxmill_base::{DType, Result, threads};
 const BATCH: (usize, usize) = (5 << 20, 1 << 26);
 /// A native batch of several planes has this many for each thread, to stay in the cache.
 const BATCH_A_THREAD: usize = 1 << 18;
+/// A batch of several planes has at most one in so many of the volume's voxels, or else this many.
+const BATCH_OF_VOLUME: (usize, usize) = (24, 1 << 20);
 /// About what a batch holds for each pixel.
 const BYTES_A_PIXEL: f64 = 64.0;
 
@@ -43,7 +45,17 @@ impl Mapping for Prediction {
         if batches.len() == 1 && self.view.thickness == 1 {
             return self.field(inputs, held, wanted, room);
         }
-        let field = Array::zeros(inputs[0].device(), &shape_of(wanted), DType::U64)?;
+        let (device, shape) = (inputs[0].device(), shape_of(wanted));
+        let field = match device.gpu()? {
+            // The driver clears it, so that a larger image compiles no other program.
+            Some(gpu) => Array::new(
+                device,
+                &shape,
+                DType::U64,
+                gpu.zeroed(8 * shape.iter().product::<usize>())?,
+            ),
+            None => Array::zeros(device, &shape, DType::U64),
+        }?;
         self.add(inputs, held, wanted, &field).map(|()| field)
     }
 }
@@ -115,8 +127,9 @@ impl Prediction {
             let longer = usize::from(sides[1] > sides[0]);
             counts[longer] += 1 + counts[longer] / 16;
         };
-        let together =
-            if device.is_opencl() { most } else { most.min(BATCH_A_THREAD * threads::count()?) };
+        let share = self.extent.iter().product::<usize>() / BATCH_OF_VOLUME.0;
+        let cached = if device.is_opencl() { most } else { BATCH_A_THREAD * threads::count()? };
+        let together = most.min(cached).min(share.max(BATCH_OF_VOLUME.1));
         let (planes, thickness) = ((together / pixels).max(1), self.view.thickness);
         let aligned = wanted[0].start / thickness * thickness..wanted[0].end;
         let mut batches = Vec::new();
@@ -128,7 +141,8 @@ impl Prediction {
             }
         }
         let needed = pixels * planes.min(aligned.len().div_ceil(thickness));
-        let room = if batches.len() > 1 { needed.next_power_of_two().min(most) } else { needed };
+        let roomy = needed.next_power_of_two().min(if pixels > together { most } else { together });
+        let room = if batches.len() > 1 { roomy } else { needed };
         Ok((batches, room))
     }
 
