@@ -40,6 +40,8 @@ pub struct Context {
     pub(crate) constants: Mutex<Constants>,
     pub(crate) image_formats: SupportedFormats,
     pub(crate) idle_lanes: Mutex<Vec<Lane>>,
+    /// The thread that last read a few bytes, by which reads tell whether threads take turns.
+    pub(crate) last_reader: Mutex<Option<std::thread::ThreadId>>,
     pub(crate) programs: Programs,
     pub(crate) samplers: Mutex<HashMap<Sampler, Handle>>,
     pub(crate) profiling_queue: Mutex<Option<Handle>>,
@@ -68,6 +70,7 @@ impl Context {
             pool: Pool::new(memory, memory / 4),
             constants: Mutex::default(),
             idle_lanes: Mutex::default(),
+            last_reader: Mutex::default(),
             programs: Programs::default(),
             samplers: Mutex::default(),
             lending: Mutex::default(),

@@ -20,7 +20,7 @@ use voxmill_base::{HostBytes, Result, interrupt, lock, threads};
 const SLOT_BYTES: usize = 1 << 20;
 /// More than this fill the bus no better, and crowd out the driver's own threads.
 const MAX_LANES: usize = 12;
-/// Up to this size the driver's own staging is as quick, and nothing need be pinned.
+/// Up to this size the calling thread copies by itself.
 const DIRECT_BYTES: usize = 256 << 10;
 
 /// Pinned host memory, and the transfer that may still be using it.
@@ -116,10 +116,13 @@ impl Context {
                 Ok(())
             })?;
         } else if len > 0 {
-            let mut bytes = vec![0; len];
-            fill(0, &mut bytes);
-            self.catch_up()?;
-            write(CL_BLOCKING, 0, &bytes)?;
+            self.in_lane(|lane| {
+                lane.0.swap(0, 1);
+                let staged = &mut lane.0[0].settled()?[..len];
+                fill(0, staged);
+                lane.0[0].transfer = Some(write(CL_NON_BLOCKING, 0, staged)?);
+                Ok(())
+            })?;
         }
         Ok(buffer)
     }
@@ -136,11 +139,21 @@ impl Context {
                 <[u8]>::copy_from_slice,
             );
         }
-        if !target.is_empty() {
-            self.catch_up()?;
-            self.read(CL_BLOCKING, buffer, offset, target)?;
+        if target.is_empty() {
+            return Ok(());
         }
-        Ok(())
+        self.catch_up()?;
+        // A blocking read ends a little sooner, but holds up every other thread's calls meanwhile.
+        let thread = std::thread::current().id();
+        if lock(&self.last_reader).replace(thread).is_none_or(|last| last == thread) {
+            return self.read(CL_BLOCKING, buffer, offset, target).map(drop);
+        }
+        self.in_lane(|Lane([_, slot])| {
+            let staged = &mut slot.settled()?[..target.len()];
+            slot.transfer = Some(self.read(CL_NON_BLOCKING, buffer, offset, staged)?);
+            target.copy_from_slice(&slot.settled()?[..target.len()]);
+            Ok(())
+        })
     }
 
     /// Hands a range of the buffer to `consume` in pieces of `piece` bytes, at most 1 MiB, each
@@ -211,17 +224,21 @@ impl Context {
         let lanes = pieces.len().min(most).min(threads::count()?);
         let pieces = Mutex::new(pieces.enumerate());
         threads::parallel(|| {
-            (0..lanes).into_par_iter().try_for_each(|_| {
-                let idle = lock(&self.idle_lanes).pop();
-                let mut lane = match idle {
-                    Some(lane) => lane,
-                    None => Lane([Slot::new(self)?, Slot::new(self)?]),
-                };
-                let outcome = work(&mut lane, &|| lock(&pieces).next());
-                lock(&self.idle_lanes).push(lane);
-                outcome
-            })
+            let serve = |_| self.in_lane(|lane| work(lane, &|| lock(&pieces).next()));
+            (0..lanes).into_par_iter().try_for_each(serve)
         })?
+    }
+
+    fn in_lane(&self, work: impl FnOnce(&mut Lane) -> Result<()>) -> Result<()> {
+        self.queue()?;
+        let idle = lock(&self.idle_lanes).pop();
+        let mut lane = match idle {
+            Some(lane) => lane,
+            None => Lane([Slot::new(self)?, Slot::new(self)?]),
+        };
+        let outcome = work(&mut lane);
+        lock(&self.idle_lanes).push(lane);
+        outcome
     }
 }
 
