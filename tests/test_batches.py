@@ -125,9 +125,8 @@ def test_skip_existing_resumes(tmp_path):
     assert (printed.count("skipped"), printed.count("object")) == (1, 2)
     assert (tmp_path / "a.labels.tif").stat().st_ino == before.st_ino
     assert len(rows_of(tmp_path / "combined.csv")) == 6
-    assert "other settings" in fail(
-        "segment", "a.tif", "--out=.", "--skip-existing", "--diameter=9"
-    )
+    printed = succeed("segment", ".", "--out", ".", "--skip-existing", "--diameter=18")
+    assert (printed.count("skipped"), printed.count("object")) == (0, 3)
 
 
 def test_no_input_is_overwritten(tmp_path):

@@ -4,88 +4,37 @@ Importing opens no device. The first array goes to the best GPU, or else to the 
 chooses another.
 """
 
+import sys as _sys
 from importlib import import_module as _import_module
 
-from . import _command, _display, _operations, io  # noqa: F401  (two only set things up)
-from ._creation import empty_like, full_like, ones, ones_like, zeros, zeros_like
-from ._errors import BuildError, Error
-from ._exchange import from_dlpack
-from ._formulas import evaluate, fuse
-from ._imshow import imshow
-from ._native import VERSION as _VERSION
-from ._native import (
-    Array,
-    Device,
-    Kernel,
-    LocalMemory,
-    Pipeline,
-    Profile,
-    Sampler,
-    Texture,
-    arange,
-    asarray,
-    current_device,
-    devices,
-    empty,
-    full,
-    use,
-)
-from ._operations import *  # noqa: F403
+from . import _command  # noqa: F401  (it only sets things up)
 
-# isort: split
-from ._numpy import where as where
 
-# NumPy's second names.
-abs = _operations.absolute
-around = _operations.round
-bitwise_not = _operations.invert
-conj = _operations.conjugate
-mod = _operations.remainder
-true_divide = _operations.divide
+def _is_command() -> bool:
+    """Whether Python is starting `voxmill` or `python -m voxmill`, which need no NumPy."""
+    program, *arguments = getattr(_sys, "argv", None) or [""]
+    if program == "-m":
+        program = _sys.orig_argv[-len(arguments) - 1]
+    return program.replace("\\", "/").rpartition("/")[2] in ("voxmill", "voxmill.exe")
 
-__version__: str = _VERSION
 
-__all__ = [
-    "Array",
-    "BuildError",
-    "Device",
-    "Error",
-    "Kernel",
-    "LocalMemory",
-    "Pipeline",
-    "Profile",
-    "Sampler",
-    "Texture",
-    "abs",
-    "arange",
-    "around",
-    "asarray",
-    "bitwise_not",
-    "conj",
-    "current_device",
-    "devices",
-    "empty",
-    "empty_like",
-    "evaluate",
-    "from_dlpack",
-    "full",
-    "full_like",
-    "fuse",
-    "imshow",
-    "io",
-    "mod",
-    "ones",
-    "ones_like",
-    "true_divide",
-    "use",
-    "zeros",
-    "zeros_like",
-]
-__all__ += _operations.__all__
+if not _is_command():
+    from ._api import *  # noqa: F403
+    from ._api import __all__ as __all__
+    from ._api import __version__ as __version__
+    from ._operations import *  # noqa: F403  (for type checkers)
+
+    # isort: split
+    from ._api import where as where
 
 
 def __getattr__(name: str) -> object:
     """The packages that take long to import, or need an extra, come when they are first used."""
-    if name not in ("cle", "dask", "dtcwt"):
-        raise AttributeError(f"module 'voxmill' has no attribute {name!r}")
-    return _import_module(f"voxmill.{name}")
+    if name in ("cle", "dask", "dtcwt"):
+        return _import_module(f"voxmill.{name}")
+    # So does all the rest, for a command that needs it after all.
+    if name in ("__all__", "__version__") or not name.startswith("_"):
+        names = vars(_import_module("voxmill._api"))
+        if name in names:
+            return names[name]
+    raise AttributeError(f"module 'voxmill' has no attribute {name!r}")

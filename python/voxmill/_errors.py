@@ -1,5 +1,10 @@
 """Exceptions. Each is both a `voxmill.Error` and the built-in that fits."""
 
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from ._batch import FileResult
+
 
 class Error(Exception):
     """The base of everything that voxmill raises."""
@@ -46,6 +51,15 @@ class BuildError(Error, RuntimeError):
 
     log: str = ""
     """All that the compiler said."""
+
+
+class BatchError(Error, RuntimeError):
+    """Some of a batch's inputs failed. The others' results are written."""
+
+    __module__ = "voxmill"
+
+    results: "list[FileResult]"
+    """What became of every input."""
 
 
 class FileError(Error, OSError):

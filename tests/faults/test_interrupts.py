@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 import voxmill as vm
-from command_support import names_in
+from command_support import discs, names_in, rows_of, succeed
 from support import noise, output_of
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
@@ -90,3 +90,22 @@ def test_a_batch_ends_with_only_its_finished_results(tmp_path, number):
         child.send_signal(number)
     assert child.returncode == -number
     assert names_in(out) == ["a.tif", "voxmill.json"]
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])
+def test_a_batch_that_is_stopped_among_many_files_goes_on(tmp_path, number):
+    given, out = tmp_path / "in", tmp_path / "out"
+    given.mkdir()
+    for index in range(400):
+        vm.io.write(given / f"{index}.tif", discs(1 + index % 4))
+    steps = "threshold | label save nuclei | regionprops_table"
+    run = ["run", given, "--steps", steps, "--out", out, "--device", "cpu"]
+    succeed(*run, "--region", "x=:30")
+    words = [sys.executable, "-m", "voxmill", *run]
+    with subprocess.Popen(words, stdout=subprocess.PIPE) as child:
+        child.stdout.readline()
+        child.send_signal(number)
+    assert (child.returncode, (out / "combined.csv").exists()) == (-number, False)
+    assert number == signal.SIGKILL or len(names_in(out)) == 801
+    assert "skipped" in succeed(*run, "--skip-existing")
+    assert (len(rows_of(out / "combined.csv")), len(names_in(out))) == (1000, 802)

@@ -1,4 +1,4 @@
-"""The network, and following its arrows."""
+"""The network, following its arrows, and drawing what it found."""
 
 import tempfile
 from pathlib import Path
@@ -8,6 +8,7 @@ import numpy as np
 import voxmill as vm
 from models import network_field, parts_of, random_tensors, write_model
 from support import noise
+from voxmill import _native
 
 
 def narrow_network(put):
@@ -29,4 +30,11 @@ def disc(put):
     return labels[::6, ::13]
 
 
-CASES = [narrow_network, disc]
+def picture(put):
+    draw = next(it for it in _native.internal_operations() if it.name == "outline_picture")
+    labels = np.uint32(noise((3, 4), "uint8") % 3).repeat(3, 0).repeat(3, 1)
+    colours = [put(noise(labels.shape, "uint16", seed=it)) for it in range(3)]
+    return draw(put(labels), colours, 19, 11, 5000, 60000)
+
+
+CASES = [narrow_network, disc, picture]

@@ -55,6 +55,11 @@ pub fn inherited<R>(work: impl FnOnce() -> R + Send) -> impl FnOnce() -> R + Sen
     move || acting_as(role, work)
 }
 
+/// Stops the call of this thread, if it is the watched one, as if it had been asked to.
+pub fn stop() {
+    IS_STOPPING.fetch_or(is_watched(), Relaxed);
+}
+
 pub(crate) fn become_worker() {
     ROLE.set(Role::Worker);
 }

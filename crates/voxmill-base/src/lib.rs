@@ -11,6 +11,7 @@ mod host_bytes;
 mod host_memory;
 pub mod interrupt;
 mod locks;
+pub mod ordered;
 pub mod room;
 mod scalar;
 mod shared_bytes;

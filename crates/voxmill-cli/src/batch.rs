@@ -1,12 +1,9 @@
-//! What `run` and `segment` share: their inputs, and reporting on them.
+//! What `run` and `segment` share: their inputs, and the batch that works on them.
 
 use crate::reading::Reading;
-use crate::{complain, say};
-use indicatif::{ProgressBar, ProgressStyle};
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-use voxmill::job::{Batch, Event, Resources, Summary, Task, parse_memory};
+use voxmill::job::{Batch, Event, Resources, Task, parse_memory};
 use voxmill::{Device, Result};
 
 #[derive(clap::Args)]
@@ -19,16 +16,20 @@ pub struct Inputs {
     #[arg(long, value_name = "T")]
     pub time: Option<usize>,
 
-    /// Leave out the inputs whose results are already there, to resume a batch
+    /// Leave out the inputs whose results are there and up to date, to resume a batch
     #[arg(long)]
     skip_existing: bool,
+
+    /// Also replace files that voxmill did not write, or that were changed since
+    #[arg(long)]
+    overwrite: bool,
 
     /// Read each folder as one stack of slices, and not as a batch of images
     #[arg(long)]
     stack: bool,
 
     /// The most memory to use, such as 512M or 2G. An image that needs more is worked on in tiles.
-    /// By default, what the device has
+    /// By default, three quarters of the machine's and four fifths of a GPU's
     #[arg(long, value_name = "SIZE", value_parser = parse_memory)]
     memory: Option<u64>,
 
@@ -45,16 +46,24 @@ pub struct Inputs {
 }
 
 impl Inputs {
-    /// Gives the exit status. `name` is for the only input's first result.
+    /// `name` is for the only input's first result.
     pub fn run(
         &self,
         task: &dyn Task,
         folder: &Path,
         name: Option<OsString>,
         devices: Vec<Device>,
-    ) -> Result<u8> {
+        tell: Tell,
+    ) -> Result<()> {
         let (memory, overlap, tile) = (self.memory, self.overlap.clone(), self.tile.clone());
-        let resources = Resources { devices, memory, overlap, tile, folder: folder.to_owned() };
+        let resources = Resources {
+            devices,
+            memory,
+            overlap,
+            tile,
+            folder: folder.to_owned(),
+            frames_at_once: 1,
+        };
         let batch = Batch {
             inputs: &self.inputs,
             reading: self.reading.options()?,
@@ -63,47 +72,11 @@ impl Inputs {
             folder,
             name,
             skips_existing: self.skip_existing,
+            overwrites: self.overwrite,
         };
-        // It shows only on a terminal.
-        let bar = ProgressBar::no_length();
-        if let Ok(style) = ProgressStyle::with_template("{wide_bar} {pos}/{len} files, {eta} left")
-        {
-            bar.set_style(style);
-        }
-        let [done, failed] = [0; 2].map(AtomicUsize::new);
-        let finished = batch.run(task, &resources, &|event| {
-            bar.inc(u64::from(!matches!(event, Event::Started(_))));
-            match event {
-                Event::Started(count) => bar.set_length(count as u64),
-                Event::Skipped(input) => {
-                    bar.suspend(|| say!("{}: skipped, since its results exist", input.display()))
-                }
-                Event::Done(input, Summary { result, notes, warnings, .. }, time) => {
-                    bar.suspend(|| {
-                        if done.fetch_add(1, Relaxed) == 0 {
-                            resources
-                                .devices
-                                .iter()
-                                .for_each(|device| say!("device: {device} ({})", device.driver()));
-                        }
-                        let note: String = notes.iter().map(|note| format!(" ({note})")).collect();
-                        warnings.iter().for_each(|it| {
-                            eprintln!("voxmill: warning: {}: {it}", input.display())
-                        });
-                        say!("{}: {result} in {:.3} s{note}", input.display(), time.as_secs_f64());
-                    })
-                }
-                Event::Failed(error) => {
-                    failed.fetch_add(1, Relaxed);
-                    bar.suspend(|| complain(&error));
-                }
-            }
-        });
-        bar.finish_and_clear();
-        let (failed, count) = (failed.into_inner(), bar.length().unwrap_or(0));
-        if failed > 0 && count > 1 {
-            say!("{failed} of {count} inputs failed");
-        }
-        finished.map(|()| u8::from(failed > 0))
+        batch.run(task, &resources, tell)
     }
 }
+
+/// Gets a batch's events.
+pub type Tell<'a> = &'a mut dyn FnMut(Event);

@@ -5,7 +5,7 @@ use crate::say;
 use serde_json::json;
 use std::path::PathBuf;
 use voxmill::Result;
-use voxmill::job::refuse_overwriting;
+use voxmill::job::{refuse_overwriting, refuse_replacing};
 use voxmill_base::readable_size;
 use voxmill_io::{Header, Series, Stored, Target};
 
@@ -29,6 +29,10 @@ pub struct Convert {
 
     /// A name that ends in .tif, .ome.tif, .zarr, .png or .npy
     out: PathBuf,
+
+    /// Replace OUT if it exists
+    #[arg(long)]
+    overwrite: bool,
 
     #[command(flatten)]
     reading: Reading,
@@ -74,9 +78,10 @@ fn described(header: &Header) -> Result<String> {
     Ok(format!("{header}, {}, {voxel}", readable_size(header.byte_count()? as u64)))
 }
 
-pub fn convert(Convert { input, out, reading }: &Convert) -> Result<()> {
+pub fn convert(Convert { input, out, overwrite, reading }: &Convert) -> Result<()> {
     let target = Target::of(out).map_err(|error| error.in_file(out))?;
     refuse_overwriting([input], [out.clone()])?;
+    refuse_replacing(out, *overwrite)?;
     let scan = reading.options()?.read(input)?;
     voxmill::io::write(out, &scan)?;
     if scan.spacing().is_some() && matches!(target, Target::Png | Target::Npy) {

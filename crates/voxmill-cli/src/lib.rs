@@ -5,6 +5,7 @@ mod check;
 mod devices;
 mod files;
 mod ops;
+mod progress;
 mod reading;
 mod segment;
 mod signals;
@@ -85,6 +86,23 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
     }
 }
 
+/// Runs `segment` or `run` from its command line, and leaves printing and signals to the caller.
+pub fn run_batch(arguments: Vec<OsString>, devices: Vec<Device>, tell: batch::Tell) -> Result<()> {
+    let parsed = Arguments::try_parse_from(arguments).map_err(|usage| {
+        let text = usage.to_string();
+        voxmill_base::error!(
+            Value,
+            "{}",
+            text.lines().next().unwrap_or_default().trim_start_matches("error: ")
+        )
+    });
+    match parsed?.command {
+        Command::Segment(own) => segment::run(own, devices, tell),
+        Command::Run(own) => steps::run(own, || Ok(devices), tell),
+        _ => voxmill_base::bail!(Value, "only segment and run are batches"),
+    }
+}
+
 fn dispatch(arguments: Arguments) -> Result<u8> {
     signals::watch()?;
     let devices = || match &arguments.device {
@@ -92,8 +110,8 @@ fn dispatch(arguments: Arguments) -> Result<u8> {
         None => Ok(vec![Device::best()?]),
     };
     match arguments.command {
-        Command::Segment(own) => segment::run(own, devices()?),
-        Command::Run(own) => steps::run(own, devices),
+        Command::Segment(own) => progress::shown(|tell| segment::run(own, devices()?, tell)),
+        Command::Run(own) => progress::shown(|tell| steps::run(own, devices, tell)),
         // The Python package's command takes this one before it comes here.
         Command::Train { .. } => voxmill_base::bail!(
             Value,

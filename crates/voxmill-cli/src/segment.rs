@@ -1,6 +1,6 @@
 //! `voxmill segment`.
 
-use crate::batch::Inputs;
+use crate::batch::{Inputs, Tell};
 use crate::ops;
 use std::path::PathBuf;
 use voxmill::job::{Choice, Length, Segment};
@@ -37,12 +37,13 @@ fn diameter_help() -> String {
     )
 }
 
-pub fn run(arguments: Arguments, devices: Vec<Device>) -> Result<u8> {
+pub fn run(arguments: Arguments, devices: Vec<Device>, tell: Tell) -> Result<()> {
     let Arguments { out, diameter, channel, model, inputs } = arguments;
     inputs.run(
         &Segment::new(diameter, Choice { time: inputs.time, channel }, model)?,
         &out,
         None,
         devices,
+        tell,
     )
 }

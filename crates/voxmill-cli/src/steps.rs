@@ -1,8 +1,8 @@
 //! `voxmill run`.
 
-use crate::batch::Inputs;
+use crate::batch::{Inputs, Tell};
 use std::path::{Path, PathBuf};
-use voxmill::job::{Choice, Steps};
+use voxmill::job::{Choice, Steps, is_meant_as_file};
 use voxmill::{Device, Pipeline, Result};
 use voxmill_base::bail;
 use voxmill_io::Target;
@@ -40,7 +40,11 @@ pub struct Arguments {
     inputs: Inputs,
 }
 
-pub fn run(arguments: Arguments, devices: impl FnOnce() -> Result<Vec<Device>>) -> Result<u8> {
+pub fn run(
+    arguments: Arguments,
+    devices: impl FnOnce() -> Result<Vec<Device>>,
+    tell: Tell,
+) -> Result<()> {
     let Arguments { out, steps, steps_file, format, channel, inputs } = arguments;
     let text = steps.unwrap_or_default();
     let pipeline = match steps_file {
@@ -63,13 +67,16 @@ pub fn run(arguments: Arguments, devices: impl FnOnce() -> Result<Vec<Device>>) 
             bail!(Value, "the last step gives an image, which .csv cannot hold")
         }
         _ if extension == "csv" => {}
-        (Err(error), _)
-            if ["jpg", "jpeg", "nii", "gz", "mrc", "bmp", "xlsx"].contains(&&*extension) =>
-        {
-            return Err(error.in_file(&out));
+        (Err(error), gives_image) if is_meant_as_file(&out) => {
+            let cause = if gives_image {
+                error.to_string()
+            } else {
+                "a table's name must end in .csv".into()
+            };
+            bail!(Value, "{}: {cause}. For a folder of this name, end it with /", out.display())
         }
-        _ => return inputs.run(&task, &out, None, devices()?),
+        _ => return inputs.run(&task, &out, None, devices()?, tell),
     }
     let folder = out.parent().filter(|it| *it != Path::new("")).unwrap_or(Path::new("."));
-    inputs.run(&task, folder, out.file_name().map(Into::into), devices()?)
+    inputs.run(&task, folder, out.file_name().map(Into::into), devices()?, tell)
 }

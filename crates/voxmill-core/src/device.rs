@@ -238,7 +238,8 @@ impl Device {
     }
 
     /// Whether several threads may use it at once.
-    pub(crate) fn takes_threads(&self) -> bool {
+    #[doc(hidden)]
+    pub fn takes_threads(&self) -> bool {
         self.adapter.is_none_or(|adapter| adapter.capabilities.thread_safe)
     }
 

@@ -3,14 +3,18 @@
 use crate::flat::Spread;
 use crate::sink::{HIDDEN, check_replaceable, put_in_place, resolved};
 use crate::tiff::deflated;
-use crate::{Header, Image, Provisional, Target, flat, stem_of, tiff, undivided, zarr};
+use crate::{
+    FolderLock, Header, Image, Provisional, SharedStaging, Target, flat, stem_of, tiff, undivided,
+    zarr,
+};
 use serde_json::{Value, json};
 use std::ffi::OsString;
 use std::fs::{self, File, TryLockError};
+use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 use voxmill_base::boxes::{Region, Strided, shape_of};
-use voxmill_base::{HostBytes, Result, bail, lock};
+use voxmill_base::{HostBytes, Result, lock};
 
 /// The version of an unfinished folder's layout.
 const FORMAT: u64 = 1;
@@ -37,6 +41,15 @@ pub struct Staged {
     _lock: File,
     folder: Provisional,
     result: PathBuf,
+    can_resume: bool,
+    /// Held while the folder goes, so that no other run takes it over meanwhile.
+    turn: Option<FolderLock>,
+}
+
+impl Drop for Staged {
+    fn drop(&mut self) {
+        self.turn = self.folder.path().parent().and_then(|it| FolderLock::acquire(it).ok());
+    }
 }
 
 impl Canvas {
@@ -64,7 +77,7 @@ impl Canvas {
             Target::OmeZarr => Surface::Zarr(zarr::Surface::new(&staged.result, header, &name)?),
             Target::Png => Surface::Memory(Mutex::new(HostBytes::zeroed(header.checked_size()?)?)),
         };
-        staged.folder.keep(run.is_some());
+        staged.folder.keep(staged.can_resume);
         Ok(Self { header: header.clone(), surface, staged })
     }
 
@@ -112,26 +125,22 @@ impl Canvas {
 }
 
 impl Staged {
-    /// The name is fixed, so that the next run finds what a killed one left.
     fn open(path: &Path, resumable: Option<&Value>) -> Result<Self> {
         let path = resolved(path)?;
-        let name = path.file_name().unwrap_or_default();
-        let folder = path.with_file_name(OsString::from_iter([
-            HIDDEN.as_ref(),
-            name,
-            ".unfinished".as_ref(),
-        ]));
-        let (work, note) = (folder.join("work"), folder.join("run.json"));
-        let (lock, folder) = Provisional::new(|| {
-            fs::create_dir_all(&folder)?;
-            let lock = File::create(folder.join("lock"))?;
-            // Some network file systems have no locks at all.
-            if let Err(TryLockError::WouldBlock) = lock.try_lock() {
-                bail!(Io, "another run is writing this");
-            }
-            Ok((lock, folder))
-        })?;
-        let staged = Self { result: work.join(name), folder, _lock: lock };
+        let (parent, name) = (path.parent().unwrap_or(&path), path.file_name().unwrap_or_default());
+        fs::create_dir_all(parent)?;
+        let turn = FolderLock::acquire(parent)?;
+        // The name is fixed, so that the next run finds what a killed one left.
+        let fixed =
+            parent.join(OsString::from_iter([HIDDEN.as_ref(), name, ".unfinished".as_ref()]));
+        let (lock, folder, resumable) = match Self::claim(fixed)? {
+            Some((lock, folder)) => (lock, folder, resumable),
+            None => turn.staging().map(|SharedStaging { lock, folder }| (lock, folder, None))?,
+        };
+        drop(turn);
+        let (work, note) = (folder.path().join("work"), folder.path().join("run.json"));
+        let can_resume = resumable.is_some();
+        let staged = Self { result: work.join(name), folder, _lock: lock, can_resume, turn: None };
         let earlier =
             fs::read(&note).ok().and_then(|text| serde_json::from_slice::<Value>(&text).ok());
         if resumable.is_none() || earlier.as_ref() != resumable {
@@ -142,6 +151,23 @@ impl Staged {
         }
         undivided(|| fs::create_dir_all(work))?;
         Ok(staged)
+    }
+
+    /// The folder and its lock, unless another run is writing into it.
+    fn claim(folder: PathBuf) -> Result<Option<(File, Provisional)>> {
+        let claimed = Provisional::new(|| {
+            fs::create_dir_all(&folder)?;
+            let lock = File::create(folder.join("lock"))?;
+            // Some network file systems have no locks at all.
+            match lock.try_lock() {
+                Err(TryLockError::WouldBlock) => Err(io::Error::from(io::ErrorKind::WouldBlock)),
+                _ => Ok((lock, folder)),
+            }
+        });
+        match claimed {
+            Err(cause) if cause.kind() == io::ErrorKind::WouldBlock => Ok(None),
+            other => Ok(Some(other?)),
+        }
     }
 
     /// Gives the result its name.

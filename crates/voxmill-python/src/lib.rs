@@ -1,6 +1,7 @@
 //! The extension module behind the Python package. It only adapts, and holds no algorithm.
 
 mod array;
+mod batch;
 mod calling;
 mod chunked;
 mod creation;
@@ -46,6 +47,7 @@ mod _native {
     #[pymodule_export]
     use super::{
         array::{PyArray, thumbnail},
+        batch::run_batch,
         built_in_model,
         chunked::{PyChunkedCall, claimed_device},
         creation::{arange, asarray, empty, full},

@@ -174,7 +174,7 @@ fn pixels_from(object: &Bound<'_, PyAny>, name: &str) -> PyResult<Vec<usize>> {
     }
 }
 
-fn devices_from(object: &Bound<'_, PyAny>) -> PyResult<Vec<Device>> {
+pub fn devices_from(object: &Bound<'_, PyAny>) -> PyResult<Vec<Device>> {
     match (object.extract::<String>(), items_of(object)) {
         (Ok(choice), _) => unlocked(object.py(), || Device::select_several(&choice)),
         (_, items) => items.unwrap_or(vec![object.clone()]).iter().map(device_from).collect(),

@@ -36,7 +36,7 @@ fn lower_entries(entries: &[Entry]) -> Result<(Program, Operand)> {
         let given: Vec<_> = (0..entry.node.arity()).map(operand).collect::<Result<_>>()?;
         let is_complex = given.iter().any(|&it| program.own_type(it).is_complex())
             || matches!(entry.node, Node::Convert(dtype, _) if dtype.is_complex());
-        if entry.saturates
+        if entry.saturates == Some(true)
             && let Some(register) = program.saturated(&entry.node, &given)?
         {
             lowered.insert(entry.id, register.into());

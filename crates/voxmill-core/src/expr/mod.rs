@@ -34,8 +34,8 @@ struct Entry {
     id: u64,
     node: Node,
     operands: [u64; 3],
-    /// Whether an integer result stops at the ends of its type, or else wraps.
-    saturates: bool,
+    /// Whether an integer result stops at the ends of its type. It wraps unless that is decided.
+    saturates: Option<bool>,
 }
 
 #[derive(Clone, Debug)]
@@ -167,9 +167,25 @@ impl Expr {
     /// The same formula, in which integer arithmetic and conversions stop at the ends of their type.
     /// Bitwise operators stay as they are.
     #[doc(hidden)]
-    pub fn saturating(mut self) -> Self {
-        self.entries.iter_mut().for_each(|entry| entry.saturates = true);
+    pub fn saturating(self) -> Self {
+        self.decided(true)
+    }
+
+    /// The same formula, which a larger one cannot make saturate.
+    #[doc(hidden)]
+    pub fn wrapping(self) -> Self {
+        self.decided(false)
+    }
+
+    fn decided(mut self, saturates: bool) -> Self {
+        self.entries.iter_mut().for_each(|it| it.saturates = it.saturates.or(Some(saturates)));
         self
+    }
+
+    /// Whether one pass can still take an operation on three such formulas.
+    #[doc(hidden)]
+    pub fn can_grow(&self) -> bool {
+        self.arrays().count() <= map::MAX_ARRAYS / 3 && self.entries.len() <= 64
     }
 
     /// Converted as an assigned value is.
@@ -201,7 +217,8 @@ impl Expr {
         }
     }
 
-    fn shape(&self) -> Result<Vec<usize>> {
+    #[doc(hidden)]
+    pub fn shape(&self) -> Result<Vec<usize>> {
         self.arrays().try_fold(Vec::new(), |shape, array| broadcast_shapes(&shape, array.shape()))
     }
 
@@ -239,7 +256,7 @@ impl Expr {
             id: NEXT_ID.fetch_add(1, Relaxed),
             node,
             operands: ids,
-            saturates: false,
+            saturates: None,
         });
         Self { entries }
     }

@@ -30,6 +30,7 @@ pub mod moments;
 pub mod nearest;
 pub mod network;
 pub mod octagon;
+pub mod overlay;
 pub mod pairs;
 pub mod peaks;
 pub mod propagate;

@@ -175,6 +175,10 @@ pub static CASES: &[Case] = &[
         let ball = |[_, y, x]: [usize; 3]| f64::from(y.abs_diff(50).pow(2) + x.abs_diff(60).pow(2) < 900);
         nuclei(it.drawn(&[101, 123], U16, ball)?, 60)
     }).within(0.0, 0.01).short(),
+    case("overlay", "a picture with outlines", |it| {
+        let (labels, image) = (it.labels(PLANE, 3)?, it.nuclei(PLANE, U16)?);
+        call!(outline_picture(labels, [image]; height = 150, width = 201, black = 100, white = 1120))
+    }),
 ];
 
 fn array_in(value: Value) -> Result<Array> {

@@ -1,5 +1,6 @@
 //! From what the user typed to a list of images.
 
+use super::fingerprint::{Fingerprint, Role};
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use voxmill_io::{images_in, is_store, natural_order};
@@ -11,6 +12,12 @@ pub(super) struct Input {
     pub identity: PathBuf,
     /// Whether it came from a folder or a pattern.
     pub is_found: bool,
+}
+
+impl Input {
+    pub fn is_still(&self, earlier: &Fingerprint) -> bool {
+        earlier.matches(&self.path, Role::Input) == Some(true)
+    }
 }
 
 /// A path without links or dots, even if its last parts do not exist yet.

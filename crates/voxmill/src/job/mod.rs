@@ -1,14 +1,21 @@
 //! Files in, results out: what the command line does with each input, and with many.
 
 mod batch;
+mod budget;
 mod claim;
+mod combined;
+mod fingerprint;
+mod guard;
 mod inputs;
 mod naming;
 mod overlay;
+mod plan;
+mod publishing;
 mod record;
 mod segment;
 mod steps;
 mod tables;
+mod worker;
 
 pub use crate::ops::models::BUILT_IN_MODEL;
 pub use crate::pipeline::Length;
@@ -19,7 +26,7 @@ pub use crate::pipeline::source::Source;
 pub use crate::pipeline::target::{Target, pour};
 pub use batch::{Batch, Event};
 pub use claim::claim_device;
-pub use naming::refuse_overwriting;
+pub use guard::{is_meant_as_file, refuse_overwriting, refuse_replacing};
 pub use segment::Segment;
 pub use steps::Steps;
 pub use voxmill_core::tiling::{Chore, Needs};
@@ -27,9 +34,10 @@ pub use voxmill_core::tiling::{Chore, Needs};
 use crate::io::Scan;
 use crate::pipeline::frames::{Frames, Manner};
 use crate::pipeline::resources::Report;
-use crate::pipeline::target::{Filled, Origin};
+use crate::pipeline::slabs::Slabs;
+use crate::pipeline::target::{Filled, Origin, staged};
 use crate::{Device, Result};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use voxmill_base::bail;
 use voxmill_io::{Header, Image, Staged};
 
@@ -70,7 +78,7 @@ pub struct Outputs {
 }
 
 impl Outputs {
-    /// An image that fits is left to the batch, which writes it while the next file is worked on.
+    /// An image that fits is left to the batch, which writes it once the device is free for the next.
     fn target(&self, index: usize, frames: &Frames) -> Target {
         match frames.manner {
             Manner::Whole => Target::Device(Device::cpu()),
@@ -88,8 +96,13 @@ pub enum Product {
 }
 
 impl Product {
-    fn of(image: Filled, header: Header) -> Result<Self> {
+    fn of(image: Filled, header: Header, path: &Path) -> Result<Self> {
         match image {
+            Filled::Array(array)
+                if Slabs::of(array.shape(), array.dtype(), array.device()).is_some() =>
+            {
+                staged(&array, &header, path).map(Self::Staged)
+            }
             Filled::Array(array) => {
                 Ok(Self::Image(Scan(Image { header, data: array.to_bytes()? })))
             }
@@ -114,13 +127,6 @@ impl Summary {
     fn new(result: String, notes: Vec<String>, report: Report) -> Self {
         let notes = notes.into_iter().chain(report.was_tiled.then(|| "in tiles".into())).collect();
         Self { result, notes, warnings: report.warnings, choices: None }
-    }
-
-    /// What the record keeps of it.
-    fn described(&self) -> serde_json::Value {
-        let warnings =
-            (!self.warnings.is_empty()).then(|| ("warnings", self.warnings.clone().into()));
-        self.choices.clone().map(|it| ("choices", it)).into_iter().chain(warnings).collect()
     }
 }
 

@@ -1,50 +1,135 @@
-//! Names for the outputs, such that no two inputs share one and no input is overwritten.
+//! Names for the outputs, such that no two inputs share one.
 
+use super::combined::COMBINED;
 use super::inputs::{Input, identity_of};
-use super::record::Record;
-use crate::Result;
+use super::record::{Index, Line, Listed, Record};
+use serde::{Deserialize, Serialize};
 use std::collections::{HashMap, HashSet};
 use std::ffi::{OsStr, OsString};
-use std::path::{Path, PathBuf};
-use voxmill_base::bail;
+use std::path::Path;
 use voxmill_io::{is_store, stem_of};
 
-/// The stem of the tables that join every input's.
-pub(super) const COMBINED: &str = "combined";
+/// A name or a path, which the record keeps whole even if it is not Unicode.
+#[derive(Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(from = "Spelling", into = "Spelling")]
+pub(super) struct Name(pub OsString);
+
+#[derive(Serialize, Deserialize)]
+#[serde(untagged)]
+enum Spelling {
+    Text(String),
+    Raw(OsString),
+}
+
+impl From<Name> for Spelling {
+    fn from(name: Name) -> Self {
+        name.0.into_string().map_or_else(Self::Raw, Self::Text)
+    }
+}
+
+impl From<Spelling> for Name {
+    fn from(spelling: Spelling) -> Self {
+        match spelling {
+            Spelling::Text(text) => Self(text.into()),
+            Spelling::Raw(raw) => Self(raw),
+        }
+    }
+}
+
+impl std::ops::Deref for Name {
+    type Target = OsStr;
+    fn deref(&self) -> &OsStr {
+        &self.0
+    }
+}
+
+impl AsRef<OsStr> for Name {
+    fn as_ref(&self) -> &OsStr {
+        self
+    }
+}
+
+impl AsRef<Path> for Name {
+    fn as_ref(&self) -> &Path {
+        self.0.as_ref()
+    }
+}
+
+/// What one input's outputs are called.
+#[derive(Clone, Default)]
+pub(super) struct Names {
+    pub stem: OsString,
+    pub outputs: Vec<OsString>,
+}
+
+impl Names {
+    pub fn new(stem: OsString, suffixes: &[String]) -> Self {
+        Self { outputs: suffixes.iter().map(|it| joined(&[&stem, it.as_ref()])).collect(), stem }
+    }
+}
 
 pub(super) fn joined(parts: &[&OsStr]) -> OsString {
     parts.iter().copied().collect()
 }
 
 /// Many file systems ignore letter case.
-fn folded(name: &OsStr) -> String {
+pub(super) fn folded(name: &OsStr) -> String {
     name.to_string_lossy().to_lowercase()
 }
 
+/// Whether a line is about this input, which may have been moved since.
+pub(super) fn is_about(line: &Line, input: &Input) -> bool {
+    let earlier = Path::new(&*line.input);
+    let has_moved = || match &line.fingerprint {
+        Some(fingerprint) => fingerprint.resembles(&input.path) == Some(true),
+        None => earlier.iter().rev().take(2).eq(input.identity.iter().rev().take(2)),
+    };
+    earlier == input.identity || !earlier.exists() && has_moved()
+}
+
+/// Whether a name is this input's or another's, if it is any's.
+pub(super) fn is_own(name: &OsStr, input: &Input, record: &Record, index: &Index) -> Option<bool> {
+    let stands = |it: &&Listed| it.fingerprint.is_none() || record.path_of(it.name).exists();
+    let owners = index.named(name).iter().filter(stands);
+    owners.map(|it| is_about(it.line, input)).reduce(|all, own| all && own)
+}
+
 /// Each input's outputs. An input keeps the names that the record has for it.
-pub(super) fn assign(inputs: &[Input], suffixes: &[String], record: &Record) -> Vec<Vec<OsString>> {
-    let names =
-        |stem: &OsStr| suffixes.iter().map(|it| joined(&[stem, it.as_ref()])).collect::<Vec<_>>();
+pub(super) fn assign(inputs: &[Input], suffixes: &[String], record: &Record) -> Vec<Names> {
+    let (names, index) = (|stem: &OsString| Names::new(stem.clone(), suffixes), record.index());
     let candidates: Vec<_> = inputs.iter().map(stems_for).collect();
     let mut wanted = HashMap::<_, usize>::new();
     candidates.iter().flatten().for_each(|stem| *wanted.entry(folded(stem)).or_default() += 1);
-    let mut taken: HashSet<_> = names(COMBINED.as_ref()).iter().map(|name| folded(name)).collect();
-    let owners: HashMap<_, _> =
-        record.owners().map(|(name, input)| (name.to_lowercase(), input)).collect();
+    let mut taken: HashSet<_> =
+        names(&COMBINED.into()).outputs.iter().map(|it| folded(it)).collect();
+    let earlier = record.lines().filter_map(|(_, line)| Some((&*line.input, line.stem.as_ref()?)));
+    let earlier: HashMap<_, _> = earlier.collect();
+    // Two inputs never share a stem, even if their outputs' suffixes differ.
+    let mut by_stem = HashMap::<_, Vec<_>>::new();
+    for listed in record.listed() {
+        listed
+            .line
+            .stem
+            .iter()
+            .for_each(|it| by_stem.entry(folded(it)).or_default().push(listed.name));
+    }
 
     let choose = |(input, stems): (&Input, &Vec<OsString>)| {
-        let owner = |name: &OsString| {
-            owners.get(&folded(name)).map(|it| *it == input.identity.to_string_lossy())
-        };
-        let kept =
-            stems.iter().filter(|stem| names(stem).iter().any(|name| owner(name) == Some(true)));
+        let is_own = |name: &OsStr| is_own(name, input, record, &index);
+        let owners =
+            |stem: &OsStr| by_stem.get(&folded(stem)).into_iter().flatten().map(|it| is_own(it));
+        let kept = earlier.get(input.identity.as_os_str()).map(|it| &it.0);
+        let moved = stems.iter().filter(|stem| owners(stem).any(|it| it == Some(true)));
         let distinct = stems.iter().filter(|stem| wanted[&folded(stem)] == 1);
         let numbered = (1..).map(|number| joined(&[&stems[0], format!("_{number}").as_ref()]));
-        let mut choices = kept.chain(distinct).cloned().chain(numbered).map(|stem| names(&stem));
-        let is_free =
-            |name: &OsString| !taken.contains(&folded(name)) && owner(name) != Some(false);
-        let chosen = choices.find(|names| names.iter().all(is_free)).unwrap_or_default();
-        taken.extend(chosen.iter().map(|name| folded(name)));
+        let choices = kept.into_iter().chain(moved).chain(distinct).cloned().chain(numbered);
+        let is_free = |it: &Names| {
+            let mut all = it.outputs.iter().map(|name| is_own(name)).chain(owners(&it.stem));
+            it.outputs.iter().all(|name| !taken.contains(&folded(name)))
+                && all.all(|it| it != Some(false))
+        };
+        let chosen = choices.map(|stem| names(&stem)).find(is_free).unwrap_or_default();
+        taken.extend(chosen.outputs.iter().map(|name| folded(name)));
         chosen
     };
     inputs.iter().zip(&candidates).map(choose).collect()
@@ -62,35 +147,4 @@ fn stems_for(input: &Input) -> Vec<OsString> {
         path.extension().map(|extension| joined(&[&stem, "_".as_ref(), extension])),
     ];
     [stem].into_iter().chain(longer.into_iter().flatten()).collect()
-}
-
-/// Fails if writing one of the outputs would change one of the inputs.
-pub fn refuse_overwriting<'a>(
-    inputs: impl IntoIterator<Item = &'a PathBuf>,
-    outputs: impl IntoIterator<Item = PathBuf>,
-) -> Result<()> {
-    let inputs: HashMap<_, _> =
-        inputs.into_iter().map(|input| (identity_of(input), input)).collect();
-    let outputs: HashSet<_> = outputs.into_iter().map(|output| identity_of(&output)).collect();
-    let replaced = inputs
-        .iter()
-        .filter(|(input, _)| input.exists() && input.ancestors().any(|it| outputs.contains(it)));
-    // An image within a store, or among a stack's slices, would become a part of it.
-    let entered = outputs.iter().flat_map(|output| {
-        let is_changed = |folder: &&Path| {
-            inputs.contains_key(*folder)
-                && folder.is_dir()
-                && (is_store(folder)
-                    || output.parent() == Some(folder) && voxmill_io::Target::of(output).is_ok())
-        };
-        output.ancestors().filter(is_changed).filter_map(|folder| inputs.get(folder))
-    });
-    match replaced.map(|input| input.1).chain(entered).min() {
-        Some(input) => bail!(
-            Value,
-            "{}: an output would overwrite this input: choose another place",
-            input.display()
-        ),
-        None => Ok(()),
-    }
 }

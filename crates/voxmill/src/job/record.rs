@@ -1,91 +1,266 @@
 //! The record beside the results, which says what made each of them.
 
-use crate::{Device, Result};
-use serde_json::{Value, json};
-use std::collections::{HashMap, HashSet};
+use super::combined::{self, COMBINED};
+use super::fingerprint::{Fingerprint, Role};
+use super::naming::{Name, folded};
+use crate::{Error, Result};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
+use std::{fs, io};
 use voxmill_base::bail;
 
 const FORMAT: u64 = 1;
 
-/// The runs that still have results in a folder, the oldest first.
+#[derive(Default, Serialize, Deserialize)]
 pub(super) struct Record {
+    #[serde(skip)]
     path: PathBuf,
-    runs: Vec<Value>,
+    format: u64,
+    /// Those that still have results in the folder, the oldest first.
+    pub runs: Vec<Run>,
+    /// The tables that join the others. It is missing from the records of 0.1.0.
+    pub combined: Option<BTreeMap<String, Fingerprint>>,
 }
 
-fn items(list: &Value) -> impl Iterator<Item = &Value> {
-    list.as_array().into_iter().flatten()
+#[derive(Clone, Serialize, Deserialize)]
+pub(super) struct Run {
+    pub version: String,
+    pub device: String,
+    pub settings: Value,
+    /// The files that the steps loaded.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub loaded: Vec<Loaded>,
+    pub files: Vec<Line>,
 }
 
-fn outputs_of(file: &Value) -> impl Iterator<Item = &str> {
-    items(&file["outputs"]).filter_map(Value::as_str)
+#[derive(Clone, Serialize, Deserialize)]
+pub(super) struct Loaded {
+    pub path: Name,
+    pub fingerprint: Fingerprint,
 }
+
+/// What became of one input.
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub(super) struct Line {
+    pub input: Name,
+    /// As the user wrote it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub given: Option<String>,
+    pub status: Status,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub fingerprint: Option<Fingerprint>,
+    /// What its outputs' names start with. It is missing from the records of 0.1.0.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub stem: Option<Name>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub outputs: Vec<Name>,
+    /// One for each output, once they are made.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub output_fingerprints: Vec<Fingerprint>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub error: Option<String>,
+    /// Which of its run's several devices made it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub device: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub choices: Option<Value>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub warnings: Vec<String>,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(super) enum Status {
+    /// Its outputs' names are taken, so that no other run gives them to another input.
+    #[default]
+    Planned,
+    Done,
+    Failed,
+}
+
+/// An output that the record lists.
+#[derive(Clone, Copy)]
+pub(super) struct Listed<'a> {
+    pub run: &'a Run,
+    pub line: &'a Line,
+    pub name: &'a OsStr,
+    /// Nothing if it is only planned.
+    pub fingerprint: Option<&'a Fingerprint>,
+}
+
+/// The listed outputs by their names, whatever their letter case.
+pub(super) struct Index<'a>(HashMap<String, Vec<Listed<'a>>>);
 
 impl Record {
-    pub fn open(path: PathBuf) -> Result<Self> {
-        if !path.is_file() {
-            return Ok(Self { path, runs: Vec::new() });
+    /// An empty one if there is none.
+    pub fn open(path: &Path) -> Result<Self> {
+        let mut record =
+            Self { format: FORMAT, combined: Some(BTreeMap::new()), ..Self::default() };
+        if path.is_file() {
+            let bytes = fs::read(path).map_err(|cause| Error::from(cause).in_file(path))?;
+            record = serde_json::from_slice(&bytes).unwrap_or_default();
         }
-        let bytes =
-            std::fs::read(&path).map_err(|cause| crate::Error::from(cause).in_file(&path))?;
-        let json: Value = serde_json::from_slice(&bytes).unwrap_or_default();
-        let is_whole = |run: &Value| run["files"].is_array();
-        if json["format"] != FORMAT
-            || !json["runs"].is_array()
-            || !items(&json["runs"]).all(is_whole)
-        {
+        if record.format != FORMAT {
             bail!(
                 Format,
                 "{}: is not a record that this version knows: move it, or choose another --out",
                 path.display()
             );
         }
-        Ok(Self { runs: items(&json["runs"]).cloned().collect(), path })
+        record.path = path.to_owned();
+        record.add_fingerprints();
+        Ok(record)
     }
 
-    fn files(&self) -> impl Iterator<Item = (&Value, &Value)> {
-        self.runs.iter().flat_map(|run| items(&run["files"]).map(move |file| (run, file)))
+    /// 0.1.0 kept none, so its outputs are taken as they are now. Its inputs stay unknown.
+    fn add_fingerprints(&mut self) {
+        let path = self.path.clone();
+        for run in &mut self.runs {
+            for line in run.files.iter_mut().filter(|it| it.stem.is_none()) {
+                let Some(first) = line.outputs.first() else { continue };
+                let stem = voxmill_io::stem_of(first.as_ref());
+                let is_labels = run.settings["command"] == "segment";
+                let stem =
+                    if is_labels { Path::new(&stem).with_extension("").into() } else { stem };
+                line.stem = Some(Name(stem));
+                let present = line.outputs.iter().filter_map(|name| {
+                    Some((name.clone(), Fingerprint::unread(&path.with_file_name(name))?))
+                });
+                (line.outputs, line.output_fingerprints) = present.unzip();
+                // An interrupted run had written the outputs that are there.
+                line.status = Status::Done;
+            }
+        }
+        if self.combined.is_none() {
+            let suffixes: HashSet<_> = self.listed().filter_map(|it| it.table_suffix()).collect();
+            let tables = suffixes.into_iter().filter_map(|suffix| {
+                let name = format!("{COMBINED}{suffix}");
+                let path = Some(self.path_of(&name)).filter(|it| combined::has_file_column(it))?;
+                Some((name, Fingerprint::unread(&path)?))
+            });
+            self.combined = Some(tables.collect());
+        }
     }
 
-    /// Each output that is still there, with its input if that is too.
-    pub fn owners(&self) -> impl Iterator<Item = (&str, &str)> {
-        let inputs = self.files().filter_map(|(_, file)| Some((file, file["input"].as_str()?)));
-        let outputs =
-            inputs.flat_map(|(file, input)| outputs_of(file).map(move |name| (name, input)));
-        outputs.filter(|(name, input)| {
-            Path::new(input).exists() && self.path.with_file_name(name).exists()
+    pub fn path_of(&self, name: impl AsRef<OsStr>) -> PathBuf {
+        self.path.with_file_name(name)
+    }
+
+    pub fn combined_as(&self, name: &str) -> Option<&Fingerprint> {
+        self.combined.as_ref()?.get(name)
+    }
+
+    pub fn lines(&self) -> impl Iterator<Item = (&Run, &Line)> {
+        self.runs.iter().flat_map(|run| run.files.iter().map(move |line| (run, line)))
+    }
+
+    pub fn listed(&self) -> impl Iterator<Item = Listed<'_>> {
+        self.lines().flat_map(|(run, line)| {
+            line.outputs.iter().enumerate().map(move |(index, name)| Listed {
+                run,
+                line,
+                name,
+                fingerprint: line.output_fingerprints.get(index),
+            })
         })
     }
 
-    /// The settings that each output may have been made with. It has several after a run that
-    /// was to replace it broke off.
-    pub fn settings(&self) -> HashMap<&str, Vec<&Value>> {
-        let mut settings = HashMap::<_, Vec<_>>::new();
-        for (run, file) in self.files() {
-            outputs_of(file)
-                .for_each(|name| settings.entry(name).or_default().push(&run["settings"]));
-        }
-        settings
+    pub fn index(&self) -> Index<'_> {
+        let mut index = HashMap::<_, Vec<_>>::new();
+        self.listed().for_each(|it| index.entry(folded(it.name)).or_default().push(it));
+        Index(index)
     }
 
-    /// Writes the earlier runs and this one. The outputs of a file that is `done` are this run's alone.
-    pub fn write(&self, settings: &Value, device: &Device, files: Vec<Value>) -> Result<()> {
-        let done = files.iter().filter(|file| file["status"] == "done");
-        let replaced: HashSet<_> = done.flat_map(outputs_of).collect();
-        let mut runs = self.runs.clone();
-        for earlier in runs.iter_mut().filter_map(|run| run["files"].as_array_mut()) {
-            earlier.retain(|file| outputs_of(file).any(|name| !replaced.contains(name)));
+    /// Whether the file in the folder is the one that was made.
+    pub fn holds(&self, output: &Listed) -> bool {
+        let path = self.path_of(output.name);
+        output.fingerprint.and_then(|it| it.matches(&path, Role::Output)) == Some(true)
+    }
+
+    /// Notes lines of a run that has no files yet, as the latest. Each takes the place of its
+    /// input's plan or failure. Results stay listed until they are gone: see [`Self::forget_replaced`].
+    pub fn add(&mut self, run: &Run, lines: Vec<Line>) {
+        let found = self.runs.iter().position(|it| it.device == run.device && it.is_like(run));
+        let mut run = found.map_or_else(|| run.clone(), |at| self.runs.remove(at));
+        let inputs: HashSet<_> = lines.iter().map(|line| line.input.clone()).collect();
+        let is_superseded = |it: &Line| it.status != Status::Done && inputs.contains(&it.input);
+        self.runs.iter_mut().for_each(|other| other.files.retain(|it| !is_superseded(it)));
+        let places = run.files.iter().enumerate().filter(|it| is_superseded(it.1));
+        let mut places: HashMap<_, _> = places.map(|(at, it)| (it.input.clone(), at)).collect();
+        for line in lines {
+            match places.remove(&line.input) {
+                Some(at) => run.files[at] = line,
+                None => run.files.push(line),
+            }
         }
-        runs.push(json!({
-            "version": env!("CARGO_PKG_VERSION"),
-            "device": format!("{device} ({})", device.driver()),
-            "settings": settings,
-            "files": files,
-        }));
-        runs.retain(|run| items(&run["files"]).next().is_some());
-        let json = json!({"format": FORMAT, "runs": runs});
-        let written = voxmill_io::write_whole(&self.path, |file| Ok(writeln!(file, "{json:#}")?));
-        written.map_err(|error| error.in_file(&self.path))
+        self.runs.push(run);
+    }
+
+    /// A result is listed before it is moved into place, beside the one that it replaces, so that
+    /// either is known after a crash. This keeps the one that is there.
+    pub fn forget_replaced(&mut self) {
+        let mut counts = HashMap::<_, usize>::new();
+        let made = self.listed().filter(|it| it.fingerprint.is_some());
+        made.for_each(|it| *counts.entry(it.name.to_owned()).or_default() += 1);
+        counts.retain(|_, count| *count > 1);
+        let mut found = HashSet::new();
+        self.retain_outputs(|path, name, fingerprint| {
+            let Some(left) = counts.get_mut(name) else { return true };
+            *left -= 1;
+            !found.contains(name)
+                && (*left == 0 || fingerprint.matches(path, Role::Output) == Some(true))
+                && found.insert(name.to_owned())
+        });
+    }
+
+    /// Forgets the outputs that `keeps` refuses, asking about the latest first.
+    pub fn retain_outputs(&mut self, mut keeps: impl FnMut(&Path, &OsStr, &Fingerprint) -> bool) {
+        for run in self.runs.iter_mut().rev() {
+            for line in run.files.iter_mut().rev().filter(|it| it.status == Status::Done) {
+                let outputs = line.outputs.drain(..).zip(line.output_fingerprints.drain(..));
+                (line.outputs, line.output_fingerprints) = outputs
+                    .filter(|(name, it)| keeps(&self.path.with_file_name(name), name, it))
+                    .unzip();
+            }
+            run.files.retain(|it| it.status == Status::Failed || !it.outputs.is_empty());
+        }
+        self.runs.retain(|run| !run.files.is_empty());
+    }
+
+    /// Writes it into a staging folder, and gives the step that puts it in place.
+    pub fn staged(&self, staging: &Path) -> Result<impl FnOnce() -> Result<()>> {
+        let (staged, failure) =
+            (staging.join("record"), |it: io::Error| Error::from(it).in_file(&self.path));
+        let text = serde_json::to_string_pretty(self).map_err(io::Error::from);
+        text.and_then(|text| fs::write(&staged, text + "\n")).map_err(failure)?;
+        Ok(move || fs::rename(staged, &self.path).map_err(failure))
+    }
+}
+
+impl Run {
+    /// Whether the two make the same of the same input.
+    pub fn is_like(&self, other: &Self) -> bool {
+        let [own, others] =
+            [self, other].map(|run| run.loaded.iter().map(|it| it.fingerprint.key()));
+        (&self.version, &self.settings) == (&other.version, &other.settings) && own.eq(others)
+    }
+}
+
+impl Listed<'_> {
+    /// What follows the stem in a table's name.
+    pub fn table_suffix(&self) -> Option<String> {
+        let stem = self.line.stem.as_ref()?.as_encoded_bytes();
+        let suffix = str::from_utf8(self.name.as_encoded_bytes().strip_prefix(stem)?).ok()?;
+        (suffix.ends_with(".csv") && self.fingerprint.is_some()).then(|| suffix.to_owned())
+    }
+}
+
+impl<'a> Index<'a> {
+    pub fn named(&self, name: &OsStr) -> &[Listed<'a>] {
+        self.0.get(&folded(name)).map_or(&[], Vec::as_slice)
     }
 }

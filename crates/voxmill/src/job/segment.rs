@@ -1,7 +1,8 @@
 //! The main job: a microscope file in; labels, a table and a picture out.
 
-use super::overlay::Overlay;
+use super::overlay::overlay;
 use super::{Choice, Length, Outputs, Product, Resources, Source, Summary, Task, counted, tables};
+use crate::io::Scan;
 use crate::ops::{finding, models};
 use crate::pipeline::frames::{Frames, Manner, channels_of};
 use crate::pipeline::gathering::{Gathered, Gatherer};
@@ -33,12 +34,20 @@ pub struct Segment {
     model: Arc<Model>,
 }
 
+/// What was made of one time point.
+struct Frame {
+    labels: Array,
+    table: Table,
+    picture: Option<Scan>,
+    diameter: Option<f64>,
+}
+
 /// What was made of all time points.
 struct Segmented {
     labels: Gathered,
     table: Gathered,
     /// That of the first.
-    picture: Overlay,
+    picture: Scan,
     /// Of those that have nuclei.
     diameters: Vec<f64>,
 }
@@ -96,8 +105,11 @@ impl Task for Segment {
         }
         let table =
             Product::Csv(tables::to_csv(&table, &Grid::of(header), header.unit.as_deref())?);
-        let products =
-            vec![Product::of(labels, described)?, table, Product::Image(picture.drawn()?)];
+        let products = vec![
+            Product::of(labels, described, &outputs.paths[0])?,
+            table,
+            Product::Image(picture),
+        ];
         let (notes, choices) = self.choices(header, diameters);
         Ok((products, Summary { choices: Some(choices), ..Summary::new(result, notes, report) }))
     }
@@ -124,47 +136,67 @@ impl Segment {
         channel: Option<usize>,
         outputs: &Outputs,
     ) -> Result<Segmented> {
-        let (grid, diameter) = (Grid::of(&frames.header), self.diameter_in(&frames.header)?);
-        let spacing = grid.spacing.clone().unwrap_or(vec![1.0; grid.shape.len()]);
+        let grid = Grid::of(&frames.header);
         let [mut labels, mut rows] =
             [(); 2].map(|()| Gatherer::new(frames, false, outputs.target(0, frames)));
         let (mut picture, mut diameters) = (None, Vec::new());
-        for time in frames.times() {
-            let colours = channel.map_or(0..3, |it| it..it + 1).map(|it| frames.load(time, it));
-            let colours: Vec<_> = colours.collect::<Result<_>>()?;
-            let nuclei = finding::find(&self.model, &colours, diameter, grid.spacing.as_deref())
-                .map_err(|error| error.in_operation("segment_nuclei"))?;
-            let (mut found, image) = match &colours[..] {
-                [red, green, blue] => {
-                    let [red, green, blue] = [red, green, blue].map(|it| it.astype(DType::F32));
-                    (nuclei.labels, ((red + green + blue) / 3).eval()?)
-                }
-                grey => (nuclei.labels, grey[0].clone()),
-            };
-            let sizes = grid.measuring_spacing().unwrap_or(spacing.clone());
-            let table = measure(&found, &image, &sizes, frames, time)?;
-            // A rehearsal's tables are stand-ins, which need not agree.
-            let sure =
-                |row: usize| nuclei.confidence.get(row).map_or(0.0, |it| (it * 1e3).round() / 1e3);
-            let table = table.with_column("confidence", Cells::reals(table.len(), sure)?);
-            if picture.is_none() {
-                picture = Some(Overlay::new(&colours, &found, &table, &spacing)?);
-            }
-            diameters.extend(nuclei.diameter.filter(|_| !table.is_empty()));
-            // A file that is written frame by frame needs its type before the later frames are counted.
-            if frames.manner != Manner::Whole && frames.times().len() == 1 && is_short(table.len())
-            {
-                found = found.astype(DType::U16).eval()?;
-            }
-            labels.add(time, 0, &Value::Array(found), &grid, true)?;
-            rows.add(time, 0, &Value::Table(table), &grid, false)?;
-        }
+        frames.each_of(
+            frames.times(),
+            |time| self.frame(frames, time, channel),
+            |time, frame| {
+                picture = picture.take().or(frame.picture);
+                diameters.extend(frame.diameter);
+                labels.add(time, 0, &Value::Array(frame.labels), &grid, true)?;
+                rows.add(time, 0, &Value::Table(frame.table), &grid, false)
+            },
+        )?;
         let picture = picture.ok_or_else(|| error!(Format, "the image has no frames"))?;
         Ok(Segmented {
             labels: labels.finish()?.value,
             table: rows.finish()?.value,
             picture,
             diameters,
+        })
+    }
+
+    fn frame(&self, frames: &Frames, time: usize, channel: Option<usize>) -> Result<Frame> {
+        let (grid, diameter) = (Grid::of(&frames.header), self.diameter_in(&frames.header)?);
+        let spacing = grid.spacing.clone().unwrap_or(vec![1.0; grid.shape.len()]);
+        let colours = channel.map_or(0..3, |it| it..it + 1).map(|it| frames.load(time, it));
+        let colours: Vec<_> = colours.collect::<Result<_>>()?;
+        let nuclei = finding::find(&self.model, &colours, diameter, grid.spacing.as_deref())
+            .map_err(|error| error.in_operation("segment_nuclei"))?;
+        let (mut labels, image) = match &colours[..] {
+            [red, green, blue] => {
+                let [red, green, blue] = [red, green, blue].map(|it| it.astype(DType::F32));
+                (nuclei.labels, ((red + green + blue) / 3).eval()?)
+            }
+            grey => (nuclei.labels, grey[0].clone()),
+        };
+        let load = |wanted: usize| match wanted
+            .checked_sub(channel.unwrap_or(0))
+            .and_then(|it| colours.get(it))
+        {
+            Some(loaded) => Ok(loaded.clone()),
+            None => frames.load(time, wanted),
+        };
+        let sizes = grid.measuring_spacing().unwrap_or(spacing.clone());
+        let table = measure(&labels, &image, &sizes, channels_of(&frames.header), load)?;
+        // A rehearsal's tables are stand-ins, which need not agree.
+        let sure =
+            |row: usize| nuclei.confidence.get(row).map_or(0.0, |it| (it * 1e3).round() / 1e3);
+        let table = table.with_column("confidence", Cells::reals(table.len(), sure)?);
+        let is_first = time == frames.times().start;
+        let picture = is_first.then(|| overlay(&colours, &labels, &table, &spacing)).transpose()?;
+        // A file that is written frame by frame needs its type before the later frames are counted.
+        if frames.manner != Manner::Whole && frames.times().len() == 1 && is_short(table.len()) {
+            labels = labels.astype(DType::U16).eval()?;
+        }
+        Ok(Frame {
+            labels,
+            picture,
+            diameter: nuclei.diameter.filter(|_| !table.is_empty()),
+            table,
         })
     }
 
@@ -219,15 +251,13 @@ fn measure(
     labels: &Array,
     image: &Array,
     spacing: &[f64],
-    frames: &Frames,
-    time: usize,
+    channels: usize,
+    load: impl Fn(usize) -> Result<Array>,
 ) -> Result<Table> {
     let call = || regionprops_table(labels).spacing(spacing);
     let mut table = call().intensity_image(image).properties([PLACE, INTENSITY].concat()).run()?;
-    let channels = channels_of(&frames.header);
     for channel in (0..channels).filter(|_| channels > 1) {
-        let own =
-            call().intensity_image(&frames.load(time, channel)?).properties(INTENSITY).run()?;
+        let own = call().intensity_image(&load(channel)?).properties(INTENSITY).run()?;
         for (name, _) in own.columns() {
             let values = own.reals(name);
             table = table.with_column(

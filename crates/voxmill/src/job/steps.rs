@@ -54,11 +54,11 @@ impl Task for Steps {
             self.pipeline.plan.run(frames, &|index| outputs.target(index, frames))
         })?;
         let (mut products, mut results) = (Vec::new(), Vec::new());
-        for Outcome { value, grid } in outcomes {
+        for (Outcome { value, grid }, path) in outcomes.into_iter().zip(&outputs.paths) {
             match value {
                 Gathered::Image(image, header) => {
                     results.push(header.to_string());
-                    products.push(Product::of(image, header)?);
+                    products.push(Product::of(image, header, path)?);
                 }
                 Gathered::Table(table) => {
                     let unit = grid.unit.as_deref();

@@ -2,8 +2,10 @@
 
 use crate::pipeline::grid::{Grid, letters};
 use crate::{Column, Error, Result, Table};
-use std::path::{Path, PathBuf};
-use voxmill_base::error;
+use rayon::prelude::*;
+use voxmill_base::{error, threads};
+
+const ROWS_A_JOB: usize = 4096;
 
 /// What lengths are in.
 pub(super) fn unit_name(unit: Option<&str>, has_voxel_size: bool) -> &str {
@@ -18,20 +20,37 @@ pub(super) fn to_csv(table: &Table, grid: &Grid, unit: Option<&str>) -> Result<V
         .any(|(name, _)| !name.starts_with("value") && !["frame", "channel"].contains(&name));
     let (headings, factors): (Vec<_>, Vec<_>) =
         table.columns().map(|it| heading(it.0, grid)).unzip();
-    let mut writer = csv::Writer::from_writer(Vec::new());
-    writer
-        .write_record(headings.into_iter().chain(has_lengths.then(|| "unit".into())))
-        .map_err(failure)?;
-    for row in 0..table.len() {
-        let cells = table.columns().zip(&factors).map(|((_, column), &factor)| match column {
-            Column::Int(values) if factor == 1.0 => values[row].to_string(),
-            Column::Int(values) => shortened(values[row] as f64 * factor),
-            Column::Float(values) => shortened(values[row]),
-            _ => String::new(),
-        });
-        writer.write_record(cells.chain(has_lengths.then(|| unit.clone()))).map_err(failure)?;
-    }
-    writer.into_inner().map_err(failure)
+    let line = |cells: &mut dyn Iterator<Item = String>| {
+        let mut writer = csv::Writer::from_writer(Vec::new());
+        writer.write_record(cells).map_err(failure)?;
+        writer.into_inner().map_err(failure)
+    };
+    let mut text = line(&mut headings.into_iter().chain(has_lengths.then(|| "unit".into())))?;
+    // Numbers need no quotes, so only the unit goes through the writer.
+    let ending =
+        if has_lengths { line(&mut [String::new(), unit].into_iter())? } else { b"\n".into() };
+    let columns = Vec::from_iter(table.columns().map(|it| it.1).zip(factors));
+    let rows = |first: usize| {
+        let mut text = Vec::new();
+        for row in first..table.len().min(first + ROWS_A_JOB) {
+            for (place, &(column, factor)) in columns.iter().enumerate() {
+                text.extend((place > 0).then_some(b','));
+                match column {
+                    Column::Int(values) if factor == 1.0 => write_whole(&mut text, values[row]),
+                    Column::Int(values) => write_real(&mut text, values[row] as f64 * factor),
+                    Column::Float(values) => write_real(&mut text, values[row]),
+                    _ => {}
+                }
+            }
+            text.extend(&ending);
+        }
+        text
+    };
+    let firsts = (0..table.len()).into_par_iter().step_by(ROWS_A_JOB);
+    let parts: Vec<_> = threads::parallel(|| firsts.map(rows).collect())?;
+    text.reserve_exact(parts.iter().map(Vec::len).sum());
+    parts.into_iter().for_each(|part| text.extend(part));
+    Ok(text)
 }
 
 /// A column's heading, and the factor for its values.
@@ -58,53 +77,62 @@ fn heading(name: &str, grid: &Grid) -> (String, f64) {
     renamed().unwrap_or((name.replace('-', "_"), 1.0))
 }
 
-/// Joins the tables of several inputs under a column for the file, with every column that any has.
-pub(super) fn combine(parts: &[(&Path, PathBuf)], target: &Path) -> Result<()> {
-    let open = |path| csv::Reader::from_path(path).map_err(|cause| failure(cause).in_file(path));
-    let mut headings = vec!["file".to_owned()];
-    for (_, path) in parts {
-        // A new column goes after its neighbour, so that centroid_z comes beside centroid_y.
-        let mut place = 0;
-        for heading in open(path)?.headers().map_err(|cause| failure(cause).in_file(path))? {
-            place = headings.iter().position(|known| known == heading).unwrap_or_else(|| {
-                headings.insert(place + 1, heading.to_owned());
-                place + 1
-            });
-        }
-    }
-    let written = voxmill_io::write_whole(target, |file| {
-        let mut writer = csv::Writer::from_writer(file);
-        writer.write_record(&headings).map_err(failure)?;
-        for (input, path) in parts {
-            let (mut reader, name) = (open(path)?, as_text(&input.to_string_lossy()));
-            let own = reader.headers().map_err(failure)?;
-            let places: Vec<_> =
-                headings[1..].iter().map(|it| own.iter().position(|own| own == it)).collect();
-            for row in reader.records() {
-                let row = row.map_err(|cause| failure(cause).in_file(path))?;
-                let cells =
-                    places.iter().map(|place| place.and_then(|at| row.get(at)).unwrap_or_default());
-                writer.write_record([&*name].into_iter().chain(cells)).map_err(failure)?;
-            }
-        }
-        Ok(writer.flush()?)
-    });
-    written.map_err(|error| error.in_file(target))
-}
-
 /// A spreadsheet must not run text from a file, or a file's name, as a formula.
-fn as_text(text: &str) -> String {
+pub(super) fn as_text(text: &str) -> String {
     let is_formula =
         text.trim_start().starts_with(['=', '+', '-', '@']) || text.starts_with(['\t', '\r']);
     if is_formula { format!("'{text}") } else { text.to_owned() }
 }
 
-/// Twelve significant digits keep every measured one, and drop tails such as 0.30000000000000004.
-fn shortened(value: f64) -> String {
-    if value.fract() == 0.0 { value } else { format!("{value:.11e}").parse().unwrap_or(value) }
-        .to_string()
+fn write_whole(text: &mut Vec<u8>, value: impl itoa::Integer) {
+    text.extend(itoa::Buffer::new().format(value).as_bytes());
 }
 
-fn failure(cause: impl std::fmt::Display) -> Error {
+/// Twelve significant digits keep every measured one, and drop tails such as 0.30000000000000004.
+fn write_real(text: &mut Vec<u8>, value: f64) {
+    let size = value.abs();
+    if !(1e-4..1e11).contains(&size) {
+        let is_exact = value.fract() == 0.0;
+        let rounded =
+            if is_exact { value } else { format!("{value:.11e}").parse().unwrap_or(value) };
+        return text.extend(rounded.to_string().bytes());
+    }
+    // The usual sizes are rounded as whole numbers, which is ten times as fast.
+    let scale = 10u64.pow((11 - size.log10().floor() as i32) as u32);
+    let digits = (size * scale as f64).round_ties_even() as u64;
+    text.extend((value < 0.0).then_some(b'-'));
+    write_whole(text, digits / scale);
+    if !digits.is_multiple_of(scale) {
+        // The leading 1 keeps the zeros after the point, and makes way for it.
+        let point = text.len();
+        write_whole(text, scale + digits % scale);
+        text[point] = b'.';
+        while text.pop_if(|it| *it == b'0').is_some() {}
+    }
+}
+
+pub(super) fn failure(cause: impl std::fmt::Display) -> Error {
     error!(Io, "cannot write the table: {cause}")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn written(value: f64) -> String {
+        let mut text = Vec::new();
+        write_real(&mut text, value);
+        String::from_utf8(text).unwrap()
+    }
+
+    #[test]
+    fn reals_have_twelve_digits() {
+        let values = [0.1 + 0.2, -2.5, 1000.0, 0.00105, 9.9999999999999, 0.0, 1e15 + 1.0, f64::NAN];
+        let texts = ["0.3", "-2.5", "1000", "0.00105", "10", "0", "1000000000000001", "NaN"];
+        assert_eq!(values.map(written), texts);
+        for value in (-900..1400).map(|it| 1.0233f64.powi(it)).filter(|it| it.fract() != 0.0) {
+            let rounded: f64 = format!("{value:.11e}").parse().unwrap();
+            assert_eq!(written(value), rounded.to_string());
+        }
+    }
 }

@@ -8,6 +8,7 @@ use super::grid::{Given, Grid};
 use super::listing::Points;
 use super::plan::{Action, Output, Plan, Slot};
 use super::saturation;
+use super::schedule::Schedule;
 use super::target::Target;
 use crate::registry::{Convert, Kind, Measure, Operation, Parameter, Value};
 use crate::{Array, DType, Device, Result};
@@ -21,8 +22,17 @@ struct Results {
     points: Option<(Points, Grid)>,
 }
 
+/// What one channel of one time point adds to an output.
+struct Part {
+    output: usize,
+    channel: usize,
+    value: Value,
+    grid: Grid,
+}
+
 struct Execution<'a> {
     plan: &'a Plan,
+    schedule: &'a Schedule,
     frames: &'a Frames,
     device: &'a Device,
     results: Vec<Option<Results>>,
@@ -35,60 +45,68 @@ impl Plan {
         frames: &Frames,
         target: &dyn Fn(usize) -> Target,
     ) -> Result<Vec<Outcome>> {
-        // What does not depend on the channel runs first, and once.
-        let (varying, shared): (Vec<_>, Vec<_>) =
-            (0..self.steps.len()).partition(|&it| self.steps[it].varies());
-        let mut last_users: Vec<_> = (0..self.steps.len()).map(Some).collect();
-        for &step in shared.iter().chain(&varying) {
-            for input in self.steps[step].action.inputs() {
-                let is_needed_again = self.steps[step].varies() != self.steps[input.step].varies();
-                last_users[input.step] = (!is_needed_again).then_some(step);
+        let schedule = Schedule::of(self);
+        let varies = |output: &Output| self.steps[output.slot.step].varies();
+        let gatherer = |(index, output)| Gatherer::new(frames, varies(output), target(index));
+        let mut gatherers: Vec<_> = self.outputs.iter().enumerate().map(gatherer).collect();
+        let add = |gatherers: &mut [Gatherer], time, Part { output, channel, value, grid }| {
+            let Output { slot, is_image, .. } = self.outputs[output];
+            let added = gatherers[output].add(time, channel, &value, &grid, is_image);
+            added.map_err(|error| self.steps[slot.step].at.blame(error))
+        };
+        let is_due = |gatherers: &[Gatherer], time| !gatherers.iter().all(|it| it.has(time));
+        // The first frame opens the outputs, which then know what an earlier run has left in them.
+        let mut times = frames.times();
+        for time in times.by_ref().take(if frames.at_once > 1 { 1 } else { usize::MAX }) {
+            if is_due(&gatherers, time) {
+                self.run_frame(frames, &schedule, time, &mut |it| add(&mut gatherers, time, it))?;
             }
         }
-        self.outputs.iter().for_each(|output| last_users[output.slot.step] = None);
-
-        let varies = |index: usize| self.steps[self.outputs[index].slot.step].varies();
-        let gatherer = |index| Gatherer::new(frames, varies(index), target(index));
-        let mut gatherers: Vec<_> = (0..self.outputs.len()).map(gatherer).collect();
-        for time in frames.times() {
-            if gatherers.iter().all(|gatherer| gatherer.has(time)) {
-                continue;
-            }
-            let results = self.steps.iter().map(|_| None).collect();
-            let mut execution = Execution { plan: self, frames, device: frames.device(), results };
-            let channels = frames.channels().filter(|_| !varying.is_empty());
-            for channel in [None].into_iter().chain(channels.map(Some)) {
-                for &step in if channel.is_some() { &varying } else { &shared } {
-                    execution.run_step(step, time, channel.unwrap_or(0), &last_users)?;
-                }
-                for (index, output) in
-                    self.outputs.iter().enumerate().filter(|it| varies(it.0) == channel.is_some())
-                {
-                    let gathered = execution.output(output).and_then(|(value, grid)| {
-                        gatherers[index].add(
-                            time,
-                            channel.unwrap_or(0),
-                            &value,
-                            grid,
-                            output.is_image,
-                        )
-                    });
-                    gathered.map_err(|error| self.steps[output.slot.step].at.blame(error))?;
-                }
-            }
-        }
+        let parts_of = |time| {
+            let mut parts = Vec::new();
+            self.run_frame(frames, &schedule, time, &mut |part| {
+                parts.push(part);
+                Ok(())
+            })?;
+            Ok(parts)
+        };
+        let due = Vec::from_iter(times.filter(|&time| is_due(&gatherers, time)));
+        frames.each_of(due.into_iter(), parts_of, |time, parts| {
+            parts.into_iter().try_for_each(|part| add(&mut gatherers, time, part))
+        })?;
         gatherers.into_iter().map(Gatherer::finish).collect()
+    }
+
+    fn run_frame(
+        &self,
+        frames: &Frames,
+        schedule: &Schedule,
+        time: usize,
+        give: &mut dyn FnMut(Part) -> Result<()>,
+    ) -> Result<()> {
+        let results = self.steps.iter().map(|_| None).collect();
+        let mut execution =
+            Execution { plan: self, schedule, frames, device: frames.device(), results };
+        let channels = frames.channels().filter(|_| !schedule.varying.is_empty());
+        for channel in [None].into_iter().chain(channels.map(Some)) {
+            let (varies, channel) = (channel.is_some(), channel.unwrap_or(0));
+            for &step in if varies { &schedule.varying } else { &schedule.shared } {
+                execution.run_step(step, time, channel)?;
+            }
+            for (index, output) in self.outputs.iter().enumerate() {
+                let step = &self.steps[output.slot.step];
+                if step.varies() == varies {
+                    let (value, grid) = execution.output(output).map_err(|it| step.at.blame(it))?;
+                    give(Part { output: index, channel, value, grid: grid.clone() })?;
+                }
+            }
+        }
+        Ok(())
     }
 }
 
 impl Execution<'_> {
-    fn run_step(
-        &mut self,
-        index: usize,
-        time: usize,
-        channel: usize,
-        last_users: &[Option<usize>],
-    ) -> Result<()> {
+    fn run_step(&mut self, index: usize, time: usize, channel: usize) -> Result<()> {
         let step = &self.plan.steps[index];
         let image = |frame| {
             let grid = Grid::of(&self.frames.header);
@@ -99,14 +117,14 @@ impl Execution<'_> {
             Action::File(file, fixed) => {
                 file.frame(&self.frames.header, time, fixed.unwrap_or(channel)).map(image)
             }
-            Action::Run(operation, arguments) => {
-                self.call(operation, arguments).map_err(|error| error.in_operation(operation.name))
-            }
+            Action::Run(operation, arguments) => self
+                .call(operation, arguments, self.schedule.is_fused[index])
+                .map_err(|error| error.in_operation(operation.name)),
         };
         self.results[index] = Some(results.map_err(|error| step.at.blame(error))?);
         // An image's memory is free for the next step as soon as nothing needs it.
         for used in step.action.inputs().iter().map(|slot| slot.step).chain([index]) {
-            self.results[used].take_if(|_| last_users[used] == Some(index));
+            self.results[used].take_if(|_| self.schedule.last_users[used] == Some(index));
         }
         Ok(())
     }
@@ -134,11 +152,15 @@ impl Execution<'_> {
         &self,
         operation: &'static Operation,
         arguments: &[Option<Argument>],
+        is_fused: bool,
     ) -> Result<Results> {
         let images = self.plan.results_in(arguments).into_iter().filter_map(|slot| {
             match self.result(slot) {
                 Ok((Value::Array(array), grid)) if array.ndim() > 0 => {
                     Some((array.ndim(), grid.clone()))
+                }
+                Ok((Value::Operand(formula), grid)) => {
+                    Some((formula.shape().ok()?.len(), grid.clone()))
                 }
                 _ => None,
             }
@@ -185,14 +207,19 @@ impl Execution<'_> {
 
         // A formula needs an array, even if it only scales a threshold.
         if operation.returns == Kind::Operand
-            && !values.iter().any(|value| matches!(value, Value::Array(_)))
+            && !values.iter().any(|value| matches!(value, Value::Array(_) | Value::Operand(_)))
             && let Some(Value::Number(number)) = values.first()
         {
             values[0] = Value::Array(on_host(*number)?);
         }
         let given = Given { operation, values: &values };
         given.check_widths()?;
-        let result = saturation::run(operation, values.clone())?;
+        let result = match saturation::run(operation, values.clone())? {
+            Value::Operand(it) if !is_fused || !it.can_grow() || it.shape()?.is_empty() => {
+                Value::Array(it.eval()?)
+            }
+            result => result,
+        };
         // Positions along an axis of components have no unit, and no letter.
         let is_plain = matches!(values.first(), Some(Value::Array(it)) if it.shape() == grid.shape);
         let points =
@@ -203,6 +230,7 @@ impl Execution<'_> {
         };
         let grid = match results.first() {
             Some(Value::Array(first)) => grid.after(&given, first.shape()),
+            Some(Value::Operand(first)) => grid.after(&given, &first.shape()?),
             Some(Value::Table(_)) => grid.of_table(&given),
             _ => grid,
         };

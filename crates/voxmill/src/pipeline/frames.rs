@@ -4,8 +4,9 @@ use super::source::Source;
 use crate::{Array, Device, Index, Result};
 use std::ops::Range;
 use std::sync::Arc;
-use voxmill_base::bail;
 use voxmill_base::boxes::whole;
+use voxmill_base::ordered::in_order;
+use voxmill_base::{bail, warning};
 use voxmill_core::tiling::{Runner, deferred, realised};
 use voxmill_io::Header;
 
@@ -32,6 +33,8 @@ pub(crate) struct Frames {
     pub choice: Choice,
     pub manner: Manner,
     pub runner: Arc<Runner>,
+    /// How many time points may be worked on at once.
+    pub at_once: usize,
     /// It is deferred.
     pixels: Array,
     /// Where the frames go.
@@ -78,7 +81,7 @@ impl Frames {
         choice.check(&header)?;
         let device = if manner == Manner::Tiled { Device::cpu() } else { devices[0].clone() };
         let pixels = deferred(&header.shape, dtype, runner, read)?;
-        Ok(Self { header, choice, manner, runner: runner.clone(), pixels, device })
+        Ok(Self { header, choice, manner, runner: runner.clone(), at_once: 1, pixels, device })
     }
 
     pub fn device(&self) -> &Device {
@@ -92,6 +95,31 @@ impl Frames {
 
     pub fn times(&self) -> Range<usize> {
         self.choice.time.map_or(0..self.header.extent('T'), |time| time..time + 1)
+    }
+
+    /// Gives `take` what `work` makes of each time point, in order.
+    pub fn each_of<T: Send>(
+        &self,
+        mut times: impl ExactSizeIterator<Item = usize> + Send,
+        work: impl Fn(usize) -> Result<T> + Sync,
+        mut take: impl FnMut(usize, T) -> Result<()>,
+    ) -> Result<()> {
+        let threads = self.at_once.min(times.len());
+        if threads <= 1 {
+            return times.try_for_each(|time| take(time, work(time)?));
+        }
+        in_order(
+            times,
+            [threads; 2],
+            |_, time| (time, warning::collected(|| work(time))),
+            |all| {
+                for (time, (made, warnings)) in all {
+                    warnings.into_iter().for_each(warning::warn);
+                    take(time, made?)?;
+                }
+                Ok(())
+            },
+        )
     }
 
     pub fn channels(&self) -> Range<usize> {

@@ -20,6 +20,9 @@ mod plan;
 #[allow(missing_docs)]
 pub(crate) mod resources;
 mod saturation;
+mod schedule;
+mod shares;
+pub(crate) mod slabs;
 #[allow(missing_docs)]
 pub(crate) mod source;
 mod syntax;

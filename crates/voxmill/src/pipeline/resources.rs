@@ -14,12 +14,12 @@ use voxmill_io::Header;
 
 const LEAST_MEMORY: u64 = 16 << 10;
 /// No steps hold this many bytes a pixel, so such an image needs no rehearsal.
-const SURELY_ENOUGH: u64 = 256;
+pub(super) const SURELY_ENOUGH: u64 = 256;
 /// Bytes a pixel with which steps that cannot be tiled are tried: within a limit that the user has
 /// set, and within all that there is.
 const WORTH_TRYING: [u64; 2] = [48, 8];
-/// A file, or its results, are held whole only in this much more memory. In a batch, the next file
-/// and the last results are held too.
+/// A file, or its results, are held whole only in this much more memory. In a batch, another file
+/// and its results may be held too.
 const ROOM_FOR_FILES: u64 = 16;
 /// The bytes of a pixel's results, where the steps cannot be rehearsed.
 const USUAL_RESULTS: u64 = 8;
@@ -36,6 +36,8 @@ pub struct Resources {
     pub tile: Option<Vec<usize>>,
     /// For what is stored between passes.
     pub folder: PathBuf,
+    /// How many time points may be worked on at once, if they are not tiled.
+    pub frames_at_once: usize,
 }
 
 /// What there is to tell about a run.
@@ -74,6 +76,7 @@ impl Resources {
             overlap: None,
             tile: None,
             folder: std::env::temp_dir(),
+            frames_at_once: 1,
         }
     }
 
@@ -106,7 +109,7 @@ impl Resources {
     }
 
     /// For the whole process.
-    fn host_limit(&self) -> u64 {
+    pub(super) fn host_limit(&self) -> u64 {
         let all =
             host_memory().unwrap_or(self.memory.unwrap_or(0).saturating_mul(2).max(USUAL_MEMORY));
         self.part_of(all, all / 4 * 3)
@@ -127,7 +130,7 @@ impl Resources {
     }
 
     /// For arrays on each device.
-    fn on_devices(&self) -> u64 {
+    pub(super) fn on_devices(&self) -> u64 {
         self.of_devices(self.on_host())
     }
 
@@ -196,7 +199,8 @@ impl Resources {
         };
         let attempt = |manner| {
             let runner = Runner::local(self.limits());
-            let frames = Frames::new(source, choice, manner, &runner, &self.devices)?;
+            let mut frames = Frames::new(source, choice, manner, &runner, &self.devices)?;
+            frames.at_once = if manner == Manner::Tiled { 1 } else { self.frames_at_once };
             let (result, warnings) = warning::collected(|| work(&frames));
             Result::Ok((result?, Report { was_tiled: manner == Manner::Tiled, warnings }))
         };
@@ -231,6 +235,6 @@ impl Resources {
 }
 
 /// Of all frames and channels.
-fn elements_in(header: &Header) -> u64 {
+pub(super) fn elements_in(header: &Header) -> u64 {
     header.shape.iter().fold(1, |all, &length| all.saturating_mul(length as u64))
 }

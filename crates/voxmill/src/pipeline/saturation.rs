@@ -7,14 +7,14 @@ fn is_integer(dtype: DType) -> bool {
     dtype != DType::Bool && dtype.integer_range().is_some()
 }
 
-/// `values` has one for each parameter.
+/// `values` has one for each parameter. A pointwise step gives its formula.
 pub(super) fn run(operation: &'static Operation, mut values: Vec<Value>) -> Result<Value> {
     if operation.returns == Kind::Operand {
         let formula = call_with(operation, &values).formula()?;
         // Tests such as `isclose` rely on wrapping within.
         let saturating = formula.clone().saturating();
-        let formula = if is_integer(saturating.dtype()?) { saturating } else { formula };
-        return formula.eval().map(Value::Array);
+        let is_whole = is_integer(saturating.dtype()?);
+        return Ok(Value::Operand(if is_whole { saturating } else { formula.wrapping() }));
     }
     // Sums and joins run in their own type, which is wide enough, and are converted afterward.
     let place = operation.parameters.iter().position(|it| it.kind == Option::<DType>::KIND);

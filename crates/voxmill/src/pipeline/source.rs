@@ -1,12 +1,13 @@
 //! An image of which any box can be had, wherever it is.
 
+use super::slabs::{self, Slabs};
 use crate::io::Scan;
 use crate::{Array, DType, Device, Result, Storage};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use voxmill_base::boxes::{Region, shape_of};
+use voxmill_base::boxes::{Region, moved, shape_of};
 use voxmill_core::tiling::Reader;
-use voxmill_io::{Header, Stored};
+use voxmill_io::{Header, Stored, is_store};
 
 #[derive(Clone)]
 pub struct Source {
@@ -47,12 +48,39 @@ impl Source {
         Self::as_stored(image, path).without_single_slice()
     }
 
+    /// Whether a file is large, and takes no longer to read a few planes at a time. A store's chunks
+    /// may span many planes.
+    pub(crate) fn is_read_by_planes(image: &Stored, path: &Path) -> bool {
+        let header = image.header();
+        header.byte_count().is_ok_and(|bytes| bytes > slabs::LARGE)
+            && header.axes.ends_with("YX")
+            && header.shape.len() > 2
+            && !is_store(path)
+    }
+
     /// With every axis that the file has.
     pub(super) fn as_stored(image: Stored, path: &Path) -> Self {
-        let header = image.header().clone();
+        let (header, by_planes) = (image.header().clone(), Self::is_read_by_planes(&image, path));
         let read = move |region: &Region, device: &Device| {
-            let part = image.cropped(region.to_vec(), "")?;
-            Array::filled_by(device, &shape_of(region), header.dtype, |bytes| part.read_into(bytes))
+            let part = |region: &Region| {
+                let part = image.cropped(region.to_vec(), "")?;
+                Array::filled_by(device, &shape_of(region), header.dtype, |it| part.read_into(it))
+            };
+            let shape = shape_of(region);
+            let slabs = Slabs::of(&shape, header.dtype, device);
+            let Some(slabs) = slabs.filter(|it| by_planes && it.axis + 2 < shape.len()) else {
+                return part(region);
+            };
+            let (all, origin) = (
+                Array::empty(device, &shape, header.dtype)?,
+                Vec::from_iter(region.iter().map(|it| it.start)),
+            );
+            slabs.for_each(
+                1,
+                |slab| part(&moved(slab, &origin)),
+                |slab, part| all.set_box(slab, &part),
+            )?;
+            Ok(all)
         };
         Self { header, file: Some(path.to_owned()), read: Arc::new(read) }
     }
@@ -76,7 +104,11 @@ impl Source {
             return (dtype, read);
         }
         let narrowed = move |region: &Region, device: &Device| {
-            read(region, &Device::cpu())?.astype(DType::F32).eval()?.to_device(device)
+            let wide = read(region, &Device::cpu())?;
+            match device.has_float64() {
+                true => wide.astype(DType::F32).eval()?.to_device(device),
+                false => wide.fitted_to(device),
+            }
         };
         (DType::F32, Arc::new(narrowed))
     }

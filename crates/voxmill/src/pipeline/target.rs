@@ -1,5 +1,6 @@
 //! Where the images of a run go.
 
+use super::slabs::Slabs;
 use crate::{Array, Device, Result};
 use serde_json::{Value, json};
 use std::fs;
@@ -113,11 +114,7 @@ impl Filling {
                 part,
                 (origin, &canvas.grain()),
                 |region| canvas.has(region),
-                |region, tile| {
-                    tile.with_bytes(|bytes| {
-                        canvas.put(region, bytes).map_err(|error| error.in_file(path))
-                    })
-                },
+                |region, tile| paint(canvas, path, region, tile),
             ),
             Self::Receiver(receiver) => receiver(header, origin, part),
         }
@@ -132,6 +129,29 @@ impl Filling {
             Self::Receiver(_) => Filled::Sent,
         })
     }
+}
+
+/// Writes a box.
+fn paint(canvas: &Canvas, path: &Path, region: &Region, part: &Array) -> Result<()> {
+    let put = |region: &Region, part: &Array| {
+        part.with_bytes(|bytes| canvas.put(region, bytes).map_err(|error| error.in_file(path)))
+    };
+    let Some(slabs) = Slabs::of(part.shape(), part.dtype(), part.device()) else {
+        return put(region, part);
+    };
+    let origin = Vec::from_iter(region.iter().map(|it| it.start));
+    slabs.for_each(
+        canvas.grain()[slabs.axis],
+        |slab| put(&moved(slab, &origin), &part.cut(slab)?),
+        |_, ()| Ok(()),
+    )
+}
+
+/// A whole image as a file that only lacks its name.
+pub(crate) fn staged(image: &Array, header: &Header, path: &Path) -> Result<Staged> {
+    let canvas = Canvas::create(path, header, None).map_err(|error| error.in_file(path))?;
+    paint(&canvas, path, &whole(image.shape()), image)?;
+    canvas.finish().map_err(|error| error.in_file(path))
 }
 
 impl Origin {

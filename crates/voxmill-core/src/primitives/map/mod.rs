@@ -16,7 +16,7 @@ use std::sync::Arc;
 use voxmill_base::{DType, Result, bail, error};
 
 /// What fits in the 1024 bytes of arguments that OpenCL promises a kernel.
-const MAX_ARRAYS: usize = 12;
+pub(crate) const MAX_ARRAYS: usize = 12;
 
 /// One of a program's arrays, broadcast to the result's shape.
 struct Input {

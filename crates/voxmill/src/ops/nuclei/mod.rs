@@ -13,6 +13,7 @@ use crate::registry::{Convert, Either, Out};
 use crate::{Array, DType, Index, PerAxis, Result};
 use voxmill_base::bail;
 use voxmill_core::primitives::network::{View, predict};
+use voxmill_core::primitives::overlay;
 use voxmill_core::primitives::volume;
 use voxmill_macros::{internal_operation, operation};
 
@@ -74,6 +75,19 @@ fn network_field(
 ) -> Result<Array> {
     let view = View { across, thickness, slab, ..View::of_planes(volume(&zoom)?) };
     predict(&models::load(model)?, &channels, &[view])
+}
+
+/// An RGB picture of a plane with its labels' outlines, for checks.
+#[internal_operation]
+fn outline_picture(
+    labels: &Array,
+    channels: Vec<Array>,
+    height: usize,
+    width: usize,
+    black: f64,
+    white: f64,
+) -> Result<Array> {
+    overlay::draw(labels, &channels, [height, width], [black as f32, white as f32])
 }
 
 fn colours_of(image: &Array, channel_axis: Option<i64>) -> Result<Vec<Array>> {

@@ -1,0 +1,137 @@
+//! The tables that join every input's rows.
+
+use super::Event;
+use super::record::{Listed, Record};
+use super::tables::{as_text, failure};
+use crate::Result;
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::fs::{self, File};
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use voxmill_base::ordered::in_order;
+use voxmill_base::threads;
+use voxmill_io::natural_order;
+
+/// Their stem.
+pub(super) const COMBINED: &str = "combined";
+const FILE_COLUMN: &str = "file";
+
+/// One input's table.
+pub(super) struct Part {
+    /// The input, as the rows name it.
+    file: String,
+    path: PathBuf,
+}
+
+pub(super) fn has_file_column(path: &Path) -> bool {
+    headings_of(path).is_ok_and(|it| it.get(0) == Some(FILE_COLUMN))
+}
+
+/// The tables in the folder, by the name of the one that joins them. They are in the order of
+/// `inputs` if those made them all, and otherwise in the natural order of their inputs' paths.
+pub(super) fn parts_in(
+    record: &Record,
+    inputs: &[&Path],
+    tell: &mut dyn FnMut(Event),
+) -> BTreeMap<String, Vec<Part>> {
+    let mut tables = BTreeMap::<_, Vec<_>>::new();
+    for (listed, suffix) in record.listed().filter_map(|it| Some((it, it.table_suffix()?))) {
+        let (name, path) = (format!("{COMBINED}{suffix}"), record.path_of(listed.name));
+        match record.holds(&listed) {
+            true => tables.entry(name).or_default().push(listed),
+            false => tell(Event::Warning(format!(
+                "{} has changed since voxmill wrote it, so {name} leaves it out",
+                path.display()
+            ))),
+        }
+    }
+    let parts = tables.into_iter().map(|(name, mut tables)| {
+        if tables.iter().any(|it| !it.run.is_like(tables[0].run)) {
+            tell(Event::Note(format!(
+                "the tables for {name} were not all made in the same way: see the record"
+            )));
+        }
+        sort(&mut tables, inputs);
+        // Runs from different working folders may have given two inputs the same name.
+        let mut names = HashSet::new();
+        let are_distinct = tables.iter().all(|it| names.insert(&it.line.given));
+        let part = |it: &Listed| Part {
+            file: (it.line.given.clone().filter(|_| are_distinct))
+                .unwrap_or_else(|| it.line.input.to_string_lossy().into_owned()),
+            path: record.path_of(it.name),
+        };
+        (name, tables.iter().map(part).collect())
+    });
+    parts.collect()
+}
+
+fn sort(tables: &mut [Listed], inputs: &[&Path]) {
+    let places = |paths: &mut dyn Iterator<Item = PathBuf>| paths.zip(0..).collect();
+    let input = |it: &Listed| PathBuf::from(&*it.line.input);
+    let mut order: HashMap<_, usize> = places(&mut inputs.iter().map(PathBuf::from));
+    if !tables.iter().all(|it| order.contains_key(&input(it))) {
+        let mut all = Vec::from_iter(tables.iter().map(input));
+        natural_order(&mut all);
+        order = places(&mut all.into_iter());
+    }
+    tables.sort_by_cached_key(|it| order.get(&input(it)).copied());
+}
+
+/// Joins tables under a column for the file, with every column that any has.
+pub(super) fn write(parts: &[Part], target: &Path) -> Result<()> {
+    let threads = threads::count()?.min(parts.len());
+    let mut headings = vec![FILE_COLUMN.to_owned()];
+    in_order(
+        parts.iter(),
+        [threads, parts.len()],
+        |_, part| headings_of(&part.path),
+        |all| {
+            for own in all {
+                // A new column goes after its neighbour, so that centroid_z comes beside centroid_y.
+                let mut place = 0;
+                for heading in &own? {
+                    place =
+                        headings.iter().position(|known| known == heading).unwrap_or_else(|| {
+                            headings.insert(place + 1, heading.to_owned());
+                            place + 1
+                        });
+                }
+            }
+            Ok(())
+        },
+    )?;
+    let mut writer = csv::Writer::from_writer(File::create(target)?);
+    writer.write_record(&headings).map_err(failure)?;
+    let mut file = std::io::BufWriter::new(writer.into_inner().map_err(failure)?);
+    let rows = |_, part: &Part| rows_of(part, &headings[1..]).map_err(|it| it.in_file(&part.path));
+    // Each table is held whole, so only small ones are read side by side.
+    let is_small = |part: &Part| fs::metadata(&part.path).is_ok_and(|it| it.len() < 2 << 20);
+    let threads = if parts.iter().all(is_small) { threads } else { 1 };
+    in_order(parts.iter(), [threads, threads], rows, |mut all| {
+        Iterator::try_for_each(&mut all, |rows| Ok(file.write_all(&rows?)?))
+    })?;
+    Ok(file.flush()?)
+}
+
+fn headings_of(path: &Path) -> Result<csv::StringRecord> {
+    let headings = csv::Reader::from_path(path).and_then(|mut it| it.headers().cloned());
+    headings.map_err(|cause| failure(cause).in_file(path))
+}
+
+fn rows_of(part: &Part, headings: &[String]) -> Result<Vec<u8>> {
+    let mut reader = csv::ReaderBuilder::new()
+        .buffer_capacity(64 << 10)
+        .from_path(&part.path)
+        .map_err(failure)?;
+    let own = reader.headers().map_err(failure)?;
+    let places: Vec<_> = headings.iter().map(|it| own.iter().position(|own| own == it)).collect();
+    let (name, mut writer) = (as_text(&part.file), csv::Writer::from_writer(Vec::new()));
+    let [mut row, mut joined] = [(); 2].map(|()| csv::ByteRecord::new());
+    while reader.read_byte_record(&mut row).map_err(failure)? {
+        joined.clear();
+        joined.push_field(name.as_bytes());
+        joined.extend(places.iter().map(|it| it.and_then(|at| row.get(at)).unwrap_or_default()));
+        writer.write_byte_record(&joined).map_err(failure)?;
+    }
+    writer.into_inner().map_err(failure)
+}

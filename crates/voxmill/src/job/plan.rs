@@ -1,0 +1,147 @@
+//! What a batch is going to write, and whether it may.
+
+use super::combined::COMBINED;
+use super::fingerprint::Fingerprint;
+use super::guard::{check_folder, check_replaceable, refuse_overwriting};
+use super::inputs::{Input, expand, identity_of};
+use super::naming::{Names, assign, is_about, joined};
+use super::record::{Index, Record, Run, Status};
+use super::{Batch, Task};
+use crate::Result;
+use std::collections::HashSet;
+use std::ffi::OsStr;
+use std::path::PathBuf;
+use voxmill_base::{bail, error};
+use voxmill_io::FolderLock;
+
+pub(super) struct Plan {
+    pub inputs: Vec<Input>,
+    pub suffixes: Vec<String>,
+    /// The names of the tables that would join the inputs'.
+    pub combined: Vec<String>,
+    /// For each input. Another run may yet take them, and others are then chosen.
+    pub names: Vec<Names>,
+    /// For each input whose results need not be made again if it is still this.
+    pub finished: Vec<Option<Fingerprint>>,
+}
+
+impl Batch<'_> {
+    pub(super) fn record_path(&self) -> PathBuf {
+        let beside = |name: &OsStr| joined(&[name, ".voxmill.json".as_ref()]);
+        self.folder.join(self.name.as_deref().map_or("voxmill.json".into(), beside))
+    }
+
+    /// Waits until no other run is changing the folder, which it makes if need be.
+    pub(super) fn lock(&self) -> Result<FolderLock> {
+        let made = std::fs::create_dir_all(self.folder).map_err(Into::into);
+        let lock = made.and_then(|()| FolderLock::acquire(self.folder));
+        lock.map_err(|cause| error!(Io, "cannot write here: {cause}").in_file(self.folder))
+    }
+
+    /// Fails, having changed nothing, if any output would replace what it must not.
+    pub(super) fn plan(&self, task: &dyn Task, run: &Run) -> Result<Plan> {
+        if self.name.is_none() {
+            check_folder(self.folder)?;
+        }
+        let (mut inputs, suffixes) =
+            (expand(self.inputs, self.folders_are_stacks), task.suffixes());
+        let lock = self.folder.exists().then(|| self.lock()).transpose()?;
+        let mut record = Record::open(&self.record_path())?;
+        record.forget_replaced();
+        // Results that lie among the inputs are not inputs the next time.
+        let folder = identity_of(self.folder);
+        let made = record.listed().filter(|it| it.fingerprint.is_some());
+        let made: HashSet<_> = made.map(|it| folder.join(it.name)).collect();
+        inputs.retain(|input| !input.is_found || !made.contains(&input.identity));
+        if inputs.is_empty() {
+            bail!(Value, "the inputs are all results of an earlier run here: choose another --out");
+        }
+        let names = self.names(&inputs, &suffixes, &record)?;
+        let index = record.index();
+        let outputs = || names.iter().flat_map(|it| &it.outputs);
+        let tables = suffixes.iter().filter(|it| self.name.is_none() && it.ends_with(".csv"));
+        let combined: Vec<_> = tables.map(|suffix| format!("{COMBINED}{suffix}")).collect();
+        refuse_overwriting(
+            inputs.iter().map(|input| &input.path).chain(task.files()),
+            outputs()
+                .map(|it| self.folder.join(it))
+                .chain(combined.iter().map(|it| self.folder.join(it))),
+        )?;
+        let failed = record.lines().filter(|it| it.1.status == Status::Failed && it.0.is_like(run));
+        let failed: HashSet<_> = failed.map(|it| &*it.1.input).collect();
+        let finished = inputs.iter().zip(&names).map(|(input, names)| {
+            let may_skip = self.skips_existing && !failed.contains(input.identity.as_os_str());
+            may_skip.then(|| finished_from(input, names, run, (&record, &index))).flatten()
+        });
+        let finished: Vec<_> = finished.collect();
+        // Without the folder there is nothing to lose, and what another run puts there is looked at later.
+        if lock.is_some() {
+            for ((input, names), finished) in inputs.iter().zip(&names).zip(&finished) {
+                // Skipping leaves alone the results that the user has corrected.
+                let is_skipped = || finished.as_ref().is_some_and(|it| input.is_still(it));
+                self.check_outputs(names, &index)
+                    .or_else(|it| if is_skipped() { Ok(()) } else { Err(it) })?;
+            }
+            let has_others = || record.lines().any(|(_, line)| !is_about(line, &inputs[0]));
+            for name in &combined {
+                if is_many(&inputs) || record.combined_as(name).is_some() || has_others() {
+                    self.check_combined(name, &record)?;
+                }
+            }
+        }
+        Ok(Plan { inputs, suffixes, combined, names, finished })
+    }
+
+    pub(super) fn names(
+        &self,
+        inputs: &[Input],
+        suffixes: &[String],
+        record: &Record,
+    ) -> Result<Vec<Names>> {
+        match &self.name {
+            None => Ok(assign(inputs, suffixes, record)),
+            Some(name) if inputs.len() == 1 => {
+                let mut names = Names::new(voxmill_io::stem_of(name.as_ref()), suffixes);
+                names.outputs[0] = name.clone();
+                Ok(vec![names])
+            }
+            Some(_) => bail!(
+                Value,
+                "--out names one file, and there are {} inputs: give a folder",
+                inputs.len()
+            ),
+        }
+    }
+
+    pub(super) fn check_combined(&self, name: &str, record: &Record) -> Result<()> {
+        check_replaceable(&self.folder.join(name), record.combined_as(name), self.overwrites)
+    }
+
+    pub(super) fn check_outputs(&self, names: &Names, index: &Index) -> Result<()> {
+        names.outputs.iter().try_for_each(|name| {
+            let made = index.named(name).iter().filter_map(|it| it.fingerprint);
+            check_replaceable(&self.folder.join(name), made, self.overwrites)
+        })
+    }
+}
+
+/// Whether the user asked for a batch, and not for one file.
+pub(super) fn is_many(inputs: &[Input]) -> bool {
+    inputs.len() > 1 || inputs.iter().any(|it| it.is_found)
+}
+
+/// What an input was when one run like this made all its outputs, if those are still there.
+fn finished_from(
+    input: &Input,
+    names: &Names,
+    run: &Run,
+    (record, index): (&Record, &Index),
+) -> Option<Fingerprint> {
+    let made = index.named(&names.outputs[0]).iter().find(|it| it.fingerprint.is_some())?;
+    let is_there = |name: &std::ffi::OsString| {
+        made.line.outputs.iter().any(|it| it.0 == *name) && record.path_of(name).exists()
+    };
+    let is_finished =
+        made.run.is_like(run) && is_about(made.line, input) && names.outputs.iter().all(is_there);
+    made.line.fingerprint.clone().filter(|_| is_finished)
+}

@@ -1,0 +1,272 @@
+//! Moving results into a folder that other runs share, and keeping its record and joined tables true.
+//!
+//! Every change is made under the folder's lock, from the record as it is then.
+
+use super::fingerprint::{Fingerprint, Role};
+use super::naming::{Name, Names, is_own};
+use super::plan::{Plan, is_many};
+use super::record::{Line, Record, Run, Status};
+use super::worker::{Made, Outcome, Staging};
+use super::{Batch, Event, combined};
+use crate::{Error, ErrorKind, Result};
+use std::collections::{BTreeSet, HashSet};
+use std::fs;
+use std::path::{Path, PathBuf};
+use voxmill_base::bail;
+use voxmill_io::{put_in_place, undivided};
+
+/// The folder for the results of inputs that have changed, and now fail.
+const OUTDATED: &str = "outdated";
+
+pub(super) struct Publisher<'a> {
+    batch: &'a Batch<'a>,
+    plan: &'a Plan,
+    run: &'a Run,
+    staging: &'a Staging,
+    /// Known from the first result on, when the record gets them.
+    names: Option<Vec<Names>>,
+    /// Those that the record does not have yet.
+    failures: Vec<Line>,
+    /// The inputs that failed through no fault of the disk.
+    unusable: HashSet<Name>,
+}
+
+impl<'a> Publisher<'a> {
+    pub fn new(batch: &'a Batch, plan: &'a Plan, run: &'a Run, staging: &'a Staging) -> Self {
+        Self {
+            batch,
+            plan,
+            run,
+            staging,
+            names: None,
+            failures: Vec::new(),
+            unusable: HashSet::new(),
+        }
+    }
+
+    /// Takes the outcomes of some inputs, by their indices. One that cannot be published becomes a failure.
+    pub fn publish(&mut self, group: &mut [(usize, Outcome)]) {
+        let is_made = |it: &Outcome| matches!(it, Outcome::Made(_));
+        if group.iter().any(|it| is_made(&it.1))
+            && let Err(error) = self.move_in(group)
+        {
+            let made = group.iter_mut().filter(|it| is_made(&it.1));
+            made.for_each(|it| it.1 = Outcome::Failed(error.clone()));
+        }
+        for (index, outcome) in group {
+            let Outcome::Failed(error) = outcome else { continue };
+            let line = Line { error: Some(error.to_string()), ..self.line(*index, Status::Failed) };
+            self.unusable.extend((error.kind() != ErrorKind::Io).then(|| line.input.clone()));
+            self.failures.push(line);
+        }
+    }
+
+    pub fn outputs(&self, index: usize) -> Vec<PathBuf> {
+        let names = &self.names.as_ref().unwrap_or(&self.plan.names)[index];
+        names.outputs.iter().map(|name| self.batch.folder.join(name)).collect()
+    }
+
+    fn line(&self, index: usize, status: Status) -> Line {
+        Line {
+            input: Name(self.plan.inputs[index].identity.clone().into()),
+            status,
+            ..Line::default()
+        }
+    }
+
+    fn named_line(&self, index: usize, status: Status, names: &Names) -> Line {
+        let outputs = names.outputs.iter().cloned().map(Name).collect();
+        Line { stem: Some(Name(names.stem.clone())), outputs, ..self.line(index, status) }
+    }
+
+    fn done_line(&self, index: usize, names: &Names, made: &Made) -> Line {
+        Line {
+            given: Some(self.plan.inputs[index].path.to_string_lossy().into_owned()),
+            fingerprint: Some(made.input.clone()),
+            output_fingerprints: made.outputs.iter().map(|it| it.1.clone()).collect(),
+            device: made.device.as_ref().map(ToString::to_string),
+            choices: made.summary.choices.clone(),
+            warnings: made.summary.warnings.clone(),
+            ..self.named_line(index, Status::Done, names)
+        }
+    }
+
+    fn move_in(&mut self, group: &mut [(usize, Outcome)]) -> Result<()> {
+        let (batch, plan) = (self.batch, self.plan);
+        let (staging, _lock) = (self.staging.get(batch)?, batch.lock()?);
+        let mut record = Record::open(&batch.record_path())?;
+        record.forget_replaced();
+        let mut first_names = None;
+        let names = match &self.names {
+            Some(names) => names,
+            None => {
+                let names =
+                    first_names.insert(batch.names(&plan.inputs, &plan.suffixes, &record)?);
+                let due = names.iter().enumerate().filter(|it| plan.finished[it.0].is_none());
+                let planned =
+                    due.map(|(index, names)| self.named_line(index, Status::Planned, names));
+                record.add(self.run, planned.collect());
+                names
+            }
+        };
+
+        let (index, mut lines) = (record.index(), self.failures.clone());
+        for (at, outcome) in group.iter_mut() {
+            let Outcome::Made(made) = outcome else { continue };
+            let is_taken = |name: &&std::ffi::OsString| {
+                batch.name.is_none()
+                    && is_own(name, &plan.inputs[*at], &record, &index) == Some(false)
+            };
+            let check = || match names[*at].outputs.iter().find(is_taken) {
+                Some(name) => {
+                    bail!(Io, "{}: another run has taken this name", record.path_of(name).display())
+                }
+                None => batch.check_outputs(&names[*at], &index),
+            };
+            match check() {
+                Ok(()) => lines.push(self.done_line(*at, &names[*at], made)),
+                Err(error) => *outcome = Outcome::Failed(error),
+            }
+        }
+        record.add(self.run, lines);
+
+        // No joined table is better than one that a crash would leave out of date.
+        let is_there = |name: &&String| {
+            record.combined_as(name).is_some() && batch.check_combined(name, &record).is_ok()
+        };
+        let outdated =
+            Vec::from_iter(plan.combined.iter().filter(is_there).map(|it| record.path_of(it)));
+        let put_record = record.staged(staging.path())?;
+        undivided(|| {
+            put_record()?;
+            outdated.iter().for_each(|path| drop(fs::remove_file(path)));
+            for (at, outcome) in group {
+                if let Outcome::Made(made) = outcome
+                    && let Err(error) = put_all(made, &names[*at], batch.folder)
+                {
+                    *outcome = Outcome::Failed(error);
+                }
+            }
+            Result::Ok(())
+        })?;
+        self.failures.clear();
+        self.names = self.names.take().or(first_names);
+        Ok(())
+    }
+
+    /// Brings the record and the joined tables in line with what is in the folder.
+    pub fn finish(self, tell: &mut dyn FnMut(Event)) -> Result<()> {
+        let batch = self.batch;
+        if !batch.record_path().exists() {
+            return Ok(());
+        }
+        let (staging, _lock) = (self.staging.get(batch)?, batch.lock()?);
+        let mut record = Record::open(&batch.record_path())?;
+        record.add(self.run, self.failures.clone());
+        record.forget_replaced();
+        if batch.name.is_none() {
+            self.set_aside(&record, &mut |text| tell(Event::Warning(text)))?;
+        }
+        record.retain_outputs(|path, _, _| path.exists());
+        let mut moves = Vec::new();
+        let joined = match batch.name {
+            None => self.join(&mut record, staging.path(), &mut moves, tell),
+            Some(_) => Ok(()),
+        };
+        let put_record = record.staged(staging.path())?;
+        undivided(|| {
+            put_record()?;
+            let put = |(staged, target): &(PathBuf, PathBuf)| {
+                put_in_place(staged, target).map_err(|error| error.in_file(target))
+            };
+            moves.iter().try_for_each(put)
+        })?;
+        joined
+    }
+
+    /// Results of what a failing input used to hold must not pass for its own, nor be lost.
+    fn set_aside(&self, record: &Record, warn: &mut dyn FnMut(String)) -> Result<()> {
+        let lines = record.lines().map(|it| it.1);
+        for line in
+            lines.filter(|it| it.status == Status::Done && self.unusable.contains(&it.input))
+        {
+            let (input, folder) = (Path::new(&*line.input), record.path_of(OUTDATED));
+            let modified = |path: &Path| path.metadata().and_then(|it| it.modified()).ok();
+            let has_changed = match &line.fingerprint {
+                Some(fingerprint) => fingerprint.resembles(input) == Some(false),
+                None => modified(input) > modified(&record.path_of(&line.outputs[0])),
+            };
+            if !has_changed {
+                continue;
+            }
+            let folders = (1..).map(|it| folder.join(it.to_string()));
+            let is_free = |it: &PathBuf| line.outputs.iter().all(|name| !it.join(name).exists());
+            let folder =
+                [folder.clone()].into_iter().chain(folders).find(is_free).unwrap_or_default();
+            let mut present = line.outputs.iter().filter(|name| record.path_of(name).exists());
+            let moved = fs::create_dir_all(&folder).and_then(|()| {
+                present.try_for_each(|name| fs::rename(record.path_of(name), folder.join(name)))
+            });
+            moved.map_err(|cause| Error::from(cause).in_file(&folder))?;
+            warn(format!(
+                "{} has changed, so its earlier results were moved to {}",
+                input.display(),
+                folder.display()
+            ));
+        }
+        Ok(())
+    }
+
+    /// Writes the joined tables into `staging`, and notes where each is to move.
+    fn join(
+        &self,
+        record: &mut Record,
+        staging: &Path,
+        moves: &mut Vec<(PathBuf, PathBuf)>,
+        tell: &mut dyn FnMut(Event),
+    ) -> Result<()> {
+        let inputs = Vec::from_iter(self.plan.inputs.iter().map(|it| &*it.identity));
+        let mut tables = combined::parts_in(record, &inputs, tell);
+        let known = record.combined.iter().flat_map(|it| it.keys());
+        for name in BTreeSet::from_iter(tables.keys().chain(known).cloned()) {
+            let (parts, is_own) =
+                (tables.remove(&name).unwrap_or_default(), self.plan.combined.contains(&name));
+            if parts.len() < 2
+                && record.combined_as(&name).is_none()
+                && !(is_own && is_many(&self.plan.inputs))
+            {
+                continue;
+            }
+            match self.batch.check_combined(&name, record) {
+                Err(error) if is_own => return Err(error),
+                Err(_) => continue,
+                Ok(()) => {}
+            }
+            let (staged, target) = (staging.join(&name), record.path_of(&name));
+            let _ = fs::remove_file(&target);
+            if !parts.is_empty() {
+                let written = combined::write(&parts, &staged)
+                    .and_then(|()| Fingerprint::of(&staged, Role::Output));
+                record
+                    .combined
+                    .get_or_insert_default()
+                    .insert(name, written.map_err(|it| it.in_file(&target))?);
+                moves.push((staged, target));
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Moves all of an input's outputs to their names, or none.
+fn put_all(made: &Made, names: &Names, folder: &Path) -> Result<()> {
+    let moves =
+        || made.outputs.iter().zip(&names.outputs).map(|(it, name)| (&it.0, folder.join(name)));
+    for (count, (staged, target)) in moves().enumerate() {
+        if let Err(error) = put_in_place(staged, &target) {
+            moves().take(count).for_each(|(staged, target)| drop(fs::rename(target, staged)));
+            return Err(error.in_file(&target));
+        }
+    }
+    Ok(())
+}
