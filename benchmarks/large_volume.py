@@ -32,7 +32,8 @@ def measured(*arguments: object) -> tuple[float, float]:
     """The seconds and the most resident bytes of a command. A small process starts it, since a
     child's peak begins at its parent's."""
     starter = (
-        "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True, stdout=2);"
+        "import resource, subprocess, sys;"
+        "subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL);"
         "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
     )
     command = [sys.executable, "-c", starter, sys.executable, "-m", "voxmill", *map(str, arguments)]

@@ -43,6 +43,8 @@ class Job:
 
 JOBS = [
     Job("segment, three planes", (1900, 1900), files=3),
+    Job("segment, many planes", (400, 400), files=60),
+    Job("segment, many planes of small nuclei", (250, 250), files=60, width=6),
     Job("segment, small nuclei", (1900, 1900), width=6),
     Job("segment, a large plane", (4000, 4000)),
     Job("segment, a colour plane", (3000, 3000, 3), axes="YXS", dtype="uint8"),
@@ -50,6 +52,8 @@ JOBS = [
     Job("segment, a stack", (48, 400, 400)),
     Job("segment, a large stack", (64, 560, 560)),
     Job("measure, three planes", (3600, 3600), MEASURING, files=3),
+    Job("measure, many planes", (300, 300), MEASURING, files=200),
+    Job("measure, a long time series", (200, 300, 300), MEASURING, axes="TYX"),
     Job("measure, a compressed plane", (8000, 8000), MEASURING, compression="zlib"),
     Job("measure, small objects", (6000, 6000), MEASURING, width=6),
     Job("measure, a stack", (100, 720, 720), MEASURING),

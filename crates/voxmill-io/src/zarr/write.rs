@@ -20,6 +20,8 @@ use voxmill_base::{HostBytes, Result, bail, interrupt, threads};
 
 /// Levels are added until one is at most this many pixels high and wide.
 const SMALLEST_SIDE: usize = 64;
+/// The chunks that are worked on at once take about this much, however many cores there are.
+const BYTES_AT_ONCE: usize = 128 << 20;
 
 pub(crate) fn write(path: &Path, image: &Image, name: &str) -> Result<()> {
     let path = resolved(path)?;
@@ -91,14 +93,14 @@ impl Surface {
             found if found == len => Ok(()),
             _ => bail!(Format, "a chunk is cut short"),
         };
-        self.full.for_each_chunk(&self.in_order(region), check).is_ok()
+        self.full.for_each_chunk(&self.in_order(region), 1, check).is_ok()
     }
 
     pub fn put(&self, region: &Region, bytes: &[u8]) -> Result<()> {
         let layout =
             Strided::dense(&shape_of(region), self.full.header.dtype.size()).permuted(&self.order);
         let region = self.in_order(region);
-        self.full.for_each_chunk(&region, |path, part| {
+        self.full.for_each_chunk(&region, 1, |path, part| {
             self.full.write_chunk(path, &layout.cut(&within(part, &region)), bytes)
         })
     }
@@ -134,7 +136,8 @@ fn halved(larger: &Stored, folder: PathBuf) -> Result<Stored> {
         (axis, if "YX".contains(axis) { length.div_ceil(2) } else { length })
     };
     let level = Level::new(folder, header.with_axes(header.lengths().map(half)));
-    level.for_each_chunk(&whole(&level.header.shape), |path, part| {
+    // Four larger chunks are decoded for each.
+    level.for_each_chunk(&whole(&level.header.shape), 8, |path, part| {
         let mut region = part.to_vec();
         region[plane..].iter_mut().for_each(|range| *range = 2 * range.start..2 * range.end - 1);
         let mut layout = Strided::dense(&shape_of(&region), header.dtype.size());
@@ -157,10 +160,12 @@ impl Level {
         Self { folder, sides: header.lengths().map(side).collect(), header }
     }
 
-    /// Calls `visit` on all threads with the file and the box of each chunk in a region.
+    /// Calls `visit` on all threads with the file and the box of each chunk in a region. It may
+    /// hold so many `copies` of a chunk.
     fn for_each_chunk(
         &self,
         region: &Region,
+        copies: usize,
         visit: impl Fn(&Path, &Region) -> Result<()> + Sync,
     ) -> Result<()> {
         let spans = region
@@ -178,9 +183,14 @@ impl Level {
             interrupt::check()?;
             visit(&path, &Vec::from_iter((0..place.len()).map(range)))
         };
-        threads::parallel(|| {
-            (0..shape_of(&spans).iter().product()).into_par_iter().try_for_each(chunk)
-        })?
+        let bytes = Strided::dense(&self.sides, self.header.dtype.size()).len_from(0);
+        let (count, at_once) =
+            (shape_of(&spans).iter().product(), BYTES_AT_ONCE.div_ceil(copies * bytes));
+        (0..count).step_by(at_once).try_for_each(|first| {
+            threads::parallel(|| {
+                (first..usize::min(count, first + at_once)).into_par_iter().try_for_each(chunk)
+            })?
+        })
     }
 
     fn write_chunk(&self, path: &Path, part: &Strided, data: &[u8]) -> Result<()> {
@@ -188,9 +198,9 @@ impl Level {
         let mut bytes = HostBytes::zeroed(chunk.len_from(0))?;
         part.copy(data, &chunk.cut(&whole(&part.shape)), &mut bytes);
         undivided(|| fs::create_dir_all(path.parent().unwrap_or(&self.folder)))?;
-        let mut encoder = ZlibEncoder::new(Vec::new(), Compression::new(2));
+        let mut encoder = ZlibEncoder::new(File::create(path)?, Compression::new(2));
         encoder.write_all(&bytes)?;
-        Ok(fs::write(path, encoder.finish()?)?)
+        Ok(encoder.try_finish()?)
     }
 
     /// Writes its metadata, and opens it.
