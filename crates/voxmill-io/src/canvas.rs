@@ -4,7 +4,7 @@ use crate::flat::Spread;
 use crate::sink::{HIDDEN, check_replaceable, put_in_place, resolved};
 use crate::tiff::deflated;
 use crate::{
-    FolderLock, Header, Image, Provisional, SharedStaging, Target, flat, stem_of, tiff, undivided,
+    FolderLock, Header, Image, SharedStaging, Target, TempFile, atomically, flat, stem_of, tiff,
     zarr,
 };
 use serde_json::{Value, json};
@@ -39,7 +39,7 @@ enum Surface {
 pub struct Staged {
     /// Dropped first, since Windows removes no open file.
     _lock: File,
-    folder: Provisional,
+    folder: TempFile,
     result: PathBuf,
     can_resume: bool,
     /// Held while the folder goes, so that no other run takes it over meanwhile.
@@ -149,13 +149,13 @@ impl Staged {
             }
             fs::write(note, format!("{:#}\n", resumable.unwrap_or(&Value::Null)))?;
         }
-        undivided(|| fs::create_dir_all(work))?;
+        atomically(|| fs::create_dir_all(work))?;
         Ok(staged)
     }
 
     /// The folder and its lock, unless another run is writing into it.
-    fn claim(folder: PathBuf) -> Result<Option<(File, Provisional)>> {
-        let claimed = Provisional::new(|| {
+    fn claim(folder: PathBuf) -> Result<Option<(File, TempFile)>> {
+        let claimed = TempFile::new(|| {
             fs::create_dir_all(&folder)?;
             let lock = File::create(folder.join("lock"))?;
             // Some network file systems have no locks at all.
@@ -172,7 +172,7 @@ impl Staged {
 
     /// Gives the result its name.
     pub fn move_to(self, path: &Path) -> Result<()> {
-        undivided(|| put_in_place(&self.result, &resolved(path)?))?;
+        atomically(|| put_in_place(&self.result, &resolved(path)?))?;
         self.folder.keep(false);
         Ok(())
     }

@@ -1,7 +1,7 @@
 //! Locks by which processes, also on other machines, share a folder.
 
 use crate::sink::HIDDEN;
-use crate::{Provisional, staging_folder};
+use crate::{TempFile, staging_folder};
 use same_file::Handle;
 use std::fs::{self, File};
 use std::io;
@@ -15,7 +15,7 @@ const IN_USE: &str = "in-use.lock";
 #[derive(Debug)]
 pub struct FolderLock {
     /// Removed while it is still locked.
-    _path: Provisional,
+    _path: TempFile,
     _file: File,
 }
 
@@ -23,7 +23,7 @@ pub struct FolderLock {
 pub struct SharedStaging {
     /// Dropped first, since Windows removes no open file.
     pub(crate) lock: File,
-    pub(crate) folder: Provisional,
+    pub(crate) folder: TempFile,
 }
 
 impl FolderLock {
@@ -41,7 +41,7 @@ impl FolderLock {
             }
             // The holder before us has removed the file that we waited for.
             if Handle::from_path(&path).ok() == Some(Handle::from_file(file.try_clone()?)?) {
-                let (_file, _path) = Provisional::new(|| io::Result::Ok((file, path)))?;
+                let (_file, _path) = TempFile::new(|| io::Result::Ok((file, path)))?;
                 return Ok(Self { _path, _file });
             }
         }

@@ -28,6 +28,10 @@ pub struct Header {
     pub spacing: Option<Vec<f64>>,
     /// The unit of `spacing`.
     pub unit: Option<String>,
+    /// A name for each index of C, or one name for an image that has no such axis.
+    pub channels: Option<Vec<String>>,
+    /// The time between frames, in seconds.
+    pub interval: Option<f64>,
 }
 
 /// An image in memory.
@@ -47,11 +51,16 @@ impl std::ops::Deref for Image {
 }
 
 impl Header {
+    /// With no voxel size, channel names or time between frames.
+    pub fn bare(dtype: DType, shape: Vec<usize>, axes: String) -> Self {
+        Self { dtype, shape, axes, spacing: None, unit: None, channels: None, interval: None }
+    }
+
     pub(crate) fn new(dtype: DType, mut axes: Axes, calibration: &Calibration) -> Result<Self> {
         name_unknown_axes(&mut axes)?;
         let (spacing, unit) = calibration.for_axes(&axes).unzip();
         let (axes, shape): (String, _) = axes.into_iter().unzip();
-        let header = Self { dtype, shape, axes, spacing, unit: unit.flatten() };
+        let header = Self { spacing, unit: unit.flatten(), ..Self::bare(dtype, shape, axes) };
         header.byte_count().map(|_| header)
     }
 
@@ -134,7 +143,7 @@ impl Header {
     /// spatial one.
     pub fn with_axes(&self, axes: impl IntoIterator<Item = (char, usize)>) -> Self {
         let (axes, shape) = axes.into_iter().unzip();
-        let mut other = Self { dtype: self.dtype, shape, axes, spacing: None, unit: None };
+        let mut other = Self::bare(self.dtype, shape, axes);
         let size = |axis| match other.extent(axis) {
             1 => self.spacing_along(axis).or(Some(NO_THICKNESS)),
             _ => self.spacing_along(axis).filter(|_| self.extent(axis) != 1),

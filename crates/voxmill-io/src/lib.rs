@@ -19,12 +19,12 @@ mod jpeg;
 mod json;
 mod palette;
 mod png;
-mod provisional;
 mod raw;
 mod samples;
 mod sink;
 mod source;
 mod stored;
+mod temp_files;
 mod tiff;
 mod zarr;
 
@@ -35,9 +35,9 @@ pub use folder::{images_in, natural_order};
 pub use folder_lock::{FolderLock, SharedStaging};
 pub use formats::{Target, stem_of};
 pub use image::{Header, Image};
-pub use provisional::{Provisional, abandon_writing, undivided};
 pub use sink::{check_replaceable, put_in_place, staging_folder, write_whole};
 pub use stored::Stored;
+pub use temp_files::{TempFile, abandon_writing, atomically};
 pub use zarr::is_store;
 
 use std::path::Path;

@@ -1,6 +1,6 @@
 //! Writing a file or a Zarr store whole or not at all.
 
-use crate::Provisional;
+use crate::TempFile;
 use crate::zarr::{check_is_one_image, is_store};
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
@@ -33,11 +33,8 @@ pub(crate) fn write_seekable(
 }
 
 /// `create` makes it like any other: `tempfile`'s own would be private to their owner.
-fn hidden_in<T>(
-    folder: &Path,
-    create: impl Fn(&Path) -> io::Result<T>,
-) -> Result<(T, Provisional)> {
-    Ok(Provisional::new(|| {
+fn hidden_in<T>(folder: &Path, create: impl Fn(&Path) -> io::Result<T>) -> Result<(T, TempFile)> {
+    Ok(TempFile::new(|| {
         let made =
             tempfile::Builder::new().prefix(HIDDEN).disable_cleanup(true).make_in(folder, create);
         made.map(|it| it.into_parts()).map(|(made, path)| (made, path.to_path_buf()))
@@ -50,7 +47,7 @@ pub(crate) fn resolved(path: &Path) -> Result<PathBuf> {
 }
 
 /// A hidden folder within `folder`, which goes with all that is in it when it is dropped.
-pub fn staging_folder(folder: &Path) -> Result<Provisional> {
+pub fn staging_folder(folder: &Path) -> Result<TempFile> {
     Ok(hidden_in(folder, |name| fs::create_dir(name))?.1)
 }
 

@@ -2,9 +2,9 @@
 
 use super::{Metadata, array};
 use crate::calibration::canonical_unit;
-use crate::provisional::undivided;
 use crate::samples::numpy_code;
 use crate::sink::{check_replaceable, put_in_place, resolved, staging_folder};
+use crate::temp_files::atomically;
 use crate::{Header, Image, Stored};
 use flate2::Compression;
 use flate2::read::ZlibDecoder;
@@ -30,7 +30,7 @@ pub(crate) fn write(path: &Path, image: &Image, name: &str) -> Result<()> {
     let surface = Surface::new(&staging.path().join("image"), image, name)?;
     surface.put(&whole(&image.shape), &image.data)?;
     surface.finish()?;
-    undivided(|| put_in_place(&surface.group, &path))
+    atomically(|| put_in_place(&surface.group, &path))
 }
 
 /// A store whose full level takes its chunks in any order. It has no metadata until it is finished.
@@ -197,7 +197,7 @@ impl Level {
         let chunk = Strided::dense(&self.sides, part.size);
         let mut bytes = HostBytes::zeroed(chunk.len_from(0))?;
         part.copy(data, &chunk.cut(&whole(&part.shape)), &mut bytes);
-        undivided(|| fs::create_dir_all(path.parent().unwrap_or(&self.folder)))?;
+        atomically(|| fs::create_dir_all(path.parent().unwrap_or(&self.folder)))?;
         let mut encoder = ZlibEncoder::new(File::create(path)?, Compression::new(2));
         encoder.write_all(&bytes)?;
         Ok(encoder.try_finish()?)

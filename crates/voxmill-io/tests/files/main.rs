@@ -16,16 +16,7 @@ fn noise(dtype: DType, axes: &str, shape: &[usize]) -> Image {
     if dtype == DType::Bool {
         data.iter_mut().for_each(|byte| *byte &= 1);
     }
-    Image {
-        data,
-        header: Header {
-            dtype,
-            shape: shape.to_vec(),
-            axes: axes.into(),
-            spacing: None,
-            unit: None,
-        },
-    }
+    Image { data, header: Header::bare(dtype, shape.to_vec(), axes.into()) }
 }
 
 /// The bytes of `image` as a file called `name`.

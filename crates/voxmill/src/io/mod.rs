@@ -86,8 +86,7 @@ impl Scan {
             data.iter_mut().for_each(|byte| *byte = u8::from(*byte != 0));
         }
         let (shape, axes) = (shape.to_vec(), axes.to_owned());
-        let image =
-            Image { header: Header { dtype, shape, axes, spacing: None, unit: None }, data };
+        let image = Image { header: Header::bare(dtype, shape, axes), data };
         image.validate().map(|()| Self(image))
     }
 }

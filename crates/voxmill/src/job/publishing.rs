@@ -13,7 +13,7 @@ use std::collections::{BTreeSet, HashSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 use voxmill_base::bail;
-use voxmill_io::{put_in_place, undivided};
+use voxmill_io::{atomically, put_in_place};
 
 /// The folder for the results of inputs that have changed, and now fail.
 const OUTDATED: &str = "outdated";
@@ -137,7 +137,7 @@ impl<'a> Publisher<'a> {
         let outdated =
             Vec::from_iter(plan.combined.iter().filter(is_there).map(|it| record.path_of(it)));
         let put_record = record.staged(staging.path())?;
-        undivided(|| {
+        atomically(|| {
             put_record()?;
             outdated.iter().for_each(|path| drop(fs::remove_file(path)));
             for (at, outcome) in group {
@@ -174,7 +174,7 @@ impl<'a> Publisher<'a> {
             Some(_) => Ok(()),
         };
         let put_record = record.staged(staging.path())?;
-        undivided(|| {
+        atomically(|| {
             put_record()?;
             let put = |(staged, target): &(PathBuf, PathBuf)| {
                 put_in_place(staged, target).map_err(|error| error.in_file(target))

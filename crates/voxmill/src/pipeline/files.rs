@@ -46,7 +46,7 @@ impl Files {
             bail!(Value, "{} was not loaded as an image", path.display())
         };
         let (dtype, shape) = (pixels.dtype(), pixels.shape().to_vec());
-        let header = Header { dtype, shape, axes, spacing: None, unit: None };
+        let header = Header::bare(dtype, shape, axes);
         header.validate().map(|()| ImageFile {
             path: path.to_owned(),
             header,

@@ -81,7 +81,7 @@ impl<'a> Gatherer<'a> {
                     self.axes(spatial, components).into_iter().unzip();
                 let is_all = axes == letters(image.ndim()) && shape == image.shape();
                 let (spacing, unit) = (grid.spacing.clone(), grid.unit.clone());
-                let header = Header { dtype: image.dtype(), shape, axes, spacing, unit };
+                let header = Header { spacing, unit, ..Header::bare(image.dtype(), shape, axes) };
                 if is_all && !image.is_deferred() && matches!(self.target, Target::Device(_)) {
                     self.image = Some((Filling::Array(image.clone()), header, Vec::new()));
                     return Ok(());

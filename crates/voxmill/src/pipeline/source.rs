@@ -25,7 +25,7 @@ impl Source {
         read: impl Fn(&Region, &Device) -> Result<Array> + Send + Sync + 'static,
     ) -> Self {
         let axes = super::grid::letters(shape.len()).to_owned();
-        let header = Header { dtype, shape: shape.to_vec(), axes, spacing: None, unit: None };
+        let header = Header::bare(dtype, shape.to_vec(), axes);
         Self { header, file: None, read: Arc::new(read) }
     }
 

@@ -10,9 +10,9 @@ static PATHS: Mutex<BTreeSet<PathBuf>> = Mutex::new(BTreeSet::new());
 
 /// A file, or a folder with all that is in it, which goes when this is dropped.
 #[derive(Debug)]
-pub struct Provisional(PathBuf);
+pub struct TempFile(PathBuf);
 
-impl Provisional {
+impl TempFile {
     /// `create` makes the file or folder, and gives its path.
     pub(crate) fn new<T, E>(
         create: impl FnOnce() -> Result<(T, PathBuf), E>,
@@ -39,7 +39,7 @@ impl Provisional {
     }
 }
 
-impl Drop for Provisional {
+impl Drop for TempFile {
     fn drop(&mut self) {
         let mut paths = lock(&PATHS);
         if paths.remove(&self.0) {
@@ -53,13 +53,13 @@ fn remove(path: &Path) -> io::Result<()> {
 }
 
 /// Runs a short step that [`abandon_writing`] must find either done or not begun: one that moves
-/// results into place, or could make a removed folder anew. It must drop no [`Provisional`].
-pub fn undivided<R>(step: impl FnOnce() -> R) -> R {
+/// results into place, or could make a removed folder anew. It must drop no [`TempFile`].
+pub fn atomically<R>(step: impl FnOnce() -> R) -> R {
     let _paths = lock(&PATHS);
     step()
 }
 
-/// Removes everything provisional, and holds up all writers while `end` ends the process.
+/// Removes every temporary file, and holds up all writers while `end` ends the process.
 pub fn abandon_writing(end: impl FnOnce()) {
     let paths = lock(&PATHS);
     for path in paths.iter() {
