@@ -42,7 +42,7 @@ pub fn info(Info { file, json }: &Info) -> Result<()> {
     let contents = voxmill_io::open(file)?;
     if *json {
         let level = |level: &Stored| {
-            let Header { dtype, shape, axes, spacing, unit } = level.header();
+            let Header { dtype, shape, axes, spacing, unit, .. } = level.header();
             json!({"axes": axes, "shape": shape, "dtype": dtype.name(), "spacing": spacing, "unit": unit})
         };
         let series = contents.series.iter().map(|Series { name, levels }| {
