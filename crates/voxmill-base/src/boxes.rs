@@ -63,7 +63,7 @@ impl Strided {
     }
 
     /// The first axis from which on the elements lie side by side.
-    pub fn first_unbroken_axis(&self) -> usize {
+    pub fn first_contiguous_axis(&self) -> usize {
         let mut len = self.size;
         let breaks = self.shape.iter().zip(&self.strides).rposition(|(&length, &stride)| {
             let breaks = length > 1 && stride != len;
@@ -78,10 +78,10 @@ impl Strided {
         self.size * self.shape[axis..].iter().product::<usize>()
     }
 
-    /// Calls `visit` for each run that is unbroken both here and in `other`, which has the same
+    /// Calls `visit` for each run that is contiguous both here and in `other`, which has the same
     /// shape, with its bytes here and its start there.
     pub fn for_each_run(&self, other: &Self, mut visit: impl FnMut(Range<usize>, usize)) {
-        let outer = self.first_unbroken_axis().max(other.first_unbroken_axis());
+        let outer = self.first_contiguous_axis().max(other.first_contiguous_axis());
         let (len, mut position) = (self.len_from(outer), vec![0; outer]);
         let (mut here, mut there) = (self.start, other.start);
         for _ in 0..self.shape[..outer].iter().product::<usize>() {
@@ -101,7 +101,7 @@ impl Strided {
     /// Calls `visit` for the runs that make up some bytes of the elements in C order, with each
     /// one's bytes here and its place among those asked for.
     pub fn for_each_run_of(&self, part: Range<usize>, mut visit: impl FnMut(Range<usize>, usize)) {
-        let outer = self.first_unbroken_axis();
+        let outer = self.first_contiguous_axis();
         let (len, mut at) = (self.len_from(outer), part.start);
         while at < part.end {
             let (mut run, mut start) = (at / len, self.start + at % len);

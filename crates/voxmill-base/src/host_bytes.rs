@@ -1,7 +1,7 @@
 //! Host memory for pixels.
 
 use crate::Result;
-use crate::room::{self, shortage};
+use crate::try_reserve::{self, shortage};
 use bytemuck::Pod;
 use memmap2::MmapMut;
 use std::ops::{Deref, DerefMut};
@@ -52,7 +52,7 @@ impl HostBytes {
     pub fn zeroed(len: usize) -> Result<Self> {
         // Asking the allocator for the alignment would make it write the zeros itself.
         let count = len.div_ceil(8) + CACHE_LINE / 8 - 1;
-        Ok(Self::within(Words::Heap(room::zeros(count)?.into()), len))
+        Ok(Self::within(Words::Heap(try_reserve::zeros(count)?.into()), len))
     }
 
     /// The same for a pool. Many bytes come straight from the system and go back to it, whereas the
@@ -61,7 +61,7 @@ impl HostBytes {
         if len < 1 << 20 {
             return Self::zeroed(len);
         }
-        room::ensure::<u8>(len)?;
+        try_reserve::ensure::<u8>(len)?;
         let pages = len.checked_next_multiple_of(8).and_then(|len| MmapMut::map_anon(len).ok());
         Ok(Self::within(Words::Mapped(pages.ok_or_else(|| shortage(len))?), len))
     }

@@ -2,6 +2,7 @@
 //!
 //! Internal: programs depend on the `voxmill` crate.
 
+pub mod blocks;
 #[allow(missing_docs)]
 pub mod boxes;
 mod dtype;
@@ -12,10 +13,9 @@ mod host_memory;
 pub mod interrupt;
 mod locks;
 pub mod ordered;
-pub mod room;
 mod scalar;
-mod shared_bytes;
 pub mod threads;
+pub mod try_reserve;
 pub mod warning;
 
 pub use dtype::{DType, Element};
@@ -24,7 +24,6 @@ pub use host_bytes::HostBytes;
 pub use host_memory::{host_memory, trim_heap};
 pub use locks::{Guard, lock};
 pub use scalar::Scalar;
-pub use shared_bytes::SharedBytes;
 
 /// A byte count as people read it, such as `256 MiB`.
 pub fn readable_size(bytes: u64) -> String {

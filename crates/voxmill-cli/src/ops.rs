@@ -40,14 +40,14 @@ fn to_json(operation: &Operation) -> Value {
         })
     };
     json!({
-        "name": operation.name, "family": operation.family(), "doc": operation.doc,
+        "name": operation.name, "family": operation.family().name, "doc": operation.doc,
         "parameters": Value::from_iter(parameters_of(operation).map(parameter)),
     })
 }
 
 fn list() {
     for family in registry::operations().chunk_by(|a, b| a.family() == b.family()) {
-        say!("{}", family[0].family());
+        say!("{}", family[0].family().title);
         for operation in family {
             say!("  {:<28} {}", operation.name, operation.summary());
         }

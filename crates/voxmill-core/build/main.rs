@@ -1,7 +1,7 @@
 //! Writes the selection networks of the usual medians as Rust, so that they run in registers.
 
 #[allow(dead_code)]
-#[path = "../src/primitives/rank/network.rs"]
+#[path = "../src/primitives/stencil/rank/network.rs"]
 mod network;
 mod sliding;
 
@@ -54,7 +54,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         }}
         }}"
     );
-    println!("cargo::rerun-if-changed=src/primitives/rank/network.rs");
+    println!("cargo::rerun-if-changed=src/primitives/stencil/rank/network.rs");
     Ok(std::fs::write(Path::new(&std::env::var("OUT_DIR")?).join("medians.rs"), text)?)
 }
 

@@ -45,8 +45,8 @@ pub struct Context {
     pub(crate) programs: Programs,
     pub(crate) samplers: Mutex<HashMap<Sampler, Handle>>,
     pub(crate) profiling_queue: Mutex<Option<Handle>>,
-    /// Held while arrays are lent to a user's kernel.
-    pub lending: Mutex<()>,
+    /// Held while arrays are bound to a user's kernel.
+    pub binding: Mutex<()>,
     /// Running totals.
     pub counters: Counters,
 }
@@ -73,7 +73,7 @@ impl Context {
             last_reader: Mutex::default(),
             programs: Programs::default(),
             samplers: Mutex::default(),
-            lending: Mutex::default(),
+            binding: Mutex::default(),
             profiling_queue: Mutex::default(),
             counters: Counters::default(),
         })

@@ -1,9 +1,9 @@
 //! Reading a region of an array that is stored as a grid of equal chunks.
 
 use rayon::prelude::*;
-use std::ops::Range;
-use voxmill_base::boxes::{Region, Strided, position_in, product, shape_of};
-use voxmill_base::{HostBytes, Result, SharedBytes, bail};
+use voxmill_base::blocks::par_blocks;
+use voxmill_base::boxes::{Region, Strided, product, shape_of};
+use voxmill_base::{HostBytes, Result, bail};
 
 /// More chunks than this would take minutes even if none of them existed.
 const MOST_CHUNKS: usize = 1 << 24;
@@ -20,35 +20,34 @@ pub(crate) fn read(
     let touched = region.iter().zip(&chunk.shape);
     let touched: Vec<_> =
         touched.map(|(range, side)| range.start / side..range.end.div_ceil(*side)).collect();
-    let Some(count @ ..=MOST_CHUNKS) = product(&shape_of(&touched)) else {
+    if product(&shape_of(&touched)).is_none_or(|count| count > MOST_CHUNKS) {
         bail!(Format, "has too many chunks to read at once: choose a region");
-    };
-    let (result, len) = (Strided::dense(&shape_of(region), chunk.size), chunk.len_from(0));
-    let target = SharedBytes::new(target);
-    (0..count).into_par_iter().try_for_each_init(HostBytes::default, |decoded, number| {
-        let place = position_in(&touched, number);
-        let overlap = |((range, at), side): ((&Range<usize>, &usize), &usize)| {
-            let corner = at * side;
-            let (start, end) = (range.start.max(corner), range.end.min(corner + side));
-            (start - corner..end - corner, start - range.start..end - range.start)
+    }
+    let len = chunk.len_from(0);
+    // An element's bytes are one more axis.
+    let [shape, sides] =
+        [&shape_of(region), &chunk.shape].map(|it| [it, &[chunk.size][..]].concat());
+    let skipped = region.iter().zip(&chunk.shape).map(|(range, side)| range.start % side);
+    let blocks = par_blocks(target, shape, sides, skipped.chain([0]).collect());
+    blocks.try_for_each_init(HostBytes::default, |decoded, mut block| {
+        let locate = |axis: usize| {
+            let (at, side) = (region[axis].start + block.corner()[axis], chunk.shape[axis]);
+            (at / side, at % side..at % side + block.shape()[axis])
         };
-        let (from, to): (Vec<_>, Vec<_>) =
-            region.iter().zip(&place).zip(&chunk.shape).map(overlap).unzip();
-        let (from, to) = (chunk.cut(&from), result.cut(&to));
-        // SAFETY: only runs of `to` are asked for, one at a time, and no two chunks overlap.
-        let own = |start, len| unsafe { target.part(start, len) };
-        let is_direct = to.len_from(0) == len
-            && (from.first_unbroken_axis(), to.first_unbroken_axis()) == (0, 0);
+        let (place, from): (Vec<_>, Vec<_>) = (0..region.len()).map(locate).unzip();
+        let from = chunk.cut(&from);
+        let is_whole = from.len_from(0) == len && from.first_contiguous_axis() == 0;
+        let direct = block.as_slice().filter(|_| is_whole);
+        let is_direct = direct.is_some();
         if !is_direct && decoded.is_empty() {
             *decoded = HostBytes::zeroed(len)?;
         }
-        if !decode(&place, if is_direct { own(to.start, len) } else { decoded })? {
-            to.for_each_run(&to, |run, _| {
-                let elements = own(run.start, run.len()).chunks_exact_mut(fill.len());
-                elements.for_each(|element| element.copy_from_slice(fill));
+        if !decode(&place, direct.unwrap_or(decoded))? {
+            block.for_each_run(&Strided::dense(&from.shape, from.size), |run, _| {
+                run.chunks_exact_mut(fill.len()).for_each(|element| element.copy_from_slice(fill));
             });
         } else if !is_direct {
-            from.for_each_run(&to, |run, at| own(at, run.len()).copy_from_slice(&decoded[run]));
+            block.for_each_run(&from, |run, at| run.copy_from_slice(&decoded[at..][..run.len()]));
         }
         Ok(())
     })

@@ -33,7 +33,7 @@ pub(crate) fn read(
         return Ok(());
     }
     let part = array.cut(region);
-    let outer = part.first_unbroken_axis();
+    let outer = part.first_contiguous_axis();
     let runs = whole(&part.shape[..outer]);
     target.par_chunks_mut(part.len_from(outer)).enumerate().try_for_each(|(number, run)| {
         let position = position_in(&runs, number);

@@ -1,16 +1,25 @@
 //! Reads an operation's declaration.
 
 use proc_macro2::TokenStream;
+use quote::ToTokens;
 use syn::parse::Parser;
 use syn::punctuated::Punctuated;
 use syn::{Attribute, Block, Error, Expr, FnArg, GenericArgument, Ident, ItemFn, Lit, Meta};
-use syn::{MetaNameValue, Pat, PatType, PathArguments, Result, ReturnType, Token, Type};
+use syn::{ExprLit, MetaNameValue, Pat, PatType, PathArguments, Result, ReturnType, Token, Type};
+
+const OPTIONS: [&str; 8] =
+    ["reach", "temporaries", "defaults", "gives", "voxel_size", "least_sigma", "overflow", "run"];
 
 pub struct Declaration {
     pub name: Ident,
     pub doc: String,
     pub reach: Expr,
     pub temporaries: Expr,
+    pub defaults: Option<Expr>,
+    pub gives: Expr,
+    pub voxel_size: Expr,
+    pub least_sigma: Expr,
+    pub overflow: Expr,
     pub parameters: Vec<Parameter>,
     /// The type inside the function's `Result`.
     pub output: Type,
@@ -39,6 +48,11 @@ impl Declaration {
         let options = Punctuated::<MetaNameValue, Token![,]>::parse_terminated.parse2(attribute)?;
         let option =
             |name| options.iter().find(|it| it.path.is_ident(name)).map(|it| it.value.clone());
+        if let Some(unknown) =
+            options.iter().find(|it| !OPTIONS.iter().any(|name| it.path.is_ident(name)))
+        {
+            return Err(Error::new_spanned(&unknown.path, format!("expected one of {OPTIONS:?}")));
+        }
         let function: ItemFn = syn::parse2(item)?;
         let reach =
             option("reach").ok_or(Error::new_spanned(&options, "expected `reach = ...`"))?;
@@ -51,17 +65,47 @@ impl Declaration {
             FnArg::Typed(typed) => Parameter::parse(typed),
             FnArg::Receiver(own) => Err(Error::new_spanned(own, "an operation is a free function")),
         };
-        Ok(Self {
+        let output = output.ok_or(Error::new_spanned(signature, "expected a `Result`"))?;
+        let may_move_pixels = ["Whole", "View", "Lines"].iter().any(|it| is_word(&reach, it));
+        let is_image = option("gives").is_none() && !is_word(output, "Table");
+        if may_move_pixels && is_image && option("voxel_size").is_none() {
+            let advice = "this reach can change the grid: say how with `voxel_size = ...`";
+            return Err(Error::new_spanned(&options, advice));
+        }
+        let declaration = Self {
             name: signature.ident.clone(),
             doc: doc_of(&function.attrs, &signature.ident)?,
             reach,
             temporaries: option("temporaries").unwrap_or(syn::parse_quote!(2)),
+            defaults: option("defaults"),
+            gives: option("gives").unwrap_or(syn::parse_quote!(Image)),
+            voxel_size: option("voxel_size").unwrap_or(syn::parse_quote!(Kept)),
+            least_sigma: option("least_sigma").unwrap_or(syn::parse_quote!(None)),
+            overflow: option("overflow").unwrap_or(syn::parse_quote!(InConversion)),
             usual_output: option("run"),
             parameters: signature.inputs.iter().map(parameter).collect::<Result<_>>()?,
-            output: output.ok_or(Error::new_spanned(signature, "expected a `Result`"))?.clone(),
+            output: output.clone(),
             body: *function.block,
-        })
+        };
+        declaration.check_names().map(|()| declaration)
     }
+
+    /// A string in these options names one of the operation's own parameters.
+    fn check_names(&self) -> Result<()> {
+        for option in [&self.gives, &self.least_sigma] {
+            if let Expr::Call(call) = option
+                && let Some(Expr::Lit(ExprLit { lit: Lit::Str(name), .. })) = call.args.first()
+                && !self.parameters.iter().any(|it| it.name == name.value())
+            {
+                return Err(Error::new_spanned(name, "there is no such parameter"));
+            }
+        }
+        Ok(())
+    }
+}
+
+fn is_word(tokens: &impl ToTokens, word: &str) -> bool {
+    tokens.to_token_stream().to_string() == word
 }
 
 impl Parameter {

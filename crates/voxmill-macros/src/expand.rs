@@ -68,7 +68,8 @@ pub fn internal(function: &ItemFn) -> syn::Result<TokenStream> {
         }
     }
     declared.block = parse_quote!({ self::#name(#(#names),*) });
-    let entry = entry(&Declaration::parse(quote!(reach = Whole), declared.to_token_stream())?);
+    let options = quote!(reach = Whole, voxel_size = Unknown);
+    let entry = entry(&Declaration::parse(options, declared.to_token_stream())?);
     Ok(quote! {
         #function
         const _: () = {
@@ -80,6 +81,7 @@ pub fn internal(function: &ItemFn) -> syn::Result<TokenStream> {
 
 fn entry(declaration: &Declaration) -> TokenStream {
     let Declaration { name, doc, reach, temporaries, parameters, output, body, .. } = declaration;
+    let Declaration { defaults, gives, voxel_size, least_sigma, overflow, .. } = declaration;
     let name = name.unraw().to_string();
     let bindings = bindings(parameters);
     let reach = match reach {
@@ -87,6 +89,16 @@ fn entry(declaration: &Declaration) -> TokenStream {
             quote!(#variant(#[allow(unused_variables)] |arguments| { #bindings #value }))
         }
         other => other.to_token_stream(),
+    };
+    let voxel_size = match voxel_size {
+        Expr::Call(syn::ExprCall { func: variant, args: rule, .. }) => quote!(#variant(
+            #[allow(unused_variables)] |arguments, voxels| { #bindings voxels.after(#rule) }
+        )),
+        other => other.to_token_stream(),
+    };
+    let defaults = match defaults {
+        Some(values) => quote!(Some(#[allow(unused_variables)] |arguments| { #bindings #values })),
+        None => quote!(None),
     };
     let mut keyword_only = false;
     let parameters = parameters.iter().map(|parameter| {
@@ -106,6 +118,7 @@ fn entry(declaration: &Declaration) -> TokenStream {
             name: #name,
             doc: #doc,
             kind: <#owned as crate::registry::Convert>::KIND,
+            is_periodic: <#owned as crate::registry::Convert>::is_periodic,
             default: #default,
             bounds: crate::registry::Bounds::#bounds,
             keyword_only: #keyword_only,
@@ -124,6 +137,11 @@ fn entry(declaration: &Declaration) -> TokenStream {
             returns: <#output as crate::registry::Convert>::KIND,
             reach: crate::registry::Reach::#reach,
             temporaries: #temporaries,
+            defaults: #defaults,
+            gives: crate::registry::Gives::#gives,
+            voxel_size: crate::registry::VoxelSize::#voxel_size,
+            least_sigma: crate::registry::LeastSigma::#least_sigma,
+            overflow: crate::registry::Overflow::#overflow,
             body: |arguments| {
                 #bindings
                 let body = || -> Result<#output> #body;

@@ -12,7 +12,14 @@ use proc_macro::TokenStream;
 ///
 /// - `reach =` a variant of `Reach` says how far a pixel's result looks, and so how it is tiled.
 ///   In `Window(expression)`, the expression sees the parameters and gives pixels for each axis.
-///   That in `UnboundedWith(expression)` sees them too.
+/// - `defaults =` an expression that sees the parameters, and gives those whose default depends on
+///   the whole image their values. A tiled run finds them once, for all tiles to share.
+/// - `gives =` a variant of `Gives`, if the result's arrays are no images.
+/// - `voxel_size =` a variant of `VoxelSize`. An image from a reach of `Whole`, `View` or `Lines`
+///   must have it. In `Changed(|voxels| ...)` the closure sees the parameters.
+/// - `least_sigma =` a variant of `LeastSigma`, if it takes a Gaussian's derivative.
+/// - `overflow =` a variant of `Overflow`, if it is not pointwise and multiplies integers or refuses
+///   an integer `dtype`.
 /// - `temporaries =` about how many float32 images it holds beside its inputs and result, if more than 2.
 /// - Every parameter has a doc comment. `#[param(...)]` adds `default = literal`, a variant of
 ///   `Bounds`, and `keyword` on the first one that Python takes by name only.

@@ -9,7 +9,8 @@ use crate::table::table_object;
 use pyo3::prelude::*;
 use std::collections::HashMap;
 use std::ops::Range;
-use voxmill::job::{Chore, Chunked, Known, Needs, claim_device};
+use voxmill::job::{Chunked, Known, Needs, claim_device};
+use voxmill_core::tiling::Task;
 
 type Spans = Vec<(usize, usize)>;
 /// A box of the input, and blocks by pass and tile.
@@ -83,7 +84,7 @@ impl PyChunkedCall {
         kind: String,
         tile: usize,
     ) -> PyResult<(Bytes, Bytes)> {
-        let done = unlocked(py, || self.0.chore(known(given), kind, Chore::Map(tile)))?;
+        let done = unlocked(py, || self.0.task(known(given), kind, Task::Map(tile)))?;
         Ok((done.result.map(|it| it.to_vec()), done.block.map(|it| it.to_vec())))
     }
 
@@ -94,7 +95,7 @@ impl PyChunkedCall {
         kind: String,
         parts: Vec<Vec<u8>>,
     ) -> PyResult<Bytes> {
-        let done = unlocked(py, || self.0.chore(known(given), kind, Chore::Merge(parts)))?;
+        let done = unlocked(py, || self.0.task(known(given), kind, Task::Merge(parts)))?;
         Ok(done.result.map(|it| it.to_vec()))
     }
 

@@ -45,7 +45,7 @@ impl PyOperation {
 
     #[getter]
     fn family(&self) -> &'static str {
-        self.0.family()
+        self.0.family().name
     }
 
     #[getter]

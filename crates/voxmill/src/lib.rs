@@ -40,13 +40,22 @@ pub mod thumbnail;
 #[doc(hidden)]
 pub use pipeline::Contents;
 
-pub use ops::*;
+#[doc(no_inline)]
+pub use self::{
+    array::*, exposure::*, feature::*, filters::*, fourier::*, math::*, measure::*, morphology::*,
+    restoration::*, segmentation::*, stats::*, threshold::*, transform::*,
+};
+pub use ops::{
+    array, exposure, feature, filters, fourier, math, measure, morphology, restoration,
+    segmentation, stats, threshold, transform,
+};
+
 pub use per_axis::PerAxis;
 pub use pipeline::{Pipeline, PipelineCall, PipelineResult, PipelineResults};
 pub use table::Table;
 pub use voxmill_base::{DType, Element, Error, ErrorKind, Result, Scalar};
 pub use voxmill_core::primitives::Mode;
-pub use voxmill_core::primitives::measure::Column;
+pub use voxmill_core::primitives::regions::measure::Column;
 pub use voxmill_core::{Address, Argument, Kernel, KernelCall, Profile, Sampler};
 pub use voxmill_core::{Array, Device, DeviceStats, Expr, Index, Key, Storage, Texture};
 

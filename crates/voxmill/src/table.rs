@@ -4,7 +4,7 @@ use crate::{Column, Result};
 use std::fmt;
 use std::sync::Arc;
 use voxmill_base::bail;
-use voxmill_core::primitives::measure::Cells;
+use voxmill_core::primitives::regions::measure::Cells;
 
 /// Named columns of equal length, on the host.
 #[derive(Clone)]

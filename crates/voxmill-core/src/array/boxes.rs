@@ -4,7 +4,7 @@ use super::{Array, Memory, ensure_supported};
 use crate::Device;
 use rayon::prelude::*;
 use voxmill_base::boxes::{Region, Strided};
-use voxmill_base::{DType, Result, SharedBytes, bail, lock, threads};
+use voxmill_base::{DType, Result, bail, lock, threads};
 
 /// Bytes that one thread copies at a time.
 const PIECE: usize = 1 << 20;
@@ -54,25 +54,29 @@ impl Array {
         if part.shape != self.shape() {
             bail!(Value, "the box {region:?} does not have the shape {:?}", self.shape());
         }
-        let ((memory, start), bytes) = (self.unbroken()?, SharedBytes::new(bytes));
-        let place = |number: usize, piece: &[u8]| {
-            part.for_each_run_of(number * PIECE..number * PIECE + piece.len(), |run, at| {
-                // SAFETY: each piece is placed once, and no two elements of a box overlap.
-                unsafe { bytes.part(run.start, run.len()) }
+        let (memory, start) = self.contiguous()?;
+        // Each piece lies after the one before, so it can own the bytes up to its end.
+        let (mut rest, mut owned) = (bytes, 0);
+        let split = |first: usize| {
+            let (last, begins) = (len.min(first + PIECE) - 1, owned);
+            part.for_each_run_of(last..last + 1, |run, _| owned = run.end);
+            (first, begins, rest.split_off_mut(..owned - begins).unwrap_or_default())
+        };
+        let targets: Vec<_> = (0..len).step_by(PIECE).map(split).collect();
+        let place = |(first, begins, target): (usize, usize, &mut [u8]), piece: &[u8]| {
+            part.for_each_run_of(first..first + piece.len(), |run, at| {
+                target[run.start - begins..][..run.len()]
                     .copy_from_slice(&piece[at..][..run.len()]);
             });
         };
         match self.device().gpu()? {
-            Some(gpu) => gpu.download_pieces(
-                memory.buffer()?,
-                start..start + len,
-                PIECE,
-                0..len.div_ceil(PIECE),
-                place,
-            ),
+            Some(gpu) => {
+                let (buffer, targets) = (memory.buffer()?, targets.into_iter());
+                gpu.download_pieces(buffer, start..start + len, PIECE, targets, place)
+            }
             None => {
-                let pieces = memory.host()?[start..][..len].par_chunks(PIECE).enumerate();
-                threads::parallel(|| pieces.for_each(|(number, piece)| place(number, piece)))
+                let pieces = memory.host()?[start..][..len].par_chunks(PIECE).zip(targets);
+                threads::parallel(|| pieces.for_each(|(piece, target)| place(target, piece)))
             }
         }
     }

@@ -4,7 +4,7 @@ use super::{Array, Layout, Memory, Shape, ensure_supported};
 use crate::Device;
 use crate::backend::native;
 use std::sync::Arc;
-use voxmill_base::{DType, Element, HostBytes, Result, bail, room};
+use voxmill_base::{DType, Element, HostBytes, Result, bail, try_reserve};
 
 impl Array {
     /// A new array with a copy of `elements`, which are in row-major order.
@@ -19,7 +19,7 @@ impl Array {
     /// A copy of the elements on the host, in row-major order. `T` must be the array's type.
     pub fn to_vec<T: Element>(&self) -> Result<Vec<T>> {
         self.ensure_holds::<T>()?;
-        let mut stored = room::zeros(self.size())?;
+        let mut stored = try_reserve::zeros(self.size())?;
         self.read_bytes(bytemuck::cast_slice_mut::<T::Stored, _>(&mut stored))?;
         Ok(T::from_stored(stored))
     }
@@ -112,12 +112,12 @@ impl Array {
             return Self::filled_by(&Device::cpu(), self.shape(), self.dtype(), fill)?
                 .with_bytes(read);
         }
-        let (memory, start) = self.unbroken()?;
+        let (memory, start) = self.contiguous()?;
         read(&memory.host()?[start..][..self.bytes()])
     }
 
     /// Linear memory in which the elements follow each other, and the byte at which they start.
-    pub(super) fn unbroken(&self) -> Result<(Arc<Memory>, usize)> {
+    pub(super) fn contiguous(&self) -> Result<(Arc<Memory>, usize)> {
         match self.layout.is_contiguous() {
             true => {
                 self.linear().map(|(memory, layout)| (memory, layout.offset * self.dtype().size()))
@@ -160,7 +160,7 @@ impl Array {
         if target.len() != self.bytes() {
             bail!(Value, "the array has {} bytes, not {}", self.bytes(), target.len());
         }
-        let (memory, start) = self.unbroken()?;
+        let (memory, start) = self.contiguous()?;
         match self.device().gpu()? {
             Some(gpu) => gpu.download(memory.buffer()?, start, target),
             None => native::copy(&memory.host()?[start..][..target.len()], target),

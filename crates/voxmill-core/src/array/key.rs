@@ -2,9 +2,9 @@
 
 use super::{Array, Index, Layout, Shape, Storage, broadcast_shapes};
 use crate::Expr;
-use crate::primitives::compact::Chosen;
-use crate::primitives::copy::{Guide, Role, Transfer};
-use crate::primitives::reduce;
+use crate::primitives::array::compact::Chosen;
+use crate::primitives::array::copy::{Guide, Role, Transfer};
+use crate::primitives::array::reduce;
 use voxmill_base::{DType, Result, bail, error};
 
 /// One entry of a subscript. Anything that converts into an [`Index`] converts into it, and so does

@@ -1,6 +1,7 @@
 //! The array type.
 
 mod axes;
+mod bind;
 mod boxes;
 mod complex;
 mod create;
@@ -9,7 +10,6 @@ mod host;
 mod index;
 mod key;
 mod layout;
-mod lend;
 mod memory;
 mod narrowing;
 #[cfg(feature = "ndarray")]
@@ -18,15 +18,15 @@ mod storage;
 mod view;
 mod write;
 
+pub(crate) use bind::{Access, Binding, bind};
 pub use index::Index;
 pub use key::Key;
 pub use layout::Shape;
 pub(crate) use layout::{Layout, MAX_AXES, Walk, broadcast_shapes};
-pub(crate) use lend::{Access, Loan, lend};
 pub(crate) use memory::{Dense, Memory};
 pub use storage::{Storage, Texture};
 
-use crate::primitives::texels;
+use crate::primitives::array::texels;
 use crate::{Device, Expr};
 use std::fmt;
 use std::sync::{Arc, Mutex};

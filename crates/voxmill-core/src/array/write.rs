@@ -3,8 +3,8 @@
 use super::{Array, Layout, Memory, Shape};
 use crate::Expr;
 use crate::backend::{Gpu, encode_if_fits};
-use crate::primitives::copy::Transfer;
-use crate::primitives::{map, texels};
+use crate::primitives::array::copy::Transfer;
+use crate::primitives::array::{map, texels};
 use std::sync::Arc;
 use voxmill_base::{Result, Scalar, bail, lock};
 

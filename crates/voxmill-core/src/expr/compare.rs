@@ -3,7 +3,7 @@
 use super::Comparison::{self, *};
 use super::lower::Operand;
 use super::promote::promote;
-use crate::primitives::map::{Program, Register, Step, Test};
+use crate::primitives::array::map::{Program, Register, Step, Test};
 use std::cmp::Ordering;
 use voxmill_base::{DType, Result, Scalar, bail};
 

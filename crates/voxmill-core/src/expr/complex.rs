@@ -6,7 +6,7 @@
 
 use super::lower::Operand;
 use super::{Comparison, Conversion, Node};
-use crate::primitives::map::{Binary, Program, Register, Step, Test, Unary};
+use crate::primitives::array::map::{Binary, Program, Register, Step, Test, Unary};
 use Binary::{Add, And, Divide, Multiply, Or, Subtract};
 use voxmill_base::{DType, Error, Result, Scalar, bail, error};
 

@@ -2,7 +2,7 @@
 
 use super::promote::{promote, promote_weak};
 use super::{Comparison, Conversion, Entry, Node};
-use crate::primitives::map::{Arithmetic, Binary, Program, Register, Step, Test, Unary};
+use crate::primitives::array::map::{Arithmetic, Binary, Program, Register, Step, Test, Unary};
 use rustc_hash::FxHashMap;
 use voxmill_base::{DType, Result, Scalar, bail, error};
 

@@ -10,7 +10,7 @@ mod saturate;
 pub use promote::promote;
 
 use crate::array::{Memory, broadcast_shapes};
-use crate::primitives::map::{self, Binary, Unary};
+use crate::primitives::array::map::{self, Binary, Unary};
 use crate::tiling::{self, Margins};
 use crate::{Array, Device};
 use std::sync::Arc;

@@ -2,7 +2,7 @@
 
 use super::{Comparison, Conversion, Expr, Node};
 use crate::Array;
-use crate::primitives::map::{Binary, Unary};
+use crate::primitives::array::map::{Binary, Unary};
 use std::ops;
 use voxmill_base::DType;
 

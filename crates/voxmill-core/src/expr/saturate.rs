@@ -2,7 +2,7 @@
 
 use super::lower::Operand;
 use super::{Conversion, Node};
-use crate::primitives::map::{Binary, Program, Register, Step, Test, Unary};
+use crate::primitives::array::map::{Binary, Program, Register, Step, Test, Unary};
 use voxmill_base::{DType, Result, Scalar};
 
 /// The ends of an integer type. Bool has no arithmetic that could wrap.

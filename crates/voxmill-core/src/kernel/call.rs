@@ -8,7 +8,7 @@ use super::geometry;
 use super::launch::Launch;
 use super::tokens::is_name;
 use super::{Kernel, Text};
-use crate::array::{Access, Loan, lend};
+use crate::array::{Access, Binding, bind};
 use crate::backend::Gpu;
 use crate::{Array, Device, Shape, Storage};
 use std::time::Duration;
@@ -98,20 +98,20 @@ impl<'a> KernelCall<'a> {
         let check = |(index, &given): (usize, &usize)| {
             self.slot(gpu, &built, index).check(&self.arguments[given].1)
         };
-        let (mut others, mut loans, mut launches) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut others, mut bindings, mut launches) = (Vec::new(), Vec::new(), Vec::new());
         let mut profile =
             Profile { time: Duration::ZERO, storages: Vec::new(), written: Vec::new() };
         for (index, checked) in order.iter().enumerate().map(check).enumerate() {
             others.push(match checked? {
-                Checked::Array(loan, launch) => {
+                Checked::Array(binding, launch) => {
                     let storage =
-                        if loan.image.is_some() { Storage::Image } else { Storage::Buffer };
+                        if binding.image.is_some() { Storage::Image } else { Storage::Buffer };
                     profile.storages.push((built.parameters[index].0.name.clone(), storage));
                     profile.written.extend(
-                        (loan.access > Access::Read)
-                            .then_some((order[index], loan.access == Access::Write)),
+                        (binding.access > Access::Read)
+                            .then_some((order[index], binding.access == Access::Write)),
                     );
-                    loans.push(loan);
+                    bindings.push(binding);
                     launches.push(launch);
                     None
                 }
@@ -120,7 +120,7 @@ impl<'a> KernelCall<'a> {
         }
         ensure_local_memory(gpu, &built, &others)?;
         let global =
-            self.global_size.as_deref().map_or_else(|| default_launch(&loans, &launches), Ok)?;
+            self.global_size.as_deref().map_or_else(|| default_launch(&bindings, &launches), Ok)?;
         let geometry =
             geometry::plan(global, self.local_size.as_deref(), &built, survey, gpu.capabilities())?;
         if geometry.global.contains(&0) {
@@ -136,7 +136,7 @@ impl<'a> KernelCall<'a> {
         }
         let launch =
             Launch { gpu, name: &self.text().name, built: &built, geometry, sizes, is_timed };
-        profile.time = lend(gpu, &loans, |memories| launch.run(&others, memories))?;
+        profile.time = bind(gpu, &bindings, |memories| launch.run(&others, memories))?;
         Ok(profile)
     }
 
@@ -290,8 +290,8 @@ impl<'a> KernelCall<'a> {
     }
 }
 
-fn default_launch<'b>(loans: &[Loan], launches: &'b [Vec<usize>]) -> Result<&'b [usize]> {
-    let first_with = |access| loans.iter().position(|loan| loan.access == access);
+fn default_launch<'b>(bindings: &[Binding], launches: &'b [Vec<usize>]) -> Result<&'b [usize]> {
+    let first_with = |access| bindings.iter().position(|binding| binding.access == access);
     let written = first_with(Access::Write).or(first_with(Access::MayWrite));
     written
         .map(|index| &launches[index][..])

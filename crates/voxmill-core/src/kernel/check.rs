@@ -5,14 +5,14 @@ use super::dialect::{image_functions, sampler_bits};
 use super::survey::Usage;
 use super::types::Type;
 use crate::Array;
-use crate::array::{Access, Loan};
+use crate::array::{Access, Binding};
 use crate::backend::{Gpu, Number, encode_if_fits};
 use voxmill_base::{DType, Error, ErrorKind, Result, Scalar, bail, with_type};
 use voxmill_driver::{Address, Parameter, Passing, Sampler};
 
 pub(super) enum Checked {
     /// An array, and the launch that would cover it.
-    Array(Loan, Vec<usize>),
+    Array(Binding, Vec<usize>),
     Value(Vec<u8>),
     Local(usize),
     Sampler(Sampler),
@@ -161,7 +161,7 @@ impl Slot<'_> {
             Usage { is_direct: true, .. } => Access::MayWrite,
             _ => Access::Read,
         };
-        Ok(Checked::Array(Loan { array: array.clone(), image: None, access }, launch))
+        Ok(Checked::Array(Binding { array: array.clone(), image: None, access }, launch))
     }
 
     fn image(&self, array: &Array) -> Result<Checked> {
@@ -201,7 +201,7 @@ impl Slot<'_> {
         } else {
             Access::Read
         };
-        Ok(Checked::Array(Loan { array: array.clone(), image: Some(format), access }, launch))
+        Ok(Checked::Array(Binding { array: array.clone(), image: Some(format), access }, launch))
     }
 }
 

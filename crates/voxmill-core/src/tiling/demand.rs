@@ -1,7 +1,7 @@
 //! What some boxes of deferred arrays need of every array before them, and computing that once.
 
+use super::limits::Needs;
 use super::node::{Node, Recipe};
-use super::shared::Needs;
 use crate::{Array, Device};
 use std::collections::{BTreeMap, HashMap};
 use std::ops::Range;

@@ -3,7 +3,7 @@
 //! Each thread takes a tile through reading, transfer, computing and writing, so with several
 //! threads to a device those stages overlap.
 
-use super::runner::{Bytes, Work};
+use super::pass::{Bytes, Work};
 use super::{Limits, Store, Tile};
 use std::collections::HashMap;
 use std::iter::{once, repeat_with};

@@ -5,7 +5,9 @@
 //! few numbers, and merges those. A [`Runner`] decides where and when the tiles of a pass are mapped.
 
 mod demand;
+mod either;
 mod grid;
+mod limits;
 mod local;
 mod mapping;
 mod node;
@@ -15,12 +17,16 @@ mod shared;
 mod sizing;
 mod store;
 
+pub use either::{
+    collected, generated, is_dry_run, is_planned_ahead, refuse, shortcut, with_overlap,
+};
 pub use grid::Grid;
+pub use limits::{Limits, Needs};
 pub use mapping::Mapping;
 pub use node::{Margins, Reader, deferred, kept, locally, margin_for_unbounded, realised};
 pub(crate) use node::{Node, stored};
 pub(crate) use pass::Packed;
 pub use pass::{Pass, Tile};
-pub use runner::{Limits, Runner};
-pub use shared::{Chore, Done, Needs, Planned, Record};
+pub use runner::Runner;
+pub use shared::{Done, Planned, Record, Task};
 pub(crate) use store::Store;

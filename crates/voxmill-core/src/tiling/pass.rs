@@ -1,7 +1,6 @@
 //! One visit to every tile of some deferred arrays.
 
 use super::demand::{Cost, Demand};
-use super::runner::Work;
 use super::{Grid, Needs, Runner, Store};
 use crate::{Array, Device};
 use bytemuck::{Pod, Zeroable, cast_slice, pod_collect_to_vec};
@@ -36,6 +35,16 @@ pub struct Tile<'a> {
 
 /// What the tiles gave, in raster order.
 pub type Parts<'a, P> = &'a mut dyn Iterator<Item = Result<Vec<P>>>;
+
+pub(super) type Bytes = Arc<[u8]>;
+
+/// A pass, with its results as bytes.
+pub(super) struct Work<'a> {
+    pub pass: &'a Pass,
+    pub keeps: bool,
+    pub map: &'a (dyn Fn(&Tile) -> Result<Vec<u8>> + Sync),
+    pub merge: &'a dyn Fn(Parts<u8>) -> Result<Bytes>,
+}
 
 /// Waits for tiles that give no numbers.
 pub(super) fn nothing(parts: Parts<u8>) -> Result<Vec<u8>> {
@@ -86,7 +95,7 @@ impl Pass {
         self.run(false, map, nothing).map(drop)
     }
 
-    /// The merged result, or `None` in a rehearsal.
+    /// The merged result, or `None` in a dry run.
     pub fn survey<P: Pod, M: Pod>(
         &self,
         map: impl Fn(&Tile) -> Result<Vec<P>> + Sync,

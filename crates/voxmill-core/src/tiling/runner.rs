@@ -1,12 +1,12 @@
 //! Who makes a run's passes, and within which limits.
 
-use super::shared::{Chore, Done, Planned, Record, Replay};
+use super::pass::{Bytes, Work};
+use super::shared::{Done, Planned, Record, Replay, Task};
 use super::sizing::{self, Cut};
-use super::store::Room;
-use super::{Grid, Pass, Store, Tile, local};
-use crate::{Array, Device};
+use super::store::Budget;
+use super::{Limits, Pass, Store, local};
+use crate::Array;
 use std::collections::HashMap;
-use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 use voxmill_base::boxes::whole;
 use voxmill_base::{ErrorKind, Result, bail, lock, trim_heap};
@@ -14,28 +14,11 @@ use voxmill_base::{ErrorKind, Result, bail, lock, trim_heap};
 /// Beside the tiles, what passes store stays in memory up to the limit over this.
 const STORED_SHARE: u64 = 12;
 
-/// What a run may use.
-#[derive(Clone)]
-pub struct Limits {
-    /// They share the tiles.
-    pub devices: Vec<Device>,
-    /// Bytes on each.
-    pub memory: u64,
-    /// Pixels for the steps whose reach has no bound: one for all axes, or one for each.
-    pub overlap: Option<Vec<usize>>,
-    /// The tiles' sides likewise, if the user chose them.
-    pub tile: Option<Vec<usize>>,
-    /// The tiles, if another program has cut the input.
-    pub chunks: Option<Grid>,
-    /// For what passes store beyond the memory.
-    pub folder: PathBuf,
-}
-
 /// Makes the passes over the deferred arrays of one run.
 pub struct Runner {
     limits: Mutex<Limits>,
     mode: Mode,
-    room: Room,
+    budget: Budget,
     notes: Mutex<Notes>,
 }
 
@@ -43,8 +26,8 @@ enum Mode {
     /// On this machine's devices.
     Local,
     /// It only lists the passes, and gives the primitives no results.
-    Rehearsal(Mutex<Vec<Planned>>),
-    /// It takes earlier passes from records, and does one chore of the next.
+    DryRun(Mutex<Vec<Planned>>),
+    /// It takes earlier passes from records, and does one task of the next.
     Replay(Mutex<Replay>),
 }
 
@@ -56,26 +39,16 @@ struct Notes {
     result_bytes: u64,
 }
 
-pub(super) type Bytes = Arc<[u8]>;
-
-/// A pass, with its results as bytes.
-pub(super) struct Work<'a> {
-    pub pass: &'a Pass,
-    pub keeps: bool,
-    pub map: &'a (dyn Fn(&Tile) -> Result<Vec<u8>> + Sync),
-    pub merge: &'a dyn Fn(super::pass::Parts<u8>) -> Result<Bytes>,
-}
-
 impl Runner {
     fn new(limits: Limits, mode: Mode) -> Arc<Self> {
-        let room = match mode {
+        let budget = match mode {
             Mode::Replay(_) => usize::MAX / 2,
             _ => (limits.memory / STORED_SHARE) as usize,
         };
         Arc::new(Self {
             limits: Mutex::new(limits),
             mode,
-            room: Room::new(room.into()),
+            budget: Budget::new(budget.into()),
             notes: Mutex::default(),
         })
     }
@@ -86,21 +59,21 @@ impl Runner {
     }
 
     /// It reads no pixel. Primitives answer with stand-ins that lead through every pass.
-    pub fn rehearsal(limits: Limits) -> Arc<Self> {
-        Self::new(limits, Mode::Rehearsal(Mutex::default()))
+    pub fn dry_run(limits: Limits) -> Arc<Self> {
+        Self::new(limits, Mode::DryRun(Mutex::default()))
     }
 
     /// It has the records of earlier passes and some of their blocks, by pass and tile. At the first
-    /// pass without a record it does `chore`, and then fails, which ends the run.
+    /// pass without a record it does `task`, and then fails, which ends the run.
     pub fn replay(
         limits: Limits,
         records: Vec<Record>,
         blocks: HashMap<(usize, usize), Arc<[u8]>>,
-        chore: Option<(String, Chore)>,
+        task: Option<(String, Task)>,
     ) -> Arc<Self> {
         Self::new(
             limits,
-            Mode::Replay(Mutex::new(Replay { records, blocks, chore, next: 0, done: None })),
+            Mode::Replay(Mutex::new(Replay { records, blocks, task, next: 0, done: None })),
         )
     }
 
@@ -117,8 +90,8 @@ impl Runner {
     }
 
     /// Whether it reads no pixel.
-    pub fn is_rehearsal(&self) -> bool {
-        matches!(self.mode, Mode::Rehearsal(_))
+    pub fn is_dry_run(&self) -> bool {
+        matches!(self.mode, Mode::DryRun(_))
     }
 
     /// Whether all passes must be known before any pixel is.
@@ -126,16 +99,16 @@ impl Runner {
         lock(&self.limits).chunks.is_some()
     }
 
-    /// Takes a rehearsal's passes.
+    /// Takes a dry run's passes.
     pub fn planned(&self) -> Vec<Planned> {
-        if let Mode::Rehearsal(passes) = &self.mode {
+        if let Mode::DryRun(passes) = &self.mode {
             std::mem::take(&mut lock(passes))
         } else {
             Vec::new()
         }
     }
 
-    /// About what the rehearsed steps would hold without tiles.
+    /// About what a dry run's steps would hold without tiles.
     pub fn whole_bytes(&self) -> u64 {
         lock(&self.notes).whole_bytes.iter().sum::<f64>() as u64
     }
@@ -151,7 +124,7 @@ impl Runner {
         lock(&self.notes).result_bytes
     }
 
-    /// What a replay's chore gave, if the run came to such a pass.
+    /// What a replay's task gave, if the run came to such a pass.
     pub fn done(&self) -> Option<Done> {
         if let Mode::Replay(replay) = &self.mode { lock(replay).done.take() } else { None }
     }
@@ -180,10 +153,10 @@ impl Runner {
         let limits = lock(&self.limits).clone();
         let Cut { grid, workers } = sizing::cut(work.pass, &limits)?;
         let store = |number| {
-            Arc::new(Store::new(number, grid.clone(), self.room.clone(), limits.folder.clone()))
+            Arc::new(Store::new(number, grid.clone(), self.budget.clone(), limits.folder.clone()))
         };
         match &self.mode {
-            Mode::Rehearsal(passes) => {
+            Mode::DryRun(passes) => {
                 let bytes = work.pass.cost(&whole(work.pass.shape()))?.bytes;
                 let stored = work.pass.shape().iter().map(|&it| it as f64).product::<f64>() * 4.0;
                 let [most, all] = &mut lock(&self.notes).whole_bytes;

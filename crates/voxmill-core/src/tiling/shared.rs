@@ -1,21 +1,20 @@
 //! Passes that another program shares among processes.
 //!
-//! A rehearsal lists the passes, and what each tile reads. For one chore, a process then runs the
-//! steps from the start: a pass with a record gives its result at once, and the next is the chore's.
-//! The pixels may let a run skip passes of the rehearsal, whose records are then empty.
+//! A dry run lists the passes, and what each tile reads. For one task, a process then runs the
+//! steps from the start: a pass with a record gives its result at once, and the next is the task's.
+//! The pixels may let a run skip passes of the dry run, whose records are then empty.
 
-use super::runner::{Bytes, Work};
+use super::pass::{Bytes, Work};
 use super::{Grid, Pass, Store, Tile};
 use crate::Device;
 use std::collections::HashMap;
-use std::ops::Range;
 use std::sync::Arc;
 use voxmill_base::{Result, bail};
 
 /// A pass's merged result, unless the run skipped it.
 pub type Record = Option<Arc<[u8]>>;
 
-/// A pass that a rehearsal met.
+/// A pass that a dry run met.
 pub struct Planned {
     /// What it finds.
     pub kind: &'static str,
@@ -27,24 +26,15 @@ pub struct Planned {
     pub pass: Pass,
 }
 
-/// What a tile reads.
-#[derive(Clone, Default)]
-pub struct Needs {
-    /// A box of the run's input.
-    pub input: Option<Vec<Range<usize>>>,
-    /// Blocks, by pass and tile.
-    pub blocks: Vec<(usize, usize)>,
-}
-
 /// A part of a pass.
-pub enum Chore {
+pub enum Task {
     /// The tile with this number.
     Map(usize),
     /// Joining what all tiles gave.
     Merge(Vec<Vec<u8>>),
 }
 
-/// What a chore gave.
+/// What a task gave.
 #[derive(Default)]
 pub struct Done {
     /// A tile's part, or the merged result.
@@ -57,7 +47,7 @@ pub(super) struct Replay {
     pub records: Vec<Record>,
     pub blocks: HashMap<(usize, usize), Bytes>,
     /// With the kind of its pass.
-    pub chore: Option<(String, Chore)>,
+    pub task: Option<(String, Task)>,
     pub next: usize,
     pub done: Option<Done>,
 }
@@ -80,14 +70,14 @@ impl Replay {
             }
         }
         let store = store_for(self.next);
-        self.done = match self.chore.take() {
+        self.done = match self.task.take() {
             None => None,
             Some((kind, _)) if kind != work.pass.kind => Some(Done::default()),
-            Some((_, Chore::Merge(parts))) => Some(Done {
+            Some((_, Task::Merge(parts))) => Some(Done {
                 result: Some((work.merge)(&mut parts.into_iter().map(Ok))?),
                 block: None,
             }),
-            Some((_, Chore::Map(number))) => {
+            Some((_, Task::Map(number))) => {
                 let (region, pass) = (store.grid.tile(number), work.pass);
                 let part = (work.map)(&Tile { number, region, device, pass, store: Some(&store) })?;
                 let block = work.keeps.then(|| store.read(number, None)).transpose()?;

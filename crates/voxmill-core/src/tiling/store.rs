@@ -14,14 +14,14 @@ pub(crate) struct Store {
     /// The number of the pass that fills it.
     pub(super) pass: usize,
     pub grid: Grid,
-    /// Where a file takes the blocks that find no room.
+    /// Where a file takes the blocks that find no budget.
     folder: PathBuf,
-    room: Room,
+    budget: Budget,
     contents: Mutex<Contents>,
 }
 
 /// The bytes that the stores of one run may still hold in memory.
-pub(super) type Room = Arc<AtomicUsize>;
+pub(super) type Budget = Arc<AtomicUsize>;
 
 struct Contents {
     blocks: HashMap<usize, Block>,
@@ -35,12 +35,12 @@ enum Block {
 }
 
 impl Store {
-    pub(super) fn new(pass: usize, grid: Grid, room: Room, folder: PathBuf) -> Self {
+    pub(super) fn new(pass: usize, grid: Grid, budget: Budget, folder: PathBuf) -> Self {
         Self {
             pass,
             grid,
             folder,
-            room,
+            budget,
             contents: Mutex::new(Contents { blocks: HashMap::new(), file: None }),
         }
     }
@@ -58,11 +58,11 @@ impl Store {
             let offset = file.seek(SeekFrom::End(0))?;
             file.write_all(bytes).map(|()| Block::Filed { offset, len: bytes.len() })
         };
-        let block = match self.room.fetch_update(Relaxed, Relaxed, |it| it.checked_sub(bytes.len()))
-        {
-            Ok(_) => Block::Held(HostBytes::copy_of(bytes)?.into()),
-            Err(_) => filed().map_err(|cause| self.failure(cause))?,
-        };
+        let block =
+            match self.budget.fetch_update(Relaxed, Relaxed, |it| it.checked_sub(bytes.len())) {
+                Ok(_) => Block::Held(HostBytes::copy_of(bytes)?.into()),
+                Err(_) => filed().map_err(|cause| self.failure(cause))?,
+            };
         contents.blocks.insert(tile, block);
         Ok(())
     }
@@ -101,7 +101,7 @@ impl Drop for Store {
     fn drop(&mut self) {
         for block in lock(&self.contents).blocks.values() {
             if let Block::Held(bytes) = block {
-                self.room.fetch_add(bytes.len(), Relaxed);
+                self.budget.fetch_add(bytes.len(), Relaxed);
             }
         }
     }

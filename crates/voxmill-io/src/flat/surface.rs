@@ -85,7 +85,7 @@ impl Surface {
             spread.order.iter().map(|&it| (region[it].clone(), header.shape[it])).unzip();
         let (places, mut file) = (Strided::dense(&shape, size).cut(&region), lock(&self.file));
         let at = |offset: usize| SeekFrom::Start((spread.head.len() + offset) as u64);
-        if !spread.is_packed && places.first_unbroken_axis() <= row_axis {
+        if !spread.is_packed && places.first_contiguous_axis() <= row_axis {
             let mut written = Ok(());
             Strided::dense(&places.shape, size).for_each_run(&places, |run, offset| {
                 if written.is_ok() {

@@ -120,7 +120,7 @@ fn deflate(places: &Strided, bytes: &[u8]) -> Result<Vec<u8>> {
     // On labels this level is four times as fast as libdeflate's quickest, and shrinks them twentyfold.
     let (mut encoder, len) =
         (ZlibEncoder::new(Vec::new(), Compression::new(1)), places.len_from(0));
-    if places.first_unbroken_axis() == 0 {
+    if places.first_contiguous_axis() == 0 {
         encoder.write_all(&bytes[places.start..][..len])?;
     } else {
         let mut gathered = vec![0; len];

@@ -6,7 +6,7 @@ use super::filters::{check_trees, check_weights};
 use crate::{Array, Result};
 use voxmill_base::bail;
 use voxmill_core::Shape;
-use voxmill_core::primitives::filter_bank::{Extension, Filter, along};
+use voxmill_core::primitives::transform::filter_bank::{Extension, Filter, along};
 
 /// Convolves each column with up to 128 weights. An even number of them gives one more row, with
 /// the results between the samples.

@@ -3,7 +3,7 @@
 use super::designs::*;
 use crate::Result;
 use voxmill_base::bail;
-use voxmill_core::primitives::filter_bank::Filter;
+use voxmill_core::primitives::transform::filter_bank::Filter;
 
 /// A level's filters in one direction.
 pub(super) struct Bank {

@@ -4,7 +4,7 @@ use super::{Pyramid, Transform, as_type};
 use crate::{Array, Index, Result};
 use voxmill_base::bail;
 use voxmill_core::Shape;
-use voxmill_core::primitives::filter_bank::{Extension, Filter, along, analyse};
+use voxmill_core::primitives::transform::filter_bank::{Extension, Filter, along, analyse};
 
 /// A call of [`Transform::forward`]. Set its options, and then [`run`](Self::run) it.
 #[must_use]

@@ -5,7 +5,7 @@ use crate::{Array, DType, Result};
 use std::array::from_fn;
 use std::ops::Range;
 use voxmill_base::bail;
-use voxmill_core::primitives::filter_bank::{Extension, along, bands, synthesise};
+use voxmill_core::primitives::transform::filter_bank::{Extension, along, bands, synthesise};
 use voxmill_core::{Shape, promote};
 
 /// A call of [`Transform::inverse`]. Set its options, and then [`run`](Self::run) it.

@@ -28,7 +28,7 @@ use crate::{Array, DType, Result};
 use filters::Bank;
 use voxmill_base::bail;
 use voxmill_core::Shape;
-use voxmill_core::primitives::filter_bank::Extension;
+use voxmill_core::primitives::transform::filter_bank::Extension;
 
 /// The coefficients of a transform. They may be changed or replaced before the inverse.
 #[derive(Clone, Debug)]

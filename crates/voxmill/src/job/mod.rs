@@ -17,7 +17,7 @@ mod steps;
 mod tables;
 mod worker;
 
-pub use crate::ops::models::BUILT_IN_MODEL;
+pub use crate::ops::segmentation::models::BUILT_IN_MODEL;
 pub use crate::pipeline::Length;
 pub use crate::pipeline::chunked::{Chunked, Known};
 pub use crate::pipeline::frames::Choice;
@@ -29,7 +29,7 @@ pub use claim::claim_device;
 pub use guard::{is_meant_as_file, refuse_overwriting, refuse_replacing};
 pub use segment::Segment;
 pub use steps::Steps;
-pub use voxmill_core::tiling::{Chore, Needs};
+pub use voxmill_core::tiling::Needs;
 
 use crate::io::Scan;
 use crate::pipeline::frames::{Frames, Manner};

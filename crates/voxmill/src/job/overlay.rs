@@ -3,8 +3,8 @@
 use crate::io::Scan;
 use crate::{Array, DType, Device, Index, Result, Table};
 use voxmill_base::HostBytes;
-use voxmill_core::primitives::overlay::draw;
-use voxmill_core::primitives::reduce::min_max;
+use voxmill_core::primitives::array::reduce::min_max;
+use voxmill_core::primitives::fused::overlay::draw;
 use voxmill_core::tiling::Pass;
 
 /// The share of pixels at each end of the range that is shown as pure black or white, and about

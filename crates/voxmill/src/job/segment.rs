@@ -3,7 +3,7 @@
 use super::overlay::overlay;
 use super::{Choice, Length, Outputs, Product, Resources, Source, Summary, Task, counted, tables};
 use crate::io::Scan;
-use crate::ops::{finding, models};
+use crate::ops::segmentation::{finding, models};
 use crate::pipeline::frames::{Frames, Manner, channels_of};
 use crate::pipeline::gathering::{Gathered, Gatherer};
 use crate::pipeline::grid::Grid;
@@ -14,8 +14,8 @@ use serde_json::json;
 use std::path::PathBuf;
 use std::sync::Arc;
 use voxmill_base::{bail, error};
-use voxmill_core::primitives::measure::Cells;
 use voxmill_core::primitives::network::Model;
+use voxmill_core::primitives::regions::measure::Cells;
 use voxmill_io::Header;
 
 const PLACE: [Property; 4] = [Property::Label, Property::Area, Property::Centroid, Property::Bbox];
@@ -182,7 +182,7 @@ impl Segment {
         };
         let sizes = grid.measuring_spacing().unwrap_or(spacing.clone());
         let table = measure(&labels, &image, &sizes, channels_of(&frames.header), load)?;
-        // A rehearsal's tables are stand-ins, which need not agree.
+        // A dry run's tables are stand-ins, which need not agree.
         let sure =
             |row: usize| nuclei.confidence.get(row).map_or(0.0, |it| (it * 1e3).round() / 1e3);
         let table = table.with_column("confidence", Cells::reals(table.len(), sure)?);

@@ -1,134 +1,90 @@
-//! The operations, one file a family. They validate, pick types and compose primitives, with the
+//! The operations, one folder a family. They validate, pick types and compose primitives, with the
 //! same code for every device.
 
-mod arithmetic;
-mod axes;
-mod binary_morphology;
-mod blobs;
-mod blur;
-mod canny;
-mod channels;
+pub mod array;
+pub mod exposure;
+pub mod feature;
+pub mod filters;
+pub mod fourier;
+pub mod math;
+pub mod measure;
+pub mod morphology;
+pub mod restoration;
+pub mod segmentation;
+pub mod stats;
+pub mod threshold;
+pub mod transform;
+
 mod cle;
-mod colocalization;
-mod complex_numbers;
-mod connectivity;
-mod continuation;
-mod convolution;
-mod cross_correlation;
-mod cross_entropy;
-mod cross_entropy_bins;
-mod deconvolution;
-mod denoising;
-mod derivatives;
-mod distances;
-mod edges;
-mod exposure;
-mod extrema;
-mod filters;
-mod finite;
-mod focus;
-mod footprints;
-mod fourier;
-mod geometry;
-mod indexing;
-mod intensity_range;
-mod interpolation;
-mod joining;
-mod kuwahara;
-mod label_inputs;
-mod label_pairs;
-mod labels;
-mod levels;
-mod lifted;
-mod line_filters;
-mod linear_algebra;
-mod local_thresholds;
-mod math;
-mod measurement;
-mod morphology;
-mod neighbourhood;
-mod nuclei;
-mod operands;
-mod padding;
-mod peaks;
-mod percentiles;
-mod pointwise;
-mod properties;
-mod ranks;
-mod reconstruction;
-mod reducing;
-mod reductions;
-mod regions;
-mod registration;
-mod relabeling;
-mod resampling;
-mod ridges;
-mod segmentation;
-mod similarity;
-mod skeletons;
-mod sorting;
-mod spectra;
-mod spots;
-mod statistics;
-mod tensors;
-mod thresholds;
-mod views;
-mod watershed;
-mod wavelets;
-mod window;
+pub(crate) mod common;
 
-pub use arithmetic::*;
-pub use binary_morphology::*;
-pub use blobs::*;
-pub use canny::*;
-pub use colocalization::*;
-pub use complex_numbers::*;
-pub use convolution::*;
-pub use deconvolution::*;
-pub use denoising::*;
-pub use distances::*;
-pub use edges::*;
-pub use exposure::*;
-pub use extrema::*;
-pub use filters::*;
-pub use footprints::*;
-pub use fourier::*;
-pub use geometry::*;
-pub use indexing::*;
-pub use joining::*;
-pub use kuwahara::*;
-pub use label_pairs::*;
-pub use labels::*;
-pub use line_filters::*;
-pub use linear_algebra::*;
-pub use local_thresholds::*;
-pub use math::*;
-pub use measurement::*;
-pub use morphology::*;
-pub use nuclei::*;
-pub use padding::*;
-pub use peaks::*;
-pub use percentiles::*;
-pub use properties::*;
-pub use ranks::*;
-pub use reconstruction::*;
-pub use reductions::*;
-pub use regions::*;
-pub use registration::*;
-pub use relabeling::*;
-pub use resampling::*;
-pub use ridges::*;
-pub use segmentation::*;
-pub use similarity::*;
-pub use skeletons::*;
-pub use sorting::*;
-pub use statistics::*;
-pub use tensors::*;
-pub use thresholds::*;
-pub use views::*;
-pub use watershed::*;
-pub use wavelets::*;
+use crate::registry::Family;
 
-pub(crate) use axes::axes_among;
-pub(crate) use nuclei::{finding, models};
-pub(crate) use window::LEAST_SIGMA;
+/// In the reference's order.
+pub(crate) const FAMILIES: &[Family] = &[
+    Family {
+        name: "array",
+        title: "Arrays",
+        summary: "Reshaping, joining, padding, indexing and sorting.",
+    },
+    Family {
+        name: "math",
+        title: "Arithmetic",
+        summary: "Arithmetic, comparisons and functions of each pixel, and matrix products.",
+    },
+    Family {
+        name: "stats",
+        title: "Statistics",
+        summary: "Sums, means, extremes, percentiles and histograms, of a whole image or along axes.",
+    },
+    Family {
+        name: "filters",
+        title: "Filters",
+        summary: "Smoothing, rank filters, edges and ridges.",
+    },
+    Family {
+        name: "morphology",
+        title: "Morphology",
+        summary: "Erosion and dilation, filling holes, local extremes, distances and skeletons.",
+    },
+    Family {
+        name: "threshold",
+        title: "Thresholds",
+        summary: "Levels that divide an image into foreground and background.",
+    },
+    Family {
+        name: "segmentation",
+        title: "Segmentation",
+        summary: "Finding objects, and editing their labels.",
+    },
+    Family {
+        name: "measure",
+        title: "Measurement",
+        summary: "Tables of objects, colocalisation, and how alike two images are.",
+    },
+    Family {
+        name: "feature",
+        title: "Features",
+        summary: "Spots, peaks, edges and local orientation.",
+    },
+    Family {
+        name: "transform",
+        title: "Geometric transforms",
+        summary: "Rotating, shifting, resizing, deskewing and registering.",
+    },
+    Family {
+        name: "fourier",
+        title: "Fourier transforms",
+        summary: "Spectra, and convolution through them.",
+    },
+    Family {
+        name: "restoration",
+        title: "Restoration",
+        summary: "Denoising, deconvolution and extended depth of field.",
+    },
+    Family {
+        name: "exposure",
+        title: "Contrast",
+        summary: "Rescaling intensities, equalising and sharpening.",
+    },
+];

@@ -10,7 +10,7 @@ use std::ops::Range;
 use std::sync::{Arc, Mutex};
 use voxmill_base::boxes::{Region, moved, overlap, whole, within};
 use voxmill_base::{bail, lock, warning};
-use voxmill_core::tiling::{Chore, Done, Grid, Limits, Needs, Pass, Record, Runner, realised};
+use voxmill_core::tiling::{Done, Grid, Limits, Needs, Pass, Record, Runner, Task, realised};
 use voxmill_io::Header;
 
 pub struct Chunked {
@@ -19,7 +19,7 @@ pub struct Chunked {
     pub chunks: Vec<Vec<usize>>,
 }
 
-/// What a chore starts from.
+/// What a task starts from.
 pub struct Known {
     /// Of all earlier passes.
     pub records: Vec<Record>,
@@ -79,7 +79,7 @@ impl Chunked {
 
     /// The passes in order, and the outputs. It reads no pixel.
     pub fn layout(&self) -> Result<(Vec<PassLayout>, Vec<OutputLayout>)> {
-        let runner = Runner::rehearsal(self.limits());
+        let runner = Runner::dry_run(self.limits());
         let (results, planned) = (self.run(&runner), runner.planned());
         let passes = planned.into_iter().map(|it| {
             let tiles = (0..it.grid.count()).map(|tile| it.pass.needs(&it.grid.tile(tile)));
@@ -97,10 +97,9 @@ impl Chunked {
         Ok((passes.collect::<Result<_>>()?, outputs.collect::<Result<_>>()?))
     }
 
-    /// Does a chore of the pass that follows the known ones.
-    pub fn chore(&self, known: Known, kind: String, chore: Chore) -> Result<Done> {
-        let runner =
-            Runner::replay(self.limits(), known.records, known.blocks, Some((kind, chore)));
+    /// Does a task of the pass that follows the known ones.
+    pub fn task(&self, known: Known, kind: String, task: Task) -> Result<Done> {
+        let runner = Runner::replay(self.limits(), known.records, known.blocks, Some((kind, task)));
         let outcome = self.run(&runner);
         runner.done().map_or_else(|| outcome.map(|_| Done::default()), Ok)
     }

@@ -3,7 +3,7 @@
 
 use super::frames::{channels_of, view_of};
 use crate::io::{self, Scan};
-use crate::ops::models;
+use crate::ops::segmentation::models;
 use crate::{Array, Device, Index, Result};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;

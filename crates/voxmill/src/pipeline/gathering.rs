@@ -7,7 +7,7 @@ use crate::registry::Value;
 use crate::{Array, DType, Device, Result, Scalar, Table};
 use voxmill_base::{bail, error};
 use voxmill_core::Shape;
-use voxmill_core::primitives::measure::Cells;
+use voxmill_core::primitives::regions::measure::Cells;
 use voxmill_io::Header;
 
 pub(crate) struct Outcome {
@@ -33,8 +33,8 @@ pub(crate) struct Gatherer<'a> {
 
 impl<'a> Gatherer<'a> {
     pub fn new(frames: &'a Frames, is_per_channel: bool, target: Target) -> Self {
-        let is_rehearsed = frames.runner.is_rehearsal() && !frames.runner.is_planned_ahead();
-        let target = if is_rehearsed { Target::rehearsed() } else { target };
+        let is_dry_run = frames.runner.is_dry_run() && !frames.runner.is_planned_ahead();
+        let target = if is_dry_run { Target::dry_run() } else { target };
         Self { frames, is_per_channel, target, grid: None, image: None, tables: Vec::new() }
     }
 

@@ -3,9 +3,8 @@
 use super::Length;
 use crate::PerAxis;
 use crate::Result;
-use crate::ops::LEAST_SIGMA;
-use crate::registry::{Convert, Kind, Measure, Operation, Parameter, Value};
-use std::f64::consts::SQRT_2;
+use crate::registry::{Convert, Kind, LeastSigma, Measure, Operation, Parameter, Value};
+use crate::registry::{VoxelSize, Voxels};
 use voxmill_base::{bail, error};
 use voxmill_io::Header;
 
@@ -38,23 +37,15 @@ impl Given<'_> {
         PerAxis::<f64>::from_value(self.get(name)?.clone())?.expand(count, "").ok()
     }
 
-    fn real(&self, name: &str) -> Option<f64> {
-        f64::from_value(self.get(name)?.clone())
-    }
-
     /// The least width in pixels that can be sampled along one of `count` axes, if the step takes a
-    /// Gaussian's derivative along it. `blob_log` sees to its own.
+    /// Gaussian's derivative along it.
     fn least_sigma(&self, place: usize, count: usize) -> Option<f64> {
-        match self.operation.name {
-            "gaussian_laplace" | "gaussian_gradient_magnitude" => Some(LEAST_SIGMA),
-            "gaussian_filter" | "gaussian_filter1d" => {
-                (*self.each("order", count)?.get(place)? > 0.0).then_some(LEAST_SIGMA)
+        match self.operation.least_sigma {
+            LeastSigma::None => None,
+            LeastSigma::Always(least) => Some(least),
+            LeastSigma::Where(name, least) => {
+                (*self.each(name, count)?.get(place)? > 0.0).then_some(least)
             }
-            // It takes two first derivatives, each of a narrower Gaussian.
-            "hessian_matrix" => {
-                (self.real("use_gaussian_derivatives")? != 0.0).then_some(LEAST_SIGMA * SQRT_2)
-            }
-            _ => None,
         }
     }
 
@@ -123,77 +114,16 @@ impl Grid {
     }
 
     fn spacing_after(&self, old: &[f64], call: &Given, shape: &[usize]) -> Option<Vec<f64>> {
-        let ndim = old.len();
-        let all = || 0..ndim;
-        let picked = |axes: Vec<usize>| Some(axes.into_iter().map(|axis| old[axis]).collect());
-        let without =
-            |gone: Vec<usize>| picked(all().filter(|axis| !gone.contains(axis)).collect());
-        let scaled = |factor: &dyn Fn(usize) -> f64| {
-            Some(all().map(|axis| old[axis] * factor(axis)).collect())
-        };
-        let is_reduction = matches!(call.operation.returns, Kind::Either(Kind::Number, _));
+        // A rule knows nothing of leading axes of components.
         let is_plain =
-            matches!(call.values.first(), Some(Value::Array(first)) if first.ndim() == ndim);
-        match call.operation.name {
-            "affine_transform" | "map_coordinates" | "reshape" | "ravel" | "take" | "matmul" => {
-                None
+            matches!(call.values.first(), Some(Value::Array(first)) if first.ndim() == old.len());
+        match call.operation.voxel_size {
+            VoxelSize::Unknown => None,
+            VoxelSize::Extended if shape.len() == old.len() => Some(old.to_vec()),
+            VoxelSize::Changed(rule) if is_plain => {
+                let voxels = Voxels { size: old, shape: &self.shape, result_shape: shape };
+                rule(call.values.to_vec(), voxels).ok()?
             }
-            "fftn" | "ifftn" | "rfftn" | "irfftn" => None,
-            "concatenate" if shape.len() == ndim => Some(old.to_vec()),
-            _ if !is_plain => shape.ends_with(&self.shape).then(|| old.to_vec()),
-            "pad" | "fftconvolve" => Some(old.to_vec()),
-            "transpose" => picked(call.axes("axes", ndim).unwrap_or(all().rev().collect())),
-            "swapaxes" => {
-                let mut new = old.to_vec();
-                new.swap(call.axes("axis1", ndim)?[0], call.axes("axis2", ndim)?[0]);
-                Some(new)
-            }
-            "moveaxis" => {
-                let (from, to) = (call.axes("source", ndim)?, call.axes("destination", ndim)?);
-                let mut others = all().filter(|axis| !from.contains(axis));
-                let source = |place| to.iter().position(|&it| it == place).map(|at| from[at]);
-                picked(
-                    all()
-                        .map(|place| source(place).or_else(|| others.next()))
-                        .collect::<Option<_>>()?,
-                )
-            }
-            "rotate" => {
-                let (plane, mut new) = (call.axes("axes", ndim)?, old.to_vec());
-                let turn = call.real("angle")?.rem_euclid(180.0);
-                if turn == 90.0 {
-                    new.swap(plane[0], plane[1]);
-                }
-                (old[plane[0]] == old[plane[1]] || turn % 90.0 == 0.0).then_some(new)
-            }
-            "zoom" => {
-                // Unless it is in grid mode, it keeps the centres of the outermost pixels.
-                let ends = if call.real("grid_mode")? == 0.0 { 1.0 } else { 0.0 };
-                let ratio =
-                    |axis: usize| (self.shape[axis] as f64 - ends) / (shape[axis] as f64 - ends);
-                scaled(&|axis| if shape[axis] == self.shape[axis] { 1.0 } else { ratio(axis) })
-                    .filter(|new: &Vec<f64>| new.iter().all(|size| size.is_normal()))
-            }
-            "downscale_local_mean" => {
-                call.each("factors", ndim).and_then(|it| scaled(&|axis| it[axis]))
-            }
-            "resample_isotropic" => {
-                let least = call.each("spacing", ndim)?.into_iter().reduce(f64::min);
-                Some(vec![call.real("voxel_size").or(least)?; ndim])
-            }
-            "deskew" => {
-                let mut new = call.each("spacing", ndim)?;
-                let height = new[0] * call.real("angle")?.to_radians().sin().abs();
-                new[0] = if call.real("rotate")? == 0.0 { height } else { new[1] };
-                Some(new)
-            }
-            "squeeze" => without(
-                call.axes("axis", ndim)
-                    .unwrap_or(all().filter(|&it| self.shape[it] == 1).collect()),
-            ),
-            "fuse_focus" => without(call.axes("axis", ndim)?),
-            _ if is_reduction && shape.len() == ndim => Some(old.to_vec()),
-            _ if is_reduction => without(call.axes("axis", ndim)?),
             _ => shape.ends_with(&self.shape).then(|| old.to_vec()),
         }
     }

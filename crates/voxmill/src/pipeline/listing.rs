@@ -2,9 +2,9 @@
 
 use super::gathering::table_of;
 use super::grid::Grid;
-use crate::registry::{Operation, Value};
+use crate::registry::{Gives, Operation, Value};
 use crate::{Result, Table};
-use voxmill_core::primitives::measure::Cells;
+use voxmill_core::primitives::regions::measure::Cells;
 
 /// How a step's results give places in its image. Later steps get them in pixels.
 #[derive(Clone, Copy, PartialEq)]
@@ -19,10 +19,12 @@ pub(super) enum Points {
 
 impl Points {
     pub fn of(operation: &Operation, result: &Value) -> Option<Self> {
-        match (operation.name, result) {
-            ("peak_local_max" | "blob_log", _) => Some(Self::Rows),
-            ("nonzero" | "local_maxima" | "local_minima", Value::List(_)) => Some(Self::Columns),
-            ("phase_cross_correlation", _) => Some(Self::Shift),
+        match (operation.gives, result) {
+            (Gives::Points, _) => Some(Self::Rows),
+            (Gives::Coordinates | Gives::CoordinatesWhere(_), Value::List(_)) => {
+                Some(Self::Columns)
+            }
+            (Gives::Shift, _) => Some(Self::Shift),
             _ => None,
         }
     }

@@ -6,24 +6,10 @@ use super::files::{Files, ImageFile};
 use super::syntax::{Invocation, Statement};
 use super::tokens::Position;
 use crate::Result;
-use crate::registry::{self, Kind, Operation, Value, suggestion};
+use crate::registry::{self, Gives, Kind, Operation, Value, suggestion};
 use std::collections::HashMap;
 use voxmill_base::bail;
 use voxmill_io::Header;
-
-/// Operations whose arrays list points or values, and so are written as tables.
-const LISTINGS: [&str; 10] = [
-    "blob_log",
-    "flatnonzero",
-    "histogram",
-    "nonzero",
-    "peak_local_max",
-    "phase_cross_correlation",
-    "structural_similarity",
-    "threshold_isodata",
-    "threshold_multiotsu",
-    "unique",
-];
 
 #[derive(Default)]
 pub(crate) struct Plan {
@@ -267,14 +253,13 @@ impl Plan {
         let slots = self.results_in(arguments);
         let takes_image = slots.is_empty()
             || slots.iter().any(|it| self.steps[it.step].content == Content::Image);
+        let gives_image = match operation.gives {
+            Gives::CoordinatesWhere(name) => !is_set(name),
+            other => other == Gives::Image,
+        };
         match operation.returns {
             Kind::Table => Content::Table,
-            _ if !takes_image
-                || LISTINGS.contains(&operation.name)
-                || is_set("indices") && operation.name != "take" =>
-            {
-                Content::Values
-            }
+            _ if !takes_image || !gives_image => Content::Values,
             Kind::Either(Kind::Number, _) if !is_set("axis") && !is_set("keepdims") => {
                 Content::Values
             }

@@ -13,7 +13,7 @@ use voxmill_core::tiling::{Limits, Runner};
 use voxmill_io::Header;
 
 const LEAST_MEMORY: u64 = 16 << 10;
-/// No steps hold this many bytes a pixel, so such an image needs no rehearsal.
+/// No steps hold this many bytes a pixel, so such an image needs no dry run.
 pub(super) const SURELY_ENOUGH: u64 = 256;
 /// Bytes a pixel with which steps that cannot be tiled are tried: within a limit that the user has
 /// set, and within all that there is.
@@ -21,7 +21,7 @@ const WORTH_TRYING: [u64; 2] = [48, 8];
 /// A file, or its results, are held whole only in this much more memory. In a batch, another file
 /// and its results may be held too.
 const ROOM_FOR_FILES: u64 = 16;
-/// The bytes of a pixel's results, where the steps cannot be rehearsed.
+/// The bytes of a pixel's results, where the steps allow no dry run.
 const USUAL_RESULTS: u64 = 8;
 /// What is assumed of a system that does not tell its memory.
 const USUAL_MEMORY: u64 = 16 << 30;
@@ -154,7 +154,7 @@ impl Resources {
     }
 
     /// Runs `work` on whole frames if they fit, and otherwise on deferred ones. It may first be
-    /// rehearsed, so that a step which cannot be tiled says so before any pixel is read.
+    /// tried in a dry run, so that a step which cannot be tiled says so before any pixel is read.
     pub(crate) fn run<R>(
         &self,
         source: &Source,
@@ -173,8 +173,8 @@ impl Resources {
             Error::new(cause.kind(), format!("{cause} (the image needs tiles to fit in {limit})"))
         };
         let usual_results = elements_in(header).saturating_mul(USUAL_RESULTS);
-        let rehearsed = || {
-            let runner = Runner::rehearsal(self.limits());
+        let dry_run = || {
+            let runner = Runner::dry_run(self.limits());
             let first = Choice { time: choice.time.or(Some(0)), ..choice };
             let outcome = Frames::new(source, first, Manner::Tiled, &runner, &self.devices)
                 .and_then(|it| work(&it));
@@ -208,12 +208,12 @@ impl Resources {
         let is_small = elements_in(header).saturating_mul(SURELY_ENOUGH) <= self.on_host();
         // The bytes of the results, if a whole frame fits.
         let results = match () {
-            _ if self.tile.is_some() => rehearsed().map(|_| None)?,
+            _ if self.tile.is_some() => dry_run().map(|_| None)?,
             _ if largest > self.devices[0].largest_allocation() => {
-                rehearsed().map(|_| None).map_err(too_large)?
+                dry_run().map(|_| None).map_err(too_large)?
             }
             _ if is_within(SURELY_ENOUGH) && is_small => Some(0),
-            _ => match rehearsed() {
+            _ => match dry_run() {
                 Ok(it) if is_within(SURELY_ENOUGH) => Some(it.results),
                 Ok(it) => (it.working.max(2 * largest) <= self.on_devices()).then_some(it.results),
                 Err(_) if is_within(WORTH_TRYING[usize::from(self.memory.is_none())]) => {
@@ -226,7 +226,7 @@ impl Resources {
         let is_held = self.holds(header) && results <= self.host_limit() / ROOM_FOR_FILES;
         match attempt(if is_held { Manner::Whole } else { Manner::Streamed }) {
             Err(shortage) if shortage.kind() == ErrorKind::OutOfMemory => {
-                rehearsed().map_err(|cause| error!(OutOfMemory, "{shortage}; and {cause}"))?;
+                dry_run().map_err(|cause| error!(OutOfMemory, "{shortage}; and {cause}"))?;
                 attempt(Manner::Tiled)
             }
             outcome => outcome,

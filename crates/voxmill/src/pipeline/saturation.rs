@@ -1,6 +1,6 @@
 //! Calls a step so that integer results stop at the ends of their type, where NumPy's wrap.
 
-use crate::registry::{Call, Convert, Kind, Operation, Value};
+use crate::registry::{Call, Convert, Kind, Operation, Overflow, Value};
 use crate::{Array, DType, Expr, Result, Scalar};
 
 fn is_integer(dtype: DType) -> bool {
@@ -19,12 +19,14 @@ pub(super) fn run(operation: &'static Operation, mut values: Vec<Value>) -> Resu
     // Sums and joins run in their own type, which is wide enough, and are converted afterward.
     let place = operation.parameters.iter().position(|it| it.kind == Option::<DType>::KIND);
     let asked = place.and_then(|at| DType::from_value(values[at].clone()));
-    let needs_floats = matches!(operation.name, "mean" | "var" | "std");
+    let needs_floats = operation.overflow == Overflow::Never;
     let mut dtype = asked.filter(|&dtype| is_integer(dtype) && !needs_floats);
     if let Some((at, _)) = place.zip(dtype) {
         values[at] = Value::None;
     }
-    if let ("matmul", [Value::Array(a), Value::Array(b), ..]) = (operation.name, &mut values[..]) {
+    if let (Overflow::InDotProduct, [Value::Array(a), Value::Array(b), ..]) =
+        (operation.overflow, &mut values[..])
+    {
         dtype = Some(voxmill_core::promote(a.dtype(), b.dtype())).filter(|&it| is_integer(it));
         if let Some(dtype) = dtype {
             *a =
@@ -32,7 +34,8 @@ pub(super) fn run(operation: &'static Operation, mut values: Vec<Value>) -> Resu
         }
     }
     let mut result = call_with(operation, &values).run()?;
-    if let ("prod", Some(at), Value::Array(factors)) = (operation.name, place, &values[0])
+    if let (Overflow::InProduct, Some(at), Value::Array(factors)) =
+        (operation.overflow, place, &values[0])
         && is_integer(factors.dtype())
         && asked == dtype
     {

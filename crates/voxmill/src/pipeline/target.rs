@@ -66,8 +66,8 @@ pub fn pour(
 }
 
 impl Target {
-    /// One that only lets a rehearsal plan the tiles.
-    pub(super) fn rehearsed() -> Self {
+    /// One that only lets a dry run plan the tiles.
+    pub(super) fn dry_run() -> Self {
         Self::Receiver(Arc::new(|_, origin, part| {
             pour(part, (origin, &vec![1; origin.len()]), |_| true, |_, _| Ok(()))
         }))

@@ -37,8 +37,9 @@ impl Call {
 
     /// Checks the arguments and runs the operation.
     pub fn run(self) -> Result<Value> {
-        let name = self.operation.name;
-        self.run_unnamed().map_err(|error| error.in_operation(name))
+        let operation = self.operation;
+        let result = self.checked().and_then(|arguments| run_checked(operation, arguments));
+        result.map_err(|error| error.in_operation(operation.name))
     }
 
     /// A pointwise operation as a formula, to become part of a larger one.
@@ -74,34 +75,6 @@ impl Call {
         })
     }
 
-    fn run_unnamed(self) -> Result<Value> {
-        let operation = self.operation;
-        let mut arguments = self.checked()?;
-
-        // Bodies work on buffers, so that an image is converted once however many steps read it.
-        let (mut out, mut first, mut device) = (None, None, None);
-        let given = operation.parameters.iter().zip(&mut arguments);
-        for (parameter, argument) in given.flat_map(|(it, value)| repeat(it).zip(items(value))) {
-            let Value::Array(array) = argument else { continue };
-            if parameter.on_host {
-                *array = array.to_device(&Device::cpu())?;
-                continue;
-            }
-            array.ensure_on(device.get_or_insert_with(|| array.device().clone()))?;
-            if parameter.kind == Kind::Out {
-                out = Some(array.clone());
-            } else if !parameter.as_stored {
-                first.get_or_insert_with(|| array.clone());
-                *array = array.to_storage(Storage::Buffer)?;
-            }
-        }
-        let result = match arguments.iter().find_map(Value::deferred_array).cloned() {
-            Some(image) => super::deferring::run(operation, arguments, &image)?,
-            None => (operation.body)(arguments)?,
-        };
-        delivered(result, &mut out, first.as_ref())
-    }
-
     /// A value for every parameter, each of which has passed its check.
     fn checked(self) -> Result<Vec<Value>> {
         let check = |(parameter, given): (&super::Parameter, Option<Value>)| {
@@ -112,6 +85,35 @@ impl Call {
         };
         self.operation.parameters.iter().zip(self.arguments).map(check).collect()
     }
+}
+
+/// Runs an operation on a value for each parameter, which needs no check.
+pub(super) fn run_checked(
+    operation: &'static Operation,
+    mut arguments: Vec<Value>,
+) -> Result<Value> {
+    // Bodies work on buffers, so that an image is converted once however many steps read it.
+    let (mut out, mut first, mut device) = (None, None, None);
+    let given = operation.parameters.iter().zip(&mut arguments);
+    for (parameter, argument) in given.flat_map(|(it, value)| repeat(it).zip(items(value))) {
+        let Value::Array(array) = argument else { continue };
+        if parameter.on_host {
+            *array = array.to_device(&Device::cpu())?;
+            continue;
+        }
+        array.ensure_on(device.get_or_insert_with(|| array.device().clone()))?;
+        if parameter.kind == Kind::Out {
+            out = Some(array.clone());
+        } else if !parameter.as_stored {
+            first.get_or_insert_with(|| array.clone());
+            *array = array.to_storage(Storage::Buffer)?;
+        }
+    }
+    let result = match arguments.iter().find_map(Value::deferred_array).cloned() {
+        Some(image) => super::tiled::run(operation, arguments, &image)?,
+        None => (operation.body)(arguments)?,
+    };
+    delivered(result, &mut out, first.as_ref())
 }
 
 /// The result with its first array or number in `out`, and any others in the storage of the `first` input.

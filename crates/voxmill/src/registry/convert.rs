@@ -12,6 +12,11 @@ pub(crate) trait Convert: Sized {
     fn into_value(self) -> Value;
     fn from_value(value: Value) -> Option<Self>;
 
+    /// Whether the value is a border mode that joins opposite edges, or a list with one.
+    fn is_periodic(_: &Value) -> bool {
+        false
+    }
+
     /// For a value that has passed its parameter's check.
     fn from_checked(value: Value) -> Result<Self> {
         Self::from_value(value).ok_or_else(|| error!(Value, "an argument is out of range"))
@@ -38,6 +43,13 @@ macro_rules! convert {
                     _ => None,
                 }
             }
+
+            $(fn is_periodic(value: &Value) -> bool {
+                match value {
+                    Value::List(items) => items.iter().any($generic::is_periodic),
+                    single => $generic::is_periodic(single),
+                }
+            })?
         }
     )+};
 }
@@ -102,9 +114,9 @@ impl<A: Convert, B: Convert> Convert for Either<A, B> {
     }
 }
 
-/// Lets an enum be a parameter, by its variants' names.
+/// Lets an enum be a parameter, by its variants' names. A border mode lists those that are `periodic`.
 macro_rules! choices {
-    ($choice:ident { $($name:literal => $variant:ident),+ $(,)? }) => {
+    ($choice:ident { $($name:literal => $variant:ident),+ $(,)? } $(periodic: $($periodic:ident)|+)?) => {
         impl $crate::registry::Convert for $choice {
             const KIND: $crate::registry::Kind = $crate::registry::Kind::Choice(&[$($name),+]);
 
@@ -119,6 +131,10 @@ macro_rules! choices {
                     _ => None,
                 }
             }
+
+            $(fn is_periodic(value: &$crate::registry::Value) -> bool {
+                matches!(Self::from_value(value.clone()), Some($(Self::$periodic)|+))
+            })?
         }
     };
 }
@@ -133,4 +149,4 @@ choices!(Mode {
     "grid-mirror" => Reflect,
     "grid-constant" => Constant,
     "grid-wrap" => Wrap,
-});
+} periodic: Wrap);

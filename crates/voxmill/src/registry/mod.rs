@@ -3,17 +3,20 @@
 
 mod call;
 mod convert;
-mod deferring;
+mod effects;
 mod kind;
 mod suggestion;
+mod tiled;
 mod value;
 
 pub use call::Call;
 pub(crate) use convert::{Convert, Either, Out, choices};
+pub(crate) use effects::{Gives, LeastSigma, Overflow, VoxelSize, Voxels};
 pub use kind::{Bounds, Kind};
 pub use suggestion::suggestion;
 pub use value::Value;
 
+use crate::ops::FAMILIES;
 use crate::{Error, Result};
 use voxmill_base::bail;
 
@@ -27,6 +30,12 @@ pub struct Operation {
     pub reach: Reach,
     /// About how many float32 images it holds beside its inputs and its result.
     pub(crate) temporaries: usize,
+    /// Finds the defaults that depend on the whole image, for all tiles to share.
+    pub(crate) defaults: Option<fn(Vec<Value>) -> Result<Defaults>>,
+    pub(crate) gives: Gives,
+    pub(crate) voxel_size: VoxelSize,
+    pub(crate) least_sigma: LeastSigma,
+    pub(crate) overflow: Overflow,
     pub(crate) module: &'static str,
     pub(crate) body: fn(Vec<Value>) -> Result<Value>,
 }
@@ -49,6 +58,17 @@ pub struct Parameter {
     /// Whether its arrays, numbers or type may be complex.
     pub takes_complex: bool,
     pub measure: Measure,
+    /// Whether a value of it joins opposite edges of the image.
+    pub(crate) is_periodic: fn(&Value) -> bool,
+}
+
+/// A group of related operations, and a folder of `ops`.
+#[derive(Debug, PartialEq)]
+pub struct Family {
+    /// That of its module.
+    pub name: &'static str,
+    pub title: &'static str,
+    pub summary: &'static str,
 }
 
 /// Whether a parameter is a length, which pipelines take in x-pixels or with a unit.
@@ -75,8 +95,6 @@ pub enum Reach {
     Passes,
     /// The whole image, though mostly what is near. Tiles with a wide overlap come close.
     Unbounded,
-    /// The same, with the values that the function finds in the whole image for all tiles to share.
-    UnboundedWith(fn(Vec<Value>) -> Result<Defaults>),
     Whole,
 }
 
@@ -98,7 +116,7 @@ pub fn internal_operations() -> impl Iterator<Item = &'static Operation> {
 /// All operations, by family and then by name.
 pub fn operations() -> Vec<&'static Operation> {
     let mut all: Vec<_> = inventory::iter::<Entry>().map(|entry| entry.0).collect();
-    all.sort_by_key(|operation| (operation.family(), operation.name));
+    all.sort_by_key(|operation| (operation.family_number(), operation.name));
     all
 }
 
@@ -108,9 +126,14 @@ pub fn find(name: &str) -> Option<&'static Operation> {
 }
 
 impl Operation {
-    /// The name of the file that declares it.
-    pub fn family(&self) -> &'static str {
-        self.module.rsplit("::").next().unwrap_or_default()
+    /// The family in whose folder it is declared.
+    pub fn family(&self) -> &'static Family {
+        &FAMILIES[self.family_number()]
+    }
+
+    fn family_number(&self) -> usize {
+        let folder = self.module.split("::").nth(2);
+        FAMILIES.iter().position(|family| Some(family.name) == folder).unwrap_or_default()
     }
 
     /// The first paragraph of its documentation, on one line.
@@ -153,8 +176,19 @@ impl Reach {
             Self::View => "the pixel that it shows",
             Self::Lines => "the lines along its axis, or the whole image; tiles give the same",
             Self::Passes => "the whole image; tiles are merged",
-            Self::Unbounded | Self::UnboundedWith(_) => "the whole image; tiles need an overlap",
+            Self::Unbounded => "the whole image; tiles need an overlap",
             Self::Whole => "the whole image at once",
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn every_operation_is_in_a_listed_family() {
+        for operation in super::operations() {
+            let folder = format!("voxmill::ops::{}::", operation.family().name);
+            assert!(operation.module.starts_with(&folder), "{}", operation.module);
         }
     }
 }

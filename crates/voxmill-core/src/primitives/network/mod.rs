@@ -9,6 +9,7 @@ mod canvas;
 mod cpu;
 mod features;
 pub mod field;
+pub mod flow;
 mod gpu;
 mod model;
 mod prediction;
@@ -95,7 +96,7 @@ pub fn predict(model: &Arc<Model>, channels: &[Array], views: &[View]) -> Result
         let [order, back] = view.orders();
         let planes: Vec<_> =
             channels.iter().map(|it| it.transpose(&order)).collect::<Result<_>>()?;
-        let extent = super::volume(planes[0].shape())?;
+        let extent = crate::primitives::volume(planes[0].shape())?;
         let prediction = Prediction { model: model.clone(), extent, view };
         sum = Some(match sum {
             Some(sum) if !sum.is_deferred() => {

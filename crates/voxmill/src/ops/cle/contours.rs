@@ -1,9 +1,9 @@
 //! Morphological active contours (Márquez-Neila, Baumela and Álvarez, IEEE TPAMI 36, 2014).
 
 use super::{as_type, footprint_where, index_along};
-use crate::ops::{correlate1d, maximum_filter, minimum_filter};
+use crate::ops::filters::{correlate1d, maximum_filter, minimum_filter};
 use crate::{Array, DType, Device, Expr, Mode, Result};
-use voxmill_core::primitives::reduce::sum;
+use voxmill_core::primitives::array::reduce::sum;
 use voxmill_macros::internal_operation;
 
 /// The lines through a pixel in 2D, or the planes in 3D, that run along the axes or their diagonals.

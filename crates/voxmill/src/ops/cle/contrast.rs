@@ -1,12 +1,13 @@
 //! Histograms whose first and last bins are centred on the range's ends, and what uses them.
 
 use super::{floats_on, taken};
-use crate::ops::{correlate1d, levels};
+use crate::ops::filters::correlate1d;
+use crate::ops::threshold::histogram_methods;
 use crate::registry::choices;
 use crate::{Array, DType, Device, Mode, Result, Scalar};
 use voxmill_base::bail;
-use voxmill_core::primitives::histogram::count;
-use voxmill_core::primitives::reduce::{min_max, sum};
+use voxmill_core::primitives::array::histogram::count;
+use voxmill_core::primitives::array::reduce::{min_max, sum};
 use voxmill_macros::internal_operation;
 
 const BINS: usize = 256;
@@ -77,19 +78,19 @@ pub(super) fn level(image: &Array, method: Method) -> Result<f64> {
     let bins = if image.dtype().is_float() { BINS } else { BINS.min((high - low) as usize + 1) };
     let counts = counts_of(image, bins, (low, high))?;
     let bin = match method {
-        Method::Isodata => levels::isodata(&counts).first().copied().unwrap_or(0) as f64,
+        Method::Isodata => histogram_methods::isodata(&counts).first().copied().unwrap_or(0) as f64,
         Method::Li => li(&counts),
-        Method::Otsu => levels::otsu(&counts) as f64,
-        Method::Triangle => levels::triangle(&counts) as f64,
-        Method::Yen => levels::yen(&counts) as f64,
+        Method::Otsu => histogram_methods::otsu(&counts) as f64,
+        Method::Triangle => histogram_methods::triangle(&counts) as f64,
+        Method::Yen => histogram_methods::yen(&counts) as f64,
     };
     Ok(low + bin * (high - low) / (bins - 1) as f64)
 }
 
 /// The place among the bins that is the logarithmic mean of the two classes' means.
 fn li(counts: &[u64]) -> f64 {
-    let classes: Vec<_> = levels::cumulated(counts).collect();
-    let (all, mean) = (classes[counts.len() - 1], |class: levels::Class| {
+    let classes: Vec<_> = histogram_methods::cumulated(counts).collect();
+    let (all, mean) = (classes[counts.len() - 1], |class: histogram_methods::Class| {
         class.moment as f64 / class.count as f64
     });
     (0..BINS).fold(mean(all), |level, _| {

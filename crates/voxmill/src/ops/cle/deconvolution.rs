@@ -1,8 +1,10 @@
 //! Convolution that wraps round, and Richardson and Lucy's iteration with it.
 
 use super::{as_type, floats_on};
-use crate::ops::blur::Blur;
-use crate::ops::{correlate1d, irfftn, rfftn, roll};
+use crate::ops::array::roll;
+use crate::ops::filters::correlate1d;
+use crate::ops::fourier::{irfftn, rfftn};
+use crate::ops::restoration::psf::Blur;
 use crate::{Array, DType, Device, Expr, Index, Mode, Result};
 use voxmill_macros::internal_operation;
 

@@ -1,7 +1,9 @@
 //! Gaussians, their derivatives, and the Hessian's eigenvalues.
 
 use super::{as_type, floats_on};
-use crate::ops::{correlate1d, gaussian_filter, hessian_matrix_eigvals, stack};
+use crate::ops::array::stack;
+use crate::ops::feature::hessian_matrix_eigvals;
+use crate::ops::filters::{correlate1d, gaussian_filter};
 use crate::{Array, DType, Device, Index, Mode, Result};
 use voxmill_base::bail;
 use voxmill_macros::internal_operation;

@@ -1,7 +1,7 @@
 //! Deskewing that interpolates at right angles to the planes (Maioli, thesis, Imperial College, 2016).
 
 use super::{as_type, floats_on};
-use crate::ops::take;
+use crate::ops::array::take;
 use crate::{Array, DType, Expr, Result};
 use voxmill_base::bail;
 use voxmill_macros::internal_operation;

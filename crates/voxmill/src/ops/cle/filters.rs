@@ -2,10 +2,11 @@
 
 use super::derivatives::blurred;
 use super::{as_type, footprint_where, greatest, index_along, least, neighbourhood};
-use crate::ops::{argmax, correlate, maximum_filter, mode_filter, sobel, variance_filter};
+use crate::ops::filters::{correlate, maximum_filter, mode_filter, sobel, variance_filter};
+use crate::ops::stats::argmax;
 use crate::{Array, DType, Device, Expr, Index, Mode, Result, Scalar};
 use voxmill_base::bail;
-use voxmill_core::primitives::reduce::{Fold, whole};
+use voxmill_core::primitives::array::reduce::{Fold, whole};
 use voxmill_macros::internal_operation;
 
 /// The length of the Sobel gradient.
@@ -26,7 +27,7 @@ fn sharpest_plane(stack: &Array, window: Option<&Array>, sigma: f64) -> Result<A
         None => {
             let planes = 0..stack.shape().first().map_or(0, |&depth| depth as isize);
             let gradients = planes.map(|plane| sobel_magnitude(&stack.slice(&[plane.into()])?));
-            crate::ops::stack(gradients.collect::<Result<Vec<_>>>()?).run()?
+            crate::ops::array::stack(gradients.collect::<Result<Vec<_>>>()?).run()?
         }
     };
     argmax(&blurred(&sharpness, vec![0.0, sigma, sigma])?).run_along(0)

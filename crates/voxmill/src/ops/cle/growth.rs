@@ -1,9 +1,9 @@
 //! Growing and shrinking labels by octagons.
 
 use super::{as_type, greatest, least, neighbourhood};
-use crate::ops::{label, relabel_sequential};
+use crate::ops::segmentation::{label, relabel_sequential};
 use crate::{Array, DType, Expr, Result};
-use voxmill_core::primitives::octagon;
+use voxmill_core::primitives::cle::octagon;
 use voxmill_macros::internal_operation;
 
 /// Grows labels by some steps, or until they fill the mask.

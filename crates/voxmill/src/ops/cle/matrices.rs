@@ -1,11 +1,12 @@
 //! Matrices with an entry for each two labels, and statistics of their columns.
 
 use super::{as_type, floats_on, index_along, on_host};
-use crate::ops::{contact_table, nonzero, overlap_table, sort};
+use crate::ops::array::{nonzero, sort};
+use crate::ops::measure::{contact_table, overlap_table};
 use crate::registry::choices;
 use crate::{Array, DType, Result};
 use voxmill_base::bail;
-use voxmill_core::primitives::reduce::min_max;
+use voxmill_core::primitives::array::reduce::min_max;
 use voxmill_macros::internal_operation;
 
 /// The labels from 1 on, so that the background is one too, and how many ids that takes.

@@ -17,7 +17,7 @@ mod points;
 mod regions;
 mod segmentation;
 
-use super::{maximum_filter, minimum_filter};
+use crate::ops::filters::{maximum_filter, minimum_filter};
 use crate::{Array, DType, Device, Expr, Mode, Result};
 
 /// The footprint of all neighbours, or of those that share a face.
@@ -69,7 +69,7 @@ fn index_along(image: &Array, axis: usize) -> Result<Expr> {
 /// The image at indices along one axis.
 fn taken(image: &Array, axis: usize, indices: impl Iterator<Item = usize>) -> Result<Array> {
     let indices: Vec<_> = indices.map(|index| index as i64).collect();
-    super::take(image, &Array::from_slice(image.device(), &[indices.len()], &indices)?)
+    crate::ops::array::take(image, &Array::from_slice(image.device(), &[indices.len()], &indices)?)
         .axis(axis as i64)
         .run()
 }

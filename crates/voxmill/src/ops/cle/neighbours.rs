@@ -4,7 +4,7 @@ use super::growth::grown;
 use super::matrices::{Statistic, contacts, with_background};
 use super::regions::{Columns, per_axis};
 use super::{floats_on, on_host};
-use crate::ops::regionprops_table;
+use crate::ops::measure::regionprops_table;
 use crate::{Array, Property, Result, Table};
 use std::collections::BTreeSet;
 use voxmill_base::bail;
@@ -196,7 +196,7 @@ fn merged_labels(labels: &Array) -> Result<Array> {
         }
     }
     let groups = Array::from_slice(labels.device(), &[groups.len()], &groups)?;
-    crate::ops::relabel_sequential(
+    crate::ops::segmentation::relabel_sequential(
         &groups.get(&[(&super::as_type(labels, crate::DType::U32)?).into()])?,
     )
     .run()

@@ -2,7 +2,7 @@
 
 use super::growth::grown;
 use super::{as_type, floats_on, on_host};
-use crate::ops::concatenate;
+use crate::ops::array::concatenate;
 use crate::{Array, DType, Expr, Index, Result};
 use voxmill_base::bail;
 use voxmill_macros::internal_operation;
@@ -92,5 +92,5 @@ fn tissue(like: &Array, steps: Vec<f64>, shifts: &Array) -> Result<Array> {
     let numbers = (Expr::position() + 1).eval_as(device, &[count])?;
     let seeds =
         with_values_at(&Array::zeros(device, like.shape(), DType::U32)?, &points, &numbers)?;
-    crate::ops::relabel_sequential(&grown(&seeds, None, None)?).run()
+    crate::ops::segmentation::relabel_sequential(&grown(&seeds, None, None)?).run()
 }

@@ -1,9 +1,11 @@
 //! Measuring labels, with clEsperanto's columns.
 
 use super::as_type;
-use crate::ops::{map_array, regionprops_table};
+use crate::ops::measure::regionprops_table;
+use crate::ops::segmentation::map_array;
 use crate::{Array, Column, DType, Device, Property, Result, Table};
-use voxmill_core::primitives::{measure::Cells, radii};
+use voxmill_core::primitives::cle::radii;
+use voxmill_core::primitives::regions::measure::Cells;
 use voxmill_macros::internal_operation;
 
 /// Columns of reals, by name, which are computed together at the end.

@@ -4,9 +4,10 @@ use super::contrast::{Method, level};
 use super::derivatives::blurred;
 use super::filters::peaks;
 use super::growth::grown;
-use crate::ops::{label, minimum_filter};
+use crate::ops::filters::minimum_filter;
+use crate::ops::segmentation::label;
 use crate::{Array, Mode, Result};
-use voxmill_core::primitives::label::label_nonzero;
+use voxmill_core::primitives::regions::label::label_nonzero;
 use voxmill_macros::internal_operation;
 
 /// Numbers the regions of pixels that are not 0.

@@ -1,0 +1,4 @@
+//! Kernels that only `voxmill.cle` needs.
+
+pub mod octagon;
+pub mod radii;

@@ -1,0 +1,10 @@
+//! Kernels that serve one operation, where composing other primitives would be too slow.
+
+pub mod bilateral;
+pub mod canny;
+pub mod clahe;
+pub mod overlay;
+pub mod peaks;
+pub mod rescale;
+pub mod tensor;
+pub mod tv;

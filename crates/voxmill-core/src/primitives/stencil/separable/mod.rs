@@ -1,0 +1,128 @@
+//! `separable`: a window that slides along one axis after another.
+
+mod cpu;
+mod gpu;
+
+use crate::array::{Dense, Memory};
+use crate::primitives::common::border::Mode;
+use crate::primitives::common::window::{Extreme, Fold, Working, with_lane};
+use crate::{Array, Expr, Storage};
+use std::ops::RangeInclusive;
+use std::sync::Arc;
+use voxmill_base::{Result, Scalar};
+
+/// A window along one axis.
+pub struct Pass {
+    axis: usize,
+    mode: Mode,
+    /// From the output pixel to the window's first.
+    first: i64,
+    taps: usize,
+    /// One a tap, or none if they are all alike.
+    weights: Vec<f64>,
+}
+
+impl Pass {
+    /// Along `axis` of an array of `shape`, a window whose weights start `first` from the output.
+    pub fn weighted(shape: &[usize], axis: usize, mode: Mode, first: i64, weights: &[f64]) -> Self {
+        let offsets = first..=first + weights.len() as i64 - 1;
+        if mode.is_shortest(&offsets, shape[axis].max(1)) {
+            return Self { axis, mode, first, taps: weights.len(), weights: weights.to_vec() };
+        }
+        // Pixels of the window that always read the same place become one.
+        let offsets = offsets.map(|offset| mode.shortest_offset(offset, shape[axis].max(1)));
+        let (low, high) = (offsets.clone().min().unwrap_or(0), offsets.clone().max().unwrap_or(0));
+        let mut merged = vec![0.0; (high - low + 1) as usize];
+        for (offset, weight) in offsets.zip(weights) {
+            merged[(offset - low) as usize] += weight;
+        }
+        Self { axis, mode, first: low, taps: merged.len(), weights: merged }
+    }
+
+    /// The same with equal weights that sum to 1, which is quicker.
+    pub fn mean(shape: &[usize], axis: usize, mode: Mode, offsets: RangeInclusive<i64>) -> Self {
+        let pass = Self::over(axis, mode, *offsets.start(), *offsets.end());
+        match mode.is_shortest(&offsets, shape[axis].max(1)) {
+            true => pass,
+            false => Self::weighted(
+                shape,
+                axis,
+                mode,
+                pass.first,
+                &vec![1.0 / pass.taps as f64; pass.taps],
+            ),
+        }
+    }
+
+    /// The window of an extreme, whose `offsets` include 0.
+    pub fn plain(shape: &[usize], axis: usize, mode: Mode, offsets: RangeInclusive<i64>) -> Self {
+        let (first, last, length) = (*offsets.start(), *offsets.end(), shape[axis].max(1));
+        let (first, last) = match mode.period(length) {
+            None => (mode.shortest_offset(first, length), mode.shortest_offset(last, length)),
+            Some(period) if last - first >= period => (-(period / 2), (period - 1) / 2),
+            Some(_) => (first, last),
+        };
+        Self::over(axis, mode, first, last)
+    }
+
+    fn over(axis: usize, mode: Mode, first: i64, last: i64) -> Self {
+        Self { axis, mode, first, taps: (last - first + 1) as usize, weights: Vec::new() }
+    }
+
+    /// Elements between neighbours along the axis.
+    fn stride(&self, shape: &[usize]) -> usize {
+        shape[self.axis + 1..].iter().product()
+    }
+}
+
+/// What the next passes of a filter read, and how.
+struct Filter<'a> {
+    fold: Fold,
+    shape: &'a [usize],
+    input: Dense,
+    working: Working,
+}
+
+/// Correlates with each pass's weights in turn. The result is float32 unless the input is float64.
+pub fn correlate(input: &Array, passes: &[Pass], constant: Scalar) -> Result<Array> {
+    let fold = |pass: &Pass| if pass.weights.is_empty() { Fold::Mean } else { Fold::WeightedSum };
+    run(input, passes, Working::for_sums(input.dtype(), constant), fold)
+}
+
+/// The least or greatest value in the box that the passes span, or NaN if it holds one.
+pub fn extreme(
+    input: &Array,
+    passes: &[Pass],
+    extreme: Extreme,
+    constant: Scalar,
+) -> Result<Array> {
+    run(input, passes, Working::for_order(input.dtype(), extreme, constant), |_| Fold::Maximum)
+}
+
+fn run(
+    input: &Array,
+    mut passes: &[Pass],
+    working: Working,
+    fold: impl Fn(&Pass) -> Fold,
+) -> Result<Array> {
+    let (device, shape, dtype) = (input.device(), input.shape(), working.result);
+    if passes.is_empty() || input.size() == 0 {
+        return Expr::from(input).astype(dtype).eval()?.to_storage(Storage::Buffer);
+    }
+    let mut filter = Filter { fold: Fold::Mean, shape, input: input.dense()?, working };
+    while let [pass, rest @ ..] = passes {
+        filter.fold = fold(pass);
+        // The last two axes can share a trip through memory.
+        let is_pair =
+            |x: &&Pass| [pass.axis + 2, x.axis + 1] == [shape.len(); 2] && fold(x) == fold(pass);
+        let along_x = rest.first().filter(is_pair);
+        let (memory, done): (Memory, _) = match device.gpu()? {
+            Some(gpu) => gpu::run(gpu, &filter, pass, along_x).map(|it| (it.0.into(), it.1))?,
+            None => with_lane!(filter.working.dtype, T => cpu::run::<T>(&filter, pass, along_x))
+                .map(|it| (it.0.into(), it.1))?,
+        };
+        filter.input = Dense { memory: Arc::new(memory), size: input.size(), dtype };
+        (filter.working, passes) = (filter.working.on_its_own_result(), &passes[done..]);
+    }
+    Array::stored(device, shape, dtype, filter.input.memory, Storage::Buffer)
+}

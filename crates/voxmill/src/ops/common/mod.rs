@@ -1,0 +1,13 @@
+//! What the operations of several families share.
+
+pub(crate) mod axes;
+pub(crate) mod channels;
+pub(crate) mod connectivity;
+pub(crate) mod derivatives;
+pub(crate) mod finite_stats;
+pub(crate) mod label_inputs;
+pub(crate) mod neighbourhood;
+pub(crate) mod offset_float;
+pub(crate) mod operands;
+pub(crate) mod spectra;
+pub(crate) mod window;

@@ -1,0 +1,6 @@
+//! Rescaling intensities, equalising and sharpening.
+
+mod contrast;
+mod intensity_range;
+
+pub use contrast::*;

@@ -1,0 +1,233 @@
+//! Blobs as peaks in scale space.
+
+use super::peaks::border_widths;
+use super::point_list::{Cells, Position, listed};
+use crate::ops::common::derivatives::Gaussian;
+use crate::ops::common::finite_stats::{finite_range, finite_span};
+use crate::ops::common::label_inputs::interior;
+use crate::ops::common::window::LEAST_SIGMA;
+use crate::ops::filters::maximum_filter;
+use crate::{Array, DType, Expr, Mode, PerAxis, Result, Scalar};
+use std::f64::consts::PI;
+use voxmill_macros::operation;
+
+/// The default threshold, as a share of the image's range.
+const THRESHOLD: f64 = 0.2;
+
+struct Blob {
+    position: Position,
+    scale: usize,
+    response: f64,
+}
+
+/// Finds bright blobs and their sizes, as the peaks of the Laplacian of Gaussian over space and scale.
+///
+/// The result has a row for each blob, from the strongest to the weakest: its position, and then its
+/// sigma, or one for each axis if either bound is a list. It is float32 unless the image is float64.
+/// A blob's radius is about its sigma times the root of the number of axes. No blob is found within
+/// the Gaussian's reach of NaN or infinity.
+///
+/// A sigma below 0.7 pixels cannot be sampled, and is raised to that, as along z in a coarse stack.
+/// Each axis's derivative then counts in proportion to the square of the sigma that was asked for along it.
+///
+/// Overlaps are judged from large blobs to small ones, and among equally large ones from weak to
+/// strong. A blob goes if it overlaps too much with one that has stayed. Only three scales are held
+/// at a time.
+#[operation(reach = Whole, gives = Points)]
+pub fn blob_log(
+    /// An image of 1 to 3 axes.
+    image: &Array,
+    /// The least sigma, in pixels.
+    #[param(default = 1.0, Positive, length_per_axis)]
+    min_sigma: PerAxis<f64>,
+    /// The greatest sigma.
+    #[param(default = 50.0, Positive, length_per_axis)]
+    max_sigma: PerAxis<f64>,
+    /// How many sigmas are tried.
+    #[param(default = 10, Within(1, 65_536))]
+    num_sigma: usize,
+    /// The response that a blob must exceed, in the image's units. By default it is 0.2 of the
+    /// image's range, unless `threshold_rel` is given.
+    #[param(Finite)]
+    threshold: Option<f64>,
+    /// The share of the smaller blob's area or volume that another may cover.
+    #[param(default = 0.5, NonNegative)]
+    overlap: f64,
+    /// Whether the sigmas grow by a factor in place of a step.
+    #[param(default = false)]
+    log_scale: bool,
+    /// The share of the greatest response that a blob must exceed too.
+    #[param(keyword, NonNegative)]
+    threshold_rel: Option<f64>,
+    /// How many pixels at each edge have no blob's centre.
+    #[param(default = false, NonNegative)]
+    exclude_border: PerAxis<Scalar>,
+) -> Result<Array> {
+    let (inside, ndim) =
+        (interior(image, &border_widths(image, &exclude_border, 1)?)?, image.ndim());
+    let (least, greatest) =
+        (min_sigma.expand(ndim, "min_sigma")?, max_sigma.expand(ndim, "max_sigma")?);
+    let sigmas_at = |scale: usize| -> Vec<_> {
+        let share = scale as f64 / (num_sigma - 1).max(1) as f64;
+        let between = |(low, high): (&f64, &f64)| match log_scale {
+            true => low * (high / low).powf(share),
+            false => low + (high - low) * share,
+        };
+        least.iter().zip(&greatest).map(between).collect()
+    };
+    let filters = sampled((0..num_sigma).map(sigmas_at).collect());
+    let sigmas: Vec<_> = filters.iter().map(|it| it.sigmas.clone()).collect();
+    let threshold = match (threshold, threshold_rel) {
+        (Some(threshold), _) => threshold,
+        (None, Some(_)) => f64::NEG_INFINITY,
+        // A cut-off Gaussian responds a little to a constant.
+        (None, None) => match finite_span(image)? {
+            0.0 => f64::INFINITY,
+            span => THRESHOLD * span,
+        },
+    };
+    let mut blobs = scale_space_peaks(image, &inside, &filters, threshold, threshold_rel)?;
+    let order = |blob: &Blob| (blob.position, blob.scale);
+    blobs.sort_unstable_by(|a, b| b.response.total_cmp(&a.response).then(order(a).cmp(&order(b))));
+    let blobs = without_overlaps(blobs, &sigmas, overlap);
+
+    let columns =
+        if [min_sigma, max_sigma].iter().all(|it| it.listed().len() == 1) { 1 } else { ndim };
+    let row = |blob: &Blob| {
+        let position = blob.position.into_iter().skip(3 - ndim).map(|it| it as f64);
+        position.chain(sigmas[blob.scale][..columns].iter().copied())
+    };
+    let (rows, shape) = (blobs.iter().flat_map(row), &[blobs.len(), ndim + columns]);
+    match image.dtype() {
+        DType::F64 => Array::from_slice(image.device(), shape, &rows.collect::<Vec<_>>()),
+        _ => {
+            Array::from_slice(image.device(), shape, &rows.map(|it| it as f32).collect::<Vec<_>>())
+        }
+    }
+}
+
+/// The Laplacian of Gaussian at one scale.
+struct Filter {
+    sigmas: Vec<f64>,
+    /// The factor on each axis's second derivative, which makes the scales comparable.
+    weights: Vec<f64>,
+}
+
+/// scikit-image's filters, unless any is too narrow: that would respond to the background itself.
+fn sampled(scales: Vec<Vec<f64>>) -> Vec<Filter> {
+    let is_narrow = scales.iter().flatten().any(|&sigma| sigma < LEAST_SIGMA);
+    let filter = |sigmas: Vec<f64>| {
+        if !is_narrow {
+            let mean = sigmas.iter().sum::<f64>() / sigmas.len() as f64;
+            return Filter { weights: vec![mean * mean; sigmas.len()], sigmas };
+        }
+        let widest = sigmas.iter().copied().fold(0.0, f64::max);
+        let asked: Vec<_> = sigmas.iter().map(|it| it / widest * widest.max(LEAST_SIGMA)).collect();
+        let sigmas: Vec<_> = asked.iter().map(|it| it.max(LEAST_SIGMA)).collect();
+        // The other axes make up for what a widened one gives less, so that a threshold means the same.
+        let shares: f64 =
+            asked.iter().zip(&sigmas).map(|(asked, used)| (asked / used).powi(2)).sum();
+        let weights = asked.iter().map(|it| it * it * sigmas.len() as f64 / shares).collect();
+        Filter { sigmas, weights }
+    };
+    let mut filters: Vec<_> = scales.into_iter().map(filter).collect();
+    filters.dedup_by(|a, b| is_narrow && a.sigmas == b.sigmas);
+    filters
+}
+
+impl Filter {
+    fn response(&self, image: &Array) -> Result<Array> {
+        let gaussian = Gaussian::of_all_axes(image, &self.sigmas.clone().into())?;
+        let axes = (0..image.ndim()).map(|axis| (axis, Mode::Reflect));
+        let terms = gaussian.derivatives(image, 2, axes, 0.into())?;
+        let weighted = terms.iter().zip(&self.weights).map(|(term, weight)| term * -weight);
+        weighted.reduce(|sum, term| sum + term).unwrap_or(image.into()).eval()
+    }
+}
+
+/// A scale's response, and the highest around each pixel.
+struct Scale {
+    response: Array,
+    highest: Array,
+}
+
+fn scale_space_peaks(
+    image: &Array,
+    inside: &Array,
+    filters: &[Filter],
+    threshold: f64,
+    share: Option<f64>,
+) -> Result<Vec<Blob>> {
+    let scale_of = |filter: &Filter| -> Result<Scale> {
+        let response = filter.response(image)?;
+        Ok(Scale {
+            highest: maximum_filter(&response).size(3).mode(Mode::Nearest).run()?,
+            response,
+        })
+    };
+    let (mut scales, mut blobs, mut threshold) =
+        (filters.iter().map(scale_of), Vec::new(), threshold);
+    let (mut before, mut now) = (None::<Array>, scales.next().transpose()?);
+    for scale in 0.. {
+        let Some(Scale { response, highest }) = now else { break };
+        // The greatest response only grows, so what fails now fails at the end.
+        if let Some(share) = share {
+            threshold = threshold.max(share * finite_range(&response)?[1].to_f64());
+        }
+        now = scales.next().transpose()?;
+        let after = now.as_ref().map_or(&highest, |next| &next.highest);
+        let around =
+            Expr::from(before.as_ref().unwrap_or(&highest)).maximum(&highest).maximum(after);
+        let is_peak = response.eq(around) & response.gt(threshold) & response.isfinite() & inside;
+        let (positions, values) = listed(&is_peak.eval()?, [&response])?;
+        let peaks = positions.into_iter().zip(values[0].astype(DType::F64).eval()?.to_vec()?);
+        blobs.extend(peaks.map(|(position, response)| Blob { position, scale, response }));
+        before = Some(highest);
+    }
+    blobs.retain(|blob| blob.response > threshold);
+    Ok(blobs)
+}
+
+/// Blobs count as ellipsoids of the larger one's shape, and their size is along the last axis.
+fn without_overlaps(blobs: Vec<Blob>, sigmas: &[Vec<f64>], overlap: f64) -> Vec<Blob> {
+    let ndim = sigmas[0].len();
+    let radii = |sigmas: &Vec<f64>| sigmas.iter().map(|it| it * (ndim as f64).sqrt()).collect();
+    let radii: Vec<Vec<f64>> = sigmas.iter().map(radii).collect();
+    let size = |scale: usize| radii[scale][ndim - 1];
+    let cells = |radii: &Vec<f64>| Cells::new(&radii.iter().map(|it| 2.0 * it).collect::<Vec<_>>());
+    let mut kept: Vec<_> = radii.iter().map(cells).collect();
+    let mut order: Vec<_> = (0..blobs.len()).rev().collect();
+    order.sort_by(|&a, &b| size(blobs[b].scale).total_cmp(&size(blobs[a].scale)));
+
+    let mut stays = vec![false; blobs.len()];
+    for index in order {
+        let Blob { position, scale, .. } = blobs[index];
+        let covers = |larger: usize| {
+            kept[larger].around(position).any(|way| {
+                let way = way[3 - ndim..].iter().zip(&radii[larger]).map(|(way, it)| way / it);
+                let distance = way.map(|it| it * it).sum::<f64>().sqrt();
+                covered_share(ndim, size(scale) / size(larger), distance) > overlap
+            })
+        };
+        stays[index] = !(0..sigmas.len()).filter(|&it| size(it) >= size(scale)).any(covers);
+        if stays[index] {
+            kept[scale].insert(position);
+        }
+    }
+    blobs.into_iter().zip(stays).filter(|it| it.1).map(|it| it.0).collect()
+}
+
+/// The share of a ball that one of radius 1 covers, which is no smaller and `distance` away.
+fn covered_share(ndim: usize, radius: f64, distance: f64) -> f64 {
+    if distance >= 1.0 + radius || distance <= 1.0 - radius {
+        return f64::from(u8::from(distance < 1.0));
+    }
+    // The plane in which the surfaces meet cuts a cap off each ball.
+    let to_plane = (distance * distance + 1.0 - radius * radius) / (2.0 * distance);
+    let cap_share = |cut: f64| match (ndim, cut.clamp(-1.0, 1.0)) {
+        (1, cut) => (1.0 - cut) / 2.0,
+        (2, cut) => (cut.acos() - cut * (1.0 - cut * cut).sqrt()) / PI,
+        (_, cut) => (1.0 - cut).powi(2) * (2.0 + cut) / 4.0,
+    };
+    cap_share(to_plane) / radius.powi(ndim as i32) + cap_share((distance - to_plane) / radius)
+}

@@ -1,0 +1,223 @@
+//! The positions of peaks.
+
+use super::point_list::{Cells, Position, listed};
+use crate::ops::common::connectivity::{Steps, adjacency};
+use crate::ops::common::label_inputs::{checked_labels, interior};
+use crate::ops::common::neighbourhood::MAX_PIXELS;
+use crate::ops::common::operands::ensure_shape;
+use crate::ops::filters::{maximum_filter, minimum_filter};
+use crate::{Array, DType, Device, Expr, Mode, PerAxis, Result, Scalar};
+use voxmill_base::bail;
+use voxmill_core::primitives::array::reduce::min_max;
+use voxmill_core::primitives::array::sort;
+use voxmill_core::primitives::fused::peaks;
+use voxmill_core::primitives::regions::label::{Regions, Test, keep};
+use voxmill_core::primitives::volume;
+use voxmill_macros::operation;
+
+/// The positions of the pixels that are the highest in their neighbourhood.
+///
+/// The result is int64, with a row for each peak and a column for each axis. Rows go from high to
+/// low, and equal peaks in raster order. A peak nearer than `min_distance` to one before it is left
+/// out, so a plateau gives peaks that far apart. A constant image has none, and NaN is never one.
+///
+/// With `labels`, each label is searched alone and rows go by label, unless `num_peaks` cuts them.
+/// A constant label has peaks only where a cross of three pixels an axis does not fit into it.
+#[operation(reach = Whole, gives = Points)]
+pub fn peak_local_max(
+    /// An image of 1 to 3 axes.
+    image: &Array,
+    /// The least distance between peaks in pixels, and how far the default neighbourhood reaches.
+    #[param(default = 1, NonNegative, length)]
+    min_distance: usize,
+    /// The value that a peak must exceed, by default the image's least.
+    threshold_abs: Option<Scalar>,
+    /// The share of the image's greatest value that a peak must exceed too.
+    #[param(Finite)]
+    threshold_rel: Option<f64>,
+    /// How many pixels at each edge have no peak. True stands for `min_distance`.
+    #[param(default = true, NonNegative)]
+    exclude_border: PerAxis<Scalar>,
+    /// The most peaks to give, by default all.
+    num_peaks: Option<Scalar>,
+    /// An array that is non-zero in the neighbourhood, in place of a box. The pixel itself is
+    /// always part of it.
+    #[param(host)]
+    footprint: Option<&Array>,
+    /// Labels that fit uint32, or a mask. There is no peak where it is 0.
+    labels: Option<&Array>,
+    /// The most peaks to give for each label, by default all.
+    num_peaks_per_label: Option<Scalar>,
+    /// The norm for distances between peaks: 2 is Euclidean. By default it is infinity, which takes
+    /// the greatest distance along an axis.
+    p_norm: Option<f64>,
+) -> Result<Array> {
+    let (device, ndim) = (image.device(), image.ndim());
+    let inside = &interior(image, &border_widths(image, &exclude_border, min_distance)?)?;
+    let most = count_of("num_peaks", num_peaks)?;
+    let most_a_label = count_of("num_peaks_per_label", num_peaks_per_label)?;
+    let p_norm = p_norm.unwrap_or(f64::INFINITY);
+    if p_norm.is_nan() || p_norm < 1.0 {
+        bail!(Value, "p_norm is {p_norm}, and must be at least 1");
+    }
+    ensure_shape("labels", labels, image)?;
+    let window = window_of(image, footprint, min_distance)?;
+    if image.size() == 0 {
+        return Array::zeros(device, &[0, ndim], DType::I64);
+    }
+
+    let (heights, [least, greatest]) = &without_nan(image)?;
+    let mut is_high = heights.gt(threshold_abs.unwrap_or(*least));
+    if let Some(share) = threshold_rel {
+        is_high = is_high & heights.gt(share * greatest.to_f64());
+    }
+    let apart = |peaks: &mut dyn Iterator<Item = Position>, most: usize| -> Vec<_> {
+        let mut kept = Cells::new(&vec![min_distance as f64; ndim]);
+        let is_apart = |&peak: &Position| {
+            let is_near = |way: [f64; 3]| is_shorter(way, min_distance as f64, p_norm);
+            let is_apart = !kept.around(peak).any(is_near);
+            if is_apart && min_distance > 1 {
+                kept.insert(peak);
+            }
+            is_apart
+        };
+        peaks.filter(is_apart).take(most).collect()
+    };
+    let peaks = match labels {
+        None => {
+            let is_peak = heights.eq(window.highest(heights)?) & is_high & inside;
+            let is_constant = least == greatest && !window.is_one_pixel();
+            let (peaks, values) = listed(&(is_peak & !is_constant).eval()?, [heights])?;
+            apart(&mut high_to_low(&values[0])?.into_iter().map(|it| peaks[it]), most)
+        }
+        Some(labels) => {
+            let labels = &(checked_labels("labels", labels)?.astype(DType::U32) * inside).eval()?;
+            let is_peak = (window.peaks_within(heights, labels)? & is_high).eval()?;
+            let (peaks, values) = listed(&is_peak, [heights, labels])?;
+            let (order, ids) = (high_to_low(&values[0])?, values[1].to_vec::<u32>()?);
+            let mut by_label = order.clone();
+            by_label.sort_by_key(|&it| ids[it]);
+            let of_label =
+                |own: &[usize]| apart(&mut own.iter().map(|&it| peaks[it]), most_a_label);
+            let mut all: Vec<_> =
+                by_label.chunk_by(|&a, &b| ids[a] == ids[b]).flat_map(of_label).collect();
+            if all.len() > most {
+                all.sort_unstable();
+                let ranked = order.into_iter().map(|it| peaks[it]);
+                all = apart(&mut ranked.filter(|it| all.binary_search(it).is_ok()), most);
+            }
+            all
+        }
+    };
+    let rows: Vec<_> = peaks.iter().flat_map(|peak| &peak[3 - ndim..]).copied().collect();
+    Array::from_slice(device, &[peaks.len(), ndim], &rows)
+}
+
+/// `exclude_border=` in pixels, where true stands for `usual`.
+pub(super) fn border_widths(
+    image: &Array,
+    given: &PerAxis<Scalar>,
+    usual: usize,
+) -> Result<Vec<usize>> {
+    volume(image.shape())?;
+    let width = |width: Scalar| match width {
+        Scalar::Bool(excludes) => Ok(usual * usize::from(excludes)),
+        Scalar::Int(_) => Ok(width.to_f64() as usize),
+        _ => bail!(Type, "exclude_border holds {width}, and must hold bools or whole numbers"),
+    };
+    given.expand(image.ndim(), "exclude_border")?.into_iter().map(width).collect()
+}
+
+fn count_of(name: &str, count: Option<Scalar>) -> Result<usize> {
+    let count = count.unwrap_or(f64::INFINITY.into());
+    let real = count.to_f64();
+    if real < 0.0 || real.floor() != real {
+        bail!(Value, "{name} is {count}, and must be a whole number of at least 0, or infinity");
+    }
+    Ok(real as usize)
+}
+
+/// The image with minus infinity for NaN, and the least and the greatest of the other values.
+fn without_nan(image: &Array) -> Result<(Array, [Scalar; 2])> {
+    let range: [Scalar; 2] = min_max(image)?.into();
+    if !range[0].to_f64().is_nan() {
+        return Ok((image.clone(), range));
+    }
+    let with = |value: f64| image.isnan().select(value, image).eval();
+    let heights = with(f64::NEG_INFINITY)?;
+    let range = [min_max(&with(f64::INFINITY)?)?.0, min_max(&heights)?.1];
+    Ok((heights, range))
+}
+
+/// The places of a row's values from high to low. Equal ones keep their order.
+fn high_to_low(values: &Array) -> Result<Vec<usize>> {
+    let reversed = if values.dtype().is_float() { -values } else { !values };
+    let order = sort::positions(&reversed.eval()?, 0)?.to_vec::<i64>()?;
+    Ok(order.into_iter().map(|place| place as usize).collect())
+}
+
+fn is_shorter(way: [f64; 3], limit: f64, norm: f64) -> bool {
+    // Powers of whole numbers are exact, and those of shares cannot overflow.
+    let unit = if limit.powf(norm) < f64::MAX / 3.0 { 1.0 } else { limit };
+    way.iter().all(|&along| along < limit)
+        && way.iter().map(|along| (along / unit).powf(norm)).sum::<f64>()
+            < (limit / unit).powf(norm)
+}
+
+/// The neighbourhood in which a peak is the highest.
+enum Window {
+    Box(Vec<usize>),
+    Steps(Steps),
+}
+
+fn window_of(image: &Array, footprint: Option<&Array>, reach: usize) -> Result<Window> {
+    let axes: Vec<_> = (0..image.ndim()).collect();
+    let middle = |_, length| Ok(length as i64 / 2);
+    Ok(match footprint {
+        Some(it) => Window::Steps(Steps::from_centre(image, ("footprint", it), &axes, middle)?),
+        None => Window::Box(image.shape().iter().map(|it| 2 * reach.min(*it) + 1).collect()),
+    })
+}
+
+impl Window {
+    fn is_one_pixel(&self) -> bool {
+        match self {
+            Self::Box(sides) => sides.iter().all(|&side| side == 1),
+            Self::Steps(steps) => steps.0.is_empty(),
+        }
+    }
+
+    fn highest(&self, image: &Array) -> Result<Array> {
+        let highest = maximum_filter(image).mode(Mode::Nearest);
+        match self {
+            Self::Box(sides) => highest.size(sides.clone()).run(),
+            Self::Steps(steps) => highest.footprint(&steps.footprint(image.ndim())?).run(),
+        }
+    }
+
+    fn peaks_within(&self, image: &Array, labels: &Array) -> Result<Expr> {
+        let peaks = match self {
+            Self::Steps(steps) => peaks::within_labels(image, labels, &steps.0)?,
+            Self::Box(sides) => {
+                if sides.iter().product::<usize>() > MAX_PIXELS {
+                    bail!(
+                        Value,
+                        "min_distance spans more than {MAX_PIXELS} pixels, the limit with labels"
+                    );
+                }
+                let cube = Array::ones(&Device::cpu(), sides, DType::Bool)?;
+                let steps = Steps::from_middle(image, Some(&cube))?;
+                peaks::within_labels(image, labels, &steps.0)?
+            }
+        };
+        if self.is_one_pixel() {
+            return Ok(peaks.into());
+        }
+        let varies = keep(labels, Regions::Labels, Test::Seeded(&(!&peaks).eval()?))?;
+        let cross = &Steps(adjacency(image, 1)?.offsets()).footprint(image.ndim())?;
+        let least = minimum_filter(labels).footprint(cross).mode(Mode::Constant).run()?;
+        let greatest = |of| maximum_filter(of).footprint(cross).mode(Mode::Constant).run();
+        let centres = least.eq(greatest(labels)?).eval()?;
+        Ok(&peaks & (&varies | !&greatest(&centres)?))
+    }
+}

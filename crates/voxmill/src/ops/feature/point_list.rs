@@ -1,0 +1,65 @@
+//! Lists of an image's pixels on the host, which the searches for peaks and blobs thin out.
+
+use crate::{Array, Device, Result};
+use rustc_hash::FxHashMap;
+use voxmill_core::primitives::array::compact::Chosen;
+use voxmill_core::primitives::volume;
+
+/// A pixel's z, y and x.
+pub(super) type Position = [i64; 3];
+
+/// The positions that a mask chooses, in raster order, and the values of some images there, on the
+/// native device.
+pub(super) fn listed<const N: usize>(
+    mask: &Array,
+    images: [&Array; N],
+) -> Result<(Vec<Position>, Vec<Array>)> {
+    let ([_, height, width], chosen) =
+        (volume(mask.shape())?.map(|it| it as i64), Chosen::by(mask)?);
+    let places = chosen.coordinates(&[mask.size()])?.remove(0).to_vec::<i64>()?;
+    // Callers sort and copy the list, and keep it in cells.
+    voxmill_base::try_reserve::ensure::<[Position; 6]>(places.len())?;
+    let position = |at: i64| [at / width / height, at / width % height, at % width];
+    let values = images.iter().map(|image| chosen.elements(image)?.to_device(&Device::cpu()));
+    Ok((places.into_iter().map(position).collect(), values.collect::<Result<_>>()?))
+}
+
+/// Positions in cells, so that those near another are quick to find.
+pub(super) struct Cells {
+    side: [i64; 3],
+    /// The first axis along which positions differ.
+    first_axis: usize,
+    cells: FxHashMap<Position, Vec<Position>>,
+}
+
+impl Cells {
+    /// For an image with so many axes as `reach` has values.
+    pub fn new(reach: &[f64]) -> Self {
+        let (mut side, first_axis) = ([1; 3], 3 - reach.len());
+        for (side, reach) in side[first_axis..].iter_mut().zip(reach) {
+            *side = (reach.ceil() as i64).max(1);
+        }
+        Self { side, first_axis, cells: FxHashMap::default() }
+    }
+
+    fn cell_of(&self, position: Position) -> Position {
+        std::array::from_fn(|axis| position[axis] / self.side[axis])
+    }
+
+    pub fn insert(&mut self, position: Position) {
+        self.cells.entry(self.cell_of(position)).or_default().push(position);
+    }
+
+    /// The distances along z, y and x to all positions within reach, and to some beyond.
+    pub fn around(&self, position: Position) -> impl Iterator<Item = [f64; 3]> {
+        let [z, y, x] = self.cell_of(position);
+        let steps = 0..3i64.pow(3 - self.first_axis as u32);
+        let cells = steps.map(move |it| {
+            [z + (it / 9 + 1) % 3 - 1, y + (it / 3 + 1) % 3 - 1, x + (it + 1) % 3 - 1]
+        });
+        let others = cells.filter_map(|cell| self.cells.get(&cell)).flatten();
+        others.map(move |other| {
+            std::array::from_fn(|axis| other[axis].abs_diff(position[axis]) as f64)
+        })
+    }
+}

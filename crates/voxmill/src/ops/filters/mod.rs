@@ -1,0 +1,15 @@
+//! Smoothing, rank filters, edges and ridges.
+
+mod edges;
+mod kuwahara;
+mod linear;
+mod one_axis;
+mod rank;
+mod ridges;
+
+pub use edges::*;
+pub use kuwahara::*;
+pub use linear::*;
+pub use one_axis::*;
+pub use rank::*;
+pub use ridges::*;

@@ -1,0 +1,156 @@
+//! Filters that bring out vessels, fibres and other ridges.
+
+use crate::ops::common::derivatives::Gaussian;
+use crate::ops::common::finite_stats::finite_range;
+use crate::registry::Out;
+use crate::{Array, DType, Expr, Mode, PerAxis, Result, Scalar};
+use voxmill_base::bail;
+use voxmill_base::error;
+use voxmill_core::primitives::fused::tensor::{self, Measure};
+use voxmill_core::primitives::volume;
+use voxmill_core::tiling::{Margins, locally};
+use voxmill_macros::operation;
+
+/// Frangi's vesselness from 0 to 1, the greatest over several scales.
+///
+/// It is 0 where the Hessian's eigenvalues across the ridge have the wrong sign. As in scikit-image,
+/// the Hessian is not multiplied by the square of the scale. The result is float32 unless the image
+/// is float64. A window that is not finite gives NaN.
+#[operation(temporaries = 16, reach = Window(match gamma {
+    Some(_) => widest_reach(image, &sigmas, image.dtype()),
+    None => Ok(image.shape().to_vec()),
+}))]
+pub fn frangi(
+    /// The image, of 1 to 3 axes.
+    image: &Array,
+    /// The scales, as standard deviations in pixels.
+    #[param(default = [1, 3, 5, 7, 9], Positive, length)]
+    sigmas: PerAxis<f64>,
+    /// In 3D, how round a ridge's section must be. More rejects plates more firmly.
+    #[param(keyword, default = 0.5, Positive)]
+    alpha: f64,
+    /// How much like a blob a ridge may be.
+    #[param(default = 0.5, Positive)]
+    beta: f64,
+    /// The Hessian's norm above which structure stands out from noise, in the data's units. By
+    /// default half the greatest finite norm at the first scale.
+    #[param(Positive)]
+    gamma: Option<f64>,
+    /// Whether to find dark ridges, or else bright ones.
+    #[param(default = true)]
+    black_ridges: bool,
+    /// How the image continues past its edges.
+    #[param(default = "reflect")]
+    mode: Mode,
+    /// The value past the edges in the mode `constant`. As in scikit-image, it is negated for bright ridges.
+    #[param(default = 0)]
+    cval: Scalar,
+    out: Out,
+) -> Result<Array> {
+    let scales = (&sigmas, image.dtype());
+    if let Some(gamma) = gamma {
+        let measure = |_: &[Array], _| Ok(Measure::Frangi([alpha, beta, gamma]));
+        return greatest_over_scales(image, scales, black_ridges, mode, cval, measure);
+    }
+    // The default gamma would make ridges of rounding errors, so keep an offset from causing any.
+    let [low, high] = finite_range(image)?.map(Scalar::to_f64);
+    let image = if mode == Mode::Constant { image } else { &(image - low).eval()? };
+    let gamma_for = |norms: &Array| {
+        let norm = finite_range(norms)?[1].to_f64();
+        Result::Ok(if norm > 1e-12 * (high - low) { norm / 2.0 } else { 1.0 })
+    };
+    if image.is_deferred() {
+        let (first, dtype) =
+            (PerAxis::from(sigmas.listed().first().copied().unwrap_or(1.0)), scales.1);
+        let margins = |sigmas| Result::Ok(Margins::new(widest_reach(image, sigmas, dtype)?, 16));
+        let on_tiles = |sigmas: PerAxis<f64>, measure| {
+            move |it: &[Array]| {
+                greatest_over_scales(&it[0], (&sigmas, dtype), black_ridges, mode, cval, |_, _| {
+                    Ok(measure)
+                })
+            }
+        };
+        if mode == Mode::Wrap {
+            bail!(Tiling, "cannot be run tile by tile with the mode wrap");
+        }
+        let gamma = gamma_for(&locally(
+            &[image],
+            margins(&first)?,
+            on_tiles(first.clone(), Measure::Norm),
+        )?)?;
+        return locally(
+            &[image],
+            margins(&sigmas)?,
+            on_tiles(sigmas.clone(), Measure::Frangi([alpha, beta, gamma])),
+        );
+    }
+    let mut first = None;
+    greatest_over_scales(image, scales, black_ridges, mode, cval, |hessian, _| {
+        if let Some(measure) = first {
+            return Ok(measure);
+        }
+        let gamma = gamma_for(&tensor::measure(hessian, 1.0, Measure::Norm, None)?)?;
+        Ok(*first.insert(Measure::Frangi([alpha, beta, gamma])))
+    })
+}
+
+/// Sato's tubeness, the greatest over several scales.
+///
+/// It is the Hessian's eigenvalue across the ridge, or in 3D the geometric mean of the two, times
+/// the square of the scale. The result is float32 unless the image is float64. A window that is not
+/// finite gives NaN. In 3D the root magnifies the rounding error of an eigenvalue near 0, so the work
+/// is done in float64 where the device has it.
+#[operation(temporaries = 16, reach = Window(widest_reach(image, &sigmas, precision_of_sato(image))))]
+pub fn sato(
+    /// The image, of 1 to 3 axes.
+    image: &Array,
+    /// The scales, as standard deviations in pixels.
+    #[param(default = [1, 3, 5, 7, 9], Positive, length)]
+    sigmas: PerAxis<f64>,
+    /// Whether to find dark ridges, or else bright ones.
+    #[param(default = true)]
+    black_ridges: bool,
+    /// How the image continues past its edges.
+    #[param(default = "reflect")]
+    mode: Mode,
+    /// The value past the edges in the mode `constant`. As in scikit-image, it is negated for bright ridges.
+    #[param(default = 0)]
+    cval: Scalar,
+    #[param(keyword)] out: Out,
+) -> Result<Array> {
+    let measure = |_: &[Array], sigma: f64| Ok(Measure::Sato(sigma * sigma));
+    let (dtype, scales) = (image.dtype().float_result(), (&sigmas, precision_of_sato(image)));
+    let working = if image.device().has_float64() { scales.1 } else { dtype };
+    let image = if working == dtype { image } else { &Expr::from(image).astype(working).eval()? };
+    let best = greatest_over_scales(image, scales, black_ridges, mode, cval, measure)?;
+    if working == dtype { Ok(best) } else { Expr::from(best).astype(dtype).eval() }
+}
+
+fn precision_of_sato(image: &Array) -> DType {
+    if image.ndim() == 3 { DType::F64 } else { image.dtype().float_result() }
+}
+
+/// Only one scale's Hessian is held at a time, and its eigenvalues are never stored.
+fn greatest_over_scales(
+    image: &Array,
+    (sigmas, precision): (&PerAxis<f64>, DType),
+    black_ridges: bool,
+    mode: Mode,
+    cval: Scalar,
+    mut measure_for: impl FnMut(&[Array], f64) -> Result<Measure>,
+) -> Result<Array> {
+    volume(image.shape())?;
+    let (sign, mut best) = (if black_ridges { 1.0 } else { -1.0 }, None);
+    for &sigma in sigmas.listed() {
+        let cval = (sign * cval.to_f64()).into();
+        let hessian = Gaussian::half_of(image, &sigma.into(), precision)?
+            .hessian(image, mode, cval, false)?;
+        best = Some(tensor::measure(&hessian, sign, measure_for(&hessian, sigma)?, best.as_ref())?);
+    }
+    best.ok_or_else(|| error!(Value, "sigmas is empty, and must hold at least one scale"))
+}
+
+fn widest_reach(image: &Array, sigmas: &PerAxis<f64>, precision: DType) -> Result<Vec<usize>> {
+    let widest = sigmas.listed().iter().copied().fold(0.0, f64::max);
+    Ok(Gaussian::half_of(image, &widest.into(), precision)?.reach(image, 2, 0))
+}

@@ -1,0 +1,14 @@
+//! Tables of objects, colocalisation, and how alike two images are.
+
+mod colocalization;
+mod label_pairs;
+mod nearest;
+mod properties;
+mod regionprops;
+mod similarity;
+
+pub use colocalization::*;
+pub use label_pairs::*;
+pub use properties::*;
+pub use regionprops::*;
+pub use similarity::*;

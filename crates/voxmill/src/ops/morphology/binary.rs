@@ -1,0 +1,163 @@
+//! Erosion and dilation of masks.
+
+use super::generate_binary_structure;
+use crate::ops::common::axes::chosen_axes;
+use crate::ops::common::neighbourhood::{Neighbourhood, Placement};
+use crate::registry::Out;
+use crate::{Array, DType, Mode, PerAxis, Result};
+use voxmill_base::bail;
+use voxmill_core::Shape;
+use voxmill_core::primitives::array::reduce;
+use voxmill_macros::operation;
+
+/// A step that the element takes.
+type Step = fn(&Neighbourhood, &Array) -> Result<Array>;
+
+/// SciPy puts `mask`, `border_value` and `origin` in one order for single steps and another for pairs.
+macro_rules! binary {
+    ($(#[doc = $doc:tt])+ $name:ident: $steps:expr, [$($order:tt)+]) => {
+        binary!(@ [$(#[doc = $doc])+] $name: $steps, mask border_value origin, [] $($order)+);
+    };
+    (@ $docs:tt $name:ident: $steps:expr, $mask:ident $border:ident $origin:ident, [$($done:tt)*] mask $($rest:tt)*) => {
+        binary!(@ $docs $name: $steps, $mask $border $origin, [$($done)*
+            /// Where pixels may change, by default everywhere.
+            $mask: Option<&Array>,
+        ] $($rest)*);
+    };
+    (@ $docs:tt $name:ident: $steps:expr, $mask:ident $border:ident $origin:ident, [$($done:tt)*] border_value $($rest:tt)*) => {
+        binary!(@ $docs $name: $steps, $mask $border $origin, [$($done)*
+            /// The value past the edges: 0, or anything else for true.
+            #[param(default = 0)]
+            $border: i64,
+        ] $($rest)*);
+    };
+    (@ $docs:tt $name:ident: $steps:expr, $mask:ident $border:ident $origin:ident, [$($done:tt)*] origin $($rest:tt)*) => {
+        binary!(@ $docs $name: $steps, $mask $border $origin, [$($done)*
+            /// How far the element is moved toward lower indices.
+            #[param(default = 0)]
+            $origin: PerAxis<i64>,
+        ] $($rest)*);
+    };
+    (@ $docs:tt $name:ident: $steps:expr, $mask:ident $border:ident $origin:ident, [$($done:tt)*] out $($rest:tt)*) => {
+        binary!(@ $docs $name: $steps, $mask $border $origin, [$($done)* out: Out,] $($rest)*);
+    };
+    (@ [$($doc:tt)+] $name:ident: $steps:expr, $mask:ident $border:ident $origin:ident, [$($done:tt)*]) => {
+        $($doc)+
+        #[operation(reach = Window(
+            element(input, structure, &axes, &$origin, $border).map(|it| it.reach(most_steps(iterations, $steps)))
+        ))]
+        pub fn $name(
+            /// A mask, or any image of which the non-zero pixels count.
+            input: &Array,
+            /// An array that is non-zero on the element's pixels. By default they are a pixel and those
+            /// that share a face with it.
+            #[param(host)]
+            structure: Option<&Array>,
+            /// How often each step is taken. Below 1, it is taken until nothing changes.
+            #[param(default = 1)]
+            iterations: i64,
+            $($done)*
+            /// Has no effect on the result or the speed.
+            #[param(default = false)]
+            brute_force: bool,
+            /// The axes to filter, by default all. Lists of values follow this order.
+            #[param(keyword)]
+            axes: Option<PerAxis<i64>>,
+        ) -> Result<Array> {
+            let _ = brute_force;
+            run(input, &element(input, structure, &axes, &$origin, $border)?, $steps, iterations, $mask)
+        }
+    };
+}
+
+binary! {
+    /// Keeps the pixels at which a structuring element fits into the mask. The result is bool.
+    binary_erosion: &[Neighbourhood::erode], [mask out border_value origin]
+}
+binary! {
+    /// Puts a structuring element on each pixel of the mask. The result is bool.
+    binary_dilation: &[Neighbourhood::dilate], [mask out border_value origin]
+}
+binary! {
+    /// Removes what the element does not fit into: `binary_erosion`, then `binary_dilation`.
+    binary_opening: &[Neighbourhood::erode, Neighbourhood::dilate], [out origin mask border_value]
+}
+binary! {
+    /// Closes gaps that the element does not fit into: `binary_dilation`, then `binary_erosion`.
+    binary_closing: &[Neighbourhood::dilate, Neighbourhood::erode], [out origin mask border_value]
+}
+
+fn element(
+    input: &Array,
+    structure: Option<&Array>,
+    axes: &Option<PerAxis<i64>>,
+    origin: &PerAxis<i64>,
+    border_value: i64,
+) -> Result<Neighbourhood> {
+    let structure = match structure {
+        Some(structure) => structure,
+        None => &generate_binary_structure(chosen_axes(input, axes)?.len(), 1).run()?,
+    };
+    let (mode, cval) = (&Mode::Constant.into(), (border_value != 0).into());
+    Placement { input, axes, origin, mode, cval }.pixels_of(structure, "structure")
+}
+
+fn most_steps(iterations: i64, steps: &[Step]) -> usize {
+    if iterations < 1 { usize::MAX } else { steps.len().saturating_mul(iterations as usize) }
+}
+
+fn run(
+    input: &Array,
+    element: &Neighbourhood,
+    steps: &[Step],
+    iterations: i64,
+    mask: Option<&Array>,
+) -> Result<Array> {
+    if let Some(mask) = mask.filter(|mask| mask.shape() != input.shape()) {
+        bail!(
+            Value,
+            "mask has shape {}, and must have the input's {}",
+            Shape(mask.shape()),
+            Shape(input.shape())
+        );
+    }
+    let start = if input.dtype() == DType::Bool { input.clone() } else { input.ne(0).eval()? };
+    steps.iter().try_fold(start, |image, step| {
+        repeated(image, iterations, |image| match (step(element, image)?, mask) {
+            (changed, Some(mask)) => mask.ne(0).select(changed, image).eval(),
+            (changed, None) => Ok(changed),
+        })
+    })
+}
+
+/// A mask has finitely many states, so the steps end in a cycle, usually of one. It is found by
+/// comparing with a state that is renewed at doubling intervals (Brent 1980), and then skipped.
+fn repeated(
+    mut image: Array,
+    iterations: i64,
+    step: impl Fn(&Array) -> Result<Array>,
+) -> Result<Array> {
+    /// Fewer steps than this cost less than the checks would.
+    const UNCHECKED: i64 = 32;
+    let (mut left, mut earlier, mut since, mut interval) = (iterations, image.clone(), 0, 1);
+    loop {
+        (image, left, since) = (step(&image)?, left.saturating_sub(1), since + 1);
+        if !(0..UNCHECKED).contains(&left)
+            && reduce::sum(&image.ne(&earlier).eval()?)?.to_f64() == 0.0
+        {
+            if left < 0 && since > 1 {
+                bail!(
+                    Value,
+                    "iterations is {iterations}, and with this structure the result never settles"
+                );
+            }
+            left = left.rem_euclid(since);
+        }
+        if left == 0 {
+            return Ok(image);
+        }
+        if since == interval {
+            (earlier, since, interval) = (image.clone(), 0, 2 * interval);
+        }
+    }
+}

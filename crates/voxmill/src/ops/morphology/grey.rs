@@ -1,0 +1,155 @@
+//! Grey morphology.
+
+use crate::ops::common::neighbourhood::{MAX_PIXELS, Neighbourhood, Placement, windowed};
+use crate::registry::Out;
+use crate::{Array, DType, Device, Mode, PerAxis, Result, Scalar};
+use voxmill_base::bail;
+use voxmill_core::Shape;
+use voxmill_core::primitives::array::reduce::min_max;
+use voxmill_core::primitives::volume;
+use voxmill_macros::operation;
+
+macro_rules! grey {
+    ($($(#[doc = $doc:tt])+ fn $name:ident, steps = $steps:literal, |$input:ident, $element:ident| $body:expr;)+) => {$(
+        windowed! {
+            $(#[doc = $doc])+
+            fn $name($input, cval;
+                /// The length of a flat box in pixels. Give this, `footprint` or `structure`.
+                #[param(Positive)]
+                size: Option<PerAxis<usize>>,
+                /// An array that is non-zero on the element's pixels.
+                #[param(host)]
+                footprint: Option<&Array>,
+                /// The element's height at each pixel, if it is not flat. An integer result then stops at the ends of
+                /// its type. Erosion and dilation round it down, and the others to the nearest whole number.
+                #[param(host)]
+                structure: Option<&Array>,
+            )
+            steps = $steps, window = |placement| placement.element(&size, footprint, structure), |$element| $body
+        }
+    )+};
+}
+
+grey! {
+    /// Shrinks bright things: the least value under a structuring element, less the element's height.
+    ///
+    /// The result has the input's type. A window that holds NaN gives NaN.
+    fn grey_erosion, steps = 1, |input, element| element.erode(input);
+    /// Grows bright things: the greatest value under the mirrored element, plus the element's height.
+    ///
+    /// The result has the input's type. A window that holds NaN gives NaN.
+    fn grey_dilation, steps = 1, |input, element| element.dilate(input);
+    /// Removes bright things that the element does not fit into: `grey_erosion`, then `grey_dilation`.
+    fn grey_opening, steps = 2, |input, element| composed(input, element, opened);
+    /// Fills dark things that the element does not fit into: `grey_dilation`, then `grey_erosion`.
+    fn grey_closing, steps = 2, |input, element| composed(input, element, closed);
+    /// Keeps the small bright things and removes the background: the image less its `grey_opening`.
+    ///
+    /// An integer result stops at the ends of its type.
+    fn white_tophat, steps = 2, |input, element| composed(input, element, |it, by| difference(it, &opened(it, by)?));
+    /// Keeps the small dark things, as bright ones: the image's `grey_closing` less the image.
+    ///
+    /// An integer result stops at the ends of its type.
+    fn black_tophat, steps = 2, |input, element| composed(input, element, |it, by| difference(&closed(it, by)?, it));
+    /// Outlines: the image's `grey_dilation` less its `grey_erosion`.
+    ///
+    /// An integer result stops at the ends of its type.
+    fn morphological_gradient, steps = 1, |input, element| composed(input, element, |it, by| difference(&by.dilate(it)?, &by.erode(it)?));
+}
+
+fn opened(input: &Array, element: &Neighbourhood) -> Result<Array> {
+    element.dilate(&element.erode(input)?)
+}
+
+fn closed(input: &Array, element: &Neighbourhood) -> Result<Array> {
+    element.erode(&element.dilate(input)?)
+}
+
+/// The first can be the lesser beside a constant border, and a signed difference can be too large.
+fn difference(larger: &Array, smaller: &Array) -> Result<Array> {
+    if larger.dtype() == DType::Bool { larger.gt(smaller) } else { (larger - smaller).saturating() }
+        .eval()
+}
+
+/// Heights take integers past the ends of their type between two steps, so those run in a wider one.
+fn composed(
+    input: &Array,
+    element: Neighbourhood,
+    steps: impl Fn(&Array, &Neighbourhood) -> Result<Array>,
+) -> Result<Array> {
+    let dtype = input.dtype();
+    if dtype.is_float() || !element.has_heights() {
+        return steps(input, &element);
+    }
+    if dtype == DType::U64
+        && input.size() > 0
+        && min_max(input)?.1.to_i128() > Some(i64::MAX.into())
+    {
+        bail!(Value, "with structure, the pixels must be below 2 to the 63");
+    }
+    let result = match dtype.size() {
+        ..=2 => steps(&input.astype(DType::F32).eval()?, &element)?.rint(),
+        _ => steps(&input.astype(DType::I64).eval()?, &element.with_whole_heights())?.into(),
+    };
+    if dtype == DType::Bool { result.gt(0) } else { result.astype(dtype).saturating() }.eval()
+}
+
+/// Estimates an uneven background, as the height of a ball's top when it is pushed up under each pixel.
+///
+/// Subtract the result from the image. It has the image's type, with integers rounded down. A window
+/// that holds NaN gives NaN. The cost grows with the ball's area or volume, unlike that of `white_tophat`.
+#[operation(reach = Window(ball_under(image, radius, kernel).map(|ball| ball.reach(1))))]
+pub fn rolling_ball(
+    /// An image of 1 to 3 axes, with a dark background.
+    image: &Array,
+    /// The ball's radius, in pixels and in the image's units at once.
+    #[param(default = 100, keyword, NonNegative, length)]
+    radius: f64,
+    /// Another shape in place of the ball: its height at each pixel, and infinity outside it.
+    #[param(host)]
+    kernel: Option<&Array>,
+    /// Has no effect, since NaN is always handled.
+    #[param(default = false)]
+    nansafe: bool,
+    out: Out,
+) -> Result<Array> {
+    let _ = nansafe;
+    ball_under(image, radius, kernel)?.erode(image)
+}
+
+fn ball_under(image: &Array, radius: f64, kernel: Option<&Array>) -> Result<Neighbourhood> {
+    volume(image.shape())?;
+    let kernel =
+        kernel.map_or_else(|| ball_heights(image.shape(), radius), |kernel| Ok(kernel.clone()))?;
+    let (mode, cval) = (&Mode::Constant.into(), f64::INFINITY.into());
+    let (window, heights) = Placement { input: image, axes: &None, origin: &0.into(), mode, cval }
+        .box_around(&kernel, "kernel")?;
+    let top = heights[kernel.shape().iter().fold(0, |at, length| at * length + length / 2)];
+    if !top.is_finite() {
+        bail!(Value, "kernel holds {top} at its centre, and must be finite there");
+    }
+    let below_top = |height: f64| if height == f64::INFINITY { -height } else { height - top };
+    window.with_heights(heights.into_iter().map(below_top).collect(), "kernel")
+}
+
+/// As much of the ball as can lie over the image.
+fn ball_heights(image: &[usize], radius: f64) -> Result<Array> {
+    let shape: Vec<_> = image
+        .iter()
+        .map(|length| 2 * (radius as usize).min(length.saturating_sub(1)) + 1)
+        .collect();
+    if shape.iter().fold(1, |size: usize, &side| size.saturating_mul(side)) > MAX_PIXELS {
+        bail!(
+            Value,
+            "radius is {radius}, which needs a window of {}, and the limit is {MAX_PIXELS} pixels",
+            Shape(&shape)
+        );
+    }
+    let height =
+        |offsets: Vec<f64>| match radius * radius - offsets.iter().map(|it| it * it).sum::<f64>() {
+            square if square < 0.0 => f64::INFINITY,
+            square => square.sqrt(),
+        };
+    let heights: Vec<_> = super::footprints::from_centre(&shape).map(height).collect();
+    Array::from_slice(&Device::cpu(), &shape, &heights)
+}

@@ -1,0 +1,19 @@
+//! Erosion and dilation, filling holes, local extremes, distances and skeletons.
+
+mod binary;
+mod distance_transform;
+mod extrema;
+mod footprints;
+mod grey;
+mod holes_and_specks;
+mod reconstruction;
+mod skeletonize;
+
+pub use binary::*;
+pub use distance_transform::*;
+pub use extrema::*;
+pub use footprints::*;
+pub use grey::*;
+pub use holes_and_specks::*;
+pub use reconstruction::*;
+pub use skeletonize::*;

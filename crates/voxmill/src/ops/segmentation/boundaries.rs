@@ -1,0 +1,251 @@
+//! Growing, shrinking and outlining labelled objects.
+
+use crate::ops::common::axes::pixel_size;
+use crate::ops::common::connectivity::{Steps, adjacency};
+use crate::ops::common::label_inputs::{interior, refuse_floats};
+use crate::ops::common::neighbourhood::MAX_PIXELS;
+use crate::ops::common::operands::ensure_shape;
+use crate::ops::filters::{maximum_filter, minimum_filter};
+use crate::ops::morphology::from_centre;
+use crate::registry::{Out, choices};
+use crate::{Array, DType, Device, Expr, Index, Mode, PerAxis, Result, Scalar};
+use voxmill_base::bail;
+use voxmill_core::Shape;
+use voxmill_core::primitives::array::reduce::sum;
+use voxmill_core::primitives::regions::distance::euclidean;
+use voxmill_core::primitives::regions::label::{Regions, Test, keep};
+use voxmill_macros::operation;
+
+/// Keeps a pixel that lies at just the distance asked for from being lost to float32's rounding.
+const SLACK: f64 = 1.0 + 2.0 * f32::EPSILON as f64;
+
+/// Grows each label into the background, up to a Euclidean distance.
+///
+/// A pixel takes the label of the nearest labelled pixel, and of equally near ones that of the first
+/// in raster order. The result has the input's type. The cost does not depend on the distance.
+#[operation(temporaries = 7, reach = Window(reach_of(label_image, distance, &spacing)))]
+pub fn expand_labels(
+    /// Integer labels or a mask, of 1 to 3 axes, with 0 for the background.
+    label_image: &Array,
+    /// How far labels grow.
+    #[param(default = 1.0, NonNegative, length)]
+    distance: f64,
+    /// The size of a pixel. With it, the distance is in its unit.
+    #[param(Positive)]
+    spacing: Option<PerAxis<f64>>,
+    #[param(keyword)] out: Out,
+) -> Result<Array> {
+    refuse_floats("label_image", label_image)?;
+    let (spacing, shape) = (pixel_size(label_image, &spacing)?, label_image.shape());
+    let (distances, Some(indices)) = euclidean(&label_image.eq(0).eval()?, &spacing, true)? else {
+        bail!(Device, "expected the nearest pixels");
+    };
+    let mut nearest = indices.slice(&[0.into()])?.astype(DType::I64);
+    for (axis, &length) in shape.iter().enumerate().skip(1) {
+        nearest = nearest * length + indices.slice(&[(axis as isize).into()])?;
+    }
+    let is_near = distances.le((distance * SLACK).min(f32::MAX.into()));
+    let sources = is_near.select(nearest, Expr::position()).eval()?;
+    drop((distances, indices));
+    label_image.reshape(&[label_image.size()])?.get(&[(&sources).into()])
+}
+
+/// Shrinks each label away from the background and from other labels.
+///
+/// A pixel keeps its label if all pixels within a Euclidean distance have it too, and becomes 0
+/// otherwise. The image's edge does not shrink a label. The result has the input's type.
+#[operation(temporaries = 7, reach = Window(reach_of(label_image, distance, &spacing)))]
+pub fn erode_labels(
+    /// Integer labels or a mask, of 1 to 3 axes, with 0 for the background.
+    label_image: &Array,
+    /// How far labels shrink.
+    #[param(default = 1.0, NonNegative, length)]
+    distance: f64,
+    /// The size of a pixel. With it, the distance is in its unit.
+    #[param(Positive)]
+    spacing: Option<PerAxis<f64>>,
+    #[param(keyword)] out: Out,
+) -> Result<Array> {
+    refuse_floats("label_image", label_image)?;
+    let ball = ball_within(label_image, distance, spacing)?;
+    (label_image * !is_mixed(label_image, label_image, &ball)?).eval()
+}
+
+/// Rounds the labels' outlines and removes what is thin, by opening each label with a ball.
+///
+/// A pixel keeps its label if a ball that lies within that label covers it, and becomes 0 otherwise.
+/// So labels never grow or merge, and one too thin for the ball goes. A ball may stick out of the
+/// image. The result has the input's type.
+#[operation(temporaries = 7, reach = Window(reach_of(label_image, distance, &spacing).map(doubled)))]
+pub fn smooth_labels(
+    /// Integer labels or a mask, of 1 to 3 axes, with 0 for the background.
+    label_image: &Array,
+    /// The ball's radius.
+    #[param(default = 1.0, NonNegative, length)]
+    distance: f64,
+    /// The size of a pixel. With it, the radius is in its unit.
+    #[param(Positive)]
+    spacing: Option<PerAxis<f64>>,
+    #[param(keyword)] out: Out,
+) -> Result<Array> {
+    refuse_floats("label_image", label_image)?;
+    let ball = ball_within(label_image, distance, spacing)?;
+    // A ball that fits holds one label, so all labels' balls can be drawn at once.
+    let centres = (!is_mixed(label_image, label_image, &ball)?).eval()?;
+    (label_image * &maximum_filter(&centres).footprint(&ball).mode(Mode::Nearest).run()?).eval()
+}
+
+/// How many pixels a distance spans along each axis, within the image.
+fn reach_of(image: &Array, distance: f64, spacing: &Option<PerAxis<f64>>) -> Result<Vec<usize>> {
+    let steps = pixel_size(image, spacing)?.into_iter().zip(image.shape());
+    let reach = |(step, length): (f64, &usize)| {
+        ((distance * SLACK / step) as usize).min(length.saturating_sub(1))
+    };
+    Ok(steps.map(reach).collect())
+}
+
+fn doubled(reach: Vec<usize>) -> Vec<usize> {
+    reach.into_iter().map(|reach| 2 * reach).collect()
+}
+
+/// A footprint of the pixels within a distance, as far as they can lie in the image.
+fn ball_within(image: &Array, distance: f64, spacing: Option<PerAxis<f64>>) -> Result<Array> {
+    let shape: Vec<_> = reach_of(image, distance, &spacing)?.iter().map(|it| 2 * it + 1).collect();
+    let spacing = pixel_size(image, &spacing)?;
+    if shape.iter().product::<usize>() > MAX_PIXELS {
+        let shape = Shape(&shape);
+        bail!(Value, "distance {distance} spans {shape} pixels, and the limit is {MAX_PIXELS}");
+    }
+    let is_near = |offsets: Vec<f64>| {
+        let ways = offsets.iter().zip(&spacing).map(|(offset, step)| offset * step);
+        ways.fold(0.0, f64::hypot) <= distance * SLACK
+    };
+    Array::from_slice(&Device::cpu(), &shape, &from_centre(&shape).map(is_near).collect::<Vec<_>>())
+}
+
+/// Whether the least of `lows` around a pixel is less than the greatest of `highs`.
+fn is_mixed(lows: &Array, highs: &Array, footprint: &Array) -> Result<Expr> {
+    let least = minimum_filter(lows).footprint(footprint).mode(Mode::Nearest).run()?;
+    Ok(least.lt(maximum_filter(highs).footprint(footprint).mode(Mode::Nearest).run()?))
+}
+
+/// Which pixels [`find_boundaries()`] marks.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum BoundaryMode {
+    /// Those on both sides.
+    Thick,
+    /// Those in objects.
+    Inner,
+    /// Those in the background, and those where two objects touch, if only at a corner.
+    Outer,
+    /// New ones between the pixels.
+    Subpixel,
+}
+
+choices!(BoundaryMode {
+    "thick" => Thick, "inner" => Inner, "outer" => Outer, "subpixel" => Subpixel
+});
+
+/// Marks the pixels that have a neighbour with another label.
+///
+/// The result is bool. The image's edge is no boundary.
+#[operation(temporaries = 7, reach = Window(Ok(vec![1; label_img.ndim()])))]
+pub fn find_boundaries(
+    /// Integer labels or a mask, of 1 to 3 axes.
+    label_img: &Array,
+    /// Along how many axes at once a step to a neighbour may go.
+    #[param(default = 1, Positive)]
+    connectivity: usize,
+    /// `thick` marks both sides and `inner` only objects. `outer` marks the background, and objects
+    /// where they touch another. `subpixel` gives 2n - 1 pixels for an axis of n, and marks those in
+    /// between that lie beside different labels.
+    #[param(default = "thick")]
+    mode: BoundaryMode,
+    /// The label of the background, for `inner` and `outer`.
+    #[param(default = 0)]
+    background: Scalar,
+    #[param(keyword)] out: Out,
+) -> Result<Array> {
+    refuse_floats("label_img", label_img)?;
+    let labels = &match label_img.dtype() {
+        DType::Bool => label_img.astype(DType::U8).eval()?,
+        _ => label_img.clone(),
+    };
+    let within = |steps| Steps(adjacency(labels, steps)?.offsets()).footprint(labels.ndim());
+    let neighbours = within(connectivity)?;
+    let thick = || is_mixed(labels, labels, &neighbours);
+    match mode {
+        BoundaryMode::Thick => thick()?.eval(),
+        BoundaryMode::Inner => (thick()? & labels.ne(background)).eval(),
+        BoundaryMode::Outer => {
+            let (least, greatest) = labels.dtype().integer_range().unwrap_or_default();
+            let with = |end| labels.eq(background).select(Scalar::Int(end), labels).eval();
+            let touches = is_mixed(&with(greatest)?, &with(least)?, &within(labels.ndim())?)?;
+            (thick()? & (labels.eq(background) | touches)).eval()
+        }
+        BoundaryMode::Subpixel => boundaries_between(labels),
+    }
+}
+
+fn boundaries_between(labels: &Array) -> Result<Array> {
+    let shape: Vec<_> =
+        labels.shape().iter().map(|length| (2 * length).saturating_sub(1)).collect();
+    let marks = Array::zeros(labels.device(), &shape, DType::Bool)?;
+    // A bit for each axis along which the new pixels lie between old ones.
+    for between in 1..1usize << shape.len() {
+        let has = |bits: usize, axis: usize| bits >> axis & 1 == 1;
+        let corner = |later: usize| {
+            let part = |axis| match (has(between, axis), has(later, axis)) {
+                (false, _) => Index::from(..),
+                (true, false) => (..-1).into(),
+                (true, true) => (1..).into(),
+            };
+            labels.slice(&(0..shape.len()).map(part).collect::<Vec<_>>())
+        };
+        let (first, mut differs) = (corner(0)?, Expr::from(false));
+        for later in (1..=between).filter(|later| later & !between == 0) {
+            differs = differs | first.ne(corner(later)?);
+        }
+        let place =
+            |axis| Index::Range { start: Some(has(between, axis).into()), stop: None, step: 2 };
+        marks.slice(&(0..shape.len()).map(place).collect::<Vec<_>>())?.assign(differs)?;
+    }
+    Ok(marks)
+}
+
+/// Clears the objects that touch the image's edge.
+///
+/// An object is a region of one value that is connected, if only by corners. The result has the
+/// input's type.
+#[operation(reach = Passes)]
+pub fn clear_border(
+    /// Integer labels or a mask, of 1 to 3 axes, with 0 for the background.
+    labels: &Array,
+    /// Objects with at most so many pixels between them and the edge are cleared too.
+    #[param(default = 0, NonNegative)]
+    buffer_size: usize,
+    /// The value for cleared objects. All background gets it too, if some is at the edge.
+    #[param(default = 0)]
+    bgval: Scalar,
+    /// An array that is 0 at the pixels which stand for the edge, in place of `buffer_size`.
+    mask: Option<&Array>,
+    #[param(keyword)] out: Out,
+) -> Result<Array> {
+    refuse_floats("labels", labels)?;
+    ensure_shape("mask", mask, labels)?;
+    let objects = Regions::Objects(adjacency(labels, labels.ndim())?);
+    let edge = match mask {
+        Some(mask) => mask.eq(0).eval()?,
+        None if labels.shape().iter().any(|length| (1..=buffer_size).contains(length)) => {
+            let shape = Shape(labels.shape());
+            bail!(Value, "buffer_size is {buffer_size}, and must be less than each side of {shape}")
+        }
+        None => (!&interior(labels, &vec![buffer_size + 1; labels.ndim()])?).eval()?,
+    };
+    let mut cleared = Expr::from(keep(labels, objects, Test::Seeded(&edge))?);
+    if bgval.to_f64() != 0.0 && sum(&(labels.eq(0) & &edge).eval()?)?.to_f64() > 0.0 {
+        cleared = cleared | labels.eq(0);
+    }
+    cleared.select(Expr::from(bgval).assigned_to(labels.dtype()), labels).eval()
+}

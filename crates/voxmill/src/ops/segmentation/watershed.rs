@@ -1,0 +1,72 @@
+//! Flooding an image from markers.
+
+use super::label;
+use crate::ops::common::axes::pixel_size;
+use crate::ops::common::connectivity::adjacency;
+use crate::ops::common::label_inputs::checked_labels;
+use crate::ops::common::operands::ensure_shape;
+use crate::ops::morphology::local_minima;
+use crate::registry::Out;
+use crate::{Array, DType, Expr, PerAxis, Result};
+use voxmill_core::primitives;
+use voxmill_core::tiling::with_overlap;
+use voxmill_macros::operation;
+
+/// Floods an image from markers, low pixels first, and gives each pixel the label that reaches it.
+///
+/// The labels are uint32, and the same on every device. A pixel that no marker can reach gets 0.
+/// NaN counts as outside the mask.
+///
+/// A pixel follows the neighbour that is flooded at the lowest level. Of several it follows the one
+/// whose next few steps toward its marker fall soonest, then the nearest, then the first in raster
+/// order. A plateau, or a basin that has no marker and fills to its rim, is split by the distance
+/// within it to the pixels where water enters. Of equally near ones a marker wins, and then the
+/// first in raster order. That distance adds up steps, each of which counts its longest side and a
+/// third of the others, to a fifteenth of a pixel.
+#[operation(reach = Passes)]
+pub fn watershed(
+    /// The heights, of 1 to 3 axes and fewer than 2³² - 1 pixels.
+    image: &Array,
+    /// Labels that fit uint32, with 0 where there is no marker. By default each of the image's
+    /// local minima is one, numbered in raster order. Those outside the mask are left out.
+    markers: Option<&Array>,
+    /// Along how many axes at once a step to a neighbour may go.
+    #[param(default = 1, Positive)]
+    connectivity: usize,
+    /// An array that is non-zero where water may go, by default everywhere.
+    #[param(keyword)]
+    mask: Option<&Array>,
+    /// The size of a pixel, for the distances on plateaus.
+    #[param(Positive)]
+    spacing: Option<PerAxis<f64>>,
+    out: Out,
+) -> Result<Array> {
+    adjacency(image, connectivity)?;
+    let spacing = pixel_size(image, &spacing)?;
+    let mut inside = mask.map_or(Expr::from(true), |mask| mask.astype(DType::Bool));
+    if image.dtype().is_float() {
+        inside = inside & !image.isnan();
+    }
+    ensure_shape("mask", mask, image)?;
+    ensure_shape("markers", markers, image)?;
+    let marks_every_basin = markers.is_none() && mask.is_none();
+    let markers = match markers {
+        Some(markers) => checked_labels("markers", markers)?.clone(),
+        None => {
+            let mut minima = local_minima(image).connectivity(connectivity).run()?;
+            if let Some(mask) = mask {
+                minima = (&minima & mask.astype(DType::Bool)).eval()?;
+            }
+            label(&minima).connectivity(connectivity).run()?
+        }
+    };
+    // The comparison gives the mask the image's shape, whether that is deferred or not.
+    let inside = (inside & markers.eq(&markers)).eval()?;
+    let size = image.size();
+    with_overlap(&[image, &markers, &inside], 12, move |it| {
+        // A tile's edge may part a basin from its marker.
+        let marks_every_basin = marks_every_basin && it[0].size() == size;
+        let markers = (&(it[1].astype(DType::U32) * &it[2]).eval()?, marks_every_basin);
+        primitives::regions::watershed::watershed(&it[0], markers, &it[2], connectivity, &spacing)
+    })
+}

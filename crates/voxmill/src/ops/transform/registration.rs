@@ -1,0 +1,160 @@
+//! Finding how far one image is shifted from another.
+
+use super::cross_correlation::{Spectrum, best_overlap, correlation_near, peak_of};
+use crate::ops::common::operands::{beside, converted};
+use crate::ops::common::spectra::{all_sizes, precision};
+use crate::registry::{Convert, Kind, Value, choices};
+use crate::{Array, Result};
+use voxmill_base::bail;
+use voxmill_core::primitives::transform::fft::{Transform, transform};
+use voxmill_core::primitives::volume;
+use voxmill_core::{Shape, promote};
+use voxmill_macros::operation;
+
+/// What the arrays to register hold.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Space {
+    /// Images.
+    Real,
+    /// Their `fftn`.
+    Fourier,
+}
+choices!(Space { "real" => Real, "fourier" => Fourier });
+
+/// How frequencies are weighted in a cross-correlation.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Normalization {
+    /// All alike.
+    Phase,
+}
+choices!(Normalization { "phase" => Phase });
+
+/// What [`phase_cross_correlation()`] finds.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Translation {
+    /// The pixels along each axis by which to move the moving image onto the reference.
+    pub shift: Array,
+    /// The root mean square of the difference that remains, as a share of the images' own.
+    pub error: f64,
+    /// The phase between the images, in radians.
+    pub phasediff: f64,
+}
+
+impl Convert for Translation {
+    const KIND: Kind = Kind::List(&Kind::Either(&Kind::Array, &Kind::Real));
+
+    fn into_value(self) -> Value {
+        Value::List(vec![Value::Array(self.shift), self.error.into(), self.phasediff.into()])
+    }
+
+    fn from_value(value: Value) -> Option<Self> {
+        let Value::List(items) = value else { return None };
+        let [shift, error, phasediff] = items.try_into().ok()?;
+        let (error, phasediff) = (f64::from_value(error)?, f64::from_value(phasediff)?);
+        Some(Self { shift: Array::from_value(shift)?, error, phasediff })
+    }
+}
+
+/// Finds the shift that lays one image on another, at the peak of their cross-correlation.
+///
+/// It gives three results. The shift has an entry for each axis, and is float32 unless an input is
+/// float64 or complex128. Of equal peaks, the first in raster order counts, starting from no shift.
+/// The error is the root mean square of the difference that remains, as a share of the images' own,
+/// and means that only with no `normalization`; in float32 it is good to about 1e-3 near 0. The last
+/// is the phase between the images, which is 0 if neither has negative pixels.
+///
+/// Fractions of a pixel come from a matrix-multiply transform around the peak (Guizar-Sicairos et al.
+/// 2008), in float64 where the device has it. NaN and infinities are errors.
+#[operation(reach = Whole, gives = Shift)]
+pub fn phase_cross_correlation(
+    /// An image of 1 to 3 axes.
+    #[param(complex)]
+    reference_image: &Array,
+    /// Another of its shape.
+    #[param(complex)]
+    moving_image: &Array,
+    /// The shift is found in steps of one over this.
+    #[param(keyword, default = 1, Within(1, 100_000))]
+    upsample_factor: usize,
+    /// Whether the arrays are images, or their `fftn`.
+    #[param(default = "real")]
+    space: Space,
+    /// A shift is at most half the shape. With this it may be larger: of the shifts that differ by a
+    /// whole length, the one counts at which the overlap correlates best, or of equals is largest.
+    #[param(default = false)]
+    disambiguate: bool,
+    /// With `phase` all frequencies count alike, which copes with uneven lighting. With none they
+    /// count by their strength, which copes with noise.
+    #[param(default = "phase")]
+    normalization: Option<Normalization>,
+) -> Result<Translation> {
+    let (shape, images) = (reference_image.shape(), [reference_image, moving_image]);
+    volume(shape)?;
+    if moving_image.shape() != shape || moving_image.size() == 0 {
+        let [reference, moving] = images.map(|it| Shape(it.shape()));
+        bail!(
+            Value,
+            "the images have shapes {reference} and {moving}, which must be equal and not empty"
+        );
+    }
+    let real = promote(reference_image.dtype().float_result(), moving_image.dtype().float_result());
+    let (a, b) =
+        (Spectrum::of(reference_image, space, real)?, Spectrum::of(moving_image, space, real)?);
+
+    let (mut product, mut level) = (&a.waves * b.waves.conj(), a.level * b.level.conj());
+    let mut norm = a.norm() * b.norm();
+    if normalization.is_some() {
+        // Frequencies that hold little but rounding stay weak.
+        let ([epsilon, tiny], points) = (precision(real), a.waves.size() as f64);
+        let floor = (100.0 * epsilon * (a.power * b.power).sqrt() / points.powi(2)).max(tiny);
+        product = product.clone() / product.abs().maximum(floor);
+        (level, norm) = (level / level.norm().max(floor), norm * a.unit * b.unit);
+    }
+    let product = product.eval()?;
+    let correlation = transform(&product, Transform::Inverse, &all_sizes(shape), 1.0)?;
+    let (place, mut peak) = peak_of(&correlation, level)?;
+    drop(correlation);
+    let signed = |(&at, &length): (&usize, &usize)| {
+        at as f64 - if at > length / 2 { length as f64 } else { 0.0 }
+    };
+    let mut shift: Vec<_> = place.iter().zip(shape).map(signed).collect();
+
+    if upsample_factor > 1 && a.power * b.power > 0.0 {
+        let near = correlation_near(&product, &place, upsample_factor)?;
+        let steps;
+        (steps, peak) = peak_of(&near, level)?;
+        for ((shift, step), count) in shift.iter_mut().zip(steps).zip(near.shape()) {
+            *shift += (step as f64 - (count / 2) as f64) / upsample_factor as f64;
+        }
+    }
+    if disambiguate {
+        let pixels = |image: &Array| match space {
+            Space::Real => Ok(image.clone()),
+            Space::Fourier => {
+                let spectrum = converted(image, Some(real.complex_result()))?;
+                transform(
+                    &spectrum,
+                    Transform::Inverse,
+                    &all_sizes(shape),
+                    1.0 / image.size() as f64,
+                )
+            }
+        };
+        shift = best_overlap([&pixels(reference_image)?, &pixels(moving_image)?], &shift, real)?;
+    }
+    Ok(Translation {
+        shift: beside(reference_image, &shift, &[shape.len()], real)?,
+        error: (1.0 - (peak.norm() / norm).powi(2)).abs().sqrt(),
+        phasediff: peak.arg(),
+    })
+}
+
+impl PhaseCrossCorrelation {
+    /// Lets frequencies count by their strength, as a `normalization` of `None` does in Python.
+    pub fn no_normalization(self) -> Self {
+        Self(self.0.with_named("normalization", None::<Normalization>))
+    }
+}
