@@ -152,7 +152,7 @@ def test_a_terminal_gets_a_progress_bar(tmp_path):
     reader, terminal = os.openpty()
     arguments = [sys.executable, "-m", "voxmill", "segment", "*.tif", "--out", "out"]
     subprocess.run(arguments, stderr=terminal, check=True, env=os.environ | {"TERM": "xterm"})
-    assert b"/2 files" in os.read(reader, 1 << 16)
+    assert b"/2 images" in os.read(reader, 1 << 16)
 
 
 def test_a_folder_of_slices_is_converted_or_segmented_as_a_stack(tmp_path):

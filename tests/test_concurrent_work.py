@@ -139,7 +139,7 @@ def test_python_s_batch_is_the_command_s(capsys):
         tifffile.imwrite(name, discs(count))
     options = {"spacing": (0.5, 0.25), "region": "x=:100", "devices": "cpu"}
     vm.batch([Path("p"), "-d.tif"], "python", steps=vm.Pipeline(MEASURE), **options)
-    assert "3/3 files" in capsys.readouterr().err
+    assert "3/3 images" in capsys.readouterr().err
     words = ["--spacing=0.5,0.25", "--region=x=:100", "--device=cpu", "--", "p", "-d.tif"]
     succeed("run", "--out=command", "--steps", MEASURE, *words)
     assert results_in("python") == results_in("command")

@@ -5,7 +5,7 @@ import sys
 import time
 import warnings
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal
 
@@ -15,12 +15,14 @@ from ._native import Device, Pipeline
 
 _Path = str | os.PathLike[str]
 _Progress = Callable[[int, int], object]
+# The path, the series' number and name, and all that in words.
+_Input = tuple[Path, int | None, str | None, str]
 _BAR_WIDTH, _BAR_SECONDS = 30, 0.1
 
 
 @dataclass(frozen=True)
 class FileResult:
-    """What became of one input of a `batch`."""
+    """What became of one image of a `batch`: a file, or one of its several series."""
 
     input: Path
     status: Literal["done", "skipped", "failed"]
@@ -31,6 +33,9 @@ class FileResult:
     """The choices that were made for you."""
     warnings: list[str] = field(default_factory=list)
     error: Error | None = None
+    series: int | None = None
+    """Counted from 0, if the file has several."""
+    series_name: str | None = None
 
 
 def batch(
@@ -40,7 +45,7 @@ def batch(
     steps: str | Pipeline | None = None,
     diameter: float | str | None = None,
     model: _Path | None = None,
-    channel: int | None = None,
+    channel: int | str | None = None,
     time: int | None = None,
     format: str | None = None,
     skip_existing: bool = False,
@@ -62,8 +67,9 @@ def batch(
     It writes what `voxmill segment` or `voxmill run` would, and the keywords are their options.
     `progress` shows a bar, or is a function that gets the numbers of finished and of all inputs.
 
-    Returns a `FileResult` for each input, in order. If any fail, the others go on, and then a
-    `BatchError` is raised that has this list as its `results`.
+    Returns a `FileResult` for each file, or for each series of a file that has several, in order.
+    If any fail, the others go on, and then a `BatchError` is raised that has this list as its
+    `results`.
     """
     options = {
         "out": out,
@@ -123,23 +129,23 @@ class _Listener:
         self.count = count
         self.progress(0, count)
 
-    def skipped(self, input: Path, outputs: list[Path]) -> None:
-        self._add(FileResult(input, "skipped", outputs))
+    def skipped(self, input: _Input, outputs: list[Path]) -> None:
+        self._add(input, FileResult(input[0], "skipped", outputs))
 
     def done(
-        self, input: Path, outputs: list[Path], summary: str, notes: list[str], doubts: list[str]
+        self, input: _Input, outputs: list[Path], summary: str, notes: list[str], doubts: list[str]
     ) -> None:
-        self.warnings += [f"{input}: {it}" for it in doubts]
-        self._add(FileResult(input, "done", outputs, summary, notes, doubts))
+        self.warnings += [f"{input[3]}: {it}" for it in doubts]
+        self._add(input, FileResult(input[0], "done", outputs, summary, notes, doubts))
 
-    def failed(self, input: Path, error: Error) -> None:
-        self._add(FileResult(input, "failed", error=error))
+    def failed(self, input: _Input, error: Error) -> None:
+        self._add(input, FileResult(input[0], "failed", error=error))
 
     def warning(self, text: str) -> None:
         self.warnings.append(text)
 
-    def _add(self, result: FileResult) -> None:
-        self.results.append(result)
+    def _add(self, input: _Input, result: FileResult) -> None:
+        self.results.append(replace(result, series=input[1], series_name=input[2]))
         self.progress(len(self.results), self.count)
 
 
@@ -154,7 +160,7 @@ class _Bar:
         if done == count or now - self.shown > _BAR_SECONDS:
             self.shown, filled = now, "#" * (_BAR_WIDTH * done // count)
             left = f", {(now - self.start) * (count - done) / done:.0f} s left" if done else ""
-            line = f"\r{filled:-<{_BAR_WIDTH}} {done}/{count} files{left:<16}"
+            line = f"\r{filled:-<{_BAR_WIDTH}} {done}/{count} images{left:<16}"
             print(line, end="", file=sys.stderr, flush=True)
 
     def close(self) -> None:

@@ -359,6 +359,8 @@ class Pipeline:
         spacing: Sequence[float] | None = None,
         axes: str | None = None,
         unit: str | None = None,
+        channels: Sequence[str] | None = None,
+        interval: float | None = None,
         return_saved: bool = False,
         out: Any = None,
         memory: int | str | None = None,
@@ -374,9 +376,9 @@ class ChunkedCall:
         pipeline: Pipeline,
         image: Any,
         device: Device,
-        spacing: Sequence[float] | None,
-        axes: str | None,
-        unit: str | None,
+        description: tuple[
+            Sequence[float] | None, str | None, str | None, Sequence[str] | None, float | None
+        ],
         overlap: int | Sequence[int] | None,
     ) -> ChunkedCall: ...
     def layout(self) -> tuple[list[Any], list[Any]]: ...
@@ -393,13 +395,15 @@ def read_file(
     region: Sequence[object],
     named: Sequence[tuple[str, object]],
     apply_palette: bool,
-) -> tuple[NDArray[Any], str, list[float] | None, str | None]: ...
+) -> tuple[NDArray[Any], str, list[float] | None, str | None, list[str] | None, float | None]: ...
 def write_file(
     path: _Path,
     data: ArrayLike,
     axes: str | None,
     spacing: Sequence[float] | None,
     unit: str | None,
+    channels: Sequence[str] | None,
+    interval: float | None,
 ) -> None: ...
 def wavelet_filters(name: str, is_qshift: bool) -> list[list[float]]: ...
 def filter_columns(kind: str, x: Array, a: Sequence[float], b: Sequence[float]) -> Array: ...

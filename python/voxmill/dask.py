@@ -39,6 +39,8 @@ def apply(
     spacing: Sequence[float] | None = None,
     axes: str | None = None,
     unit: str | None = None,
+    channels: Sequence[str] | None = None,
+    interval: float | None = None,
     overlap: int | Sequence[int] | None = None,
     device: str | None = None,
     return_saved: bool = False,
@@ -59,12 +61,13 @@ def apply(
         before = (slice(None),) * axes.index("T")
         count = image.shape[len(before)]
         frames = [(steps._at_time(it, count), image[*before, it : it + 1]) for it in range(count)]
-    options, name = (spacing, axes, unit, overlap), (steps.text, steps._digest())
+    options = ((spacing, axes, unit, channels, interval), overlap)
+    name = (steps.text, steps._digest())
     outputs = [
         _Graph(_Call(own, it.chunks, it.dtype, options, device), it, (name, time)).outputs
         for time, (own, it) in enumerate(frames)
     ]
-    (_, last), *saved = ((own[0][0], _joined(own)) for own in zip(*outputs, strict=True))
+    (_, last), *saved = ((own[0][0], _joined(own, interval)) for own in zip(*outputs, strict=True))
     return (last, dict(saved)) if return_saved else last
 
 
@@ -113,7 +116,7 @@ class _Call:
     pipeline: _native.Pipeline
     chunks: tuple[tuple[int, ...], ...]
     dtype: Any
-    options: tuple[Any, Any, Any, Any]
+    options: tuple[Any, Any]
     device: str | None
 
     def opened(self, device: _native.Device, given: Mapping[Any, Any]) -> _native.ChunkedCall:
@@ -198,17 +201,22 @@ class _Graph:
         return Array(graph(), name, tuple(lengths), dtype)
 
 
-def _joined(frames: Sequence[tuple[Any, Any, Any]]) -> Any:
+def _joined(frames: Sequence[tuple[Any, Any, Any]], interval: float | None) -> Any:
     axes, collections = frames[0][1], [it[2] for it in frames]
     if len(frames) == 1:
         return collections[0]
     if axes is None:
-        return delayed(_joined_tables, pure=True)(collections)
+        return delayed(_joined_tables, pure=True)(collections, interval)
     return concatenate(collections, axes.index("T"))
 
 
-def _joined_tables(tables: Sequence[Mapping[str, NDArray[Any]]]) -> dict[str, NDArray[Any]]:
+def _joined_tables(
+    tables: Sequence[Mapping[str, NDArray[Any]]], interval: float | None
+) -> dict[str, NDArray[Any]]:
     joined = {name: np.concatenate([it[name] for it in tables]) for name in tables[0]}
     counts = [len(next(iter(it.values()))) for it in tables]
     channels = {"channel": joined.pop("channel")} if "channel" in joined else {}
-    return joined | {"frame": np.repeat(np.arange(len(tables)), counts)} | channels
+    joined["frame"] = np.repeat(np.arange(len(tables)), counts)
+    if interval is not None:
+        joined["time"] = joined["frame"] * float(interval)
+    return joined | channels

@@ -1,4 +1,4 @@
-"""Reading and writing image files, with their axes and voxel size."""
+"""Reading and writing image files, with what they say about their images."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -27,6 +27,10 @@ class Scan:
     """The voxel size along each spatial axis, in (z, y, x) order, if it is known."""
     unit: str | None
     """The unit of `spacing`, such as "um"."""
+    channels: tuple[str, ...] | None = None
+    """The name of each channel, if they are known. An image without the axis C has one channel."""
+    interval: float | None = None
+    """The time between frames in seconds, if this is a time series and it is known."""
 
 
 def read(
@@ -47,10 +51,17 @@ def read(
     if region is None or isinstance(region, Mapping):
         region = ()
     indices = list(region) if isinstance(region, Sequence) else [region]
-    data, axes, spacing, unit = _native.read_file(
+    data, axes, spacing, unit, channels, interval = _native.read_file(
         path, series, level, indices, named, apply_palette
     )
-    return Scan(data=data, axes=axes, spacing=tuple(spacing) if spacing else None, unit=unit)
+    return Scan(
+        data=data,
+        axes=axes,
+        spacing=tuple(spacing) if spacing else None,
+        unit=unit,
+        channels=tuple(channels) if channels else None,
+        interval=interval,
+    )
 
 
 def write(
@@ -59,10 +70,13 @@ def write(
     axes: str | None = None,
     spacing: Sequence[float] | None = None,
     unit: str | None = None,
+    channels: Sequence[str] | None = None,
+    interval: float | None = None,
 ) -> None:
     """Write .tif, .ome.tif, .zarr, .png or .npy, which appears whole or not at all.
 
-    Without `axes`, an image of two axes is "YX" and one of three is "ZYX". A file of that name is
+    Without `axes`, an image of two axes is "YX" and one of three is "ZYX". `channels` has a name
+    for each channel, and `interval` is the time between frames in seconds. A file of that name is
     replaced, and so is a Zarr store that is one image. Any other folder is an error.
     """
-    _native.write_file(path, data, axes, spacing, unit)
+    _native.write_file(path, data, axes, spacing, unit, channels, interval)

@@ -1,13 +1,13 @@
 //! `voxmill info` and `voxmill convert`.
 
+use crate::batch::Tell;
 use crate::reading::Reading;
 use crate::say;
 use serde_json::json;
 use std::path::PathBuf;
 use voxmill::Result;
-use voxmill::job::{refuse_overwriting, refuse_replacing};
 use voxmill_base::readable_size;
-use voxmill_io::{Header, Series, Stored, Target};
+use voxmill_io::{Header, Series, Stored};
 
 /// Say what a file holds, without reading its pixels
 #[derive(clap::Args)]
@@ -20,7 +20,9 @@ pub struct Info {
     json: bool,
 }
 
-/// Write an image in another format, with its axes and voxel size
+/// Write an image in another format, with its axes, voxel size, channel names and frame interval
+///
+/// A file with several series gives a file for each, named like OUT with _s0, _s1 and so on.
 #[derive(clap::Args)]
 pub struct Convert {
     /// An image file, a Zarr store or a folder of slices
@@ -42,8 +44,11 @@ pub fn info(Info { file, json }: &Info) -> Result<()> {
     let contents = voxmill_io::open(file)?;
     if *json {
         let level = |level: &Stored| {
-            let Header { dtype, shape, axes, spacing, unit, .. } = level.header();
-            json!({"axes": axes, "shape": shape, "dtype": dtype.name(), "spacing": spacing, "unit": unit})
+            let Header { dtype, shape, axes, spacing, unit, channels, interval } = level.header();
+            json!({
+                "axes": axes, "shape": shape, "dtype": dtype.name(), "spacing": spacing,
+                "unit": unit, "channels": channels, "interval": interval,
+            })
         };
         let series = contents.series.iter().map(|Series { name, levels }| {
             let mut series = level(&levels[0]);
@@ -62,6 +67,14 @@ pub fn info(Info { file, json }: &Info) -> Result<()> {
     for (number, Series { name, levels }) in contents.series.iter().enumerate() {
         let name = name.as_ref().map_or(String::new(), |name| format!(" {name:?}"));
         say!("series {number}{name}: {}", described(levels[0].header())?);
+        let Header { channels, interval, .. } = levels[0].header();
+        if let Some(names) = channels {
+            let names = names.iter().enumerate().map(|(number, name)| format!("{number} {name:?}"));
+            say!("  channels: {}", Vec::from_iter(names).join(", "));
+        }
+        if let Some(seconds) = interval {
+            say!("  time between frames: {} s", *seconds as f32);
+        }
         for (number, level) in levels.iter().enumerate().skip(1) {
             say!("  level {number}: {}", described(level.header())?);
         }
@@ -78,14 +91,6 @@ fn described(header: &Header) -> Result<String> {
     Ok(format!("{header}, {}, {voxel}", readable_size(header.byte_count()? as u64)))
 }
 
-pub fn convert(Convert { input, out, overwrite, reading }: &Convert) -> Result<()> {
-    let target = Target::of(out).map_err(|error| error.in_file(out))?;
-    refuse_overwriting([input], [out.clone()])?;
-    refuse_replacing(out, *overwrite)?;
-    let scan = reading.options()?.read(input)?;
-    voxmill::io::write(out, &scan)?;
-    if scan.spacing().is_some() && matches!(target, Target::Png | Target::Npy) {
-        say!("{}: this format has no place for the voxel size", out.display());
-    }
-    Ok(())
+pub fn convert(Convert { input, out, overwrite, reading }: &Convert, tell: Tell) -> Result<()> {
+    voxmill::job::convert(input, out, &reading.options()?, *overwrite, tell)
 }

@@ -118,7 +118,7 @@ fn dispatch(arguments: Arguments) -> Result<u8> {
             "training needs PyTorch: pip install 'voxmill[train]', and run python -m voxmill train"
         ),
         Command::Info(own) => files::info(&own).map(|()| 0),
-        Command::Convert(own) => files::convert(&own).map(|()| 0),
+        Command::Convert(own) => progress::shown(|tell| files::convert(&own, tell)),
         Command::Devices { json } => {
             devices::run(devices().map(|it| it[0].clone()), json).map(|()| 0)
         }

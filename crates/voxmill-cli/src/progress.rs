@@ -10,7 +10,7 @@ use voxmill::job::{Event, Summary};
 pub fn shown(batch: impl FnOnce(Tell) -> Result<()>) -> Result<u8> {
     // It shows only on a terminal.
     let bar = ProgressBar::no_length();
-    if let Ok(style) = ProgressStyle::with_template("{wide_bar} {pos}/{len} files, {eta} left") {
+    if let Ok(style) = ProgressStyle::with_template("{wide_bar} {pos}/{len} images, {eta} left") {
         bar.set_style(style);
     }
     let (mut unnamed, mut failed) = (Vec::new(), 0);
@@ -25,16 +25,14 @@ pub fn shown(batch: impl FnOnce(Tell) -> Result<()>) -> Result<u8> {
                 unnamed = devices.to_vec();
             }
             Event::Skipped(input, _) => {
-                bar.suspend(|| say!("{}: skipped, since its results exist", input.display()))
+                bar.suspend(|| say!("{input}: skipped, since its results exist"))
             }
             Event::Done(input, _, Summary { result, notes, warnings, .. }, time) => {
                 bar.suspend(|| {
                     unnamed.drain(..).for_each(|it| say!("device: {it} ({})", it.driver()));
                     let note: String = notes.iter().map(|note| format!(" ({note})")).collect();
-                    warnings
-                        .iter()
-                        .for_each(|it| eprintln!("voxmill: warning: {}: {it}", input.display()));
-                    say!("{}: {result} in {:.3} s{note}", input.display(), time.as_secs_f64());
+                    warnings.iter().for_each(|it| eprintln!("voxmill: warning: {input}: {it}"));
+                    say!("{input}: {result} in {:.3} s{note}", time.as_secs_f64());
                 })
             }
             Event::Failed(_, error) => {

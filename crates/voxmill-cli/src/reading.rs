@@ -9,7 +9,7 @@ use voxmill_base::{bail, error};
 #[derive(clap::Args)]
 #[command(next_help_heading = "Reading")]
 pub struct Reading {
-    /// Which of a file's several images to read, counted from 0
+    /// Only this one of a file's several series or positions, counted from 0
     #[arg(long, value_name = "N")]
     series: Option<usize>,
 
@@ -45,9 +45,10 @@ impl Reading {
         Ok(options)
     }
 
+    /// For the record, which has the series with each input.
     pub fn settings(&self) -> Value {
-        let Self { series, level, region, axes, spacing } = self;
-        json!({"series": series, "level": level, "region": region, "axes": axes, "spacing": spacing})
+        let Self { level, region, axes, spacing, .. } = self;
+        json!({"level": level, "region": region, "axes": axes, "spacing": spacing})
     }
 }
 

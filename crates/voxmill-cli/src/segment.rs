@@ -3,12 +3,13 @@
 use crate::batch::{Inputs, Tell};
 use crate::ops;
 use std::path::PathBuf;
-use voxmill::job::{Choice, Length, Segment};
+use voxmill::job::{Channel, Length, Segment, Selection};
 use voxmill::{Device, Result};
 
 /// Find the nuclei in 2D or 3D images, and measure them in every channel
 ///
-/// Each input gives <stem>.labels.tif, <stem>.csv and <stem>.overlay.png.
+/// Each input gives <stem>.labels.tif, <stem>.csv and <stem>.overlay.png. A file with several
+/// series or positions gives them for each.
 #[derive(clap::Args)]
 pub struct Arguments {
     /// The folder for the results, which is made if need be
@@ -18,9 +19,10 @@ pub struct Arguments {
     #[arg(long, value_name = "D", allow_hyphen_values = true, help = diameter_help())]
     diameter: Option<Length>,
 
-    /// The channel with the nuclei, counted from 0. By default the first, or all three of an RGB image
+    /// The channel with the nuclei: its name, or its number from 0. By default the one named after a
+    /// nuclear stain such as DAPI, else the first, or all three of an RGB image
     #[arg(long, value_name = "C")]
-    channel: Option<usize>,
+    channel: Option<Channel>,
 
     /// A model from `voxmill train`, in place of the built-in one
     #[arg(long, value_name = "FILE")]
@@ -40,7 +42,7 @@ fn diameter_help() -> String {
 pub fn run(arguments: Arguments, devices: Vec<Device>, tell: Tell) -> Result<()> {
     let Arguments { out, diameter, channel, model, inputs } = arguments;
     inputs.run(
-        &Segment::new(diameter, Choice { time: inputs.time, channel }, model)?,
+        &Segment::new(diameter, Selection { time: inputs.time, channel }, model)?,
         &out,
         None,
         devices,

@@ -2,7 +2,7 @@
 
 use crate::batch::{Inputs, Tell};
 use std::path::{Path, PathBuf};
-use voxmill::job::{Choice, Steps, is_meant_as_file};
+use voxmill::job::{Channel, Selection, Steps, is_meant_as_file};
 use voxmill::{Device, Pipeline, Result};
 use voxmill_base::bail;
 use voxmill_io::Target;
@@ -12,8 +12,9 @@ use voxmill_io::Target;
 /// For instance: --steps "gaussian_filter sigma=2 | threshold method=otsu | label"
 ///
 /// Each step takes the result of the one before. `as NAME` after a step names its result for later
-/// ones, and `save NAME` also writes it. `input` is the image, one channel at a time, and `channel0`
-/// is its first. Lengths are in pixels along x, or have a unit (2um). `voxmill ops` lists the steps.
+/// ones, and `save NAME` also writes it. `input` is the image, one channel at a time. `channel0`
+/// is its first, and `channel DAPI` is the one of that name. Lengths are in pixels along x, or have
+/// a unit (2um). `voxmill ops` lists the steps.
 #[derive(clap::Args)]
 pub struct Arguments {
     /// A folder for the results, or for one input a file: .tif, .ome.tif, .zarr, .png, .npy or .csv
@@ -32,9 +33,9 @@ pub struct Arguments {
     #[arg(long, default_value = "tif", value_parser = ["tif", "ome.tif", "ome.zarr", "png", "npy"])]
     format: String,
 
-    /// The only channel that is `input`, counted from 0
+    /// The only channel that is `input`: its name, or its number from 0
     #[arg(long, value_name = "C")]
-    channel: Option<usize>,
+    channel: Option<Channel>,
 
     #[command(flatten)]
     inputs: Inputs,
@@ -56,7 +57,7 @@ pub fn run(
             false => Err(error),
         })?,
     };
-    let mut task = Steps { pipeline, choice: Choice { time: inputs.time, channel }, format };
+    let mut task = Steps { pipeline, selection: Selection { time: inputs.time, channel }, format };
     let extension = out.extension().unwrap_or_default().to_string_lossy().to_lowercase();
     match (Target::of(&out), task.gives_image()) {
         (Ok(target), true) => task.format = target.extension().into(),

@@ -107,7 +107,50 @@ impl Header {
                 bail!(Value, "unit is {unit:?}, but there is no spacing for it to measure");
             }
         }
+        if let Some(names) = &self.channels {
+            let count = self.extent('C');
+            if names.len() != count {
+                bail!(
+                    Value,
+                    "channels is {names:?}, but the axes {axes:?} need {count}, one a channel"
+                );
+            }
+            if names.iter().any(|name| name.contains(char::is_control)) {
+                bail!(Value, "channels is {names:?}, but each must be printable text on one line");
+            }
+        }
+        if let Some(interval) = self.interval {
+            if !is_length(interval) {
+                bail!(Value, "interval is {interval}, but must be positive and finite");
+            }
+            if !axes.contains('T') {
+                bail!(Value, "interval is {interval}, but {axes:?} has no time axis");
+            }
+        }
         Ok(())
+    }
+
+    /// Without the channel names or the interval that a file states and its image cannot have.
+    pub(crate) fn without_misfits(mut self) -> Self {
+        let (count, has_time) = (self.extent('C'), self.axes.contains('T'));
+        self.channels.take_if(|names| names.len() != count);
+        for name in self.channels.iter_mut().flatten() {
+            *name = name.replace(char::is_control, " ");
+        }
+        self.interval.take_if(|interval| !has_time || !is_length(*interval));
+        self
+    }
+
+    /// Gives the axes other letters. Channel names and the interval stay only if their axis does.
+    pub fn rename_axes(&mut self, axes: String) {
+        let place = |axes: &str, letter| {
+            axes.find(letter).filter(|&at| letter == 'T' || self.shape.get(at) != Some(&1))
+        };
+        let [keeps_channels, keeps_time] =
+            ['C', 'T'].map(|letter| place(&self.axes, letter) == place(&axes, letter));
+        self.channels.take_if(|_| !keeps_channels);
+        self.interval.take_if(|_| !keeps_time);
+        self.axes = axes;
     }
 
     /// The size of the pixels in memory.
@@ -140,7 +183,7 @@ impl Header {
     }
 
     /// The same kind of image with other axes. It stays calibrated unless it extends along a new
-    /// spatial one.
+    /// spatial one, and keeps its channel names if it has as many channels.
     pub fn with_axes(&self, axes: impl IntoIterator<Item = (char, usize)>) -> Self {
         let (axes, shape) = axes.into_iter().unzip();
         let mut other = Self::bare(self.dtype, shape, axes);
@@ -151,6 +194,8 @@ impl Header {
         let sizes: Option<Vec<_>> = other.spatial_axes().chars().map(size).collect();
         other.spacing = sizes.filter(|sizes| !sizes.is_empty() && self.spacing.is_some());
         other.unit = self.unit.clone().filter(|_| other.spacing.is_some());
+        other.channels = self.channels.clone().filter(|_| other.extent('C') == self.extent('C'));
+        other.interval = self.interval.filter(|_| other.axes.contains('T'));
         other
     }
 

@@ -2,8 +2,9 @@
 
 use crate::calibration::Calibration;
 use crate::source::check_fits_memory;
-use crate::{Header, Image};
+use crate::{Contents, Header, Image};
 use std::ops::Range;
+use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 use voxmill_base::boxes::{Region, Strided, shape_of, whole};
 use voxmill_base::{DType, HostBytes, Result, bail, lock, threads};
@@ -20,6 +21,24 @@ pub struct Stored {
     appearance: Option<Arc<dyn Fn(Self) -> Result<Self> + Send + Sync>>,
     /// The pixel size, which one plane has even if its stack lacks a step and so is uncalibrated.
     stated: Calibration,
+    /// Those of its data set, if that has several.
+    files: Arc<[PathBuf]>,
+}
+
+impl Contents {
+    /// Notes the files and folders of a data set that has several, so that a batch which lists
+    /// them all works on it once.
+    pub fn spanning(mut self, files: impl IntoIterator<Item = PathBuf>) -> Self {
+        let files: Arc<[_]> = files.into_iter().collect();
+        let images = self.series.iter_mut().flat_map(|series| &mut series.levels);
+        images.for_each(|image| image.files = files.clone());
+        self
+    }
+
+    /// The files and folders of a data set that has several, and otherwise none.
+    pub fn files(&self) -> &[PathBuf] {
+        &self.series[0].levels[0].files
+    }
 }
 
 impl Stored {
@@ -27,7 +46,13 @@ impl Stored {
         header: Header,
         reader: impl Fn(&Region, &mut [u8]) -> Result<()> + Send + Sync + 'static,
     ) -> Self {
-        Self { header, reader: Arc::new(reader), appearance: None, stated: Calibration::default() }
+        Self {
+            header: header.without_misfits(),
+            reader: Arc::new(reader),
+            appearance: None,
+            stated: Calibration::default(),
+            files: Arc::default(),
+        }
     }
 
     pub(crate) fn stating(self, stated: Calibration) -> Self {
@@ -103,7 +128,8 @@ impl Stored {
         spacing: Option<Vec<f64>>,
         unit: Option<String>,
     ) -> Result<Self> {
-        let header = Header { axes, spacing, unit, ..self.header };
+        let mut header = Header { spacing, unit, ..self.header };
+        header.rename_axes(axes);
         header.validate().map(|()| Self { header, ..self })
     }
 
@@ -126,6 +152,8 @@ impl Stored {
         if let (None, Some((spacing, unit))) = (&header.spacing, self.stated.for_axes(&kept)) {
             (header.spacing, header.unit) = (Some(spacing), unit);
         }
+        let channels = axes.find('C').map_or(0..1, |axis| region[axis].clone());
+        header.channels = self.header.channels.as_ref().map(|names| names[channels].to_vec());
         Ok(Self::new(header, move |inner, target| {
             let mut inner = inner.iter();
             let shifted = region.iter().zip(&is_kept).map(|(outer, is_kept)| {

@@ -6,8 +6,15 @@ use crate::error::exception;
 use crate::pipeline::devices_from;
 use pyo3::prelude::*;
 use std::ffi::OsString;
-use voxmill::job::Event;
+use std::path::Path;
+use voxmill::job::{Event, Subject};
 use voxmill_base::interrupt;
+
+/// The path, the series' number and name, and all that in words.
+fn parts(input: Subject<'_>) -> (&Path, Option<usize>, Option<&str>, String) {
+    let name = input.series.and_then(|it| it.name.as_deref());
+    (input.path, input.series.map(|it| it.number), name, input.to_string())
+}
 
 /// Calls the methods of `listener` that are named after the events.
 #[pyfunction]
@@ -23,15 +30,15 @@ pub fn run_batch(
         Python::attach(|py| match event {
             Event::Started(count, _) => listener.call_method1(py, "started", (count,)),
             Event::Skipped(input, outputs) => {
-                listener.call_method1(py, "skipped", (input, outputs))
+                listener.call_method1(py, "skipped", (parts(input), outputs))
             }
             Event::Done(input, outputs, summary, _) => listener.call_method1(
                 py,
                 "done",
-                (input, outputs, summary.result, summary.notes, summary.warnings),
+                (parts(input), outputs, summary.result, summary.notes, summary.warnings),
             ),
             Event::Failed(input, error) => {
-                listener.call_method1(py, "failed", (input, exception(py, &error)))
+                listener.call_method1(py, "failed", (parts(input), exception(py, &error)))
             }
             Event::Warning(text) | Event::Note(text) => {
                 listener.call_method1(py, "warning", (text,))

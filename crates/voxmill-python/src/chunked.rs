@@ -4,7 +4,7 @@ use crate::calling::unlocked;
 use crate::device::PyDevice;
 use crate::download::download;
 use crate::outside::call_on;
-use crate::pipeline::{PyPipeline, described, warn};
+use crate::pipeline::{Description, PyPipeline, described, warn};
 use crate::table::table_object;
 use pyo3::prelude::*;
 use std::collections::HashMap;
@@ -48,16 +48,10 @@ impl PyChunkedCall {
         pipeline: &PyPipeline,
         image: &Bound<'_, PyAny>,
         device: &PyDevice,
-        spacing: Option<Vec<f64>>,
-        axes: Option<&str>,
-        unit: Option<&str>,
+        description: Description,
         overlap: Option<Bound<'_, PyAny>>,
     ) -> PyResult<Self> {
-        let call = described(
-            call_on(&pipeline.0, image, Some(&device.0))?,
-            (spacing, axes, unit),
-            overlap,
-        )?;
+        let call = described(call_on(&pipeline.0, image, Some(&device.0))?, description, overlap)?;
         Ok(Self(Chunked { call, chunks: image.getattr("chunks")?.extract()? }))
     }
 

@@ -11,7 +11,9 @@ use std::path::PathBuf;
 use voxmill::io::{self, ReadOptions, Scan};
 use voxmill_base::HostBytes;
 
-type Contents<'py> = (Bound<'py, PyAny>, String, Option<Vec<f64>>, Option<String>);
+/// The pixels, axes, voxel size, unit, channel names and frame interval.
+type Contents<'py> =
+    (Bound<'py, PyAny>, String, Option<Vec<f64>>, Option<String>, Option<Vec<String>>, Option<f64>);
 
 #[pyfunction]
 pub fn read_file<'py>(
@@ -46,7 +48,8 @@ pub fn read_file<'py>(
     })?;
     let header = image.header().clone();
     let fill = |bytes: &mut [u8]| image.read_into(bytes).map_err(|error| error.in_file(&path));
-    Ok((filled(py, &header.shape, header.dtype, fill)?, header.axes, header.spacing, header.unit))
+    let pixels = filled(py, &header.shape, header.dtype, fill)?;
+    Ok((pixels, header.axes, header.spacing, header.unit, header.channels, header.interval))
 }
 
 #[pyfunction]
@@ -56,6 +59,8 @@ pub fn write_file(
     axes: Option<&str>,
     spacing: Option<Vec<f64>>,
     unit: Option<&str>,
+    channels: Option<Vec<String>>,
+    interval: Option<f64>,
 ) -> PyResult<()> {
     let HostArray { shape, dtype, bytes } = HostArray::new(data)?;
     let bytes = bytes.try_readonly()?;
@@ -67,7 +72,9 @@ pub fn write_file(
             (None, count) => voxmill_base::bail!(Value, "give axes= for an image of {count} axes"),
         };
         let scan = Scan::from_bytes(HostBytes::copy_of(bytes)?, &shape, dtype, axes)
-            .and_then(|scan| scan.calibrated(spacing.as_deref(), unit));
+            .and_then(|scan| scan.calibrated(spacing.as_deref(), unit))
+            .and_then(|scan| channels.iter().try_fold(scan, |scan, it| scan.with_channels(it)))
+            .and_then(|scan| interval.into_iter().try_fold(scan, Scan::with_interval));
         io::write(&path, &scan.map_err(|error| error.in_file(&path))?)
     })
 }

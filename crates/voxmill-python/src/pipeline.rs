@@ -45,24 +45,28 @@ impl PyPipeline {
     /// Run the steps, and return the last one's Array or table.
     ///
     /// With `axes` such as "TCYX", time points and channels are looped over. `spacing` is the voxel
-    /// size in (z, y, x) order, and lengths such as 2um need its `unit`. With `return_saved`, a
-    /// dictionary of the results that steps saved comes second.
+    /// size in (z, y, x) order, and lengths such as 2um need its `unit`. `channels` are the
+    /// names for steps such as `channel DAPI`, and `interval`, the seconds between frames, gives
+    /// tables a `time` column. With `return_saved`, a dictionary of the results that steps saved
+    /// comes second.
     ///
     /// `image` may also be a file's path, or a Zarr or HDF5 array. One that needs more than `memory`
     /// (bytes, or a size such as "2G"; by default what the device has) is worked on in tiles, which
     /// `devices` share. `tile` sets their sides. `overlap` is how many pixels beyond a tile a step
     /// may look that cannot be tiled exactly. `out`, a path or an array, takes the last image.
     #[pyo3(signature = (
-        image, *, spacing=None, axes=None, unit=None, return_saved=false, out=None, memory=None,
-        overlap=None, tile=None, devices=None
+        image, *, spacing=None, axes=None, unit=None, channels=None, interval=None,
+        return_saved=false, out=None, memory=None, overlap=None, tile=None, devices=None
     ))]
     #[allow(clippy::too_many_arguments)]
     fn __call__<'py>(
         &self,
         image: &Bound<'py, PyAny>,
         spacing: Option<Vec<f64>>,
-        axes: Option<&str>,
-        unit: Option<&str>,
+        axes: Option<String>,
+        unit: Option<String>,
+        channels: Option<Vec<String>>,
+        interval: Option<f64>,
         return_saved: bool,
         out: Option<Bound<'py, PyAny>>,
         memory: Option<Bound<'py, PyAny>>,
@@ -72,7 +76,7 @@ impl PyPipeline {
     ) -> PyResult<Bound<'py, PyAny>> {
         let (py, devices) = (image.py(), devices.as_ref().map(devices_from).transpose()?);
         let call = call_on(&self.0, image, devices.as_ref().and_then(|it| it.first()))?;
-        let mut call = described(call, (spacing, axes, unit), overlap)?;
+        let mut call = described(call, (spacing, axes, unit, channels, interval), overlap)?;
         call = devices.iter().fold(call, |call, devices| call.devices(devices));
         if let Some(sides) = tile {
             call = call.tile(&pixels_from(&sides, "tile")?);
@@ -151,15 +155,21 @@ impl PyPipeline {
     }
 }
 
-/// The call with the voxel size, the axes, the unit and the overlap, where they are given.
+/// An image's voxel size, axes, unit, channel names and frame interval.
+pub type Description =
+    (Option<Vec<f64>>, Option<String>, Option<String>, Option<Vec<String>>, Option<f64>);
+
+/// The call with the image's description and the overlap, as far as they are given.
 pub fn described(
     mut call: PipelineCall,
-    (spacing, axes, unit): (Option<Vec<f64>>, Option<&str>, Option<&str>),
+    (spacing, axes, unit, channels, interval): Description,
     overlap: Option<Bound<'_, PyAny>>,
 ) -> PyResult<PipelineCall> {
     call = spacing.iter().fold(call, |call, spacing| call.spacing(spacing));
-    call = axes.into_iter().fold(call, |call, axes| call.axes(axes));
-    call = unit.into_iter().fold(call, |call, unit| call.unit(unit));
+    call = axes.iter().fold(call, |call, axes| call.axes(axes));
+    call = unit.iter().fold(call, |call, unit| call.unit(unit));
+    call = channels.iter().fold(call, |call, names| call.channels(names));
+    call = interval.into_iter().fold(call, PipelineCall::interval);
     overlap
         .iter()
         .try_fold(call, |call, overlap| Ok(call.overlap(&pixels_from(overlap, "overlap")?)))

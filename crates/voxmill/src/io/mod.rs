@@ -1,4 +1,4 @@
-//! Reading and writing image files, with their axes and voxel size.
+//! Reading and writing image files, with their axes, voxel size, channel names and frame interval.
 
 mod options;
 
@@ -38,6 +38,18 @@ impl Scan {
         self.calibrated(Some(spacing), unit)
     }
 
+    /// The same image with a name for each channel. An image without the axis C has one channel.
+    pub fn with_channels(mut self, names: &[impl AsRef<str>]) -> Result<Self> {
+        self.0.header.channels = Some(names.iter().map(|name| name.as_ref().to_owned()).collect());
+        self.0.header.validate().map(|()| self)
+    }
+
+    /// The same time series with the time between its frames, in seconds.
+    pub fn with_interval(mut self, seconds: f64) -> Result<Self> {
+        self.0.header.interval = Some(seconds);
+        self.0.header.validate().map(|()| self)
+    }
+
     #[doc(hidden)]
     pub fn calibrated(mut self, spacing: Option<&[f64]>, unit: Option<&str>) -> Result<Self> {
         let header = &mut self.0.header;
@@ -73,6 +85,16 @@ impl Scan {
     /// The unit of the voxel size, such as `um`.
     pub fn unit(&self) -> Option<&str> {
         self.0.unit.as_deref()
+    }
+
+    /// The name of each channel, if they are known. An image without the axis C has one channel.
+    pub fn channels(&self) -> Option<&[String]> {
+        self.0.channels.as_deref()
+    }
+
+    /// The time between frames in seconds, if this is a time series and it is known.
+    pub fn interval(&self) -> Option<f64> {
+        self.0.interval
     }
 
     #[doc(hidden)]

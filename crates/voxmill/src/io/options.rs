@@ -5,7 +5,7 @@ use crate::{Index, Result};
 use std::ops::Range;
 use std::path::Path;
 use voxmill_base::bail;
-use voxmill_io::{Header, Stored};
+use voxmill_io::{Contents, Header, Stored};
 
 /// Which part of a file to read.
 ///
@@ -81,24 +81,28 @@ impl ReadOptions {
 
     #[doc(hidden)]
     pub fn open(&self, path: &Path) -> Result<Stored> {
-        let contents = voxmill_io::open(path)?;
-        let part = || {
-            let mut image = contents.choose(self.series, self.level)?;
-            let stored_axes = image.header().axes.len();
-            if self.applies_palette {
-                image = image.as_it_looks()?;
-            }
-            let image = self.redescribed(image, stored_axes)?;
-            let (mut region, mut dropped) = (Vec::new(), String::new());
-            for ((axis, length), index) in
-                image.header().lengths().zip(self.indices(image.header())?)
-            {
-                region.push(range_of(index, axis, length)?);
-                dropped.extend(matches!(index, Index::At(_)).then_some(axis));
-            }
-            image.cropped(region, &dropped)
-        };
-        part().map_err(|error| error.in_file(path))
+        self.part_of(&voxmill_io::open(path)?).map_err(|error| error.in_file(path))
+    }
+
+    /// The series that was chosen, if any.
+    pub(crate) fn chosen_series(&self) -> Option<usize> {
+        self.series
+    }
+
+    /// The chosen part of a file that is open.
+    pub(crate) fn part_of(&self, contents: &Contents) -> Result<Stored> {
+        let mut image = contents.choose(self.series, self.level)?;
+        let stored_axes = image.header().axes.len();
+        if self.applies_palette {
+            image = image.as_it_looks()?;
+        }
+        let image = self.redescribed(image, stored_axes)?;
+        let (mut region, mut dropped) = (Vec::new(), String::new());
+        for ((axis, length), index) in image.header().lengths().zip(self.indices(image.header())?) {
+            region.push(range_of(index, axis, length)?);
+            dropped.extend(matches!(index, Index::At(_)).then_some(axis));
+        }
+        image.cropped(region, &dropped)
     }
 
     /// The axes that were given are the file's own, to which a palette may have added one.

@@ -8,7 +8,7 @@ use super::plan::Plan;
 use super::publishing::Publisher;
 use super::record::{Loaded, Run};
 use super::worker::{Outcome, Places, Staging, Worker};
-use super::{Resources, Summary, Task};
+use super::{Resources, Subject, Summary, Task};
 use crate::io::ReadOptions;
 use crate::{Device, Error, Result};
 use serde_json::{Value, json};
@@ -43,9 +43,9 @@ pub enum Event<'a> {
     /// With the number of inputs.
     Started(usize, &'a [Device]),
     /// With the input and its outputs, like the next.
-    Skipped(&'a Path, Vec<PathBuf>),
-    Done(&'a Path, Vec<PathBuf>, Summary, Duration),
-    Failed(&'a Path, Error),
+    Skipped(Subject<'a>, Vec<PathBuf>),
+    Done(Subject<'a>, Vec<PathBuf>, Summary, Duration),
+    Failed(Subject<'a>, Error),
     /// About the folder as a whole.
     Warning(String),
     /// The same, about something that the user may well have meant.
@@ -53,7 +53,7 @@ pub enum Event<'a> {
 }
 
 impl Batch<'_> {
-    /// A file that fails is an event, and the others go on.
+    /// Each series of a file is an input of its own. One that fails is an event, and the others go on.
     pub fn run(
         &self,
         task: &dyn Task,
@@ -143,11 +143,11 @@ fn publish_all(
         publisher.publish(&mut group);
         due = Instant::now() + (start.elapsed() * GATHERING.0).min(GATHERING.1);
         for (index, outcome) in group {
-            let (path, outputs) = (&plan.inputs[index].path, publisher.outputs(index));
+            let (input, outputs) = (plan.inputs[index].subject(), publisher.outputs(index));
             tell(match outcome {
-                Outcome::Skipped => Event::Skipped(path, outputs),
-                Outcome::Made(made) => Event::Done(path, outputs, made.summary, made.time),
-                Outcome::Failed(error) => Event::Failed(path, error),
+                Outcome::Skipped => Event::Skipped(input, outputs),
+                Outcome::Made(made) => Event::Done(input, outputs, made.summary, made.time),
+                Outcome::Failed(error) => Event::Failed(input, error),
             });
         }
         going.and_then(|()| interrupt::check())?;

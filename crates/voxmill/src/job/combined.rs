@@ -2,9 +2,9 @@
 
 use super::Event;
 use super::record::{Listed, Record};
-use super::tables::{as_text, failure};
+use super::tables::{SERIES_COLUMNS, as_text, failure};
 use crate::Result;
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap};
 use std::fs::{self, File};
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -29,6 +29,7 @@ pub(super) fn has_file_column(path: &Path) -> bool {
 
 /// The tables in the folder, by the name of the one that joins them. They are in the order of
 /// `inputs` if those made them all, and otherwise in the natural order of their inputs' paths.
+/// A file's series are in their own order.
 pub(super) fn parts_in(
     record: &Record,
     inputs: &[&Path],
@@ -53,8 +54,11 @@ pub(super) fn parts_in(
         }
         sort(&mut tables, inputs);
         // Runs from different working folders may have given two inputs the same name.
-        let mut names = HashSet::new();
-        let are_distinct = tables.iter().all(|it| names.insert(&it.line.given));
+        let mut names = HashMap::new();
+        let are_distinct = tables
+            .iter()
+            .map(|it| it.line)
+            .all(|line| *names.entry(&line.given).or_insert(&line.input) == &line.input);
         let part = |it: &Listed| Part {
             file: (it.line.given.clone().filter(|_| are_distinct))
                 .unwrap_or_else(|| it.line.input.to_string_lossy().into_owned()),
@@ -74,7 +78,7 @@ fn sort(tables: &mut [Listed], inputs: &[&Path]) {
         natural_order(&mut all);
         order = places(&mut all.into_iter());
     }
-    tables.sort_by_cached_key(|it| order.get(&input(it)).copied());
+    tables.sort_by_cached_key(|it| (order.get(&input(it)).copied(), it.line.key().1));
 }
 
 /// Joins tables under a column for the file, with every column that any has.
@@ -100,6 +104,8 @@ pub(super) fn write(parts: &[Part], target: &Path) -> Result<()> {
             Ok(())
         },
     )?;
+    // A row's series stands beside its file.
+    headings[1..].sort_by_key(|heading| !SERIES_COLUMNS.contains(&heading.as_str()));
     let mut writer = csv::Writer::from_writer(File::create(target)?);
     writer.write_record(&headings).map_err(failure)?;
     let mut file = std::io::BufWriter::new(writer.into_inner().map_err(failure)?);

@@ -34,7 +34,7 @@ pub(super) fn check_replaceable<'a>(
 }
 
 /// The same for a command that keeps no record.
-pub fn refuse_replacing(path: &Path, overwrites: bool) -> Result<()> {
+pub(super) fn refuse_replacing(path: &Path, overwrites: bool) -> Result<()> {
     check_replaceable(path, [], overwrites)
 }
 

@@ -4,8 +4,10 @@ mod batch;
 mod budget;
 mod claim;
 mod combined;
+mod convert;
 mod fingerprint;
 mod guard;
+mod input_file;
 mod inputs;
 mod naming;
 mod overlay;
@@ -13,6 +15,8 @@ mod plan;
 mod publishing;
 mod record;
 mod segment;
+mod series;
+mod stains;
 mod steps;
 mod tables;
 mod worker;
@@ -20,14 +24,16 @@ mod worker;
 pub use crate::ops::segmentation::models::BUILT_IN_MODEL;
 pub use crate::pipeline::Length;
 pub use crate::pipeline::chunked::{Chunked, Known};
-pub use crate::pipeline::frames::Choice;
 pub use crate::pipeline::resources::{Resources, parse_memory};
+pub use crate::pipeline::selection::{Channel, Selection};
 pub use crate::pipeline::source::Source;
 pub use crate::pipeline::target::{Target, pour};
 pub use batch::{Batch, Event};
 pub use claim::claim_device;
-pub use guard::{is_meant_as_file, refuse_overwriting, refuse_replacing};
+pub use convert::convert;
+pub use guard::{is_meant_as_file, refuse_overwriting};
 pub use segment::Segment;
+pub use series::{Series, Subject};
 pub use steps::Steps;
 pub use voxmill_core::tiling::Needs;
 
@@ -75,6 +81,8 @@ pub trait Task: Sync {
 pub struct Outputs {
     paths: Vec<PathBuf>,
     origin: Origin,
+    /// Which of its file's several images it is, for the tables.
+    series: Option<Series>,
 }
 
 impl Outputs {

@@ -1,6 +1,7 @@
 //! Names for the outputs, such that no two inputs share one.
 
 use super::combined::COMBINED;
+use super::input_file::Location;
 use super::inputs::{Input, identity_of};
 use super::record::{Index, Line, Listed, Record};
 use serde::{Deserialize, Serialize};
@@ -79,12 +80,12 @@ pub(super) fn folded(name: &OsStr) -> String {
 
 /// Whether a line is about this input, which may have been moved since.
 pub(super) fn is_about(line: &Line, input: &Input) -> bool {
-    let earlier = Path::new(&*line.input);
+    let (earlier, file) = (Path::new(&*line.input), &input.file);
     let has_moved = || match &line.fingerprint {
-        Some(fingerprint) => fingerprint.resembles(&input.path) == Some(true),
-        None => earlier.iter().rev().take(2).eq(input.identity.iter().rev().take(2)),
+        Some(fingerprint) => file.resembles(fingerprint) == Some(true),
+        None => earlier.iter().rev().take(2).eq(file.identity.iter().rev().take(2)),
     };
-    earlier == input.identity || !earlier.exists() && has_moved()
+    line.key().1 == input.key().1 && (earlier == file.identity || !earlier.exists() && has_moved())
 }
 
 /// Whether a name is this input's or another's, if it is any's.
@@ -97,13 +98,16 @@ pub(super) fn is_own(name: &OsStr, input: &Input, record: &Record, index: &Index
 /// Each input's outputs. An input keeps the names that the record has for it.
 pub(super) fn assign(inputs: &[Input], suffixes: &[String], record: &Record) -> Vec<Names> {
     let (names, index) = (|stem: &OsString| Names::new(stem.clone(), suffixes), record.index());
-    let candidates: Vec<_> = inputs.iter().map(stems_for).collect();
+    let mut candidates = HashMap::new();
+    for Input { file, .. } in inputs {
+        candidates.entry(&file.identity).or_insert_with(|| stems_for(file));
+    }
     let mut wanted = HashMap::<_, usize>::new();
-    candidates.iter().flatten().for_each(|stem| *wanted.entry(folded(stem)).or_default() += 1);
+    candidates.values().flatten().for_each(|stem| *wanted.entry(folded(stem)).or_default() += 1);
     let mut taken: HashSet<_> =
         names(&COMBINED.into()).outputs.iter().map(|it| folded(it)).collect();
-    let earlier = record.lines().filter_map(|(_, line)| Some((&*line.input, line.stem.as_ref()?)));
-    let earlier: HashMap<_, _> = earlier.collect();
+    let named = record.lines().map(|it| it.1).filter(|line| line.stem.is_some());
+    let earlier: HashMap<_, _> = named.map(|line| (line.key(), line)).collect();
     // Two inputs never share a stem, even if their outputs' suffixes differ.
     let mut by_stem = HashMap::<_, Vec<_>>::new();
     for listed in record.listed() {
@@ -114,15 +118,26 @@ pub(super) fn assign(inputs: &[Input], suffixes: &[String], record: &Record) -> 
             .for_each(|it| by_stem.entry(folded(it)).or_default().push(listed.name));
     }
 
-    let choose = |(input, stems): (&Input, &Vec<OsString>)| {
+    let choose = |input: &Input| {
         let is_own = |name: &OsStr| is_own(name, input, record, &index);
         let owners =
             |stem: &OsStr| by_stem.get(&folded(stem)).into_iter().flatten().map(|it| is_own(it));
-        let kept = earlier.get(input.identity.as_os_str()).map(|it| &it.0);
-        let moved = stems.iter().filter(|stem| owners(stem).any(|it| it == Some(true)));
-        let distinct = stems.iter().filter(|stem| wanted[&folded(stem)] == 1);
+        // A series that the file now calls otherwise is another image.
+        let is_same = |line: &&&Line| {
+            line.series_name.as_deref().is_none_or(|name| Some(name) == input.series_name())
+        };
+        let kept = earlier.get(&input.key()).filter(is_same).and_then(|it| it.stem.clone());
+        let stems = &candidates[&input.file.identity];
+        let with_series = |stem: &OsString| input.series.as_ref().map(|it| it.stem_after(stem));
+        let moved = stems.iter().flat_map(|stem| [Some(stem.clone()), with_series(stem)]).flatten();
+        let moved = moved.filter(|stem| owners(stem).any(|it| it == Some(true)));
+        // A series that was chosen alone has the file's stem, unless another series has taken that.
+        let distinct = stems.iter().filter(|stem| wanted[&folded(stem)] == 1).flat_map(|stem| {
+            [(input.siblings == 1).then(|| stem.clone()), with_series(stem)].into_iter().flatten()
+        });
         let numbered = (1..).map(|number| joined(&[&stems[0], format!("_{number}").as_ref()]));
-        let choices = kept.into_iter().chain(moved).chain(distinct).cloned().chain(numbered);
+        let numbered = numbered.map(|stem| with_series(&stem).unwrap_or(stem));
+        let choices = kept.map(|it| it.0).into_iter().chain(moved).chain(distinct).chain(numbered);
         let is_free = |it: &Names| {
             let mut all = it.outputs.iter().map(|name| is_own(name)).chain(owners(&it.stem));
             it.outputs.iter().all(|name| !taken.contains(&folded(name)))
@@ -132,11 +147,11 @@ pub(super) fn assign(inputs: &[Input], suffixes: &[String], record: &Record) -> 
         taken.extend(chosen.outputs.iter().map(|name| folded(name)));
         chosen
     };
-    inputs.iter().zip(&candidates).map(choose).collect()
+    inputs.iter().map(choose).collect()
 }
 
 /// The stem, and then the same with the folder or the extension that might tell it from others.
-fn stems_for(input: &Input) -> Vec<OsString> {
+fn stems_for(input: &Location) -> Vec<OsString> {
     let path = if input.path.file_name().is_some() { &input.path } else { &input.identity };
     let is_stack = path.is_dir() && !is_store(path);
     let stem =

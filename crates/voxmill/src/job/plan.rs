@@ -3,7 +3,7 @@
 use super::combined::COMBINED;
 use super::fingerprint::Fingerprint;
 use super::guard::{check_folder, check_replaceable, refuse_overwriting};
-use super::inputs::{Input, expand, identity_of};
+use super::inputs::{Input, expand, identity_of, images_at};
 use super::naming::{Names, assign, is_about, joined};
 use super::record::{Index, Record, Run, Status};
 use super::{Batch, Task};
@@ -43,8 +43,8 @@ impl Batch<'_> {
         if self.name.is_none() {
             check_folder(self.folder)?;
         }
-        let (mut inputs, suffixes) =
-            (expand(self.inputs, self.folders_are_stacks), task.suffixes());
+        let (locations, suffixes) = (expand(self.inputs, self.folders_are_stacks), task.suffixes());
+        let mut inputs = images_at(locations, self.reading.chosen_series())?;
         let lock = self.folder.exists().then(|| self.lock()).transpose()?;
         let mut record = Record::open(&self.record_path())?;
         record.forget_replaced();
@@ -52,7 +52,7 @@ impl Batch<'_> {
         let folder = identity_of(self.folder);
         let made = record.listed().filter(|it| it.fingerprint.is_some());
         let made: HashSet<_> = made.map(|it| folder.join(it.name)).collect();
-        inputs.retain(|input| !input.is_found || !made.contains(&input.identity));
+        inputs.retain(|Input { file, .. }| !file.is_found || !made.contains(&file.identity));
         if inputs.is_empty() {
             bail!(Value, "the inputs are all results of an earlier run here: choose another --out");
         }
@@ -61,16 +61,18 @@ impl Batch<'_> {
         let outputs = || names.iter().flat_map(|it| &it.outputs);
         let tables = suffixes.iter().filter(|it| self.name.is_none() && it.ends_with(".csv"));
         let combined: Vec<_> = tables.map(|suffix| format!("{COMBINED}{suffix}")).collect();
+        let files =
+            inputs.chunk_by(|a, b| a.file.identity == b.file.identity).map(|it| &it[0].file);
         refuse_overwriting(
-            inputs.iter().map(|input| &input.path).chain(task.files()),
+            files.flat_map(|file| file.companions.iter().chain([&file.path])).chain(task.files()),
             outputs()
                 .map(|it| self.folder.join(it))
                 .chain(combined.iter().map(|it| self.folder.join(it))),
         )?;
         let failed = record.lines().filter(|it| it.1.status == Status::Failed && it.0.is_like(run));
-        let failed: HashSet<_> = failed.map(|it| &*it.1.input).collect();
+        let failed: HashSet<_> = failed.map(|it| it.1.key()).collect();
         let finished = inputs.iter().zip(&names).map(|(input, names)| {
-            let may_skip = self.skips_existing && !failed.contains(input.identity.as_os_str());
+            let may_skip = self.skips_existing && !failed.contains(&input.key());
             may_skip.then(|| finished_from(input, names, run, (&record, &index))).flatten()
         });
         let finished: Vec<_> = finished.collect();
@@ -78,7 +80,7 @@ impl Batch<'_> {
         if lock.is_some() {
             for ((input, names), finished) in inputs.iter().zip(&names).zip(&finished) {
                 // Skipping leaves alone the results that the user has corrected.
-                let is_skipped = || finished.as_ref().is_some_and(|it| input.is_still(it));
+                let is_skipped = || finished.as_ref().is_some_and(|it| input.file.is_still(it));
                 self.check_outputs(names, &index)
                     .or_else(|it| if is_skipped() { Ok(()) } else { Err(it) })?;
             }
@@ -98,19 +100,22 @@ impl Batch<'_> {
         suffixes: &[String],
         record: &Record,
     ) -> Result<Vec<Names>> {
-        match &self.name {
-            None => Ok(assign(inputs, suffixes, record)),
-            Some(name) if inputs.len() == 1 => {
-                let mut names = Names::new(voxmill_io::stem_of(name.as_ref()), suffixes);
-                names.outputs[0] = name.clone();
-                Ok(vec![names])
-            }
-            Some(_) => bail!(
+        let Some(name) = &self.name else { return Ok(assign(inputs, suffixes, record)) };
+        if inputs.len() > inputs[0].siblings {
+            bail!(
                 Value,
                 "--out names one file, and there are {} inputs: give a folder",
                 inputs.len()
-            ),
+            );
         }
+        let names = inputs.iter().map(|input| {
+            let series = input.series.as_ref().filter(|_| input.siblings > 1);
+            let name = series.map_or(name.clone(), |series| series.file_name_after(name));
+            let mut names = Names::new(voxmill_io::stem_of(name.as_ref()), suffixes);
+            names.outputs[0] = name;
+            names
+        });
+        Ok(names.collect())
     }
 
     pub(super) fn check_combined(&self, name: &str, record: &Record) -> Result<()> {
@@ -127,7 +132,7 @@ impl Batch<'_> {
 
 /// Whether the user asked for a batch, and not for one file.
 pub(super) fn is_many(inputs: &[Input]) -> bool {
-    inputs.len() > 1 || inputs.iter().any(|it| it.is_found)
+    inputs.len() > 1 || inputs.iter().any(|it| it.file.is_found)
 }
 
 /// What an input was when one run like this made all its outputs, if those are still there.
@@ -141,7 +146,9 @@ fn finished_from(
     let is_there = |name: &std::ffi::OsString| {
         made.line.outputs.iter().any(|it| it.0 == *name) && record.path_of(name).exists()
     };
-    let is_finished =
-        made.run.is_like(run) && is_about(made.line, input) && names.outputs.iter().all(is_there);
+    let is_finished = made.run.is_like(run)
+        && is_about(made.line, input)
+        && made.line.companions == input.file.companions_stamp
+        && names.outputs.iter().all(is_there);
     made.line.fingerprint.clone().filter(|_| is_finished)
 }

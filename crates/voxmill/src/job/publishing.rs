@@ -3,13 +3,14 @@
 //! Every change is made under the folder's lock, from the record as it is then.
 
 use super::fingerprint::{Fingerprint, Role};
+use super::input_file::InputFile;
 use super::naming::{Name, Names, is_own};
 use super::plan::{Plan, is_many};
 use super::record::{Line, Record, Run, Status};
 use super::worker::{Made, Outcome, Staging};
 use super::{Batch, Event, combined};
 use crate::{Error, ErrorKind, Result};
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 use voxmill_base::bail;
@@ -27,8 +28,8 @@ pub(super) struct Publisher<'a> {
     names: Option<Vec<Names>>,
     /// Those that the record does not have yet.
     failures: Vec<Line>,
-    /// The inputs that failed through no fault of the disk.
-    unusable: HashSet<Name>,
+    /// The files that failed through no fault of the disk, each with the series if only that did.
+    unusable: HashSet<(Name, Option<usize>)>,
 }
 
 impl<'a> Publisher<'a> {
@@ -56,7 +57,10 @@ impl<'a> Publisher<'a> {
         for (index, outcome) in group {
             let Outcome::Failed(error) = outcome else { continue };
             let line = Line { error: Some(error.to_string()), ..self.line(*index, Status::Failed) };
-            self.unusable.extend((error.kind() != ErrorKind::Io).then(|| line.input.clone()));
+            let series =
+                line.series.filter(|_| !self.plan.inputs[*index].file.series_names.is_empty());
+            self.unusable
+                .extend((error.kind() != ErrorKind::Io).then(|| (line.input.clone(), series)));
             self.failures.push(line);
         }
     }
@@ -67,8 +71,11 @@ impl<'a> Publisher<'a> {
     }
 
     fn line(&self, index: usize, status: Status) -> Line {
+        let input = &self.plan.inputs[index];
         Line {
-            input: Name(self.plan.inputs[index].identity.clone().into()),
+            input: Name(input.file.identity.clone().into()),
+            series: input.series.as_ref().map(|it| it.number),
+            series_name: input.series_name().map(String::from),
             status,
             ..Line::default()
         }
@@ -80,8 +87,10 @@ impl<'a> Publisher<'a> {
     }
 
     fn done_line(&self, index: usize, names: &Names, made: &Made) -> Line {
+        let file = &self.plan.inputs[index].file;
         Line {
-            given: Some(self.plan.inputs[index].path.to_string_lossy().into_owned()),
+            given: Some(file.path.to_string_lossy().into_owned()),
+            companions: file.companions_stamp.clone(),
             fingerprint: Some(made.input.clone()),
             output_fingerprints: made.outputs.iter().map(|it| it.1.clone()).collect(),
             device: made.device.as_ref().map(ToString::to_string),
@@ -184,16 +193,28 @@ impl<'a> Publisher<'a> {
         joined
     }
 
-    /// Results of what a failing input used to hold must not pass for its own, nor be lost.
+    /// Whether a line's image has failed, or is no longer among its file's series.
+    fn is_lost(&self, line: &Line, file: &InputFile) -> bool {
+        let (number, names) = (line.key().1, &file.series_names);
+        let is_there = names
+            .get(number)
+            .is_some_and(|name| line.series_name.is_none() || *name == line.series_name);
+        let has_failed = |series| self.unusable.contains(&(line.input.clone(), series));
+        has_failed(None) || has_failed(Some(number)) || !names.is_empty() && !is_there
+    }
+
+    /// Results of what an input used to hold must not pass for its own, nor be lost.
     fn set_aside(&self, record: &Record, warn: &mut dyn FnMut(String)) -> Result<()> {
-        let lines = record.lines().map(|it| it.1);
-        for line in
-            lines.filter(|it| it.status == Status::Done && self.unusable.contains(&it.input))
-        {
+        let files = self.plan.inputs.iter().map(|it| (it.file.identity.as_os_str(), &*it.file));
+        let (files, mut moves) = (HashMap::<_, _>::from_iter(files), BTreeSet::new());
+        for line in record.lines().map(|it| it.1).filter(|it| it.status == Status::Done) {
+            let Some(file) = files.get(&*line.input).filter(|it| self.is_lost(line, it)) else {
+                continue;
+            };
             let (input, folder) = (Path::new(&*line.input), record.path_of(OUTDATED));
             let modified = |path: &Path| path.metadata().and_then(|it| it.modified()).ok();
             let has_changed = match &line.fingerprint {
-                Some(fingerprint) => fingerprint.resembles(input) == Some(false),
+                Some(fingerprint) => file.resembles(fingerprint) == Some(false),
                 None => modified(input) > modified(&record.path_of(&line.outputs[0])),
             };
             if !has_changed {
@@ -208,11 +229,11 @@ impl<'a> Publisher<'a> {
                 present.try_for_each(|name| fs::rename(record.path_of(name), folder.join(name)))
             });
             moved.map_err(|cause| Error::from(cause).in_file(&folder))?;
-            warn(format!(
-                "{} has changed, so its earlier results were moved to {}",
-                input.display(),
-                folder.display()
-            ));
+            moves.insert((input, folder));
+        }
+        for (input, folder) in moves {
+            let (input, folder) = (input.display(), folder.display());
+            warn(format!("{input} has changed, so its earlier results were moved to {folder}"));
         }
         Ok(())
     }
@@ -225,7 +246,7 @@ impl<'a> Publisher<'a> {
         moves: &mut Vec<(PathBuf, PathBuf)>,
         tell: &mut dyn FnMut(Event),
     ) -> Result<()> {
-        let inputs = Vec::from_iter(self.plan.inputs.iter().map(|it| &*it.identity));
+        let inputs = Vec::from_iter(self.plan.inputs.iter().map(|it| &*it.file.identity));
         let mut tables = combined::parts_in(record, &inputs, tell);
         let known = record.combined.iter().flat_map(|it| it.keys());
         for name in BTreeSet::from_iter(tables.keys().chain(known).cloned()) {

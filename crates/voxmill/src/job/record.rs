@@ -2,6 +2,7 @@
 
 use super::combined::{self, COMBINED};
 use super::fingerprint::{Fingerprint, Role};
+use super::inputs::Key;
 use super::naming::{Name, folded};
 use crate::{Error, Result};
 use serde::{Deserialize, Serialize};
@@ -50,9 +51,17 @@ pub(super) struct Line {
     /// As the user wrote it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub given: Option<String>,
+    /// Which of the file's several images it is.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub series: Option<usize>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub series_name: Option<String>,
     pub status: Status,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub fingerprint: Option<Fingerprint>,
+    /// A hash of the sizes and times of its data set's other files.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub companions: Option<String>,
     /// What its outputs' names start with. It is missing from the records of 0.1.0.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub stem: Option<Name>,
@@ -113,6 +122,7 @@ impl Record {
         }
         record.path = path.to_owned();
         record.add_fingerprints();
+        record.runs.iter_mut().for_each(Run::move_series_to_lines);
         Ok(record)
     }
 
@@ -186,13 +196,14 @@ impl Record {
     pub fn add(&mut self, run: &Run, lines: Vec<Line>) {
         let found = self.runs.iter().position(|it| it.device == run.device && it.is_like(run));
         let mut run = found.map_or_else(|| run.clone(), |at| self.runs.remove(at));
-        let inputs: HashSet<_> = lines.iter().map(|line| line.input.clone()).collect();
-        let is_superseded = |it: &Line| it.status != Status::Done && inputs.contains(&it.input);
+        let owned_key = |line: &Line| (line.input.clone(), line.key().1);
+        let inputs: HashSet<_> = lines.iter().map(Line::key).collect();
+        let is_superseded = |it: &Line| it.status != Status::Done && inputs.contains(&it.key());
         self.runs.iter_mut().for_each(|other| other.files.retain(|it| !is_superseded(it)));
         let places = run.files.iter().enumerate().filter(|it| is_superseded(it.1));
-        let mut places: HashMap<_, _> = places.map(|(at, it)| (it.input.clone(), at)).collect();
+        let mut places: HashMap<_, _> = places.map(|(at, it)| (owned_key(it), at)).collect();
         for line in lines {
-            match places.remove(&line.input) {
+            match places.remove(&owned_key(&line)) {
                 Some(at) => run.files[at] = line,
                 None => run.files.push(line),
             }
@@ -241,7 +252,21 @@ impl Record {
     }
 }
 
+impl Line {
+    pub fn key(&self) -> Key<'_> {
+        (&self.input, self.series.unwrap_or(0))
+    }
+}
+
 impl Run {
+    /// Earlier records have `--series` among a run's settings. It says what an input is, and not
+    /// how that was worked on.
+    fn move_series_to_lines(&mut self) {
+        let reading = self.settings.get_mut("reading").and_then(Value::as_object_mut);
+        let chosen = reading.and_then(|it| it.remove("series")?.as_u64()?.try_into().ok());
+        self.files.iter_mut().for_each(|line| line.series = line.series.or(chosen));
+    }
+
     /// Whether the two make the same of the same input.
     pub fn is_like(&self, other: &Self) -> bool {
         let [own, others] =

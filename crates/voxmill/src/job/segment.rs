@@ -1,12 +1,16 @@
 //! The main job: a microscope file in; labels, a table and a picture out.
 
 use super::overlay::overlay;
-use super::{Choice, Length, Outputs, Product, Resources, Source, Summary, Task, counted, tables};
+use super::stains::nuclear_channel;
+use super::{
+    Length, Outputs, Product, Resources, Selection, Source, Summary, Task, counted, tables,
+};
 use crate::io::Scan;
 use crate::ops::segmentation::{finding, models};
-use crate::pipeline::frames::{Frames, Manner, channels_of};
-use crate::pipeline::gathering::{Gathered, Gatherer};
+use crate::pipeline::frames::{Choice, Frames, Manner, channels_of};
+use crate::pipeline::gathering::{Derivation, Gathered, Gatherer};
 use crate::pipeline::grid::Grid;
+use crate::pipeline::selection::channel_name;
 use crate::pipeline::target::Filled;
 use crate::registry::Value;
 use crate::{Array, DType, Property, Result, Table, regionprops_table};
@@ -29,7 +33,7 @@ const INTENSITY: [Property; 4] = [
 pub struct Segment {
     diameter: Option<Length>,
     /// Its channel is the one with the nuclei.
-    choice: Choice,
+    selection: Selection,
     model_file: Option<PathBuf>,
     model: Arc<Model>,
 }
@@ -54,8 +58,8 @@ struct Segmented {
 
 impl Task for Segment {
     fn settings(&self) -> serde_json::Value {
-        let (Choice { time, channel }, diameter) =
-            (self.choice, self.diameter.as_ref().map(Length::to_string));
+        let (Selection { time, channel }, diameter) =
+            (&self.selection, self.diameter.as_ref().map(Length::to_string));
         let model = format!("{:08x}", self.model.checksum());
         json!({"command": "segment", "diameter": diameter, "time": time, "channel": channel, "model": model})
     }
@@ -76,7 +80,7 @@ impl Task for Segment {
         if !header.spatial_axes().ends_with("YX") {
             bail!(Format, "the axes are {}, and must include Y and X", header.axes);
         }
-        self.choice.check(header)?;
+        self.selection.in_image(header)?;
         self.diameter_in(header).map(drop)
     }
 
@@ -86,10 +90,10 @@ impl Task for Segment {
         resources: &Resources,
         outputs: &Outputs,
     ) -> Result<(Vec<Product>, Summary)> {
-        let (header, channel) = (&source.header, self.channel_in(&source.header));
+        let (header, choice) = (&source.header, self.selection.in_image(&source.header)?);
+        let channel = channel_in(header, choice);
         let (Segmented { labels, table, picture, diameters }, report) =
-            resources
-                .run(source, self.choice, |frames| self.segmented(frames, channel, outputs))?;
+            resources.run(source, choice, |frames| self.segmented(frames, channel, outputs))?;
         let (Gathered::Image(mut labels, mut described), Gathered::Table(table)) = (labels, table)
         else {
             bail!(Format, "the image has no frames");
@@ -100,17 +104,21 @@ impl Task for Segment {
             (*array, described.dtype) = (array.astype(DType::U16).eval()?, DType::U16);
         }
         let mut result = counted(table.len(), "object");
-        if let (count @ 2.., None) = (header.extent('T'), self.choice.time) {
+        if let (count @ 2.., None) = (header.extent('T'), choice.time) {
             result += &format!(" over {count} frames");
         }
-        let table =
-            Product::Csv(tables::to_csv(&table, &Grid::of(header), header.unit.as_deref())?);
+        let table = Product::Csv(tables::to_csv(
+            &table,
+            &Grid::of(header),
+            header,
+            outputs.series.as_ref(),
+        )?);
         let products = vec![
-            Product::of(labels, described, &outputs.paths[0])?,
+            Product::of(labels, *described, &outputs.paths[0])?,
             table,
             Product::Image(picture),
         ];
-        let (notes, choices) = self.choices(header, diameters);
+        let (notes, choices) = self.choices(header, choice, diameters);
         Ok((products, Summary { choices: Some(choices), ..Summary::new(result, notes, report) }))
     }
 }
@@ -124,10 +132,10 @@ impl Segment {
     /// Fails at once if `model_file` holds no model.
     pub fn new(
         diameter: Option<Length>,
-        choice: Choice,
+        selection: Selection,
         model_file: Option<PathBuf>,
     ) -> Result<Self> {
-        Ok(Self { diameter, choice, model: models::load(model_file.as_deref())?, model_file })
+        Ok(Self { diameter, selection, model: models::load(model_file.as_deref())?, model_file })
     }
 
     fn segmented(
@@ -138,7 +146,7 @@ impl Segment {
     ) -> Result<Segmented> {
         let grid = Grid::of(&frames.header);
         let [mut labels, mut rows] =
-            [(); 2].map(|()| Gatherer::new(frames, false, outputs.target(0, frames)));
+            [(); 2].map(|()| Gatherer::new(frames, Derivation::Other, outputs.target(0, frames)));
         let (mut picture, mut diameters) = (None, Vec::new());
         frames.each_of(
             frames.times(),
@@ -206,29 +214,19 @@ impl Segment {
         self.diameter.as_ref().map(convert).transpose()
     }
 
-    /// The channel with the nuclei, or `None` for red, green and blue together.
-    fn channel_in(&self, header: &Header) -> Option<usize> {
-        let is_colour = header.extent('C') == 1 && header.extent('S') >= 3;
-        self.choice.channel.or((!is_colour).then_some(0))
-    }
-
     /// The axes, the channel and the diameter that were used, in words and for the record.
     fn choices(
         &self,
         header: &Header,
+        choice: Choice,
         mut diameters: Vec<f64>,
     ) -> (Vec<String>, serde_json::Value) {
-        let (axes, channel, last) =
-            (&header.axes, self.channel_in(header), channels_of(header) - 1);
+        let (axes, channel) = (&header.axes, channel_in(header, choice));
         let mut notes = vec![match header.spacing {
             None if header.extent('Z') > 1 => format!("axes {axes}, with no voxel size"),
             _ => format!("axes {axes}"),
         }];
-        notes.push(match (channel, self.choice.channel) {
-            (None, _) => "red, green and blue; choose one with --channel".into(),
-            (_, None) if last > 0 => format!("channel 0 of 0 to {last}; choose with --channel"),
-            (Some(channel), _) => format!("channel {channel}"),
-        });
+        notes.push(channel_note(header, choice));
         diameters.sort_by(f64::total_cmp);
         let given = self.diameter_in(header).ok().flatten();
         let diameter = given.or(diameters.get(diameters.len() / 2).copied());
@@ -242,9 +240,38 @@ impl Segment {
             };
             format!("{}diameter {diameter} {unit}", if given.is_none() { "estimated " } else { "" })
         }));
-        let channel = channel.map_or(json!("rgb"), |it| json!(it));
-        (notes, json!({"axes": axes, "channel": channel, "diameter": diameter, "unit": unit}))
+        let number = channel.map_or(json!("rgb"), |it| json!(it));
+        let mut choices =
+            json!({"axes": axes, "channel": number, "diameter": diameter, "unit": unit});
+        if let Some(name) = channel.and_then(|it| channel_name(header, it)) {
+            (choices["channel_name"], choices["channels"]) = (json!(name), json!(header.channels));
+        }
+        (notes, choices)
     }
+}
+
+fn stained_channel(header: &Header) -> Option<usize> {
+    nuclear_channel(header.channels.as_deref().filter(|_| header.extent('S') == 1)?)
+}
+
+/// The channel with the nuclei, or `None` for red, green and blue together.
+fn channel_in(header: &Header, choice: Choice) -> Option<usize> {
+    let is_colour = header.extent('C') == 1 && header.extent('S') >= 3;
+    choice.channel.or_else(|| stained_channel(header)).or((!is_colour).then_some(0))
+}
+
+/// Which channel that is, and why.
+fn channel_note(header: &Header, choice: Choice) -> String {
+    let Some(channel) = channel_in(header, choice) else {
+        return "red, green and blue; choose one with --channel".into();
+    };
+    let name = channel_name(header, channel).map_or(String::new(), |name| format!(" {name:?}"));
+    let reason = match channels_of(header) - 1 {
+        last if last == 0 || choice.channel.is_some() => String::new(),
+        _ if stained_channel(header).is_some() => ", a nuclear stain".into(),
+        last => format!(" of 0 to {last}; choose with --channel"),
+    };
+    format!("channel {channel}{name}{reason}")
 }
 
 fn measure(

@@ -1,6 +1,6 @@
 //! Running a pipeline on a file.
 
-use super::{Choice, Outputs, Product, Resources, Source, Summary, Task, counted, tables};
+use super::{Outputs, Product, Resources, Selection, Source, Summary, Task, counted, tables};
 use crate::pipeline::gathering::{Gathered, Outcome};
 use crate::{Pipeline, Result};
 use serde_json::{Value, json};
@@ -9,7 +9,7 @@ use voxmill_io::Header;
 
 pub struct Steps {
     pub pipeline: Pipeline,
-    pub choice: Choice,
+    pub selection: Selection,
     /// The extension of the images, such as `ome.tif`.
     pub format: String,
 }
@@ -23,7 +23,7 @@ impl Steps {
 
 impl Task for Steps {
     fn settings(&self) -> Value {
-        let Choice { time, channel } = self.choice;
+        let Selection { time, channel } = &self.selection;
         json!({"command": "run", "steps": self.pipeline.text(), "time": time, "channel": channel})
     }
 
@@ -40,7 +40,7 @@ impl Task for Steps {
     }
 
     fn check(&self, header: &Header) -> Result<()> {
-        self.choice.check(header)?;
+        self.selection.in_image(header)?;
         self.pipeline.plan.check(header)
     }
 
@@ -50,7 +50,8 @@ impl Task for Steps {
         resources: &Resources,
         outputs: &Outputs,
     ) -> Result<(Vec<Product>, Summary)> {
-        let (outcomes, report) = resources.run(source, self.choice, |frames| {
+        let choice = self.selection.in_image(&source.header)?;
+        let (outcomes, report) = resources.run(source, choice, |frames| {
             self.pipeline.plan.run(frames, &|index| outputs.target(index, frames))
         })?;
         let (mut products, mut results) = (Vec::new(), Vec::new());
@@ -58,12 +59,13 @@ impl Task for Steps {
             match value {
                 Gathered::Image(image, header) => {
                     results.push(header.to_string());
-                    products.push(Product::of(image, header, path)?);
+                    products.push(Product::of(image, *header, path)?);
                 }
                 Gathered::Table(table) => {
-                    let unit = grid.unit.as_deref();
+                    let text =
+                        tables::to_csv(&table, &grid, &source.header, outputs.series.as_ref())?;
                     results.push(counted(table.len(), "row"));
-                    products.push(Product::Csv(tables::to_csv(&table, &grid, unit)?));
+                    products.push(Product::Csv(text));
                 }
             }
         }

@@ -1,34 +1,59 @@
 //! Tables as CSV, for spreadsheets.
 
+use super::Series;
+use crate::pipeline::frames::channels_of;
 use crate::pipeline::grid::{Grid, letters};
+use crate::pipeline::selection::channel_name;
 use crate::{Column, Error, Result, Table};
 use rayon::prelude::*;
 use voxmill_base::{error, threads};
+use voxmill_io::Header;
 
 const ROWS_A_JOB: usize = 4096;
+/// The headings for a series' number and name.
+pub(super) const SERIES_COLUMNS: [&str; 2] = ["series", "series_name"];
 
 /// What lengths are in.
 pub(super) fn unit_name(unit: Option<&str>, has_voxel_size: bool) -> &str {
     unit.unwrap_or(if has_voxel_size { "unknown" } else { "pixel" })
 }
 
-/// Names the axes, gives boxes in the unit of every other length, and says that unit.
-pub(super) fn to_csv(table: &Table, grid: &Grid, unit: Option<&str>) -> Result<Vec<u8>> {
-    let unit = as_text(unit_name(unit, grid.spacing.is_some()));
-    let has_lengths = table
-        .columns()
-        .any(|(name, _)| !name.starts_with("value") && !["frame", "channel"].contains(&name));
+/// Names the axes, gives boxes in the unit of every other length, and says that unit. The rows end
+/// with the names of their channels in the `input`, and with its series.
+pub(super) fn to_csv(
+    table: &Table,
+    grid: &Grid,
+    input: &Header,
+    series: Option<&Series>,
+) -> Result<Vec<u8>> {
     let (headings, factors): (Vec<_>, Vec<_>) =
         table.columns().map(|it| heading(it.0, grid)).unzip();
-    let line = |cells: &mut dyn Iterator<Item = String>| {
-        let mut writer = csv::Writer::from_writer(Vec::new());
-        writer.write_record(cells).map_err(failure)?;
-        writer.into_inner().map_err(failure)
+    let has_lengths = headings
+        .iter()
+        .any(|name| !name.starts_with("value") && !["frame", "time", "channel"].contains(&&**name));
+    let is_named = (0..channels_of(input)).any(|it| channel_name(input, it).is_some());
+    let channels = table.columns().find_map(|column| match column {
+        ("channel", Column::Int(numbers)) if is_named => Some(numbers),
+        _ => None,
+    });
+    let texts = |channel: usize| {
+        let unit = unit_name(grid.unit.as_deref(), grid.spacing.is_some());
+        let cells = [
+            ("unit", has_lengths.then(|| as_text(unit))),
+            ("channel_name", channels.map(|_| as_text(channel_name(input, channel).unwrap_or("")))),
+            (SERIES_COLUMNS[0], series.map(|it| it.number.to_string())),
+            (SERIES_COLUMNS[1], series.and_then(|it| it.name.as_deref()).map(as_text)),
+        ];
+        cells.into_iter().filter_map(|(heading, cell)| Some((heading.to_owned(), cell?)))
     };
-    let mut text = line(&mut headings.into_iter().chain(has_lengths.then(|| "unit".into())))?;
-    // Numbers need no quotes, so only the unit goes through the writer.
-    let ending =
-        if has_lengths { line(&mut [String::new(), unit].into_iter())? } else { b"\n".into() };
+    let mut text = line_of(headings.into_iter().chain(texts(0).map(|it| it.0)))?;
+    // Numbers need no quotes, so only the rows' endings go through the writer.
+    let ending = |channel| match texts(channel).count() {
+        0 => Ok(b"\n".to_vec()),
+        _ => line_of([String::new()].into_iter().chain(texts(channel).map(|it| it.1))),
+    };
+    let endings = (0..channels.map_or(1, |_| channels_of(input))).map(ending);
+    let endings: Vec<_> = endings.collect::<Result<_>>()?;
     let columns = Vec::from_iter(table.columns().map(|it| it.1).zip(factors));
     let rows = |first: usize| {
         let mut text = Vec::new();
@@ -42,7 +67,7 @@ pub(super) fn to_csv(table: &Table, grid: &Grid, unit: Option<&str>) -> Result<V
                     _ => {}
                 }
             }
-            text.extend(&ending);
+            text.extend(&endings[channels.map_or(0, |numbers| numbers[row] as usize)]);
         }
         text
     };
@@ -51,6 +76,12 @@ pub(super) fn to_csv(table: &Table, grid: &Grid, unit: Option<&str>) -> Result<V
     text.reserve_exact(parts.iter().map(Vec::len).sum());
     parts.into_iter().for_each(|part| text.extend(part));
     Ok(text)
+}
+
+fn line_of(cells: impl Iterator<Item = String>) -> Result<Vec<u8>> {
+    let mut writer = csv::Writer::from_writer(Vec::new());
+    writer.write_record(cells).map_err(failure)?;
+    writer.into_inner().map_err(failure)
 }
 
 /// A column's heading, and the factor for its values.

@@ -7,7 +7,7 @@ use super::{Batch, Outputs, Product, Resources, Source, Summary, Task};
 use crate::io::Scan;
 use crate::pipeline::target::Origin;
 use crate::{Device, Error, Result};
-use serde_json::Value;
+use serde_json::{Value, json};
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
@@ -70,20 +70,21 @@ impl Staging {
 impl Worker<'_> {
     pub fn work(&self, thread: usize, index: usize, places: Places) -> Outcome {
         let input = &self.plan.inputs[index];
-        if self.plan.finished[index].as_ref().is_some_and(|it| input.is_still(it)) {
-            return Outcome::Skipped;
-        }
-        self.make(thread, index, places).map_or_else(Outcome::Failed, |it| Outcome::Made(it.into()))
+        let outcome = match &self.plan.finished[index] {
+            Some(earlier) if input.file.is_still(earlier) => Ok(Outcome::Skipped),
+            _ => self.make(thread, index, places).map(|made| Outcome::Made(made.into())),
+        };
+        input.file.finish_one_of(input.siblings);
+        outcome.unwrap_or_else(Outcome::Failed)
     }
 
     fn make(&self, thread: usize, index: usize, places: Places) -> Result<Made> {
         interrupt::check()?;
-        let (path, in_file) =
-            (&self.plan.inputs[index].path, |it: Error| it.in_file(&self.plan.inputs[index].path));
-        // Before the pixels, so that a file which is still being written counts as changed later.
-        let fingerprint = Fingerprint::begun(path);
+        let input = &self.plan.inputs[index];
+        let (path, in_file) = (&input.file.path, |it: Error| input.subject().blame(it));
+        let opened = input.file.open()?;
         let reading = self.batch.reading.clone().apply_palette(self.task.applies_palette());
-        let image = reading.open(path)?;
+        let image = reading.series(input.key().1).part_of(&opened.contents).map_err(in_file)?;
         self.task.check(image.header()).map_err(in_file)?;
 
         // A file that fits a device gets one to itself. The tiles of a larger one go to all.
@@ -111,17 +112,24 @@ impl Worker<'_> {
         start += waiting.elapsed();
         let targets =
             self.plan.names[index].outputs.iter().map(|name| self.batch.folder.join(name));
+        let mut settings = self.settings.clone();
+        settings["reading"]["series"] = json!(input.series.as_ref().map(|it| it.number));
         let origin = Origin {
-            settings: self.settings.clone(),
-            files: [path].into_iter().chain(self.task.files()).cloned().collect(),
+            settings,
+            files: [path]
+                .into_iter()
+                .chain(&input.file.companions)
+                .chain(self.task.files())
+                .cloned()
+                .collect(),
             devices: resources.devices.clone(),
         };
-        let outputs = Outputs { paths: targets.collect(), origin };
+        let outputs = Outputs { paths: targets.collect(), origin, series: input.series.clone() };
         let (products, summary) =
             self.task.process(&source, &resources, &outputs).map_err(in_file)?;
         drop((source, devices));
 
-        let input = fingerprint.and_then(|it| it.completed(path)).map_err(in_file)?;
+        let input = opened.fingerprint(path).map_err(in_file)?;
         let outputs = self.stage(products, &outputs.paths)?;
         let device = is_shared_out.then(|| resources.devices[0].clone());
         Ok(Made { input, outputs, summary, time: start.elapsed(), device })

@@ -10,6 +10,7 @@ use crate::{Array, Device, Result, Table};
 use serde_json::json;
 use std::path::{Path, PathBuf};
 use voxmill_base::bail;
+use voxmill_io::Header;
 
 /// A call of a [`Pipeline`] that is being put together.
 ///
@@ -23,6 +24,9 @@ pub struct PipelineCall {
     target: Option<Target>,
     /// Where images go that were made from tiles.
     home: Device,
+    /// Those that were given, which hold whatever the axes are called later.
+    channels: Option<Vec<String>>,
+    interval: Option<f64>,
 }
 
 impl PipelineCall {
@@ -39,12 +43,16 @@ impl PipelineCall {
             resources: Resources::of(device),
             target: None,
             home: home.clone(),
+            channels: None,
+            interval: None,
         }
     }
 
-    fn described(mut self, change: impl FnOnce(&mut voxmill_io::Header)) -> Self {
-        if let Ok(source) = &mut self.source {
-            change(&mut source.header);
+    fn described(mut self, change: impl FnOnce(&mut Header)) -> Self {
+        if let Ok(Source { header, .. }) = &mut self.source {
+            change(header);
+            header.channels = self.channels.clone().or(header.channels.take());
+            header.interval = self.interval.or(header.interval);
         }
         self
     }
@@ -52,7 +60,7 @@ impl PipelineCall {
     /// One letter of `TZCYXS` for each axis. Time points and channels are looped over. By default
     /// an array has only spatial axes.
     pub fn axes(self, axes: &str) -> Self {
-        self.described(|header| header.axes = axes.to_owned())
+        self.described(|header| header.rename_axes(axes.to_owned()))
     }
 
     /// The voxel size along each spatial axis, in (z, y, x) order.
@@ -63,6 +71,17 @@ impl PipelineCall {
     /// The unit of the voxel size, which lengths such as `2um` need.
     pub fn unit(self, unit: &str) -> Self {
         self.described(|header| header.unit = Some(unit.to_owned()))
+    }
+
+    /// The name of each channel, which steps such as `channel DAPI` need.
+    pub fn channels(self, names: &[impl AsRef<str>]) -> Self {
+        let channels = Some(names.iter().map(|name| name.as_ref().to_owned()).collect());
+        Self { channels, ..self }.described(|_| {})
+    }
+
+    /// The time between frames in seconds, which gives tables a `time` column.
+    pub fn interval(self, seconds: f64) -> Self {
+        Self { interval: Some(seconds), ..self }.described(|_| {})
     }
 
     /// The devices that share the tiles. The first does all that is not tiled.
@@ -131,6 +150,9 @@ impl PipelineCall {
             crate::job::refuse_overwriting(&files, [path.clone()])?;
             let header = &source.header;
             let mut settings = json!({"steps": self.pipeline.text(), "image": header.to_string(), "spacing": header.spacing, "unit": header.unit});
+            if let Some(names) = &self.channels {
+                settings["channels"] = json!(names);
+            }
             // The steps' files count as they were loaded, whatever has become of them since.
             if !plan.files.paths.is_empty() {
                 settings["loaded"] = self.pipeline.digest()?.into();
@@ -148,11 +170,11 @@ impl PipelineCall {
         let mut results = Vec::new();
         for (output, Outcome { value, grid }) in plan.outputs.iter().zip(outcomes) {
             let mut result =
-                PipelineResult { spacing: grid.spacing, array: None, axes: None, table: None };
+                PipelineResult { spacing: grid.spacing, array: None, header: None, table: None };
             match value {
                 Gathered::Table(table) => result.table = Some(table),
                 Gathered::Image(filled, header) => {
-                    result.axes = Some(header.axes);
+                    result.header = Some(*header);
                     match (filled, &last) {
                         (Filled::Array(array), _) => result.array = Some(array),
                         (Filled::File(staged), Some(Target::File(path, _))) => {
@@ -201,7 +223,7 @@ impl PipelineResults {
 #[derive(Clone, Debug)]
 pub struct PipelineResult {
     array: Option<Array>,
-    axes: Option<String>,
+    header: Option<Header>,
     table: Option<Table>,
     spacing: Option<Vec<f64>>,
 }
@@ -214,7 +236,17 @@ impl PipelineResult {
 
     /// An image's axis letters.
     pub fn axes(&self) -> Option<&str> {
-        self.axes.as_deref()
+        Some(&self.header.as_ref()?.axes)
+    }
+
+    /// The names of an image's channels, where each comes from one named channel of the input.
+    pub fn channels(&self) -> Option<&[String]> {
+        self.header.as_ref()?.channels.as_deref()
+    }
+
+    /// The time between an image's frames in seconds, if it is known.
+    pub fn interval(&self) -> Option<f64> {
+        self.header.as_ref()?.interval
     }
 
     /// The table, if it is one. A number is a table of one row.

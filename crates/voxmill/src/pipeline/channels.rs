@@ -1,8 +1,14 @@
-//! Which of the input's channels a result comes from, so that it meets the same channel of a file.
+//! Which of the input's channels a result comes from, so that it meets the same channel of a file
+//! and keeps the right name.
 
-use super::plan::{Action, Plan, Slot};
+use super::gathering::Derivation;
+use super::plan::{Action, Content, Plan, Slot};
+use super::selection::Channel;
+use super::syntax::{Form, Term};
+use super::tokens::Position;
 use crate::Result;
 use voxmill_base::bail;
+use voxmill_io::Header;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Channels {
@@ -10,6 +16,7 @@ pub(super) enum Channels {
     None,
     /// It follows from a file with channels alone, and takes the channel of whatever it meets.
     OfFile,
+    /// By its place among the plan's channels.
     One(usize),
     Several,
     /// It depends on `input`.
@@ -29,6 +36,55 @@ impl Channels {
 }
 
 impl Plan {
+    /// The step that loads a channel, or each in turn. There is one for each that the text names.
+    pub(super) fn load(&mut self, channel: Option<Channel>, at: Position) -> Result<Slot> {
+        let place = channel.map(|channel| {
+            self.channels.iter().position(|it| *it == channel).unwrap_or_else(|| {
+                self.channels.push(channel);
+                self.channels.len() - 1
+            })
+        });
+        let loads = |action: &Action| matches!(action, Action::Load(own) if *own == place);
+        match self.steps.iter().position(|step| loads(&step.action)) {
+            Some(step) => Ok(Slot { step, result: 0 }),
+            None => self.push(Action::Load(place), at, Content::Image),
+        }
+    }
+
+    /// The step `channel DAPI`.
+    pub(super) fn load_named(
+        &mut self,
+        arguments: &[(Option<(String, Position)>, Term)],
+        at: Position,
+    ) -> Result<Slot> {
+        let channel = match arguments {
+            [(None, Term { form: Form::Word(word), .. })] => word.parse().ok(),
+            [(None, Term { form: Form::Quoted(name), .. })] => Some(Channel::Name(name.clone())),
+            _ => None,
+        };
+        let advice = "channel takes one name or number, as in channel DAPI or channel(\"FITC BP\")";
+        self.load(Some(channel.ok_or_else(|| at.error(advice))?), at)
+    }
+
+    /// The number in an image of the channel that has this place among the plan's.
+    pub(super) fn channel_in(
+        &self,
+        place: Option<usize>,
+        header: &Header,
+    ) -> Result<Option<usize>> {
+        place.map(|place| self.channels[place].index_in(header)).transpose()
+    }
+
+    /// Which channels of an image a step's result comes from.
+    pub(super) fn derivation(&self, step: usize, header: &Header) -> Result<Derivation> {
+        Ok(match self.steps[step].channels {
+            Channels::Each => Derivation::EachChannel,
+            Channels::OfFile => Derivation::EachOfFile,
+            Channels::One(place) => Derivation::Channel(self.channels[place].index_in(header)?),
+            Channels::None | Channels::Several => Derivation::Other,
+        })
+    }
+
     /// A new step's channels. If it works on one, its files are cut down to that.
     pub(super) fn match_channels(&mut self, action: &mut Action) -> Result<Channels> {
         let inputs = action.inputs().into_iter().map(|it| self.steps[it.step].channels);

@@ -89,7 +89,7 @@ impl Chunked {
             |(output, (outcome, parts))| {
                 let image = match outcome.value {
                     Gathered::Table(_) => None,
-                    Gathered::Image(_, header) => Some((header, chunks_of(&parts)?)),
+                    Gathered::Image(_, header) => Some((*header, chunks_of(&parts)?)),
                 };
                 Ok(OutputLayout { name: output.name.clone(), image })
             },

@@ -46,9 +46,12 @@ impl Plan {
         target: &dyn Fn(usize) -> Target,
     ) -> Result<Vec<Outcome>> {
         let schedule = Schedule::of(self);
-        let varies = |output: &Output| self.steps[output.slot.step].varies();
-        let gatherer = |(index, output)| Gatherer::new(frames, varies(output), target(index));
-        let mut gatherers: Vec<_> = self.outputs.iter().enumerate().map(gatherer).collect();
+        let gatherer = |(index, output): (usize, &Output)| {
+            let derivation = self.derivation(output.slot.step, &frames.header)?;
+            Ok(Gatherer::new(frames, derivation, target(index)))
+        };
+        let mut gatherers: Vec<_> =
+            self.outputs.iter().enumerate().map(gatherer).collect::<Result<_>>()?;
         let add = |gatherers: &mut [Gatherer], time, Part { output, channel, value, grid }| {
             let Output { slot, is_image, .. } = self.outputs[output];
             let added = gatherers[output].add(time, channel, &value, &grid, is_image);
@@ -112,11 +115,11 @@ impl Execution<'_> {
             let grid = Grid::of(&self.frames.header);
             Results { values: vec![Value::Array(frame)], grid, points: None }
         };
+        let header = &self.frames.header;
+        let channel = |fixed| self.plan.channel_in(fixed, header).map(|it| it.unwrap_or(channel));
         let results = match &step.action {
-            Action::Load(fixed) => self.frames.load(time, fixed.unwrap_or(channel)).map(image),
-            Action::File(file, fixed) => {
-                file.frame(&self.frames.header, time, fixed.unwrap_or(channel)).map(image)
-            }
+            Action::Load(fixed) => self.frames.load(time, channel(*fixed)?).map(image),
+            Action::File(file, fixed) => file.frame(header, time, channel(*fixed)?).map(image),
             Action::Run(operation, arguments) => self
                 .call(operation, arguments, self.schedule.is_fused[index])
                 .map_err(|error| error.in_operation(operation.name)),

@@ -12,7 +12,7 @@ use voxmill_io::Header;
 
 /// The only time point or channel to work on.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Choice {
+pub(crate) struct Choice {
     /// Counted from 0.
     pub time: Option<usize>,
     /// Counted from 0, with samples as channels.
@@ -46,11 +46,7 @@ pub(crate) fn channels_of(header: &Header) -> usize {
     header.extent('C') * header.extent('S')
 }
 
-pub(crate) fn check_channel(channel: Option<usize>, header: &Header) -> Result<()> {
-    check_within("channel", channel, channels_of(header))
-}
-
-fn check_within(what: &str, chosen: Option<usize>, count: usize) -> Result<()> {
+pub(super) fn check_within(what: &str, chosen: Option<usize>, count: usize) -> Result<()> {
     match chosen {
         Some(chosen) if chosen >= count => {
             bail!(Value, "the {what} is {chosen}, and the image's are 0 to {}", count.max(1) - 1)
@@ -64,7 +60,7 @@ impl Choice {
         if header.shape.contains(&0) || header.spatial_axes().is_empty() {
             bail!(Value, "the image has no pixels along z, y or x");
         }
-        check_channel(self.channel, header)?;
+        check_within("channel", self.channel, channels_of(header))?;
         check_within("time point", self.time, header.extent('T'))
     }
 }

@@ -2,6 +2,7 @@
 
 use super::frames::{Frames, channels_of};
 use super::grid::{Grid, letters};
+use super::selection::channel_name;
 use super::target::{Filled, Filling, Target};
 use crate::registry::Value;
 use crate::{Array, DType, Device, Result, Scalar, Table};
@@ -16,14 +17,25 @@ pub(crate) struct Outcome {
 }
 
 pub(crate) enum Gathered {
-    Image(Filled, Header),
+    Image(Filled, Box<Header>),
     Table(Table),
+}
+
+/// Which of the input's channels a result comes from.
+#[derive(Clone, Copy)]
+pub(crate) enum Derivation {
+    /// There is a result for each.
+    EachChannel,
+    /// There is one for each too, but it comes from a file that the steps load.
+    EachOfFile,
+    Channel(usize),
+    /// It mixes several, or is no channel at all.
+    Other,
 }
 
 pub(crate) struct Gatherer<'a> {
     frames: &'a Frames,
-    /// Whether there is a result for each channel.
-    is_per_channel: bool,
+    derivation: Derivation,
     target: Target,
     grid: Option<Grid>,
     /// With the shape of each frame's part.
@@ -32,10 +44,14 @@ pub(crate) struct Gatherer<'a> {
 }
 
 impl<'a> Gatherer<'a> {
-    pub fn new(frames: &'a Frames, is_per_channel: bool, target: Target) -> Self {
+    pub fn new(frames: &'a Frames, derivation: Derivation, target: Target) -> Self {
         let is_dry_run = frames.runner.is_dry_run() && !frames.runner.is_planned_ahead();
         let target = if is_dry_run { Target::dry_run() } else { target };
-        Self { frames, is_per_channel, target, grid: None, image: None, tables: Vec::new() }
+        Self { frames, derivation, target, grid: None, image: None, tables: Vec::new() }
+    }
+
+    fn is_per_channel(&self) -> bool {
+        matches!(self.derivation, Derivation::EachChannel | Derivation::EachOfFile)
     }
 
     /// Whether an earlier run has written all of a time point.
@@ -59,13 +75,15 @@ impl<'a> Gatherer<'a> {
             return self.add_image(time - first.0, channel.saturating_sub(first.1), image, grid);
         }
         let (mut table, header) = (table_of(value)?, &self.frames.header);
-        let has_channels = self.is_per_channel && channels_of(header) > 1;
-        for (name, number, exists) in
-            [("frame", time, header.extent('T') > 1), ("channel", channel, has_channels)]
-        {
-            if exists {
-                table = table.with_column(name, Cells::ints(table.len(), |_| number as i64)?);
+        let rows = table.len();
+        if header.extent('T') > 1 {
+            table = table.with_column("frame", Cells::ints(rows, |_| time as i64)?);
+            if let Some(interval) = header.interval {
+                table = table.with_column("time", Cells::reals(rows, |_| time as f64 * interval)?);
             }
+        }
+        if self.is_per_channel() && channels_of(header) > 1 {
+            table = table.with_column("channel", Cells::ints(rows, |_| channel as i64)?);
         }
         self.tables.push(table);
         Ok(())
@@ -81,7 +99,10 @@ impl<'a> Gatherer<'a> {
                     self.axes(spatial, components).into_iter().unzip();
                 let is_all = axes == letters(image.ndim()) && shape == image.shape();
                 let (spacing, unit) = (grid.spacing.clone(), grid.unit.clone());
-                let header = Header { spacing, unit, ..Header::bare(image.dtype(), shape, axes) };
+                let channels = self.channel_names().filter(|_| components == 1);
+                let interval = self.frames.header.interval.filter(|_| axes.contains('T'));
+                let dtype = image.dtype();
+                let header = Header { dtype, shape, axes, spacing, unit, channels, interval };
                 if is_all && !image.is_deferred() && matches!(self.target, Target::Device(_)) {
                     self.image = Some((Filling::Array(image.clone()), header, Vec::new()));
                     return Ok(());
@@ -112,6 +133,18 @@ impl<'a> Gatherer<'a> {
         Ok(())
     }
 
+    /// A result that comes from one channel keeps that channel's name.
+    fn channel_names(&self) -> Option<Vec<String>> {
+        let Frames { header, choice, .. } = self.frames;
+        match (self.derivation, choice.channel) {
+            (Derivation::EachChannel, None) => header.channels.clone(),
+            (Derivation::EachChannel, Some(channel)) | (Derivation::Channel(channel), _) => {
+                Some(vec![channel_name(header, channel)?.to_owned()])
+            }
+            _ => None,
+        }
+    }
+
     /// The input's order where the same axes are left, and otherwise ImageJ's.
     fn axes(&self, spatial: &[usize], components: usize) -> Vec<(char, usize)> {
         let Frames { header, choice, .. } = self.frames;
@@ -119,14 +152,14 @@ impl<'a> Gatherer<'a> {
             letters(spatial.len()).chars().zip(spatial.iter().copied()).collect();
         let loops = |axis| match axis {
             'T' => choice.time.is_none(),
-            'C' | 'S' => self.is_per_channel && choice.channel.is_none() && components == 1,
+            'C' | 'S' => self.is_per_channel() && choice.channel.is_none() && components == 1,
             _ => false,
         };
         axes.extend(header.lengths().filter(|axis| loops(axis.0)));
         if components > 1 {
             axes.push((
                 'C',
-                components * if self.is_per_channel { self.frames.channels().len() } else { 1 },
+                components * if self.is_per_channel() { self.frames.channels().len() } else { 1 },
             ));
         }
         let is_as_input = axes.iter().all(|axis| header.axes.contains(axis.0));
@@ -137,7 +170,7 @@ impl<'a> Gatherer<'a> {
     pub fn finish(self) -> Result<Outcome> {
         let grid = self.grid.ok_or_else(|| error!(Value, "the image has no frames"))?;
         let value = match self.image {
-            Some((filling, header, _)) => Gathered::Image(filling.finish()?, header),
+            Some((filling, header, _)) => Gathered::Image(filling.finish()?, header.into()),
             None => Gathered::Table(Table::joined(&self.tables)?),
         };
         Ok(Outcome { value, grid })

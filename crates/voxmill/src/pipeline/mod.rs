@@ -21,6 +21,7 @@ mod plan;
 pub(crate) mod resources;
 mod saturation;
 mod schedule;
+pub(crate) mod selection;
 mod shares;
 pub(crate) mod slabs;
 #[allow(missing_docs)]

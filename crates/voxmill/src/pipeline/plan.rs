@@ -3,6 +3,7 @@
 use super::arguments::Argument;
 use super::channels::Channels;
 use super::files::{Files, ImageFile};
+use super::selection::Channel;
 use super::syntax::{Invocation, Statement};
 use super::tokens::Position;
 use crate::Result;
@@ -17,6 +18,8 @@ pub(crate) struct Plan {
     /// The last step's result, and then those that are saved.
     pub outputs: Vec<Output>,
     pub files: Files,
+    /// Those that the text names. Steps refer to them by their places here.
+    pub(super) channels: Vec<Channel>,
     /// Copies of steps that follow from files alone, by the original and the copy's channel.
     pub(super) copies: HashMap<(usize, usize), usize>,
     names: HashMap<String, Slot>,
@@ -102,7 +105,7 @@ impl Plan {
     /// Checks what depends on a file's header, and not on its pixels.
     pub(crate) fn check(&self, header: &Header) -> Result<()> {
         let check = |step: &Step| match &step.action {
-            Action::Load(channel) => super::frames::check_channel(*channel, header),
+            Action::Load(channel) => self.channel_in(*channel, header).map(drop),
             Action::File(file, _) => file.check(header),
             Action::Run(_, arguments) => {
                 let mut lengths = arguments.iter().flatten().flat_map(Argument::lengths);
@@ -161,7 +164,7 @@ impl Plan {
     /// The result with this name. A channel is loaded where it is first named.
     pub(super) fn lookup(&mut self, name: &str, at: Position) -> Option<Slot> {
         if !self.names.contains_key(name) {
-            let slot = self.push(Action::Load(channel_named(name)?), at, Content::Image).ok()?;
+            let slot = self.load(channel_named(name)?.map(Channel::Number), at).ok()?;
             self.names.insert(name.to_owned(), slot);
         }
         self.names.get(name).copied()
@@ -180,6 +183,9 @@ impl Plan {
                 Some(_) => Err(at.error(format!("{name} is a result, and takes no parameters"))),
                 None => Ok(slot),
             };
+        }
+        if name == "channel" {
+            return self.load_named(&given, at);
         }
         let Some(operation) = registry::find(&name) else {
             let mut known: Vec<_> = registry::operations().iter().map(|it| it.name).collect();
