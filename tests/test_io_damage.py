@@ -38,6 +38,7 @@ WRITERS = {
     "a.ome.tif": pyramids,
     "blosclz.zarr": blosc("blosclz", 1),
     "lz4.zarr": blosc("lz4", 2),
+    "zstd.zarr": zarr_with(zarr_format=2, order="F", compressors=numcodecs.Zstd()),
     "shards.zarr": zarr_with(shards=(3, 16, 32)),
     "a.ome.zarr": lambda path: vm.io.write(path, DATA, spacing=(2, 1, 1), unit="um"),
 }

@@ -65,6 +65,9 @@ def test_types(path, dtype, version):
         {"chunk_key_encoding": {"name": "default", "separator": "."}},
         {"chunk_key_encoding": {"name": "v2"}},
         {"shards": (4, 32, 32)},
+        {"shards": (4, 32, 32), "filters": codecs.TransposeCodec(order=(2, 0, 1))},
+        {"zarr_format": 2, "compressors": numcodecs.Blosc(), "order": "F"},
+        {"zarr_format": 2, "compressors": numcodecs.Zlib(), "filters": numcodecs.Shuffle(2)},
         {"shards": {"shape": (2, 16, 48), "index_location": "start"}, "compressors": None},
     ],
 )
@@ -156,6 +159,93 @@ def test_ome_zarr_reads_what_is_written(path, dtype, axes, stored):
     assert_calibration(assert_reads(path, wanted, stored), spacing, "nm")
 
 
+def test_channel_names_and_the_interval_are_written(path):
+    data, names = noise(shape_of("TCYX"), "uint16"), ("DAPI", "", "β-tubulin", "<b>")
+    vm.io.write(path, data, "TCYX", channels=names, interval=0.25)
+    about = next(Reader(parse_url(path))()).metadata
+    assert tuple(about["channel_names"]) == names
+    assert about["axes"][0]["unit"] == "second"
+    assert about["coordinateTransformations"][1][0]["scale"] == [0.25, 1, 2, 2]
+    scan = vm.io.read(path, level=1)
+    assert (scan.channels, scan.interval) == (names, 0.25)
+
+
+@pytest.mark.parametrize("version", [ome_format.FormatV04(), ome_format.FormatV05()])
+@pytest.mark.parametrize(
+    ("unit", "interval"), [("millisecond", 0.5), ("minute", 3e4), (None, None)]
+)
+def test_channel_names_and_the_interval_are_read(path, version, unit, interval):
+    group = zarr.create_group(path, zarr_format=version.zarr_format)
+    axes = [{"name": "t", "type": "time"} | ({"unit": unit} if unit else {})]
+    axes += [{"name": "c", "type": "channel"}, *({"name": it, "type": "space"} for it in "yx")]
+    scale = [[{"type": "scale", "scale": [500.0, 1.0, 1.0, 1.0]}]]
+    data = noise((3, 2, 4, 5))
+    write_multiscale([data], group, fmt=version, axes=axes, coordinate_transformations=scale)
+    for names, wanted in [(["GFP", "DAPI"], ("GFP", "DAPI")), (["GFP"], None)]:
+        omero = {"omero": {"channels": [{"label": it} for it in names]}}
+        group.attrs.update({"ome": group.attrs["ome"] | omero} if "ome" in group.attrs else omero)
+        scan = vm.io.read(path)
+        assert (scan.channels, scan.interval) == (wanted, interval)
+
+
+def test_a_slides_label_and_overview_are_no_series(path):
+    zarr.create_group(path, zarr_format=2, attributes={"bioformats2raw.layout": 3})
+    for number, name in enumerate(["scan", "label image", "macro image"]):
+        vm.io.write(path / f"{name}.zarr", noise((4, 5 + number)))
+        (path / f"{name}.zarr").rename(path / str(number))
+    assert_reads(path, noise((4, 5)), "YX")
+
+
+@pytest.mark.parametrize(
+    ("dtype", "changes"),
+    [
+        ("u2", {"fill_value": None, "filters": []}),
+        ("u2", {"fill_value": 0.0, "made by": "someone"}),
+        ("u2", {"filters": ..., "fill_value": ...}),
+        ("u1", {"dtype": "<u1"}),
+        ("?", {"fill_value": 0}),
+        ("?", {"fill_value": None}),
+        ("f4", {"fill_value": None}),
+        ("c8", {"fill_value": None}),
+    ],
+)
+def test_metadata_as_lax_writers_leave_it(path, dtype, changes):
+    data = noise((4, 20, 20), dtype)
+    data[:2] = 0
+    store(path, data, zarr_format=2, compressors=None)
+    entries = json.loads((path / ".zarray").read_text()) | changes
+    (path / ".zarray").write_text(json.dumps({k: v for k, v in entries.items() if v is not ...}))
+    assert_reads(path, data, "ZYX")
+
+
+def test_checksums_count_within_shards(path):
+    store(path, noise((4, 20, 20)), shards=(4, 32, 32), compressors=codecs.Crc32cCodec())
+    shard = path / "c/0/0/0"
+    whole = shard.read_bytes()
+    for place in (0, len(whole) - 1):
+        shard.write_bytes(whole[:place] + bytes([whole[place] ^ 1]) + whole[place + 1 :])
+        assert_refused(path, "checksum", region=np.s_[0, :4, :4])
+
+
+@pytest.mark.parametrize("codec", ["Zstd", "Blosc", "Zlib", "GZip", "LZ4"])
+def test_a_chunk_that_expands_beyond_its_size_is_refused(path, codec):
+    codec = getattr(numcodecs, codec)()
+    store(path, noise((4, 20, 20)), zarr_format=2, compressors=codec)
+    (path / "0.0.0").write_bytes(codec.encode(bytes(1 << 24)))
+    assert_refused(path, "cannot be decompressed")
+
+
+def test_chunks_and_shards_that_claim_too_much_are_refused(path):
+    store(path, noise((4, 20, 20)), zarr_format=2)
+    for side in (10**5, 2**63):
+        edit(path / ".zarray", chunks=[side] * 3)
+        assert_refused(path, "claims more", MemoryError, region=np.s_[0, 0, 0])
+    store(path, noise((4, 20, 20)), shards=(4, 32, 32))
+    grid = {"name": "regular", "configuration": {"chunk_shape": [2**20] * 3}}
+    edit(path / "zarr.json", chunk_grid=grid)
+    assert_refused(path, "claims more", MemoryError, region=np.s_[0, 0, 0])
+
+
 def test_a_store_of_many_chunks_replaces_only_a_store(path):
     data = noise((20, 300, 530))
     for written in (data + 1, data):
@@ -219,9 +309,9 @@ def test_chunks_are_found_where_they_are_nested_without_notice(path, stated):
 def test_what_cannot_be_read_is_refused(path):
     data = noise((4, 20, 20), "uint16")
     store(path, data, zarr_format=2, compressors=numcodecs.BZ2())
-    assert_refused(path, 'codec "bz2" is not supported')
+    assert_refused(path, "cannot read: .*bz2")
     store(path, data, zarr_format=2, filters=numcodecs.Delta("u2"))
-    assert_refused(path, 'filter "delta" is not supported')
+    assert_refused(path, "cannot read: .*delta")
     store(path, data, zarr_format=2)
     for chunks in ([2, 16, 8], [2, 16, 32]):
         edit(path / ".zarray", chunks=chunks)

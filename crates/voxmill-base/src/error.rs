@@ -78,7 +78,7 @@ impl Error {
     /// Puts the file's name before the message.
     #[doc(hidden)]
     pub fn in_file(self, path: &std::path::Path) -> Self {
-        Self::new(self.kind, format!("{}: {self}", path.display()))
+        Self::new(self.kind, format!("{}: {self}", crate::address::redacted(path).display()))
     }
 }
 

@@ -2,6 +2,7 @@
 //!
 //! Internal: programs depend on the `voxmill` crate.
 
+pub mod address;
 pub mod blocks;
 #[allow(missing_docs)]
 pub mod boxes;

@@ -50,6 +50,7 @@ fn is_tiff(head: &[u8]) -> bool {
 
 pub(crate) fn open(path: &Path) -> Result<Contents> {
     match path.is_dir() {
+        _ if voxmill_base::address::is_address(path) => zarr::open(path),
         true if zarr::is_store(path) => zarr::open(path),
         true => folder::open(path),
         false => open_file(path),

@@ -20,6 +20,8 @@ mod json;
 mod palette;
 mod png;
 mod raw;
+#[cfg(feature = "remote")]
+mod remote;
 mod samples;
 mod sink;
 mod source;
@@ -38,7 +40,7 @@ pub use image::{Header, Image};
 pub use sink::{check_replaceable, put_in_place, staging_folder, write_whole};
 pub use stored::Stored;
 pub use temp_files::{TempFile, abandon_writing, atomically};
-pub use zarr::is_store;
+pub use zarr::{check_labelled, is_store, remote_version, write_labelled};
 
 use std::path::Path;
 use voxmill_base::Result;

@@ -5,6 +5,7 @@ use crate::zarr::{check_is_one_image, is_store};
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
+use voxmill_base::address::is_address;
 use voxmill_base::{Result, bail};
 
 pub(crate) const HIDDEN: &str = ".voxmill-";
@@ -43,6 +44,9 @@ fn hidden_in<T>(folder: &Path, create: impl Fn(&Path) -> io::Result<T>) -> Resul
 
 /// A link is followed, so that its target is replaced and it stays a link.
 pub(crate) fn resolved(path: &Path) -> Result<PathBuf> {
+    if is_address(path) {
+        bail!(Value, "is an address, and voxmill writes only to files and folders");
+    }
     Ok(fs::canonicalize(path).or_else(|_| std::path::absolute(path))?)
 }
 

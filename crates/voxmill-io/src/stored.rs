@@ -42,7 +42,8 @@ impl Contents {
 }
 
 impl Stored {
-    pub(crate) fn new(
+    /// `reader` fills bytes of the right length with a region that is not empty.
+    pub fn new(
         header: Header,
         reader: impl Fn(&Region, &mut [u8]) -> Result<()> + Send + Sync + 'static,
     ) -> Self {

@@ -1,106 +1,171 @@
 //! From a chunk's stored bytes to its elements.
+//!
+//! `zarrs` lets a decompressor allocate whatever damaged data claims, and has none for LZ4. So the
+//! compressor is taken out of its chain of codecs, and fills a buffer of the one right size.
 
-use super::blosc;
-use super::metadata::invalid;
+use super::metadata::{invalid, unsupported};
 use crate::decompress::{Stream, guarded, undecodable, wrong_size};
-use crate::json::lengths;
+use crate::source::{check_fits_memory, too_large};
 use serde_json::Value;
-use voxmill_base::{Result, bail};
+use std::borrow::Cow;
+use std::num::NonZeroU64;
+use std::sync::Arc;
+use voxmill_base::boxes::product;
+use voxmill_base::{HostBytes, Result};
+use zarrs::array::codec::{blosc_decompress_bytes, blosc_validate};
+use zarrs::array::{
+    ArrayToBytesCodecTraits, BytesRepresentation, BytesToBytesCodecTraits, Codec, CodecChain,
+    CodecOptions, DataType, FillValue,
+};
+use zarrs::metadata::v3::MetadataV3;
+
+/// The compressor, and the checksums that were added after it.
+#[derive(Default)]
+pub(super) struct Compression {
+    compressor: Option<Compressor>,
+    checksums: Vec<Arc<dyn BytesToBytesCodecTraits>>,
+}
 
 #[derive(Clone, Copy)]
-pub(super) enum Compressor {
-    Stream(Stream),
+enum Compressor {
+    Deflate(Stream),
+    Zstd,
     Blosc,
     /// One block after its length.
     Lz4,
 }
 
-impl Compressor {
-    pub(super) fn named(name: &str) -> Result<Self> {
-        Ok(match name.trim_start_matches("numcodecs.") {
-            "zlib" => Self::Stream(Stream::Zlib),
-            "gzip" => Self::Stream(Stream::Gzip),
-            "zstd" => Self::Stream(Stream::Zstd),
-            "blosc" => Self::Blosc,
-            "lz4" => Self::Lz4,
-            _ => bail!(Format, "the Zarr codec {name:?} is not supported here"),
-        })
+/// All that was done to the chunks of an array, or to the indices of its shards.
+pub(super) struct Codecs {
+    compression: Compression,
+    /// What came before compression, such as transposing and changing the byte order.
+    chain: Arc<CodecChain>,
+    shape: Vec<NonZeroU64>,
+    data_type: DataType,
+    pub fill: FillValue,
+    /// The bytes of a chunk before compression.
+    pub encoded_len: usize,
+}
+
+impl Compression {
+    /// Takes it out of version 2's entry, if that is a known one.
+    pub fn take_named(entry: &mut Value) -> Self {
+        let compressor = entry["id"].as_str().and_then(Compressor::named);
+        if compressor.is_some() {
+            *entry = Value::Null;
+        }
+        Self { compressor, ..Self::default() }
+    }
+
+    /// Takes it out of version 3's list.
+    pub fn take_listed(list: &mut Value) -> Result<Self> {
+        let list = list.as_array_mut().ok_or_else(|| invalid("codecs"))?;
+        let named = |codec: &Value| Compressor::named(codec["name"].as_str().or(codec.as_str())?);
+        let Some(place) = list.iter().position(|codec| named(codec).is_some()) else {
+            return Ok(Self::default());
+        };
+        let checksum = |codec: Value| {
+            let codec: MetadataV3 = serde_json::from_value(codec).map_err(|_| invalid("codecs"))?;
+            match Codec::from_metadata(&codec).map_err(unsupported)? {
+                Codec::BytesToBytes(it) if Compressor::named(codec.name()).is_none() => Ok(it),
+                _ => Err(unsupported(format!("{} follows a compressor", codec.name()))),
+            }
+        };
+        let checksums = list.drain(place + 1..).map(checksum).collect::<Result<_>>()?;
+        Ok(Self { compressor: list.pop().as_ref().and_then(named), checksums })
+    }
+
+    fn decode(&self, stored: &[u8], target: &mut [u8]) -> Result<()> {
+        let mut bytes = Cow::Borrowed(stored);
+        for codec in self.checksums.iter().rev() {
+            let any = BytesRepresentation::UnboundedSize;
+            bytes = codec.decode(bytes, &any, &CodecOptions::default()).map_err(undecodable)?;
+        }
+        match self.compressor {
+            Some(compressor) => compressor.decode(&bytes, target),
+            None => copy_exactly(&bytes, target),
+        }
     }
 }
 
-/// What was done to a chunk, in the order of the fields.
-pub(super) struct Codecs {
-    /// The array's axes as they are stored, the slowest first.
-    pub order: Vec<usize>,
-    pub is_big_endian: bool,
-    pub compressor: Option<Compressor>,
-    pub has_checksum: bool,
+impl Compressor {
+    fn named(name: &str) -> Option<Self> {
+        Some(match name.trim_start_matches("numcodecs.") {
+            "zlib" => Self::Deflate(Stream::Zlib),
+            "gzip" => Self::Deflate(Stream::Gzip),
+            "zstd" => Self::Zstd,
+            "blosc" => Self::Blosc,
+            "lz4" => Self::Lz4,
+            _ => return None,
+        })
+    }
+
+    fn decode(self, stored: &[u8], target: &mut [u8]) -> Result<()> {
+        let len = match self {
+            Self::Deflate(stream) => return stream.decode_exactly(stored, target),
+            Self::Blosc if blosc_validate(stored) != Some(target.len()) => return Err(wrong_size()),
+            Self::Blosc => {
+                let bytes = blosc_decompress_bytes(stored, target.len(), 1).map_err(undecodable)?;
+                return copy_exactly(&bytes, target);
+            }
+            Self::Zstd => zstd::bulk::decompress_to_buffer(stored, target).map_err(undecodable)?,
+            Self::Lz4 => {
+                let block = stored.get(4..).ok_or_else(wrong_size)?;
+                lz4_flex::block::decompress_into(block, target).map_err(undecodable)?
+            }
+        };
+        if len == target.len() { Ok(()) } else { Err(wrong_size()) }
+    }
 }
 
 impl Codecs {
-    pub(super) fn plain(ndim: usize) -> Self {
-        Self {
-            order: (0..ndim).collect(),
-            is_big_endian: false,
-            compressor: None,
-            has_checksum: false,
-        }
+    pub fn new(
+        compression: Compression,
+        chain: Arc<CodecChain>,
+        shape: &[usize],
+        (data_type, fill): (DataType, FillValue),
+    ) -> Result<Self> {
+        check_fits_memory(product(&[shape, &[fill.size()]].concat()).ok_or_else(too_large)?)?;
+        let shape: Option<Vec<_>> = shape.iter().map(|&it| NonZeroU64::new(it as u64)).collect();
+        let shape = shape.ok_or_else(|| invalid("chunk shape"))?;
+        let encoded = guarded(|| {
+            chain.encoded_representation(&shape, &data_type, &fill).map_err(unsupported)
+        })?;
+        let BytesRepresentation::FixedSize(len) = encoded else {
+            return Err(unsupported("shards or compressed data lie within another codec"));
+        };
+        let encoded_len = usize::try_from(len).map_err(|_| too_large())?;
+        Ok(Self { compression, chain, shape, data_type, fill, encoded_len })
     }
 
-    /// From version 3's list.
-    pub(super) fn listed(list: &Value, ndim: usize) -> Result<Self> {
-        let (mut codecs, mut has_bytes) = (Self::plain(ndim), false);
-        for codec in list.as_array().ok_or_else(|| invalid("codecs"))? {
-            let options = &codec["configuration"];
-            match codec["name"].as_str().or(codec.as_str()).unwrap_or_default() {
-                "transpose" if !has_bytes => {
-                    let is_permutation = |order: &Vec<_>| {
-                        order.len() == ndim && (0..ndim).all(|it| order.contains(&it))
-                    };
-                    let order = lengths(&options["order"]).filter(is_permutation);
-                    let order = order.ok_or_else(|| invalid("order"))?;
-                    codecs.order = order.iter().map(|&axis| codecs.order[axis]).collect();
-                }
-                "bytes" if !has_bytes => {
-                    (has_bytes, codecs.is_big_endian) = (true, options["endian"] == "big");
-                }
-                "crc32c" if has_bytes && !codecs.has_checksum => codecs.has_checksum = true,
-                name if has_bytes && !codecs.has_checksum && codecs.compressor.is_none() => {
-                    codecs.compressor = Some(Compressor::named(name)?);
-                }
-                name => bail!(Format, "the Zarr codec {name:?} is not supported here"),
-            }
-        }
-        if has_bytes { Ok(codecs) } else { Err(invalid("codecs")) }
+    /// More than a stored chunk can take, even if it did not compress.
+    pub fn most_stored(&self) -> u64 {
+        (self.encoded_len as u64).saturating_mul(2).saturating_add(1 << 20)
     }
 
-    /// Fills `target` with the elements, still in their stored order and byte order.
-    pub(super) fn decode(&self, mut stored: &[u8], target: &mut [u8]) -> Result<()> {
-        if self.has_checksum {
-            let (data, checksum) = stored.split_last_chunk().ok_or_else(wrong_size)?;
-            if crc32c::crc32c(data) != u32::from_le_bytes(*checksum) {
-                return Err(undecodable("the checksum is wrong"));
-            }
-            stored = data;
-        }
-        guarded(|| match self.compressor {
-            None => copy_exactly(stored, target),
-            Some(Compressor::Stream(stream)) => stream.decode_exactly(stored, target),
-            Some(Compressor::Blosc) => blosc::decode(stored, target),
-            Some(Compressor::Lz4) => decode_lz4(stored.get(4..).ok_or_else(wrong_size)?, target),
+    /// Fills `target` with the elements, in C order and the host's byte order.
+    pub fn decode(&self, stored: &[u8], target: &mut [u8]) -> Result<()> {
+        guarded(|| {
+            let is_in_place = self.encoded_len == target.len();
+            let mut spare = HostBytes::zeroed(if is_in_place { 0 } else { self.encoded_len })?;
+            let encoded = if is_in_place { &mut *target } else { &mut spare[..] };
+            self.compression.decode(stored, encoded)?;
+            let Self { chain, shape, data_type, fill, .. } = self;
+            let decoded =
+                chain.decode((&*encoded).into(), shape, data_type, fill, &CodecOptions::default());
+            let decoded = match decoded.map_err(undecodable)?.into_fixed().map_err(undecodable)? {
+                Cow::Borrowed(_) if is_in_place => return Ok(()),
+                changed => changed.into_owned(),
+            };
+            copy_exactly(&decoded, target)
         })
     }
 }
 
-pub(super) fn copy_exactly(stored: &[u8], target: &mut [u8]) -> Result<()> {
-    if stored.len() != target.len() {
+fn copy_exactly(bytes: &[u8], target: &mut [u8]) -> Result<()> {
+    if bytes.len() != target.len() {
         return Err(wrong_size());
     }
-    target.copy_from_slice(stored);
+    target.copy_from_slice(bytes);
     Ok(())
-}
-
-pub(super) fn decode_lz4(block: &[u8], target: &mut [u8]) -> Result<()> {
-    let len = lz4_flex::block::decompress_into(block, target).map_err(undecodable)?;
-    if len == target.len() { Ok(()) } else { Err(wrong_size()) }
 }

@@ -1,25 +1,26 @@
-//! An array's metadata, in either version.
+//! An array's metadata, in either version, as `zarrs` understands it.
 
-use super::codecs::{Codecs, Compressor};
+use super::codecs::{Codecs, Compression};
+use crate::decompress::guarded;
 use crate::json::lengths;
-use crate::samples::Element;
+use crate::samples::{Element, numpy_code};
 use crate::source::damaged;
-use serde_json::Value;
-use voxmill_base::{DType, Error, Result, bail, with_type};
+use serde_json::{Value, json};
+use std::fmt::Display;
+use std::sync::Arc;
+use voxmill_base::{DType, Error, Result, bail, error};
+use zarrs::array::{Array, ArrayMetadata, CodecChain, data_type};
 
 pub(super) struct Metadata {
+    /// It has no storage, because [`Store`](super::store::Store) fetches the files.
+    array: Array<()>,
     pub shape: Vec<usize>,
     /// Of the pieces that are decoded at once, which lie within the shards if there are any.
     pub chunk_shape: Vec<usize>,
     pub sharding: Option<Sharding>,
+    /// As the codecs leave it, in the host's byte order.
     pub element: Element,
-    /// The native bytes of an element that is not stored.
-    pub fill: Vec<u8>,
     pub codecs: Codecs,
-    /// What comes before and between the numbers in a chunk's name.
-    pub prefix: Option<&'static str>,
-    pub separator: &'static str,
-    pub names: Vec<String>,
 }
 
 /// How files hold several chunks each.
@@ -34,135 +35,115 @@ pub(super) fn invalid(what: &str) -> Error {
     damaged(format!("its Zarr metadata has no valid {what}"))
 }
 
+pub(super) fn unsupported(cause: impl Display) -> Error {
+    let cause = cause.to_string().replace(char::is_control, " ");
+    error!(Format, "is a Zarr array that voxmill cannot read: {cause}")
+}
+
 impl Metadata {
-    pub(super) fn version_2(json: &Value, attributes: &Value) -> Result<Self> {
+    /// From the contents of `.zarray` or `zarr.json`.
+    pub fn parse(mut json: Value) -> Result<Self> {
         let shape = lengths(&json["shape"]).ok_or_else(|| invalid("shape"))?;
-        let element = Element::from_numpy(json["dtype"].as_str().unwrap_or("records"))?;
-        if let Some(filter) = json["filters"].get(0) {
-            bail!(Format, "the Zarr filter {} is not supported", filter["id"]);
-        }
-        let mut codecs = Codecs::plain(shape.len());
-        match json["order"].as_str() {
-            Some("C") => {}
-            Some("F") => codecs.order.reverse(),
-            _ => return Err(invalid("order")),
-        }
-        codecs.is_big_endian = json["dtype"].as_str().is_some_and(|code| code.starts_with('>'));
-        codecs.compressor = match json.get("compressor").ok_or_else(|| invalid("compressor"))? {
-            Value::Null => None,
-            compressor => Some(Compressor::named(compressor["id"].as_str().unwrap_or_default())?),
+        let chunks = |json: &Value| {
+            let chunks = lengths(json).filter(|it| it.len() == shape.len() && !it.contains(&0));
+            chunks.ok_or_else(|| invalid("chunk shape"))
         };
-        Ok(Self {
-            chunk_shape: chunk_shape(&json["chunks"], &shape)?,
-            shape,
-            sharding: None,
-            fill: fill_value(&json["fill_value"], element)?,
-            element,
-            codecs,
-            prefix: None,
-            separator: separator(&json["dimension_separator"], ".")?,
-            names: names(&attributes["_ARRAY_DIMENSIONS"]),
-        })
+        let element = element_of(&json)?;
+        mend(&mut json, element);
+        let mut sharding = None;
+        let (chunk_shape, compression) = if json["zarr_format"] == 2 {
+            let chunk_shape = chunks(&json["chunks"])?;
+            let compressor = json.get_mut("compressor").ok_or_else(|| invalid("compressor"))?;
+            (chunk_shape, Compression::take_named(compressor))
+        } else {
+            if json["chunk_grid"]["name"] != "regular" {
+                return Err(unsupported("its chunks do not form a regular grid"));
+            }
+            let mut chunk_shape = chunks(&json["chunk_grid"]["configuration"]["chunk_shape"])?;
+            if json["codecs"][0]["name"] == "sharding_indexed" && json["codecs"].get(1).is_none() {
+                let options = json["codecs"][0]["configuration"].clone();
+                let shard = std::mem::replace(&mut chunk_shape, chunks(&options["chunk_shape"])?);
+                sharding = Some(Sharding::new(&options, &shard, &chunk_shape)?);
+                json["codecs"] = options["codecs"].clone();
+            }
+            (chunk_shape, Compression::take_listed(&mut json["codecs"])?)
+        };
+        let array = describe(json)?;
+        let elements = (array.data_type().clone(), array.fill_value().clone());
+        let codecs = Codecs::new(compression, array.codecs(), &chunk_shape, elements)?;
+        Ok(Self { array, shape, chunk_shape, sharding, element, codecs })
     }
 
-    pub(super) fn version_3(json: &Value) -> Result<Self> {
-        let shape = lengths(&json["shape"]).ok_or_else(|| invalid("shape"))?;
-        if json["chunk_grid"]["name"] != "regular" || json["storage_transformers"].get(0).is_some()
-        {
-            bail!(Format, "only Zarr arrays that are stored as a regular grid are supported");
-        }
-        let mut chunks = chunk_shape(&json["chunk_grid"]["configuration"]["chunk_shape"], &shape)?;
-        let (mut codecs, mut sharding) = (&json["codecs"], None);
-        if codecs[0]["name"] == "sharding_indexed" && codecs.get(1).is_none() {
-            let options = &codecs[0]["configuration"];
-            let shard =
-                std::mem::replace(&mut chunks, chunk_shape(&options["chunk_shape"], &shape)?);
-            let count = |(all, one): (&usize, &usize)| all.is_multiple_of(*one).then(|| all / one);
-            let counts: Option<_> = shard.iter().zip(&chunks).map(count).collect();
-            sharding = Some(Sharding {
-                counts: counts.ok_or_else(|| invalid("shard shape"))?,
-                index_codecs: Codecs::listed(&options["index_codecs"], 0)?,
-                index_is_first: options["index_location"] == "start",
-            });
-            codecs = &options["codecs"];
-        }
-        let codecs = Codecs::listed(codecs, shape.len())?;
-        let element = match (&json["data_type"], json["data_type"].as_str().and_then(DType::named))
-        {
-            (_, Some(dtype)) => Element::new(dtype, codecs.is_big_endian),
-            (name, _) if name == "float16" => Element::half(codecs.is_big_endian),
-            (name, _) => bail!(Format, "elements of the type {name} are not supported"),
-        };
-        let keys = &json["chunk_key_encoding"];
-        let (prefix, usual) = match keys["name"].as_str() {
-            Some("default") => (Some("c"), "/"),
-            Some("v2") => (None, "."),
-            _ => return Err(invalid("chunk_key_encoding")),
-        };
-        Ok(Self {
-            shape,
-            chunk_shape: chunks,
-            sharding,
-            fill: fill_value(&json["fill_value"], element)?,
-            element,
-            codecs,
-            prefix,
-            separator: separator(&keys["configuration"]["separator"], usual)?,
-            names: names(&json["dimension_names"]),
-        })
+    /// The name of the file with a chunk or a shard.
+    pub fn key_of(&self, place: &[usize]) -> String {
+        let place = Vec::from_iter(place.iter().map(|&at| at as u64));
+        self.array.chunk_key(&place).as_str().to_owned()
+    }
+
+    pub fn is_version_2(&self) -> bool {
+        matches!(self.array.metadata(), ArrayMetadata::V2(_))
     }
 }
 
-fn chunk_shape(json: &Value, shape: &[usize]) -> Result<Vec<usize>> {
-    let fitting = lengths(json).filter(|chunk| chunk.len() == shape.len() && !chunk.contains(&0));
-    fitting.ok_or_else(|| invalid("chunk shape"))
-}
-
-fn separator(json: &Value, usual: &'static str) -> Result<&'static str> {
-    match json {
-        Value::Null => Ok(usual),
-        _ => [".", "/"].into_iter().find(|known| json == known).ok_or_else(|| invalid("separator")),
-    }
-}
-
-fn names(json: &Value) -> Vec<String> {
-    let names = json.as_array().into_iter().flatten();
-    names.map(|name| name.as_str().unwrap_or_default().to_owned()).collect()
-}
-
-fn fill_value(json: &Value, element: Element) -> Result<Vec<u8>> {
-    let size = element.dtype.size();
-    let bytes = match json {
-        Value::Null => Some(vec![0; size]),
-        Value::Array(parts) if element.dtype.is_complex() => parts
-            .iter()
-            .map(|it| float_bytes(it, size / 2))
-            .collect::<Option<Vec<_>>>()
-            .map(|it| it.concat()),
-        _ if element.is_half || element.dtype.is_float() => float_bytes(json, size),
-        _ if element.dtype.is_complex() => None,
-        Value::Bool(truth) => Some(vec![u8::from(*truth)]),
-        _ => json.as_number().and_then(|number| {
-            let whole = number.as_i128().or(number.as_f64().map(|real| real as i128))?;
-            Some(with_type!(element.dtype, T => (whole as T).to_ne_bytes().to_vec()))
-        }),
+/// Call it on voxmill's threads: elsewhere `zarrs` starts rayon's global pool to count its threads.
+pub(super) fn describe(json: Value) -> Result<Array<()>> {
+    let metadata = match json["zarr_format"] == 2 {
+        true => serde_json::from_value(json).map(ArrayMetadata::V2),
+        false => serde_json::from_value(json).map(ArrayMetadata::V3),
     };
-    bytes.filter(|bytes| bytes.len() == size).ok_or_else(|| invalid("fill_value"))
+    let metadata =
+        metadata.map_err(|it| damaged(format!("its Zarr metadata is not valid ({it})")))?;
+    guarded(|| Array::new_with_metadata(Arc::new(()), "/", metadata).map_err(unsupported))
 }
 
-/// From a number, the name of one that is not finite, or its bits in hexadecimal.
-fn float_bytes(json: &Value, size: usize) -> Option<Vec<u8>> {
-    let bits = match json.as_str().and_then(|text| text.strip_prefix("0x")) {
-        Some(digits) => u64::from_str_radix(digits, 16).ok()?,
-        None => match (json.as_f64().or_else(|| json.as_str()?.parse().ok())?, size) {
-            (real, 2) => half::f16::from_f64(real).to_bits().into(),
-            (real, 4) => (real as f32).to_bits().into(),
-            (real, _) => real.to_bits(),
-        },
+fn element_of(json: &Value) -> Result<Element> {
+    let is_big_endian = cfg!(target_endian = "big");
+    let (dtype, is_half) = match &json["data_type"] {
+        Value::Null => {
+            let stored = Element::from_numpy(json["dtype"].as_str().unwrap_or("records"))?;
+            (Some(stored.dtype), stored.is_half)
+        }
+        name => (name.as_str().and_then(DType::named), name == "float16"),
     };
-    Some(match size {
-        2 => (bits as u16).to_ne_bytes().to_vec(),
-        4 => (bits as u32).to_ne_bytes().to_vec(),
-        _ => bits.to_ne_bytes().to_vec(),
-    })
+    match dtype {
+        _ if is_half => Ok(Element::half(is_big_endian)),
+        Some(dtype) => Ok(Element::new(dtype, is_big_endian)),
+        None => bail!(Format, "elements of the type {} are not supported", json["data_type"]),
+    }
+}
+
+/// Other libraries write and accept these forms, and `zarrs` refuses them.
+fn mend(json: &mut Value, Element { dtype, is_half, .. }: Element) {
+    let is_whole = !is_half && !dtype.is_float();
+    let fill = &mut json["fill_value"];
+    match fill.as_f64() {
+        None if fill.is_null() && dtype.is_complex() => *fill = json!([0, 0]),
+        Some(real) if is_whole && fill.is_f64() && real.fract() == 0.0 => {
+            *fill = json!(real as i64)
+        }
+        _ => {}
+    }
+    if dtype.size() == 1 && json["dtype"].is_string() {
+        json["dtype"] = numpy_code(dtype).into();
+    }
+    if let Some(entries) = json.as_object_mut() {
+        entries.retain(|name, value| name != "dimension_separator" || !value.is_null());
+    }
+}
+
+impl Sharding {
+    fn new(options: &Value, shard: &[usize], chunk: &[usize]) -> Result<Self> {
+        let count = |(all, one): (&usize, &usize)| all.is_multiple_of(*one).then(|| all / one);
+        let counts: Option<Vec<_>> = shard.iter().zip(chunk).map(count).collect();
+        let counts = counts.ok_or_else(|| invalid("shard shape"))?;
+        let list = serde_json::from_value::<Vec<_>>(options["index_codecs"].clone());
+        let chain = CodecChain::from_metadata(&list.map_err(|_| invalid("index_codecs"))?);
+        let index_codecs = Codecs::new(
+            Compression::default(),
+            chain.map_err(unsupported)?.into(),
+            &[&counts[..], &[2]].concat(),
+            (data_type::uint64(), u64::MAX.into()),
+        )?;
+        Ok(Self { counts, index_codecs, index_is_first: options["index_location"] == "start" })
+    }
 }

@@ -1,6 +1,9 @@
 //! Telling a store that is one image, which a new image may replace, from one that holds more.
 
-use super::{document, is_chunk_number, ome};
+use super::labelled::{LABELS, is_own};
+use super::node::{Node, VERSION_3};
+use super::ome;
+use super::store::Store;
 use serde_json::Value;
 use std::path::{Path, PathBuf};
 use voxmill_base::{Result, bail};
@@ -17,20 +20,21 @@ const NOT_DATA: [&str; 8] = [
     "desktop.ini",
 ];
 
-/// Fails unless the store holds one array, or one pyramid, and nothing else.
+/// Fails unless the store holds one array or one pyramid, and nothing else but labels that voxmill
+/// wrote with it.
 pub(crate) fn check_is_one_image(store: &Path) -> Result<()> {
-    let (is_array, attributes) = match document(store, "zarr.json")? {
-        Some(json) => (json["node_type"] == "array", json["attributes"].clone()),
-        None => (store.join(".zarray").is_file(), document(store, ".zattrs")?.unwrap_or_default()),
+    let Some(root) = Node::open(Store::Folder(store.to_owned()), VERSION_3)? else {
+        bail!(Io, "a folder has this name");
     };
-    let arrays = match ome::pyramids(&attributes).map(Vec::as_slice) {
-        _ if is_array => vec![store.to_owned()],
-        Some([pyramid]) => {
-            let datasets = pyramid["datasets"].as_array().into_iter().flatten();
-            datasets.filter_map(|it| Some(store.join(it["path"].as_str()?))).collect()
-        }
-        _ => Vec::new(),
-    };
+    let attributes = root.attributes()?;
+    let mut arrays =
+        if root.is_array() { vec![store.to_owned()] } else { levels_in(store, &attributes) };
+    if store.join(LABELS).is_dir()
+        && let Some(labels) = root.child(LABELS)?.map(|it| it.attributes()).transpose()?
+        && is_own(&labels)
+    {
+        arrays.extend(levels_in(&store.join(LABELS), &labels));
+    }
     let holds = match other_entry(store, &arrays)? {
         Some(other) => format!("{:?}", other.strip_prefix(store).unwrap_or(&other)),
         None if arrays.is_empty() && has_entries(&attributes) => "attributes of its own".into(),
@@ -41,6 +45,18 @@ pub(crate) fn check_is_one_image(store: &Path) -> Result<()> {
         "is a Zarr store that is more than one image, and so is not replaced: it holds {holds}. \
          Choose another name, or delete it yourself"
     )
+}
+
+/// The arrays of a group's only pyramid.
+fn levels_in(group: &Path, attributes: &Value) -> Vec<PathBuf> {
+    let Some([pyramid]) = ome::pyramids(attributes).map(Vec::as_slice) else { return Vec::new() };
+    let datasets = pyramid["datasets"].as_array().into_iter().flatten();
+    datasets.filter_map(|it| Some(group.join(it["path"].as_str()?))).collect()
+}
+
+/// Whether a name is like `3` or `0.12.7`.
+fn is_chunk_number(name: &str) -> bool {
+    name.split('.').all(|part| part.parse::<u64>().is_ok())
 }
 
 fn has_entries(attributes: &Value) -> bool {
