@@ -8,7 +8,7 @@ use voxmill::{Device, Result};
 
 #[derive(clap::Args)]
 pub struct Inputs {
-    /// Image files, Zarr stores, folders of them, or patterns such as "plate/**/*.tif"
+    /// Image files, Zarr stores or their addresses, folders of them, or patterns such as "plate/**/*.tif"
     #[arg(required = true, value_name = "IN")]
     inputs: Vec<PathBuf>,
 

@@ -6,13 +6,14 @@ use crate::say;
 use serde_json::json;
 use std::path::PathBuf;
 use voxmill::Result;
+use voxmill_base::address::redacted;
 use voxmill_base::readable_size;
 use voxmill_io::{Header, Series, Stored};
 
 /// Say what a file holds, without reading its pixels
 #[derive(clap::Args)]
 pub struct Info {
-    /// An image file, a Zarr store or a folder of slices
+    /// An image file, a Zarr store or its address, or a folder of slices
     file: PathBuf,
 
     /// Print JSON
@@ -25,7 +26,7 @@ pub struct Info {
 /// A file with several series gives a file for each, named like OUT with _s0, _s1 and so on.
 #[derive(clap::Args)]
 pub struct Convert {
-    /// An image file, a Zarr store or a folder of slices
+    /// An image file, a Zarr store or its address, or a folder of slices
     #[arg(value_name = "IN")]
     input: PathBuf,
 
@@ -41,7 +42,7 @@ pub struct Convert {
 }
 
 pub fn info(Info { file, json }: &Info) -> Result<()> {
-    let contents = voxmill_io::open(file)?;
+    let (contents, file) = (voxmill_io::open(file)?, redacted(file));
     if *json {
         let level = |level: &Stored| {
             let Header { dtype, shape, axes, spacing, unit, channels, interval } = level.header();

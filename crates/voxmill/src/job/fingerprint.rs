@@ -8,7 +8,8 @@ use std::io::{self, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 use std::time::UNIX_EPOCH;
 use twox_hash::XxHash3_64;
-use voxmill_io::{images_in, is_store};
+use voxmill_base::address::is_address;
+use voxmill_io::{images_in, is_store, remote_version};
 use walkdir::WalkDir;
 
 /// Up to so many bytes are hashed whole. Of more, so many pieces are, and the times must be equal too.
@@ -38,6 +39,8 @@ pub(super) struct Fingerprint {
 struct Listing<'a> {
     root: &'a Path,
     files: Vec<(PathBuf, Metadata)>,
+    /// What stands for the files of a store on a server.
+    version: String,
 }
 
 impl Fingerprint {
@@ -86,9 +89,13 @@ impl Fingerprint {
 
 impl<'a> Listing<'a> {
     fn of(root: &'a Path) -> Result<Self> {
+        let of = |files| Self { root, files, version: String::new() };
+        if is_address(root) {
+            return Ok(Self { version: remote_version(root)?, ..of(Vec::new()) });
+        }
         let metadata = root.metadata()?;
         if !metadata.is_dir() {
-            return Ok(Self { root, files: vec![(root.to_owned(), metadata)] });
+            return Ok(of(vec![(root.to_owned(), metadata)]));
         }
         // Notes and results may lie among a stack's slices.
         let tops = if is_store(root) { vec![root.to_owned()] } else { images_in(root)? };
@@ -97,7 +104,7 @@ impl<'a> Listing<'a> {
             let metadata = entry.metadata().ok().filter(Metadata::is_file)?;
             Some((entry.into_path(), metadata))
         });
-        Ok(Self { root, files: files.collect() })
+        Ok(of(files.collect()))
     }
 
     fn bytes(&self) -> u64 {
@@ -107,6 +114,7 @@ impl<'a> Listing<'a> {
     /// A hasher that has seen the names and the sizes.
     fn hasher(&self) -> XxHash3_64 {
         let mut hasher = XxHash3_64::new();
+        hasher.write(self.version.as_bytes());
         for (path, metadata) in &self.files {
             for part in path.strip_prefix(self.root).unwrap_or(path) {
                 hasher.write(part.as_encoded_bytes());

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, OnceLock};
 use twox_hash::XxHash3_64;
-use voxmill_base::{bail, lock};
+use voxmill_base::{error, lock};
 use voxmill_io::Contents;
 
 /// A path that the user typed, or that a folder or a pattern led to.
@@ -90,7 +90,7 @@ impl InputFile {
         let reopen = || {
             let opened = Opened::new(path)?;
             if series_names(&opened.contents) != self.series_names {
-                bail!(Io, "{}: has changed since the batch began", path.display());
+                return Err(error!(Io, "has changed since the batch began").in_file(path));
             }
             Ok(opened)
         };

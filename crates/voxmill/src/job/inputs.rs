@@ -7,6 +7,7 @@ use std::collections::HashSet;
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
+use voxmill_base::address::{is_address, redacted};
 use voxmill_base::ordered::in_order;
 use voxmill_base::{interrupt, lock, threads};
 use voxmill_io::{images_in, is_store, natural_order};
@@ -72,6 +73,9 @@ pub(super) fn images_at(locations: Vec<Location>, chosen: Option<usize>) -> Resu
 
 /// A path without links or dots, even if its last parts do not exist yet.
 pub(super) fn identity_of(path: &Path) -> PathBuf {
+    if is_address(path) {
+        return redacted(path).into_owned();
+    }
     let path = std::path::absolute(path).unwrap_or(path.to_owned());
     path.canonicalize().unwrap_or_else(|_| match (path.parent(), path.file_name()) {
         (Some(parent), Some(name)) => identity_of(parent).join(name),

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use std::collections::{HashMap, HashSet};
 use std::ffi::{OsStr, OsString};
 use std::path::Path;
+use voxmill_base::address::is_address;
 use voxmill_io::{is_store, stem_of};
 
 /// A name or a path, which the record keeps whole even if it is not Unicode.
@@ -85,7 +86,8 @@ pub(super) fn is_about(line: &Line, input: &Input) -> bool {
         Some(fingerprint) => file.resembles(fingerprint) == Some(true),
         None => earlier.iter().rev().take(2).eq(file.identity.iter().rev().take(2)),
     };
-    line.key().1 == input.key().1 && (earlier == file.identity || !earlier.exists() && has_moved())
+    let is_gone = || !is_address(earlier) && !earlier.exists();
+    line.key().1 == input.key().1 && (earlier == file.identity || is_gone() && has_moved())
 }
 
 /// Whether a name is this input's or another's, if it is any's.
@@ -152,7 +154,8 @@ pub(super) fn assign(inputs: &[Input], suffixes: &[String], record: &Record) -> 
 
 /// The stem, and then the same with the folder or the extension that might tell it from others.
 fn stems_for(input: &Location) -> Vec<OsString> {
-    let path = if input.path.file_name().is_some() { &input.path } else { &input.identity };
+    let is_plain = input.path.file_name().is_some() && !is_address(&input.path);
+    let path = if is_plain { &input.path } else { &input.identity };
     let is_stack = path.is_dir() && !is_store(path);
     let stem =
         if is_stack { path.file_name().unwrap_or_default().to_owned() } else { stem_of(path) };

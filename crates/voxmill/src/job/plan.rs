@@ -11,6 +11,7 @@ use crate::Result;
 use std::collections::HashSet;
 use std::ffi::OsStr;
 use std::path::PathBuf;
+use voxmill_base::address::is_address;
 use voxmill_base::{bail, error};
 use voxmill_io::FolderLock;
 
@@ -40,6 +41,9 @@ impl Batch<'_> {
 
     /// Fails, having changed nothing, if any output would replace what it must not.
     pub(super) fn plan(&self, task: &dyn Task, run: &Run) -> Result<Plan> {
+        if is_address(self.folder) {
+            bail!(Value, "--out is an address, and voxmill writes only to files and folders");
+        }
         if self.name.is_none() {
             check_folder(self.folder)?;
         }

@@ -13,6 +13,7 @@ use crate::{Error, ErrorKind, Result};
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::fs;
 use std::path::{Path, PathBuf};
+use voxmill_base::address::redacted;
 use voxmill_base::bail;
 use voxmill_io::{atomically, put_in_place};
 
@@ -89,7 +90,7 @@ impl<'a> Publisher<'a> {
     fn done_line(&self, index: usize, names: &Names, made: &Made) -> Line {
         let file = &self.plan.inputs[index].file;
         Line {
-            given: Some(file.path.to_string_lossy().into_owned()),
+            given: Some(redacted(&file.path).to_string_lossy().into_owned()),
             companions: file.companions_stamp.clone(),
             fingerprint: Some(made.input.clone()),
             output_fingerprints: made.outputs.iter().map(|it| it.1.clone()).collect(),

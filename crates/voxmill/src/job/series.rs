@@ -5,6 +5,7 @@ use crate::Error;
 use std::ffi::{OsStr, OsString};
 use std::fmt;
 use std::path::Path;
+use voxmill_base::address::redacted;
 use voxmill_io::{Contents, stem_of};
 
 /// The most bytes of a series' name that go into a file's name.
@@ -87,7 +88,7 @@ impl Subject<'_> {
 
 impl fmt::Display for Subject<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}", self.path.display())?;
+        write!(f, "{}", redacted(self.path).display())?;
         let Some(series) = self.series.filter(|it| it.exists()) else { return Ok(()) };
         write!(f, ", series {}", series.number)?;
         series.name.iter().try_for_each(|name| write!(f, " {name:?}"))

@@ -7,6 +7,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::UNIX_EPOCH;
+use voxmill_base::address::is_address;
 use voxmill_base::boxes::{Region, moved, whole};
 use voxmill_base::error;
 use voxmill_core::tiling::{Pass, Runner};
@@ -157,6 +158,9 @@ pub(crate) fn staged(image: &Array, header: &Header, path: &Path) -> Result<Stag
 impl Origin {
     fn described(&self, runner: &Runner) -> Result<Value> {
         let file = |path: &PathBuf| {
+            if is_address(path) {
+                return Ok(json!({"version": voxmill_io::remote_version(path)?}));
+            }
             let [count, bytes, changed] = stamp_of(path, 0)?;
             let path = fs::canonicalize(path)?.to_string_lossy().into_owned();
             Ok(json!({"path": path, "files": count, "bytes": bytes, "changed": changed}))
