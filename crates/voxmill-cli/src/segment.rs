@@ -28,6 +28,11 @@ pub struct Arguments {
     #[arg(long, value_name = "FILE")]
     model: Option<PathBuf>,
 
+    /// With zarr, the labels and a copy of the image go into <stem>.segmented.ome.zarr, where
+    /// napari and other viewers show one over the other
+    #[arg(long, default_value = "tif", value_parser = ["tif", "zarr", "ome.zarr"])]
+    format: String,
+
     #[command(flatten)]
     inputs: Inputs,
 }
@@ -40,12 +45,8 @@ fn diameter_help() -> String {
 }
 
 pub fn run(arguments: Arguments, devices: Vec<Device>, tell: Tell) -> Result<()> {
-    let Arguments { out, diameter, channel, model, inputs } = arguments;
-    inputs.run(
-        &Segment::new(diameter, Selection { time: inputs.time, channel }, model)?,
-        &out,
-        None,
-        devices,
-        tell,
-    )
+    let Arguments { out, diameter, channel, model, format, inputs } = arguments;
+    let mut task = Segment::new(diameter, Selection { time: inputs.time, channel }, model)?;
+    task.writes_zarr = format != "tif";
+    inputs.run(&task, &out, None, devices, tell)
 }

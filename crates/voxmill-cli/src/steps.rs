@@ -30,7 +30,7 @@ pub struct Arguments {
     steps_file: Option<PathBuf>,
 
     /// The format of the images in a folder of results
-    #[arg(long, default_value = "tif", value_parser = ["tif", "ome.tif", "ome.zarr", "png", "npy"])]
+    #[arg(long, default_value = "tif", value_parser = ["tif", "ome.tif", "zarr", "ome.zarr", "png", "npy"])]
     format: String,
 
     /// The only channel that is `input`: its name, or its number from 0

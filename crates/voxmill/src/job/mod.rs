@@ -9,6 +9,7 @@ mod fingerprint;
 mod guard;
 mod input_file;
 mod inputs;
+mod labelled;
 mod naming;
 mod overlay;
 mod plan;
@@ -100,6 +101,7 @@ pub enum Product {
     Image(Scan),
     /// An image that is written, and only lacks its name.
     Staged(Staged),
+    Labelled(Box<labelled::Labelled>),
     Csv(Vec<u8>),
 }
 

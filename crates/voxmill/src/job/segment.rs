@@ -1,5 +1,6 @@
 //! The main job: a microscope file in; labels, a table and a picture out.
 
+use super::labelled::Labelled;
 use super::overlay::overlay;
 use super::stains::nuclear_channel;
 use super::{
@@ -36,6 +37,8 @@ pub struct Segment {
     selection: Selection,
     model_file: Option<PathBuf>,
     model: Arc<Model>,
+    /// Whether the labels go into an OME-Zarr store with the image, and not into a TIFF file.
+    pub writes_zarr: bool,
 }
 
 /// What was made of one time point.
@@ -73,12 +76,16 @@ impl Task for Segment {
     }
 
     fn suffixes(&self) -> Vec<String> {
-        [".labels.tif", ".csv", ".overlay.png"].map(String::from).into()
+        let labels = if self.writes_zarr { ".segmented.ome.zarr" } else { ".labels.tif" };
+        [labels, ".csv", ".overlay.png"].map(String::from).into()
     }
 
     fn check(&self, header: &Header) -> Result<()> {
         if !header.spatial_axes().ends_with("YX") {
             bail!(Format, "the axes are {}, and must include Y and X", header.axes);
+        }
+        if self.writes_zarr {
+            voxmill_io::check_labelled(header)?;
         }
         self.selection.in_image(header)?;
         self.diameter_in(header).map(drop)
@@ -113,11 +120,11 @@ impl Task for Segment {
             header,
             outputs.series.as_ref(),
         )?);
-        let products = vec![
-            Product::of(labels, *described, &outputs.paths[0])?,
-            table,
-            Product::Image(picture),
-        ];
+        let mut labels = Product::of(labels, *described, &outputs.paths[0])?;
+        if self.writes_zarr {
+            labels = Product::Labelled(Labelled::new(source, choice.time, labels)?.into());
+        }
+        let products = vec![labels, table, Product::Image(picture)];
         let (notes, choices) = self.choices(header, choice, diameters);
         Ok((products, Summary { choices: Some(choices), ..Summary::new(result, notes, report) }))
     }
@@ -135,7 +142,8 @@ impl Segment {
         selection: Selection,
         model_file: Option<PathBuf>,
     ) -> Result<Self> {
-        Ok(Self { diameter, selection, model: models::load(model_file.as_deref())?, model_file })
+        let model = models::load(model_file.as_deref())?;
+        Ok(Self { diameter, selection, model, model_file, writes_zarr: false })
     }
 
     fn segmented(

@@ -97,6 +97,17 @@ impl Source {
         Self { header, file: self.file, read: Arc::new(read) }
     }
 
+    /// For writing a copy of it.
+    pub(crate) fn to_stored(&self) -> Stored {
+        let read = self.read.clone();
+        Stored::new(self.header.clone(), move |region, target| {
+            read(region, &Device::cpu())?.with_bytes(|bytes| {
+                target.copy_from_slice(bytes);
+                Ok(())
+            })
+        })
+    }
+
     /// With its type for these devices: float64 is narrowed if one of them lacks it.
     pub(super) fn reader_for(&self, devices: &[Device]) -> (DType, Arc<Reader>) {
         let (dtype, read) = (self.header.dtype, self.read.clone());
