@@ -28,6 +28,17 @@ class Parameter(NamedTuple):
     doc: str
 
 
+class Documentation(NamedTuple):
+    description: str
+    returns: str
+    example: str
+    related: list[str]
+
+
+def documentation(operation: Operation) -> Documentation:
+    return Documentation(*operation.documentation)
+
+
 def parameters(operation: Operation) -> list[Parameter]:
     return [Parameter(*fields) for fields in operation.parameters]
 
@@ -53,13 +64,23 @@ def header(operation: Operation) -> str:
 
 
 def _docstring(operation: Operation) -> str:
-    lines = [*map(_wrapped, operation.doc.split("\n\n")), "Parameters\n----------"]
-    text = "\n\n".join(lines)
+    """In NumPy's layout."""
+    description, returns, example, related = documentation(operation)
+    text = "\n\n".join([*map(_paragraph, description.split("\n\n")), "Parameters\n----------"])
     for parameter in parameters(operation):
         alias = f" Also `{ALIASES[parameter.name]}`." if parameter.name in ALIASES else ""
         text += "\n" + _wrapped(f"{parameter.name} : {parameter.allowed}", hanging=8)
         text += "\n" + _wrapped(parameter.doc + alias, first=4, hanging=4)
-    return text
+    text += f"\n\nReturns\n-------\n{operation.returns}\n"
+    text += _wrapped(returns, first=4, hanging=4)
+    return f"{text}\n\nSee Also\n--------\n{', '.join(related)}\n\nExamples\n--------\n{example}"
+
+
+def _paragraph(text: str) -> str:
+    if not text.startswith("- "):
+        return _wrapped(text)
+    items = text.replace("\n  ", " ").split("\n")
+    return "\n".join(_wrapped(item, hanging=2) for item in items)
 
 
 def _wrapped(text: str, first: int = 0, hanging: int = 0) -> str:

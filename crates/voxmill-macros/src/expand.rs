@@ -31,7 +31,8 @@ pub fn expand(declaration: &Declaration) -> TokenStream {
     });
     let listed: String =
         required.iter().map(|(_, p)| format!("\n- `{}`: {}", p.name, p.doc)).collect();
-    let doc = format!("{doc}\n{listed}\n\nThe options are the methods of [`{builder}`].");
+    let listed = format!("# Parameters\n{listed}\n\nThe options are the methods of [`{builder}`].");
+    let doc = crate::rustdoc::page(doc, &listed);
     let builder_doc = format!("A call of [`{name}()`] that is being put together.");
 
     quote! {

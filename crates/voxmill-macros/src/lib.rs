@@ -4,12 +4,15 @@
 
 mod declaration;
 mod expand;
+mod rustdoc;
 
 use proc_macro::TokenStream;
 
 /// Turns one documented function into a builder for Rust and an entry in the registry, from which
 /// the other front ends are made.
 ///
+/// - The doc comment ends with a paragraph that starts with "Returns", a Python doctest in a `pycon`
+///   block, and "See also" with related operations. `tests/test_reference.py` checks all three.
 /// - `reach =` a variant of `Reach` says how far a pixel's result looks, and so how it is tiled.
 ///   In `Window(expression)`, the expression sees the parameters and gives pixels for each axis.
 /// - `defaults =` an expression that sees the parameters, and gives those whose default depends on

@@ -48,9 +48,17 @@ impl PyOperation {
         self.0.family().name
     }
 
+    /// The family's title and summary.
     #[getter]
-    fn doc(&self) -> &'static str {
-        self.0.doc
+    fn family_heading(&self) -> (&'static str, &'static str) {
+        (self.0.family().title, self.0.family().summary)
+    }
+
+    /// The fields of `Documentation` in `_declarations.py`.
+    #[getter]
+    fn documentation(&self) -> (&'static str, &'static str, &'static str, Vec<&'static str>) {
+        let parts = self.0.documentation();
+        (parts.description, parts.returns, parts.example, parts.related)
     }
 
     #[getter]

@@ -3,6 +3,7 @@
 
 mod call;
 mod convert;
+mod documentation;
 mod effects;
 mod kind;
 mod suggestion;
@@ -11,6 +12,7 @@ mod value;
 
 pub use call::Call;
 pub(crate) use convert::{Convert, Either, Out, choices};
+pub use documentation::Documentation;
 pub(crate) use effects::{Gives, LeastSigma, Overflow, VoxelSize, Voxels};
 pub use kind::{Bounds, Kind};
 pub use suggestion::suggestion;
@@ -134,6 +136,11 @@ impl Operation {
     fn family_number(&self) -> usize {
         let folder = self.module.split("::").nth(2);
         FAMILIES.iter().position(|family| Some(family.name) == folder).unwrap_or_default()
+    }
+
+    /// The parts of its doc comment.
+    pub fn documentation(&self) -> Documentation {
+        Documentation::parse(self.doc)
     }
 
     /// The first paragraph of its documentation, on one line.
