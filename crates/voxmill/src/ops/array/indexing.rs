@@ -8,9 +8,19 @@ use voxmill_base::bail;
 use voxmill_core::primitives::array::compact::Chosen;
 use voxmill_macros::operation;
 
-/// The positions of the elements that are not zero, in row-major order: an int64 array an axis.
+/// The positions of the elements that are not zero, in row-major order.
 ///
 /// NaN is not zero.
+///
+/// Returns a tuple with one int64 array for each axis.
+///
+/// ```pycon
+/// >>> rows, columns = vm.nonzero([[0, 7, 0], [3, 0, 5]])
+/// >>> print(rows, columns)
+/// [0 1 1] [1 0 2]
+/// ```
+///
+/// See also `flatnonzero`, `where` and `take`.
 #[operation(reach = Whole, gives = Coordinates)]
 pub fn nonzero(
     /// The array, which has at least one axis.
@@ -23,7 +33,16 @@ pub fn nonzero(
     Chosen::by(a)?.coordinates(a.shape())
 }
 
-/// The int64 positions in the flattened array of the elements that are not zero.
+/// The positions in the flattened array of the elements that are not zero.
+///
+/// Returns one row of int64 positions, in increasing order.
+///
+/// ```pycon
+/// >>> print(vm.flatnonzero([[0, 7, 0], [3, 0, 5]]))
+/// [1 3 5]
+/// ```
+///
+/// See also `nonzero`, `ravel` and `take`.
 #[operation(reach = Whole, gives = Values)]
 pub fn flatnonzero(
     /// The array.
@@ -49,7 +68,17 @@ choices!(TakeMode { "raise" => Raise, "wrap" => Wrap, "clip" => Clip });
 
 /// The elements at some positions along an axis, such as a table's entry for each label.
 ///
-/// In the result's shape, the indices' axes stand in place of that axis.
+/// Returns an array of the input's type. In its shape, the axes of `indices` stand in place of
+/// `axis`.
+///
+/// ```pycon
+/// >>> areas = [0, 25, 40]  # of the background and of labels 1 and 2
+/// >>> print(vm.take(areas, [[1, 1, 0], [0, 2, 2]]))
+/// [[25 25  0]
+///  [ 0 40 40]]
+/// ```
+///
+/// See also `map_array`, `nonzero` and `argsort`.
 #[operation(reach = Whole, voxel_size = Unknown)]
 pub fn take(
     /// The array.

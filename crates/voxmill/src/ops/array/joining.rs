@@ -8,9 +8,16 @@ use voxmill_core::primitives::array::copy::assemble;
 use voxmill_core::{Shape, promote};
 use voxmill_macros::operation;
 
-/// Arrays joined along an axis that they have.
+/// Arrays joined along one of their existing axes.
 ///
-/// The result has the type of their sum, unless `dtype` is given.
+/// Returns the joined array. It has the type that their sum would have, unless `dtype` is given.
+///
+/// ```pycon
+/// >>> print(vm.concatenate([np.array([1, 2]), np.array([3, 4, 5])]))
+/// [1 2 3 4 5]
+/// ```
+///
+/// See also `stack` and `pad`.
 #[operation(reach = Whole, voxel_size = Extended)]
 pub fn concatenate(
     /// The arrays, whose shapes agree along the other axes.
@@ -32,7 +39,16 @@ pub fn concatenate(
 
 /// Arrays of one shape joined along a new axis.
 ///
-/// The result has the type of their sum, unless `dtype` is given.
+/// Returns an array with one more axis. It has the type that their sum would have, unless `dtype`
+/// is given.
+///
+/// ```pycon
+/// >>> planes = [np.zeros((4, 5)), np.ones((4, 5))]
+/// >>> vm.stack(planes).shape
+/// (2, 4, 5)
+/// ```
+///
+/// See also `concatenate` and `expand_dims`.
 #[operation(reach = Whole, voxel_size = Kept)]
 pub fn stack(
     /// The arrays.
@@ -85,6 +101,15 @@ fn joined(arrays: Vec<Array>, axis: i64, dtype: Option<DType>) -> Result<Array> 
 }
 
 /// The elements moved along axes, where those that leave at one end come back at the other.
+///
+/// Returns a new array of the input's shape and type.
+///
+/// ```pycon
+/// >>> print(vm.roll([1, 2, 3, 4], 1))
+/// [4 1 2 3]
+/// ```
+///
+/// See also `shift`, `flip` and `fftshift`.
 #[operation(reach = Whole, voxel_size = Kept)]
 pub fn roll(
     /// The array.

@@ -101,7 +101,18 @@ impl Sides {
 
 /// The array with a border, which may be wider than the array itself.
 ///
-/// The result has the array's type. Where constants meet in a corner, the later axis's is used.
+/// Where constants meet in a corner, the later axis's is used.
+///
+/// Returns a larger array of the input's type.
+///
+/// ```pycon
+/// >>> print(vm.pad([1, 2, 3], 2))
+/// [0 0 1 2 3 0 0]
+/// >>> print(vm.pad([1, 2, 3], 2, mode="reflect"))
+/// [3 2 1 2 3 2 1]
+/// ```
+///
+/// See also `concatenate` and `roll`.
 #[operation(reach = Whole, voxel_size = Extended)]
 pub fn pad(
     /// The array.

@@ -39,10 +39,29 @@ macro_rules! sorts {
 
 sorts! {
     /// The elements in increasing order along an axis, with NaN last.
+    ///
+    /// Returns a sorted copy, of the input's type.
+    ///
+    /// ```pycon
+    /// >>> print(vm.sort([30, 10, 20]))
+    /// [10 20 30]
+    /// ```
+    ///
+    /// See also `argsort`, `unique` and `percentile`.
     sort => sorter::elements;
-    /// The positions along an axis that put the elements in increasing order, as int64.
+
+    /// The positions along an axis that put the elements in increasing order.
     ///
     /// NaN comes last, and equal elements keep their order.
+    ///
+    /// Returns int64 positions in the input's shape, or in one row if `axis` is `None`.
+    ///
+    /// ```pycon
+    /// >>> print(vm.argsort([30, 10, 20]))
+    /// [1 2 0]
+    /// ```
+    ///
+    /// See also `sort`, `take` and `argmax`.
     argsort => sorter::positions;
 }
 
@@ -51,7 +70,16 @@ const MAX_TALLIED: usize = 1 << 20;
 
 /// The distinct elements, in increasing order. All NaNs count as one, which comes last.
 ///
-/// Whatever else is asked for follows them in a tuple, as int64 and in the order of the parameters.
+/// Returns one row of the input's type. Whatever else is asked for follows it in a tuple, as int64
+/// and in the order of the parameters.
+///
+/// ```pycon
+/// >>> ids, counts = vm.unique([0, 5, 5, 2, 0, 5], return_counts=True)
+/// >>> print(ids, counts)
+/// [0 2 5] [2 1 3]
+/// ```
+///
+/// See also `sort`, `histogram` and `relabel_sequential`.
 #[operation(reach = Passes, run = Array, gives = Values)]
 pub fn unique(
     /// The array.

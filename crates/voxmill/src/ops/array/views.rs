@@ -21,7 +21,16 @@ choices!(Order { "C" => C, "F" => F });
 
 /// The same elements in another shape.
 ///
-/// The result is a view, unless axes must be joined that have gaps between them.
+/// Returns a view, which shares its elements with the input. It is a copy only if axes must be
+/// joined that have gaps between them in memory.
+///
+/// ```pycon
+/// >>> print(vm.reshape([1, 2, 3, 4, 5, 6], (2, -1)))
+/// [[1 2 3]
+///  [4 5 6]]
+/// ```
+///
+/// See also `ravel`, `expand_dims` and `transpose`.
 #[operation(reach = Whole, voxel_size = Unknown)]
 pub fn reshape(
     /// The array.
@@ -52,7 +61,16 @@ pub fn reshape(
     }
 }
 
-/// The elements along one axis: a view if they are evenly spaced, and otherwise a copy.
+/// All the elements in one row.
+///
+/// Returns a view if the elements are evenly spaced in memory, and otherwise a copy.
+///
+/// ```pycon
+/// >>> print(vm.ravel([[1, 2], [3, 4]]))
+/// [1 2 3 4]
+/// ```
+///
+/// See also `reshape` and `flatnonzero`.
 #[operation(reach = Whole, voxel_size = Unknown)]
 pub fn ravel(
     /// The array.
@@ -66,6 +84,17 @@ pub fn ravel(
 }
 
 /// A view with the axes in another order.
+///
+/// Returns a view, which shares its elements with the input.
+///
+/// ```pycon
+/// >>> print(vm.transpose([[1, 2, 3], [4, 5, 6]]))
+/// [[1 4]
+///  [2 5]
+///  [3 6]]
+/// ```
+///
+/// See also `swapaxes` and `moveaxis`.
 #[operation(reach = View, voxel_size = Changed(|voxels| Some(voxels.along(transposed(a, &axes).ok()?))))]
 pub fn transpose(
     /// The array.
@@ -89,6 +118,16 @@ fn reversed(a: &Array) -> Result<Array> {
 }
 
 /// A view with two axes exchanged.
+///
+/// Returns a view, which shares its elements with the input.
+///
+/// ```pycon
+/// >>> stack = vm.zeros((10, 64, 48))  # z, y, x
+/// >>> vm.swapaxes(stack, 0, 1).shape  # side views: y, z, x
+/// (64, 10, 48)
+/// ```
+///
+/// See also `transpose` and `moveaxis`.
 #[operation(reach = View, voxel_size = Changed(|voxels| Some(voxels.along(swapped(a, axis1, axis2).ok()?))))]
 pub fn swapaxes(
     /// The array.
@@ -109,6 +148,16 @@ fn swapped(a: &Array, axis1: i64, axis2: i64) -> Result<Vec<usize>> {
 }
 
 /// A view with some axes in new places, and the others in their order.
+///
+/// Returns a view, which shares its elements with the input.
+///
+/// ```pycon
+/// >>> rgb = vm.zeros((64, 48, 3))
+/// >>> vm.moveaxis(rgb, -1, 0).shape
+/// (3, 64, 48)
+/// ```
+///
+/// See also `transpose` and `swapaxes`.
 #[operation(reach = View, voxel_size = Changed(|voxels| {
     Some(voxels.along(moved(a, &source, &destination).ok()?))
 }))]
@@ -139,6 +188,15 @@ fn moved(a: &Array, source: &PerAxis<i64>, destination: &PerAxis<i64>) -> Result
 }
 
 /// A view without axes of length 1.
+///
+/// Returns a view, which shares its elements with the input.
+///
+/// ```pycon
+/// >>> vm.squeeze(vm.zeros((1, 64, 48))).shape
+/// (64, 48)
+/// ```
+///
+/// See also `expand_dims` and `reshape`.
 #[operation(reach = View, voxel_size = Changed(|voxels| Some(voxels.without(&squeezed(a, &axis).ok()?))))]
 pub fn squeeze(
     /// The array.
@@ -162,6 +220,15 @@ fn squeezed(a: &Array, axis: &Option<PerAxis<i64>>) -> Result<Vec<usize>> {
 }
 
 /// A view with new axes of length 1.
+///
+/// Returns a view, which shares its elements with the input.
+///
+/// ```pycon
+/// >>> vm.expand_dims(vm.zeros((64, 48)), 0).shape
+/// (1, 64, 48)
+/// ```
+///
+/// See also `squeeze` and `stack`.
 #[operation(reach = View, voxel_size = Kept)]
 pub fn expand_dims(
     /// The array.
@@ -175,6 +242,16 @@ pub fn expand_dims(
 }
 
 /// A view that repeats the elements to a larger shape. It cannot be written where it repeats them.
+///
+/// Returns a view of the given shape, which shares its elements with the input.
+///
+/// ```pycon
+/// >>> print(vm.broadcast_to([1, 2, 3], (2, 3)))
+/// [[1 2 3]
+///  [1 2 3]]
+/// ```
+///
+/// See also `expand_dims` and `stack`.
 #[operation(reach = View, voxel_size = Kept)]
 pub fn broadcast_to(
     /// The array.
@@ -188,6 +265,16 @@ pub fn broadcast_to(
 }
 
 /// A view with the elements in reverse order along some axes.
+///
+/// Returns a view, which shares its elements with the input.
+///
+/// ```pycon
+/// >>> print(vm.flip([[1, 2, 3], [4, 5, 6]], axis=1))
+/// [[3 2 1]
+///  [6 5 4]]
+/// ```
+///
+/// See also `rotate`, `roll` and `transpose`.
 #[operation(reach = View, voxel_size = Kept)]
 pub fn flip(
     /// The array.
