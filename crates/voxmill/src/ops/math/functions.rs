@@ -7,73 +7,377 @@ use voxmill_macros::operation;
 
 pointwise! { complex;
     /// The square root of each element.
+    ///
+    /// Returns an array of the operand's shape, as float32 unless the operand is float64 or
+    /// complex.
+    ///
+    /// ```pycon
+    /// >>> print(vm.sqrt([4, 9, 100]))
+    /// [ 2.  3. 10.]
+    /// ```
+    ///
+    /// See also `square`, `cbrt` and `hypot`.
     sqrt(x: "The operand.") => x.sqrt();
+
     /// The exponential of each element.
+    ///
+    /// Returns an array of the operand's shape, as float32 unless the operand is float64 or
+    /// complex.
+    ///
+    /// ```pycon
+    /// >>> print(vm.exp([0, 1]).round(3))
+    /// [1.    2.718]
+    /// ```
+    ///
+    /// See also `log`, `exp2` and `expm1`.
     exp(x: "The operand.") => x.exp();
+
     /// The natural logarithm of each element.
+    ///
+    /// Returns an array of the operand's shape, as float32 unless the operand is float64 or
+    /// complex.
+    ///
+    /// ```pycon
+    /// >>> print(vm.log([1, 10]).round(3))
+    /// [0.    2.303]
+    /// ```
+    ///
+    /// See also `exp`, `log10` and `log1p`.
     log(x: "The operand.") => x.log();
-    /// Each element rounded to the nearest whole number, or of two the even one.
+
+    /// Each element rounded to the nearest whole number. A half goes to the even one.
+    ///
+    /// Returns an array of the operand's shape, as float32 unless the operand is float64 or
+    /// complex.
+    ///
+    /// ```pycon
+    /// >>> print(vm.rint([0.4, 1.5, 2.5, 2.6]))
+    /// [0. 2. 2. 3.]
+    /// ```
+    ///
+    /// See also `round`, `floor` and `ceil`.
     rint(x: "The operand.") => x.rint();
+
     /// Whether each element is NaN.
+    ///
+    /// Returns a bool array of the operand's shape.
+    ///
+    /// ```pycon
+    /// >>> print(vm.isnan([1.0, np.nan, np.inf]))
+    /// [False  True False]
+    /// ```
+    ///
+    /// See also `isfinite` and `nan_to_num`.
     isnan(x: "The operand.") => x.isnan();
+
     /// Whether each element is infinite.
+    ///
+    /// Returns a bool array of the operand's shape.
+    ///
+    /// ```pycon
+    /// >>> print(vm.isinf([1.0, np.nan, np.inf]))
+    /// [False False  True]
+    /// ```
+    ///
+    /// See also `isfinite` and `nan_to_num`.
     isinf(x: "The operand.") => x.isinf();
+
     /// Whether each element is neither infinite nor NaN.
+    ///
+    /// Returns a bool array of the operand's shape.
+    ///
+    /// ```pycon
+    /// >>> print(vm.isfinite([1.0, np.nan, np.inf]))
+    /// [ True False False]
+    /// ```
+    ///
+    /// See also `isnan`, `isinf` and `nan_to_num`.
     isfinite(x: "The operand.") => x.isfinite();
+
     /// One operand where a condition holds, and another elsewhere.
     ///
     /// In Python, the condition alone gives its `nonzero`.
+    ///
+    /// Returns an array in the shape that all three broadcast to, and of the common type of `x` and
+    /// `y`.
+    ///
+    /// ```pycon
+    /// >>> image = vm.asarray([3, 80, 5, 90])
+    /// >>> print(vm.where(image > 10, image, 0))
+    /// [ 0 80  0 90]
+    /// ```
+    ///
+    /// See also `nonzero`, `clip` and `maximum`.
     r#where(condition: "Where to take `x`.", x: "The first choice.", y: "The other choice.")
         => condition.select(x, y);
 }
 
 pointwise! {
     /// The cube root of each element.
+    ///
+    /// Returns an array of the operand's shape, as float32 unless the operand is float64.
+    ///
+    /// ```pycon
+    /// >>> print(vm.cbrt([8, -27]).round(3))
+    /// [ 2. -3.]
+    /// ```
+    ///
+    /// See also `sqrt` and `power`.
     cbrt(x: "The operand.") => x.cbrt();
+
     /// 2 raised to each element.
+    ///
+    /// Returns an array of the operand's shape, as float32 unless the operand is float64.
+    ///
+    /// ```pycon
+    /// >>> print(vm.exp2([0, 3, 8]).round(3))
+    /// [  1.   8. 256.]
+    /// ```
+    ///
+    /// See also `log2` and `exp`.
     exp2(x: "The operand.") => x.exp2();
+
     /// The exponential of each element less 1, which keeps its precision near 0.
+    ///
+    /// Returns an array of the operand's shape, as float32 unless the operand is float64.
+    ///
+    /// ```pycon
+    /// >>> print(vm.expm1([0, 1]).round(3))
+    /// [0.    1.718]
+    /// ```
+    ///
+    /// See also `log1p` and `exp`.
     expm1(x: "The operand.") => x.expm1();
+
     /// The natural logarithm of 1 more than each element, which keeps its precision near 0.
+    ///
+    /// Returns an array of the operand's shape, as float32 unless the operand is float64.
+    ///
+    /// ```pycon
+    /// >>> print(vm.log1p([0, 9, 99]).round(3))  # compresses intensities, and keeps 0
+    /// [0.    2.303 4.605]
+    /// ```
+    ///
+    /// See also `expm1` and `log`.
     log1p(x: "The operand.") => x.log1p();
+
     /// The logarithm to base 2 of each element.
+    ///
+    /// Returns an array of the operand's shape, as float32 unless the operand is float64.
+    ///
+    /// ```pycon
+    /// >>> print(vm.log2([1, 8, 256]).round(3))
+    /// [0. 3. 8.]
+    /// ```
+    ///
+    /// See also `exp2` and `log`.
     log2(x: "The operand.") => x.log2();
+
     /// The logarithm to base 10 of each element.
+    ///
+    /// Returns an array of the operand's shape, as float32 unless the operand is float64.
+    ///
+    /// ```pycon
+    /// >>> print(vm.log10([1, 10, 1000]).round(3))
+    /// [0. 1. 3.]
+    /// ```
+    ///
+    /// See also `log` and `log2`.
     log10(x: "The operand.") => x.log10();
-    /// The sine of each element, in radians.
+
+    /// The sine of each element, which is an angle in radians.
+    ///
+    /// Returns an array of the operand's shape, as float32 unless the operand is float64.
+    ///
+    /// ```pycon
+    /// >>> print(vm.sin(np.radians([0, 30, 90])).round(3))
+    /// [0.  0.5 1. ]
+    /// ```
+    ///
+    /// See also `arcsin`, `cos` and `tan`.
     sin(x: "The operand.") => x.sin();
-    /// The cosine of each element, in radians.
+
+    /// The cosine of each element, which is an angle in radians.
+    ///
+    /// Returns an array of the operand's shape, as float32 unless the operand is float64.
+    ///
+    /// ```pycon
+    /// >>> print(vm.cos(np.radians([0, 60, 180])).round(3))
+    /// [ 1.   0.5 -1. ]
+    /// ```
+    ///
+    /// See also `arccos`, `sin` and `tan`.
     cos(x: "The operand.") => x.cos();
-    /// The tangent of each element, in radians.
+
+    /// The tangent of each element, which is an angle in radians.
+    ///
+    /// Returns an array of the operand's shape, as float32 unless the operand is float64.
+    ///
+    /// ```pycon
+    /// >>> print(vm.tan(np.radians([0, 45])).round(3))
+    /// [0. 1.]
+    /// ```
+    ///
+    /// See also `arctan`, `sin` and `cos`.
     tan(x: "The operand.") => x.tan();
+
     /// The inverse sine of each element.
+    ///
+    /// Returns angles in radians from -π/2 to π/2, as float32 unless the operand is float64.
+    ///
+    /// ```pycon
+    /// >>> print(vm.arcsin([0, 1]).round(3))
+    /// [0.    1.571]
+    /// ```
+    ///
+    /// See also `sin` and `arccos`.
     arcsin(x: "The operand.") => x.arcsin();
+
     /// The inverse cosine of each element.
+    ///
+    /// Returns angles in radians from 0 to π, as float32 unless the operand is float64.
+    ///
+    /// ```pycon
+    /// >>> print(vm.arccos([1, 0, -1]).round(3))
+    /// [0.    1.571 3.142]
+    /// ```
+    ///
+    /// See also `cos` and `arcsin`.
     arccos(x: "The operand.") => x.arccos();
+
     /// The inverse tangent of each element.
+    ///
+    /// Returns angles in radians from -π/2 to π/2, as float32 unless the operand is float64.
+    ///
+    /// ```pycon
+    /// >>> print(vm.arctan([0, 1]).round(3))
+    /// [0.    0.785]
+    /// ```
+    ///
+    /// See also `tan` and `arctan2`.
     arctan(x: "The operand.") => x.arctan();
+
     /// The hyperbolic sine of each element.
+    ///
+    /// Returns an array of the operand's shape, as float32 unless the operand is float64.
+    ///
+    /// ```pycon
+    /// >>> print(vm.sinh([0, 1]).round(3))
+    /// [0.    1.175]
+    /// ```
+    ///
+    /// See also `cosh` and `tanh`.
     sinh(x: "The operand.") => x.sinh();
+
     /// The hyperbolic cosine of each element.
+    ///
+    /// Returns an array of the operand's shape, as float32 unless the operand is float64.
+    ///
+    /// ```pycon
+    /// >>> print(vm.cosh([0, 1]).round(3))
+    /// [1.    1.543]
+    /// ```
+    ///
+    /// See also `sinh` and `tanh`.
     cosh(x: "The operand.") => x.cosh();
+
     /// The hyperbolic tangent of each element.
+    ///
+    /// Returns an array of the operand's shape, as float32 unless the operand is float64.
+    ///
+    /// ```pycon
+    /// >>> print(vm.tanh([-10, 0, 1]).round(3))
+    /// [-1.     0.     0.762]
+    /// ```
+    ///
+    /// See also `sinh` and `cosh`.
     tanh(x: "The operand.") => x.tanh();
+
     /// Each element rounded down.
+    ///
+    /// Returns an array of the operand's shape and type.
+    ///
+    /// ```pycon
+    /// >>> print(vm.floor([-1.5, 1.5]))
+    /// [-2.  1.]
+    /// ```
+    ///
+    /// See also `ceil`, `trunc` and `rint`.
     floor(x: "The operand.") => x.floor();
+
     /// Each element rounded up.
+    ///
+    /// Returns an array of the operand's shape and type.
+    ///
+    /// ```pycon
+    /// >>> print(vm.ceil([-1.5, 1.5]))
+    /// [-1.  2.]
+    /// ```
+    ///
+    /// See also `floor`, `trunc` and `rint`.
     ceil(x: "The operand.") => x.ceil();
+
     /// Each element rounded toward zero.
+    ///
+    /// Returns an array of the operand's shape and type.
+    ///
+    /// ```pycon
+    /// >>> print(vm.trunc([-1.5, 1.5]))
+    /// [-1.  1.]
+    /// ```
+    ///
+    /// See also `floor`, `ceil` and `astype`.
     trunc(x: "The operand.") => x.trunc();
 }
 
 binary! { x1, x2:
     /// The lesser of two operands, or NaN if either is.
+    ///
+    /// Returns an array of the operands' common type, in the shape that they broadcast to.
+    ///
+    /// ```pycon
+    /// >>> print(vm.minimum([1, 8, 5], [4, 2, 5]))
+    /// [1 2 5]
+    /// ```
+    ///
+    /// See also `maximum`, `min` and `clip`.
     minimum => x1.minimum(x2);
+
     /// The greater of two operands, or NaN if either is.
+    ///
+    /// Returns an array of the operands' common type, in the shape that they broadcast to.
+    ///
+    /// ```pycon
+    /// >>> print(vm.maximum([-3, 0, 5], 0))
+    /// [0 0 5]
+    /// ```
+    ///
+    /// See also `minimum`, `max` and `clip`.
     maximum => x1.maximum(x2);
+
     /// The angle of the point whose y is the first operand and whose x is the second.
+    ///
+    /// Returns angles in radians from -π to π, as float32 unless an operand is a float64 array.
+    ///
+    /// ```pycon
+    /// >>> y, x = [0, 1, 0], [1, 0, -1]
+    /// >>> print(vm.arctan2(y, x).round(3))
+    /// [0.    1.571 3.142]
+    /// ```
+    ///
+    /// See also `hypot`, `angle` and `arctan`.
     arctan2 => x1.arctan2(x2);
+
     /// The length of the vector of two operands.
+    ///
+    /// Returns the lengths, as float32 unless an operand is a float64 array.
+    ///
+    /// ```pycon
+    /// >>> print(vm.hypot([3, 5], [4, 12]).round(3))
+    /// [ 5. 13.]
+    /// ```
+    ///
+    /// See also `arctan2` and `gaussian_gradient_magnitude`.
     hypot => x1.hypot(x2);
 }
 
@@ -82,6 +386,15 @@ binary! { x1, x2:
 /// In a pipeline, values stop at the ends of an integer type instead.
 ///
 /// A real type takes a complex number's real part, and bool whether either part is not zero.
+///
+/// Returns an array of the operand's shape and of the type `dtype`.
+///
+/// ```pycon
+/// >>> print(vm.astype([1.9, 200.0, 257.0], "uint8"))
+/// [  1 200   1]
+/// ```
+///
+/// See also `rescale_intensity`, `clip` and `rint`.
 #[operation(reach = Pointwise)]
 pub fn astype(
     /// The operand.
@@ -97,6 +410,15 @@ pub fn astype(
 /// Each element brought into a range. NaN, in the operand or a bound, gives NaN.
 ///
 /// Where the bounds cross, the upper one is the result.
+///
+/// Returns an array of the common type of the operand and the bounds.
+///
+/// ```pycon
+/// >>> print(vm.clip([-5, 100, 300], 0, 255))
+/// [  0 100 255]
+/// ```
+///
+/// See also `rescale_intensity`, `minimum` and `maximum`.
 #[operation(reach = Pointwise)]
 pub fn clip(
     /// The operand.
@@ -115,9 +437,18 @@ pub fn clip(
     Ok(a_max.into_iter().fold(a_min.into_iter().fold(a, Expr::maximum), Expr::minimum))
 }
 
-/// Each element rounded to some decimal places, or of two equally near values to the even one.
+/// Each element rounded to some decimal places. A half goes to the even value.
 ///
-/// The result has the operand's type. Integers are rounded exactly, and wrap except in a pipeline.
+/// Integers are rounded exactly, and wrap except in a pipeline.
+///
+/// Returns an array of the operand's shape and type.
+///
+/// ```pycon
+/// >>> print(vm.round([1.234, 5.678], 1), vm.round([149, 151], -2))
+/// [1.2 5.7] [100 200]
+/// ```
+///
+/// See also `rint` and `floor`.
 #[operation(reach = Pointwise)]
 pub fn round(
     /// The operand.
@@ -151,6 +482,15 @@ pub fn round(
 }
 
 /// The operand with finite numbers in place of NaN and the infinities.
+///
+/// Returns an array of the operand's shape and type.
+///
+/// ```pycon
+/// >>> print(vm.nan_to_num([1.0, np.nan, np.inf], posinf=255))
+/// [  1.   0. 255.]
+/// ```
+///
+/// See also `isnan` and `isfinite`.
 #[operation(reach = Pointwise)]
 pub fn nan_to_num(
     /// The operand.
@@ -175,6 +515,15 @@ pub fn nan_to_num(
 }
 
 /// Whether two operands are equal, or differ by at most `atol + rtol * abs(b)`.
+///
+/// Returns a bool array in the shape that the operands broadcast to.
+///
+/// ```pycon
+/// >>> print(vm.isclose([1.0, 1.0], [1.000001, 1.1]))
+/// [ True False]
+/// ```
+///
+/// See also `equal` and `mean_squared_error`.
 #[operation(reach = Pointwise)]
 pub fn isclose(
     /// The first operand.

@@ -8,11 +8,21 @@ use voxmill_core::Shape;
 use voxmill_core::primitives::array::matmul::multiply;
 use voxmill_macros::operation;
 
-/// The matrix product of two arrays, in the type of their elementwise product.
+/// The matrix product of two arrays.
 ///
 /// The last two axes are the matrices, and those before them broadcast. An array of one axis is a
 /// row on the left and a column on the right, and the result lacks that axis. Integers are exact
 /// and wrap, except in a pipeline. For bool, the result is whether any pair is true.
+///
+/// Returns an array with the rows of `x1` and the columns of `x2`, in the type of their elementwise
+/// product.
+///
+/// ```pycon
+/// >>> print(vm.matmul([[1, 2], [3, 4]], [10, 1]))
+/// [12 34]
+/// ```
+///
+/// See also `multiply` and `transpose`.
 #[operation(reach = Whole, voxel_size = Unknown, overflow = InDotProduct)]
 pub fn matmul(
     /// The left factor.
