@@ -50,8 +50,18 @@ impl Convert for Bins {
 
 /// How many elements fall into each bin, and the bins' edges.
 ///
-/// A bin holds its lower edge, and the last one its upper edge too. The counts are int64. The
-/// edges are float32 unless the array is float64.
+/// A bin holds its lower edge, and the last one its upper edge too.
+///
+/// Returns the counts as int64, and the edges, of which there is one more. Those are float32 unless
+/// the array is float64.
+///
+/// ```pycon
+/// >>> counts, edges = vm.histogram([0, 1, 1, 5, 8], bins=2)
+/// >>> print(counts, edges)
+/// [3 2] [0. 4. 8.]
+/// ```
+///
+/// See also `unique`, `percentile` and `threshold_otsu`.
 #[operation(reach = Passes, gives = Values)]
 pub fn histogram(
     /// The array.

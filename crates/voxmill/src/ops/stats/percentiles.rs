@@ -33,9 +33,19 @@ choices!(PercentileMethod {
 
 /// The value below which a given percentage of the elements lie.
 ///
-/// The elements on either side of it are found exactly, for every type. The result is float32
-/// unless the array is float64, but `lower`, `higher` and `nearest` keep the array's type. It is
-/// NaN if any element is. A list of percentages gives an array with a new first axis.
+/// The elements on either side of it are found exactly, for every type. The result is NaN if any
+/// element is.
+///
+/// Returns a number, or with `axis` an array without the reduced axes. A list of percentages gives
+/// an array with a new first axis. Arrays are float32 unless the input is float64, but `lower`,
+/// `higher` and `nearest` keep its type.
+///
+/// ```pycon
+/// >>> print(vm.percentile([0, 10, 20, 30, 40], [25, 90]))
+/// [10. 36.]
+/// ```
+///
+/// See also `median`, `percentile_filter` and `rescale_intensity`.
 #[operation(temporaries = 7, reach = Lines, run = Scalar, voxel_size = Changed(|voxels| voxels.reduced(axis)))]
 pub fn percentile(
     /// The array, which is not empty along the axes.
@@ -61,8 +71,17 @@ pub fn percentile(
 
 /// The middle element in order, or the mean of the middle two.
 ///
-/// The result is float32 unless the array is float64. It is NaN if any element is, or if there are
-/// none.
+/// The result is NaN if any element is, or if there are none.
+///
+/// Returns a number, or with `axis` an array without the reduced axes. An array is float32 unless
+/// the input is float64.
+///
+/// ```pycon
+/// >>> vm.median([1, 2, 4, 1000])
+/// 3.0
+/// ```
+///
+/// See also `percentile`, `mean` and `median_filter`.
 #[operation(temporaries = 7, reach = Lines, run = Scalar, voxel_size = Changed(|voxels| voxels.reduced(axis)))]
 pub fn median(
     /// The array.

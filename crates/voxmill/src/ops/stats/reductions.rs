@@ -46,9 +46,19 @@ reductions! { a, axes: PerAxis<i64>,
 
     /// The sum of the elements.
     ///
-    /// Integers are summed exactly, as uint64 if they are unsigned and otherwise as int64. Floats
-    /// keep their type, but are summed with about twice float32's precision or better, so the
-    /// result does not drift on a large image.
+    /// Integers are summed exactly. Floats are summed with about twice float32's precision or
+    /// better, so the result does not drift on a large image.
+    ///
+    /// Returns a number, or with `axis` an array without the reduced axes. Unsigned integers give
+    /// uint64, other integers and bool give int64, and floats keep their type.
+    ///
+    /// ```pycon
+    /// >>> image = np.uint8([[200, 100], [50, 5]])
+    /// >>> print(vm.sum(image), vm.sum(image, axis=0))
+    /// 355 [250 105]
+    /// ```
+    ///
+    /// See also `mean`, `cumsum` and `prod`.
     sum complex [
         /// The type that the elements are converted to, and the result's.
         #[param(complex)]
@@ -57,17 +67,38 @@ reductions! { a, axes: PerAxis<i64>,
 
     /// The product of the elements.
     ///
-    /// The result's type is as for `sum`, and integers wrap except in a pipeline. A float product
-    /// overflows only if the result itself does.
+    /// Integers wrap, except in a pipeline. A float product overflows only if the result itself
+    /// does.
+    ///
+    /// Returns a number, or with `axis` an array without the reduced axes. The type is as for
+    /// `sum`.
+    ///
+    /// ```pycon
+    /// >>> vm.prod([2, 3, 4])
+    /// 24
+    /// ```
+    ///
+    /// See also `sum` and `multiply`.
     #[overflow = InProduct]
     prod [
         /// The type that the elements are converted to, and the result's.
         dtype: Option<DType>,
     ] [] => folded(&operand(a, dtype)?, axes, Fold::Product, dtype);
 
-    /// The mean of the elements, as float32 unless they are float64 or complex. That of none is NaN.
+    /// The mean of the elements. That of an empty array is NaN.
     ///
     /// It is as precise as `sum`, and does not wrap.
+    ///
+    /// Returns a number, or with `axis` an array without the reduced axes. An array is float32
+    /// unless the input is float64 or complex.
+    ///
+    /// ```pycon
+    /// >>> image = [[1, 2], [3, 6]]
+    /// >>> print(vm.mean(image), vm.mean(image, axis=0))
+    /// 3.0 [2. 4.]
+    /// ```
+    ///
+    /// See also `median`, `std` and `uniform_filter`.
     #[overflow = Never]
     mean complex [
         /// The result's type, a float or a complex one.
@@ -75,9 +106,19 @@ reductions! { a, axes: PerAxis<i64>,
         dtype: Option<DType>,
     ] [] => folded(&float_operand(a, dtype)?, axes, Fold::Mean, dtype);
 
-    /// The variance of the elements, as float32 unless they are float64.
+    /// The variance of the elements.
     ///
     /// A large offset costs no precision. NaN or an infinity gives NaN.
+    ///
+    /// Returns a number, or with `axis` an array without the reduced axes. An array is float32
+    /// unless the input is float64.
+    ///
+    /// ```pycon
+    /// >>> vm.var([2, 2, 8, 8])
+    /// 9.0
+    /// ```
+    ///
+    /// See also `std`, `mean` and `variance_filter`.
     #[overflow = Never]
     var [
         /// The result's type, float32 or float64.
@@ -89,6 +130,16 @@ reductions! { a, axes: PerAxis<i64>,
     ] => folded(&float_operand(a, dtype)?, axes, Fold::Variance { ddof }, dtype);
 
     /// The standard deviation of the elements: the square root of `var`.
+    ///
+    /// Returns a number, or with `axis` an array without the reduced axes. An array is float32
+    /// unless the input is float64.
+    ///
+    /// ```pycon
+    /// >>> vm.std([2, 2, 8, 8])
+    /// 3.0
+    /// ```
+    ///
+    /// See also `var` and `mean`.
     #[overflow = Never]
     std [
         /// The result's type, float32 or float64.
@@ -99,16 +150,56 @@ reductions! { a, axes: PerAxis<i64>,
         ddof: f64,
     ] => folded(&float_operand(a, dtype)?, axes, Fold::Deviation { ddof }, dtype);
 
-    /// The least element, or NaN if any is. There must be one.
+    /// The least element, or NaN if any is. The array must not be empty.
+    ///
+    /// Returns a number, or with `axis` an array without the reduced axes. An array has the input's
+    /// type.
+    ///
+    /// ```pycon
+    /// >>> vm.min([[4, 9], [7, 2]])
+    /// 2
+    /// ```
+    ///
+    /// See also `max`, `argmin` and `minimum`.
     min [] [] => folded(a, axes, Fold::Minimum, None);
 
-    /// The greatest element, or NaN if any is. There must be one.
+    /// The greatest element, or NaN if any is. The array must not be empty.
+    ///
+    /// Returns a number, or with `axis` an array without the reduced axes. An array has the input's
+    /// type.
+    ///
+    /// ```pycon
+    /// >>> stack = [[[4, 9], [7, 2]], [[5, 1], [3, 8]]]
+    /// >>> print(vm.max(stack, axis=0))  # a maximum projection
+    /// [[5 9]
+    ///  [7 8]]
+    /// ```
+    ///
+    /// See also `min`, `argmax` and `maximum`.
     max [] [] => folded(a, axes, Fold::Maximum, None);
 
-    /// Whether any element is true or other than 0, as NaN is.
+    /// Whether any element is true or non-zero. NaN counts as non-zero.
+    ///
+    /// Returns true or false, or with `axis` a bool array without the reduced axes.
+    ///
+    /// ```pycon
+    /// >>> print(vm.any([[0, 0], [0, 3]], axis=1))
+    /// [False  True]
+    /// ```
+    ///
+    /// See also `all` and `nonzero`.
     any complex [] [] => truth(a, axes, Fold::Maximum);
 
-    /// Whether all elements are true or other than 0, as NaN is.
+    /// Whether all elements are true or non-zero. NaN counts as non-zero.
+    ///
+    /// Returns true or false, or with `axis` a bool array without the reduced axes.
+    ///
+    /// ```pycon
+    /// >>> vm.all([1, 2, 0])
+    /// False
+    /// ```
+    ///
+    /// See also `any` and `logical_and`.
     all complex [] [] => truth(a, axes, Fold::Minimum);
 }
 
@@ -116,10 +207,33 @@ reductions! { a, axes: i64,
     "The axis to search. By default the result is a number on the host: a row-major position.",
     keepdims: keyword;
 
-    /// The position of the least element, as int64. The first of equals wins, and NaN over all.
+    /// The position of the least element. Of equal ones it is the first, and NaN counts as least.
+    ///
+    /// Returns a position in the flattened array, or with `axis` an int64 array of positions along
+    /// it.
+    ///
+    /// ```pycon
+    /// >>> vm.argmin([5, 2, 9, 2])
+    /// 1
+    /// ```
+    ///
+    /// See also `argmax` and `min`.
     argmin [] [] => folded(a, axes, Fold::FirstMinimum, None);
 
-    /// The position of the greatest element, as int64. The first of equals wins, and NaN over all.
+    /// The position of the greatest element. Of equal ones it is the first, and NaN counts as
+    /// greatest.
+    ///
+    /// Returns a position in the flattened array, or with `axis` an int64 array of positions along
+    /// it.
+    ///
+    /// ```pycon
+    /// >>> stack = [[[4, 9], [7, 2]], [[5, 1], [3, 8]]]
+    /// >>> print(vm.argmax(stack, axis=0))  # each pixel's brightest plane
+    /// [[1 0]
+    ///  [0 1]]
+    /// ```
+    ///
+    /// See also `argmin`, `max` and `peak_local_max`.
     argmax [] [] => folded(a, axes, Fold::FirstMaximum, None);
 }
 
@@ -128,7 +242,15 @@ run_along!(i64 => i64: Argmin, Argmax);
 
 /// The running sum: each element plus all those before it.
 ///
-/// The result's type and precision are as for `sum`.
+/// Returns an array of the input's shape, or one row without `axis`. Its type and precision are as
+/// for `sum`.
+///
+/// ```pycon
+/// >>> print(vm.cumsum([1, 2, 3, 4]))
+/// [ 1  3  6 10]
+/// ```
+///
+/// See also `sum` and `histogram`.
 #[operation(reach = Lines, voxel_size = Kept)]
 pub fn cumsum(
     /// The array.
