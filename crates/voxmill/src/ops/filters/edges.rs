@@ -13,7 +13,18 @@ use voxmill_macros::operation;
 
 /// The derivative along one axis, smoothed with the weights 1, 2, 1 along all others.
 ///
-/// It is not normalised: in 2D a slope of 1 gives 8. The result is float32 unless the input is float64.
+/// It is not normalised: in 2D a slope of 1 gives 8.
+///
+/// Returns an image of the input's shape, as float32 unless the input is float64.
+///
+/// ```pycon
+/// >>> step = [[0, 0, 1, 1]] * 2
+/// >>> print(vm.sobel(step, axis=1))
+/// [[0. 4. 4. 0.]
+///  [0. 4. 4. 0.]]
+/// ```
+///
+/// See also `prewitt`, `gaussian_gradient_magnitude` and `canny`.
 #[operation(reach = Window(Ok(vec![1; input.ndim()])))]
 pub fn sobel(
     /// The image.
@@ -35,7 +46,18 @@ pub fn sobel(
 
 /// The derivative along one axis, summed over three pixels along all others.
 ///
-/// It is not normalised: in 2D a slope of 1 gives 6. The result is float32 unless the input is float64.
+/// It is not normalised: in 2D a slope of 1 gives 6.
+///
+/// Returns an image of the input's shape, as float32 unless the input is float64.
+///
+/// ```pycon
+/// >>> step = [[0, 0, 1, 1]] * 2
+/// >>> print(vm.prewitt(step, axis=1))
+/// [[0. 3. 3. 0.]
+///  [0. 3. 3. 0.]]
+/// ```
+///
+/// See also `sobel` and `gaussian_gradient_magnitude`.
 #[operation(reach = Window(Ok(vec![1; input.ndim()])))]
 pub fn prewitt(
     /// The image.
@@ -57,7 +79,16 @@ pub fn prewitt(
 
 /// The sum of the second differences along the axes.
 ///
-/// The result is float32 unless the input is float64.
+/// Returns an image of the input's shape, as float32 unless the input is float64.
+///
+/// ```pycon
+/// >>> print(vm.laplace([[0, 0, 0], [0, 1, 0], [0, 0, 0]]))
+/// [[ 0.  1.  0.]
+///  [ 1. -4.  1.]
+///  [ 0.  1.  0.]]
+/// ```
+///
+/// See also `gaussian_laplace` and `sobel`.
 #[operation(reach = Window(Ok(on_all_axes(input, &chosen_axes(input, &axes)?, [1; 5]))))]
 pub fn laplace(
     /// The image.
@@ -89,8 +120,6 @@ pub fn laplace(
 macro_rules! gaussian_derivatives {
     ($($(#[doc = $doc:tt])+ $name:ident, order = $order:literal, |$input:ident, $terms:ident| $body:expr;)+) => {$(
         $(#[doc = $doc])+
-        ///
-        /// The result is float32 unless the input is float64.
         #[operation(reach = Window(gaussian_reach($input, &axes, &sigma, truncate, &radius)), least_sigma = Always(LEAST_SIGMA))]
         pub fn $name(
             /// The image.
@@ -125,9 +154,30 @@ macro_rules! gaussian_derivatives {
 }
 
 gaussian_derivatives! {
-    /// The sum of a Gaussian's second derivatives along the axes. Bright blobs give negative values.
+    /// The sum of a Gaussian's second derivatives along the axes. Bright blobs give negative
+    /// values.
+    ///
+    /// Returns an image of the input's shape, as float32 unless the input is float64.
+    ///
+    /// ```pycon
+    /// >>> print(vm.gaussian_laplace([0, 0, 0, 100, 0, 0, 0], sigma=1).round(1)[3])
+    /// -39.9
+    /// ```
+    ///
+    /// See also `blob_log`, `difference_of_gaussians` and `laplace`.
     gaussian_laplace, order = 2, |input, terms| combined(input, terms, |sum, term| sum + term);
+
     /// The length of the gradient of the image, smoothed with a Gaussian.
+    ///
+    /// Returns an image of the input's shape, as float32 unless the input is float64.
+    ///
+    /// ```pycon
+    /// >>> step = [0, 0, 0, 100, 100, 100]
+    /// >>> print(vm.gaussian_gradient_magnitude(step, sigma=1).round())
+    /// [ 1. 12. 36. 36. 12.  1.]
+    /// ```
+    ///
+    /// See also `sobel`, `canny` and `watershed`.
     gaussian_gradient_magnitude, order = 1, |input, gradient| match &gradient[..] {
         [slope] => slope.abs().eval(),
         _ => combined(input, gradient, Expr::hypot),
@@ -153,9 +203,18 @@ fn combined(input: &Array, terms: Vec<Array>, join: fn(Expr, Expr) -> Expr) -> R
     joined.unwrap_or_else(|| input.astype(input.dtype().float_result())).eval()
 }
 
-/// Keeps the features between two sizes, by subtracting a wide Gaussian's result from a narrow one's.
+/// Keeps the features between two sizes, by subtracting a wide Gaussian's result from a narrow
+/// one's.
 ///
-/// The result is float32 unless the image is float64.
+/// Returns an image of the input's shape, as float32 unless the input is float64.
+///
+/// ```pycon
+/// >>> spot = [500, 500, 500, 600, 500, 500, 500]  # the background of 500 goes
+/// >>> print(vm.difference_of_gaussians(spot, 1, 2).round())
+/// [-6. -7.  7. 20.  7. -7. -6.]
+/// ```
+///
+/// See also `gaussian_filter`, `gaussian_laplace` and `white_tophat`.
 #[operation(reach = Window(Ok(
     band(image, &low_sigma, &high_sigma, channel_axis, truncate)?[1].reach(image, 1, 0)
 )))]

@@ -9,8 +9,17 @@ use voxmill_macros::operation;
 /// Smooths and keeps edges, by favouring the evenest of the quadrants around each pixel.
 ///
 /// The result is the mean of the quadrants' means, each weighted by one over its variance plus
-/// `epsilon`. In 3D they are octants. The image is reflected at its edges. The result is float32
-/// unless the image is float64, and NaN wherever a window holds something that is not finite.
+/// `epsilon`. In 3D they are octants. The image is reflected at its edges. The result is NaN
+/// wherever a window holds something that is not finite.
+///
+/// Returns an image of the input's shape, as float32 unless the input is float64.
+///
+/// ```pycon
+/// >>> print(vm.kuwahara_filter([10, 10, 10, 90, 90, 90], radius=1).round())
+/// [10. 10. 10. 90. 90. 90.]
+/// ```
+///
+/// See also `median_filter` and `denoise_bilateral`.
 #[operation(temporaries = 12, reach = Window(Ok(vec![radius; image.ndim()])))]
 pub fn kuwahara_filter(
     /// The image, of 1 to 3 axes.

@@ -14,7 +14,14 @@ const MAX_ORDER: usize = 32;
 
 /// Smooths with a Gaussian, or takes a smoothed derivative.
 ///
-/// The result is float32 unless the input is float64.
+/// Returns an image of the input's shape, as float32 unless the input is float64.
+///
+/// ```pycon
+/// >>> print(vm.gaussian_filter([0, 0, 100, 0, 0], sigma=1).round())
+/// [ 6. 24. 40. 24.  6.]
+/// ```
+///
+/// See also `gaussian_filter1d`, `median_filter` and `difference_of_gaussians`.
 #[operation(reach = Window(gaussian_reach(input, &axes, &sigma, truncate, &radius)), least_sigma = Where("order", LEAST_SIGMA))]
 pub fn gaussian_filter(
     /// The image.
@@ -59,7 +66,16 @@ pub fn gaussian_filter(
 windowed! {
     /// The mean of a box around each pixel.
     ///
-    /// The result is float32 unless the input is float64. The cost hardly depends on the size.
+    /// The cost hardly depends on the size.
+    ///
+    /// Returns an image of the input's shape, as float32 unless the input is float64.
+    ///
+    /// ```pycon
+    /// >>> print(vm.uniform_filter([0, 0, 9, 0, 0], size=3).round())
+    /// [0. 3. 3. 3. 0.]
+    /// ```
+    ///
+    /// See also `gaussian_filter`, `variance_filter` and `uniform_filter1d`.
     fn uniform_filter(input, cval;
         /// The box's length in pixels.
         #[param(default = 3, Positive)]
@@ -71,7 +87,16 @@ windowed! {
 windowed! {
     /// The sum of the pixels around each one, each times the weight that lies on it.
     ///
-    /// The result is float32 unless the input is float64. A weight of 0 leaves its pixel out, even NaN.
+    /// A weight of 0 leaves its pixel out, even NaN.
+    ///
+    /// Returns an image of the input's shape, as float32 unless the input is float64.
+    ///
+    /// ```pycon
+    /// >>> print(vm.correlate([0, 0, 1, 0, 0], [1, 2, 3]))
+    /// [0. 3. 2. 1. 0.]
+    /// ```
+    ///
+    /// See also `convolve`, `correlate1d` and `fftconvolve`.
     fn correlate(input, cval;
         /// An array with an axis for each filtered one.
         #[param(host)]
@@ -82,6 +107,15 @@ windowed! {
 
 windowed! {
     /// `correlate` with the window mirrored, so that a single bright pixel turns into the weights.
+    ///
+    /// Returns an image of the input's shape, as float32 unless the input is float64.
+    ///
+    /// ```pycon
+    /// >>> print(vm.convolve([0, 0, 1, 0, 0], [1, 2, 3]))
+    /// [0. 1. 2. 3. 0.]
+    /// ```
+    ///
+    /// See also `correlate`, `convolve1d` and `fftconvolve`.
     fn convolve(input, cval;
         /// An array with an axis for each filtered one.
         #[param(host)]
@@ -94,8 +128,16 @@ windowed! {
 flat_windowed! {
     /// The variance of the values in a box or footprint around each pixel.
     ///
-    /// This is the mean squared distance from their mean, and stays accurate on a large offset. The
-    /// result is float32 unless the input is float64. In float32, values beyond 1e25 can make it
-    /// overflow even where they are all equal.
+    /// This is the mean squared distance from their mean, and stays accurate on a large offset. In
+    /// float32, values beyond 1e25 can make it overflow even where they are all equal.
+    ///
+    /// Returns an image of the input's shape, as float32 unless the input is float64.
+    ///
+    /// ```pycon
+    /// >>> print(vm.variance_filter([5, 5, 5, 8, 8, 8], size=3).round(2))
+    /// [0. 0. 2. 2. 0. 0.]
+    /// ```
+    ///
+    /// See also `uniform_filter`, `var` and `threshold_sauvola`.
     fn variance_filter(input, cval;) |window| footprint::variance(input, &window.footprint()?, cval);
 }

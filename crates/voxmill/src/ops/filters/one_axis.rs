@@ -10,6 +10,16 @@ use voxmill_core::primitives::Extreme;
 use voxmill_macros::operation;
 
 /// `gaussian_filter` along one axis.
+///
+/// Returns an image of the input's shape, as float32 unless the input is float64.
+///
+/// ```pycon
+/// >>> print(vm.gaussian_filter1d([[0, 0, 100, 0, 0], [0, 0, 0, 0, 0]], sigma=1).round())
+/// [[ 6. 24. 40. 24.  6.]
+///  [ 0.  0.  0.  0.  0.]]
+/// ```
+///
+/// See also `gaussian_filter` and `uniform_filter1d`.
 #[operation(reach = Window(
     gaussian_reach(input, &one_axis(input, axis)?, &sigma.into(), truncate, &radius.map(Into::into))
 ), least_sigma = Where("order", LEAST_SIGMA))]
@@ -104,9 +114,29 @@ line_filters! {
     |input, window|
     /// The weighted sum of the pixels around each one along an axis.
     ///
-    /// The result is float32 unless the input is float64. NaN spreads under a weight of 0 too.
+    /// NaN spreads under a weight of 0 too.
+    ///
+    /// Returns an image of the input's shape, as float32 unless the input is float64.
+    ///
+    /// ```pycon
+    /// >>> print(vm.correlate1d([0, 1, 4, 9, 16], [-1, 0, 1]))  # the next less the previous
+    /// [ 1.  4.  8. 12.  7.]
+    /// ```
+    ///
+    /// See also `correlate` and `convolve1d`.
     correlate1d => window.weighted_line(input);
+
     /// `correlate1d` with the window mirrored.
+    ///
+    /// Returns an image of the input's shape, as float32 unless the input is float64.
+    ///
+    /// ```pycon
+    /// >>> print(vm.convolve1d([[0, 1, 0], [0, 10, 0]], [1, 2, 3], mode="constant"))
+    /// [[ 1.  2.  3.]
+    ///  [10. 20. 30.]]
+    /// ```
+    ///
+    /// See also `convolve` and `correlate1d`.
     convolve1d => window.mirrored().weighted_line(input);
 }
 
@@ -119,9 +149,41 @@ line_filters! {
     |placement| placement.box_of(&size.into()),
     |input, window|
     /// `uniform_filter` along one axis.
+    ///
+    /// Returns an image of the input's shape, as float32 unless the input is float64.
+    ///
+    /// ```pycon
+    /// >>> print(vm.uniform_filter1d([[0, 9, 0], [3, 3, 3]], size=3).round())
+    /// [[3. 3. 3.]
+    ///  [3. 3. 3.]]
+    /// ```
+    ///
+    /// See also `uniform_filter` and `gaussian_filter1d`.
     uniform_filter1d => window.mean(input);
+
     /// `minimum_filter` along one axis.
+    ///
+    /// Returns an image of the input's shape and type.
+    ///
+    /// ```pycon
+    /// >>> print(vm.minimum_filter1d([[5, 1, 5, 5], [7, 7, 7, 7]], size=3))
+    /// [[1 1 1 5]
+    ///  [7 7 7 7]]
+    /// ```
+    ///
+    /// See also `minimum_filter` and `maximum_filter1d`.
     minimum_filter1d => window.extreme(input, Extreme::Least);
+
     /// `maximum_filter` along one axis.
+    ///
+    /// Returns an image of the input's shape and type.
+    ///
+    /// ```pycon
+    /// >>> print(vm.maximum_filter1d([[0, 8, 0, 0], [1, 1, 1, 1]], size=3))
+    /// [[8 8 8 0]
+    ///  [1 1 1 1]]
+    /// ```
+    ///
+    /// See also `maximum_filter` and `minimum_filter1d`.
     maximum_filter1d => window.extreme(input, Extreme::Greatest);
 }

@@ -13,9 +13,21 @@ use voxmill_macros::operation;
 
 /// Frangi's vesselness from 0 to 1, the greatest over several scales.
 ///
-/// It is 0 where the Hessian's eigenvalues across the ridge have the wrong sign. As in scikit-image,
-/// the Hessian is not multiplied by the square of the scale. The result is float32 unless the image
-/// is float64. A window that is not finite gives NaN.
+/// It is 0 where the Hessian's eigenvalues across the ridge have the wrong sign. As in
+/// scikit-image, the Hessian is not multiplied by the square of the scale. A window that is not
+/// finite gives NaN.
+///
+/// Returns an image of the input's shape, as float32 unless the input is float64.
+///
+/// ```pycon
+/// >>> image = vm.zeros((21, 21))
+/// >>> image[10] = 100  # a bright fibre
+/// >>> ridges = vm.frangi(image, sigmas=[1], black_ridges=False)
+/// >>> print(ridges[8:13, 10].round(2))
+/// [0.   0.02 0.86 0.02 0.  ]
+/// ```
+///
+/// See also `sato`, `hessian_matrix` and `skeletonize`.
 #[operation(temporaries = 16, reach = Window(match gamma {
     Some(_) => widest_reach(image, &sigmas, image.dtype()),
     None => Ok(image.shape().to_vec()),
@@ -97,9 +109,20 @@ pub fn frangi(
 /// Sato's tubeness, the greatest over several scales.
 ///
 /// It is the Hessian's eigenvalue across the ridge, or in 3D the geometric mean of the two, times
-/// the square of the scale. The result is float32 unless the image is float64. A window that is not
-/// finite gives NaN. In 3D the root magnifies the rounding error of an eigenvalue near 0, so the work
-/// is done in float64 where the device has it.
+/// the square of the scale. A window that is not finite gives NaN. In 3D the root magnifies the
+/// rounding error of an eigenvalue near 0, so the work is done in float64 where the device has it.
+///
+/// Returns an image of the input's shape, as float32 unless the input is float64.
+///
+/// ```pycon
+/// >>> image = vm.zeros((21, 21))
+/// >>> image[10] = 100  # a bright fibre
+/// >>> ridges = vm.sato(image, sigmas=[2], black_ridges=False)
+/// >>> print(ridges[7:14, 10].round())
+/// [ 0.  0. 13. 20. 13.  0.  0.]
+/// ```
+///
+/// See also `frangi`, `hessian_matrix` and `skeletonize`.
 #[operation(temporaries = 16, reach = Window(widest_reach(image, &sigmas, precision_of_sato(image))))]
 pub fn sato(
     /// The image, of 1 to 3 axes.
