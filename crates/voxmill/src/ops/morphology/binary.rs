@@ -71,19 +71,57 @@ macro_rules! binary {
 }
 
 binary! {
-    /// Keeps the pixels at which a structuring element fits into the mask. The result is bool.
+    /// Keeps the pixels at which a structuring element fits into the mask.
+    ///
+    /// Returns a bool mask of the input's shape.
+    ///
+    /// ```pycon
+    /// >>> print(vm.binary_erosion([0, 1, 1, 1, 0, 1, 0]).astype("uint8"))
+    /// [0 0 1 0 0 0 0]
+    /// ```
+    ///
+    /// See also `binary_dilation`, `binary_opening` and `erode_labels`.
     binary_erosion: &[Neighbourhood::erode], [mask out border_value origin]
 }
 binary! {
-    /// Puts a structuring element on each pixel of the mask. The result is bool.
+    /// Puts a structuring element on each pixel of the mask.
+    ///
+    /// Returns a bool mask of the input's shape.
+    ///
+    /// ```pycon
+    /// >>> print(vm.binary_dilation([[0, 0, 0], [0, 1, 0], [0, 0, 0]]).astype("uint8"))
+    /// [[0 1 0]
+    ///  [1 1 1]
+    ///  [0 1 0]]
+    /// ```
+    ///
+    /// See also `binary_erosion`, `binary_closing` and `expand_labels`.
     binary_dilation: &[Neighbourhood::dilate], [mask out border_value origin]
 }
 binary! {
     /// Removes what the element does not fit into: `binary_erosion`, then `binary_dilation`.
+    ///
+    /// Returns a bool mask of the input's shape.
+    ///
+    /// ```pycon
+    /// >>> print(vm.binary_opening([0, 1, 1, 1, 0, 1, 0]).astype("uint8"))
+    /// [0 1 1 1 0 0 0]
+    /// ```
+    ///
+    /// See also `binary_closing`, `remove_small_objects` and `grey_opening`.
     binary_opening: &[Neighbourhood::erode, Neighbourhood::dilate], [out origin mask border_value]
 }
 binary! {
     /// Closes gaps that the element does not fit into: `binary_dilation`, then `binary_erosion`.
+    ///
+    /// Returns a bool mask of the input's shape.
+    ///
+    /// ```pycon
+    /// >>> print(vm.binary_closing([0, 0, 1, 0, 1, 0, 0]).astype("uint8"))
+    /// [0 0 1 1 1 0 0]
+    /// ```
+    ///
+    /// See also `binary_opening`, `binary_fill_holes` and `grey_closing`.
     binary_closing: &[Neighbourhood::dilate, Neighbourhood::erode], [out origin mask border_value]
 }
 

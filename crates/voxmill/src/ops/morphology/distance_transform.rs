@@ -10,12 +10,21 @@ use voxmill_macros::operation;
 
 /// The exact Euclidean distance from each pixel to the nearest one that is 0.
 ///
-/// The distances are float32, and the same on every device. The indices are int32, with a new first
-/// axis that has one entry for each of the image's. Of equally near pixels they name the first in
-/// raster order. An image with no background gives infinity, and indices of -1.
+/// The distances are the same on every device. Of equally near pixels, the indices name the first
+/// in raster order. An image with no background gives infinity, and indices of -1.
 ///
 /// Squared distances are compared as integers. That is exact where the pixel sizes have a simple
 /// ratio, such as 2 to 0.65. Any other ratio is first rounded to float32's precision.
+///
+/// Returns the distances as float32, or the indices, or a tuple of both. The indices are int32,
+/// with a new first axis that has one entry for each of the image's axes.
+///
+/// ```pycon
+/// >>> print(vm.distance_transform_edt([0, 1, 1, 1, 1, 1, 0], spacing=0.5))
+/// [0.  0.5 1.  1.5 1.  0.5 0. ]
+/// ```
+///
+/// See also `watershed`, `expand_labels` and `skeletonize`.
 #[operation(temporaries = 7, reach = Unbounded, run = Array)]
 pub fn distance_transform_edt(
     /// An image of 1 to 3 axes. Whatever is not 0 is foreground, NaN too.

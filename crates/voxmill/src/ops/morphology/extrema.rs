@@ -12,8 +12,17 @@ use voxmill_macros::operation;
 
 /// Marks the peaks from which every path to a higher pixel falls by at least `h`.
 ///
-/// The result is uint8, with 1 on the peaks. The highest is one too, unless the image's range is
-/// less than `h`. NaN is never a peak, and no path crosses it.
+/// The highest peak is marked too, unless the image's range is less than `h`. NaN is never a peak,
+/// and no path crosses it.
+///
+/// Returns a uint8 image of the input's shape, with 1 on the peaks.
+///
+/// ```pycon
+/// >>> print(vm.h_maxima([0, 9, 7, 8, 0, 5, 0], h=3))
+/// [0 1 0 0 0 1 0]
+/// ```
+///
+/// See also `h_minima`, `local_maxima` and `peak_local_max`.
 #[operation(temporaries = 12, reach = Unbounded)]
 pub fn h_maxima(
     /// An image of 1 to 3 axes.
@@ -31,8 +40,17 @@ pub fn h_maxima(
 
 /// Marks the pits from which every path to a lower pixel rises by at least `h`.
 ///
-/// The result is uint8, with 1 in the pits. The lowest is one too, unless the image's range is
-/// less than `h`. NaN is never a pit, and no path crosses it.
+/// The lowest pit is marked too, unless the image's range is less than `h`. NaN is never a pit, and
+/// no path crosses it.
+///
+/// Returns a uint8 image of the input's shape, with 1 in the pits.
+///
+/// ```pycon
+/// >>> print(vm.h_minima([9, 0, 2, 1, 9, 4, 9], h=3))
+/// [0 1 0 0 0 1 0]
+/// ```
+///
+/// See also `h_maxima`, `local_minima` and `watershed`.
 #[operation(temporaries = 12, reach = Unbounded)]
 pub fn h_minima(
     /// An image of 1 to 3 axes.
@@ -127,7 +145,7 @@ macro_rules! plateau_extrema {
         }
 
         impl $builder {
-            /// Runs the operation, and gives the marked pixels' positions: an int64 array an axis.
+            /// Runs the operation, and gives the marked pixels' positions: an int64 array per axis.
             pub fn run_as_indices(self) -> Result<Vec<Array>> {
                 Convert::from_checked(self.0.with_named("indices", true).run()?)
             }
@@ -138,11 +156,32 @@ macro_rules! plateau_extrema {
 plateau_extrema! {
     /// Marks the connected regions of equal value whose neighbours are all lower.
     ///
-    /// The result is bool. A constant image has no maximum. NaN counts as minus infinity.
+    /// A constant image has no maximum. NaN counts as minus infinity.
+    ///
+    /// Returns a bool mask of the input's shape, or with `indices` an int64 array of positions for
+    /// each axis.
+    ///
+    /// ```pycon
+    /// >>> print(vm.local_maxima([0, 3, 3, 1, 2, 0]).astype("uint8"))
+    /// [0 1 1 0 1 0]
+    /// ```
+    ///
+    /// See also `local_minima`, `h_maxima` and `peak_local_max`.
     fn local_maxima, LocalMaxima, inverted = false;
+
     /// Marks the connected regions of equal value whose neighbours are all higher.
     ///
-    /// The result is bool. A constant image has no minimum. NaN counts as infinity.
+    /// A constant image has no minimum. NaN counts as infinity.
+    ///
+    /// Returns a bool mask of the input's shape, or with `indices` an int64 array of positions for
+    /// each axis.
+    ///
+    /// ```pycon
+    /// >>> print(vm.local_minima([5, 2, 2, 4, 3, 5]).astype("uint8"))
+    /// [0 1 1 0 1 0]
+    /// ```
+    ///
+    /// See also `local_maxima`, `h_minima` and `watershed`.
     fn local_minima, LocalMinima, inverted = true;
 }
 

@@ -7,6 +7,16 @@ use voxmill_core::Shape;
 use voxmill_macros::operation;
 
 /// A box of ones.
+///
+/// Returns an array of the given shape and type, which works with an image on any device.
+///
+/// ```pycon
+/// >>> print(vm.footprint_rectangle((2, 3)))
+/// [[1 1 1]
+///  [1 1 1]]
+/// ```
+///
+/// See also `disk` and `diamond`.
 #[operation(reach = Pointwise)]
 pub fn footprint_rectangle(
     /// Its length along each axis.
@@ -24,7 +34,7 @@ macro_rules! round {
         $(#[doc = $doc])+
         #[operation(reach = Pointwise)]
         pub fn $name(
-            /// The distance in pixels. The result has `2 * radius + 1` pixels a side, rounded up.
+            /// The distance in pixels. The result has `2 * radius + 1` pixels per side, rounded up.
             #[param(NonNegative, length)]
             radius: f64,
             /// The result's type.
@@ -42,8 +52,32 @@ macro_rules! round {
 
 round! {
     /// A 2D footprint of the pixels within a Euclidean distance of its centre.
+    ///
+    /// Returns a square array with 1 inside the disk, which works with an image on any device.
+    ///
+    /// ```pycon
+    /// >>> print(vm.disk(2, strict_radius=False))
+    /// [[0 1 1 1 0]
+    ///  [1 1 1 1 1]
+    ///  [1 1 1 1 1]
+    ///  [1 1 1 1 1]
+    ///  [0 1 1 1 0]]
+    /// ```
+    ///
+    /// See also `ball`, `diamond` and `footprint_rectangle`.
     disk, 2;
+
     /// A 3D footprint of the pixels within a Euclidean distance of its centre.
+    ///
+    /// Returns a cubic array with 1 inside the ball, which works with an image on any device.
+    ///
+    /// ```pycon
+    /// >>> footprint = vm.ball(2)
+    /// >>> footprint.shape, footprint.sum()
+    /// ((5, 5, 5), 33)
+    /// ```
+    ///
+    /// See also `disk` and `octahedron`.
     ball, 3;
 }
 
@@ -52,7 +86,7 @@ macro_rules! pointed {
         $(#[doc = $doc])+
         #[operation(reach = Pointwise)]
         pub fn $name(
-            /// The number of steps. The result has `2 * radius + 1` pixels a side.
+            /// The number of steps. The result has `2 * radius + 1` pixels per side.
             #[param(NonNegative, length)]
             radius: usize,
             /// The result's type.
@@ -66,12 +100,45 @@ macro_rules! pointed {
 
 pointed! {
     /// A 2D footprint of the pixels within some steps along the axes from its centre.
+    ///
+    /// Returns a square array with 1 inside the diamond, which works with an image on any device.
+    ///
+    /// ```pycon
+    /// >>> print(vm.diamond(1))
+    /// [[0 1 0]
+    ///  [1 1 1]
+    ///  [0 1 0]]
+    /// ```
+    ///
+    /// See also `octahedron` and `disk`.
     diamond, 2;
+
     /// A 3D footprint of the pixels within some steps along the axes from its centre.
+    ///
+    /// Returns a cubic array with 1 inside the octahedron, which works with an image on any device.
+    ///
+    /// ```pycon
+    /// >>> footprint = vm.octahedron(1)  # a voxel and the six that share its faces
+    /// >>> footprint.shape, footprint.sum()
+    /// ((3, 3, 3), 7)
+    /// ```
+    ///
+    /// See also `diamond` and `ball`.
     octahedron, 3;
 }
 
-/// A bool footprint of a pixel and its neighbours, with 3 pixels a side.
+/// A bool footprint of a pixel and its neighbours, with 3 pixels per side.
+///
+/// Returns a bool array of `rank` axes, which works with an image on any device.
+///
+/// ```pycon
+/// >>> print(vm.generate_binary_structure(2, 1))
+/// [[False  True False]
+///  [ True  True  True]
+///  [False  True False]]
+/// ```
+///
+/// See also `binary_erosion`, `diamond` and `footprint_rectangle`.
 #[operation(reach = Pointwise)]
 pub fn generate_binary_structure(
     /// Its number of axes.

@@ -31,29 +31,101 @@ macro_rules! grey {
 }
 
 grey! {
-    /// Shrinks bright things: the least value under a structuring element, less the element's height.
+    /// Shrinks bright things: the least value under a structuring element, less the element's
+    /// height.
     ///
-    /// The result has the input's type. A window that holds NaN gives NaN.
+    /// A window that holds NaN gives NaN.
+    ///
+    /// Returns an image of the input's shape and type.
+    ///
+    /// ```pycon
+    /// >>> print(vm.grey_erosion([1, 7, 8, 9, 1], size=3))
+    /// [1 1 7 1 1]
+    /// ```
+    ///
+    /// See also `grey_dilation`, `minimum_filter` and `binary_erosion`.
     fn grey_erosion, steps = 1, |input, element| element.erode(input);
-    /// Grows bright things: the greatest value under the mirrored element, plus the element's height.
+
+    /// Grows bright things: the greatest value under the mirrored element, plus the element's
+    /// height.
     ///
-    /// The result has the input's type. A window that holds NaN gives NaN.
+    /// A window that holds NaN gives NaN.
+    ///
+    /// Returns an image of the input's shape and type.
+    ///
+    /// ```pycon
+    /// >>> print(vm.grey_dilation([1, 1, 7, 1, 1], size=3))
+    /// [1 7 7 7 1]
+    /// ```
+    ///
+    /// See also `grey_erosion`, `maximum_filter` and `binary_dilation`.
     fn grey_dilation, steps = 1, |input, element| element.dilate(input);
-    /// Removes bright things that the element does not fit into: `grey_erosion`, then `grey_dilation`.
+
+    /// Removes bright things that the element does not fit into: `grey_erosion`, then
+    /// `grey_dilation`.
+    ///
+    /// Returns an image of the input's shape and type.
+    ///
+    /// ```pycon
+    /// >>> print(vm.grey_opening([1, 9, 1, 5, 5, 5, 1], size=3))
+    /// [1 1 1 5 5 5 1]
+    /// ```
+    ///
+    /// See also `grey_closing`, `white_tophat` and `binary_opening`.
     fn grey_opening, steps = 2, |input, element| composed(input, element, opened);
+
     /// Fills dark things that the element does not fit into: `grey_dilation`, then `grey_erosion`.
+    ///
+    /// Returns an image of the input's shape and type.
+    ///
+    /// ```pycon
+    /// >>> print(vm.grey_closing([9, 1, 9, 5, 5, 5, 9], size=3))
+    /// [9 9 9 5 5 5 9]
+    /// ```
+    ///
+    /// See also `grey_opening`, `black_tophat` and `binary_closing`.
     fn grey_closing, steps = 2, |input, element| composed(input, element, closed);
+
     /// Keeps the small bright things and removes the background: the image less its `grey_opening`.
     ///
     /// An integer result stops at the ends of its type.
+    ///
+    /// Returns an image of the input's shape and type.
+    ///
+    /// ```pycon
+    /// >>> print(vm.white_tophat([10, 15, 10, 10, 50, 50, 55, 50], size=3))
+    /// [0 5 0 0 0 0 5 0]
+    /// ```
+    ///
+    /// See also `black_tophat`, `rolling_ball` and `grey_opening`.
     fn white_tophat, steps = 2, |input, element| composed(input, element, |it, by| difference(it, &opened(it, by)?));
+
     /// Keeps the small dark things, as bright ones: the image's `grey_closing` less the image.
     ///
     /// An integer result stops at the ends of its type.
+    ///
+    /// Returns an image of the input's shape and type.
+    ///
+    /// ```pycon
+    /// >>> print(vm.black_tophat([90, 90, 60, 90, 90], size=3))
+    /// [ 0  0 30  0  0]
+    /// ```
+    ///
+    /// See also `white_tophat` and `grey_closing`.
     fn black_tophat, steps = 2, |input, element| composed(input, element, |it, by| difference(&closed(it, by)?, it));
+
     /// Outlines: the image's `grey_dilation` less its `grey_erosion`.
     ///
     /// An integer result stops at the ends of its type.
+    ///
+    /// Returns an image of the input's shape and type.
+    ///
+    /// ```pycon
+    /// >>> print(vm.morphological_gradient([1, 1, 1, 6, 6, 6], size=3))
+    /// [0 0 5 5 0 0]
+    /// ```
+    ///
+    /// See also `find_boundaries` and `gaussian_gradient_magnitude`.
     fn morphological_gradient, steps = 1, |input, element| composed(input, element, |it, by| difference(&by.dilate(it)?, &by.erode(it)?));
 }
 
@@ -94,10 +166,22 @@ fn composed(
     if dtype == DType::Bool { result.gt(0) } else { result.astype(dtype).saturating() }.eval()
 }
 
-/// Estimates an uneven background, as the height of a ball's top when it is pushed up under each pixel.
+/// Estimates an uneven background, as the height of a ball's top when it is pushed up under each
+/// pixel.
 ///
-/// Subtract the result from the image. It has the image's type, with integers rounded down. A window
-/// that holds NaN gives NaN. The cost grows with the ball's area or volume, unlike that of `white_tophat`.
+/// A window that holds NaN gives NaN. The cost grows with the ball's area or volume, unlike that of
+/// `white_tophat`.
+///
+/// Returns the background, for you to subtract from the image. It has the image's type, with
+/// integers rounded down.
+///
+/// ```pycon
+/// >>> image = vm.asarray([20, 20, 20, 90, 20, 20, 20])
+/// >>> print(image - vm.rolling_ball(image, radius=3))
+/// [ 0  0  0 70  0  0  0]
+/// ```
+///
+/// See also `white_tophat` and `difference_of_gaussians`.
 #[operation(reach = Window(ball_under(image, radius, kernel).map(|ball| ball.reach(1))))]
 pub fn rolling_ball(
     /// An image of 1 to 3 axes, with a dark background.

@@ -14,7 +14,17 @@ use voxmill_macros::operation;
 
 /// Fills the parts of the background that cannot be reached from outside the image.
 ///
-/// The result is bool.
+/// Returns a bool mask of the input's shape.
+///
+/// ```pycon
+/// >>> ring = [[1, 1, 1, 0], [1, 0, 1, 0], [1, 1, 1, 0]]
+/// >>> print(vm.binary_fill_holes(ring).astype("uint8"))
+/// [[1 1 1 0]
+///  [1 1 1 0]
+///  [1 1 1 0]]
+/// ```
+///
+/// See also `remove_small_holes` and `binary_closing`.
 #[operation(reach = Passes)]
 pub fn binary_fill_holes(
     /// An image of 1 to 3 axes. Whatever is not 0 is foreground, NaN too.
@@ -74,7 +84,16 @@ pub fn binary_fill_holes(
 /// Clears the objects of at most `max_size` pixels.
 ///
 /// In a bool image an object is a connected region. In an integer image it is all pixels with one
-/// label, connected or not. The result has the input's type.
+/// label, connected or not.
+///
+/// Returns an image of the input's shape and type.
+///
+/// ```pycon
+/// >>> print(vm.remove_small_objects([1, 1, 1, 0, 2, 0, 3, 3], max_size=1))
+/// [1 1 1 0 0 0 3 3]
+/// ```
+///
+/// See also `keep_labels`, `remove_small_holes` and `clear_border`.
 #[operation(reach = Passes)]
 pub fn remove_small_objects(
     /// A mask, or labels of at least 0, of 1 to 3 axes.
@@ -103,7 +122,17 @@ pub fn remove_small_objects(
 
 /// Fills the connected regions of background that have at most `max_size` pixels.
 ///
-/// Those at the image's edge are filled too. The result is bool.
+/// Those at the image's edge are filled too.
+///
+/// Returns a bool mask of the input's shape.
+///
+/// ```pycon
+/// >>> mask = vm.asarray([1, 0, 1, 0, 0, 0, 1], dtype=bool)
+/// >>> print(vm.remove_small_holes(mask, max_size=2).astype("uint8"))
+/// [1 1 1 0 0 0 1]
+/// ```
+///
+/// See also `binary_fill_holes` and `remove_small_objects`.
 #[operation(reach = Passes)]
 pub fn remove_small_holes(
     /// A mask or an integer image, of 1 to 3 axes. Whatever is not 0 is foreground.

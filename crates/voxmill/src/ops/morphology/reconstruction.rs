@@ -23,8 +23,16 @@ choices!(ReconstructionMethod { "dilation" => Dilation, "erosion" => Erosion });
 
 /// Dilates or erodes a seed again and again, never past a mask, until it stops changing.
 ///
-/// The result has the common type of the two. A pixel where either is NaN lets nothing through,
-/// and gives NaN.
+/// A pixel where either is NaN lets nothing through, and gives NaN.
+///
+/// Returns an image of the seed's shape, in the common type of the seed and the mask.
+///
+/// ```pycon
+/// >>> print(vm.reconstruction(seed=[0, 4, 0, 0, 0, 0], mask=[3, 9, 6, 1, 8, 8]))
+/// [3 4 4 1 1 1]
+/// ```
+///
+/// See also `h_maxima`, `apply_hysteresis_threshold` and `grey_dilation`.
 #[operation(temporaries = 12, reach = Unbounded)]
 pub fn reconstruction(
     /// The values that spread, of 1 to 3 axes. None may be past the mask.

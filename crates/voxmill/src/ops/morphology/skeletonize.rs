@@ -21,9 +21,25 @@ choices!(SkeletonMethod { "zhang" => Zhang, "lee" => Lee });
 
 /// Thins each object to lines that are one pixel wide, and keeps its holes, tunnels and cavities.
 ///
-/// The result is bool, and the same on every device. Objects are connected through corners, and the
+/// The result is the same on every device. Objects are connected through corners, and the
 /// background through faces. No object vanishes, and only a line's end could still be cleared
-/// without changing the topology. The lines lie close to scikit-image's, but not on the same pixels.
+/// without changing the topology. The lines lie close to scikit-image's, but not on the same
+/// pixels.
+///
+/// Returns a bool mask of the input's shape.
+///
+/// ```pycon
+/// >>> bar = vm.zeros((5, 11), "bool")
+/// >>> bar[1:4, 1:10] = True
+/// >>> print(vm.skeletonize(bar)[:, 4:7].astype("uint8"))
+/// [[0 0 0]
+///  [0 0 0]
+///  [1 1 1]
+///  [0 0 0]
+///  [0 0 0]]
+/// ```
+///
+/// See also `distance_transform_edt`, `binary_erosion` and `sato`.
 #[operation(reach = Unbounded)]
 pub fn skeletonize(
     /// An image of 1 to 3 axes. Whatever is not 0 is foreground, NaN too.
