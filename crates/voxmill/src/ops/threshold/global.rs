@@ -44,6 +44,15 @@ choices!(ThresholdMethod {
 /// This is `image > threshold_otsu(image)`, or the same with another method. An option that is not
 /// given has that operation's default, and one that the method does not take is an error. `li` and
 /// `mean` leave NaN and infinities out of their level, and the other methods refuse them.
+///
+/// Returns a bool mask of the input's shape.
+///
+/// ```pycon
+/// >>> print(vm.threshold([10, 12, 11, 80, 85]))
+/// [False False False  True  True]
+/// ```
+///
+/// See also `threshold_otsu`, `threshold_local` and `label`.
 #[operation(reach = Passes)]
 pub fn threshold(
     /// The image.
@@ -133,28 +142,57 @@ macro_rules! from_histogram {
 from_histogram! {
     /// The level that best splits an image into dark and bright pixels, by Otsu's method.
     ///
-    /// Pixels above the level are the bright ones. Of equally good levels the lowest is returned, and
-    /// a constant image gives its value. An integer image has one bin a value, unless it spans more
-    /// than 1,048,576 values: then neighbouring values share a bin.
+    /// Pixels above the level are the bright ones. Of equally good levels the lowest is returned,
+    /// and a constant image gives its value. An integer image has one bin per value, unless it spans
+    /// more than 1,048,576 values: then neighbouring values share a bin.
     ///
     /// N. Otsu, "A threshold selection method from gray-level histograms", 1979.
+    ///
+    /// Returns the level as a number. Pixels above it are the foreground.
+    ///
+    /// ```pycon
+    /// >>> vm.threshold_otsu([10, 12, 11, 80, 85])
+    /// 12
+    /// ```
+    ///
+    /// See also `threshold`, `threshold_multiotsu` and `threshold_li`.
     threshold_otsu => histogram_methods::otsu;
 
     /// The level that spreads the dark and the bright pixels over the most values, by Yen's method.
     ///
     /// Bins, ties and constant images are as for `threshold_otsu`.
     ///
-    /// J.-C. Yen, F.-J. Chang and S. Chang, "A new criterion for automatic multilevel thresholding", 1995.
+    /// J.-C. Yen, F.-J. Chang and S. Chang, "A new criterion for automatic multilevel
+    /// thresholding", 1995.
+    ///
+    /// Returns the level as a number. Pixels above it are the foreground.
+    ///
+    /// ```pycon
+    /// >>> vm.threshold_yen([10, 11, 12, 80, 81, 82])
+    /// 12
+    /// ```
+    ///
+    /// See also `threshold`, `threshold_otsu` and `threshold_triangle`.
     threshold_yen => histogram_methods::yen;
 
     /// The level at the foot of the histogram's peak, which suits a few objects on much background.
     ///
-    /// It is where the histogram lies farthest below the line from its peak to the end of its longer
-    /// side. Of equally good levels the one nearest that end is returned. Bins and constant images are
-    /// as for `threshold_otsu`.
+    /// It is where the histogram lies farthest below the line from its peak to the end of its
+    /// longer side. Of equally good levels the one nearest that end is returned. Bins and constant
+    /// images are as for `threshold_otsu`.
     ///
     /// G. Zack, W. Rogers and S. Latt, "Automatic measurement of sister chromatid exchange
     /// frequency", 1977.
+    ///
+    /// Returns the level as a number. Pixels above it are the foreground.
+    ///
+    /// ```pycon
+    /// >>> image = [10] * 50 + [11] * 20 + [12] * 2 + [15, 20]  # mostly background
+    /// >>> vm.threshold_triangle(image)
+    /// 12
+    /// ```
+    ///
+    /// See also `threshold`, `threshold_otsu` and `threshold_yen`.
     threshold_triangle => histogram_methods::triangle;
 }
 
@@ -163,6 +201,16 @@ from_histogram! {
 /// That holds to within one bin. Bins and constant images are as for `threshold_otsu`.
 ///
 /// T. Ridler and S. Calvard, "Picture thresholding using an iterative selection method", 1978.
+///
+/// Returns the level as a number, or with `return_all` an array of levels. Pixels above a level are
+/// the foreground.
+///
+/// ```pycon
+/// >>> vm.threshold_isodata([10, 20, 80, 90])  # midway between 15 and 85
+/// 50
+/// ```
+///
+/// See also `threshold`, `threshold_otsu` and `threshold_mean`.
 #[operation(reach = Passes, run = Scalar, gives = Values)]
 pub fn threshold_isodata(
     /// The image, with no NaN or infinity.
@@ -191,9 +239,18 @@ impl ThresholdIsodata {
 
 /// The levels that best split an image into several classes, by Otsu's criterion.
 ///
-/// They rise, and a class has the pixels above one level up to the next. They have a float or uint64
-/// image's type, and are otherwise int64. Bins and ties are as for `threshold_otsu`. The time grows
-/// only in proportion to the number of classes.
+/// A class has the pixels above one level, up to and including the next. Bins and ties are as for
+/// `threshold_otsu`. The time grows only in proportion to the number of classes.
+///
+/// Returns `classes - 1` levels in increasing order. They have the type of a float or uint64 image,
+/// and are otherwise int64.
+///
+/// ```pycon
+/// >>> print(vm.threshold_multiotsu([10, 12, 50, 52, 90, 92], classes=3))
+/// [12 52]
+/// ```
+///
+/// See also `threshold_otsu` and `histogram`.
 #[operation(reach = Passes, gives = Values)]
 pub fn threshold_multiotsu(
     /// The image, with no NaN or infinity.
@@ -226,7 +283,17 @@ fn row_of_levels(image: &Array, histogram: &Histogram, bins: &[usize]) -> Result
     scalar_row(image.device(), &levels, dtype)
 }
 
-/// The mean of an image, as a level. NaN and infinities are left out, and it is NaN if nothing is left.
+/// The mean of an image, as a level. NaN and infinities are left out, and it is NaN if nothing is
+/// left.
+///
+/// Returns the level as a number. Pixels above it are the foreground.
+///
+/// ```pycon
+/// >>> vm.threshold_mean([10, 20, np.nan, 90])
+/// 40.0
+/// ```
+///
+/// See also `threshold`, `mean` and `threshold_isodata`.
 #[operation(reach = Passes)]
 pub fn threshold_mean(
     /// The image.
@@ -241,6 +308,15 @@ pub fn threshold_mean(
 /// gives its value, and one with nothing but NaN gives NaN.
 ///
 /// C. Li and P. Tam, "An iterative algorithm for minimum cross entropy thresholding", 1998.
+///
+/// Returns the level as a number. Pixels above it are the foreground.
+///
+/// ```pycon
+/// >>> round(vm.threshold_li([0, 10, 20, 80, 100]), 1)
+/// 36.4
+/// ```
+///
+/// See also `threshold` and `threshold_otsu`.
 #[operation(reach = Passes)]
 pub fn threshold_li(
     /// The image.

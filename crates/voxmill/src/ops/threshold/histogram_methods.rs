@@ -7,7 +7,7 @@ use crate::{Array, DType, Result, Scalar};
 use std::ops::Range;
 use voxmill_core::primitives::array::histogram;
 
-/// An integer image has one bin a value up to this many.
+/// An integer image has one bin per value up to this many.
 pub(crate) const MAX_INTEGER_BINS: i128 = 1 << 20;
 
 /// An image's counts from its least value to its greatest. A constant image has one bin.

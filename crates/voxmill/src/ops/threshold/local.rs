@@ -32,8 +32,19 @@ choices!(LocalMethod { "gaussian" => Gaussian, "mean" => Mean, "median" => Media
 
 /// A level for each pixel: the mean or median of its surroundings, less an offset.
 ///
-/// The result is float32 unless the image is float64. A window that holds NaN gives NaN. Where the
-/// image is flat, only rounding separates a pixel from the mean, so give an `offset`.
+/// A window that holds NaN gives NaN. Where the image is flat, only rounding separates a pixel from
+/// the mean, so give an `offset`.
+///
+/// Returns the levels, in the image's shape. They are float32 unless the image is float64.
+///
+/// ```pycon
+/// >>> image = vm.asarray([10, 30, 10, 10, 50, 50, 70, 50])  # spots on two backgrounds
+/// >>> levels = vm.threshold_local(image, 3, method="median", offset=-5)
+/// >>> print((image > levels).astype("uint8"))
+/// [0 1 0 0 0 0 1 0]
+/// ```
+///
+/// See also `threshold`, `threshold_sauvola` and `white_tophat`.
 #[operation(temporaries = 7, reach = Window(match method {
     LocalMethod::Gaussian => gaussian_radii(&sigmas(image, &block_size, param)?, 4.0, &None),
     _ => Ok(odd_lengths(image, &block_size, "block_size")?.iter().map(|length| length / 2).collect()),
@@ -97,12 +108,21 @@ fn odd_lengths(image: &Array, lengths: &PerAxis<usize>, parameter: &str) -> Resu
 
 /// A level for each pixel, which sinks below the local mean where the contrast is low.
 ///
-/// It is `m * (1 + k * (s / r - 1))`, for the mean `m` and standard deviation `s` of a box, with the
-/// image mirrored at its edges. The result is float32 unless the image is float64. A large offset
-/// costs `s` no precision, and the time grows with the box's sides, not its area. A box that holds
-/// NaN or an infinity gives NaN.
+/// It is `m * (1 + k * (s / r - 1))`, for the mean `m` and standard deviation `s` of a box, with
+/// the image mirrored at its edges. A large offset costs `s` no precision, and the time grows with
+/// the box's sides, not its area. A box that holds NaN or an infinity gives NaN.
 ///
 /// J. Sauvola and M. Pietikäinen, "Adaptive document image binarization", 2000.
+///
+/// Returns the levels, in the image's shape. They are float32 unless the image is float64.
+///
+/// ```pycon
+/// >>> image = vm.asarray([200, 200, 120, 200, 200], dtype="uint8")  # a dark mark
+/// >>> print(image > vm.threshold_sauvola(image, window_size=3))
+/// [ True  True False  True  True]
+/// ```
+///
+/// See also `threshold` and `threshold_local`.
 #[operation(temporaries = 7, reach = Window(match r.is_none() && image.dtype().is_float() {
     true => Ok(image.shape().to_vec()),
     false => Ok(odd_lengths(image, &window_size, "window_size")?.iter().map(|length| length / 2).collect()),
@@ -145,6 +165,15 @@ fn deviation_range(image: &Array, given: Option<f64>) -> Result<f64> {
 /// The mask of the pixels above `high`, and of those above `low` that connect to them.
 ///
 /// Pixels connect through their faces. NaN is above no level.
+///
+/// Returns a bool mask of the input's shape.
+///
+/// ```pycon
+/// >>> print(vm.apply_hysteresis_threshold([0, 4, 9, 4, 0, 4], low=3, high=8).astype("uint8"))
+/// [0 1 1 1 0 0]
+/// ```
+///
+/// See also `threshold`, `canny` and `reconstruction`.
 #[operation(reach = Passes)]
 pub fn apply_hysteresis_threshold(
     /// An image of 1 to 3 axes.
