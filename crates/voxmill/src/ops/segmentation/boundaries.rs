@@ -21,8 +21,17 @@ const SLACK: f64 = 1.0 + 2.0 * f32::EPSILON as f64;
 
 /// Grows each label into the background, up to a Euclidean distance.
 ///
-/// A pixel takes the label of the nearest labelled pixel, and of equally near ones that of the first
-/// in raster order. The result has the input's type. The cost does not depend on the distance.
+/// A pixel takes the label of the nearest labelled pixel, and of equally near ones that of the
+/// first in raster order. The cost does not depend on the distance.
+///
+/// Returns labels of the input's shape and type.
+///
+/// ```pycon
+/// >>> print(vm.expand_labels([0, 0, 1, 0, 0, 2, 0, 0, 0], distance=2))
+/// [1 1 1 1 2 2 2 2 0]
+/// ```
+///
+/// See also `erode_labels`, `watershed` and `binary_dilation`.
 #[operation(temporaries = 7, reach = Window(reach_of(label_image, distance, &spacing)))]
 pub fn expand_labels(
     /// Integer labels or a mask, of 1 to 3 axes, with 0 for the background.
@@ -53,7 +62,16 @@ pub fn expand_labels(
 /// Shrinks each label away from the background and from other labels.
 ///
 /// A pixel keeps its label if all pixels within a Euclidean distance have it too, and becomes 0
-/// otherwise. The image's edge does not shrink a label. The result has the input's type.
+/// otherwise. The image's edge does not shrink a label.
+///
+/// Returns labels of the input's shape and type.
+///
+/// ```pycon
+/// >>> print(vm.erode_labels([0, 1, 1, 1, 2, 2, 2, 0]))
+/// [0 0 1 0 0 2 0 0]
+/// ```
+///
+/// See also `expand_labels`, `smooth_labels` and `binary_erosion`.
 #[operation(temporaries = 7, reach = Window(reach_of(label_image, distance, &spacing)))]
 pub fn erode_labels(
     /// Integer labels or a mask, of 1 to 3 axes, with 0 for the background.
@@ -73,9 +91,22 @@ pub fn erode_labels(
 
 /// Rounds the labels' outlines and removes what is thin, by opening each label with a ball.
 ///
-/// A pixel keeps its label if a ball that lies within that label covers it, and becomes 0 otherwise.
-/// So labels never grow or merge, and one too thin for the ball goes. A ball may stick out of the
-/// image. The result has the input's type.
+/// A pixel keeps its label if a ball that lies within that label covers it, and becomes 0
+/// otherwise. So labels never grow or merge, and one too thin for the ball goes. A ball may stick
+/// out of the image.
+///
+/// Returns labels of the input's shape and type.
+///
+/// ```pycon
+/// >>> spur = [[0, 0, 3, 0, 0], [0, 3, 3, 3, 0], [0, 0, 3, 0, 0], [0, 0, 3, 0, 0]]
+/// >>> print(vm.smooth_labels(spur))
+/// [[0 0 3 0 0]
+///  [0 3 3 3 0]
+///  [0 0 3 0 0]
+///  [0 0 0 0 0]]
+/// ```
+///
+/// See also `erode_labels`, `mode_filter` and `binary_opening`.
 #[operation(temporaries = 7, reach = Window(reach_of(label_image, distance, &spacing).map(doubled)))]
 pub fn smooth_labels(
     /// Integer labels or a mask, of 1 to 3 axes, with 0 for the background.
@@ -149,7 +180,16 @@ choices!(BoundaryMode {
 
 /// Marks the pixels that have a neighbour with another label.
 ///
-/// The result is bool. The image's edge is no boundary.
+/// The image's edge is no boundary.
+///
+/// Returns a bool mask. It has the input's shape, except in the mode `subpixel`.
+///
+/// ```pycon
+/// >>> print(vm.find_boundaries([0, 1, 1, 1, 2, 2, 2], mode="inner").astype("uint8"))
+/// [0 1 0 1 1 0 0]
+/// ```
+///
+/// See also `contact_table`, `erode_labels` and `morphological_gradient`.
 #[operation(temporaries = 7, reach = Window(Ok(vec![1; label_img.ndim()])))]
 pub fn find_boundaries(
     /// Integer labels or a mask, of 1 to 3 axes.
@@ -216,8 +256,16 @@ fn boundaries_between(labels: &Array) -> Result<Array> {
 
 /// Clears the objects that touch the image's edge.
 ///
-/// An object is a region of one value that is connected, if only by corners. The result has the
-/// input's type.
+/// An object is a region of one value that is connected, if only by corners.
+///
+/// Returns labels of the input's shape and type.
+///
+/// ```pycon
+/// >>> print(vm.clear_border([1, 1, 0, 2, 2, 0, 3]))
+/// [0 0 0 2 2 0 0]
+/// ```
+///
+/// See also `remove_small_objects`, `keep_labels` and `relabel_sequential`.
 #[operation(reach = Passes)]
 pub fn clear_border(
     /// Integer labels or a mask, of 1 to 3 axes, with 0 for the background.

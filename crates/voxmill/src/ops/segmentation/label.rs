@@ -8,7 +8,17 @@ use voxmill_macros::operation;
 
 /// Numbers the connected regions of equal value.
 ///
-/// The labels are uint32, from 1, in the raster order of each region's first pixel.
+/// Returns uint32 labels in the input's shape. The background is 0, and the regions count from 1 in
+/// the raster order of their first pixels.
+///
+/// ```pycon
+/// >>> print(vm.label([[1, 1, 0, 1], [0, 0, 0, 1], [1, 0, 0, 0]]))
+/// [[1 1 0 2]
+///  [0 0 0 2]
+///  [3 0 0 0]]
+/// ```
+///
+/// See also `threshold`, `watershed` and `regionprops_table`.
 #[operation(reach = Passes)]
 pub fn label(
     /// A mask or an integer image, of 1 to 3 axes. Floats are truncated to integers.

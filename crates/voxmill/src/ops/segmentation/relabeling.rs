@@ -12,8 +12,17 @@ use voxmill_macros::operation;
 
 /// Replaces each of `input_vals` by the same entry of `output_vals`, and any other element by 0.
 ///
-/// With two columns of a table, this paints a measurement onto the labels. The result has the type
-/// of `output_vals`. Of a value that is listed twice, the last entry counts.
+/// With two columns of a table, this paints a measurement onto the labels. Of a value that is
+/// listed twice, the last entry counts.
+///
+/// Returns an array in the shape of `input_arr` and the type of `output_vals`.
+///
+/// ```pycon
+/// >>> print(vm.map_array([0, 1, 1, 2], input_vals=[1, 2], output_vals=[0.5, 7.5]))
+/// [0.  0.5 0.5 7.5]
+/// ```
+///
+/// See also `property_map`, `relabel_sequential` and `take`.
 #[operation(reach = Window(Ok(vec![0; input_arr.ndim()])))]
 pub fn map_array(
     /// An array of integers, such as labels.
@@ -42,9 +51,19 @@ pub fn map_array(
 
 /// Numbers the labels from `offset` on without gaps, in their order. 0 stays 0.
 ///
-/// The result has the input's type, or the smallest unsigned one that holds the new ids if that does
-/// not. Unlike scikit-image's, it comes without the two maps: `unique` of the input and `unique` of
-/// the result are the old and the new ids, entry for entry, and `map_array` applies them either way.
+/// Unlike scikit-image's, the result comes without the two maps: `unique` of the input and `unique`
+/// of the result are the old and the new ids, entry for entry, and `map_array` applies them either
+/// way.
+///
+/// Returns the new labels in the input's type. If that cannot hold them, they have the smallest
+/// unsigned type that can.
+///
+/// ```pycon
+/// >>> print(vm.relabel_sequential([0, 7, 7, 3, 40]))
+/// [0 2 2 1 3]
+/// ```
+///
+/// See also `map_array`, `unique` and `keep_labels`.
 #[operation(reach = Passes)]
 pub fn relabel_sequential(
     /// An array of integers of at least 0.
@@ -70,7 +89,16 @@ pub fn relabel_sequential(
 
 /// Keeps the labels whose measurement lies from `min` to `max`, and clears the others.
 ///
-/// Both limits are included, and a measurement of NaN fails either. The result has the labels' type.
+/// Both limits are included, and a measurement of NaN fails either.
+///
+/// Returns labels of the input's shape and type.
+///
+/// ```pycon
+/// >>> print(vm.keep_labels([1, 2, 2, 3, 3, 3], "area", min=2, max=2))
+/// [0 2 2 0 0 0]
+/// ```
+///
+/// See also `regionprops_table`, `remove_small_objects` and `clear_border`.
 #[operation(reach = Passes)]
 pub fn keep_labels(
     /// Integer labels of 1 to 3 axes, with ids below 2 to the 32.
@@ -106,8 +134,15 @@ pub fn keep_labels(
 
 /// Measures every label, and paints the measurement onto its pixels. The background is 0.
 ///
-/// The result is int64 for an id or a count. Otherwise it is float32, or float64 if the intensity
-/// image is.
+/// Returns an image in the labels' shape. It is int64 for an id or a count. Otherwise it is
+/// float32, or float64 if the intensity image is.
+///
+/// ```pycon
+/// >>> print(vm.property_map([1, 1, 0, 2, 2, 2], "area"))
+/// [2. 2. 0. 3. 3. 3.]
+/// ```
+///
+/// See also `regionprops_table`, `map_array` and `keep_labels`.
 #[operation(reach = Passes)]
 pub fn property_map(
     /// Integer labels of 1 to 3 axes, with ids below 2 to the 32.

@@ -13,10 +13,20 @@ use voxmill_macros::operation;
 
 /// Labels bright blobs, and splits those that touch.
 ///
-/// The image is smoothed by `outline_sigma` and cut at Otsu's level to give a mask. The local maxima
-/// inside it, after smoothing by `spot_sigma`, are the seeds, numbered in raster order. Each pixel
-/// of the mask then joins the seed that is nearest along paths within the mask, or of equally near
-/// ones the lowest. A part of the mask without a seed stays background.
+/// The image is smoothed by `outline_sigma` and cut at Otsu's level to give a mask. The local
+/// maxima inside it, after smoothing by `spot_sigma`, are the seeds, numbered in raster order. Each
+/// pixel of the mask then joins the seed that is nearest along paths within the mask, or of equally
+/// near ones the lowest. A part of the mask without a seed stays background.
+///
+/// Returns uint32 labels in the image's shape, with 0 for the background.
+///
+/// ```pycon
+/// >>> touching = [0, 0, 7, 9, 7, 6, 8, 7, 0, 0]
+/// >>> print(vm.voronoi_otsu(touching, spot_sigma=0, outline_sigma=0))
+/// [0 0 1 1 1 2 2 2 0 0]
+/// ```
+///
+/// See also `segment_nuclei`, `watershed` and `threshold_otsu`.
 #[operation(reach = Passes)]
 pub fn voronoi_otsu(
     /// An image of 1 to 3 axes, with no NaN or infinity.

@@ -14,8 +14,8 @@ use voxmill_macros::operation;
 
 /// Floods an image from markers, low pixels first, and gives each pixel the label that reaches it.
 ///
-/// The labels are uint32, and the same on every device. A pixel that no marker can reach gets 0.
-/// NaN counts as outside the mask.
+/// The labels are the same on every device. A pixel that no marker can reach gets 0. NaN counts as
+/// outside the mask.
 ///
 /// A pixel follows the neighbour that is flooded at the lowest level. Of several it follows the one
 /// whose next few steps toward its marker fall soonest, then the nearest, then the first in raster
@@ -23,6 +23,16 @@ use voxmill_macros::operation;
 /// within it to the pixels where water enters. Of equally near ones a marker wins, and then the
 /// first in raster order. That distance adds up steps, each of which counts its longest side and a
 /// third of the others, to a fifteenth of a pixel.
+///
+/// Returns uint32 labels in the image's shape, with the markers' ids.
+///
+/// ```pycon
+/// >>> heights = [0, 1, 2, 3, 9, 2, 0]
+/// >>> print(vm.watershed(heights, markers=[1, 0, 0, 0, 0, 0, 2]))
+/// [1 1 1 1 2 2 2]
+/// ```
+///
+/// See also `distance_transform_edt`, `h_minima` and `voronoi_otsu`.
 #[operation(reach = Passes)]
 pub fn watershed(
     /// The heights, of 1 to 3 axes and fewer than 2³² - 1 pixels.

@@ -23,8 +23,21 @@ pub use models::ModelFile;
 ///
 /// The nuclei may be fluorescent, dark on a bright ground, or stained with H&E or DAB, and from 6
 /// to 300 pixels wide. The scale and offset of the intensities do not matter, and an image that
-/// holds only noise gives no objects. The labels are uint32, from 1 without gaps. Python and
-/// pipelines get a warning if the network is unsure of the image.
+/// holds only noise gives no objects. Python and pipelines get a warning if the network is unsure
+/// of the image.
+///
+/// Returns uint32 labels, numbered from 1 without gaps. With `return_confidence` it returns a tuple
+/// of the labels and a float32 confidence for each.
+///
+/// ```pycon
+/// >>> y, x = np.mgrid[:48, :64]
+/// >>> touching = (np.hypot(y - 24, x - 23) < 10) | (np.hypot(y - 24, x - 41) < 10)
+/// >>> labels = vm.segment_nuclei(vm.gaussian_filter(touching, 1))
+/// >>> print(labels[24, [5, 23, 41]])
+/// [0 1 2]
+/// ```
+///
+/// See also `regionprops_table`, `voronoi_otsu` and `expand_labels`.
 #[operation(reach = Passes, run = Array)]
 pub fn segment_nuclei(
     /// An image of 1 to 3 axes, beside any channels, with no NaN or infinity.
