@@ -12,8 +12,18 @@ use voxmill_macros::operation;
 
 /// Pearson's correlation between two images' pixels, and its two-sided p-value.
 ///
-/// The p-value assumes independent, normally distributed pixels. Both are NaN if an image is constant,
-/// or holds NaN or an infinity, within the mask. A large offset costs no precision.
+/// The p-value assumes independent, normally distributed pixels. Both are NaN if an image is
+/// constant, or holds NaN or an infinity, within the mask. A large offset costs no precision.
+///
+/// Returns two numbers: the correlation, from -1 to 1, and the p-value.
+///
+/// ```pycon
+/// >>> r, p = vm.pearson_corr_coeff([1, 2, 3, 4], [10, 30, 20, 40])
+/// >>> round(r, 3), round(p, 3)
+/// (0.8, 0.2)
+/// ```
+///
+/// See also `manders_coloc_coeff` and `structural_similarity`.
 #[operation(reach = Passes)]
 pub fn pearson_corr_coeff(
     /// One channel, with at least two pixels.
@@ -78,6 +88,15 @@ fn mean_of(values: &Array) -> Result<f64> {
 ///
 /// E. Manders, F. Verbeek and J. Aten, "Measurement of co-localization of objects in dual-colour
 /// confocal images", 1993.
+///
+/// Returns a number from 0 to 1.
+///
+/// ```pycon
+/// >>> vm.manders_coloc_coeff([10, 15, 25, 50], [False, False, True, True])
+/// 0.75
+/// ```
+///
+/// See also `pearson_corr_coeff` and `overlap_table`.
 #[operation(reach = Passes)]
 pub fn manders_coloc_coeff(
     /// The intensities, of which none that counts is negative.

@@ -13,10 +13,20 @@ const OVERLAP_COLUMNS: [&str; 4] = ["label", "other", "intersection", "iou"];
 
 /// Lists each two labels that touch, once, with the size of their contact.
 ///
-/// The columns are `label`, `neighbor`, which is the higher id, and `contact_area`, and the rows are
-/// in order of the ids. Labels touch where their pixels share a face, and the contact is the total
-/// size of those faces: an area in 3D, a length in 2D and a count in 1D. An oblique contact therefore
-/// counts as its staircase. The background is no label.
+/// Labels touch where their pixels share a face, and the contact is the total size of those faces:
+/// an area in 3D, a length in 2D and a count in 1D. An oblique contact therefore counts as its
+/// staircase. The background is no label.
+///
+/// Returns a table with the columns `label`, `neighbor`, which is the higher id, and
+/// `contact_area`. The rows are in order of the ids.
+///
+/// ```pycon
+/// >>> table = vm.contact_table([[1, 2, 2], [1, 2, 3]])
+/// >>> print(table["label"], table["neighbor"], table["contact_area"])
+/// [1 2] [2 3] [2. 2.]
+/// ```
+///
+/// See also `nearest_table`, `expand_labels` and `find_boundaries`.
 #[operation(reach = Whole)]
 pub fn contact_table(
     /// Integer labels of 1 to 3 axes, with ids below 2 to the 32.
@@ -31,8 +41,18 @@ pub fn contact_table(
 
 /// Lists each label's nearest others, by the distance between centroids.
 ///
-/// The columns are `label`, `neighbor` and `distance`. Each label has `count` rows, or one for every
-/// other label if those are fewer. The nearer come first, and of equally near ones the lower id.
+/// Each label has `count` rows, or one for every other label if those are fewer. The nearer come
+/// first, and of equally near ones the lower id.
+///
+/// Returns a table with the columns `label`, `neighbor` and `distance`.
+///
+/// ```pycon
+/// >>> table = vm.nearest_table([1, 0, 2, 0, 0, 3])
+/// >>> print(table["label"], table["neighbor"], table["distance"])
+/// [1 2 3] [2 1 2] [2. 2. 3.]
+/// ```
+///
+/// See also `contact_table` and `regionprops_table`.
 #[operation(reach = Whole)]
 pub fn nearest_table(
     /// Integer labels of 1 to 3 axes, with ids below 2 to the 32.
@@ -50,8 +70,18 @@ pub fn nearest_table(
 
 /// Lists each label of one image with each label of another that it overlaps.
 ///
-/// The columns are `label`, `other`, `intersection`, which is the size of what they share, and `iou`,
-/// the intersection over the union. The rows are in order of the ids. The background is no label.
+/// The background is no label.
+///
+/// Returns a table with the columns `label`, `other`, `intersection`, which is the size of what
+/// they share, and `iou`, the intersection over the union. The rows are in order of the ids.
+///
+/// ```pycon
+/// >>> table = vm.overlap_table([1, 1, 1, 1, 0], [5, 6, 6, 6, 6])
+/// >>> print(table["label"], table["other"], table["intersection"], table["iou"])
+/// [1 1] [5 6] [1 3] [0.25 0.6 ]
+/// ```
+///
+/// See also `match_table` and `manders_coloc_coeff`.
 #[operation(reach = Whole)]
 pub fn overlap_table(
     /// Integer labels of 1 to 3 axes, with ids below 2 to the 32.
@@ -77,9 +107,19 @@ fn overlaps(labels: &Array, other: &Array, spacing: &Option<PerAxis<f64>>) -> Re
 
 /// Matches the labels of two images one to one, by their intersection over union.
 ///
-/// The result is the matching rows of `overlap_table`. Above 0.5 a label can have only one partner.
-/// At or below that, pairs are taken from the highest IoU down, and of equal ones the lower ids
-/// first, unless either label is already taken.
+/// Above an IoU of 0.5, a label can have only one partner. At or below that, pairs are taken from
+/// the highest IoU down, and of equal ones the lower ids first, unless either label is already
+/// taken.
+///
+/// Returns a table with those rows of `overlap_table` that are matches.
+///
+/// ```pycon
+/// >>> table = vm.match_table([1, 1, 1, 1, 0], [5, 6, 6, 6, 6])
+/// >>> print(table["label"], table["other"], table["iou"])
+/// [1] [6] [0.6]
+/// ```
+///
+/// See also `overlap_table` and `nearest_table`.
 #[operation(reach = Whole)]
 pub fn match_table(
     /// Integer labels of 1 to 3 axes, with ids below 2 to the 32.

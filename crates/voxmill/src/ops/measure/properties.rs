@@ -13,7 +13,7 @@ pub enum Property {
     Label,
     /// Its length, area or volume.
     Area,
-    /// The mean position of its pixels, one column an axis.
+    /// The mean position of its pixels, one column per axis.
     Centroid,
     /// In pixels, its first index along each axis and then one past its last.
     Bbox,

@@ -6,11 +6,10 @@ use crate::{Array, PerAxis, Result, Table};
 use voxmill_core::primitives::regions::measure::measure;
 use voxmill_macros::operation;
 
-/// Measures every labelled region, into a table on the host.
+/// Measures every labelled region.
 ///
-/// There is one row for each positive label that occurs, in increasing order. A property with
-/// several values has a column for each, such as `centroid-0` and `centroid-1`. `label`, `bbox` and
-/// `num_pixels` are int64, and the others float64. Only what is asked for is computed.
+/// A property with several values has a column for each, such as `centroid-0` and `centroid-1`.
+/// Only what is asked for is computed.
 ///
 /// - Position and size: `label`, `area`, `num_pixels`, `centroid`, `bbox` (the first index along each
 ///   axis, then one past the last), `area_bbox`, `extent` and `equivalent_diameter_area`.
@@ -23,17 +22,30 @@ use voxmill_macros::operation;
 /// - Boundary: `perimeter` and `perimeter_crofton` in 2D, and `surface_area` in 3D. It includes holes
 ///   and the image's edge. Where pixels are not square, `perimeter` is `perimeter_crofton`.
 ///
-/// `perimeter_crofton` and `surface_area` count crossings in 4 or 13 directions, which are chosen and
-/// weighted for the spacing. At anisotropies from 1 to 10, on shapes with semi-axes of 6 to 12 of the
-/// coarsest steps, they were within 2.5% for discs, ellipses, balls and ellipsoids. Tilted boxes were
-/// from 8% low to 3% high, and boxes along the axes up to 8% low in 2D and 12% in 3D. A ball of radius
-/// 3 was up to 6% low, and anything thinner than the coarsest step is far too low.
+/// `perimeter_crofton` and `surface_area` count crossings in 4 or 13 directions, which are chosen
+/// and weighted for the spacing. At anisotropies from 1 to 10, on shapes with semi-axes of 6 to 12
+/// of the coarsest steps, they were within 2.5% for discs, ellipses, balls and ellipsoids. Tilted
+/// boxes were from 8% low to 3% high, and boxes along the axes up to 8% low in 2D and 12% in 3D. A
+/// ball of radius 3 was up to 6% low, and anything thinner than the coarsest step is far too low.
+///
+/// Returns a table with one row for each positive label that occurs, in increasing order. In
+/// Python, a table is a dict of NumPy columns. `label`, `bbox` and `num_pixels` are int64, and the
+/// others float64.
+///
+/// ```pycon
+/// >>> labels, image = [[1, 1, 0], [2, 2, 2]], [[10, 20, 0], [5, 6, 7]]
+/// >>> table = vm.regionprops_table(labels, image, ["label", "area", "intensity_mean"])
+/// >>> print(table["label"], table["area"], table["intensity_mean"])
+/// [1 2] [2. 3.] [15.  6.]
+/// ```
+///
+/// See also `label`, `keep_labels` and `property_map`.
 #[operation(reach = Passes)]
 pub fn regionprops_table(
     /// Integer labels of 1 to 3 axes, with ids below 2 to the 32.
     label_image: &Array,
     /// An image of the same shape, for the intensity properties. It may have a last axis of channels,
-    /// and each of those properties then has a column a channel.
+    /// and each of those properties then has a column per channel.
     intensity_image: Option<&Array>,
     /// What to measure.
     #[param(default = ["label", "bbox"])]

@@ -23,7 +23,17 @@ const TRUNCATE: f64 = 3.5;
 
 /// The mean of the squared differences between two images.
 ///
-/// Integers are subtracted exactly, and do not wrap. It is NaN if any pixel is, or if there is none.
+/// Integers are subtracted exactly, and do not wrap. It is NaN if any pixel is, or if there is
+/// none.
+///
+/// Returns a number, which is 0 for equal images.
+///
+/// ```pycon
+/// >>> vm.mean_squared_error([1, 2, 3, 4], [1, 2, 5, 0])
+/// 5.0
+/// ```
+///
+/// See also `peak_signal_noise_ratio` and `structural_similarity`.
 #[operation(reach = Passes)]
 pub fn mean_squared_error(
     /// One image.
@@ -38,6 +48,15 @@ pub fn mean_squared_error(
 /// The ratio of the squared range of values to the mean squared error, in decibels.
 ///
 /// Equal images give infinity, and NaN in either gives NaN.
+///
+/// Returns a number of decibels, which is higher the more alike the images are.
+///
+/// ```pycon
+/// >>> round(vm.peak_signal_noise_ratio([0, 50, 100], [1, 49, 101], data_range=100), 1)
+/// 40.0
+/// ```
+///
+/// See also `mean_squared_error` and `structural_similarity`.
 #[operation(reach = Passes)]
 pub fn peak_signal_noise_ratio(
     /// The reference.
@@ -86,11 +105,24 @@ fn squared_error(a: &Array, b: &Array) -> Result<f64> {
 /// The mean structural similarity (SSIM) of two images, which is 1 for equal ones.
 ///
 /// It compares the means, variances and covariance in a window around each pixel, with the images
-/// reflected at their edges. The mean leaves out the pixels whose windows cross an edge. A large offset
-/// costs no precision. A window that holds NaN or an infinity gives NaN.
+/// reflected at their edges. The mean leaves out the pixels whose windows cross an edge. A large
+/// offset costs no precision. A window that holds NaN or an infinity gives NaN.
 ///
-/// Z. Wang, A. Bovik, H. Sheikh and E. Simoncelli, "Image quality assessment: from error visibility to
-/// structural similarity", 2004. They have `gaussian_weights` and no `use_sample_covariance`.
+/// Z. Wang, A. Bovik, H. Sheikh and E. Simoncelli, "Image quality assessment: from error visibility
+/// to structural similarity", 2004. They have `gaussian_weights` and no `use_sample_covariance`.
+///
+/// Returns a number from -1 to 1. With `full` it returns a tuple of that number and an image of
+/// each pixel's similarity.
+///
+/// ```pycon
+/// >>> image = np.arange(64, dtype="uint8").reshape(8, 8)
+/// >>> round(vm.structural_similarity(image, image), 2)
+/// 1.0
+/// >>> round(vm.structural_similarity(image, image // 2), 2)
+/// 0.66
+/// ```
+///
+/// See also `peak_signal_noise_ratio` and `pearson_corr_coeff`.
 #[operation(reach = Whole, run = f64, gives = Values)]
 pub fn structural_similarity(
     /// One image.
