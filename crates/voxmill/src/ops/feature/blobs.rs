@@ -20,19 +20,32 @@ struct Blob {
     response: f64,
 }
 
-/// Finds bright blobs and their sizes, as the peaks of the Laplacian of Gaussian over space and scale.
+/// Finds bright blobs and their sizes, as the peaks of the Laplacian of Gaussian over space and
+/// scale.
 ///
-/// The result has a row for each blob, from the strongest to the weakest: its position, and then its
-/// sigma, or one for each axis if either bound is a list. It is float32 unless the image is float64.
 /// A blob's radius is about its sigma times the root of the number of axes. No blob is found within
 /// the Gaussian's reach of NaN or infinity.
 ///
 /// A sigma below 0.7 pixels cannot be sampled, and is raised to that, as along z in a coarse stack.
-/// Each axis's derivative then counts in proportion to the square of the sigma that was asked for along it.
+/// Each axis's derivative then counts in proportion to the square of the sigma that was asked for
+/// along it.
 ///
 /// Overlaps are judged from large blobs to small ones, and among equally large ones from weak to
 /// strong. A blob goes if it overlaps too much with one that has stayed. Only three scales are held
 /// at a time.
+///
+/// Returns an array with a row for each blob, from the strongest to the weakest. A row holds the
+/// blob's position and then its sigma, or a sigma for each axis if either bound is a list. It is
+/// float32 unless the image is float64.
+///
+/// ```pycon
+/// >>> y, x = np.mgrid[:32, :32]
+/// >>> spot = np.exp(-((y - 12) ** 2 + (x - 20) ** 2) / (2 * 3**2))  # with a sigma of 3
+/// >>> print(vm.blob_log(spot, min_sigma=1, max_sigma=5, num_sigma=5))
+/// [[12. 20.  3.]]
+/// ```
+///
+/// See also `gaussian_laplace`, `peak_local_max` and `segment_nuclei`.
 #[operation(reach = Whole, gives = Points)]
 pub fn blob_log(
     /// An image of 1 to 3 axes.

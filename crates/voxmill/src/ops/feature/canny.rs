@@ -18,7 +18,20 @@ use voxmill_macros::operation;
 /// A pixel is an edge if the smoothed image's Sobel gradient there is greatest across the edge and
 /// reaches the low threshold, and if such pixels connect it to one that reaches the high threshold.
 /// In any number of axes a slope of 1 has a gradient of 8. Where two pixels tie, both are edges.
-/// The result is bool. It is false on the image's border and where a window is not finite.
+/// The result is false on the image's border and where a window is not finite.
+///
+/// Returns a bool mask of the input's shape.
+///
+/// ```pycon
+/// >>> image = [[0, 0, 0, 50, 100, 100, 100]] * 4
+/// >>> print(vm.canny(image).astype("uint8"))
+/// [[0 0 0 0 0 0 0]
+///  [0 0 0 1 0 0 0]
+///  [0 0 0 1 0 0 0]
+///  [0 0 0 0 0 0 0]]
+/// ```
+///
+/// See also `sobel`, `gaussian_gradient_magnitude` and `apply_hysteresis_threshold`.
 #[operation(temporaries = 12, reach = Unbounded, defaults = {
     if use_quantiles {
         bail!(Tiling, "cannot be run tile by tile with use_quantiles: give the thresholds as gradients");

@@ -17,12 +17,24 @@ use voxmill_macros::operation;
 
 /// The positions of the pixels that are the highest in their neighbourhood.
 ///
-/// The result is int64, with a row for each peak and a column for each axis. Rows go from high to
-/// low, and equal peaks in raster order. A peak nearer than `min_distance` to one before it is left
-/// out, so a plateau gives peaks that far apart. A constant image has none, and NaN is never one.
+/// A peak nearer than `min_distance` to one that is listed before it is left out, so a plateau
+/// gives peaks that far apart. A constant image has none, and NaN is never one.
 ///
 /// With `labels`, each label is searched alone and rows go by label, unless `num_peaks` cuts them.
-/// A constant label has peaks only where a cross of three pixels an axis does not fit into it.
+/// A constant label has peaks only where a cross of three pixels per axis does not fit into it.
+///
+/// Returns an int64 array with a row for each peak and a column for each axis. Rows go from the
+/// highest peak to the lowest, and equal peaks are in raster order.
+///
+/// ```pycon
+/// >>> image = vm.zeros((7, 7))
+/// >>> image[1, 2], image[5, 4] = 30, 80
+/// >>> print(vm.peak_local_max(image))
+/// [[5 4]
+///  [1 2]]
+/// ```
+///
+/// See also `local_maxima`, `h_maxima` and `blob_log`.
 #[operation(reach = Whole, gives = Points)]
 pub fn peak_local_max(
     /// An image of 1 to 3 axes.

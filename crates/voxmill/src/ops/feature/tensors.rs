@@ -39,8 +39,17 @@ impl TensorOrder {
 
 /// The second derivatives of the image, smoothed with a Gaussian.
 ///
-/// The result holds the matrix's upper triangle by rows along a new first axis: yy, yx and xx in 2D,
-/// and six elements in 3D. It is float32 unless the image is float64.
+/// Returns the matrix's upper triangle, row by row along a new first axis: yy, yx and xx in 2D, and
+/// six elements in 3D. It is float32 unless the image is float64.
+///
+/// ```pycon
+/// >>> y, x = np.mgrid[:21, :21]
+/// >>> elements = vm.hessian_matrix(3 * y**2 + 2 * x * y + 5 * x**2)
+/// >>> print(elements[:, 10, 10].round())
+/// [ 6.  2. 10.]
+/// ```
+///
+/// See also `hessian_matrix_eigvals`, `frangi` and `structure_tensor`.
 #[operation(temporaries = 12, reach = Window(Ok(match use_gaussian_derivatives {
     Some(true) => Gaussian::half_of(image, &sigma, image.dtype())?.reach(image, 2, 0),
     _ => Gaussian::of_all_axes(image, &sigma)?.reach(image, 1, 2),
@@ -78,9 +87,20 @@ pub fn hessian_matrix(
     crate::ops::array::stack(elements).run()
 }
 
-/// The eigenvalues of a Hessian, from the greatest down along the first axis.
+/// The eigenvalues of a Hessian.
 ///
-/// The result is float32 unless the elements are float64. A matrix that is not finite gives NaN.
+/// A matrix that is not finite gives NaN.
+///
+/// Returns the eigenvalues along the first axis, from the greatest down. They are float32 unless
+/// the elements are float64.
+///
+/// ```pycon
+/// >>> yy, yx, xx = [[2]], [[1]], [[2]]  # of one pixel
+/// >>> print(vm.hessian_matrix_eigvals([yy, yx, xx])[:, 0, 0].round(3))
+/// [3. 1.]
+/// ```
+///
+/// See also `hessian_matrix`, `frangi` and `sato`.
 #[operation(temporaries = 12, reach = Window(across_elements(H_elems)))]
 pub fn hessian_matrix_eigvals(
     /// The 1, 3 or 6 elements along the first axis, as `hessian_matrix` gives them.
@@ -90,10 +110,19 @@ pub fn hessian_matrix_eigvals(
     eigenvalues(H_elems, "H_elems")
 }
 
-/// The products of the Sobel derivatives, smoothed with a Gaussian, which tell the local orientation.
+/// The products of the Sobel derivatives, smoothed with a Gaussian, which tell the local
+/// orientation.
 ///
-/// The result holds the matrix's upper triangle by rows along a new first axis: yy, yx and xx in 2D,
-/// and six elements in 3D. It is float32 unless the image is float64.
+/// Returns the matrix's upper triangle, row by row along a new first axis: yy, yx and xx in 2D, and
+/// six elements in 3D. It is float32 unless the image is float64.
+///
+/// ```pycon
+/// >>> ramp = np.mgrid[:21, :21][1]  # rises by 1 along x, for which Sobel gives 8
+/// >>> print(vm.structure_tensor(ramp)[:, 10, 10].round())
+/// [ 0.  0. 64.]
+/// ```
+///
+/// See also `structure_tensor_eigenvalues`, `sobel` and `hessian_matrix`.
 #[operation(temporaries = 12, reach = Window(Ok(Gaussian::of_all_axes(image, &sigma)?.reach(image, 1, 1))))]
 pub fn structure_tensor(
     /// The image, of 1 to 3 axes.
@@ -122,9 +151,21 @@ pub fn structure_tensor(
     gaussian.smooth(&products, mode, cval)
 }
 
-/// The eigenvalues of a structure tensor, from the greatest down along the first axis.
+/// The eigenvalues of a structure tensor.
 ///
-/// The result is float32 unless the elements are float64. A matrix that is not finite gives NaN.
+/// A matrix that is not finite gives NaN.
+///
+/// Returns the eigenvalues along the first axis, from the greatest down. They are float32 unless
+/// the elements are float64.
+///
+/// ```pycon
+/// >>> y, x = np.mgrid[:21, :21]
+/// >>> tensor = vm.structure_tensor(y + x)  # changes in one direction only
+/// >>> print(vm.structure_tensor_eigenvalues(tensor)[:, 10, 10].round())
+/// [128.   0.]
+/// ```
+///
+/// See also `structure_tensor` and `hessian_matrix_eigvals`.
 #[operation(temporaries = 12, reach = Window(across_elements(A_elems)))]
 pub fn structure_tensor_eigenvalues(
     /// The 1, 3 or 6 elements along the first axis, as `structure_tensor` gives them.
