@@ -13,15 +13,26 @@ use voxmill_macros::operation;
 pub use voxmill_core::primitives::transform::resample::ResampleMode;
 
 interpolating! {
-    /// Resamples the image so that the result's pixel `o` comes from the position `matrix @ o + offset`.
+    /// Resamples the image so that the result's pixel `o` comes from the position
+    /// `matrix @ o + offset`.
     ///
-    /// Order 0 keeps the type and copies values exactly. A position halfway between two pixels takes
-    /// the later one, and `cval` is rounded and saturated to fit. Orders 1 and 3 give float32
-    /// unless the input is float64. Positions are as float64 arithmetic gives them, on every device.
+    /// Order 0 copies values exactly. A position halfway between two pixels takes the later one,
+    /// and `cval` is rounded and saturated to fit. Positions are as float64 arithmetic gives them,
+    /// on every device.
     ///
     /// NaN and infinities spoil the results that blend them: those within 1 pixel at order 1, and
     /// within 14 at order 3 (29 in float64). Nothing is blended along an axis on which all
     /// positions are whole numbers, except at order 3 without `prefilter`.
+    ///
+    /// Returns an image of the shape `output_shape`. Order 0 keeps the type, and the others give
+    /// float32 unless the input is float64.
+    ///
+    /// ```pycon
+    /// >>> print(vm.affine_transform([0, 10, 20, 30], [0.5], offset=1, order=1))
+    /// [10. 15. 20. 25.]
+    /// ```
+    ///
+    /// See also `rotate`, `shift` and `map_coordinates`.
     fn affine_transform(input;
         /// A row for each of the image's axes and a column for each of the result's, or just the
         /// diagonal. With one more column than the image has axes, the last column replaces
@@ -96,8 +107,20 @@ interpolating! {
     /// Turns the image about its centre, in the plane of two axes.
     ///
     /// A positive angle turns it anticlockwise, as seen with the earlier axis running down and the
-    /// later one to the right. Multiples of 90 degrees are exact. Types, ties and NaN are as for
+    /// later one to the right. Multiples of 90 degrees are exact. Ties and NaN are as for
     /// `affine_transform`.
+    ///
+    /// Returns the turned image. Order 0 keeps the type, and the others give float32 unless the
+    /// input is float64.
+    ///
+    /// ```pycon
+    /// >>> print(vm.rotate([[1, 2, 3], [4, 5, 6]], 90, order=0))
+    /// [[3 6]
+    ///  [2 5]
+    ///  [1 4]]
+    /// ```
+    ///
+    /// See also `affine_transform`, `flip` and `transpose`.
     fn rotate(input;
         /// In degrees.
         #[param(Finite)]
@@ -145,7 +168,17 @@ interpolating! {
 interpolating! {
     /// Moves the image, by fractions of a pixel too.
     ///
-    /// Types, ties and NaN are as for `affine_transform`. Order 0 keeps every label's id.
+    /// Ties and NaN are as for `affine_transform`. Order 0 keeps every label's id.
+    ///
+    /// Returns an image of the input's shape. Order 0 keeps the type, and the others give float32
+    /// unless the input is float64.
+    ///
+    /// ```pycon
+    /// >>> print(vm.shift([0, 0, 8, 0, 0], 0.25, order=1))
+    /// [0. 0. 6. 2. 0.]
+    /// ```
+    ///
+    /// See also `phase_cross_correlation`, `roll` and `affine_transform`.
     fn shift(input;
         /// How far, in pixels. A positive shift is toward higher indices.
         #[param(Finite, length_per_axis)]
@@ -168,8 +201,18 @@ interpolating! {
     /// Enlarges or shrinks the image.
     ///
     /// Nothing is smoothed first: to shrink without aliasing, see `downscale_local_mean` and
-    /// `resample_isotropic`. Types, ties and NaN are as for `affine_transform`. Without `grid_mode`
-    /// the last sample is the last pixel, also where SciPy's rounding puts it outside the image.
+    /// `resample_isotropic`. Ties and NaN are as for `affine_transform`. Without `grid_mode` the
+    /// last sample is the last pixel, also where SciPy's rounding puts it outside the image.
+    ///
+    /// Returns the resized image. Order 0 keeps the type, and the others give float32 unless the
+    /// input is float64.
+    ///
+    /// ```pycon
+    /// >>> print(vm.zoom([1, 2, 3], 2, order=0, mode="nearest", grid_mode=True))
+    /// [1 1 2 2 3 3]
+    /// ```
+    ///
+    /// See also `downscale_local_mean`, `resample_isotropic` and `affine_transform`.
     fn zoom(input;
         /// The factor on each axis's length. The product is rounded, and a half to the even length.
         #[param(NonNegative)]
@@ -214,8 +257,19 @@ interpolating! {
 interpolating! {
     /// The image's values at a list of positions.
     ///
-    /// Types, ties and NaN are as for `affine_transform`, except that every axis is blended. A
-    /// position that is NaN or infinite gives `cval` in every mode.
+    /// Ties and NaN are as for `affine_transform`, except that every axis is blended. A position
+    /// that is NaN or infinite gives `cval` in every mode.
+    ///
+    /// Returns an array in the shape of `coordinates` without its first axis. Order 0 keeps the
+    /// type, and the others give float32 unless the input is float64.
+    ///
+    /// ```pycon
+    /// >>> y, x = [0, 0.5, 1], [0, 0.5, 1]  # a profile along the diagonal
+    /// >>> print(vm.map_coordinates([[0, 10], [20, 30]], [y, x], order=1))
+    /// [ 0. 15. 30.]
+    /// ```
+    ///
+    /// See also `affine_transform` and `take`.
     fn map_coordinates(input;
         /// The positions, of any real type. Its first axis has an entry for each of the image's
         /// axes, and the others are the result's.

@@ -60,14 +60,26 @@ impl Convert for Translation {
 
 /// Finds the shift that lays one image on another, at the peak of their cross-correlation.
 ///
-/// It gives three results. The shift has an entry for each axis, and is float32 unless an input is
-/// float64 or complex128. Of equal peaks, the first in raster order counts, starting from no shift.
-/// The error is the root mean square of the difference that remains, as a share of the images' own,
-/// and means that only with no `normalization`; in float32 it is good to about 1e-3 near 0. The last
-/// is the phase between the images, which is 0 if neither has negative pixels.
+/// Of equal peaks, the first in raster order counts, starting from no shift. The error is the root
+/// mean square of the difference that remains, as a share of the images' own, and means that only
+/// with no `normalization`; in float32 it is good to about 1e-3 near 0. The phase is 0 if neither
+/// image has negative pixels.
 ///
-/// Fractions of a pixel come from a matrix-multiply transform around the peak (Guizar-Sicairos et al.
-/// 2008), in float64 where the device has it. NaN and infinities are errors.
+/// Fractions of a pixel come from a matrix-multiply transform around the peak (Guizar-Sicairos et
+/// al. 2008), in float64 where the device has it. NaN and infinities are errors.
+///
+/// Returns the shift, the error, and the phase between the images. The shift has an entry for each
+/// axis, and is float32 unless an input is float64 or complex128.
+///
+/// ```pycon
+/// >>> reference = np.random.default_rng(0).random((32, 32))
+/// >>> moving = np.roll(reference, (3, -5), axis=(0, 1))
+/// >>> shift, error, phase = vm.phase_cross_correlation(reference, moving)
+/// >>> print(shift)
+/// [-3.  5.]
+/// ```
+///
+/// See also `shift` and `fftconvolve`.
 #[operation(reach = Whole, gives = Shift)]
 pub fn phase_cross_correlation(
     /// An image of 1 to 3 axes.

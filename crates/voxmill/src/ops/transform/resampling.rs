@@ -16,7 +16,16 @@ use voxmill_macros::operation;
 
 /// Shrinks the image by whole factors, to the mean of each block of pixels.
 ///
-/// The result is float32 unless the image is float64. NaN affects only its own block.
+/// NaN affects only its own block.
+///
+/// Returns the smaller image, as float32 unless the input is float64.
+///
+/// ```pycon
+/// >>> print(vm.downscale_local_mean([[1, 3, 10, 10], [1, 3, 20, 20]], 2))
+/// [[ 2. 15.]]
+/// ```
+///
+/// See also `zoom` and `uniform_filter`.
 #[operation(reach = Whole, voxel_size = Changed(|voxels| {
     let factors = factors.expand(image.ndim(), "factors").ok()?;
     Some(voxels.scaled(|axis| factors[axis] as f64))
@@ -62,12 +71,24 @@ fn cubic_side(voxel_size: Option<f64>, spacing: &[f64]) -> f64 {
 /// Resamples the image to square pixels or cubic voxels.
 ///
 /// The old and the new grid start at the same corner: the outer one of the first voxel. So the new
-/// voxel `i` is centred at `(i + 0.5) * voxel_size / spacing - 0.5` in the old ones. Each axis keeps
-/// its physical length to the nearest whole voxel, and has at least one. Past the edges the image
-/// repeats its outermost values, so a constant stays constant.
+/// voxel `i` is centred at `(i + 0.5) * voxel_size / spacing - 0.5` in the old ones. Each axis
+/// keeps its physical length to the nearest whole voxel, and has at least one. Past the edges the
+/// image repeats its outermost values, so a constant stays constant.
 ///
 /// Except at order 0, an axis that gets coarser by a factor `f` is first smoothed by a Gaussian of
-/// `(f - 1) / 2` old voxels, against aliasing. Types, ties and NaN are otherwise as for `affine_transform`.
+/// `(f - 1) / 2` old voxels, against aliasing. Ties and NaN are otherwise as for
+/// `affine_transform`.
+///
+/// Returns the image on the new grid. Order 0 keeps the type, and the others give float32 unless
+/// the input is float64.
+///
+/// ```pycon
+/// >>> stack = vm.zeros((10, 32, 32))
+/// >>> vm.resample_isotropic(stack, spacing=(1.5, 0.5, 0.5)).shape
+/// (30, 32, 32)
+/// ```
+///
+/// See also `zoom` and `deskew`.
 #[operation(reach = Whole, voxel_size = Changed(|_| {
     Some(vec![cubic_side(voxel_size, &required(spacing, image).ok()?); image.ndim()])
 }))]
@@ -108,8 +129,9 @@ pub fn resample_isotropic(
 ///
 /// The stack's axes are (plane, y, x). The sheet meets the coverslip at `angle`: y runs along its
 /// slope, and x along the line where they meet. Between planes the stage moves by `step` along the
-/// coverslip, at right angles to x. With `spacing = (step, dy, dx)`, a point of the sample therefore
-/// appears `step * cos(angle) / dy` rows earlier in each next plane, or later if the angle is negative.
+/// coverslip, at right angles to x. With `spacing = (step, dy, dx)`, a point of the sample
+/// therefore appears `step * cos(angle) / dy` rows earlier in each next plane, or later if the
+/// angle is negative.
 ///
 /// Without `rotate`, each plane is moved along y to make up for that. The voxels measure
 /// `(step * abs(sin(angle)), dy, dx)`, and the rows start with the first plane's, or for a negative
@@ -117,11 +139,24 @@ pub fn resample_isotropic(
 ///
 /// With `rotate` that volume is also turned about x, in the same resampling, so that its planes are
 /// parallel to the coverslip. The voxels measure `(dy, dy, dx)`. Row `j` of plane `k` lies at
-/// `z = -j * dy * sin(angle)` and `y = j * dy * cos(angle) + k * step * sign(angle)`, and the result
-/// starts at the least z and y of any row.
+/// `z = -j * dy * sin(angle)` and `y = j * dy * cos(angle) + k * step * sign(angle)`, and the
+/// result starts at the least z and y of any row.
 ///
 /// The result is just large enough to hold every pixel's centre, and the stack blends into `cval`
-/// as in the mode `grid-constant`. Types, ties and NaN are as for `affine_transform`.
+/// as in the mode `grid-constant`. Ties and NaN are as for `affine_transform`.
+///
+/// Returns the straightened stack. Order 0 keeps the type, and the others give float32 unless the
+/// input is float64.
+///
+/// ```pycon
+/// >>> stack = np.uint8([[0, 0, 9], [0, 9, 0], [9, 0, 0]])[..., None]  # a point in 3 planes
+/// >>> print(vm.deskew(stack, 60, spacing=(2, 1, 1), order=0)[..., 0])
+/// [[0 0 9 0 0]
+///  [0 0 9 0 0]
+///  [0 0 9 0 0]]
+/// ```
+///
+/// See also `resample_isotropic` and `affine_transform`.
 #[operation(reach = Whole, voxel_size = Changed(|_| {
     let mut size = required(spacing, image).ok()?;
     size[0] = if rotate { size[1] } else { size[0] * angle.to_radians().sin().abs() };
