@@ -47,23 +47,60 @@ macro_rules! transforms {
 transforms! {
     /// The discrete Fourier transform.
     ///
-    /// The result is complex64 unless the input is float64 or complex128. Any size works, and those
-    /// with no prime factor above 13 are the quickest. NaN or an infinity spoils every result of the
-    /// transform that holds it.
+    /// Any size works, and those with no prime factor above 13 are the quickest. NaN or an infinity
+    /// spoils every result of the transform that holds it.
+    ///
+    /// Returns the spectrum, with frequency 0 first. It is complex64 unless the input is float64 or
+    /// complex128.
+    ///
+    /// ```pycon
+    /// >>> wave = [3, 2, 1, 2]  # one period of a cosine on a level of 2
+    /// >>> print(abs(vm.fftn(wave)).round())
+    /// [8. 2. 0. 2.]
+    /// ```
+    ///
+    /// See also `ifftn`, `rfftn` and `fftshift`.
     fn fftn(complex) = Forward;
 
     /// The inverse of `fftn`.
+    ///
+    /// Returns a complex array, which is complex64 unless the input is float64 or complex128.
+    ///
+    /// ```pycon
+    /// >>> print(vm.ifftn([8, 2, 0, 2]).real.round())
+    /// [3. 2. 1. 2.]
+    /// ```
+    ///
+    /// See also `fftn`, `irfftn` and `ifftshift`.
     fn ifftn(complex) = Inverse;
 
     /// The half of a real array's `fftn` that determines the rest, in about half the time.
     ///
     /// Along the last of `axes`, a size of `n` gives the first `n // 2 + 1` frequencies.
+    ///
+    /// Returns the half spectrum, as complex64 unless the input is float64.
+    ///
+    /// ```pycon
+    /// >>> print(abs(vm.rfftn([3, 2, 1, 2])).round())
+    /// [8. 2. 0.]
+    /// ```
+    ///
+    /// See also `irfftn` and `fftn`.
     fn rfftn() = ToHalf;
 
-    /// The inverse of `rfftn`, as float32 unless the input is float64 or complex128.
+    /// The inverse of `rfftn`.
     ///
-    /// Along the last of `axes`, `m` frequencies give `2 * (m - 1)` values by default, so an odd size
-    /// must be given in `s`.
+    /// Along the last of `axes`, `m` frequencies give `2 * (m - 1)` values by default, so an odd
+    /// size must be given in `s`.
+    ///
+    /// Returns a real array, which is float32 unless the input is float64 or complex128.
+    ///
+    /// ```pycon
+    /// >>> print(vm.irfftn(vm.rfftn([5, 1, 4]), s=[3]).round())
+    /// [5. 1. 4.]
+    /// ```
+    ///
+    /// See also `rfftn` and `ifftn`.
     fn irfftn(complex) = FromHalf;
 }
 
@@ -120,7 +157,17 @@ fn transformed(
     fft::transform(&converted(a, Some(working))?, transform, &sizes, scale)
 }
 
-/// Moves frequency 0 from the start of each axis to its middle, which is half its length rounded down.
+/// Moves frequency 0 from the start of each axis to its middle, which is half its length rounded
+/// down.
+///
+/// Returns a new array of the input's shape and type.
+///
+/// ```pycon
+/// >>> print(vm.fftshift([0, 1, 2, -2, -1]))
+/// [-2 -1  0  1  2]
+/// ```
+///
+/// See also `ifftshift`, `fftn` and `roll`.
 #[operation(reach = Whole, voxel_size = Kept)]
 pub fn fftshift(
     /// The spectrum.
@@ -134,6 +181,15 @@ pub fn fftshift(
 }
 
 /// The inverse of `fftshift`, which differs from it along axes of odd length.
+///
+/// Returns a new array of the input's shape and type.
+///
+/// ```pycon
+/// >>> print(vm.ifftshift([-2, -1, 0, 1, 2]))
+/// [ 0  1  2 -2 -1]
+/// ```
+///
+/// See also `fftshift` and `ifftn`.
 #[operation(reach = Whole, voxel_size = Kept)]
 pub fn ifftshift(
     /// The spectrum.

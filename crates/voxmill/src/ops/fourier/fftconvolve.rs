@@ -27,11 +27,22 @@ pub enum ConvolutionMode {
 }
 choices!(ConvolutionMode { "full" => Full, "same" => Same, "valid" => Valid });
 
-/// Convolves two arrays, with zeros past their edges, in a time that hardly depends on the smaller one.
+/// Convolves two arrays, with zeros past their edges, in a time that hardly depends on the smaller
+/// one.
 ///
-/// The result is float32 or complex64, unless an input is float64 or complex128. Rounding errors are
-/// spread evenly over it, so a dark part is no more exact than a bright one. It is NaN wherever the
-/// arrays' overlap holds NaN or an infinity, and nowhere else. An empty input gives shape `(0,)`.
+/// Rounding errors are spread evenly over the result, so a dark part is no more exact than a bright
+/// one. It is NaN wherever the arrays' overlap holds NaN or an infinity, and nowhere else. An empty
+/// input gives shape `(0,)`.
+///
+/// Returns the part that `mode` names. It is float32 or complex64, unless an input is float64 or
+/// complex128.
+///
+/// ```pycon
+/// >>> print(vm.fftconvolve([1, 2, 3], [1, 1]).round())
+/// [1. 3. 5. 3.]
+/// ```
+///
+/// See also `convolve`, `richardson_lucy` and `fftn`.
 #[operation(temporaries = 24, reach = Unbounded, voxel_size = Extended)]
 pub fn fftconvolve(
     /// The first array.
