@@ -18,16 +18,25 @@ use voxmill_macros::operation;
 /// Sharpens an image with photon noise by the iteration of Richardson (1972) and Lucy (1974).
 ///
 /// Each round divides the image by the blurred estimate, blurs that ratio with the mirrored `psf`,
-/// and multiplies the estimate by it. The estimate starts at
-/// half the image's greatest value, and 1e-12 of that value is added to each divisor, so the
-/// result scales with the image. It is float32 unless the image is float64.
+/// and multiplies the estimate by it. The estimate starts at half the image's greatest value, and
+/// 1e-12 of that value is added to each divisor, so the result scales with the image.
 ///
-/// A `psf` that is small, or a product of one line for each axis, is applied directly. Any other goes
-/// through Fourier transforms, and the ratio is then 0 where the blurred estimate is lost in their
-/// rounding: in float32, below 2e-6 of the image's root mean square.
+/// A `psf` that is small, or a product of one line for each axis, is applied directly. Any other
+/// goes through Fourier transforms, and the ratio is then 0 where the blurred estimate is lost in
+/// their rounding: in float32, below 2e-6 of the image's root mean square.
 ///
-/// NaN and infinities are errors. Negative pixels of the image and of `psf`, as are left by subtracting
-/// a background, count as 0: they would make the iteration diverge.
+/// NaN and infinities are errors. Negative pixels of the image and of `psf`, as are left by
+/// subtracting a background, count as 0: they would make the iteration diverge.
+///
+/// Returns an image of the input's shape, as float32 unless the input is float64.
+///
+/// ```pycon
+/// >>> blurred = [0, 0, 25, 50, 25, 0, 0]  # a point of 100
+/// >>> print(vm.richardson_lucy(blurred, psf=[1, 2, 1]).round())
+/// [  0.   0.   0. 100.   0.   0.   0.]
+/// ```
+///
+/// See also `wiener`, `fftconvolve` and `unsharp_mask`.
 #[operation(temporaries = 24, reach = Unbounded)]
 pub fn richardson_lucy(
     /// An image of 1 to 3 axes.
@@ -101,9 +110,20 @@ fn as_counts(array: &Array) -> Result<Option<(Array, f64)>> {
 /// Sharpens an image in one step, by the Wiener-Hunt filter.
 ///
 /// The image's spectrum is multiplied by `conj(H) / (|H|² + balance * |R|²)`, where `H` and `R` are
-/// the spectra of `psf` and `reg`. A frequency at which that divisor is 0 is dropped.
-/// The result is float32 unless the image is float64. NaN or an infinity spoils
-/// all of it. On a device without float64, the error grows past 1e-5 where both spectra nearly vanish.
+/// the spectra of `psf` and `reg`. A frequency at which that divisor is 0 is dropped. NaN or an
+/// infinity spoils the whole result. On a device without float64, the error grows past 1e-5 where
+/// both spectra nearly vanish.
+///
+/// Returns an image of the input's shape. It is float32 unless the input is float64, or complex if
+/// `is_real` is false.
+///
+/// ```pycon
+/// >>> blurred = [10, 10, 30, 70, 30, 10, 10]  # a point of 100 on a background of 10
+/// >>> print(vm.wiener(blurred, psf=[1, 3, 1], balance=0).round())
+/// [ 10.  10.  10. 110.  10.  10.  10.]
+/// ```
+///
+/// See also `richardson_lucy` and `unsharp_mask`.
 #[operation(temporaries = 24, reach = Unbounded)]
 pub fn wiener(
     /// An image of 1 to 3 axes.

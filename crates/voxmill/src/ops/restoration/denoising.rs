@@ -15,9 +15,19 @@ const MAX_WINDOW: usize = 1 << 20;
 /// Averages each pixel with its neighbours, weighted by Gaussians of their distance and of their
 /// difference in value.
 ///
-/// The result is float32 unless the image is float64. A window that is not finite gives NaN.
-/// scikit-image 0.26 gives other values: its spatial weights are off centre, and it divides a
-/// difference in colour by the number of channels.
+/// A window that is not finite gives NaN. scikit-image 0.26 gives other values: its spatial weights
+/// are off centre, and it divides a difference in colour by the number of channels.
+///
+/// Returns an image of the input's shape, as float32 unless the input is float64.
+///
+/// ```pycon
+/// >>> noisy = [10, 12, 8, 10, 90, 92, 88, 90]
+/// >>> smooth = vm.denoise_bilateral(noisy, sigma_color=10, sigma_spatial=2, mode="edge")
+/// >>> print(smooth.round())
+/// [10. 10. 10. 10. 90. 90. 90. 90.]
+/// ```
+///
+/// See also `denoise_tv_chambolle`, `median_filter` and `kuwahara_filter`.
 #[operation(temporaries = 12, reach = Window({
     let (axes, radius) = (spatial_axes(image, channel_axis)?, window_radius(win_size, sigma_spatial));
     let is_local = |axis| sigma_color.is_some() && axes.contains(&axis);
@@ -89,8 +99,17 @@ fn window_radius(win_size: Option<usize>, sigma_spatial: f64) -> usize {
 
 /// Flattens noise into even patches, by Chambolle's minimisation of the total variation.
 ///
-/// The result is float32 unless the image is float64. A pixel that is not finite stays as it is, and
-/// its neighbours treat it as the image's edge.
+/// A pixel that is not finite stays as it is, and its neighbours treat it as the image's edge.
+///
+/// Returns an image of the input's shape, as float32 unless the input is float64.
+///
+/// ```pycon
+/// >>> noisy = [10, 12, 8, 10, 90, 92, 88, 90]  # each patch moves by weight / its length
+/// >>> print(vm.denoise_tv_chambolle(noisy, weight=8, eps=0).round())
+/// [12. 12. 12. 12. 88. 88. 88. 88.]
+/// ```
+///
+/// See also `denoise_bilateral` and `denoise_dtcwt`.
 #[operation(temporaries = 12, reach = Unbounded, defaults = Ok(vec![("weight", weight_for(image, weight)?)]))]
 pub fn denoise_tv_chambolle(
     /// The image, of 1 to 3 axes beside its channels.

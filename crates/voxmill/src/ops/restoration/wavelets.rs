@@ -25,12 +25,23 @@ const FLAT: f64 = 2e-7;
 
 /// Removes white noise by shrinking dual-tree complex wavelet coefficients.
 ///
-/// Each coefficient is multiplied by `s / (s + n)`, where `n` is the noise's energy in it, and `s` is
-/// the mean energy of about 25 neighbours in its band less `1.4 * n`, or 0. This is a local Wiener
-/// filter. The transform hardly depends on shifts, so edges get no blocks.
+/// Each coefficient is multiplied by `s / (s + n)`, where `n` is the noise's energy in it, and `s`
+/// is the mean energy of about 25 neighbours in its band less `1.4 * n`, or 0. This is a local
+/// Wiener filter. The transform hardly depends on shifts, so edges get no blocks.
 ///
-/// The result is float32 unless the image is float64. A volume needs about 17 times its size in
-/// memory. NaN and infinities are errors.
+/// A volume needs about 17 times its size in memory. NaN and infinities are errors.
+///
+/// Returns an image of the input's shape, as float32 unless the input is float64.
+///
+/// ```pycon
+/// >>> clean = 100 * np.kron(np.eye(2), np.ones((32, 32)))
+/// >>> noisy = clean + np.random.default_rng(0).normal(0, 10, clean.shape)
+/// >>> errors = [vm.mean_squared_error(clean, it) for it in (noisy, vm.denoise_dtcwt(noisy))]
+/// >>> errors[1] < errors[0] / 4
+/// True
+/// ```
+///
+/// See also `denoise_tv_chambolle` and `gaussian_filter`.
 #[operation(temporaries = 24, reach = Unbounded)]
 pub fn denoise_dtcwt(
     /// The image, of 1 to 3 axes of any length beside its channels.
@@ -109,12 +120,25 @@ fn noise_in(pyramid: &Pyramid) -> Result<f64> {
 
 /// Merges a stack of images with different parts in focus into one that is sharp everywhere.
 ///
-/// At each place and level of their dual-tree complex wavelet transforms, the planes are averaged by
-/// the eighth power of their energy in 3 by 3 cells. So the sharpest one prevails, and equally sharp
-/// ones share their noise. What is coarser than the last level is their mean. They must be aligned, and are taken one at a time.
+/// At each place and level of their dual-tree complex wavelet transforms, the planes are averaged
+/// by the eighth power of their energy in 3 by 3 cells. So the sharpest one prevails, and equally
+/// sharp ones share their noise. What is coarser than the last level is their mean. They must be
+/// aligned, and are taken one at a time.
 ///
-/// The result lacks the stack's axis, and is float32 unless the stack is float64. Beside an edge it
-/// can leave the range of the input a little. NaN and infinities are errors.
+/// Beside an edge, the result can leave the range of the input a little. NaN and infinities are
+/// errors.
+///
+/// Returns one image without the stack's axis, as float32 unless the stack is float64.
+///
+/// ```pycon
+/// >>> sharp = np.random.default_rng(0).random((64, 64))
+/// >>> blurred, left = vm.gaussian_filter(sharp, 2), np.arange(64) < 32
+/// >>> stack = vm.stack([vm.where(left, sharp, blurred), vm.where(left, blurred, sharp)])
+/// >>> vm.pearson_corr_coeff(vm.fuse_focus(stack), sharp)[0] > 0.99
+/// True
+/// ```
+///
+/// See also `max` and `denoise_dtcwt`.
 #[operation(reach = Whole, voxel_size = Changed(|voxels| voxels.reduced(Some(axis))))]
 pub fn fuse_focus(
     /// The stack, of 3 axes beside its channels.
