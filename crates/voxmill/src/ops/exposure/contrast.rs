@@ -17,7 +17,16 @@ const MAX_TILE: usize = 1 << 30;
 
 /// Sharpens by adding the difference between the image and a blurred copy.
 ///
-/// The result is float32 unless the image is float64, and may leave the image's range.
+/// The result may leave the image's range.
+///
+/// Returns an image of the input's shape, as float32 unless the input is float64.
+///
+/// ```pycon
+/// >>> print(vm.unsharp_mask([50, 50, 50, 150, 150, 150], radius=1).round())
+/// [ 50.  44.  20. 180. 156. 150.]
+/// ```
+///
+/// See also `gaussian_filter` and `richardson_lucy`.
 #[operation(reach = Window(Ok(blur(image, &radius, channel_axis)?.reach(image, 1, 0))))]
 pub fn unsharp_mask(
     /// The image.
@@ -49,9 +58,18 @@ fn blur(image: &Array, radius: &PerAxis<f64>, channel_axis: Option<i64>) -> Resu
 /// Raises local contrast by equalising the histograms of tiles, within a limit (CLAHE).
 ///
 /// The result spans the range of the image's finite values, where scikit-image's spans 0 to 1 in
-/// 16383 steps. It is float32 unless the image is float64. NaN stays and is not counted, and
-/// infinities count as the ends of the range. scikit-image rounds floats to 16 bits first, which moves
-/// some pixels to the next bin.
+/// 16383 steps. NaN stays and is not counted, and infinities count as the ends of the range.
+/// scikit-image rounds floats to 16 bits first, which moves some pixels to the next bin.
+///
+/// Returns the equalised image, as float32 unless the input is float64.
+///
+/// ```pycon
+/// >>> dim = [0, 10, 20, 30, 300]  # one bright pixel takes up most of the range
+/// >>> print(vm.equalize_adapthist(dim, kernel_size=5, clip_limit=0).round())
+/// [  0.  75. 150. 225. 300.]
+/// ```
+///
+/// See also `rescale_intensity` and `histogram`.
 #[operation(reach = Whole, voxel_size = Kept)]
 pub fn equalize_adapthist(
     /// The image, of 1 to 3 axes. As in scikit-image, a third axis of 3 or 4 holds RGB or RGBA. The
@@ -118,9 +136,18 @@ fn equalized(
 
 /// Maps one range of values to another along a straight line, and clips what lies outside.
 ///
-/// The result has the type that `out_range` names, and else the image's. For a pair it is float32
-/// unless the image is float64. Integer results are truncated toward 0. NaN stays, or becomes the
-/// integer 0. If `in_range` is a single value, that value is clipped to `out_range`.
+/// Integer results are truncated toward 0. NaN stays, or becomes the integer 0. If `in_range` is a
+/// single value, that value is clipped to `out_range`.
+///
+/// Returns an image of the type that `out_range` names, or else of the input's. If `out_range` is a
+/// pair, it is float32 unless the input is float64.
+///
+/// ```pycon
+/// >>> print(vm.rescale_intensity([0, 100, 300, 1100, 4000], (100, 1100), "uint8"))
+/// [  0   0  51 255 255]
+/// ```
+///
+/// See also `percentile`, `clip` and `equalize_adapthist`.
 #[operation(reach = Window(Ok(match [in_range, out_range].contains(&IntensityRange::Image) {
     true => image.shape().to_vec(),
     false => vec![0; image.ndim()],
