@@ -1,6 +1,6 @@
 //! New arrays put together from pieces of others.
 
-use crate::ops::common::axes::{axis_among, taking};
+use crate::ops::common::axes::{axis_among, index_along};
 use crate::registry::Out;
 use crate::{Array, DType, Index, PerAxis, Result};
 use voxmill_base::bail;
@@ -94,7 +94,7 @@ fn joined(arrays: Vec<Array>, axis: i64, dtype: Option<DType>) -> Result<Array> 
         let start = shape[axis];
         shape[axis] = start.saturating_add(array.shape()[axis]);
         let place = (start as isize..shape[axis] as isize).into();
-        pieces.push((taking(shape.len(), &[axis], place), array.clone()));
+        pieces.push((index_along(shape.len(), &[axis], place), array.clone()));
     }
     let common = arrays.iter().map(Array::dtype).fold(DType::Bool, promote);
     assemble(first.device(), &shape, dtype.unwrap_or(common), pieces)

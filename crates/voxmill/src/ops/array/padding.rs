@@ -1,6 +1,6 @@
 //! Arrays continued past their edges.
 
-use crate::ops::common::axes::taking;
+use crate::ops::common::axes::index_along;
 use crate::registry::{Convert, Kind, Out, Value, choices};
 use crate::{Array, Index, Result, Scalar};
 use std::ops::Range;
@@ -172,7 +172,7 @@ struct Border {
 
 impl Border {
     fn part(&self, index: impl Into<Index>) -> Result<Array> {
-        self.view.slice(&taking(self.view.ndim(), &[self.axis], index.into()))
+        self.view.slice(&index_along(self.view.ndim(), &[self.axis], index.into()))
     }
 
     /// The border starts at `edge`.

@@ -66,7 +66,7 @@ sorts! {
 }
 
 /// Integers that span up to this many values are counted, and not sorted.
-const MAX_TALLIED: usize = 1 << 20;
+const MAX_COUNTED_RANGE: usize = 1 << 20;
 
 /// The distinct elements, in increasing order. All NaNs count as one, which comes last.
 ///
@@ -98,7 +98,7 @@ pub fn unique(
         return distinct_in_tiles(ar).map(Either::First);
     }
     let row = ar.reshape(&[ar.size()])?;
-    let counted = if return_index { None } else { tallied(&row)? };
+    let counted = if return_index { None } else { unique_by_counting(&row)? };
     let (values, index, counts) = match counted {
         Some((values, counts)) => (values, None, return_counts.then_some(counts)),
         None => {
@@ -136,7 +136,7 @@ impl Unique {
     }
 }
 
-/// The tiles' values are gathered, and thinned whenever they have doubled.
+/// The tiles' values are collected, and duplicates are removed whenever the list has doubled.
 fn distinct_in_tiles(array: &Array) -> Result<Array> {
     let (host, dtype) = (crate::Device::cpu(), array.dtype());
     let row = |bytes: &[u8]| Array::from_bytes(&host, &[bytes.len() / dtype.size()], dtype, bytes);
@@ -145,12 +145,12 @@ fn distinct_in_tiles(array: &Array) -> Result<Array> {
     let bytes = pass.survey(
         |tile| distinct(&tile.arrays()?[0]),
         |tiles| {
-            let (mut all, mut thinned) = (Vec::new(), 0);
+            let (mut all, mut merged_length) = (Vec::new(), 0);
             for values in tiles {
                 all.extend(values?);
-                if all.len() > 2 * thinned {
+                if all.len() > 2 * merged_length {
                     all = distinct(&row(&all)?)?;
-                    thinned = all.len();
+                    merged_length = all.len();
                 }
             }
             distinct(&row(&all)?)
@@ -160,12 +160,12 @@ fn distinct_in_tiles(array: &Array) -> Result<Array> {
 }
 
 /// The distinct values and their counts, if they are integers in a short range.
-fn tallied(row: &Array) -> Result<Option<(Array, Array)>> {
+fn unique_by_counting(row: &Array) -> Result<Option<(Array, Array)>> {
     if row.dtype().is_float() || row.size() == 0 {
         return Ok(None);
     }
     let (low, high) = reduce::min_max(row)?;
-    let longest = row.size().clamp(256, MAX_TALLIED) as i128;
+    let longest = row.size().clamp(256, MAX_COUNTED_RANGE) as i128;
     let Some((low, high)) = low.to_i128().zip(high.to_i128()).filter(|it| it.1 - it.0 < longest)
     else {
         return Ok(None);

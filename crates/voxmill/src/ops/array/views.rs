@@ -1,6 +1,6 @@
 //! The same elements in another shape or order. Results share them with the input, as in NumPy.
 
-use crate::ops::common::axes::{axes_among, axis_among, taking};
+use crate::ops::common::axes::{axes_among, axis_among, index_along};
 use crate::registry::{Convert, Out, choices};
 use crate::{Array, Index, PerAxis, Result};
 use voxmill_base::bail;
@@ -205,7 +205,7 @@ pub fn squeeze(
     /// The axes to drop, by default all of length 1.
     axis: Option<PerAxis<i64>>,
 ) -> Result<Array> {
-    a.slice(&taking(a.ndim(), &squeezed(a, &axis)?, Index::At(0)))
+    a.slice(&index_along(a.ndim(), &squeezed(a, &axis)?, Index::At(0)))
 }
 
 fn squeezed(a: &Array, axis: &Option<PerAxis<i64>>) -> Result<Vec<usize>> {
@@ -238,7 +238,7 @@ pub fn expand_dims(
     axis: PerAxis<i64>,
 ) -> Result<Array> {
     let ndim = a.ndim() + axis.listed().len();
-    a.slice(&taking(ndim, &axes_among(ndim, &axis, "axis")?, Index::NewAxis))
+    a.slice(&index_along(ndim, &axes_among(ndim, &axis, "axis")?, Index::NewAxis))
 }
 
 /// A view that repeats the elements to a larger shape. It cannot be written where it repeats them.
@@ -288,5 +288,5 @@ pub fn flip(
         Some(axes) => axes_among(m.ndim(), &axes, "axis")?,
         None => (0..m.ndim()).collect(),
     };
-    m.slice(&taking(m.ndim(), &axes, Index::Range { start: None, stop: None, step: -1 }))
+    m.slice(&index_along(m.ndim(), &axes, Index::Range { start: None, stop: None, step: -1 }))
 }

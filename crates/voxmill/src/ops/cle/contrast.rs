@@ -89,7 +89,7 @@ pub(super) fn level(image: &Array, method: Method) -> Result<f64> {
 
 /// The place among the bins that is the logarithmic mean of the two classes' means.
 fn li(counts: &[u64]) -> f64 {
-    let classes: Vec<_> = histogram_methods::cumulated(counts).collect();
+    let classes: Vec<_> = histogram_methods::cumulative_classes(counts).collect();
     let (all, mean) = (classes[counts.len() - 1], |class: histogram_methods::Class| {
         class.moment as f64 / class.count as f64
     });

@@ -87,7 +87,7 @@ fn deconvolved(
         .transpose()?;
     let blurred: Box<Filter> = match sums.flatten() {
         Some(blurs) => {
-            Box::new(move |image, is_mirrored| blurs[usize::from(is_mirrored)].alone(image))
+            Box::new(move |image, is_mirrored| blurs[usize::from(is_mirrored)].blurred(image))
         }
         None => {
             let spectrum = spectrum_of(psf, &shape)?;

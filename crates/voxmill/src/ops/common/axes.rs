@@ -39,11 +39,11 @@ pub(crate) fn pixel_size(image: &Array, spacing: &Option<PerAxis<f64>>) -> Resul
 }
 
 /// The view at one place along an axis.
-pub(crate) fn part_of(array: &Array, axis: usize, at: usize) -> Result<Array> {
-    array.slice(&taking(array.ndim(), &[axis], (at as isize).into()))
+pub(crate) fn slice_at(array: &Array, axis: usize, at: usize) -> Result<Array> {
+    array.slice(&index_along(array.ndim(), &[axis], (at as isize).into()))
 }
 
 /// Indices that take `index` along `axes`, and all of the other axes.
-pub(crate) fn taking(ndim: usize, axes: &[usize], index: Index) -> Vec<Index> {
+pub(crate) fn index_along(ndim: usize, axes: &[usize], index: Index) -> Vec<Index> {
     (0..ndim).map(|axis| if axes.contains(&axis) { index } else { (..).into() }).collect()
 }

@@ -26,7 +26,7 @@ pub(crate) fn as_mask(array: &Array) -> Result<Array> {
 }
 
 /// The view of an array's first `count` pixels along an axis, or its last if `count` is negative.
-pub(crate) fn end_of(array: &Array, axis: usize, count: isize) -> Result<Array> {
+pub(crate) fn edge_slice(array: &Array, axis: usize, count: isize) -> Result<Array> {
     let mut indices = vec![Index::from(..); axis];
     indices.push(if count < 0 { (count..).into() } else { (..count).into() });
     array.slice(&indices)

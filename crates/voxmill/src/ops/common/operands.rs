@@ -19,7 +19,7 @@ pub(crate) fn row_of<T: Element>(numbers: &[T], dtype: DType) -> Result<Array> {
 }
 
 /// Numbers on an array's device, as `dtype` and in a shape of their count.
-pub(crate) fn beside(
+pub(crate) fn on_device_of(
     array: &Array,
     values: &[f64],
     shape: &[usize],

@@ -1,7 +1,7 @@
 //! Blobs as peaks in scale space.
 
 use super::peaks::border_widths;
-use super::point_list::{Cells, Position, listed};
+use super::point_list::{Position, SpatialHash, masked_pixels};
 use crate::ops::common::derivatives::Gaussian;
 use crate::ops::common::finite_stats::{finite_range, finite_span};
 use crate::ops::common::label_inputs::interior;
@@ -192,7 +192,7 @@ fn scale_space_peaks(
         let around =
             Expr::from(before.as_ref().unwrap_or(&highest)).maximum(&highest).maximum(after);
         let is_peak = response.eq(around) & response.gt(threshold) & response.isfinite() & inside;
-        let (positions, values) = listed(&is_peak.eval()?, [&response])?;
+        let (positions, values) = masked_pixels(&is_peak.eval()?, [&response])?;
         let peaks = positions.into_iter().zip(values[0].astype(DType::F64).eval()?.to_vec()?);
         blobs.extend(peaks.map(|(position, response)| Blob { position, scale, response }));
         before = Some(highest);
@@ -207,7 +207,8 @@ fn without_overlaps(blobs: Vec<Blob>, sigmas: &[Vec<f64>], overlap: f64) -> Vec<
     let radii = |sigmas: &Vec<f64>| sigmas.iter().map(|it| it * (ndim as f64).sqrt()).collect();
     let radii: Vec<Vec<f64>> = sigmas.iter().map(radii).collect();
     let size = |scale: usize| radii[scale][ndim - 1];
-    let cells = |radii: &Vec<f64>| Cells::new(&radii.iter().map(|it| 2.0 * it).collect::<Vec<_>>());
+    let cells =
+        |radii: &Vec<f64>| SpatialHash::new(&radii.iter().map(|it| 2.0 * it).collect::<Vec<_>>());
     let mut kept: Vec<_> = radii.iter().map(cells).collect();
     let mut order: Vec<_> = (0..blobs.len()).rev().collect();
     order.sort_by(|&a, &b| size(blobs[b].scale).total_cmp(&size(blobs[a].scale)));
@@ -216,9 +217,10 @@ fn without_overlaps(blobs: Vec<Blob>, sigmas: &[Vec<f64>], overlap: f64) -> Vec<
     for index in order {
         let Blob { position, scale, .. } = blobs[index];
         let covers = |larger: usize| {
-            kept[larger].around(position).any(|way| {
-                let way = way[3 - ndim..].iter().zip(&radii[larger]).map(|(way, it)| way / it);
-                let distance = way.map(|it| it * it).sum::<f64>().sqrt();
+            kept[larger].around(position).any(|offset| {
+                let offset =
+                    offset[3 - ndim..].iter().zip(&radii[larger]).map(|(offset, it)| offset / it);
+                let distance = offset.map(|it| it * it).sum::<f64>().sqrt();
                 covered_share(ndim, size(scale) / size(larger), distance) > overlap
             })
         };

@@ -92,13 +92,13 @@ pub fn canny(
     let smooth = smoothed(image, &gaussian, mask.as_ref(), mode, cval)?;
     let magnitude = canny::magnitude(&smooth)?;
     let levels = if use_quantiles { quantiles(&magnitude, [low, high])? } else { [low, high] };
-    let mut grades = canny::thin(&smooth, &magnitude, levels)?;
+    let mut edge_classes = canny::thin(&smooth, &magnitude, levels)?;
     drop((smooth, magnitude));
     if let Some(mask) = mask {
         let is_near_hole = maximum_filter(&(!&mask).eval()?).size(3).run()?;
-        grades = Expr::from(is_near_hole).select(0, grades).eval()?;
+        edge_classes = Expr::from(is_near_hole).select(0, edge_classes).eval()?;
     }
-    label::connected_to(&grades.gt(0).eval()?, &grades.gt(1).eval()?, image.ndim())
+    label::connected_to(&edge_classes.gt(0).eval()?, &edge_classes.gt(1).eval()?, image.ndim())
 }
 
 /// What the default thresholds are shares of, unless both are `given`.

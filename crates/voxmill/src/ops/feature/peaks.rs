@@ -1,6 +1,6 @@
 //! The positions of peaks.
 
-use super::point_list::{Cells, Position, listed};
+use super::point_list::{Position, SpatialHash, masked_pixels};
 use crate::ops::common::connectivity::{Steps, adjacency};
 use crate::ops::common::label_inputs::{checked_labels, interior};
 use crate::ops::common::neighbourhood::MAX_PIXELS;
@@ -67,7 +67,7 @@ pub fn peak_local_max(
     let (device, ndim) = (image.device(), image.ndim());
     let inside = &interior(image, &border_widths(image, &exclude_border, min_distance)?)?;
     let most = count_of("num_peaks", num_peaks)?;
-    let most_a_label = count_of("num_peaks_per_label", num_peaks_per_label)?;
+    let most_per_label = count_of("num_peaks_per_label", num_peaks_per_label)?;
     let p_norm = p_norm.unwrap_or(f64::INFINITY);
     if p_norm.is_nan() || p_norm < 1.0 {
         bail!(Value, "p_norm is {p_norm}, and must be at least 1");
@@ -84,9 +84,9 @@ pub fn peak_local_max(
         is_high = is_high & heights.gt(share * greatest.to_f64());
     }
     let apart = |peaks: &mut dyn Iterator<Item = Position>, most: usize| -> Vec<_> {
-        let mut kept = Cells::new(&vec![min_distance as f64; ndim]);
+        let mut kept = SpatialHash::new(&vec![min_distance as f64; ndim]);
         let is_apart = |&peak: &Position| {
-            let is_near = |way: [f64; 3]| is_shorter(way, min_distance as f64, p_norm);
+            let is_near = |offset: [f64; 3]| is_shorter(offset, min_distance as f64, p_norm);
             let is_apart = !kept.around(peak).any(is_near);
             if is_apart && min_distance > 1 {
                 kept.insert(peak);
@@ -99,18 +99,18 @@ pub fn peak_local_max(
         None => {
             let is_peak = heights.eq(window.highest(heights)?) & is_high & inside;
             let is_constant = least == greatest && !window.is_one_pixel();
-            let (peaks, values) = listed(&(is_peak & !is_constant).eval()?, [heights])?;
+            let (peaks, values) = masked_pixels(&(is_peak & !is_constant).eval()?, [heights])?;
             apart(&mut high_to_low(&values[0])?.into_iter().map(|it| peaks[it]), most)
         }
         Some(labels) => {
             let labels = &(checked_labels("labels", labels)?.astype(DType::U32) * inside).eval()?;
             let is_peak = (window.peaks_within(heights, labels)? & is_high).eval()?;
-            let (peaks, values) = listed(&is_peak, [heights, labels])?;
+            let (peaks, values) = masked_pixels(&is_peak, [heights, labels])?;
             let (order, ids) = (high_to_low(&values[0])?, values[1].to_vec::<u32>()?);
             let mut by_label = order.clone();
             by_label.sort_by_key(|&it| ids[it]);
             let of_label =
-                |own: &[usize]| apart(&mut own.iter().map(|&it| peaks[it]), most_a_label);
+                |own: &[usize]| apart(&mut own.iter().map(|&it| peaks[it]), most_per_label);
             let mut all: Vec<_> =
                 by_label.chunk_by(|&a, &b| ids[a] == ids[b]).flat_map(of_label).collect();
             if all.len() > most {
@@ -168,11 +168,11 @@ fn high_to_low(values: &Array) -> Result<Vec<usize>> {
     Ok(order.into_iter().map(|place| place as usize).collect())
 }
 
-fn is_shorter(way: [f64; 3], limit: f64, norm: f64) -> bool {
+fn is_shorter(offset: [f64; 3], limit: f64, norm: f64) -> bool {
     // Powers of whole numbers are exact, and those of shares cannot overflow.
     let unit = if limit.powf(norm) < f64::MAX / 3.0 { 1.0 } else { limit };
-    way.iter().all(|&along| along < limit)
-        && way.iter().map(|along| (along / unit).powf(norm)).sum::<f64>()
+    offset.iter().all(|&along| along < limit)
+        && offset.iter().map(|along| (along / unit).powf(norm)).sum::<f64>()
             < (limit / unit).powf(norm)
 }
 

@@ -1,4 +1,4 @@
-//! Lists of an image's pixels on the host, which the searches for peaks and blobs thin out.
+//! Lists of an image's pixels on the host, for the non-maximum suppression of peaks and blobs.
 
 use crate::{Array, Device, Result};
 use rustc_hash::FxHashMap;
@@ -10,7 +10,7 @@ pub(super) type Position = [i64; 3];
 
 /// The positions that a mask chooses, in raster order, and the values of some images there, on the
 /// native device.
-pub(super) fn listed<const N: usize>(
+pub(super) fn masked_pixels<const N: usize>(
     mask: &Array,
     images: [&Array; N],
 ) -> Result<(Vec<Position>, Vec<Array>)> {
@@ -25,14 +25,14 @@ pub(super) fn listed<const N: usize>(
 }
 
 /// Positions in cells, so that those near another are quick to find.
-pub(super) struct Cells {
+pub(super) struct SpatialHash {
     side: [i64; 3],
     /// The first axis along which positions differ.
     first_axis: usize,
     cells: FxHashMap<Position, Vec<Position>>,
 }
 
-impl Cells {
+impl SpatialHash {
     /// For an image with so many axes as `reach` has values.
     pub fn new(reach: &[f64]) -> Self {
         let (mut side, first_axis) = ([1; 3], 3 - reach.len());

@@ -125,12 +125,12 @@ fn index(range: &Range<usize>) -> Index {
 }
 
 fn convolved(signal: Array, kernel: Array, windows: &[(usize, Range<usize>)]) -> Result<Array> {
-    let (mut arrays, mut spoiled) = ([signal, kernel], None::<Expr>);
+    let (mut arrays, mut not_finite) = ([signal, kernel], None::<Expr>);
     for own in 0..2 {
         if !largest_part(&arrays[own])?.is_finite() {
             let is_finite = arrays[own].isfinite();
             let reached = reach_of((!is_finite.clone()).eval()?, arrays[1 - own].shape(), windows)?;
-            spoiled = Some(spoiled.map_or((&reached).into(), |others| others | &reached));
+            not_finite = Some(not_finite.map_or((&reached).into(), |others| others | &reached));
             arrays[own] = is_finite.select(&arrays[own], 0).eval()?;
         }
     }
@@ -141,7 +141,7 @@ fn convolved(signal: Array, kernel: Array, windows: &[(usize, Range<usize>)]) ->
     };
     let shape: Vec<_> = (0..signal.ndim()).map(length).collect();
     let result = Convolution::new(&shape, &kernel, windows)?.apply(&signal, None)?;
-    spoiled.map_or(Ok(result.clone()), |spoiled| spoiled.select(f64::NAN, result).eval())
+    not_finite.map_or(Ok(result.clone()), |not_finite| not_finite.select(f64::NAN, result).eval())
 }
 
 /// The results that a mask's pixels take part in, when it is convolved with an array of shape `other`.

@@ -327,7 +327,7 @@ pointwise! { complex;
     /// ```
     ///
     /// See also `sqrt` and `power`.
-    square(x: "The operand.") => counted(x)?.pow(2);
+    square(x: "The operand.") => bool_as_int8(x)?.pow(2);
 
     /// 1 divided by each element. Integers other than 1 and -1 give 0.
     ///
@@ -341,7 +341,7 @@ pointwise! { complex;
     /// See also `divide`.
     reciprocal(x: "The operand.") => match x.dtype()?.integer_range().is_none() {
         true => 1.0 / x,
-        false => x.clone().abs().eq(1).select(counted(x)?, 0),
+        false => x.clone().abs().eq(1).select(bool_as_int8(x)?, 0),
     };
 }
 
@@ -372,6 +372,6 @@ pointwise! {
 }
 
 /// Bool becomes int8, as in NumPy's functions that have no meaning for truth values.
-pub(super) fn counted(x: Expr) -> Result<Expr> {
+pub(super) fn bool_as_int8(x: Expr) -> Result<Expr> {
     Ok(if x.dtype()? == DType::Bool { x.astype(DType::I8) } else { x })
 }

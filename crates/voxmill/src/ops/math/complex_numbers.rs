@@ -41,7 +41,7 @@ pointwise! { complex;
     /// ```
     ///
     /// See also `imag` and `angle`.
-    conjugate(x: "The operand.") => super::arithmetic::counted(x)?.conj();
+    conjugate(x: "The operand.") => super::arithmetic::bool_as_int8(x)?.conj();
 }
 
 /// Each element's angle from the positive real axis, from -π to π.

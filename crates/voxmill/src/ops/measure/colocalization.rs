@@ -38,7 +38,7 @@ pub fn pearson_corr_coeff(
     let chosen = mask.map(|mask| Chosen::by(&binary(image0, mask, "mask")?)).transpose()?;
     let pixels = |image: &Array| {
         let within = chosen.as_ref().map_or(Ok(image.clone()), |chosen| chosen.elements(image))?;
-        OffsetFloat::new(&within, dtype).map(|lifted| lifted.values)
+        OffsetFloat::new(&within, dtype).map(|floats| floats.values)
     };
     let (x, y) = (pixels(image0)?, pixels(image1)?);
     if x.size() < 2 {

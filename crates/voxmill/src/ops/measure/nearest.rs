@@ -7,14 +7,14 @@ use rayon::prelude::*;
 use voxmill_base::{Result, bail, interrupt, threads, try_reserve};
 use voxmill_core::primitives::regions::measure::{Cells, Count, Quantity, Real, measure};
 
-/// The tree's points lie on a grid with this many steps to a pixel's longest side. Its halving needs
-/// room between any two, and it only finds candidates, which are then ranked by their true distance.
+/// The tree's points lie on a grid with this many steps to a pixel's longest side. It cannot split points
+/// that are nearly equal, and it only finds candidates, which are then ranked by their true distance.
 const GRID: f64 = (1 << 18) as f64;
 /// More than the grid can change a distance, in its steps.
 const SLACK: f64 = 4.0;
 /// The tree numbers its nodes in 30 bits.
 const MAX_LABELS: usize = 1 << 28;
-const LABELS_A_JOB: usize = 1024;
+const LABELS_PER_TASK: usize = 1024;
 
 #[derive(Clone, Copy, Default)]
 struct Point([NotNan<f64>; 3]);
@@ -88,10 +88,10 @@ pub(super) fn neighbours(labels: &Array, spacing: &[f64], count: usize) -> Resul
     let (rows, each) = (ids.len().saturating_mul(count), count.max(1));
     let mut all = try_reserve::zeros::<Neighbour>(rows)?;
     threads::parallel(|| {
-        all.par_chunks_mut(LABELS_A_JOB * each).enumerate().for_each(|(job, lists)| {
+        all.par_chunks_mut(LABELS_PER_TASK * each).enumerate().for_each(|(job, lists)| {
             interrupt::checkpoint();
             let mut found = Vec::new();
-            for (own, list) in (job * LABELS_A_JOB..).zip(lists.chunks_mut(each)) {
+            for (own, list) in (job * LABELS_PER_TASK..).zip(lists.chunks_mut(each)) {
                 search(own, &mut found);
                 list.copy_from_slice(&found[..count]);
             }

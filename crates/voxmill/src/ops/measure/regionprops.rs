@@ -1,7 +1,7 @@
 //! Measurements of labelled regions.
 
 use super::Property;
-use crate::ops::common::axes::{part_of, pixel_size};
+use crate::ops::common::axes::{pixel_size, slice_at};
 use crate::{Array, PerAxis, Result, Table};
 use voxmill_core::primitives::regions::measure::measure;
 use voxmill_macros::operation;
@@ -78,7 +78,7 @@ pub fn regionprops_table(
     for (channel, quantities) in quantities.iter().enumerate() {
         let intensity = match intensity_image {
             _ if channel > 0 && quantities.is_empty() => break,
-            Some(image) if channels.is_some() => Some(part_of(image, ndim, channel)?),
+            Some(image) if channels.is_some() => Some(slice_at(image, ndim, channel)?),
             image => image.cloned(),
         };
         measured.push(measure(label_image, intensity.as_ref(), &spacing, quantities)?.into_iter());

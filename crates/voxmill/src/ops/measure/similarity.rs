@@ -199,7 +199,7 @@ pub fn structural_similarity(
     let margin = (length / 2) as isize;
     let inner =
         Index::Range { start: Some(margin), stop: (margin > 0).then_some(-margin), step: 1 };
-    let inner = map.slice(&crate::ops::common::axes::taking(map.ndim(), &axes, inner))?;
+    let inner = map.slice(&crate::ops::common::axes::index_along(map.ndim(), &axes, inner))?;
     let similarity = reduce::whole(&inner, Fold::Mean)?.to_f64();
     Ok(match full {
         true => Either::Second(vec![Either::First(similarity), Either::Second(map)]),

@@ -1,7 +1,7 @@
 //! The peaks and pits of an image.
 
 use crate::ops::array::nonzero;
-use crate::ops::common::connectivity::{Steps, adjacency, end_of};
+use crate::ops::common::connectivity::{Steps, adjacency, edge_slice};
 use crate::ops::filters::maximum_filter;
 use crate::registry::{Convert, Either, Out};
 use crate::{Array, DType, Expr, Mode, Result, Scalar};
@@ -63,11 +63,11 @@ pub fn h_minima(
     footprint: Option<&Array>,
     #[param(keyword)] out: Out,
 ) -> Result<Array> {
-    high_peaks(&upside_down(image).eval()?, h, &Steps::from_middle(image, footprint)?)
+    high_peaks(&reversed_values(image).eval()?, h, &Steps::from_middle(image, footprint)?)
 }
 
 /// The values in reverse order, with the same differences.
-fn upside_down(image: &Array) -> Expr {
+fn reversed_values(image: &Array) -> Expr {
     if image.dtype().is_float() { -image } else { !image }
 }
 
@@ -215,7 +215,7 @@ fn plateau_peaks(
         return Array::zeros(image.device(), image.shape(), DType::Bool);
     }
     let (lowest, footprint) = (lowest(image.dtype()), steps.footprint(image.ndim())?);
-    let heights = if inverted { upside_down(image) } else { image.into() };
+    let heights = if inverted { reversed_values(image) } else { image.into() };
     let heights = &match image.dtype().is_float() {
         true => heights.clone().isnan().select(lowest, heights).eval()?,
         false if inverted => heights.eval()?,
@@ -227,10 +227,10 @@ fn plateau_peaks(
     };
     let candidates = (is_highest(heights)? & heights.gt(min_max(heights)?.0)).eval()?;
     for axis in (0..image.ndim()).filter(|_| !allow_borders) {
-        end_of(&candidates, axis, 1)?.assign(false)?;
-        end_of(&candidates, axis, -1)?.assign(false)?;
+        edge_slice(&candidates, axis, 1)?.assign(false)?;
+        edge_slice(&candidates, axis, -1)?.assign(false)?;
     }
     let others = Expr::from(&candidates).select(lowest, heights).eval()?;
-    let spoiled = (is_highest(&others)? & &candidates).eval()?;
-    (&candidates ^ &steps.reached(&candidates, &spoiled)?).eval()
+    let rejected = (is_highest(&others)? & &candidates).eval()?;
+    (&candidates ^ &steps.reached(&candidates, &rejected)?).eval()
 }

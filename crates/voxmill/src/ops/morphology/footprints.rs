@@ -26,10 +26,10 @@ pub fn footprint_rectangle(
     #[param(default = "uint8", keyword)]
     dtype: DType,
 ) -> Result<Array> {
-    drawn(&shape, dtype, |_| true)
+    footprint_where(&shape, dtype, |_| true)
 }
 
-macro_rules! round {
+macro_rules! euclidean {
     ($($(#[doc = $doc:tt])+ $name:ident, $axes:literal;)+) => {$(
         $(#[doc = $doc])+
         #[operation(reach = Pointwise)]
@@ -45,12 +45,12 @@ macro_rules! round {
             strict_radius: bool,
         ) -> Result<Array> {
             let (side, limit) = ((2.0 * radius + 1.0).ceil() as usize, radius + if strict_radius { 0.0 } else { 0.5 });
-            drawn(&[side; $axes], dtype, |offsets| offsets.iter().map(|it| it * it).sum::<f64>() <= limit * limit)
+            footprint_where(&[side; $axes], dtype, |offsets| offsets.iter().map(|it| it * it).sum::<f64>() <= limit * limit)
         }
     )+};
 }
 
-round! {
+euclidean! {
     /// A 2D footprint of the pixels within a Euclidean distance of its centre.
     ///
     /// Returns a square array with 1 inside the disk, which works with an image on any device.
@@ -81,7 +81,7 @@ round! {
     ball, 3;
 }
 
-macro_rules! pointed {
+macro_rules! city_block {
     ($($(#[doc = $doc:tt])+ $name:ident, $axes:literal;)+) => {$(
         $(#[doc = $doc])+
         #[operation(reach = Pointwise)]
@@ -98,7 +98,7 @@ macro_rules! pointed {
     )+};
 }
 
-pointed! {
+city_block! {
     /// A 2D footprint of the pixels within some steps along the axes from its centre.
     ///
     /// Returns a square array with 1 inside the diamond, which works with an image on any device.
@@ -155,10 +155,12 @@ pub fn generate_binary_structure(
 }
 
 fn within_steps(shape: &[usize], steps: usize, dtype: DType) -> Result<Array> {
-    drawn(shape, dtype, |offsets| offsets.iter().map(|it| it.abs()).sum::<f64>() <= steps as f64)
+    footprint_where(shape, dtype, |offsets| {
+        offsets.iter().map(|it| it.abs()).sum::<f64>() <= steps as f64
+    })
 }
 
-fn drawn(shape: &[usize], dtype: DType, holds: impl Fn(&[f64]) -> bool) -> Result<Array> {
+fn footprint_where(shape: &[usize], dtype: DType, holds: impl Fn(&[f64]) -> bool) -> Result<Array> {
     if shape.iter().fold(1, |size: usize, &side| size.saturating_mul(side)) > MAX_PIXELS {
         bail!(
             Value,

@@ -1,7 +1,7 @@
 //! Removing and filling whole regions.
 
 use crate::ops::common::axes::chosen_axes;
-use crate::ops::common::connectivity::{Steps, adjacency, as_mask, end_of};
+use crate::ops::common::connectivity::{Steps, adjacency, as_mask, edge_slice};
 use crate::ops::common::label_inputs::refuse_floats;
 use crate::registry::Out;
 use crate::{Array, DType, PerAxis, Result};
@@ -75,7 +75,11 @@ pub fn binary_fill_holes(
     for axis in 0..mask.ndim() {
         let moves = steps.0.iter().map(|step| step[3 - mask.ndim() + axis] as isize);
         for farthest in [moves.clone().fold(0, isize::min), moves.fold(0, isize::max)] {
-            end_of(&entries, axis, farthest)?.assign(end_of(&background, axis, farthest)?)?;
+            edge_slice(&entries, axis, farthest)?.assign(edge_slice(
+                &background,
+                axis,
+                farthest,
+            )?)?;
         }
     }
     (!&steps.reached(&background, &entries)?).eval()

@@ -3,7 +3,7 @@
 use super::edge_extension::made_periodic;
 use super::psf::Blur;
 use crate::ops::array::{pad, roll};
-use crate::ops::common::operands::{beside, converted};
+use crate::ops::common::operands::{converted, on_device_of};
 use crate::ops::common::spectra::{all_sizes, power, precision};
 use crate::registry::Out;
 use crate::{Array, DType, Expr, Index, Mode, Result};
@@ -60,7 +60,8 @@ pub fn richardson_lucy(
     out: Out,
 ) -> Result<Array> {
     let dtype = image.dtype().float_result();
-    let (image, psf) = (&converted(image, Some(dtype))?, &response(image, psf, "psf", dtype)?);
+    let (image, psf) =
+        (&converted(image, Some(dtype))?, &checked_filter(image, psf, "psf", dtype)?);
     if image.size() == 0 {
         return image.copy();
     }
@@ -153,8 +154,8 @@ pub fn wiener(
     out: Out,
 ) -> Result<Array> {
     let dtype = image.dtype().float_result();
-    let psf = &response(image, psf, "psf", dtype)?;
-    let reg = reg.map(|reg| response(image, reg, "reg", dtype)).transpose()?;
+    let psf = &checked_filter(image, psf, "psf", dtype)?;
+    let reg = reg.map(|reg| checked_filter(image, reg, "reg", dtype)).transpose()?;
     let has_spectrum = reg.iter().chain([psf]).any(|it| it.dtype().is_complex());
     let mode = mode.unwrap_or(if has_spectrum { Mode::Wrap } else { Mode::Reflect });
     if has_spectrum && mode != Mode::Wrap {
@@ -235,7 +236,7 @@ fn periodic_wiener(
 }
 
 /// The parameter `name`, which filters `image`, in the precision of `real`.
-fn response(image: &Array, filter: &Array, name: &str, real: DType) -> Result<Array> {
+fn checked_filter(image: &Array, filter: &Array, name: &str, real: DType) -> Result<Array> {
     volume(image.shape())?;
     if filter.ndim() != image.ndim() || (filter.size() == 0 && image.size() > 0) {
         let (shape, count) = (Shape(filter.shape()), image.ndim());
@@ -251,7 +252,8 @@ fn laplacian_power(spectrum: &Array, shape: &[usize]) -> Result<Expr> {
         let at = |frequency| (2.0 * (PI * frequency as f64 / length as f64).sin()).powi(2);
         let (values, mut along) = (Vec::from_iter((0..count).map(at)), vec![1; shape.len()]);
         along[axis] = count;
-        response = response + beside(spectrum, &values, &along, spectrum.dtype().float_result())?;
+        response =
+            response + on_device_of(spectrum, &values, &along, spectrum.dtype().float_result())?;
     }
     Ok(response.clone() * response)
 }

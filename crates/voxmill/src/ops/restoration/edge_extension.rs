@@ -1,7 +1,7 @@
-//! Images continued past their edges, for Fourier transforms, which would wrap around.
+//! Images extended past their edges, for Fourier transforms, which would wrap around.
 
 use crate::ops::array::concatenate;
-use crate::ops::common::operands::beside;
+use crate::ops::common::operands::on_device_of;
 use crate::{Array, Mode, Result};
 use std::f64::consts::PI;
 use voxmill_core::primitives::transform::fft::fast_size;
@@ -11,8 +11,8 @@ use voxmill_core::primitives::transform::resample::ResampleMode;
 /// very small or very large.
 const GAP: [usize; 2] = [32, 64];
 
-/// A box of the continued image, in one pass.
-pub(super) fn continued(
+/// A box of the extended image, in one pass.
+pub(super) fn extended(
     image: &Array,
     corner: &[i64],
     shape: &[usize],
@@ -51,13 +51,14 @@ pub(super) fn made_periodic(image: &Array, reach: &[usize], mode: Mode) -> Resul
         };
         let part = |first: i64| {
             let corner = Vec::from_iter((0..image.ndim()).map(|it| first * i64::from(it == axis)));
-            continued(&whole, &corner, &along(gap, whole.shape()), mode)
+            extended(&whole, &corner, &along(gap, whole.shape()), mode)
         };
         let (after, before) = (part(length as i64)?, part(-(gap as i64))?);
         // The quarter beside each edge is that edge's alone.
         let share = |at: usize| (2.0 * (at as f64 + 0.5) / gap as f64 - 0.5).clamp(0.0, 1.0);
         let shares = Vec::from_iter((0..gap).map(|at| (1.0 - (PI * share(at)).cos()) / 2.0));
-        let shares = beside(image, &shares, &along(gap, &vec![1; image.ndim()]), image.dtype())?;
+        let shares =
+            on_device_of(image, &shares, &along(gap, &vec![1; image.ndim()]), image.dtype())?;
         let faded = (&after + (&before - &after) * &shares).eval()?;
         whole = concatenate(vec![whole, faded]).axis(axis as i64).run()?;
     }

@@ -1,6 +1,6 @@
 //! Blurring with a point spread function, by whichever way is quickest for its values.
 
-use super::edge_extension::continued;
+use super::edge_extension::extended;
 use crate::ops::array::flip;
 use crate::ops::common::spectra::precision;
 use crate::{Array, DType, Device, Mode, Result};
@@ -24,7 +24,7 @@ pub(crate) enum Blur {
     Spectral(Convolution, Option<Margin>),
 }
 
-/// The box of the continued image that a convolution reads.
+/// The box of the extended image that a convolution reads.
 #[derive(Clone)]
 pub(crate) struct Margin {
     corner: Vec<i64>,
@@ -96,20 +96,22 @@ impl Blur {
     }
 
     /// The blurred image.
-    pub fn alone(&self, image: &Array) -> Result<Array> {
+    pub fn blurred(&self, image: &Array) -> Result<Array> {
         match self {
             Self::Separable(passes) => separable::correlate(image, passes, 0.into()),
             Self::Direct(pixels, weights) => footprint::correlate(image, pixels, weights, 0.into()),
-            Self::Spectral(convolution, margin) => convolution.apply(&with(margin, image)?, None),
+            Self::Spectral(convolution, margin) => {
+                convolution.apply(&with_margin(margin, image)?, None)
+            }
         }
     }
 
-    /// The same, joined with another.
+    /// The blurred image, combined with `other` in the same pass.
     pub fn apply(&self, image: &Array, finish: Finish, other: &Array) -> Result<Array> {
         if let Self::Spectral(convolution, margin) = self {
-            return convolution.apply(&with(margin, image)?, Some((finish, other)));
+            return convolution.apply(&with_margin(margin, image)?, Some((finish, other)));
         }
-        let blurred = &self.alone(image)?;
+        let blurred = &self.blurred(image)?;
         match finish {
             Finish::Multiply => other * blurred,
             Finish::Divide { offset, least, noise } => {
@@ -120,8 +122,8 @@ impl Blur {
     }
 }
 
-fn with(margin: &Option<Margin>, image: &Array) -> Result<Array> {
-    margin.as_ref().map_or(Ok(image.clone()), |it| continued(image, &it.corner, &it.shape, it.mode))
+fn with_margin(margin: &Option<Margin>, image: &Array) -> Result<Array> {
+    margin.as_ref().map_or(Ok(image.clone()), |it| extended(image, &it.corner, &it.shape, it.mode))
 }
 
 /// A line for each axis, if their outer product differs from the values by no more than `tolerance`

@@ -1,8 +1,8 @@
-//! What people do with the dual-tree complex wavelet transform.
+//! Denoising and focus stacking with the dual-tree complex wavelet transform.
 
 use super::focus::Blend;
 use crate::dtcwt::{Biort, Pyramid, Transform};
-use crate::ops::common::axes::{axis_among, part_of};
+use crate::ops::common::axes::{axis_among, slice_at};
 use crate::ops::common::channels::with_channels_first;
 use crate::ops::common::spectra::power;
 use crate::ops::filters::uniform_filter;
@@ -63,11 +63,11 @@ pub fn denoise_dtcwt(
         let result = channels.astype(channels.dtype().float_result()).eval()?.copy()?;
         let shape: Vec<_> = channels.shape()[1..].iter().copied().filter(|&it| it != 1).collect();
         for channel in 0..if channels.size() == 0 { 0 } else { channels.shape()[0] } {
-            let target = part_of(&result, 0, channel)?;
+            let target = slice_at(&result, 0, channel)?;
             let Some(range) = Range::of(&target)? else { continue };
-            let values = range.narrowed(&target)?.reshape(&shape)?;
+            let values = range.normalised(&target)?.reshape(&shape)?;
             let clean = denoised(&values, sigma.map(|sigma| sigma / range.half_span), nlevels)?;
-            target.assign(range.widened(&clean.reshape(target.shape())?))?;
+            target.assign(range.denormalised(&clean.reshape(target.shape())?))?;
         }
         Ok(result)
     })
@@ -105,7 +105,7 @@ fn denoised(image: &Array, sigma: Option<f64>, nlevels: usize) -> Result<Array> 
 fn noise_in(pyramid: &Pyramid) -> Result<f64> {
     let Some(Some(finest)) = pyramid.highpasses.first() else { return Ok(0.0) };
     let ndim = pyramid.lowpass.ndim();
-    let band = |at: usize| part_of(&finest.real(), ndim, at);
+    let band = |at: usize| slice_at(&finest.real(), ndim, at);
     let bands = match ndim {
         1 => vec![finest.real()],
         2 => vec![band(1)?, band(4)?],
@@ -165,7 +165,7 @@ pub fn fuse_focus(
     } else if stack.shape()[axis] == 0 {
         bail!(Value, "stack has shape {shape}, and must have at least one plane");
     }
-    let plane = |at: usize| part_of(stack, axis, at);
+    let plane = |at: usize| slice_at(stack, axis, at);
     let Some(range) = Range::of(stack)? else {
         return plane(0)?.astype(stack.dtype().float_result()).eval()?.copy();
     };
@@ -175,14 +175,14 @@ pub fn fuse_focus(
         let plane = plane(at)?;
         let pyramid = |channel: usize| {
             let image =
-                channel_axis.map_or(Ok(plane.clone()), |it| part_of(&plane, it, channel))?;
-            transform.forward(&range.narrowed(&image)?).nlevels(nlevels).run()
+                channel_axis.map_or(Ok(plane.clone()), |it| slice_at(&plane, it, channel))?;
+            transform.forward(&range.normalised(&image)?).nlevels(nlevels).run()
         };
         let count = channel_axis.map_or(1, |axis| plane.shape()[axis]);
         blend.add((0..count).map(pyramid).collect::<Result<_>>()?)?;
     }
     with_channels_first(&plane(0)?, channel_axis.map(|axis| axis as i64), |_| {
-        let image = |pyramid| range.widened(&transform.inverse(pyramid).run()?).eval();
+        let image = |pyramid| range.denormalised(&transform.inverse(pyramid).run()?).eval();
         crate::ops::array::stack(blend.channels.iter().map(image).collect::<Result<Vec<_>>>()?)
             .run()
     })
@@ -205,11 +205,11 @@ impl Range {
         Ok((half_span > 0.0).then_some(Self { middle: low.midpoint(high), half_span }))
     }
 
-    fn narrowed(&self, image: &Array) -> Result<Array> {
+    fn normalised(&self, image: &Array) -> Result<Array> {
         ((image.astype(image.dtype().float_result()) - self.middle) / self.half_span).eval()
     }
 
-    fn widened(&self, values: &Array) -> Expr {
+    fn denormalised(&self, values: &Array) -> Expr {
         values * self.half_span + self.middle
     }
 }

@@ -148,8 +148,8 @@ fn ball_within(image: &Array, distance: f64, spacing: Option<PerAxis<f64>>) -> R
         bail!(Value, "distance {distance} spans {shape} pixels, and the limit is {MAX_PIXELS}");
     }
     let is_near = |offsets: Vec<f64>| {
-        let ways = offsets.iter().zip(&spacing).map(|(offset, step)| offset * step);
-        ways.fold(0.0, f64::hypot) <= distance * SLACK
+        let lengths = offsets.iter().zip(&spacing).map(|(offset, step)| offset * step);
+        lengths.fold(0.0, f64::hypot) <= distance * SLACK
     };
     Array::from_slice(&Device::cpu(), &shape, &from_centre(&shape).map(is_near).collect::<Vec<_>>())
 }

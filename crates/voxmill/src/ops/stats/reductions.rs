@@ -63,7 +63,7 @@ reductions! { a, axes: PerAxis<i64>,
         /// The type that the elements are converted to, and the result's.
         #[param(complex)]
         dtype: Option<DType>,
-    ] [] => folded(&operand(a, dtype)?, axes, Fold::Sum, dtype);
+    ] [] => reduced(&operand(a, dtype)?, axes, Fold::Sum, dtype);
 
     /// The product of the elements.
     ///
@@ -83,7 +83,7 @@ reductions! { a, axes: PerAxis<i64>,
     prod [
         /// The type that the elements are converted to, and the result's.
         dtype: Option<DType>,
-    ] [] => folded(&operand(a, dtype)?, axes, Fold::Product, dtype);
+    ] [] => reduced(&operand(a, dtype)?, axes, Fold::Product, dtype);
 
     /// The mean of the elements. That of an empty array is NaN.
     ///
@@ -104,7 +104,7 @@ reductions! { a, axes: PerAxis<i64>,
         /// The result's type, a float or a complex one.
         #[param(complex)]
         dtype: Option<DType>,
-    ] [] => folded(&float_operand(a, dtype)?, axes, Fold::Mean, dtype);
+    ] [] => reduced(&float_operand(a, dtype)?, axes, Fold::Mean, dtype);
 
     /// The variance of the elements.
     ///
@@ -127,7 +127,7 @@ reductions! { a, axes: PerAxis<i64>,
         /// The squared distances from the mean are divided by this much less than their number.
         #[param(default = 0, Finite)]
         ddof: f64,
-    ] => folded(&float_operand(a, dtype)?, axes, Fold::Variance { ddof }, dtype);
+    ] => reduced(&float_operand(a, dtype)?, axes, Fold::Variance { ddof }, dtype);
 
     /// The standard deviation of the elements: the square root of `var`.
     ///
@@ -148,7 +148,7 @@ reductions! { a, axes: PerAxis<i64>,
         /// The squared distances from the mean are divided by this much less than their number.
         #[param(default = 0, Finite)]
         ddof: f64,
-    ] => folded(&float_operand(a, dtype)?, axes, Fold::Deviation { ddof }, dtype);
+    ] => reduced(&float_operand(a, dtype)?, axes, Fold::Deviation { ddof }, dtype);
 
     /// The least element, or NaN if any is. The array must not be empty.
     ///
@@ -161,7 +161,7 @@ reductions! { a, axes: PerAxis<i64>,
     /// ```
     ///
     /// See also `max`, `argmin` and `minimum`.
-    min [] [] => folded(a, axes, Fold::Minimum, None);
+    min [] [] => reduced(a, axes, Fold::Minimum, None);
 
     /// The greatest element, or NaN if any is. The array must not be empty.
     ///
@@ -176,7 +176,7 @@ reductions! { a, axes: PerAxis<i64>,
     /// ```
     ///
     /// See also `min`, `argmax` and `maximum`.
-    max [] [] => folded(a, axes, Fold::Maximum, None);
+    max [] [] => reduced(a, axes, Fold::Maximum, None);
 
     /// Whether any element is true or non-zero. NaN counts as non-zero.
     ///
@@ -188,7 +188,7 @@ reductions! { a, axes: PerAxis<i64>,
     /// ```
     ///
     /// See also `all` and `nonzero`.
-    any complex [] [] => truth(a, axes, Fold::Maximum);
+    any complex [] [] => any_or_all(a, axes, Fold::Maximum);
 
     /// Whether all elements are true or non-zero. NaN counts as non-zero.
     ///
@@ -200,7 +200,7 @@ reductions! { a, axes: PerAxis<i64>,
     /// ```
     ///
     /// See also `any` and `logical_and`.
-    all complex [] [] => truth(a, axes, Fold::Minimum);
+    all complex [] [] => any_or_all(a, axes, Fold::Minimum);
 }
 
 reductions! { a, axes: i64,
@@ -218,7 +218,7 @@ reductions! { a, axes: i64,
     /// ```
     ///
     /// See also `argmax` and `min`.
-    argmin [] [] => folded(a, axes, Fold::FirstMinimum, None);
+    argmin [] [] => reduced(a, axes, Fold::FirstMinimum, None);
 
     /// The position of the greatest element. Of equal ones it is the first, and NaN counts as
     /// greatest.
@@ -234,7 +234,7 @@ reductions! { a, axes: i64,
     /// ```
     ///
     /// See also `argmin`, `max` and `peak_local_max`.
-    argmax [] [] => folded(a, axes, Fold::FirstMaximum, None);
+    argmax [] [] => reduced(a, axes, Fold::FirstMaximum, None);
 }
 
 run_along!(impl Into<PerAxis<i64>> => PerAxis<i64>: Sum, Prod, Mean, Var, Std, Min, Max, Any, All);
@@ -267,7 +267,7 @@ pub fn cumsum(
     converted(&by_parts(&a, |part| scan::sum(part, axis))?, dtype)
 }
 
-fn folded(a: &Array, axes: Reduction, fold: Fold, dtype: Option<DType>) -> Result<Reduced> {
+fn reduced(a: &Array, axes: Reduction, fold: Fold, dtype: Option<DType>) -> Result<Reduced> {
     Ok(match axes.shape {
         None if a.dtype().is_complex() => {
             let [real, imaginary] = [a.real(), a.imag()?].map(|part| reduce::whole(&part, fold));
@@ -294,10 +294,10 @@ fn by_parts(a: &Array, linear: impl Fn(&Array) -> Result<Array>) -> Result<Array
     result.imag()?.assign(linear(&a.imag()?)?).map(|()| result)
 }
 
-fn truth(a: &Array, axes: Reduction, fold: Fold) -> Result<Reduced> {
+fn any_or_all(a: &Array, axes: Reduction, fold: Fold) -> Result<Reduced> {
     let of_nothing = if fold == Fold::Maximum { Fold::Sum } else { Fold::Product };
     let fold = if a.size() == 0 { of_nothing } else { fold };
-    folded(&converted(a, Some(DType::Bool))?, axes, fold, Some(DType::Bool))
+    reduced(&converted(a, Some(DType::Bool))?, axes, fold, Some(DType::Bool))
 }
 
 /// The elements to add or multiply. Integers need no conversion, since wrapping the result does it.

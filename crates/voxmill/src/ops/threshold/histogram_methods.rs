@@ -89,7 +89,7 @@ impl std::ops::Sub for Class {
 }
 
 /// For each bin, the pixels up to and with it.
-pub(crate) fn cumulated(counts: &[u64]) -> impl Iterator<Item = Class> {
+pub(crate) fn cumulative_classes(counts: &[u64]) -> impl Iterator<Item = Class> {
     (0u128..).zip(counts).scan(Class::default(), |dark, (bin, &count)| {
         dark.count += u128::from(count);
         dark.moment += bin * u128::from(count);
@@ -99,8 +99,9 @@ pub(crate) fn cumulated(counts: &[u64]) -> impl Iterator<Item = Class> {
 
 /// Each last dark bin that leaves neither class empty, with the dark and the bright class.
 fn splits(counts: &[u64]) -> impl Iterator<Item = (usize, Class, Class)> {
-    let all = cumulated(counts).last().unwrap_or_default();
-    let splits = cumulated(counts).enumerate().map(move |(bin, dark)| (bin, dark, all - dark));
+    let all = cumulative_classes(counts).last().unwrap_or_default();
+    let splits =
+        cumulative_classes(counts).enumerate().map(move |(bin, dark)| (bin, dark, all - dark));
     splits.filter(|(_, dark, bright)| dark.count > 0 && bright.count > 0)
 }
 
@@ -162,7 +163,7 @@ pub(crate) fn triangle(counts: &[u64]) -> usize {
 /// The best split of the bins from some start on is a first class and a best split of the rest. That
 /// class's end never moves back as its start moves on, so halving the starts halves the ends too.
 pub(crate) fn multiotsu(counts: &[u64], classes: usize) -> Vec<usize> {
-    let occupied = cumulated(counts).enumerate().filter(|(bin, _)| counts[*bin] > 0);
+    let occupied = cumulative_classes(counts).enumerate().filter(|(bin, _)| counts[*bin] > 0);
     let (bins, mut before): (Vec<_>, Vec<_>) = occupied.unzip();
     before.insert(0, Class::default());
     let (size, all) = (bins.len(), before[bins.len()]);

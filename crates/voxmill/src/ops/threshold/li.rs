@@ -1,6 +1,6 @@
 //! Li's iteration, on an image's histogram or on its sorted values.
 
-use super::histogram_methods::{Histogram, MAX_INTEGER_BINS, cumulated};
+use super::histogram_methods::{Histogram, MAX_INTEGER_BINS, cumulative_classes};
 use crate::ops::common::offset_float::OffsetFloat;
 use crate::{Array, DType, Index, Result};
 use voxmill_base::bail;
@@ -35,17 +35,17 @@ pub(super) fn level(image: &Array, tolerance: Option<f64>, guess: Option<f64>) -
     };
     if let Some((low, high)) = range {
         let classes: Vec<_> =
-            cumulated(&Histogram::of_integers(image, low, high)?.counts).collect();
+            cumulative_classes(&Histogram::of_integers(image, low, high)?.counts).collect();
         let dark = |level: f64| {
             let class = classes[(level as usize).min(classes.len() - 1)];
             (class.count as f64, class.moment as f64)
         };
         let (least, span, (count, sum)) = (low as f64, (high - low) as f64, dark(f64::INFINITY));
         return Pixels { least, span, count, sum, gap: 1.0 }
-            .settle(tolerance, guess, |it| Ok(dark(it)));
+            .iterate(tolerance, guess, |it| Ok(dark(it)));
     }
-    let settle = if image.is_deferred() { super::li_tiled::level } else { by_sorting };
-    settle(image, tolerance, guess)
+    let iterate = if image.is_deferred() { super::li_tiled::level } else { by_sorting };
+    iterate(image, tolerance, guess)
 }
 
 /// In sorted values the dark class is a prefix, and a step sums only those that change class.
@@ -89,7 +89,7 @@ fn by_sorting(image: &Array, tolerance: Option<f64>, guess: Option<f64>) -> Resu
     let floor = up_to(least)?;
     let (mut split, mut dark_sum) = (floor, 0.0);
     let pixels = Pixels { least: least + base, span: greatest - least, count, sum, gap };
-    pixels.settle(tolerance, guess, |level| {
+    pixels.iterate(tolerance, guess, |level| {
         let before = std::mem::replace(&mut split, up_to(least + level)?.min(end - 1).max(floor));
         dark_sum += if split < before { -sum_of(split, before)? } else { sum_of(before, split)? };
         Ok(((split - first) as f64, if split == floor { 0.0 } else { dark_sum }))
@@ -98,7 +98,7 @@ fn by_sorting(image: &Array, tolerance: Option<f64>, guess: Option<f64>) -> Resu
 
 impl Pixels {
     /// `dark` gives the number and the sum of the pixels at or below a level.
-    pub fn settle(
+    pub fn iterate(
         &self,
         tolerance: Option<f64>,
         guess: Option<f64>,

@@ -24,7 +24,7 @@ pub(super) fn level(image: &Array, tolerance: Option<f64>, guess: Option<f64>) -
     if least == greatest {
         return Ok(least + base);
     }
-    let settled = |bins: &[Bin]| {
+    let level_of = |bins: &[Bin]| {
         // The least value alone must give exactly 0, which ends the iteration.
         let above = |[count, sum]: Bin| {
             Some(sum - least * count).filter(|&it| it > sum.abs() * 1e-14).unwrap_or(0.0)
@@ -39,7 +39,7 @@ pub(super) fn level(image: &Array, tolerance: Option<f64>, guess: Option<f64>) -
         let [count, sum] = [0, 1].map(|part| bins.iter().map(|bin| bin[part]).sum());
         let gaps = means.windows(2).map(|pair| pair[1] - pair[0]);
         let gap = if image.dtype().is_float() { gaps.fold(f64::INFINITY, f64::min) } else { 1.0 };
-        Pixels { least: least + base, span: greatest - least, count, sum, gap }.settle(
+        Pixels { least: least + base, span: greatest - least, count, sum, gap }.iterate(
             tolerance,
             guess,
             |it| Ok(dark(it)),
@@ -47,7 +47,7 @@ pub(super) fn level(image: &Array, tolerance: Option<f64>, guess: Option<f64>) -
     };
     let edges = equal_edges((least, greatest), BINS, values.dtype() == DType::F32);
     let mut bins = binned(&values, &edges)?;
-    let rough = settled(&bins)? - base;
+    let rough = level_of(&bins)? - base;
     let place = edges.partition_point(|&edge| edge <= rough).min(BINS);
     let (first, end) = (place.saturating_sub(NEAR), BINS.min(place + NEAR));
     let last = if edges[end] < greatest { edges[end].next_down() } else { greatest };
@@ -59,7 +59,7 @@ pub(super) fn level(image: &Array, tolerance: Option<f64>, guess: Option<f64>) -
             &equal_edges((edges[first], last.max(edges[first].next_up())), BINS, false),
         )?,
     );
-    settled(&bins)
+    level_of(&bins)
 }
 
 fn binned(values: &Array, edges: &[f64]) -> Result<Vec<Bin>> {

@@ -1,7 +1,7 @@
 //! The steps of registering two images by their cross-correlation.
 
 use super::Space;
-use crate::ops::common::operands::{beside, converted};
+use crate::ops::common::operands::{converted, on_device_of};
 use crate::ops::common::spectra::{all_sizes, largest_part, power, precision};
 use crate::{Array, DType, Device, Expr, Index, Result};
 use std::f64::consts::{FRAC_PI_2, TAU};
@@ -10,13 +10,13 @@ use voxmill_core::primitives::array::matmul::multiply;
 use voxmill_core::primitives::array::reduce::{Fold, sum, whole};
 use voxmill_core::primitives::transform::fft::{Complex, Transform, transform};
 
-/// An image's spectrum in multiples of `unit`, which keeps products in range. Frequency 0 is kept
-/// apart in float64, since a large offset would drown the others.
+/// An image's spectrum in multiples of `unit`, which keeps products in range. Frequency 0 (`dc`)
+/// is kept apart in float64, since a large offset would drown the others.
 pub(super) struct Spectrum {
-    pub waves: Array,
+    pub ac: Array,
     /// The sum of their squares.
     pub power: f64,
-    pub level: Complex<f64>,
+    pub dc: Complex<f64>,
     pub unit: f64,
 }
 
@@ -36,13 +36,13 @@ impl Spectrum {
                 transform(&centred, Transform::Forward, &all_sizes(image.shape()), 1.0 / points)?
             }
         };
-        let waves = Expr::position().eq(0).select(0, &spectrum).eval()?;
-        let power = sum(&power(&waves)?.eval()?)?.to_f64();
-        Ok(Self { waves, power, level: element(&spectrum, 0)? + offset, unit })
+        let ac = Expr::position().eq(0).select(0, &spectrum).eval()?;
+        let power = sum(&power(&ac)?.eval()?)?.to_f64();
+        Ok(Self { ac, power, dc: element(&spectrum, 0)? + offset, unit })
     }
 
     pub fn norm(&self) -> f64 {
-        (self.power + self.level.norm_sqr()).sqrt()
+        (self.power + self.dc.norm_sqr()).sqrt()
     }
 }
 
@@ -62,41 +62,43 @@ fn element(array: &Array, at: usize) -> Result<Complex<f64>> {
     Ok(Complex::new(re, im))
 }
 
-/// Where `values + level` has its largest magnitude, and what it is there.
-pub(super) fn peak_of(values: &Array, level: Complex<f64>) -> Result<(Vec<usize>, Complex<f64>)> {
-    // The square of the level is the same everywhere, and would only add rounding.
+/// Where `values + dc` has its largest magnitude, and what it is there.
+pub(super) fn peak_of(values: &Array, dc: Complex<f64>) -> Result<(Vec<usize>, Complex<f64>)> {
+    // The square of `dc` is the same everywhere, and would only add rounding.
     let (re, im) = (&values.real(), &values.imag()?);
-    let score = (re * (re + 2.0 * level.re) + im * (im + 2.0 * level.im)).eval()?;
+    let score = (re * (re + 2.0 * dc.re) + im * (im + 2.0 * dc.im)).eval()?;
     let (at, shape) = (whole(&score, Fold::FirstMaximum)?.to_f64() as usize, values.shape());
     let along = |axis: usize| at / shape[axis + 1..].iter().product::<usize>() % shape[axis];
-    Ok(((0..shape.len()).map(along).collect(), element(values, at)? + level))
+    Ok(((0..shape.len()).map(along).collect(), element(values, at)? + dc))
 }
 
 /// The inverse transform of `spectrum` over one and a half pixels around `centre`, in fine steps.
 pub(super) fn correlation_near(
     spectrum: &Array,
     centre: &[usize],
-    steps_a_pixel: usize,
+    steps_per_pixel: usize,
 ) -> Result<Array> {
     let device = spectrum.device();
     let real = if device.has_float64() { DType::F64 } else { DType::F32 };
     let mut values = converted(spectrum, Some(real.complex_result()))?.as_pairs()?;
     // A complex product is a real one with each factor as a rotation of the plane.
-    let quarter_turns = beside(spectrum, &[0.0, -FRAC_PI_2, FRAC_PI_2, 0.0], &[2, 1, 2], real)?;
+    let quarter_turns =
+        on_device_of(spectrum, &[0.0, -FRAC_PI_2, FRAC_PI_2, 0.0], &[2, 1, 2], real)?;
     let mut shape = Vec::new();
     for (&length, &centre) in spectrum.shape().iter().zip(centre).rev() {
-        let count = if length == 1 { 1 } else { (3 * steps_a_pixel).div_ceil(2) };
+        let count = if length == 1 { 1 } else { (3 * steps_per_pixel).div_ceil(2) };
         let for_each_frequency = |cycles: &dyn Fn(usize) -> f64| {
             let angles: Vec<_> = (0..length).map(|at| TAU * cycles(at) / length as f64).collect();
-            beside(spectrum, &angles, &[length, 1, 1, 1], real)
+            on_device_of(spectrum, &angles, &[length, 1, 1, 1], real)
         };
         let phase =
             for_each_frequency(&|at| (at as u128 * centre as u128 % length as u128) as f64)?;
         let rate = for_each_frequency(&|at| {
             at as f64 - if 2 * at < length { 0.0 } else { length as f64 }
         })?;
-        let step = |at: usize| (at as f64 - (count / 2) as f64) / steps_a_pixel as f64;
-        let steps = beside(spectrum, &Vec::from_iter((0..count).map(step)), &[count, 1], real)?;
+        let step = |at: usize| (at as f64 - (count / 2) as f64) / steps_per_pixel as f64;
+        let steps =
+            on_device_of(spectrum, &Vec::from_iter((0..count).map(step)), &[count, 1], real)?;
         let rotations = (&rate * steps + phase + &quarter_turns).cos().eval()?;
 
         let rows = values.size() / (2 * length);

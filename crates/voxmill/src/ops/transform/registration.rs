@@ -1,7 +1,7 @@
 //! Finding how far one image is shifted from another.
 
 use super::cross_correlation::{Spectrum, best_overlap, correlation_near, peak_of};
-use crate::ops::common::operands::{beside, converted};
+use crate::ops::common::operands::{converted, on_device_of};
 use crate::ops::common::spectra::{all_sizes, precision};
 use crate::registry::{Convert, Kind, Value, choices};
 use crate::{Array, Result};
@@ -116,18 +116,18 @@ pub fn phase_cross_correlation(
     let (a, b) =
         (Spectrum::of(reference_image, space, real)?, Spectrum::of(moving_image, space, real)?);
 
-    let (mut product, mut level) = (&a.waves * b.waves.conj(), a.level * b.level.conj());
+    let (mut product, mut dc) = (&a.ac * b.ac.conj(), a.dc * b.dc.conj());
     let mut norm = a.norm() * b.norm();
     if normalization.is_some() {
         // Frequencies that hold little but rounding stay weak.
-        let ([epsilon, tiny], points) = (precision(real), a.waves.size() as f64);
+        let ([epsilon, tiny], points) = (precision(real), a.ac.size() as f64);
         let floor = (100.0 * epsilon * (a.power * b.power).sqrt() / points.powi(2)).max(tiny);
         product = product.clone() / product.abs().maximum(floor);
-        (level, norm) = (level / level.norm().max(floor), norm * a.unit * b.unit);
+        (dc, norm) = (dc / dc.norm().max(floor), norm * a.unit * b.unit);
     }
     let product = product.eval()?;
     let correlation = transform(&product, Transform::Inverse, &all_sizes(shape), 1.0)?;
-    let (place, mut peak) = peak_of(&correlation, level)?;
+    let (place, mut peak) = peak_of(&correlation, dc)?;
     drop(correlation);
     let signed = |(&at, &length): (&usize, &usize)| {
         at as f64 - if at > length / 2 { length as f64 } else { 0.0 }
@@ -137,7 +137,7 @@ pub fn phase_cross_correlation(
     if upsample_factor > 1 && a.power * b.power > 0.0 {
         let near = correlation_near(&product, &place, upsample_factor)?;
         let steps;
-        (steps, peak) = peak_of(&near, level)?;
+        (steps, peak) = peak_of(&near, dc)?;
         for ((shift, step), count) in shift.iter_mut().zip(steps).zip(near.shape()) {
             *shift += (step as f64 - (count / 2) as f64) / upsample_factor as f64;
         }
@@ -158,7 +158,7 @@ pub fn phase_cross_correlation(
         shift = best_overlap([&pixels(reference_image)?, &pixels(moving_image)?], &shift, real)?;
     }
     Ok(Translation {
-        shift: beside(reference_image, &shift, &[shape.len()], real)?,
+        shift: on_device_of(reference_image, &shift, &[shape.len()], real)?,
         error: (1.0 - (peak.norm() / norm).powi(2)).abs().sqrt(),
         phasediff: peak.arg(),
     })

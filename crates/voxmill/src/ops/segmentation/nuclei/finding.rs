@@ -1,9 +1,9 @@
 //! From an image to its nuclei: the steps in their order.
 
+use super::estimate_size::{SizeEstimate, estimate_size, has_spots, plane_step};
 use super::levels;
 use super::scale::Scale;
 use super::selection::{Selection, select};
-use super::survey::{Survey, has_spots, plane_step, survey};
 use crate::ops::common::label_inputs::no_objects;
 use crate::{Array, Result};
 use std::sync::Arc;
@@ -14,7 +14,7 @@ use voxmill_core::primitives::regions::label::label;
 use voxmill_core::primitives::volume;
 use voxmill_core::tiling::is_planned_ahead;
 
-/// What is assumed where the survey saw no nucleus, in pixels, and the same where there are spots.
+/// What is assumed where the size estimate saw no nucleus, in pixels, and the same where there are spots.
 const USUAL_DIAMETER: f64 = 20.0;
 const SPOT_DIAMETER: f64 = 7.0;
 /// A stack without a voxel size is taken to be at least so many diameters deep.
@@ -54,9 +54,9 @@ pub(crate) fn find(
 
     let channels: Vec<_> = channels.iter().map(|it| it.reshape(&extent)).collect::<Result<_>>()?;
     let Some(mut channels) = levels::normalised(&channels)? else { return nothing() };
-    let Survey { diameter: known, first } = match diameter {
-        Some(given) => Survey { diameter: Some(given / finest), first: None },
-        None => survey(model, &channels, steps)?,
+    let SizeEstimate { diameter: known, first } = match diameter {
+        Some(given) => SizeEstimate { diameter: Some(given / finest), first: None },
+        None => estimate_size(model, &channels, steps)?,
     };
     let typical = match known {
         Some(known) => known,

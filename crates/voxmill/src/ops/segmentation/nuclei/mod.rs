@@ -1,11 +1,11 @@
 //! Finding nuclei with a small trained network. `docs/model.md` describes the method.
 
+mod estimate_size;
 pub(crate) mod finding;
 mod levels;
 pub(crate) mod models;
 mod scale;
 mod selection;
-mod survey;
 
 use crate::ops::common::axes::{axis_among, pixel_size};
 use crate::ops::common::operands::row_of;

@@ -71,8 +71,13 @@ impl Scale {
         if extent[0] == 1 {
             return vec![View::of_planes(self.zoom)];
         }
-        let room = [0, 1, 2].map(|it| ((extent[it] * self.zoom[it]) as f64 / diameter).min(1.0));
-        let sizes = [room[1].min(room[2]), room[0].min(room[2]), room[0].min(room[1])];
+        let coverage =
+            [0, 1, 2].map(|it| ((extent[it] * self.zoom[it]) as f64 / diameter).min(1.0));
+        let sizes = [
+            coverage[1].min(coverage[2]),
+            coverage[0].min(coverage[2]),
+            coverage[0].min(coverage[1]),
+        ];
         let [weights, trust] = TOP_VIEW.map(|top| [top * sizes[0], sizes[1], sizes[2]]);
         let view = |across: usize| {
             let (zoom, is_side) = (self.zoom, across > 0);

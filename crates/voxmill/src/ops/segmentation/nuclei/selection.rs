@@ -1,6 +1,6 @@
 //! Which of the network's objects are kept, and whether to warn of them.
 
-use super::survey::weighted_median;
+use super::estimate_size::weighted_median;
 use crate::ops::common::operands::row_of;
 use crate::{Array, DType, Result};
 use voxmill_base::warning;

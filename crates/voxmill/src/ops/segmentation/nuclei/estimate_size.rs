@@ -30,7 +30,7 @@ const NEARLY: f64 = 0.9;
 /// greatest pixel's, which a hot pixel lacks.
 const SPOT: (f64, f64) = (8.0, 0.55);
 
-pub(super) struct Survey {
+pub(super) struct SizeEstimate {
     /// In the finest pixels of a plane. `None` if no nucleus was seen.
     pub diameter: Option<f64>,
     /// A whole plane's field at the finest level, which is often the right one.
@@ -39,7 +39,11 @@ pub(super) struct Survey {
 
 /// The median over the nuclei at all levels, each of which counts as often as it is wide. By area,
 /// one large blot would outvote many nuclei, and by number, the nucleoli of a few large ones would.
-pub(super) fn survey(model: &Arc<Model>, channels: &[Array], steps: [f64; 3]) -> Result<Survey> {
+pub(super) fn estimate_size(
+    model: &Arc<Model>,
+    channels: &[Array],
+    steps: [f64; 3],
+) -> Result<SizeEstimate> {
     let [depth, height, width] = volume(channels[0].shape())?;
     let step = depth.div_ceil(PLANES) as isize;
     let planes = [Index::Range { start: Some(step / 2), stop: None, step }];
@@ -76,7 +80,7 @@ pub(super) fn survey(model: &Arc<Model>, channels: &[Array], steps: [f64; 3]) ->
             break;
         }
     }
-    Ok(Survey { diameter: weighted_median(widths), first })
+    Ok(SizeEstimate { diameter: weighted_median(widths), first })
 }
 
 /// Whether the image has something several pixels wide that stands far out. With no nuclei beside
