@@ -58,7 +58,7 @@ enum Command {
     Check(check::Arguments),
     /// List the operations, or describe one
     Ops {
-        /// The operation to describe
+        /// The operation to describe, or the family to list
         name: Option<String>,
 
         /// Print JSON

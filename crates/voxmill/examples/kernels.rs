@@ -4,7 +4,7 @@ use voxmill::{Array, DType, Device, Kernel, Storage};
 
 fn main() -> voxmill::Result<()> {
     let device = Device::select("opencl")?;
-    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../../examples/box_mean.cl");
+    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/examples/box_mean.cl");
     let box_mean = Kernel::from_file(path, "box_mean")?;
     let pixels = Array::from_slice(&device, &[2, 3], &[0u16, 9, 0, 0, 0, 0])?;
 

@@ -12,9 +12,12 @@ use voxmill_io::{Contents, Header, Stored};
 /// ```
 /// use voxmill::{Index, io::ReadOptions};
 ///
-/// # std::env::set_current_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/../.."))?;
+/// # let folder = tempfile::tempdir()?;
+/// # let path = folder.path().join("stack.tif");
+/// # let stack = voxmill::Array::zeros(&voxmill::Device::cpu(), &[5, 64, 64], voxmill::DType::U16)?;
+/// # voxmill::io::write(&path, &voxmill::io::Scan::from_array(&stack, "ZYX")?)?;
 /// let corner = [Index::At(3), (..50).into(), (-40..).into()];
-/// let scan = ReadOptions::new().region(&corner).read("examples/nuclei.tif")?;
+/// let scan = ReadOptions::new().region(&corner).read(&path)?;
 /// assert_eq!((scan.axes(), scan.shape()), ("YX", &[50, 40][..]));
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```

@@ -46,15 +46,14 @@ use voxmill_base::bail;
 /// Steps that have been checked, and can run on any image.
 ///
 /// ```
-/// use voxmill::{Device, Pipeline};
+/// use voxmill::{Array, DType, Device, Pipeline};
 ///
-/// # std::env::set_current_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/../.."))?;
 /// let steps = Pipeline::new("gaussian_filter sigma=0.8um | threshold | label save nuclei | regionprops_table")?;
-/// let scan = voxmill::io::read("examples/nuclei.tif")?;
-/// let image = scan.to_array(&Device::best()?)?;
+/// let image = Array::zeros(&Device::best()?, &[8, 32, 32], DType::U16)?;
+/// image.slice(&[(2..6).into(), (4..12).into(), (4..12).into()])?.assign(1000)?;
 /// let results = steps.call(&image).spacing(&[1.2, 0.4, 0.4]).unit("um").run()?;
 /// assert_eq!(results.saved("nuclei").and_then(|it| it.array()).map(|it| it.ndim()), Some(3));
-/// assert!(results.last().table().is_some_and(|table| table.len() > 10));
+/// assert!(results.last().table().is_some_and(|table| table.len() == 1));
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 #[derive(Clone)]

@@ -1,0 +1,1 @@
+../../../examples/box_mean.cl
