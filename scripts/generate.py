@@ -82,4 +82,5 @@ FILES = {
 
 if __name__ == "__main__":
     for path, make in FILES.items():
+        (ROOT / path).parent.mkdir(exist_ok=True)
         (ROOT / path).write_text(make(), encoding="utf-8")

@@ -234,6 +234,630 @@ __all__ = [
     "zoom",
 ]
 
+def argsort(
+    a: ArrayLike,
+    axis: int | None = -1,
+    kind: str | None = None,
+) -> Array:
+    """The positions along an axis that put the elements in increasing order.
+
+    NaN comes last, and equal elements keep their order.
+
+    Parameters
+    ----------
+    a : an array
+        The array.
+    axis : a whole number
+        The axis to sort along, or `None` for all elements in one row.
+    kind : one of stable, quicksort, mergesort, heapsort
+        NumPy's choice of algorithm, which makes no difference here.
+
+    Returns
+    -------
+    Array
+        Returns int64 positions in the input's shape, or in one row if `axis` is `None`.
+
+    See Also
+    --------
+    sort, take, argmax
+
+    Examples
+    --------
+    >>> print(vm.argsort([30, 10, 20]))
+    [1 2 0]
+    """
+
+def broadcast_to(
+    array: ArrayLike,
+    shape: int | Sequence[int],
+) -> Array:
+    """A view that repeats the elements to a larger shape. It cannot be written where it repeats
+    them.
+
+    Parameters
+    ----------
+    array : an array, real or complex
+        The array.
+    shape : a whole number of at least 0, or a list of them
+        The result's shape.
+
+    Returns
+    -------
+    Array
+        Returns a view of the given shape, which shares its elements with the input.
+
+    See Also
+    --------
+    expand_dims, stack
+
+    Examples
+    --------
+    >>> print(vm.broadcast_to([1, 2, 3], (2, 3)))
+    [[1 2 3]
+     [1 2 3]]
+    """
+
+def concatenate(
+    arrays: Sequence[ArrayLike],
+    axis: int | None = 0,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    *,
+    dtype: DTypeLike | None = None,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """Arrays joined along one of their existing axes.
+
+    Parameters
+    ----------
+    arrays : a list, each an array, real or complex
+        The arrays, whose shapes agree along the other axes.
+    axis : a whole number
+        The axis to join along. With `None` the arrays are flattened first.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+    dtype : an element type, real or complex
+        The result's type, to which the arrays are converted as by `astype`.
+
+    Returns
+    -------
+    Array
+        Returns the joined array. It has the type that their sum would have, unless `dtype` is
+        given.
+
+    See Also
+    --------
+    stack, pad
+
+    Examples
+    --------
+    >>> print(vm.concatenate([np.array([1, 2]), np.array([3, 4, 5])]))
+    [1 2 3 4 5]
+    """
+
+def expand_dims(
+    a: ArrayLike,
+    axis: int | Sequence[int],
+) -> Array:
+    """A view with new axes of length 1.
+
+    Parameters
+    ----------
+    a : an array, real or complex
+        The array.
+    axis : a whole number, or a list of them
+        The new axes' places in the result.
+
+    Returns
+    -------
+    Array
+        Returns a view, which shares its elements with the input.
+
+    See Also
+    --------
+    squeeze, stack
+
+    Examples
+    --------
+    >>> vm.expand_dims(vm.zeros((64, 48)), 0).shape
+    (1, 64, 48)
+    """
+
+def flatnonzero(
+    a: ArrayLike,
+) -> Array:
+    """The positions in the flattened array of the elements that are not zero.
+
+    Parameters
+    ----------
+    a : an array, real or complex
+        The array.
+
+    Returns
+    -------
+    Array
+        Returns one row of int64 positions, in increasing order.
+
+    See Also
+    --------
+    nonzero, ravel, take
+
+    Examples
+    --------
+    >>> print(vm.flatnonzero([[0, 7, 0], [3, 0, 5]]))
+    [1 3 5]
+    """
+
+def flip(
+    m: ArrayLike,
+    axis: int | Sequence[int] | None = None,
+    *,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """A view with the elements in reverse order along some axes.
+
+    Parameters
+    ----------
+    m : an array, real or complex
+        The array.
+    axis : a whole number, or a list of them
+        The axes to reverse, by default all.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+
+    Returns
+    -------
+    Array
+        Returns a view, which shares its elements with the input.
+
+    See Also
+    --------
+    rotate, roll, transpose
+
+    Examples
+    --------
+    >>> print(vm.flip([[1, 2, 3], [4, 5, 6]], axis=1))
+    [[3 2 1]
+     [6 5 4]]
+    """
+
+def moveaxis(
+    a: ArrayLike,
+    source: int | Sequence[int],
+    destination: int | Sequence[int],
+) -> Array:
+    """A view with some axes in new places, and the others in their order.
+
+    Parameters
+    ----------
+    a : an array, real or complex
+        The array.
+    source : a whole number, or a list of them
+        The axes to move.
+    destination : a whole number, or a list of them
+        The new place of each.
+
+    Returns
+    -------
+    Array
+        Returns a view, which shares its elements with the input.
+
+    See Also
+    --------
+    transpose, swapaxes
+
+    Examples
+    --------
+    >>> rgb = vm.zeros((64, 48, 3))
+    >>> vm.moveaxis(rgb, -1, 0).shape
+    (3, 64, 48)
+    """
+
+def nonzero(
+    a: ArrayLike,
+) -> tuple[Array, ...]:
+    """The positions of the elements that are not zero, in row-major order.
+
+    NaN is not zero.
+
+    Parameters
+    ----------
+    a : an array, real or complex
+        The array, which has at least one axis.
+
+    Returns
+    -------
+    tuple[Array, ...]
+        Returns a tuple with one int64 array for each axis.
+
+    See Also
+    --------
+    flatnonzero, where, take
+
+    Examples
+    --------
+    >>> rows, columns = vm.nonzero([[0, 7, 0], [3, 0, 5]])
+    >>> print(rows, columns)
+    [0 1 1] [1 0 2]
+    """
+
+def pad(
+    array: ArrayLike,
+    pad_width: float | Sequence[float] | Sequence[Sequence[float]],
+    mode: str = "constant",
+    *,
+    constant_values: float | Sequence[float] | Sequence[Sequence[float]] = 0,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """The array with a border, which may be wider than the array itself.
+
+    Where constants meet in a corner, the later axis's is used.
+
+    Parameters
+    ----------
+    array : an array, real or complex
+        The array.
+    pad_width : a number of at least 0, a list of them, or a list of such lists
+        The border's width: one number, a pair (before, after), or a pair for each axis.
+    mode : one of constant, edge, reflect, symmetric, wrap
+        What the border holds. `reflect` does not repeat the edge, and `symmetric` does.
+    constant_values : a number, a list of them, or a list of such lists, real or complex
+        The border's values in the mode `constant`, in the same forms as `pad_width`.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+
+    Returns
+    -------
+    Array
+        Returns a larger array of the input's type.
+
+    See Also
+    --------
+    concatenate, roll
+
+    Examples
+    --------
+    >>> print(vm.pad([1, 2, 3], 2))
+    [0 0 1 2 3 0 0]
+    >>> print(vm.pad([1, 2, 3], 2, mode="reflect"))
+    [3 2 1 2 3 2 1]
+    """
+
+def ravel(
+    a: ArrayLike,
+    order: str = "C",
+) -> Array:
+    """All the elements in one row.
+
+    Parameters
+    ----------
+    a : an array, real or complex
+        The array.
+    order : one of C, F
+        The order in which elements are read.
+
+    Returns
+    -------
+    Array
+        Returns a view if the elements are evenly spaced in memory, and otherwise a copy.
+
+    See Also
+    --------
+    reshape, flatnonzero
+
+    Examples
+    --------
+    >>> print(vm.ravel([[1, 2], [3, 4]]))
+    [1 2 3 4]
+    """
+
+def reshape(
+    a: ArrayLike,
+    shape: int | Sequence[int],
+    order: str = "C",
+) -> Array:
+    """The same elements in another shape.
+
+    Parameters
+    ----------
+    a : an array, real or complex
+        The array.
+    shape : a whole number, or a list of them
+        The new shape. One length may be -1, which stands for what the others leave.
+    order : one of C, F
+        The order in which elements are read and placed.
+
+    Returns
+    -------
+    Array
+        Returns a view, which shares its elements with the input. It is a copy only if axes must
+        be joined that have gaps between them in memory.
+
+    See Also
+    --------
+    ravel, expand_dims, transpose
+
+    Examples
+    --------
+    >>> print(vm.reshape([1, 2, 3, 4, 5, 6], (2, -1)))
+    [[1 2 3]
+     [4 5 6]]
+    """
+
+def roll(
+    a: ArrayLike,
+    shift: int | Sequence[int],
+    axis: int | Sequence[int] | None = None,
+    *,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """The elements moved along axes, where those that leave at one end come back at the other.
+
+    Parameters
+    ----------
+    a : an array, real or complex
+        The array.
+    shift : a whole number, or a list of them
+        How many places the elements move toward higher indices.
+    axis : a whole number, or a list of them
+        The axis for each shift. By default the array is rolled as if it were flat.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+
+    Returns
+    -------
+    Array
+        Returns a new array of the input's shape and type.
+
+    See Also
+    --------
+    shift, flip, fftshift
+
+    Examples
+    --------
+    >>> print(vm.roll([1, 2, 3, 4], 1))
+    [4 1 2 3]
+    """
+
+def sort(
+    a: ArrayLike,
+    axis: int | None = -1,
+    kind: str | None = None,
+) -> Array:
+    """The elements in increasing order along an axis, with NaN last.
+
+    Parameters
+    ----------
+    a : an array
+        The array.
+    axis : a whole number
+        The axis to sort along, or `None` for all elements in one row.
+    kind : one of stable, quicksort, mergesort, heapsort
+        NumPy's choice of algorithm, which makes no difference here.
+
+    Returns
+    -------
+    Array
+        Returns a sorted copy, of the input's type.
+
+    See Also
+    --------
+    argsort, unique, percentile
+
+    Examples
+    --------
+    >>> print(vm.sort([30, 10, 20]))
+    [10 20 30]
+    """
+
+def squeeze(
+    a: ArrayLike,
+    axis: int | Sequence[int] | None = None,
+) -> Array:
+    """A view without axes of length 1.
+
+    Parameters
+    ----------
+    a : an array, real or complex
+        The array.
+    axis : a whole number, or a list of them
+        The axes to drop, by default all of length 1.
+
+    Returns
+    -------
+    Array
+        Returns a view, which shares its elements with the input.
+
+    See Also
+    --------
+    expand_dims, reshape
+
+    Examples
+    --------
+    >>> vm.squeeze(vm.zeros((1, 64, 48))).shape
+    (64, 48)
+    """
+
+def stack(
+    arrays: Sequence[ArrayLike],
+    axis: int = 0,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    *,
+    dtype: DTypeLike | None = None,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """Arrays of one shape joined along a new axis.
+
+    Parameters
+    ----------
+    arrays : a list, each an array, real or complex
+        The arrays.
+    axis : a whole number
+        The new axis's place in the result.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+    dtype : an element type, real or complex
+        The result's type, to which the arrays are converted as by `astype`.
+
+    Returns
+    -------
+    Array
+        Returns an array with one more axis. It has the type that their sum would have, unless
+        `dtype` is given.
+
+    See Also
+    --------
+    concatenate, expand_dims
+
+    Examples
+    --------
+    >>> planes = [np.zeros((4, 5)), np.ones((4, 5))]
+    >>> vm.stack(planes).shape
+    (2, 4, 5)
+    """
+
+def swapaxes(
+    a: ArrayLike,
+    axis1: int,
+    axis2: int,
+) -> Array:
+    """A view with two axes exchanged.
+
+    Parameters
+    ----------
+    a : an array, real or complex
+        The array.
+    axis1 : a whole number
+        One axis.
+    axis2 : a whole number
+        The other.
+
+    Returns
+    -------
+    Array
+        Returns a view, which shares its elements with the input.
+
+    See Also
+    --------
+    transpose, moveaxis
+
+    Examples
+    --------
+    >>> stack = vm.zeros((10, 64, 48))  # z, y, x
+    >>> vm.swapaxes(stack, 0, 1).shape  # side views: y, z, x
+    (64, 10, 48)
+    """
+
+def take(
+    a: ArrayLike,
+    indices: ArrayLike,
+    axis: int | None = None,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    mode: str = "raise",
+    *,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """The elements at some positions along an axis, such as a table's entry for each label.
+
+    Parameters
+    ----------
+    a : an array, real or complex
+        The array.
+    indices : an array
+        The positions, as integers.
+    axis : a whole number
+        The axis, by default that of the flattened array.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+    mode : one of raise, wrap, clip
+        Whether an index outside the axis is an error, wraps round or stands for the nearer end.
+
+    Returns
+    -------
+    Array
+        Returns an array of the input's type. In its shape, the axes of `indices` stand in place
+        of `axis`.
+
+    See Also
+    --------
+    map_array, nonzero, argsort
+
+    Examples
+    --------
+    >>> areas = [0, 25, 40]  # of the background and of labels 1 and 2
+    >>> print(vm.take(areas, [[1, 1, 0], [0, 2, 2]]))
+    [[25 25  0]
+     [ 0 40 40]]
+    """
+
+def transpose(
+    a: ArrayLike,
+    axes: int | Sequence[int] | None = None,
+) -> Array:
+    """A view with the axes in another order.
+
+    Parameters
+    ----------
+    a : an array, real or complex
+        The array.
+    axes : a whole number, or a list of them
+        The array's axis for each axis of the result. By default they are reversed.
+
+    Returns
+    -------
+    Array
+        Returns a view, which shares its elements with the input.
+
+    See Also
+    --------
+    swapaxes, moveaxis
+
+    Examples
+    --------
+    >>> print(vm.transpose([[1, 2, 3], [4, 5, 6]]))
+    [[1 4]
+     [2 5]
+     [3 6]]
+    """
+
+def unique(
+    ar: ArrayLike,
+    return_index: bool = False,
+    return_inverse: bool = False,
+    return_counts: bool = False,
+) -> Any:
+    """The distinct elements, in increasing order. All NaNs count as one, which comes last.
+
+    Parameters
+    ----------
+    ar : an array
+        The array.
+    return_index : true or false
+        Whether to give the row-major position at which each first occurs.
+    return_inverse : true or false
+        Whether to give every element's position among the distinct ones, in the array's shape.
+    return_counts : true or false
+        Whether to give how often each occurs.
+
+    Returns
+    -------
+    Any
+        Returns one row of the input's type. Whatever else is asked for follows it in a tuple,
+        as int64 and in the order of the parameters.
+
+    See Also
+    --------
+    sort, histogram, relabel_sequential
+
+    Examples
+    --------
+    >>> ids, counts = vm.unique([0, 5, 5, 2, 0, 5], return_counts=True)
+    >>> print(ids, counts)
+    [0 2 5] [2 1 3]
+    """
+
 def absolute(
     x: ArrayLike,
     out: Array | NDArray[Any] | DTypeLike | None = None,
@@ -248,6 +872,21 @@ def absolute(
         The operand.
     out : an array
         An array of the result's shape to write into. It may be an input. Also `output`.
+
+    Returns
+    -------
+    Array
+        Returns an array of the operand's shape and type, or of the matching float type if it is
+        complex.
+
+    See Also
+    --------
+    sign, angle, hypot
+
+    Examples
+    --------
+    >>> print(vm.absolute([-3, 4]), vm.absolute([3 + 4j]))
+    [3 4] [5.]
     """
 
 def add(
@@ -267,6 +906,212 @@ def add(
         The second, broadcast against the first.
     out : an array
         An array of the result's shape to write into. It may be an input. Also `output`.
+
+    Returns
+    -------
+    Array
+        Returns an array of the operands' common type, in the shape that they broadcast to.
+
+    See Also
+    --------
+    subtract, sum, astype
+
+    Examples
+    --------
+    >>> print(vm.add(np.uint8([10, 250]), 10))
+    [20  4]
+    >>> print(vm.add(np.uint8([10, 250]), 10.0))
+    [ 20. 260.]
+    """
+
+def angle(
+    z: ArrayLike,
+    deg: bool = False,
+    *,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """Each element's angle from the positive real axis, from -π to π.
+
+    Parameters
+    ----------
+    z : an array or a number, real or complex
+        The operand.
+    deg : true or false
+        Whether the angle is in degrees instead of radians.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+
+    Returns
+    -------
+    Array
+        Returns the angles, as float32 unless the operand is float64 or complex128.
+
+    See Also
+    --------
+    absolute, arctan2
+
+    Examples
+    --------
+    >>> print(vm.angle([1, 1j, -1], deg=True).round())
+    [  0.  90. 180.]
+    """
+
+def arccos(
+    x: ArrayLike,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    *,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """The inverse cosine of each element.
+
+    Parameters
+    ----------
+    x : an array or a number
+        The operand.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+
+    Returns
+    -------
+    Array
+        Returns angles in radians from 0 to π, as float32 unless the operand is float64.
+
+    See Also
+    --------
+    cos, arcsin
+
+    Examples
+    --------
+    >>> print(vm.arccos([1, 0, -1]).round(3))
+    [0.    1.571 3.142]
+    """
+
+def arcsin(
+    x: ArrayLike,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    *,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """The inverse sine of each element.
+
+    Parameters
+    ----------
+    x : an array or a number
+        The operand.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+
+    Returns
+    -------
+    Array
+        Returns angles in radians from -π/2 to π/2, as float32 unless the operand is float64.
+
+    See Also
+    --------
+    sin, arccos
+
+    Examples
+    --------
+    >>> print(vm.arcsin([0, 1]).round(3))
+    [0.    1.571]
+    """
+
+def arctan(
+    x: ArrayLike,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    *,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """The inverse tangent of each element.
+
+    Parameters
+    ----------
+    x : an array or a number
+        The operand.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+
+    Returns
+    -------
+    Array
+        Returns angles in radians from -π/2 to π/2, as float32 unless the operand is float64.
+
+    See Also
+    --------
+    tan, arctan2
+
+    Examples
+    --------
+    >>> print(vm.arctan([0, 1]).round(3))
+    [0.    0.785]
+    """
+
+def arctan2(
+    x1: ArrayLike,
+    x2: ArrayLike,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    *,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """The angle of the point whose y is the first operand and whose x is the second.
+
+    Parameters
+    ----------
+    x1 : an array or a number
+        The first operand.
+    x2 : an array or a number
+        The second, broadcast against the first.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+
+    Returns
+    -------
+    Array
+        Returns angles in radians from -π to π, as float32 unless an operand is a float64 array.
+
+    See Also
+    --------
+    hypot, angle, arctan
+
+    Examples
+    --------
+    >>> y, x = [0, 1, 0], [1, 0, -1]
+    >>> print(vm.arctan2(y, x).round(3))
+    [0.    1.571 3.142]
+    """
+
+def astype(
+    x: ArrayLike,
+    dtype: DTypeLike,
+) -> Array:
+    """Each element as another type. Floats are truncated toward zero, NaN gives 0, and integers
+    wrap.
+
+    In a pipeline, values stop at the ends of an integer type instead.
+
+    A real type takes a complex number's real part, and bool whether either part is not zero.
+
+    Parameters
+    ----------
+    x : an array or a number, real or complex
+        The operand.
+    dtype : an element type, real or complex
+        The result's type.
+
+    Returns
+    -------
+    Array
+        Returns an array of the operand's shape and of the type `dtype`.
+
+    See Also
+    --------
+    rescale_intensity, clip, rint
+
+    Examples
+    --------
+    >>> print(vm.astype([1.9, 200.0, 257.0], "uint8"))
+    [  1 200   1]
     """
 
 def bitwise_and(
@@ -286,6 +1131,20 @@ def bitwise_and(
         The second, broadcast against the first.
     out : an array
         An array of the result's shape to write into. It may be an input. Also `output`.
+
+    Returns
+    -------
+    Array
+        Returns an array of the operands' common type, in the shape that they broadcast to.
+
+    See Also
+    --------
+    bitwise_or, invert, logical_and
+
+    Examples
+    --------
+    >>> print(vm.bitwise_and([0b1100, 0b0110], 0b0011))
+    [0 2]
     """
 
 def bitwise_or(
@@ -305,6 +1164,20 @@ def bitwise_or(
         The second, broadcast against the first.
     out : an array
         An array of the result's shape to write into. It may be an input. Also `output`.
+
+    Returns
+    -------
+    Array
+        Returns an array of the operands' common type, in the shape that they broadcast to.
+
+    See Also
+    --------
+    bitwise_and, bitwise_xor, logical_or
+
+    Examples
+    --------
+    >>> print(vm.bitwise_or([True, False, False], [False, True, False]))
+    [ True  True False]
     """
 
 def bitwise_xor(
@@ -324,6 +1197,210 @@ def bitwise_xor(
         The second, broadcast against the first.
     out : an array
         An array of the result's shape to write into. It may be an input. Also `output`.
+
+    Returns
+    -------
+    Array
+        Returns an array of the operands' common type, in the shape that they broadcast to.
+
+    See Also
+    --------
+    bitwise_or, logical_xor
+
+    Examples
+    --------
+    >>> print(vm.bitwise_xor([0b01, 0b11], 0b11))
+    [2 0]
+    """
+
+def cbrt(
+    x: ArrayLike,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    *,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """The cube root of each element.
+
+    Parameters
+    ----------
+    x : an array or a number
+        The operand.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+
+    Returns
+    -------
+    Array
+        Returns an array of the operand's shape, as float32 unless the operand is float64.
+
+    See Also
+    --------
+    sqrt, power
+
+    Examples
+    --------
+    >>> print(vm.cbrt([8, -27]).round(3))
+    [ 2. -3.]
+    """
+
+def ceil(
+    x: ArrayLike,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    *,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """Each element rounded up.
+
+    Parameters
+    ----------
+    x : an array or a number
+        The operand.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+
+    Returns
+    -------
+    Array
+        Returns an array of the operand's shape and type.
+
+    See Also
+    --------
+    floor, trunc, rint
+
+    Examples
+    --------
+    >>> print(vm.ceil([-1.5, 1.5]))
+    [-1.  2.]
+    """
+
+def clip(
+    a: ArrayLike,
+    a_min: ArrayLike | None = None,
+    a_max: ArrayLike | None = None,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    *,
+    min: ArrayLike | None = None,
+    max: ArrayLike | None = None,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """Each element brought into a range. NaN, in the operand or a bound, gives NaN.
+
+    Where the bounds cross, the upper one is the result.
+
+    Parameters
+    ----------
+    a : an array or a number
+        The operand.
+    a_min : an array or a number
+        The least result, if there is one. Also `min`.
+    a_max : an array or a number
+        The greatest result, if there is one. Also `max`.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+
+    Returns
+    -------
+    Array
+        Returns an array of the common type of the operand and the bounds.
+
+    See Also
+    --------
+    rescale_intensity, minimum, maximum
+
+    Examples
+    --------
+    >>> print(vm.clip([-5, 100, 300], 0, 255))
+    [  0 100 255]
+    """
+
+def conjugate(
+    x: ArrayLike,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    *,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """Each element with the sign of its imaginary part changed.
+
+    Parameters
+    ----------
+    x : an array or a number, real or complex
+        The operand.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+
+    Returns
+    -------
+    Array
+        Returns an array of the operand's shape and type, except that bool gives int8.
+
+    See Also
+    --------
+    imag, angle
+
+    Examples
+    --------
+    >>> print(vm.conjugate([1 + 2j, 3 - 4j]))
+    [1.-2.j 3.+4.j]
+    """
+
+def cos(
+    x: ArrayLike,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    *,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """The cosine of each element, which is an angle in radians.
+
+    Parameters
+    ----------
+    x : an array or a number
+        The operand.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+
+    Returns
+    -------
+    Array
+        Returns an array of the operand's shape, as float32 unless the operand is float64.
+
+    See Also
+    --------
+    arccos, sin, tan
+
+    Examples
+    --------
+    >>> print(vm.cos(np.radians([0, 60, 180])).round(3))
+    [ 1.   0.5 -1. ]
+    """
+
+def cosh(
+    x: ArrayLike,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    *,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """The hyperbolic cosine of each element.
+
+    Parameters
+    ----------
+    x : an array or a number
+        The operand.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+
+    Returns
+    -------
+    Array
+        Returns an array of the operand's shape, as float32 unless the operand is float64.
+
+    See Also
+    --------
+    sinh, tanh
+
+    Examples
+    --------
+    >>> print(vm.cosh([0, 1]).round(3))
+    [1.    1.543]
     """
 
 def divide(
@@ -333,7 +1410,7 @@ def divide(
     *,
     output: Array | NDArray[Any] | DTypeLike | None = None,
 ) -> Array:
-    """The quotient of two operands, as float32 unless one is a float64 array or complex.
+    """The quotient of two operands.
 
     Parameters
     ----------
@@ -343,6 +1420,21 @@ def divide(
         The second, broadcast against the first.
     out : an array
         An array of the result's shape to write into. It may be an input. Also `output`.
+
+    Returns
+    -------
+    Array
+        Returns an array in the shape that the operands broadcast to. It is float32 unless one
+        is a float64 array or complex.
+
+    See Also
+    --------
+    floor_divide, multiply
+
+    Examples
+    --------
+    >>> print(vm.divide([1, 6], [4, 3]))
+    [0.25 2.  ]
     """
 
 def equal(
@@ -362,6 +1454,142 @@ def equal(
         The second, broadcast against the first.
     out : an array
         An array of the result's shape to write into. It may be an input. Also `output`.
+
+    Returns
+    -------
+    Array
+        Returns a bool array in the shape that the operands broadcast to.
+
+    See Also
+    --------
+    not_equal, isclose
+
+    Examples
+    --------
+    >>> labels = [0, 1, 2, 2]
+    >>> print(vm.equal(labels, 2))
+    [False False  True  True]
+    """
+
+def exp(
+    x: ArrayLike,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    *,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """The exponential of each element.
+
+    Parameters
+    ----------
+    x : an array or a number, real or complex
+        The operand.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+
+    Returns
+    -------
+    Array
+        Returns an array of the operand's shape, as float32 unless the operand is float64 or
+        complex.
+
+    See Also
+    --------
+    log, exp2, expm1
+
+    Examples
+    --------
+    >>> print(vm.exp([0, 1]).round(3))
+    [1.    2.718]
+    """
+
+def exp2(
+    x: ArrayLike,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    *,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """2 raised to each element.
+
+    Parameters
+    ----------
+    x : an array or a number
+        The operand.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+
+    Returns
+    -------
+    Array
+        Returns an array of the operand's shape, as float32 unless the operand is float64.
+
+    See Also
+    --------
+    log2, exp
+
+    Examples
+    --------
+    >>> print(vm.exp2([0, 3, 8]).round(3))
+    [  1.   8. 256.]
+    """
+
+def expm1(
+    x: ArrayLike,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    *,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """The exponential of each element less 1, which keeps its precision near 0.
+
+    Parameters
+    ----------
+    x : an array or a number
+        The operand.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+
+    Returns
+    -------
+    Array
+        Returns an array of the operand's shape, as float32 unless the operand is float64.
+
+    See Also
+    --------
+    log1p, exp
+
+    Examples
+    --------
+    >>> print(vm.expm1([0, 1]).round(3))
+    [0.    1.718]
+    """
+
+def floor(
+    x: ArrayLike,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    *,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """Each element rounded down.
+
+    Parameters
+    ----------
+    x : an array or a number
+        The operand.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+
+    Returns
+    -------
+    Array
+        Returns an array of the operand's shape and type.
+
+    See Also
+    --------
+    ceil, trunc, rint
+
+    Examples
+    --------
+    >>> print(vm.floor([-1.5, 1.5]))
+    [-2.  1.]
     """
 
 def floor_divide(
@@ -381,6 +1609,20 @@ def floor_divide(
         The second, broadcast against the first.
     out : an array
         An array of the result's shape to write into. It may be an input. Also `output`.
+
+    Returns
+    -------
+    Array
+        Returns an array of the operands' common type, in the shape that they broadcast to.
+
+    See Also
+    --------
+    remainder, divide
+
+    Examples
+    --------
+    >>> print(vm.floor_divide([7, -7], 2))
+    [ 3 -4]
     """
 
 def greater(
@@ -400,6 +1642,20 @@ def greater(
         The second, broadcast against the first.
     out : an array
         An array of the result's shape to write into. It may be an input. Also `output`.
+
+    Returns
+    -------
+    Array
+        Returns a bool array in the shape that the operands broadcast to.
+
+    See Also
+    --------
+    greater_equal, less, threshold
+
+    Examples
+    --------
+    >>> print(vm.greater([1, 2, 3], 2))
+    [False False  True]
     """
 
 def greater_equal(
@@ -419,6 +1675,84 @@ def greater_equal(
         The second, broadcast against the first.
     out : an array
         An array of the result's shape to write into. It may be an input. Also `output`.
+
+    Returns
+    -------
+    Array
+        Returns a bool array in the shape that the operands broadcast to.
+
+    See Also
+    --------
+    greater, less_equal
+
+    Examples
+    --------
+    >>> print(vm.greater_equal([1, 2, 3], 2))
+    [False  True  True]
+    """
+
+def hypot(
+    x1: ArrayLike,
+    x2: ArrayLike,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    *,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """The length of the vector of two operands.
+
+    Parameters
+    ----------
+    x1 : an array or a number
+        The first operand.
+    x2 : an array or a number
+        The second, broadcast against the first.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+
+    Returns
+    -------
+    Array
+        Returns the lengths, as float32 unless an operand is a float64 array.
+
+    See Also
+    --------
+    arctan2, gaussian_gradient_magnitude
+
+    Examples
+    --------
+    >>> print(vm.hypot([3, 5], [4, 12]).round(3))
+    [ 5. 13.]
+    """
+
+def imag(
+    val: ArrayLike,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    *,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """A copy of each element's imaginary part, which is 0 for a real one. An array's own `imag` is
+    a view.
+
+    Parameters
+    ----------
+    val : an array or a number, real or complex
+        The operand.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+
+    Returns
+    -------
+    Array
+        Returns a real array of the operand's shape.
+
+    See Also
+    --------
+    real, angle
+
+    Examples
+    --------
+    >>> print(vm.imag([1 + 2j, 3 - 4j]))
+    [ 2. -4.]
     """
 
 def invert(
@@ -435,6 +1769,147 @@ def invert(
         The operand.
     out : an array
         An array of the result's shape to write into. It may be an input. Also `output`.
+
+    Returns
+    -------
+    Array
+        Returns an array of the operand's shape and type.
+
+    See Also
+    --------
+    logical_not, bitwise_and
+
+    Examples
+    --------
+    >>> print(vm.invert(np.uint8([0, 55, 255])))
+    [255 200   0]
+    """
+
+def isclose(
+    a: ArrayLike,
+    b: ArrayLike,
+    rtol: float = 1e-5,
+    atol: float = 1e-8,
+    equal_nan: bool = False,
+) -> Array:
+    """Whether two operands are equal, or differ by at most `atol + rtol * abs(b)`.
+
+    Parameters
+    ----------
+    a : an array or a number, real or complex
+        The first operand.
+    b : an array or a number, real or complex
+        The second, broadcast against the first.
+    rtol : a number
+        The tolerance relative to `b`.
+    atol : a number
+        The absolute tolerance.
+    equal_nan : true or false
+        Whether NaN is close to NaN.
+
+    Returns
+    -------
+    Array
+        Returns a bool array in the shape that the operands broadcast to.
+
+    See Also
+    --------
+    equal, mean_squared_error
+
+    Examples
+    --------
+    >>> print(vm.isclose([1.0, 1.0], [1.000001, 1.1]))
+    [ True False]
+    """
+
+def isfinite(
+    x: ArrayLike,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    *,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """Whether each element is neither infinite nor NaN.
+
+    Parameters
+    ----------
+    x : an array or a number, real or complex
+        The operand.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+
+    Returns
+    -------
+    Array
+        Returns a bool array of the operand's shape.
+
+    See Also
+    --------
+    isnan, isinf, nan_to_num
+
+    Examples
+    --------
+    >>> print(vm.isfinite([1.0, np.nan, np.inf]))
+    [ True False False]
+    """
+
+def isinf(
+    x: ArrayLike,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    *,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """Whether each element is infinite.
+
+    Parameters
+    ----------
+    x : an array or a number, real or complex
+        The operand.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+
+    Returns
+    -------
+    Array
+        Returns a bool array of the operand's shape.
+
+    See Also
+    --------
+    isfinite, nan_to_num
+
+    Examples
+    --------
+    >>> print(vm.isinf([1.0, np.nan, np.inf]))
+    [False False  True]
+    """
+
+def isnan(
+    x: ArrayLike,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    *,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """Whether each element is NaN.
+
+    Parameters
+    ----------
+    x : an array or a number, real or complex
+        The operand.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+
+    Returns
+    -------
+    Array
+        Returns a bool array of the operand's shape.
+
+    See Also
+    --------
+    isfinite, nan_to_num
+
+    Examples
+    --------
+    >>> print(vm.isnan([1.0, np.nan, np.inf]))
+    [False  True False]
     """
 
 def left_shift(
@@ -454,6 +1929,20 @@ def left_shift(
         The second, broadcast against the first.
     out : an array
         An array of the result's shape to write into. It may be an input. Also `output`.
+
+    Returns
+    -------
+    Array
+        Returns an array of the operands' common type, in the shape that they broadcast to.
+
+    See Also
+    --------
+    right_shift, multiply
+
+    Examples
+    --------
+    >>> print(vm.left_shift(np.uint16([1, 4095]), 4))  # 12 bits to 16
+    [   16 65520]
     """
 
 def less(
@@ -473,6 +1962,20 @@ def less(
         The second, broadcast against the first.
     out : an array
         An array of the result's shape to write into. It may be an input. Also `output`.
+
+    Returns
+    -------
+    Array
+        Returns a bool array in the shape that the operands broadcast to.
+
+    See Also
+    --------
+    less_equal, greater
+
+    Examples
+    --------
+    >>> print(vm.less([1, 2, 3], 2))
+    [ True False False]
     """
 
 def less_equal(
@@ -492,6 +1995,141 @@ def less_equal(
         The second, broadcast against the first.
     out : an array
         An array of the result's shape to write into. It may be an input. Also `output`.
+
+    Returns
+    -------
+    Array
+        Returns a bool array in the shape that the operands broadcast to.
+
+    See Also
+    --------
+    less, greater_equal
+
+    Examples
+    --------
+    >>> print(vm.less_equal([1, 2, 3], 2))
+    [ True  True False]
+    """
+
+def log(
+    x: ArrayLike,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    *,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """The natural logarithm of each element.
+
+    Parameters
+    ----------
+    x : an array or a number, real or complex
+        The operand.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+
+    Returns
+    -------
+    Array
+        Returns an array of the operand's shape, as float32 unless the operand is float64 or
+        complex.
+
+    See Also
+    --------
+    exp, log10, log1p
+
+    Examples
+    --------
+    >>> print(vm.log([1, 10]).round(3))
+    [0.    2.303]
+    """
+
+def log10(
+    x: ArrayLike,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    *,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """The logarithm to base 10 of each element.
+
+    Parameters
+    ----------
+    x : an array or a number
+        The operand.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+
+    Returns
+    -------
+    Array
+        Returns an array of the operand's shape, as float32 unless the operand is float64.
+
+    See Also
+    --------
+    log, log2
+
+    Examples
+    --------
+    >>> print(vm.log10([1, 10, 1000]).round(3))
+    [0. 1. 3.]
+    """
+
+def log1p(
+    x: ArrayLike,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    *,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """The natural logarithm of 1 more than each element, which keeps its precision near 0.
+
+    Parameters
+    ----------
+    x : an array or a number
+        The operand.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+
+    Returns
+    -------
+    Array
+        Returns an array of the operand's shape, as float32 unless the operand is float64.
+
+    See Also
+    --------
+    expm1, log
+
+    Examples
+    --------
+    >>> print(vm.log1p([0, 9, 99]).round(3))  # compresses intensities, and keeps 0
+    [0.    2.303 4.605]
+    """
+
+def log2(
+    x: ArrayLike,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    *,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """The logarithm to base 2 of each element.
+
+    Parameters
+    ----------
+    x : an array or a number
+        The operand.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+
+    Returns
+    -------
+    Array
+        Returns an array of the operand's shape, as float32 unless the operand is float64.
+
+    See Also
+    --------
+    exp2, log
+
+    Examples
+    --------
+    >>> print(vm.log2([1, 8, 256]).round(3))
+    [0. 3. 8.]
     """
 
 def logical_and(
@@ -511,6 +2149,20 @@ def logical_and(
         The second, broadcast against the first.
     out : an array
         An array of the result's shape to write into. It may be an input. Also `output`.
+
+    Returns
+    -------
+    Array
+        Returns a bool array in the shape that the operands broadcast to.
+
+    See Also
+    --------
+    logical_or, logical_not, bitwise_and
+
+    Examples
+    --------
+    >>> print(vm.logical_and([0, 5, 5], [1, 0, 2]))
+    [False False  True]
     """
 
 def logical_not(
@@ -527,6 +2179,20 @@ def logical_not(
         The operand.
     out : an array
         An array of the result's shape to write into. It may be an input. Also `output`.
+
+    Returns
+    -------
+    Array
+        Returns a bool array of the operand's shape.
+
+    See Also
+    --------
+    invert, logical_and
+
+    Examples
+    --------
+    >>> print(vm.logical_not([0, 1, 7]))
+    [ True False False]
     """
 
 def logical_or(
@@ -546,6 +2212,20 @@ def logical_or(
         The second, broadcast against the first.
     out : an array
         An array of the result's shape to write into. It may be an input. Also `output`.
+
+    Returns
+    -------
+    Array
+        Returns a bool array in the shape that the operands broadcast to.
+
+    See Also
+    --------
+    logical_and, logical_xor, bitwise_or
+
+    Examples
+    --------
+    >>> print(vm.logical_or([0, 5, 0], [0, 0, 2]))
+    [False  True  True]
     """
 
 def logical_xor(
@@ -565,6 +2245,124 @@ def logical_xor(
         The second, broadcast against the first.
     out : an array
         An array of the result's shape to write into. It may be an input. Also `output`.
+
+    Returns
+    -------
+    Array
+        Returns a bool array in the shape that the operands broadcast to.
+
+    See Also
+    --------
+    logical_or, bitwise_xor
+
+    Examples
+    --------
+    >>> print(vm.logical_xor([0, 5, 5], [0, 0, 2]))
+    [False  True False]
+    """
+
+def matmul(
+    x1: ArrayLike,
+    x2: ArrayLike,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    *,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """The matrix product of two arrays.
+
+    The last two axes are the matrices, and those before them broadcast. An array of one axis is
+    a row on the left and a column on the right, and the result lacks that axis. Integers are
+    exact and wrap, except in a pipeline. For bool, the result is whether any pair is true.
+
+    Parameters
+    ----------
+    x1 : an array
+        The left factor.
+    x2 : an array
+        The right factor, with as many rows as the left has columns.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+
+    Returns
+    -------
+    Array
+        Returns an array with the rows of `x1` and the columns of `x2`, in the type of their
+        elementwise product.
+
+    See Also
+    --------
+    multiply, transpose
+
+    Examples
+    --------
+    >>> print(vm.matmul([[1, 2], [3, 4]], [10, 1]))
+    [12 34]
+    """
+
+def maximum(
+    x1: ArrayLike,
+    x2: ArrayLike,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    *,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """The greater of two operands, or NaN if either is.
+
+    Parameters
+    ----------
+    x1 : an array or a number
+        The first operand.
+    x2 : an array or a number
+        The second, broadcast against the first.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+
+    Returns
+    -------
+    Array
+        Returns an array of the operands' common type, in the shape that they broadcast to.
+
+    See Also
+    --------
+    minimum, max, clip
+
+    Examples
+    --------
+    >>> print(vm.maximum([-3, 0, 5], 0))
+    [0 0 5]
+    """
+
+def minimum(
+    x1: ArrayLike,
+    x2: ArrayLike,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    *,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """The lesser of two operands, or NaN if either is.
+
+    Parameters
+    ----------
+    x1 : an array or a number
+        The first operand.
+    x2 : an array or a number
+        The second, broadcast against the first.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+
+    Returns
+    -------
+    Array
+        Returns an array of the operands' common type, in the shape that they broadcast to.
+
+    See Also
+    --------
+    maximum, min, clip
+
+    Examples
+    --------
+    >>> print(vm.minimum([1, 8, 5], [4, 2, 5]))
+    [1 2 5]
     """
 
 def multiply(
@@ -584,6 +2382,59 @@ def multiply(
         The second, broadcast against the first.
     out : an array
         An array of the result's shape to write into. It may be an input. Also `output`.
+
+    Returns
+    -------
+    Array
+        Returns an array of the operands' common type, in the shape that they broadcast to.
+
+    See Also
+    --------
+    divide, matmul, prod
+
+    Examples
+    --------
+    >>> print(vm.multiply([7, 8, 9], [True, False, True]))
+    [7 0 9]
+    """
+
+def nan_to_num(
+    x: ArrayLike,
+    *,
+    nan: float = 0.0,
+    posinf: float | None = None,
+    neginf: float | None = None,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """The operand with finite numbers in place of NaN and the infinities.
+
+    Parameters
+    ----------
+    x : an array or a number
+        The operand.
+    nan : a number
+        What NaN becomes.
+    posinf : a number
+        What positive infinity becomes, by default the type's greatest number.
+    neginf : a number
+        What negative infinity becomes, by default the type's least number.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+
+    Returns
+    -------
+    Array
+        Returns an array of the operand's shape and type.
+
+    See Also
+    --------
+    isnan, isfinite
+
+    Examples
+    --------
+    >>> print(vm.nan_to_num([1.0, np.nan, np.inf], posinf=255))
+    [  1.   0. 255.]
     """
 
 def negative(
@@ -600,6 +2451,20 @@ def negative(
         The operand.
     out : an array
         An array of the result's shape to write into. It may be an input. Also `output`.
+
+    Returns
+    -------
+    Array
+        Returns an array of the operand's shape and type.
+
+    See Also
+    --------
+    absolute, invert
+
+    Examples
+    --------
+    >>> print(vm.negative([3, -4]))
+    [-3  4]
     """
 
 def not_equal(
@@ -619,6 +2484,20 @@ def not_equal(
         The second, broadcast against the first.
     out : an array
         An array of the result's shape to write into. It may be an input. Also `output`.
+
+    Returns
+    -------
+    Array
+        Returns a bool array in the shape that the operands broadcast to.
+
+    See Also
+    --------
+    equal, logical_xor
+
+    Examples
+    --------
+    >>> print(vm.not_equal([0, 1, 2], 0))
+    [False  True  True]
     """
 
 def positive(
@@ -635,6 +2514,20 @@ def positive(
         The operand.
     out : an array
         An array of the result's shape to write into. It may be an input. Also `output`.
+
+    Returns
+    -------
+    Array
+        Returns an array of the operand's shape and type.
+
+    See Also
+    --------
+    negative, astype
+
+    Examples
+    --------
+    >>> print(vm.positive([3, -4]))
+    [ 3 -4]
     """
 
 def power(
@@ -654,6 +2547,50 @@ def power(
         The second, broadcast against the first.
     out : an array
         An array of the result's shape to write into. It may be an input. Also `output`.
+
+    Returns
+    -------
+    Array
+        Returns an array of the operands' common type, in the shape that they broadcast to.
+
+    See Also
+    --------
+    square, sqrt, exp
+
+    Examples
+    --------
+    >>> print(vm.power([2, 3], 3))
+    [ 8 27]
+    """
+
+def real(
+    val: ArrayLike,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    *,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """A copy of each element's real part. An array's own `real` is a view.
+
+    Parameters
+    ----------
+    val : an array or a number, real or complex
+        The operand.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+
+    Returns
+    -------
+    Array
+        Returns a real array of the operand's shape.
+
+    See Also
+    --------
+    imag, absolute
+
+    Examples
+    --------
+    >>> print(vm.real([1 + 2j, 3 - 4j]))
+    [1. 3.]
     """
 
 def reciprocal(
@@ -662,7 +2599,7 @@ def reciprocal(
     *,
     output: Array | NDArray[Any] | DTypeLike | None = None,
 ) -> Array:
-    """1 divided by each element, in the operand's type. So integers other than 1 and -1 give 0.
+    """1 divided by each element. Integers other than 1 and -1 give 0.
 
     Parameters
     ----------
@@ -670,6 +2607,20 @@ def reciprocal(
         The operand.
     out : an array
         An array of the result's shape to write into. It may be an input. Also `output`.
+
+    Returns
+    -------
+    Array
+        Returns an array of the operand's shape and type, except that bool gives int8.
+
+    See Also
+    --------
+    divide
+
+    Examples
+    --------
+    >>> print(vm.reciprocal([2.0, 0.25]))
+    [0.5 4. ]
     """
 
 def remainder(
@@ -689,6 +2640,20 @@ def remainder(
         The second, broadcast against the first.
     out : an array
         An array of the result's shape to write into. It may be an input. Also `output`.
+
+    Returns
+    -------
+    Array
+        Returns an array of the operands' common type, in the shape that they broadcast to.
+
+    See Also
+    --------
+    floor_divide
+
+    Examples
+    --------
+    >>> print(vm.remainder([7, -7], 3))
+    [1 2]
     """
 
 def right_shift(
@@ -708,6 +2673,86 @@ def right_shift(
         The second, broadcast against the first.
     out : an array
         An array of the result's shape to write into. It may be an input. Also `output`.
+
+    Returns
+    -------
+    Array
+        Returns an array of the operands' common type, in the shape that they broadcast to.
+
+    See Also
+    --------
+    left_shift, floor_divide
+
+    Examples
+    --------
+    >>> print(vm.right_shift(np.uint16([256, 65535]), 8))  # 16 bits to 8
+    [  1 255]
+    """
+
+def rint(
+    x: ArrayLike,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    *,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """Each element rounded to the nearest whole number. A half goes to the even one.
+
+    Parameters
+    ----------
+    x : an array or a number, real or complex
+        The operand.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+
+    Returns
+    -------
+    Array
+        Returns an array of the operand's shape, as float32 unless the operand is float64 or
+        complex.
+
+    See Also
+    --------
+    round, floor, ceil
+
+    Examples
+    --------
+    >>> print(vm.rint([0.4, 1.5, 2.5, 2.6]))
+    [0. 2. 2. 3.]
+    """
+
+def round(
+    a: ArrayLike,
+    decimals: int = 0,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    *,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """Each element rounded to some decimal places. A half goes to the even value.
+
+    Integers are rounded exactly, and wrap except in a pipeline.
+
+    Parameters
+    ----------
+    a : an array or a number, real or complex
+        The operand.
+    decimals : a whole number
+        The places after the point. With -2 the result is a multiple of 100.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+
+    Returns
+    -------
+    Array
+        Returns an array of the operand's shape and type.
+
+    See Also
+    --------
+    rint, floor
+
+    Examples
+    --------
+    >>> print(vm.round([1.234, 5.678], 1), vm.round([149, 151], -2))
+    [1.2 5.7] [100 200]
     """
 
 def sign(
@@ -724,6 +2769,111 @@ def sign(
         The operand.
     out : an array
         An array of the result's shape to write into. It may be an input. Also `output`.
+
+    Returns
+    -------
+    Array
+        Returns an array of the operand's shape and type.
+
+    See Also
+    --------
+    absolute, negative
+
+    Examples
+    --------
+    >>> print(vm.sign([-8, 0, 3]))
+    [-1  0  1]
+    """
+
+def sin(
+    x: ArrayLike,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    *,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """The sine of each element, which is an angle in radians.
+
+    Parameters
+    ----------
+    x : an array or a number
+        The operand.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+
+    Returns
+    -------
+    Array
+        Returns an array of the operand's shape, as float32 unless the operand is float64.
+
+    See Also
+    --------
+    arcsin, cos, tan
+
+    Examples
+    --------
+    >>> print(vm.sin(np.radians([0, 30, 90])).round(3))
+    [0.  0.5 1. ]
+    """
+
+def sinh(
+    x: ArrayLike,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    *,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """The hyperbolic sine of each element.
+
+    Parameters
+    ----------
+    x : an array or a number
+        The operand.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+
+    Returns
+    -------
+    Array
+        Returns an array of the operand's shape, as float32 unless the operand is float64.
+
+    See Also
+    --------
+    cosh, tanh
+
+    Examples
+    --------
+    >>> print(vm.sinh([0, 1]).round(3))
+    [0.    1.175]
+    """
+
+def sqrt(
+    x: ArrayLike,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    *,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """The square root of each element.
+
+    Parameters
+    ----------
+    x : an array or a number, real or complex
+        The operand.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+
+    Returns
+    -------
+    Array
+        Returns an array of the operand's shape, as float32 unless the operand is float64 or
+        complex.
+
+    See Also
+    --------
+    square, cbrt, hypot
+
+    Examples
+    --------
+    >>> print(vm.sqrt([4, 9, 100]))
+    [ 2.  3. 10.]
     """
 
 def square(
@@ -740,6 +2890,20 @@ def square(
         The operand.
     out : an array
         An array of the result's shape to write into. It may be an input. Also `output`.
+
+    Returns
+    -------
+    Array
+        Returns an array of the operand's shape and type, except that bool gives int8.
+
+    See Also
+    --------
+    sqrt, power
+
+    Examples
+    --------
+    >>> print(vm.square([3, -4]))
+    [ 9 16]
     """
 
 def subtract(
@@ -759,1014 +2923,762 @@ def subtract(
         The second, broadcast against the first.
     out : an array
         An array of the result's shape to write into. It may be an input. Also `output`.
+
+    Returns
+    -------
+    Array
+        Returns an array of the operands' common type, in the shape that they broadcast to.
+
+    See Also
+    --------
+    add, white_tophat, astype
+
+    Examples
+    --------
+    >>> print(vm.subtract(np.uint8([50, 5]), 10))
+    [ 40 251]
+    >>> print(vm.subtract(np.uint8([50, 5]), 10.0))
+    [40. -5.]
     """
 
-def binary_closing(
-    input: ArrayLike,
-    structure: ArrayLike | None = None,
-    iterations: int = 1,
-    out: Array | NDArray[Any] | DTypeLike | None = None,
-    origin: int | Sequence[int] = 0,
-    mask: ArrayLike | None = None,
-    border_value: int = 0,
-    brute_force: bool = False,
-    *,
-    axes: int | Sequence[int] | None = None,
-    output: Array | NDArray[Any] | DTypeLike | None = None,
-) -> Array:
-    """Closes gaps that the element does not fit into: `binary_dilation`, then `binary_erosion`.
-
-    Parameters
-    ----------
-    input : an array
-        A mask, or any image of which the non-zero pixels count.
-    structure : an array
-        An array that is non-zero on the element's pixels. By default they are a pixel and those
-        that share a face with it.
-    iterations : a whole number
-        How often each step is taken. Below 1, it is taken until nothing changes.
-    out : an array
-        An array of the result's shape to write into. It may be an input. Also `output`.
-    origin : a whole number, or a list of them
-        How far the element is moved toward lower indices.
-    mask : an array
-        Where pixels may change, by default everywhere.
-    border_value : a whole number
-        The value past the edges: 0, or anything else for true.
-    brute_force : true or false
-        Has no effect on the result or the speed.
-    axes : a whole number, or a list of them
-        The axes to filter, by default all. Lists of values follow this order.
-    """
-
-def binary_dilation(
-    input: ArrayLike,
-    structure: ArrayLike | None = None,
-    iterations: int = 1,
-    mask: ArrayLike | None = None,
-    out: Array | NDArray[Any] | DTypeLike | None = None,
-    border_value: int = 0,
-    origin: int | Sequence[int] = 0,
-    brute_force: bool = False,
-    *,
-    axes: int | Sequence[int] | None = None,
-    output: Array | NDArray[Any] | DTypeLike | None = None,
-) -> Array:
-    """Puts a structuring element on each pixel of the mask. The result is bool.
-
-    Parameters
-    ----------
-    input : an array
-        A mask, or any image of which the non-zero pixels count.
-    structure : an array
-        An array that is non-zero on the element's pixels. By default they are a pixel and those
-        that share a face with it.
-    iterations : a whole number
-        How often each step is taken. Below 1, it is taken until nothing changes.
-    mask : an array
-        Where pixels may change, by default everywhere.
-    out : an array
-        An array of the result's shape to write into. It may be an input. Also `output`.
-    border_value : a whole number
-        The value past the edges: 0, or anything else for true.
-    origin : a whole number, or a list of them
-        How far the element is moved toward lower indices.
-    brute_force : true or false
-        Has no effect on the result or the speed.
-    axes : a whole number, or a list of them
-        The axes to filter, by default all. Lists of values follow this order.
-    """
-
-def binary_erosion(
-    input: ArrayLike,
-    structure: ArrayLike | None = None,
-    iterations: int = 1,
-    mask: ArrayLike | None = None,
-    out: Array | NDArray[Any] | DTypeLike | None = None,
-    border_value: int = 0,
-    origin: int | Sequence[int] = 0,
-    brute_force: bool = False,
-    *,
-    axes: int | Sequence[int] | None = None,
-    output: Array | NDArray[Any] | DTypeLike | None = None,
-) -> Array:
-    """Keeps the pixels at which a structuring element fits into the mask. The result is bool.
-
-    Parameters
-    ----------
-    input : an array
-        A mask, or any image of which the non-zero pixels count.
-    structure : an array
-        An array that is non-zero on the element's pixels. By default they are a pixel and those
-        that share a face with it.
-    iterations : a whole number
-        How often each step is taken. Below 1, it is taken until nothing changes.
-    mask : an array
-        Where pixels may change, by default everywhere.
-    out : an array
-        An array of the result's shape to write into. It may be an input. Also `output`.
-    border_value : a whole number
-        The value past the edges: 0, or anything else for true.
-    origin : a whole number, or a list of them
-        How far the element is moved toward lower indices.
-    brute_force : true or false
-        Has no effect on the result or the speed.
-    axes : a whole number, or a list of them
-        The axes to filter, by default all. Lists of values follow this order.
-    """
-
-def binary_opening(
-    input: ArrayLike,
-    structure: ArrayLike | None = None,
-    iterations: int = 1,
-    out: Array | NDArray[Any] | DTypeLike | None = None,
-    origin: int | Sequence[int] = 0,
-    mask: ArrayLike | None = None,
-    border_value: int = 0,
-    brute_force: bool = False,
-    *,
-    axes: int | Sequence[int] | None = None,
-    output: Array | NDArray[Any] | DTypeLike | None = None,
-) -> Array:
-    """Removes what the element does not fit into: `binary_erosion`, then `binary_dilation`.
-
-    Parameters
-    ----------
-    input : an array
-        A mask, or any image of which the non-zero pixels count.
-    structure : an array
-        An array that is non-zero on the element's pixels. By default they are a pixel and those
-        that share a face with it.
-    iterations : a whole number
-        How often each step is taken. Below 1, it is taken until nothing changes.
-    out : an array
-        An array of the result's shape to write into. It may be an input. Also `output`.
-    origin : a whole number, or a list of them
-        How far the element is moved toward lower indices.
-    mask : an array
-        Where pixels may change, by default everywhere.
-    border_value : a whole number
-        The value past the edges: 0, or anything else for true.
-    brute_force : true or false
-        Has no effect on the result or the speed.
-    axes : a whole number, or a list of them
-        The axes to filter, by default all. Lists of values follow this order.
-    """
-
-def blob_log(
-    image: ArrayLike,
-    min_sigma: float | Sequence[float] = 1.0,
-    max_sigma: float | Sequence[float] = 50.0,
-    num_sigma: int = 10,
-    threshold: float | None = None,
-    overlap: float = 0.5,
-    log_scale: bool = False,
-    *,
-    threshold_rel: float | None = None,
-    exclude_border: float | Sequence[float] = False,
-) -> Array:
-    """Finds bright blobs and their sizes, as the peaks of the Laplacian of Gaussian over space and
-    scale.
-
-    The result has a row for each blob, from the strongest to the weakest: its position, and
-    then its sigma, or one for each axis if either bound is a list. It is float32 unless the
-    image is float64. A blob's radius is about its sigma times the root of the number of axes.
-    No blob is found within the Gaussian's reach of NaN or infinity.
-
-    A sigma below 0.7 pixels cannot be sampled, and is raised to that, as along z in a coarse
-    stack. Each axis's derivative then counts in proportion to the square of the sigma that was
-    asked for along it.
-
-    Overlaps are judged from large blobs to small ones, and among equally large ones from weak
-    to strong. A blob goes if it overlaps too much with one that has stayed. Only three scales
-    are held at a time.
-
-    Parameters
-    ----------
-    image : an array
-        An image of 1 to 3 axes.
-    min_sigma : a number above 0, or a list of them
-        The least sigma, in pixels.
-    max_sigma : a number above 0, or a list of them
-        The greatest sigma.
-    num_sigma : a whole number from 1 to 65536
-        How many sigmas are tried.
-    threshold : a finite number
-        The response that a blob must exceed, in the image's units. By default it is 0.2 of the
-        image's range, unless `threshold_rel` is given.
-    overlap : a number of at least 0
-        The share of the smaller blob's area or volume that another may cover.
-    log_scale : true or false
-        Whether the sigmas grow by a factor in place of a step.
-    threshold_rel : a number of at least 0
-        The share of the greatest response that a blob must exceed too.
-    exclude_border : a number of at least 0, or a list of them
-        How many pixels at each edge have no blob's centre.
-    """
-
-def canny(
-    image: ArrayLike,
-    sigma: float | Sequence[float] = 1.0,
-    low_threshold: float | None = None,
-    high_threshold: float | None = None,
-    mask: ArrayLike | None = None,
-    use_quantiles: bool = False,
-    *,
-    mode: str = "constant",
-    cval: float = 0.0,
-    out: Array | NDArray[Any] | DTypeLike | None = None,
-    output: Array | NDArray[Any] | DTypeLike | None = None,
-) -> Array:
-    """Finds thin edges: curves in 2D, surfaces in 3D.
-
-    A pixel is an edge if the smoothed image's Sobel gradient there is greatest across the edge
-    and reaches the low threshold, and if such pixels connect it to one that reaches the high
-    threshold. In any number of axes a slope of 1 has a gradient of 8. Where two pixels tie,
-    both are edges. The result is bool. It is false on the image's border and where a window is
-    not finite.
-
-    Parameters
-    ----------
-    image : an array
-        The image, of 1 to 3 axes.
-    sigma : a number of at least 0, or a list of them
-        The Gaussian's standard deviation in pixels.
-    low_threshold : a finite number
-        The gradient that continues an edge, in the data's units. By default a tenth of the
-        data's range.
-    high_threshold : a finite number
-        The gradient that starts an edge. By default a fifth of the data's range.
-    mask : an array
-        Non-zero where the image counts. Edges keep one pixel away from the rest.
-    use_quantiles : true or false
-        Whether the thresholds are quantiles of the gradient, from 0 to 1, by default 0.1 and
-        0.2.
-    mode : one of reflect, constant, nearest, mirror, wrap, grid-mirror, grid-constant, grid-
-            wrap
-        How the image continues past its edges.
-    cval : a number
-        The value past the edges in the mode `constant`. With 0, what lies there does not count.
-    out : an array
-        An array of the result's shape to write into. It may be an input. Also `output`.
-    """
-
-def manders_coloc_coeff(
-    image0: ArrayLike,
-    image1_mask: ArrayLike,
-    mask: ArrayLike | None = None,
-) -> float:
-    """The share of one channel's intensity that lies within another channel's objects.
-
-    It is 0 if there is no intensity, and NaN if a pixel that counts is.
-
-    E. Manders, F. Verbeek and J. Aten, "Measurement of co-localization of objects in dual-
-    colour confocal images", 1993.
-
-    Parameters
-    ----------
-    image0 : an array
-        The intensities, of which none that counts is negative.
-    image1_mask : an array
-        The other channel's objects, as bool or as 0 and 1.
-    mask : an array
-        The pixels that count, in the same form. By default all do.
-    """
-
-def pearson_corr_coeff(
-    image0: ArrayLike,
-    image1: ArrayLike,
-    mask: ArrayLike | None = None,
-) -> tuple[float, float]:
-    """Pearson's correlation between two images' pixels, and its two-sided p-value.
-
-    The p-value assumes independent, normally distributed pixels. Both are NaN if an image is
-    constant, or holds NaN or an infinity, within the mask. A large offset costs no precision.
-
-    Parameters
-    ----------
-    image0 : an array
-        One channel, with at least two pixels.
-    image1 : an array
-        Another of the same shape.
-    mask : an array
-        The pixels that count, as bool or as 0 and 1. By default all do.
-    """
-
-def angle(
-    z: ArrayLike,
-    deg: bool = False,
-    *,
-    out: Array | NDArray[Any] | DTypeLike | None = None,
-    output: Array | NDArray[Any] | DTypeLike | None = None,
-) -> Array:
-    """Each element's angle from the positive real axis, from -π to π.
-
-    The result is float32, unless the operand is float64 or complex128.
-
-    Parameters
-    ----------
-    z : an array or a number, real or complex
-        The operand.
-    deg : true or false
-        Whether the angle is in degrees instead of radians.
-    out : an array
-        An array of the result's shape to write into. It may be an input. Also `output`.
-    """
-
-def conjugate(
+def tan(
     x: ArrayLike,
     out: Array | NDArray[Any] | DTypeLike | None = None,
     *,
     output: Array | NDArray[Any] | DTypeLike | None = None,
 ) -> Array:
-    """Each element with the sign of its imaginary part changed.
+    """The tangent of each element, which is an angle in radians.
 
     Parameters
     ----------
+    x : an array or a number
+        The operand.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+
+    Returns
+    -------
+    Array
+        Returns an array of the operand's shape, as float32 unless the operand is float64.
+
+    See Also
+    --------
+    arctan, sin, cos
+
+    Examples
+    --------
+    >>> print(vm.tan(np.radians([0, 45])).round(3))
+    [0. 1.]
+    """
+
+def tanh(
+    x: ArrayLike,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    *,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """The hyperbolic tangent of each element.
+
+    Parameters
+    ----------
+    x : an array or a number
+        The operand.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+
+    Returns
+    -------
+    Array
+        Returns an array of the operand's shape, as float32 unless the operand is float64.
+
+    See Also
+    --------
+    sinh, cosh
+
+    Examples
+    --------
+    >>> print(vm.tanh([-10, 0, 1]).round(3))
+    [-1.     0.     0.762]
+    """
+
+def trunc(
+    x: ArrayLike,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    *,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """Each element rounded toward zero.
+
+    Parameters
+    ----------
+    x : an array or a number
+        The operand.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+
+    Returns
+    -------
+    Array
+        Returns an array of the operand's shape and type.
+
+    See Also
+    --------
+    floor, ceil, astype
+
+    Examples
+    --------
+    >>> print(vm.trunc([-1.5, 1.5]))
+    [-1.  1.]
+    """
+
+def where(
+    condition: ArrayLike,
+    x: ArrayLike,
+    y: ArrayLike,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    *,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """One operand where a condition holds, and another elsewhere.
+
+    In Python, the condition alone gives its `nonzero`.
+
+    Parameters
+    ----------
+    condition : an array or a number, real or complex
+        Where to take `x`.
     x : an array or a number, real or complex
-        The operand.
+        The first choice.
+    y : an array or a number, real or complex
+        The other choice.
     out : an array
         An array of the result's shape to write into. It may be an input. Also `output`.
+
+    Returns
+    -------
+    Array
+        Returns an array in the shape that all three broadcast to, and of the common type of `x`
+        and `y`.
+
+    See Also
+    --------
+    nonzero, clip, maximum
+
+    Examples
+    --------
+    >>> image = vm.asarray([3, 80, 5, 90])
+    >>> print(vm.where(image > 10, image, 0))
+    [ 0 80  0 90]
     """
 
-def imag(
-    val: ArrayLike,
+def all(
+    a: ArrayLike,
+    axis: int | Sequence[int] | None = None,
     out: Array | NDArray[Any] | DTypeLike | None = None,
+    keepdims: bool = False,
     *,
-    output: Array | NDArray[Any] | DTypeLike | None = None,
-) -> Array:
-    """A copy of each element's imaginary part, which is 0 for a real one. An array's own `imag` is
-    a view.
-
-    Parameters
-    ----------
-    val : an array or a number, real or complex
-        The operand.
-    out : an array
-        An array of the result's shape to write into. It may be an input. Also `output`.
-    """
-
-def real(
-    val: ArrayLike,
-    out: Array | NDArray[Any] | DTypeLike | None = None,
-    *,
-    output: Array | NDArray[Any] | DTypeLike | None = None,
-) -> Array:
-    """A copy of each element's real part. An array's own `real` is a view.
-
-    Parameters
-    ----------
-    val : an array or a number, real or complex
-        The operand.
-    out : an array
-        An array of the result's shape to write into. It may be an input. Also `output`.
-    """
-
-def fftconvolve(
-    in1: ArrayLike,
-    in2: ArrayLike,
-    mode: str = "full",
-    axes: int | Sequence[int] | None = None,
-    *,
-    out: Array | NDArray[Any] | DTypeLike | None = None,
-    output: Array | NDArray[Any] | DTypeLike | None = None,
-) -> Array:
-    """Convolves two arrays, with zeros past their edges, in a time that hardly depends on the
-    smaller one.
-
-    The result is float32 or complex64, unless an input is float64 or complex128. Rounding
-    errors are spread evenly over it, so a dark part is no more exact than a bright one. It is
-    NaN wherever the arrays' overlap holds NaN or an infinity, and nowhere else. An empty input
-    gives shape `(0,)`.
-
-    Parameters
-    ----------
-    in1 : an array, real or complex
-        The first array.
-    in2 : an array, real or complex
-        The second, with as many axes.
-    mode : one of full, same, valid
-        Which part to give: all where the arrays overlap, the middle in the shape of `in1`, or
-        only where one lies wholly inside the other.
-    axes : a whole number, or a list of them
-        The axes to convolve along, by default all. The others broadcast.
-    out : an array
-        An array of the result's shape to write into. It may be an input. Also `output`.
-    """
-
-def richardson_lucy(
-    image: ArrayLike,
-    psf: ArrayLike,
-    num_iter: int = 50,
-    clip: bool = False,
-    filter_epsilon: float | None = None,
-    *,
-    mode: str = "reflect",
-    out: Array | NDArray[Any] | DTypeLike | None = None,
-    output: Array | NDArray[Any] | DTypeLike | None = None,
-) -> Array:
-    """Sharpens an image with photon noise by the iteration of Richardson (1972) and Lucy (1974).
-
-    Each round divides the image by the blurred estimate, blurs that ratio with the mirrored
-    `psf`, and multiplies the estimate by it. The estimate starts at half the image's greatest
-    value, and 1e-12 of that value is added to each divisor, so the result scales with the
-    image. It is float32 unless the image is float64.
-
-    A `psf` that is small, or a product of one line for each axis, is applied directly. Any
-    other goes through Fourier transforms, and the ratio is then 0 where the blurred estimate is
-    lost in their rounding: in float32, below 2e-6 of the image's root mean square.
-
-    NaN and infinities are errors. Negative pixels of the image and of `psf`, as are left by
-    subtracting a background, count as 0: they would make the iteration diverge.
-
-    Parameters
-    ----------
-    image : an array
-        An image of 1 to 3 axes.
-    psf : an array
-        The image of a point, with as many axes and of any size. Its sum does not matter. Its
-        centre is at half its shape, rounded down.
-    num_iter : a whole number from 0 to 100000
-        The number of rounds. More give a sharper and noisier result.
-    clip : true or false
-        Whether to limit the result to the range from -1 to 1.
-    filter_epsilon : a number of at least 0
-        The ratio is 0 where the blurred estimate is below this.
-    mode : one of reflect, constant, nearest, mirror, wrap, grid-mirror, grid-constant, grid-
-            wrap
-        How the image continues past its edges. `constant` is scikit-image's: it takes the
-        outside for black, which spoils the edges, and its two blurs are a pixel apart along an
-        even axis of `psf`.
-    out : an array
-        An array of the result's shape to write into. It may be an input. Also `output`.
-    """
-
-def wiener(
-    image: ArrayLike,
-    psf: ArrayLike,
-    balance: float,
-    reg: ArrayLike | None = None,
-    is_real: bool = True,
-    clip: bool = False,
-    *,
-    mode: str | None = None,
-    out: Array | NDArray[Any] | DTypeLike | None = None,
-    output: Array | NDArray[Any] | DTypeLike | None = None,
-) -> Array:
-    """Sharpens an image in one step, by the Wiener-Hunt filter.
-
-    The image's spectrum is multiplied by `conj(H) / (|H|² + balance * |R|²)`, where `H` and `R`
-    are the spectra of `psf` and `reg`. A frequency at which that divisor is 0 is dropped. The
-    result is float32 unless the image is float64. NaN or an infinity spoils all of it. On a
-    device without float64, the error grows past 1e-5 where both spectra nearly vanish.
-
-    Parameters
-    ----------
-    image : an array
-        An image of 1 to 3 axes.
-    psf : an array, real or complex
-        The image of a point, centred at half its shape, rounded down. It is scaled to a sum of
-        1, so the brightness is kept. A complex array is its spectrum.
-    balance : a number of at least 0
-        How much smoothness counts against fitting the image.
-    reg : an array, real or complex
-        A filter whose response should stay small, in either form of `psf`. By default the
-        Laplacian.
-    is_real : true or false
-        Whether spectra have the shape that `rfftn` gives. Otherwise they have the image's, and
-        the result is complex.
-    clip : true or false
-        Whether to limit the result to the range from -1 to 1. It must then be real.
-    mode : one of reflect, constant, nearest, mirror, wrap, grid-mirror, grid-constant, grid-
-            wrap
-        How the image continues past its edges: by default `reflect`, or `wrap` with a spectrum,
-        which allows no other. `wrap` is scikit-image's: each edge rings with the opposite one,
-        and `psf` is not scaled and must fit in the image.
-    out : an array
-        An array of the result's shape to write into. It may be an input. Also `output`.
-    """
-
-def denoise_bilateral(
-    image: ArrayLike,
-    win_size: int | None = None,
-    sigma_color: float | None = None,
-    sigma_spatial: float = 1,
-    bins: int = 10000,
-    mode: str = "constant",
-    cval: float = 0,
-    *,
-    channel_axis: int | None = None,
-    out: Array | NDArray[Any] | DTypeLike | None = None,
-    output: Array | NDArray[Any] | DTypeLike | None = None,
-) -> Array:
-    """Averages each pixel with its neighbours, weighted by Gaussians of their distance and of
-    their difference in value.
-
-    The result is float32 unless the image is float64. A window that is not finite gives NaN.
-    scikit-image 0.26 gives other values: its spatial weights are off centre, and it divides a
-    difference in colour by the number of channels.
-
-    Parameters
-    ----------
-    image : an array
-        The image, of 1 to 3 axes beside its channels.
-    win_size : a whole number above 0
-        The window's length in pixels, of which an even one loses 1. By default it reaches three
-        times `sigma_spatial` each way, and at least 2 pixels.
-    sigma_color : a number above 0
-        The standard deviation of the weights by difference, in the data's units. By default
-        that of the image's finite values.
-    sigma_spatial : a number above 0
-        The standard deviation of the weights by distance, in pixels.
-    bins : a whole number above 0
-        The size of scikit-image's table of weights. It changes nothing here, where each weight
-        is computed.
-    mode : one of constant, edge, reflect, symmetric, wrap
-        How the image continues past its edges, as in `numpy.pad`.
-    cval : a number
-        The value past the edges in the mode `constant`.
-    channel_axis : a whole number
-        The axis of up to 16 channels. The difference between two pixels is then their Euclidean
-        distance.
-    out : an array
-        An array of the result's shape to write into. It may be an input. Also `output`.
-    """
-
-def denoise_tv_chambolle(
-    image: ArrayLike,
-    weight: float | None = None,
-    eps: float = 0.0002,
-    max_num_iter: int = 200,
-    *,
-    channel_axis: int | None = None,
-    out: Array | NDArray[Any] | DTypeLike | None = None,
-    output: Array | NDArray[Any] | DTypeLike | None = None,
-) -> Array:
-    """Flattens noise into even patches, by Chambolle's minimisation of the total variation.
-
-    The result is float32 unless the image is float64. A pixel that is not finite stays as it
-    is, and its neighbours treat it as the image's edge.
-
-    Parameters
-    ----------
-    image : an array
-        The image, of 1 to 3 axes beside its channels.
-    weight : a number of at least 0
-        How strongly to denoise, in the data's units. By default a tenth of the data's range.
-    eps : a number of at least 0
-        It stops when a round changes the cost by less than this share of the first cost.
-    max_num_iter : a whole number from 1 to 100000
-        The most rounds. The first only measures the image.
-    channel_axis : a whole number
-        The axis of the channels, which are denoised apart.
-    out : an array
-        An array of the result's shape to write into. It may be an input. Also `output`.
-    """
-
-def distance_transform_edt(
-    input: ArrayLike,
-    spacing: float | Sequence[float] | None = None,
-    return_distances: bool = True,
-    return_indices: bool = False,
-    *,
-    out: Array | NDArray[Any] | DTypeLike | None = None,
-    sampling: float | Sequence[float] | None = None,
     output: Array | NDArray[Any] | DTypeLike | None = None,
 ) -> Any:
-    """The exact Euclidean distance from each pixel to the nearest one that is 0.
-
-    The distances are float32, and the same on every device. The indices are int32, with a new
-    first axis that has one entry for each of the image's. Of equally near pixels they name the
-    first in raster order. An image with no background gives infinity, and indices of -1.
-
-    Squared distances are compared as integers. That is exact where the pixel sizes have a
-    simple ratio, such as 2 to 0.65. Any other ratio is first rounded to float32's precision.
+    """Whether all elements are true or non-zero. NaN counts as non-zero.
 
     Parameters
     ----------
-    input : an array
-        An image of 1 to 3 axes. Whatever is not 0 is foreground, NaN too.
-    spacing : a number above 0, or a list of them
-        The size of a pixel. With it, distances are in its unit. Also `sampling`.
-    return_distances : true or false
-        Whether to give the distances.
-    return_indices : true or false
-        Whether to give the nearest background pixel's indices, after the distances if both are
-        asked for.
+    a : an array, real or complex
+        The array.
+    axis : a whole number, or a list of them
+        The axis or axes to reduce. By default all are, to a number on the host.
     out : an array
         An array of the result's shape to write into. It may be an input. Also `output`.
+    keepdims : true or false
+        Whether the reduced axes stay, with a length of 1. The result is then always an array.
+
+    Returns
+    -------
+    Any
+        Returns true or false, or with `axis` a bool array without the reduced axes.
+
+    See Also
+    --------
+    any, logical_and
+
+    Examples
+    --------
+    >>> vm.all([1, 2, 0])
+    False
     """
 
-def difference_of_gaussians(
-    image: ArrayLike,
-    low_sigma: float | Sequence[float],
-    high_sigma: float | Sequence[float] | None = None,
-    *,
-    mode: str = "nearest",
-    cval: float = 0,
-    channel_axis: int | None = None,
-    truncate: float = 4.0,
+def any(
+    a: ArrayLike,
+    axis: int | Sequence[int] | None = None,
     out: Array | NDArray[Any] | DTypeLike | None = None,
+    keepdims: bool = False,
+    *,
     output: Array | NDArray[Any] | DTypeLike | None = None,
-) -> Array:
-    """Keeps the features between two sizes, by subtracting a wide Gaussian's result from a narrow
-    one's.
-
-    The result is float32 unless the image is float64.
+) -> Any:
+    """Whether any element is true or non-zero. NaN counts as non-zero.
 
     Parameters
     ----------
-    image : an array
-        The image.
-    low_sigma : a number of at least 0, or a list of them
-        The narrow Gaussian's standard deviation in pixels.
-    high_sigma : a number of at least 0, or a list of them
-        The wide one's, by default 1.6 times as much.
-    mode : one of reflect, constant, nearest, mirror, wrap, grid-mirror, grid-constant, grid-
-            wrap
-        How the image continues past its edges.
-    cval : a number
-        The value past the edges in the mode `constant`.
-    channel_axis : a whole number
-        The axis of the channels, which are filtered apart.
-    truncate : a number of at least 0
-        Where the Gaussians are cut off, in standard deviations.
+    a : an array, real or complex
+        The array.
+    axis : a whole number, or a list of them
+        The axis or axes to reduce. By default all are, to a number on the host.
     out : an array
         An array of the result's shape to write into. It may be an input. Also `output`.
+    keepdims : true or false
+        Whether the reduced axes stay, with a length of 1. The result is then always an array.
+
+    Returns
+    -------
+    Any
+        Returns true or false, or with `axis` a bool array without the reduced axes.
+
+    See Also
+    --------
+    all, nonzero
+
+    Examples
+    --------
+    >>> print(vm.any([[0, 0], [0, 3]], axis=1))
+    [False  True]
     """
 
-def gaussian_gradient_magnitude(
-    input: ArrayLike,
-    sigma: float | Sequence[float],
+def argmax(
+    a: ArrayLike,
+    axis: int | None = None,
     out: Array | NDArray[Any] | DTypeLike | None = None,
-    mode: str | Sequence[str] = "reflect",
-    cval: float = 0.0,
     *,
-    axes: int | Sequence[int] | None = None,
-    truncate: float = 4.0,
-    radius: int | Sequence[int] | None = None,
+    keepdims: bool = False,
     output: Array | NDArray[Any] | DTypeLike | None = None,
-) -> Array:
-    """The length of the gradient of the image, smoothed with a Gaussian.
-
-    The result is float32 unless the input is float64.
+) -> Any:
+    """The position of the greatest element. Of equal ones it is the first, and NaN counts as
+    greatest.
 
     Parameters
     ----------
-    input : an array
-        The image.
-    sigma : a number of at least 0, or a list of them
-        The Gaussian's standard deviation in pixels. As in SciPy, an axis with 0 counts the
-        smoothed image itself as its derivative: leave it out of `axes` instead.
-    out : an array
-        An array of the result's shape to write into. It may be an input. Also `output`.
-    mode : one of reflect, constant, nearest, mirror, wrap, grid-mirror, grid-constant, grid-
-            wrap, or a list of them
-        How the image continues past its edges. A list has the mode for each axis's derivative.
-    cval : a number
-        The value past the edges in the mode `constant`.
-    axes : a whole number, or a list of them
-        The axes to filter, by default all. Lists of values follow this order, and the other
-        axes are not smoothed.
-    truncate : a number of at least 0
-        Where the Gaussian is cut off, in standard deviations.
-    radius : a whole number of at least 0, or a list of them
-        Where it is cut off in pixels, in place of `truncate`.
-    """
-
-def gaussian_laplace(
-    input: ArrayLike,
-    sigma: float | Sequence[float],
-    out: Array | NDArray[Any] | DTypeLike | None = None,
-    mode: str | Sequence[str] = "reflect",
-    cval: float = 0.0,
-    *,
-    axes: int | Sequence[int] | None = None,
-    truncate: float = 4.0,
-    radius: int | Sequence[int] | None = None,
-    output: Array | NDArray[Any] | DTypeLike | None = None,
-) -> Array:
-    """The sum of a Gaussian's second derivatives along the axes. Bright blobs give negative
-    values.
-
-    The result is float32 unless the input is float64.
-
-    Parameters
-    ----------
-    input : an array
-        The image.
-    sigma : a number of at least 0, or a list of them
-        The Gaussian's standard deviation in pixels. As in SciPy, an axis with 0 counts the
-        smoothed image itself as its derivative: leave it out of `axes` instead.
-    out : an array
-        An array of the result's shape to write into. It may be an input. Also `output`.
-    mode : one of reflect, constant, nearest, mirror, wrap, grid-mirror, grid-constant, grid-
-            wrap, or a list of them
-        How the image continues past its edges. A list has the mode for each axis's derivative.
-    cval : a number
-        The value past the edges in the mode `constant`.
-    axes : a whole number, or a list of them
-        The axes to filter, by default all. Lists of values follow this order, and the other
-        axes are not smoothed.
-    truncate : a number of at least 0
-        Where the Gaussian is cut off, in standard deviations.
-    radius : a whole number of at least 0, or a list of them
-        Where it is cut off in pixels, in place of `truncate`.
-    """
-
-def laplace(
-    input: ArrayLike,
-    out: Array | NDArray[Any] | DTypeLike | None = None,
-    mode: str | Sequence[str] = "reflect",
-    cval: float = 0.0,
-    *,
-    axes: int | Sequence[int] | None = None,
-    output: Array | NDArray[Any] | DTypeLike | None = None,
-) -> Array:
-    """The sum of the second differences along the axes.
-
-    The result is float32 unless the input is float64.
-
-    Parameters
-    ----------
-    input : an array
-        The image.
-    out : an array
-        An array of the result's shape to write into. It may be an input. Also `output`.
-    mode : one of reflect, constant, nearest, mirror, wrap, grid-mirror, grid-constant, grid-
-            wrap, or a list of them
-        How the image continues past its edges.
-    cval : a number
-        The value past the edges in the mode `constant`.
-    axes : a whole number, or a list of them
-        The axes to filter, by default all. Lists of values follow this order.
-    """
-
-def prewitt(
-    input: ArrayLike,
-    axis: int = -1,
-    out: Array | NDArray[Any] | DTypeLike | None = None,
-    mode: str | Sequence[str] = "reflect",
-    cval: float = 0.0,
-    *,
-    output: Array | NDArray[Any] | DTypeLike | None = None,
-) -> Array:
-    """The derivative along one axis, summed over three pixels along all others.
-
-    It is not normalised: in 2D a slope of 1 gives 6. The result is float32 unless the input is
-    float64.
-
-    Parameters
-    ----------
-    input : an array
-        The image.
+    a : an array
+        The array.
     axis : a whole number
-        The axis of the derivative.
+        The axis to search. By default the result is a number on the host: a row-major position.
     out : an array
         An array of the result's shape to write into. It may be an input. Also `output`.
-    mode : one of reflect, constant, nearest, mirror, wrap, grid-mirror, grid-constant, grid-
-            wrap, or a list of them
-        How the image continues past its edges.
-    cval : a number
-        The value past the edges in the mode `constant`.
+    keepdims : true or false
+        Whether the reduced axes stay, with a length of 1. The result is then always an array.
+
+    Returns
+    -------
+    Any
+        Returns a position in the flattened array, or with `axis` an int64 array of positions
+        along it.
+
+    See Also
+    --------
+    argmin, max, peak_local_max
+
+    Examples
+    --------
+    >>> stack = [[[4, 9], [7, 2]], [[5, 1], [3, 8]]]
+    >>> print(vm.argmax(stack, axis=0))  # each pixel's brightest plane
+    [[1 0]
+     [0 1]]
     """
 
-def sobel(
-    input: ArrayLike,
-    axis: int = -1,
+def argmin(
+    a: ArrayLike,
+    axis: int | None = None,
     out: Array | NDArray[Any] | DTypeLike | None = None,
-    mode: str | Sequence[str] = "reflect",
-    cval: float = 0.0,
     *,
+    keepdims: bool = False,
     output: Array | NDArray[Any] | DTypeLike | None = None,
-) -> Array:
-    """The derivative along one axis, smoothed with the weights 1, 2, 1 along all others.
-
-    It is not normalised: in 2D a slope of 1 gives 8. The result is float32 unless the input is
-    float64.
+) -> Any:
+    """The position of the least element. Of equal ones it is the first, and NaN counts as least.
 
     Parameters
     ----------
-    input : an array
-        The image.
+    a : an array
+        The array.
     axis : a whole number
-        The axis of the derivative.
+        The axis to search. By default the result is a number on the host: a row-major position.
     out : an array
         An array of the result's shape to write into. It may be an input. Also `output`.
-    mode : one of reflect, constant, nearest, mirror, wrap, grid-mirror, grid-constant, grid-
-            wrap, or a list of them
-        How the image continues past its edges.
-    cval : a number
-        The value past the edges in the mode `constant`.
+    keepdims : true or false
+        Whether the reduced axes stay, with a length of 1. The result is then always an array.
+
+    Returns
+    -------
+    Any
+        Returns a position in the flattened array, or with `axis` an int64 array of positions
+        along it.
+
+    See Also
+    --------
+    argmax, min
+
+    Examples
+    --------
+    >>> vm.argmin([5, 2, 9, 2])
+    1
     """
 
-def equalize_adapthist(
-    image: ArrayLike,
-    kernel_size: int | Sequence[int] | None = None,
-    clip_limit: float = 0.01,
-    nbins: int = 256,
-    *,
+def cumsum(
+    a: ArrayLike,
+    axis: int | None = None,
+    dtype: DTypeLike | None = None,
     out: Array | NDArray[Any] | DTypeLike | None = None,
+    *,
     output: Array | NDArray[Any] | DTypeLike | None = None,
 ) -> Array:
-    """Raises local contrast by equalising the histograms of tiles, within a limit (CLAHE).
-
-    The result spans the range of the image's finite values, where scikit-image's spans 0 to 1
-    in 16383 steps. It is float32 unless the image is float64. NaN stays and is not counted, and
-    infinities count as the ends of the range. scikit-image rounds floats to 16 bits first,
-    which moves some pixels to the next bin.
+    """The running sum: each element plus all those before it.
 
     Parameters
     ----------
-    image : an array
-        The image, of 1 to 3 axes. As in scikit-image, a third axis of 3 or 4 holds RGB or RGBA.
-        The greatest of the three colours is then equalised, their ratios are kept, and alpha is
-        dropped.
-    kernel_size : a whole number above 0, or a list of them
-        A tile's length in pixels, by default an eighth of the image's.
-    clip_limit : a number of at least 0
-        The share of a tile that one bin may hold. More gives more contrast, and 0 sets no
-        limit.
-    nbins : a whole number from 1 to 65536
-        The number of bins.
+    a : an array, real or complex
+        The array.
+    axis : a whole number
+        The axis to sum along. By default the result is one row, in row-major order.
+    dtype : an element type, real or complex
+        The type that the elements are converted to, and the result's.
     out : an array
         An array of the result's shape to write into. It may be an input. Also `output`.
+
+    Returns
+    -------
+    Array
+        Returns an array of the input's shape, or one row without `axis`. Its type and precision
+        are as for `sum`.
+
+    See Also
+    --------
+    sum, histogram
+
+    Examples
+    --------
+    >>> print(vm.cumsum([1, 2, 3, 4]))
+    [ 1  3  6 10]
     """
 
-def rescale_intensity(
-    image: ArrayLike,
-    in_range: str | tuple[float, float] = "image",
-    out_range: str | tuple[float, float] = "dtype",
-    *,
-    out: Array | NDArray[Any] | DTypeLike | None = None,
-    output: Array | NDArray[Any] | DTypeLike | None = None,
-) -> Array:
-    """Maps one range of values to another along a straight line, and clips what lies outside.
+def histogram(
+    a: ArrayLike,
+    bins: int | Sequence[float] = 10,
+    range: tuple[float, float] | None = None,
+    density: bool | None = None,
+    weights: ArrayLike | None = None,
+) -> tuple[Array, Array]:
+    """How many elements fall into each bin, and the bins' edges.
 
-    The result has the type that `out_range` names, and else the image's. For a pair it is
-    float32 unless the image is float64. Integer results are truncated toward 0. NaN stays, or
-    becomes the integer 0. If `in_range` is a single value, that value is clipped to
-    `out_range`.
+    A bin holds its lower edge, and the last one its upper edge too.
 
     Parameters
     ----------
-    image : an array
-        The image.
-    in_range : one of image, dtype, bool, uint8, int8, uint10, uint12, uint14, uint16, int16,
-            uint32, int32, uint64, int64, float32, float64, or a pair, each a finite number
-        Two values, `image` for the range of its finite values, `dtype` for that of its type, or
-        the name of a type. That of a float type is -1 to 1.
-    out_range : one of image, dtype, bool, uint8, int8, uint10, uint12, uint14, uint16, int16,
-            uint32, int32, uint64, int64, float32, float64, or a pair, each a finite number
-        The same for the result. A type's range starts at 0 unless `in_range` starts below 0.
-    out : an array
-        An array of the result's shape to write into. It may be an input. Also `output`.
+    a : an array
+        The array.
+    bins : a whole number, or a list, each a number
+        The number of equal bins, or their edges in increasing order.
+    range : a pair, each a finite number
+        The first and last edge of equal bins, by default the array's least and greatest
+        element. Elements outside it, and NaN, are not counted.
+    density : true or false
+        Whether to divide each count by their total and by its bin's width. They are then
+        floats.
+    weights : an array
+        What each element adds to its bin, in place of 1: finite numbers in the array's shape.
+        The counts then have the type of their `sum`.
+
+    Returns
+    -------
+    tuple[Array, Array]
+        Returns the counts as int64, and the edges, of which there is one more. Those are
+        float32 unless the array is float64.
+
+    See Also
+    --------
+    unique, percentile, threshold_otsu
+
+    Examples
+    --------
+    >>> counts, edges = vm.histogram([0, 1, 1, 5, 8], bins=2)
+    >>> print(counts, edges)
+    [3 2] [0. 4. 8.]
     """
 
-def unsharp_mask(
-    image: ArrayLike,
-    radius: float | Sequence[float] = 1.0,
-    amount: float = 1.0,
-    preserve_range: bool = False,
-    *,
-    channel_axis: int | None = None,
+def max(
+    a: ArrayLike,
+    axis: int | Sequence[int] | None = None,
     out: Array | NDArray[Any] | DTypeLike | None = None,
-    output: Array | NDArray[Any] | DTypeLike | None = None,
-) -> Array:
-    """Sharpens by adding the difference between the image and a blurred copy.
-
-    The result is float32 unless the image is float64, and may leave the image's range.
-
-    Parameters
-    ----------
-    image : an array
-        The image.
-    radius : a number of at least 0, or a list of them
-        The blur's standard deviation in pixels.
-    amount : a finite number
-        The factor on the difference.
-    preserve_range : true or false
-        scikit-image's switch, which changes nothing here: values are never rescaled or clipped.
-    channel_axis : a whole number
-        The axis of the channels, which are sharpened apart.
-    out : an array
-        An array of the result's shape to write into. It may be an input. Also `output`.
-    """
-
-def h_maxima(
-    image: ArrayLike,
-    h: float,
-    footprint: ArrayLike | None = None,
+    keepdims: bool = False,
     *,
-    out: Array | NDArray[Any] | DTypeLike | None = None,
-    output: Array | NDArray[Any] | DTypeLike | None = None,
-) -> Array:
-    """Marks the peaks from which every path to a higher pixel falls by at least `h`.
-
-    The result is uint8, with 1 on the peaks. The highest is one too, unless the image's range
-    is less than `h`. NaN is never a peak, and no path crosses it.
-
-    Parameters
-    ----------
-    image : an array
-        An image of 1 to 3 axes.
-    h : a number above 0
-        The least height of a peak.
-    footprint : an array
-        An array of odd lengths that is non-zero at a path's steps, by default to all pixels
-        that touch.
-    out : an array
-        An array of the result's shape to write into. It may be an input. Also `output`.
-    """
-
-def h_minima(
-    image: ArrayLike,
-    h: float,
-    footprint: ArrayLike | None = None,
-    *,
-    out: Array | NDArray[Any] | DTypeLike | None = None,
-    output: Array | NDArray[Any] | DTypeLike | None = None,
-) -> Array:
-    """Marks the pits from which every path to a lower pixel rises by at least `h`.
-
-    The result is uint8, with 1 in the pits. The lowest is one too, unless the image's range is
-    less than `h`. NaN is never a pit, and no path crosses it.
-
-    Parameters
-    ----------
-    image : an array
-        An image of 1 to 3 axes.
-    h : a number above 0
-        The least depth of a pit.
-    footprint : an array
-        An array of odd lengths that is non-zero at a path's steps, by default to all pixels
-        that touch.
-    out : an array
-        An array of the result's shape to write into. It may be an input. Also `output`.
-    """
-
-def local_maxima(
-    image: ArrayLike,
-    footprint: ArrayLike | None = None,
-    connectivity: int | None = None,
-    indices: bool = False,
-    allow_borders: bool = True,
-    *,
-    out: Array | NDArray[Any] | DTypeLike | None = None,
     output: Array | NDArray[Any] | DTypeLike | None = None,
 ) -> Any:
-    """Marks the connected regions of equal value whose neighbours are all lower.
-
-    The result is bool. A constant image has no maximum. NaN counts as minus infinity.
+    """The greatest element, or NaN if any is. The array must not be empty.
 
     Parameters
     ----------
-    image : an array
-        An image of 1 to 3 axes.
-    footprint : an array
-        An array of odd lengths that is non-zero at a pixel's neighbours, and symmetric about
-        its middle.
-    connectivity : a whole number above 0
-        Without a footprint, along how many axes at once a step to a neighbour may go; by
-        default all.
-    indices : true or false
-        Whether to give the marked pixels' positions in place of a mask, as `nonzero` does.
-    allow_borders : true or false
-        Whether a marked region may have a pixel at the image's edge.
+    a : an array
+        The array.
+    axis : a whole number, or a list of them
+        The axis or axes to reduce. By default all are, to a number on the host.
     out : an array
         An array of the result's shape to write into. It may be an input. Also `output`.
+    keepdims : true or false
+        Whether the reduced axes stay, with a length of 1. The result is then always an array.
+
+    Returns
+    -------
+    Any
+        Returns a number, or with `axis` an array without the reduced axes. An array has the
+        input's type.
+
+    See Also
+    --------
+    min, argmax, maximum
+
+    Examples
+    --------
+    >>> stack = [[[4, 9], [7, 2]], [[5, 1], [3, 8]]]
+    >>> print(vm.max(stack, axis=0))  # a maximum projection
+    [[5 9]
+     [7 8]]
     """
 
-def local_minima(
-    image: ArrayLike,
-    footprint: ArrayLike | None = None,
-    connectivity: int | None = None,
-    indices: bool = False,
-    allow_borders: bool = True,
-    *,
+def mean(
+    a: ArrayLike,
+    axis: int | Sequence[int] | None = None,
+    dtype: DTypeLike | None = None,
     out: Array | NDArray[Any] | DTypeLike | None = None,
+    keepdims: bool = False,
+    *,
     output: Array | NDArray[Any] | DTypeLike | None = None,
 ) -> Any:
-    """Marks the connected regions of equal value whose neighbours are all higher.
+    """The mean of the elements. That of an empty array is NaN.
 
-    The result is bool. A constant image has no minimum. NaN counts as infinity.
+    It is as precise as `sum`, and does not wrap.
 
     Parameters
     ----------
-    image : an array
-        An image of 1 to 3 axes.
-    footprint : an array
-        An array of odd lengths that is non-zero at a pixel's neighbours, and symmetric about
-        its middle.
-    connectivity : a whole number above 0
-        Without a footprint, along how many axes at once a step to a neighbour may go; by
-        default all.
-    indices : true or false
-        Whether to give the marked pixels' positions in place of a mask, as `nonzero` does.
-    allow_borders : true or false
-        Whether a marked region may have a pixel at the image's edge.
+    a : an array, real or complex
+        The array.
+    axis : a whole number, or a list of them
+        The axis or axes to reduce. By default all are, to a number on the host.
+    dtype : an element type, real or complex
+        The result's type, a float or a complex one.
     out : an array
         An array of the result's shape to write into. It may be an input. Also `output`.
+    keepdims : true or false
+        Whether the reduced axes stay, with a length of 1. The result is then always an array.
+
+    Returns
+    -------
+    Any
+        Returns a number, or with `axis` an array without the reduced axes. An array is float32
+        unless the input is float64 or complex.
+
+    See Also
+    --------
+    median, std, uniform_filter
+
+    Examples
+    --------
+    >>> image = [[1, 2], [3, 6]]
+    >>> print(vm.mean(image), vm.mean(image, axis=0))
+    3.0 [2. 4.]
+    """
+
+def median(
+    a: ArrayLike,
+    axis: int | Sequence[int] | None = None,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    *,
+    keepdims: bool = False,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Any:
+    """The middle element in order, or the mean of the middle two.
+
+    The result is NaN if any element is, or if there are none.
+
+    Parameters
+    ----------
+    a : an array
+        The array.
+    axis : a whole number, or a list of them
+        The axis or axes to reduce. By default all are, to a number on the host.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+    keepdims : true or false
+        Whether the reduced axes stay, with a length of 1. The result is then always an array.
+
+    Returns
+    -------
+    Any
+        Returns a number, or with `axis` an array without the reduced axes. An array is float32
+        unless the input is float64.
+
+    See Also
+    --------
+    percentile, mean, median_filter
+
+    Examples
+    --------
+    >>> vm.median([1, 2, 4, 1000])
+    3.0
+    """
+
+def min(
+    a: ArrayLike,
+    axis: int | Sequence[int] | None = None,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    keepdims: bool = False,
+    *,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Any:
+    """The least element, or NaN if any is. The array must not be empty.
+
+    Parameters
+    ----------
+    a : an array
+        The array.
+    axis : a whole number, or a list of them
+        The axis or axes to reduce. By default all are, to a number on the host.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+    keepdims : true or false
+        Whether the reduced axes stay, with a length of 1. The result is then always an array.
+
+    Returns
+    -------
+    Any
+        Returns a number, or with `axis` an array without the reduced axes. An array has the
+        input's type.
+
+    See Also
+    --------
+    max, argmin, minimum
+
+    Examples
+    --------
+    >>> vm.min([[4, 9], [7, 2]])
+    2
+    """
+
+def percentile(
+    a: ArrayLike,
+    q: float | Sequence[float],
+    axis: int | Sequence[int] | None = None,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    *,
+    method: str = "linear",
+    keepdims: bool = False,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Any:
+    """The value below which a given percentage of the elements lie.
+
+    The elements on either side of it are found exactly, for every type. The result is NaN if
+    any element is.
+
+    Parameters
+    ----------
+    a : an array
+        The array, which is not empty along the axes.
+    q : a number, or a list of them
+        The percentage, from 0 to 100, or a list of them.
+    axis : a whole number, or a list of them
+        The axis or axes to reduce. By default all are, to a number on the host.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+    method : one of linear, lower, higher, nearest, midpoint
+        How to choose between two elements.
+    keepdims : true or false
+        Whether the reduced axes stay, with a length of 1. The result is then always an array.
+
+    Returns
+    -------
+    Any
+        Returns a number, or with `axis` an array without the reduced axes. A list of
+        percentages gives an array with a new first axis. Arrays are float32 unless the input is
+        float64, but `lower`, `higher` and `nearest` keep its type.
+
+    See Also
+    --------
+    median, percentile_filter, rescale_intensity
+
+    Examples
+    --------
+    >>> print(vm.percentile([0, 10, 20, 30, 40], [25, 90]))
+    [10. 36.]
+    """
+
+def prod(
+    a: ArrayLike,
+    axis: int | Sequence[int] | None = None,
+    dtype: DTypeLike | None = None,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    keepdims: bool = False,
+    *,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Any:
+    """The product of the elements.
+
+    Integers wrap, except in a pipeline. A float product overflows only if the result itself
+    does.
+
+    Parameters
+    ----------
+    a : an array
+        The array.
+    axis : a whole number, or a list of them
+        The axis or axes to reduce. By default all are, to a number on the host.
+    dtype : an element type
+        The type that the elements are converted to, and the result's.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+    keepdims : true or false
+        Whether the reduced axes stay, with a length of 1. The result is then always an array.
+
+    Returns
+    -------
+    Any
+        Returns a number, or with `axis` an array without the reduced axes. The type is as for
+        `sum`.
+
+    See Also
+    --------
+    sum, multiply
+
+    Examples
+    --------
+    >>> vm.prod([2, 3, 4])
+    24
+    """
+
+def std(
+    a: ArrayLike,
+    axis: int | Sequence[int] | None = None,
+    dtype: DTypeLike | None = None,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    ddof: float = 0,
+    keepdims: bool = False,
+    *,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Any:
+    """The standard deviation of the elements: the square root of `var`.
+
+    Parameters
+    ----------
+    a : an array
+        The array.
+    axis : a whole number, or a list of them
+        The axis or axes to reduce. By default all are, to a number on the host.
+    dtype : an element type
+        The result's type, float32 or float64.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+    ddof : a finite number
+        The squared distances from the mean are divided by this much less than their number.
+    keepdims : true or false
+        Whether the reduced axes stay, with a length of 1. The result is then always an array.
+
+    Returns
+    -------
+    Any
+        Returns a number, or with `axis` an array without the reduced axes. An array is float32
+        unless the input is float64.
+
+    See Also
+    --------
+    var, mean
+
+    Examples
+    --------
+    >>> vm.std([2, 2, 8, 8])
+    3.0
+    """
+
+def sum(
+    a: ArrayLike,
+    axis: int | Sequence[int] | None = None,
+    dtype: DTypeLike | None = None,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    keepdims: bool = False,
+    *,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Any:
+    """The sum of the elements.
+
+    Integers are summed exactly. Floats are summed with about twice float32's precision or
+    better, so the result does not drift on a large image.
+
+    Parameters
+    ----------
+    a : an array, real or complex
+        The array.
+    axis : a whole number, or a list of them
+        The axis or axes to reduce. By default all are, to a number on the host.
+    dtype : an element type, real or complex
+        The type that the elements are converted to, and the result's.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+    keepdims : true or false
+        Whether the reduced axes stay, with a length of 1. The result is then always an array.
+
+    Returns
+    -------
+    Any
+        Returns a number, or with `axis` an array without the reduced axes. Unsigned integers
+        give uint64, other integers and bool give int64, and floats keep their type.
+
+    See Also
+    --------
+    mean, cumsum, prod
+
+    Examples
+    --------
+    >>> image = np.uint8([[200, 100], [50, 5]])
+    >>> print(vm.sum(image), vm.sum(image, axis=0))
+    355 [250 105]
+    """
+
+def var(
+    a: ArrayLike,
+    axis: int | Sequence[int] | None = None,
+    dtype: DTypeLike | None = None,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    ddof: float = 0,
+    keepdims: bool = False,
+    *,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Any:
+    """The variance of the elements.
+
+    A large offset costs no precision. NaN or an infinity gives NaN.
+
+    Parameters
+    ----------
+    a : an array
+        The array.
+    axis : a whole number, or a list of them
+        The axis or axes to reduce. By default all are, to a number on the host.
+    dtype : an element type
+        The result's type, float32 or float64.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+    ddof : a finite number
+        The squared distances from the mean are divided by this much less than their number.
+    keepdims : true or false
+        Whether the reduced axes stay, with a length of 1. The result is then always an array.
+
+    Returns
+    -------
+    Any
+        Returns a number, or with `axis` an array without the reduced axes. An array is float32
+        unless the input is float64.
+
+    See Also
+    --------
+    std, mean, variance_filter
+
+    Examples
+    --------
+    >>> vm.var([2, 2, 8, 8])
+    9.0
     """
 
 def convolve(
@@ -1799,1003 +3711,20 @@ def convolve(
         How far the window is moved toward lower indices.
     axes : a whole number, or a list of them
         The axes to filter, by default all. Lists of values follow this order.
-    """
 
-def correlate(
-    input: ArrayLike,
-    weights: ArrayLike,
-    out: Array | NDArray[Any] | DTypeLike | None = None,
-    mode: str | Sequence[str] = "reflect",
-    cval: float = 0.0,
-    origin: int | Sequence[int] = 0,
-    *,
-    axes: int | Sequence[int] | None = None,
-    output: Array | NDArray[Any] | DTypeLike | None = None,
-) -> Array:
-    """The sum of the pixels around each one, each times the weight that lies on it.
-
-    The result is float32 unless the input is float64. A weight of 0 leaves its pixel out, even
-    NaN.
-
-    Parameters
-    ----------
-    input : an array
-        The image.
-    weights : an array
-        An array with an axis for each filtered one.
-    out : an array
-        An array of the result's shape to write into. It may be an input. Also `output`.
-    mode : one of reflect, constant, nearest, mirror, wrap, grid-mirror, grid-constant, grid-
-            wrap, or a list of them
-        How the image continues past its edges.
-    cval : a number
-        The value past the edges in the mode `constant`.
-    origin : a whole number, or a list of them
-        How far the window is moved toward lower indices.
-    axes : a whole number, or a list of them
-        The axes to filter, by default all. Lists of values follow this order.
-    """
-
-def gaussian_filter(
-    input: ArrayLike,
-    sigma: float | Sequence[float],
-    order: int | Sequence[int] = 0,
-    out: Array | NDArray[Any] | DTypeLike | None = None,
-    mode: str | Sequence[str] = "reflect",
-    cval: float = 0.0,
-    truncate: float = 4.0,
-    *,
-    radius: int | Sequence[int] | None = None,
-    axes: int | Sequence[int] | None = None,
-    output: Array | NDArray[Any] | DTypeLike | None = None,
-) -> Array:
-    """Smooths with a Gaussian, or takes a smoothed derivative.
-
-    The result is float32 unless the input is float64.
-
-    Parameters
-    ----------
-    input : an array
-        The image.
-    sigma : a number of at least 0, or a list of them
-        The Gaussian's standard deviation in pixels. An axis with 0 is left alone.
-    order : a whole number of at least 0, or a list of them
-        The order of the derivative, where 0 is plain smoothing.
-    out : an array
-        An array of the result's shape to write into. It may be an input. Also `output`.
-    mode : one of reflect, constant, nearest, mirror, wrap, grid-mirror, grid-constant, grid-
-            wrap, or a list of them
-        How the image continues past its edges.
-    cval : a number
-        The value past the edges in the mode `constant`.
-    truncate : a number of at least 0
-        Where the Gaussian is cut off, in standard deviations.
-    radius : a whole number of at least 0, or a list of them
-        Where it is cut off in pixels, in place of `truncate`.
-    axes : a whole number, or a list of them
-        The axes to filter, by default all. Lists of values follow this order.
-    """
-
-def uniform_filter(
-    input: ArrayLike,
-    size: int | Sequence[int] = 3,
-    out: Array | NDArray[Any] | DTypeLike | None = None,
-    mode: str | Sequence[str] = "reflect",
-    cval: float = 0.0,
-    origin: int | Sequence[int] = 0,
-    *,
-    axes: int | Sequence[int] | None = None,
-    output: Array | NDArray[Any] | DTypeLike | None = None,
-) -> Array:
-    """The mean of a box around each pixel.
-
-    The result is float32 unless the input is float64. The cost hardly depends on the size.
-
-    Parameters
-    ----------
-    input : an array
-        The image.
-    size : a whole number above 0, or a list of them
-        The box's length in pixels.
-    out : an array
-        An array of the result's shape to write into. It may be an input. Also `output`.
-    mode : one of reflect, constant, nearest, mirror, wrap, grid-mirror, grid-constant, grid-
-            wrap, or a list of them
-        How the image continues past its edges.
-    cval : a number
-        The value past the edges in the mode `constant`.
-    origin : a whole number, or a list of them
-        How far the window is moved toward lower indices.
-    axes : a whole number, or a list of them
-        The axes to filter, by default all. Lists of values follow this order.
-    """
-
-def variance_filter(
-    input: ArrayLike,
-    size: int | Sequence[int] | None = None,
-    footprint: ArrayLike | None = None,
-    out: Array | NDArray[Any] | DTypeLike | None = None,
-    mode: str | Sequence[str] = "reflect",
-    cval: float = 0.0,
-    origin: int | Sequence[int] = 0,
-    *,
-    axes: int | Sequence[int] | None = None,
-    output: Array | NDArray[Any] | DTypeLike | None = None,
-) -> Array:
-    """The variance of the values in a box or footprint around each pixel.
-
-    This is the mean squared distance from their mean, and stays accurate on a large offset. The
-    result is float32 unless the input is float64. In float32, values beyond 1e25 can make it
-    overflow even where they are all equal.
-
-    Parameters
-    ----------
-    input : an array
-        The image.
-    size : a whole number above 0, or a list of them
-        The box's length in pixels. Give either this or `footprint`.
-    footprint : an array
-        An array that is non-zero on the window's pixels.
-    out : an array
-        An array of the result's shape to write into. It may be an input. Also `output`.
-    mode : one of reflect, constant, nearest, mirror, wrap, grid-mirror, grid-constant, grid-
-            wrap, or a list of them
-        How the image continues past its edges.
-    cval : a number
-        The value past the edges in the mode `constant`.
-    origin : a whole number, or a list of them
-        How far the window is moved toward lower indices.
-    axes : a whole number, or a list of them
-        The axes to filter, by default all. Lists of values follow this order.
-    """
-
-def ball(
-    radius: float,
-    dtype: DTypeLike = "uint8",
-    *,
-    strict_radius: bool = True,
-) -> Array:
-    """A 3D footprint of the pixels within a Euclidean distance of its centre.
-
-    Parameters
-    ----------
-    radius : a number of at least 0
-        The distance in pixels. The result has `2 * radius + 1` pixels a side, rounded up.
-    dtype : an element type
-        The result's type.
-    strict_radius : true or false
-        If false, half a pixel is added to the distance, which fills the same box more roundly.
-    """
-
-def diamond(
-    radius: int,
-    dtype: DTypeLike = "uint8",
-) -> Array:
-    """A 2D footprint of the pixels within some steps along the axes from its centre.
-
-    Parameters
-    ----------
-    radius : a whole number of at least 0
-        The number of steps. The result has `2 * radius + 1` pixels a side.
-    dtype : an element type
-        The result's type.
-    """
-
-def disk(
-    radius: float,
-    dtype: DTypeLike = "uint8",
-    *,
-    strict_radius: bool = True,
-) -> Array:
-    """A 2D footprint of the pixels within a Euclidean distance of its centre.
-
-    Parameters
-    ----------
-    radius : a number of at least 0
-        The distance in pixels. The result has `2 * radius + 1` pixels a side, rounded up.
-    dtype : an element type
-        The result's type.
-    strict_radius : true or false
-        If false, half a pixel is added to the distance, which fills the same box more roundly.
-    """
-
-def footprint_rectangle(
-    shape: Sequence[int],
-    *,
-    dtype: DTypeLike = "uint8",
-) -> Array:
-    """A box of ones.
-
-    Parameters
-    ----------
-    shape : a list, each a whole number above 0
-        Its length along each axis.
-    dtype : an element type
-        The result's type.
-    """
-
-def generate_binary_structure(
-    rank: int,
-    connectivity: int,
-) -> Array:
-    """A bool footprint of a pixel and its neighbours, with 3 pixels a side.
-
-    Parameters
-    ----------
-    rank : a whole number of at least 0
-        Its number of axes.
-    connectivity : a whole number of at least 0
-        Along how many axes at once a step to a neighbour may go: 1 for faces only.
-    """
-
-def octahedron(
-    radius: int,
-    dtype: DTypeLike = "uint8",
-) -> Array:
-    """A 3D footprint of the pixels within some steps along the axes from its centre.
-
-    Parameters
-    ----------
-    radius : a whole number of at least 0
-        The number of steps. The result has `2 * radius + 1` pixels a side.
-    dtype : an element type
-        The result's type.
-    """
-
-def fftn(
-    a: ArrayLike,
-    s: int | Sequence[int] | None = None,
-    axes: int | Sequence[int] | None = None,
-    norm: str | None = None,
-    out: Array | NDArray[Any] | DTypeLike | None = None,
-    *,
-    output: Array | NDArray[Any] | DTypeLike | None = None,
-) -> Array:
-    """The discrete Fourier transform.
-
-    The result is complex64 unless the input is float64 or complex128. Any size works, and those
-    with no prime factor above 13 are the quickest. NaN or an infinity spoils every result of
-    the transform that holds it.
-
-    Parameters
-    ----------
-    a : an array, real or complex
-        The array.
-    s : a whole number, or a list of them
-        The transform's size along each axis, to which the input is cut or padded with zeros. -1
-        stands for the input's length.
-    axes : a whole number, or a list of them
-        The axes to transform. By default they are all, or as many of the last as `s` has sizes.
-    norm : one of backward, ortho, forward
-        Which direction is divided by the number of points. By default it is `backward`.
-    out : an array
-        An array of the result's shape to write into. It may be an input. Also `output`.
-    """
-
-def fftshift(
-    x: ArrayLike,
-    axes: int | Sequence[int] | None = None,
-    *,
-    out: Array | NDArray[Any] | DTypeLike | None = None,
-    output: Array | NDArray[Any] | DTypeLike | None = None,
-) -> Array:
-    """Moves frequency 0 from the start of each axis to its middle, which is half its length
-    rounded down.
-
-    Parameters
-    ----------
-    x : an array, real or complex
-        The spectrum.
-    axes : a whole number, or a list of them
-        The axes to shift, by default all.
-    out : an array
-        An array of the result's shape to write into. It may be an input. Also `output`.
-    """
-
-def ifftn(
-    a: ArrayLike,
-    s: int | Sequence[int] | None = None,
-    axes: int | Sequence[int] | None = None,
-    norm: str | None = None,
-    out: Array | NDArray[Any] | DTypeLike | None = None,
-    *,
-    output: Array | NDArray[Any] | DTypeLike | None = None,
-) -> Array:
-    """The inverse of `fftn`.
-
-    Parameters
-    ----------
-    a : an array, real or complex
-        The array.
-    s : a whole number, or a list of them
-        The transform's size along each axis, to which the input is cut or padded with zeros. -1
-        stands for the input's length.
-    axes : a whole number, or a list of them
-        The axes to transform. By default they are all, or as many of the last as `s` has sizes.
-    norm : one of backward, ortho, forward
-        Which direction is divided by the number of points. By default it is `backward`.
-    out : an array
-        An array of the result's shape to write into. It may be an input. Also `output`.
-    """
-
-def ifftshift(
-    x: ArrayLike,
-    axes: int | Sequence[int] | None = None,
-    *,
-    out: Array | NDArray[Any] | DTypeLike | None = None,
-    output: Array | NDArray[Any] | DTypeLike | None = None,
-) -> Array:
-    """The inverse of `fftshift`, which differs from it along axes of odd length.
-
-    Parameters
-    ----------
-    x : an array, real or complex
-        The spectrum.
-    axes : a whole number, or a list of them
-        The axes to shift, by default all.
-    out : an array
-        An array of the result's shape to write into. It may be an input. Also `output`.
-    """
-
-def irfftn(
-    a: ArrayLike,
-    s: int | Sequence[int] | None = None,
-    axes: int | Sequence[int] | None = None,
-    norm: str | None = None,
-    out: Array | NDArray[Any] | DTypeLike | None = None,
-    *,
-    output: Array | NDArray[Any] | DTypeLike | None = None,
-) -> Array:
-    """The inverse of `rfftn`, as float32 unless the input is float64 or complex128.
-
-    Along the last of `axes`, `m` frequencies give `2 * (m - 1)` values by default, so an odd
-    size must be given in `s`.
-
-    Parameters
-    ----------
-    a : an array, real or complex
-        The array.
-    s : a whole number, or a list of them
-        The transform's size along each axis, to which the input is cut or padded with zeros. -1
-        stands for the input's length.
-    axes : a whole number, or a list of them
-        The axes to transform. By default they are all, or as many of the last as `s` has sizes.
-    norm : one of backward, ortho, forward
-        Which direction is divided by the number of points. By default it is `backward`.
-    out : an array
-        An array of the result's shape to write into. It may be an input. Also `output`.
-    """
-
-def rfftn(
-    a: ArrayLike,
-    s: int | Sequence[int] | None = None,
-    axes: int | Sequence[int] | None = None,
-    norm: str | None = None,
-    out: Array | NDArray[Any] | DTypeLike | None = None,
-    *,
-    output: Array | NDArray[Any] | DTypeLike | None = None,
-) -> Array:
-    """The half of a real array's `fftn` that determines the rest, in about half the time.
-
-    Along the last of `axes`, a size of `n` gives the first `n // 2 + 1` frequencies.
-
-    Parameters
-    ----------
-    a : an array
-        The array.
-    s : a whole number, or a list of them
-        The transform's size along each axis, to which the input is cut or padded with zeros. -1
-        stands for the input's length.
-    axes : a whole number, or a list of them
-        The axes to transform. By default they are all, or as many of the last as `s` has sizes.
-    norm : one of backward, ortho, forward
-        Which direction is divided by the number of points. By default it is `backward`.
-    out : an array
-        An array of the result's shape to write into. It may be an input. Also `output`.
-    """
-
-def affine_transform(
-    input: ArrayLike,
-    matrix: ArrayLike,
-    offset: float | Sequence[float] = 0.0,
-    output_shape: int | Sequence[int] | None = None,
-    out: Array | NDArray[Any] | DTypeLike | None = None,
-    order: int = 3,
-    mode: str = "constant",
-    cval: float = 0.0,
-    prefilter: bool = True,
-    *,
-    output: Array | NDArray[Any] | DTypeLike | None = None,
-) -> Array:
-    """Resamples the image so that the result's pixel `o` comes from the position `matrix @ o +
-    offset`.
-
-    Order 0 keeps the type and copies values exactly. A position halfway between two pixels
-    takes the later one, and `cval` is rounded and saturated to fit. Orders 1 and 3 give float32
-    unless the input is float64. Positions are as float64 arithmetic gives them, on every
-    device.
-
-    NaN and infinities spoil the results that blend them: those within 1 pixel at order 1, and
-    within 14 at order 3 (29 in float64). Nothing is blended along an axis on which all
-    positions are whole numbers, except at order 3 without `prefilter`.
-
-    Parameters
-    ----------
-    input : an array
-        The image.
-    matrix : an array
-        A row for each of the image's axes and a column for each of the result's, or just the
-        diagonal. With one more column than the image has axes, the last column replaces
-        `offset`, and a row (0, ..., 0, 1) may follow.
-    offset : a finite number, or a list of them
-        Where the result's first pixel lies in the image.
-    output_shape : a whole number of at least 0, or a list of them
-        The result's shape, by default the image's. It is needed with an `out` of another shape
-        too.
-    out : an array
-        An array of the result's shape to write into. It may be an input. Also `output`.
-    order : a whole number
-        0 takes the nearest pixel, 1 interpolates linearly, and 3 with a cubic spline.
-    mode : one of reflect, grid-mirror, constant, grid-constant, nearest, mirror, grid-wrap,
-            wrap
-        How the image continues past its edges. `constant` gives `cval` everywhere beyond the
-        outermost pixels' centres, and `grid-constant` blends into it. `grid-wrap` repeats the
-        image, and `wrap` lays each copy's first pixel on the last one's last.
-    cval : a number
-        The value past the edges in the two constant modes.
-    prefilter : true or false
-        Whether a cubic spline passes through the pixels. Otherwise they are its coefficients,
-        which blurs.
-    """
-
-def map_coordinates(
-    input: ArrayLike,
-    coordinates: ArrayLike,
-    out: Array | NDArray[Any] | DTypeLike | None = None,
-    order: int = 3,
-    mode: str = "constant",
-    cval: float = 0.0,
-    prefilter: bool = True,
-    *,
-    output: Array | NDArray[Any] | DTypeLike | None = None,
-) -> Array:
-    """The image's values at a list of positions.
-
-    Types, ties and NaN are as for `affine_transform`, except that every axis is blended. A
-    position that is NaN or infinite gives `cval` in every mode.
-
-    Parameters
-    ----------
-    input : an array
-        The image.
-    coordinates : an array
-        The positions, of any real type. Its first axis has an entry for each of the image's
-        axes, and the others are the result's.
-    out : an array
-        An array of the result's shape to write into. It may be an input. Also `output`.
-    order : a whole number
-        0 takes the nearest pixel, 1 interpolates linearly, and 3 with a cubic spline.
-    mode : one of reflect, grid-mirror, constant, grid-constant, nearest, mirror, grid-wrap,
-            wrap
-        How the image continues past its edges. `constant` gives `cval` everywhere beyond the
-        outermost pixels' centres, and `grid-constant` blends into it. `grid-wrap` repeats the
-        image, and `wrap` lays each copy's first pixel on the last one's last.
-    cval : a number
-        The value past the edges in the two constant modes.
-    prefilter : true or false
-        Whether a cubic spline passes through the pixels. Otherwise they are its coefficients,
-        which blurs.
-    """
-
-def rotate(
-    input: ArrayLike,
-    angle: float,
-    axes: tuple[int, int] = (1, 0),
-    reshape: bool = True,
-    out: Array | NDArray[Any] | DTypeLike | None = None,
-    order: int = 3,
-    mode: str = "constant",
-    cval: float = 0.0,
-    prefilter: bool = True,
-    *,
-    output: Array | NDArray[Any] | DTypeLike | None = None,
-) -> Array:
-    """Turns the image about its centre, in the plane of two axes.
-
-    A positive angle turns it anticlockwise, as seen with the earlier axis running down and the
-    later one to the right. Multiples of 90 degrees are exact. Types, ties and NaN are as for
-    `affine_transform`.
-
-    Parameters
-    ----------
-    input : an array
-        The image.
-    angle : a finite number
-        In degrees.
-    axes : a pair, each a whole number
-        The two axes, in either order. The planes of a stack are turned by (1, 2).
-    reshape : true or false
-        Whether the result's shape is fitted around the turned image. Otherwise it is the
-        image's.
-    out : an array
-        An array of the result's shape to write into. It may be an input. Also `output`.
-    order : a whole number
-        0 takes the nearest pixel, 1 interpolates linearly, and 3 with a cubic spline.
-    mode : one of reflect, grid-mirror, constant, grid-constant, nearest, mirror, grid-wrap,
-            wrap
-        How the image continues past its edges. `constant` gives `cval` everywhere beyond the
-        outermost pixels' centres, and `grid-constant` blends into it. `grid-wrap` repeats the
-        image, and `wrap` lays each copy's first pixel on the last one's last.
-    cval : a number
-        The value past the edges in the two constant modes.
-    prefilter : true or false
-        Whether a cubic spline passes through the pixels. Otherwise they are its coefficients,
-        which blurs.
-    """
-
-def shift(
-    input: ArrayLike,
-    shift: float | Sequence[float],
-    out: Array | NDArray[Any] | DTypeLike | None = None,
-    order: int = 3,
-    mode: str = "constant",
-    cval: float = 0.0,
-    prefilter: bool = True,
-    *,
-    output: Array | NDArray[Any] | DTypeLike | None = None,
-) -> Array:
-    """Moves the image, by fractions of a pixel too.
-
-    Types, ties and NaN are as for `affine_transform`. Order 0 keeps every label's id.
-
-    Parameters
-    ----------
-    input : an array
-        The image.
-    shift : a finite number, or a list of them
-        How far, in pixels. A positive shift is toward higher indices.
-    out : an array
-        An array of the result's shape to write into. It may be an input. Also `output`.
-    order : a whole number
-        0 takes the nearest pixel, 1 interpolates linearly, and 3 with a cubic spline.
-    mode : one of reflect, grid-mirror, constant, grid-constant, nearest, mirror, grid-wrap,
-            wrap
-        How the image continues past its edges. `constant` gives `cval` everywhere beyond the
-        outermost pixels' centres, and `grid-constant` blends into it. `grid-wrap` repeats the
-        image, and `wrap` lays each copy's first pixel on the last one's last.
-    cval : a number
-        The value past the edges in the two constant modes.
-    prefilter : true or false
-        Whether a cubic spline passes through the pixels. Otherwise they are its coefficients,
-        which blurs.
-    """
-
-def zoom(
-    input: ArrayLike,
-    zoom: float | Sequence[float],
-    out: Array | NDArray[Any] | DTypeLike | None = None,
-    order: int = 3,
-    mode: str = "constant",
-    cval: float = 0.0,
-    prefilter: bool = True,
-    *,
-    grid_mode: bool = False,
-    output: Array | NDArray[Any] | DTypeLike | None = None,
-) -> Array:
-    """Enlarges or shrinks the image.
-
-    Nothing is smoothed first: to shrink without aliasing, see `downscale_local_mean` and
-    `resample_isotropic`. Types, ties and NaN are as for `affine_transform`. Without `grid_mode`
-    the last sample is the last pixel, also where SciPy's rounding puts it outside the image.
-
-    Parameters
-    ----------
-    input : an array
-        The image.
-    zoom : a number of at least 0, or a list of them
-        The factor on each axis's length. The product is rounded, and a half to the even length.
-    out : an array
-        An array of the result's shape to write into. It may be an input. Also `output`.
-    order : a whole number
-        0 takes the nearest pixel, 1 interpolates linearly, and 3 with a cubic spline.
-    mode : one of reflect, grid-mirror, constant, grid-constant, nearest, mirror, grid-wrap,
-            wrap
-        How the image continues past its edges. `constant` gives `cval` everywhere beyond the
-        outermost pixels' centres, and `grid-constant` blends into it. `grid-wrap` repeats the
-        image, and `wrap` lays each copy's first pixel on the last one's last.
-    cval : a number
-        The value past the edges in the two constant modes.
-    prefilter : true or false
-        Whether a cubic spline passes through the pixels. Otherwise they are its coefficients,
-        which blurs.
-    grid_mode : true or false
-        Whether the outer edges of the first and last pixels stay in place. Otherwise their
-        centres do. Enlarging then samples beyond those centres, so choose another `mode` than
-        `constant`.
-    """
-
-def flatnonzero(
-    a: ArrayLike,
-) -> Array:
-    """The int64 positions in the flattened array of the elements that are not zero.
-
-    Parameters
-    ----------
-    a : an array, real or complex
-        The array.
-    """
-
-def nonzero(
-    a: ArrayLike,
-) -> tuple[Array, ...]:
-    """The positions of the elements that are not zero, in row-major order: an int64 array an axis.
-
-    NaN is not zero.
-
-    Parameters
-    ----------
-    a : an array, real or complex
-        The array, which has at least one axis.
-    """
-
-def take(
-    a: ArrayLike,
-    indices: ArrayLike,
-    axis: int | None = None,
-    out: Array | NDArray[Any] | DTypeLike | None = None,
-    mode: str = "raise",
-    *,
-    output: Array | NDArray[Any] | DTypeLike | None = None,
-) -> Array:
-    """The elements at some positions along an axis, such as a table's entry for each label.
-
-    In the result's shape, the indices' axes stand in place of that axis.
-
-    Parameters
-    ----------
-    a : an array, real or complex
-        The array.
-    indices : an array
-        The positions, as integers.
-    axis : a whole number
-        The axis, by default that of the flattened array.
-    out : an array
-        An array of the result's shape to write into. It may be an input. Also `output`.
-    mode : one of raise, wrap, clip
-        Whether an index outside the axis is an error, wraps round or stands for the nearer end.
-    """
-
-def concatenate(
-    arrays: Sequence[ArrayLike],
-    axis: int | None = 0,
-    out: Array | NDArray[Any] | DTypeLike | None = None,
-    *,
-    dtype: DTypeLike | None = None,
-    output: Array | NDArray[Any] | DTypeLike | None = None,
-) -> Array:
-    """Arrays joined along an axis that they have.
-
-    The result has the type of their sum, unless `dtype` is given.
-
-    Parameters
-    ----------
-    arrays : a list, each an array, real or complex
-        The arrays, whose shapes agree along the other axes.
-    axis : a whole number
-        The axis to join along. With `None` the arrays are flattened first.
-    out : an array
-        An array of the result's shape to write into. It may be an input. Also `output`.
-    dtype : an element type, real or complex
-        The result's type, to which the arrays are converted as by `astype`.
-    """
-
-def roll(
-    a: ArrayLike,
-    shift: int | Sequence[int],
-    axis: int | Sequence[int] | None = None,
-    *,
-    out: Array | NDArray[Any] | DTypeLike | None = None,
-    output: Array | NDArray[Any] | DTypeLike | None = None,
-) -> Array:
-    """The elements moved along axes, where those that leave at one end come back at the other.
-
-    Parameters
-    ----------
-    a : an array, real or complex
-        The array.
-    shift : a whole number, or a list of them
-        How many places the elements move toward higher indices.
-    axis : a whole number, or a list of them
-        The axis for each shift. By default the array is rolled as if it were flat.
-    out : an array
-        An array of the result's shape to write into. It may be an input. Also `output`.
-    """
-
-def stack(
-    arrays: Sequence[ArrayLike],
-    axis: int = 0,
-    out: Array | NDArray[Any] | DTypeLike | None = None,
-    *,
-    dtype: DTypeLike | None = None,
-    output: Array | NDArray[Any] | DTypeLike | None = None,
-) -> Array:
-    """Arrays of one shape joined along a new axis.
-
-    The result has the type of their sum, unless `dtype` is given.
-
-    Parameters
-    ----------
-    arrays : a list, each an array, real or complex
-        The arrays.
-    axis : a whole number
-        The new axis's place in the result.
-    out : an array
-        An array of the result's shape to write into. It may be an input. Also `output`.
-    dtype : an element type, real or complex
-        The result's type, to which the arrays are converted as by `astype`.
-    """
-
-def kuwahara_filter(
-    image: ArrayLike,
-    radius: int = 2,
-    sigma: float | None = None,
-    *,
-    epsilon: float = 1e-6,
-    out: Array | NDArray[Any] | DTypeLike | None = None,
-    output: Array | NDArray[Any] | DTypeLike | None = None,
-) -> Array:
-    """Smooths and keeps edges, by favouring the evenest of the quadrants around each pixel.
-
-    The result is the mean of the quadrants' means, each weighted by one over its variance plus
-    `epsilon`. In 3D they are octants. The image is reflected at its edges. The result is
-    float32 unless the image is float64, and NaN wherever a window holds something that is not
-    finite.
-
-    Parameters
-    ----------
-    image : an array
-        The image, of 1 to 3 axes.
-    radius : a whole number from 0 to 4096
-        How many pixels a quadrant reaches beyond the centre, which belongs to them all.
-    sigma : a number above 0
-        The standard deviation of the weights by distance, in pixels. By default all count
-        alike.
-    epsilon : a number above 0
-        The variance below which quadrants count as equally even, in the data's units squared.
-    out : an array
-        An array of the result's shape to write into. It may be an input. Also `output`.
-    """
-
-def contact_table(
-    labels: ArrayLike,
-    *,
-    spacing: float | Sequence[float] | None = None,
-    sampling: float | Sequence[float] | None = None,
-) -> dict[str, NDArray[Any]]:
-    """Lists each two labels that touch, once, with the size of their contact.
-
-    The columns are `label`, `neighbor`, which is the higher id, and `contact_area`, and the
-    rows are in order of the ids. Labels touch where their pixels share a face, and the contact
-    is the total size of those faces: an area in 3D, a length in 2D and a count in 1D. An
-    oblique contact therefore counts as its staircase. The background is no label.
-
-    Parameters
-    ----------
-    labels : an array
-        Integer labels of 1 to 3 axes, with ids below 2 to the 32.
-    spacing : a number above 0, or a list of them
-        The size of a pixel. With it, contacts are in its unit. Also `sampling`.
-    """
-
-def match_table(
-    labels: ArrayLike,
-    other: ArrayLike,
-    min_iou: float = 0.5,
-    *,
-    spacing: float | Sequence[float] | None = None,
-    sampling: float | Sequence[float] | None = None,
-) -> dict[str, NDArray[Any]]:
-    """Matches the labels of two images one to one, by their intersection over union.
-
-    The result is the matching rows of `overlap_table`. Above 0.5 a label can have only one
-    partner. At or below that, pairs are taken from the highest IoU down, and of equal ones the
-    lower ids first, unless either label is already taken.
-
-    Parameters
-    ----------
-    labels : an array
-        Integer labels of 1 to 3 axes, with ids below 2 to the 32.
-    other : an array
-        Other labels of the same shape.
-    min_iou : a number of at least 0
-        The least intersection over union of a match, from 0 to 1.
-    spacing : a number above 0, or a list of them
-        The size of a pixel. With it, intersections are in its unit, and otherwise counts of
-        pixels. Also `sampling`.
-    """
-
-def nearest_table(
-    labels: ArrayLike,
-    count: int = 1,
-    *,
-    spacing: float | Sequence[float] | None = None,
-    sampling: float | Sequence[float] | None = None,
-) -> dict[str, NDArray[Any]]:
-    """Lists each label's nearest others, by the distance between centroids.
-
-    The columns are `label`, `neighbor` and `distance`. Each label has `count` rows, or one for
-    every other label if those are fewer. The nearer come first, and of equally near ones the
-    lower id.
-
-    Parameters
-    ----------
-    labels : an array
-        Integer labels of 1 to 3 axes, with ids below 2 to the 32.
-    count : a whole number above 0
-        How many neighbours to list for each label.
-    spacing : a number above 0, or a list of them
-        The size of a pixel. With it, distances are in its unit. Also `sampling`.
-    """
-
-def overlap_table(
-    labels: ArrayLike,
-    other: ArrayLike,
-    *,
-    spacing: float | Sequence[float] | None = None,
-    sampling: float | Sequence[float] | None = None,
-) -> dict[str, NDArray[Any]]:
-    """Lists each label of one image with each label of another that it overlaps.
-
-    The columns are `label`, `other`, `intersection`, which is the size of what they share, and
-    `iou`, the intersection over the union. The rows are in order of the ids. The background is
-    no label.
-
-    Parameters
-    ----------
-    labels : an array
-        Integer labels of 1 to 3 axes, with ids below 2 to the 32.
-    other : an array
-        Other labels of the same shape.
-    spacing : a number above 0, or a list of them
-        The size of a pixel. With it, intersections are in its unit, and otherwise counts of
-        pixels. Also `sampling`.
-    """
-
-def clear_border(
-    labels: ArrayLike,
-    buffer_size: int = 0,
-    bgval: float = 0,
-    mask: ArrayLike | None = None,
-    *,
-    out: Array | NDArray[Any] | DTypeLike | None = None,
-    output: Array | NDArray[Any] | DTypeLike | None = None,
-) -> Array:
-    """Clears the objects that touch the image's edge.
-
-    An object is a region of one value that is connected, if only by corners. The result has the
-    input's type.
-
-    Parameters
-    ----------
-    labels : an array
-        Integer labels or a mask, of 1 to 3 axes, with 0 for the background.
-    buffer_size : a whole number of at least 0
-        Objects with at most so many pixels between them and the edge are cleared too.
-    bgval : a number
-        The value for cleared objects. All background gets it too, if some is at the edge.
-    mask : an array
-        An array that is 0 at the pixels which stand for the edge, in place of `buffer_size`.
-    out : an array
-        An array of the result's shape to write into. It may be an input. Also `output`.
-    """
-
-def erode_labels(
-    label_image: ArrayLike,
-    distance: float = 1.0,
-    spacing: float | Sequence[float] | None = None,
-    *,
-    out: Array | NDArray[Any] | DTypeLike | None = None,
-    sampling: float | Sequence[float] | None = None,
-    output: Array | NDArray[Any] | DTypeLike | None = None,
-) -> Array:
-    """Shrinks each label away from the background and from other labels.
-
-    A pixel keeps its label if all pixels within a Euclidean distance have it too, and becomes 0
-    otherwise. The image's edge does not shrink a label. The result has the input's type.
-
-    Parameters
-    ----------
-    label_image : an array
-        Integer labels or a mask, of 1 to 3 axes, with 0 for the background.
-    distance : a number of at least 0
-        How far labels shrink.
-    spacing : a number above 0, or a list of them
-        The size of a pixel. With it, the distance is in its unit. Also `sampling`.
-    out : an array
-        An array of the result's shape to write into. It may be an input. Also `output`.
-    """
-
-def expand_labels(
-    label_image: ArrayLike,
-    distance: float = 1.0,
-    spacing: float | Sequence[float] | None = None,
-    *,
-    out: Array | NDArray[Any] | DTypeLike | None = None,
-    sampling: float | Sequence[float] | None = None,
-    output: Array | NDArray[Any] | DTypeLike | None = None,
-) -> Array:
-    """Grows each label into the background, up to a Euclidean distance.
-
-    A pixel takes the label of the nearest labelled pixel, and of equally near ones that of the
-    first in raster order. The result has the input's type. The cost does not depend on the
-    distance.
-
-    Parameters
-    ----------
-    label_image : an array
-        Integer labels or a mask, of 1 to 3 axes, with 0 for the background.
-    distance : a number of at least 0
-        How far labels grow.
-    spacing : a number above 0, or a list of them
-        The size of a pixel. With it, the distance is in its unit. Also `sampling`.
-    out : an array
-        An array of the result's shape to write into. It may be an input. Also `output`.
-    """
-
-def find_boundaries(
-    label_img: ArrayLike,
-    connectivity: int = 1,
-    mode: str = "thick",
-    background: float = 0,
-    *,
-    out: Array | NDArray[Any] | DTypeLike | None = None,
-    output: Array | NDArray[Any] | DTypeLike | None = None,
-) -> Array:
-    """Marks the pixels that have a neighbour with another label.
-
-    The result is bool. The image's edge is no boundary.
-
-    Parameters
-    ----------
-    label_img : an array
-        Integer labels or a mask, of 1 to 3 axes.
-    connectivity : a whole number above 0
-        Along how many axes at once a step to a neighbour may go.
-    mode : one of thick, inner, outer, subpixel
-        `thick` marks both sides and `inner` only objects. `outer` marks the background, and
-        objects where they touch another. `subpixel` gives 2n - 1 pixels for an axis of n, and
-        marks those in between that lie beside different labels.
-    background : a number
-        The label of the background, for `inner` and `outer`.
-    out : an array
-        An array of the result's shape to write into. It may be an input. Also `output`.
-    """
-
-def smooth_labels(
-    label_image: ArrayLike,
-    distance: float = 1.0,
-    spacing: float | Sequence[float] | None = None,
-    *,
-    out: Array | NDArray[Any] | DTypeLike | None = None,
-    sampling: float | Sequence[float] | None = None,
-    output: Array | NDArray[Any] | DTypeLike | None = None,
-) -> Array:
-    """Rounds the labels' outlines and removes what is thin, by opening each label with a ball.
-
-    A pixel keeps its label if a ball that lies within that label covers it, and becomes 0
-    otherwise. So labels never grow or merge, and one too thin for the ball goes. A ball may
-    stick out of the image. The result has the input's type.
-
-    Parameters
-    ----------
-    label_image : an array
-        Integer labels or a mask, of 1 to 3 axes, with 0 for the background.
-    distance : a number of at least 0
-        The ball's radius.
-    spacing : a number above 0, or a list of them
-        The size of a pixel. With it, the radius is in its unit. Also `sampling`.
-    out : an array
-        An array of the result's shape to write into. It may be an input. Also `output`.
+    Returns
+    -------
+    Array
+        Returns an image of the input's shape, as float32 unless the input is float64.
+
+    See Also
+    --------
+    correlate, convolve1d, fftconvolve
+
+    Examples
+    --------
+    >>> print(vm.convolve([0, 0, 1, 0, 0], [1, 2, 3]))
+    [0. 1. 2. 3. 0.]
     """
 
 def convolve1d(
@@ -2828,6 +3757,69 @@ def convolve1d(
         The value past the edges in the mode `constant`.
     origin : a whole number
         How far the window is moved toward lower indices.
+
+    Returns
+    -------
+    Array
+        Returns an image of the input's shape, as float32 unless the input is float64.
+
+    See Also
+    --------
+    convolve, correlate1d
+
+    Examples
+    --------
+    >>> print(vm.convolve1d([[0, 1, 0], [0, 10, 0]], [1, 2, 3], mode="constant"))
+    [[ 1.  2.  3.]
+     [10. 20. 30.]]
+    """
+
+def correlate(
+    input: ArrayLike,
+    weights: ArrayLike,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    mode: str | Sequence[str] = "reflect",
+    cval: float = 0.0,
+    origin: int | Sequence[int] = 0,
+    *,
+    axes: int | Sequence[int] | None = None,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """The sum of the pixels around each one, each times the weight that lies on it.
+
+    A weight of 0 leaves its pixel out, even NaN.
+
+    Parameters
+    ----------
+    input : an array
+        The image.
+    weights : an array
+        An array with an axis for each filtered one.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+    mode : one of reflect, constant, nearest, mirror, wrap, grid-mirror, grid-constant, grid-
+            wrap, or a list of them
+        How the image continues past its edges.
+    cval : a number
+        The value past the edges in the mode `constant`.
+    origin : a whole number, or a list of them
+        How far the window is moved toward lower indices.
+    axes : a whole number, or a list of them
+        The axes to filter, by default all. Lists of values follow this order.
+
+    Returns
+    -------
+    Array
+        Returns an image of the input's shape, as float32 unless the input is float64.
+
+    See Also
+    --------
+    convolve, correlate1d, fftconvolve
+
+    Examples
+    --------
+    >>> print(vm.correlate([0, 0, 1, 0, 0], [1, 2, 3]))
+    [0. 3. 2. 1. 0.]
     """
 
 def correlate1d(
@@ -2843,7 +3835,7 @@ def correlate1d(
 ) -> Array:
     """The weighted sum of the pixels around each one along an axis.
 
-    The result is float32 unless the input is float64. NaN spreads under a weight of 0 too.
+    NaN spreads under a weight of 0 too.
 
     Parameters
     ----------
@@ -2862,6 +3854,184 @@ def correlate1d(
         The value past the edges in the mode `constant`.
     origin : a whole number
         How far the window is moved toward lower indices.
+
+    Returns
+    -------
+    Array
+        Returns an image of the input's shape, as float32 unless the input is float64.
+
+    See Also
+    --------
+    correlate, convolve1d
+
+    Examples
+    --------
+    >>> print(vm.correlate1d([0, 1, 4, 9, 16], [-1, 0, 1]))  # the next less the previous
+    [ 1.  4.  8. 12.  7.]
+    """
+
+def difference_of_gaussians(
+    image: ArrayLike,
+    low_sigma: float | Sequence[float],
+    high_sigma: float | Sequence[float] | None = None,
+    *,
+    mode: str = "nearest",
+    cval: float = 0,
+    channel_axis: int | None = None,
+    truncate: float = 4.0,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """Keeps the features between two sizes, by subtracting a wide Gaussian's result from a narrow
+    one's.
+
+    Parameters
+    ----------
+    image : an array
+        The image.
+    low_sigma : a number of at least 0, or a list of them
+        The narrow Gaussian's standard deviation in pixels.
+    high_sigma : a number of at least 0, or a list of them
+        The wide one's, by default 1.6 times as much.
+    mode : one of reflect, constant, nearest, mirror, wrap, grid-mirror, grid-constant, grid-
+            wrap
+        How the image continues past its edges.
+    cval : a number
+        The value past the edges in the mode `constant`.
+    channel_axis : a whole number
+        The axis of the channels, which are filtered apart.
+    truncate : a number of at least 0
+        Where the Gaussians are cut off, in standard deviations.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+
+    Returns
+    -------
+    Array
+        Returns an image of the input's shape, as float32 unless the input is float64.
+
+    See Also
+    --------
+    gaussian_filter, gaussian_laplace, white_tophat
+
+    Examples
+    --------
+    >>> spot = [500, 500, 500, 600, 500, 500, 500]  # the background of 500 goes
+    >>> print(vm.difference_of_gaussians(spot, 1, 2).round())
+    [-6. -7.  7. 20.  7. -7. -6.]
+    """
+
+def frangi(
+    image: ArrayLike,
+    sigmas: float | Sequence[float] = (1, 3, 5, 7, 9),
+    *,
+    alpha: float = 0.5,
+    beta: float = 0.5,
+    gamma: float | None = None,
+    black_ridges: bool = True,
+    mode: str = "reflect",
+    cval: float = 0,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """Frangi's vesselness from 0 to 1, the greatest over several scales.
+
+    It is 0 where the Hessian's eigenvalues across the ridge have the wrong sign. As in scikit-
+    image, the Hessian is not multiplied by the square of the scale. A window that is not finite
+    gives NaN.
+
+    Parameters
+    ----------
+    image : an array
+        The image, of 1 to 3 axes.
+    sigmas : a number above 0, or a list of them
+        The scales, as standard deviations in pixels.
+    alpha : a number above 0
+        In 3D, how round a ridge's section must be. More rejects plates more firmly.
+    beta : a number above 0
+        How much like a blob a ridge may be.
+    gamma : a number above 0
+        The Hessian's norm above which structure stands out from noise, in the data's units. By
+        default half the greatest finite norm at the first scale.
+    black_ridges : true or false
+        Whether to find dark ridges, or else bright ones.
+    mode : one of reflect, constant, nearest, mirror, wrap, grid-mirror, grid-constant, grid-
+            wrap
+        How the image continues past its edges.
+    cval : a number
+        The value past the edges in the mode `constant`. As in scikit-image, it is negated for
+        bright ridges.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+
+    Returns
+    -------
+    Array
+        Returns an image of the input's shape, as float32 unless the input is float64.
+
+    See Also
+    --------
+    sato, hessian_matrix, skeletonize
+
+    Examples
+    --------
+    >>> image = vm.zeros((21, 21))
+    >>> image[10] = 100  # a bright fibre
+    >>> ridges = vm.frangi(image, sigmas=[1], black_ridges=False)
+    >>> print(ridges[8:13, 10].round(2))
+    [0.   0.02 0.86 0.02 0.  ]
+    """
+
+def gaussian_filter(
+    input: ArrayLike,
+    sigma: float | Sequence[float],
+    order: int | Sequence[int] = 0,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    mode: str | Sequence[str] = "reflect",
+    cval: float = 0.0,
+    truncate: float = 4.0,
+    *,
+    radius: int | Sequence[int] | None = None,
+    axes: int | Sequence[int] | None = None,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """Smooths with a Gaussian, or takes a smoothed derivative.
+
+    Parameters
+    ----------
+    input : an array
+        The image.
+    sigma : a number of at least 0, or a list of them
+        The Gaussian's standard deviation in pixels. An axis with 0 is left alone.
+    order : a whole number of at least 0, or a list of them
+        The order of the derivative, where 0 is plain smoothing.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+    mode : one of reflect, constant, nearest, mirror, wrap, grid-mirror, grid-constant, grid-
+            wrap, or a list of them
+        How the image continues past its edges.
+    cval : a number
+        The value past the edges in the mode `constant`.
+    truncate : a number of at least 0
+        Where the Gaussian is cut off, in standard deviations.
+    radius : a whole number of at least 0, or a list of them
+        Where it is cut off in pixels, in place of `truncate`.
+    axes : a whole number, or a list of them
+        The axes to filter, by default all. Lists of values follow this order.
+
+    Returns
+    -------
+    Array
+        Returns an image of the input's shape, as float32 unless the input is float64.
+
+    See Also
+    --------
+    gaussian_filter1d, median_filter, difference_of_gaussians
+
+    Examples
+    --------
+    >>> print(vm.gaussian_filter([0, 0, 100, 0, 0], sigma=1).round())
+    [ 6. 24. 40. 24.  6.]
     """
 
 def gaussian_filter1d(
@@ -2900,6 +4070,262 @@ def gaussian_filter1d(
         Where the Gaussian is cut off, in standard deviations.
     radius : a whole number of at least 0
         Where it is cut off in pixels, in place of `truncate`.
+
+    Returns
+    -------
+    Array
+        Returns an image of the input's shape, as float32 unless the input is float64.
+
+    See Also
+    --------
+    gaussian_filter, uniform_filter1d
+
+    Examples
+    --------
+    >>> print(vm.gaussian_filter1d([[0, 0, 100, 0, 0], [0, 0, 0, 0, 0]], sigma=1).round())
+    [[ 6. 24. 40. 24.  6.]
+     [ 0.  0.  0.  0.  0.]]
+    """
+
+def gaussian_gradient_magnitude(
+    input: ArrayLike,
+    sigma: float | Sequence[float],
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    mode: str | Sequence[str] = "reflect",
+    cval: float = 0.0,
+    *,
+    axes: int | Sequence[int] | None = None,
+    truncate: float = 4.0,
+    radius: int | Sequence[int] | None = None,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """The length of the gradient of the image, smoothed with a Gaussian.
+
+    Parameters
+    ----------
+    input : an array
+        The image.
+    sigma : a number of at least 0, or a list of them
+        The Gaussian's standard deviation in pixels. As in SciPy, an axis with 0 counts the
+        smoothed image itself as its derivative: leave it out of `axes` instead.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+    mode : one of reflect, constant, nearest, mirror, wrap, grid-mirror, grid-constant, grid-
+            wrap, or a list of them
+        How the image continues past its edges. A list has the mode for each axis's derivative.
+    cval : a number
+        The value past the edges in the mode `constant`.
+    axes : a whole number, or a list of them
+        The axes to filter, by default all. Lists of values follow this order, and the other
+        axes are not smoothed.
+    truncate : a number of at least 0
+        Where the Gaussian is cut off, in standard deviations.
+    radius : a whole number of at least 0, or a list of them
+        Where it is cut off in pixels, in place of `truncate`.
+
+    Returns
+    -------
+    Array
+        Returns an image of the input's shape, as float32 unless the input is float64.
+
+    See Also
+    --------
+    sobel, canny, watershed
+
+    Examples
+    --------
+    >>> step = [0, 0, 0, 100, 100, 100]
+    >>> print(vm.gaussian_gradient_magnitude(step, sigma=1).round())
+    [ 1. 12. 36. 36. 12.  1.]
+    """
+
+def gaussian_laplace(
+    input: ArrayLike,
+    sigma: float | Sequence[float],
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    mode: str | Sequence[str] = "reflect",
+    cval: float = 0.0,
+    *,
+    axes: int | Sequence[int] | None = None,
+    truncate: float = 4.0,
+    radius: int | Sequence[int] | None = None,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """The sum of a Gaussian's second derivatives along the axes. Bright blobs give negative
+    values.
+
+    Parameters
+    ----------
+    input : an array
+        The image.
+    sigma : a number of at least 0, or a list of them
+        The Gaussian's standard deviation in pixels. As in SciPy, an axis with 0 counts the
+        smoothed image itself as its derivative: leave it out of `axes` instead.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+    mode : one of reflect, constant, nearest, mirror, wrap, grid-mirror, grid-constant, grid-
+            wrap, or a list of them
+        How the image continues past its edges. A list has the mode for each axis's derivative.
+    cval : a number
+        The value past the edges in the mode `constant`.
+    axes : a whole number, or a list of them
+        The axes to filter, by default all. Lists of values follow this order, and the other
+        axes are not smoothed.
+    truncate : a number of at least 0
+        Where the Gaussian is cut off, in standard deviations.
+    radius : a whole number of at least 0, or a list of them
+        Where it is cut off in pixels, in place of `truncate`.
+
+    Returns
+    -------
+    Array
+        Returns an image of the input's shape, as float32 unless the input is float64.
+
+    See Also
+    --------
+    blob_log, difference_of_gaussians, laplace
+
+    Examples
+    --------
+    >>> print(vm.gaussian_laplace([0, 0, 0, 100, 0, 0, 0], sigma=1).round(1)[3])
+    -39.9
+    """
+
+def kuwahara_filter(
+    image: ArrayLike,
+    radius: int = 2,
+    sigma: float | None = None,
+    *,
+    epsilon: float = 1e-6,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """Smooths and keeps edges, by favouring the evenest of the quadrants around each pixel.
+
+    The result is the mean of the quadrants' means, each weighted by one over its variance plus
+    `epsilon`. In 3D they are octants. The image is reflected at its edges. The result is NaN
+    wherever a window holds something that is not finite.
+
+    Parameters
+    ----------
+    image : an array
+        The image, of 1 to 3 axes.
+    radius : a whole number from 0 to 4096
+        How many pixels a quadrant reaches beyond the centre, which belongs to them all.
+    sigma : a number above 0
+        The standard deviation of the weights by distance, in pixels. By default all count
+        alike.
+    epsilon : a number above 0
+        The variance below which quadrants count as equally even, in the data's units squared.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+
+    Returns
+    -------
+    Array
+        Returns an image of the input's shape, as float32 unless the input is float64.
+
+    See Also
+    --------
+    median_filter, denoise_bilateral
+
+    Examples
+    --------
+    >>> print(vm.kuwahara_filter([10, 10, 10, 90, 90, 90], radius=1).round())
+    [10. 10. 10. 90. 90. 90.]
+    """
+
+def laplace(
+    input: ArrayLike,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    mode: str | Sequence[str] = "reflect",
+    cval: float = 0.0,
+    *,
+    axes: int | Sequence[int] | None = None,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """The sum of the second differences along the axes.
+
+    Parameters
+    ----------
+    input : an array
+        The image.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+    mode : one of reflect, constant, nearest, mirror, wrap, grid-mirror, grid-constant, grid-
+            wrap, or a list of them
+        How the image continues past its edges.
+    cval : a number
+        The value past the edges in the mode `constant`.
+    axes : a whole number, or a list of them
+        The axes to filter, by default all. Lists of values follow this order.
+
+    Returns
+    -------
+    Array
+        Returns an image of the input's shape, as float32 unless the input is float64.
+
+    See Also
+    --------
+    gaussian_laplace, sobel
+
+    Examples
+    --------
+    >>> print(vm.laplace([[0, 0, 0], [0, 1, 0], [0, 0, 0]]))
+    [[ 0.  1.  0.]
+     [ 1. -4.  1.]
+     [ 0.  1.  0.]]
+    """
+
+def maximum_filter(
+    input: ArrayLike,
+    size: int | Sequence[int] | None = None,
+    footprint: ArrayLike | None = None,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    mode: str | Sequence[str] = "reflect",
+    cval: float = 0.0,
+    origin: int | Sequence[int] = 0,
+    *,
+    axes: int | Sequence[int] | None = None,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """The greatest value in a box or footprint around each pixel.
+
+    A window that holds NaN gives NaN. A box's cost hardly depends on its size.
+
+    Parameters
+    ----------
+    input : an array
+        The image.
+    size : a whole number above 0, or a list of them
+        The box's length in pixels. Give either this or `footprint`.
+    footprint : an array
+        An array that is non-zero on the window's pixels.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+    mode : one of reflect, constant, nearest, mirror, wrap, grid-mirror, grid-constant, grid-
+            wrap, or a list of them
+        How the image continues past its edges.
+    cval : a number
+        The value past the edges in the mode `constant`.
+    origin : a whole number, or a list of them
+        How far the window is moved toward lower indices.
+    axes : a whole number, or a list of them
+        The axes to filter, by default all. Lists of values follow this order.
+
+    Returns
+    -------
+    Array
+        Returns an image of the input's shape and type.
+
+    See Also
+    --------
+    minimum_filter, grey_dilation, local_maxima
+
+    Examples
+    --------
+    >>> print(vm.maximum_filter([0, 0, 8, 0, 0], size=3))
+    [0 8 8 8 0]
     """
 
 def maximum_filter1d(
@@ -2932,6 +4358,124 @@ def maximum_filter1d(
         The value past the edges in the mode `constant`.
     origin : a whole number
         How far the window is moved toward lower indices.
+
+    Returns
+    -------
+    Array
+        Returns an image of the input's shape and type.
+
+    See Also
+    --------
+    maximum_filter, minimum_filter1d
+
+    Examples
+    --------
+    >>> print(vm.maximum_filter1d([[0, 8, 0, 0], [1, 1, 1, 1]], size=3))
+    [[8 8 8 0]
+     [1 1 1 1]]
+    """
+
+def median_filter(
+    input: ArrayLike,
+    size: int | Sequence[int] | None = None,
+    footprint: ArrayLike | None = None,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    mode: str | Sequence[str] = "reflect",
+    cval: float = 0.0,
+    origin: int | Sequence[int] = 0,
+    *,
+    axes: int | Sequence[int] | None = None,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """The middle value in a box or footprint around each pixel. Of two middle values it is the
+    greater.
+
+    A window that holds NaN gives NaN.
+
+    Parameters
+    ----------
+    input : an array
+        The image.
+    size : a whole number above 0, or a list of them
+        The box's length in pixels. Give either this or `footprint`.
+    footprint : an array
+        An array that is non-zero on the window's pixels.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+    mode : one of reflect, constant, nearest, mirror, wrap, grid-mirror, grid-constant, grid-
+            wrap, or a list of them
+        How the image continues past its edges.
+    cval : a number
+        The value past the edges in the mode `constant`.
+    origin : a whole number, or a list of them
+        How far the window is moved toward lower indices.
+    axes : a whole number, or a list of them
+        The axes to filter, by default all. Lists of values follow this order.
+
+    Returns
+    -------
+    Array
+        Returns an image of the input's shape and type.
+
+    See Also
+    --------
+    percentile_filter, gaussian_filter, mode_filter
+
+    Examples
+    --------
+    >>> print(vm.median_filter([1, 255, 1, 1, 9, 9, 9], size=3))  # a hot pixel and an edge
+    [1 1 1 1 9 9 9]
+    """
+
+def minimum_filter(
+    input: ArrayLike,
+    size: int | Sequence[int] | None = None,
+    footprint: ArrayLike | None = None,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    mode: str | Sequence[str] = "reflect",
+    cval: float = 0.0,
+    origin: int | Sequence[int] = 0,
+    *,
+    axes: int | Sequence[int] | None = None,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """The least value in a box or footprint around each pixel.
+
+    A window that holds NaN gives NaN. A box's cost hardly depends on its size.
+
+    Parameters
+    ----------
+    input : an array
+        The image.
+    size : a whole number above 0, or a list of them
+        The box's length in pixels. Give either this or `footprint`.
+    footprint : an array
+        An array that is non-zero on the window's pixels.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+    mode : one of reflect, constant, nearest, mirror, wrap, grid-mirror, grid-constant, grid-
+            wrap, or a list of them
+        How the image continues past its edges.
+    cval : a number
+        The value past the edges in the mode `constant`.
+    origin : a whole number, or a list of them
+        How far the window is moved toward lower indices.
+    axes : a whole number, or a list of them
+        The axes to filter, by default all. Lists of values follow this order.
+
+    Returns
+    -------
+    Array
+        Returns an image of the input's shape and type.
+
+    See Also
+    --------
+    maximum_filter, grey_erosion, rank_filter
+
+    Examples
+    --------
+    >>> print(vm.minimum_filter([5, 5, 1, 5, 5], size=3))
+    [5 1 1 1 5]
     """
 
 def minimum_filter1d(
@@ -2964,6 +4508,371 @@ def minimum_filter1d(
         The value past the edges in the mode `constant`.
     origin : a whole number
         How far the window is moved toward lower indices.
+
+    Returns
+    -------
+    Array
+        Returns an image of the input's shape and type.
+
+    See Also
+    --------
+    minimum_filter, maximum_filter1d
+
+    Examples
+    --------
+    >>> print(vm.minimum_filter1d([[5, 1, 5, 5], [7, 7, 7, 7]], size=3))
+    [[1 1 1 5]
+     [7 7 7 7]]
+    """
+
+def mode_filter(
+    input: ArrayLike,
+    size: int | Sequence[int] | None = None,
+    footprint: ArrayLike | None = None,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    mode: str | Sequence[str] = "reflect",
+    cval: float = 0.0,
+    origin: int | Sequence[int] = 0,
+    *,
+    axes: int | Sequence[int] | None = None,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """The commonest value in a box or footprint around each pixel. Of several it is the least.
+
+    It smooths a label image without making new labels. A window that holds NaN gives NaN. The
+    cost grows with the number of different values in a window.
+
+    Parameters
+    ----------
+    input : an array
+        The image.
+    size : a whole number above 0, or a list of them
+        The box's length in pixels. Give either this or `footprint`.
+    footprint : an array
+        An array that is non-zero on the window's pixels.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+    mode : one of reflect, constant, nearest, mirror, wrap, grid-mirror, grid-constant, grid-
+            wrap, or a list of them
+        How the image continues past its edges.
+    cval : a number
+        The value past the edges in the mode `constant`.
+    origin : a whole number, or a list of them
+        How far the window is moved toward lower indices.
+    axes : a whole number, or a list of them
+        The axes to filter, by default all. Lists of values follow this order.
+
+    Returns
+    -------
+    Array
+        Returns an image of the input's shape and type.
+
+    See Also
+    --------
+    median_filter, smooth_labels
+
+    Examples
+    --------
+    >>> print(vm.mode_filter([1, 1, 7, 1, 1, 2, 2, 2], size=5))
+    [1 1 1 1 1 2 2 2]
+    """
+
+def percentile_filter(
+    input: ArrayLike,
+    percentile: float,
+    size: int | Sequence[int] | None = None,
+    footprint: ArrayLike | None = None,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    mode: str | Sequence[str] = "reflect",
+    cval: float = 0.0,
+    origin: int | Sequence[int] = 0,
+    *,
+    axes: int | Sequence[int] | None = None,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """A percentile of the values in a box or footprint around each pixel.
+
+    It is always one of those values, and is not interpolated. A window that holds NaN gives
+    NaN.
+
+    Parameters
+    ----------
+    input : an array
+        The image.
+    percentile : a number
+        The share, from 0 to 100. A negative one counts back from 100.
+    size : a whole number above 0, or a list of them
+        The box's length in pixels. Give either this or `footprint`.
+    footprint : an array
+        An array that is non-zero on the window's pixels.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+    mode : one of reflect, constant, nearest, mirror, wrap, grid-mirror, grid-constant, grid-
+            wrap, or a list of them
+        How the image continues past its edges.
+    cval : a number
+        The value past the edges in the mode `constant`.
+    origin : a whole number, or a list of them
+        How far the window is moved toward lower indices.
+    axes : a whole number, or a list of them
+        The axes to filter, by default all. Lists of values follow this order.
+
+    Returns
+    -------
+    Array
+        Returns an image of the input's shape and type.
+
+    See Also
+    --------
+    rank_filter, median_filter, percentile
+
+    Examples
+    --------
+    >>> print(vm.percentile_filter([10, 20, 30, 40, 50, 60, 70], 25, size=5))
+    [10 10 20 30 40 50 60]
+    """
+
+def prewitt(
+    input: ArrayLike,
+    axis: int = -1,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    mode: str | Sequence[str] = "reflect",
+    cval: float = 0.0,
+    *,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """The derivative along one axis, summed over three pixels along all others.
+
+    It is not normalised: in 2D a slope of 1 gives 6.
+
+    Parameters
+    ----------
+    input : an array
+        The image.
+    axis : a whole number
+        The axis of the derivative.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+    mode : one of reflect, constant, nearest, mirror, wrap, grid-mirror, grid-constant, grid-
+            wrap, or a list of them
+        How the image continues past its edges.
+    cval : a number
+        The value past the edges in the mode `constant`.
+
+    Returns
+    -------
+    Array
+        Returns an image of the input's shape, as float32 unless the input is float64.
+
+    See Also
+    --------
+    sobel, gaussian_gradient_magnitude
+
+    Examples
+    --------
+    >>> step = [[0, 0, 1, 1]] * 2
+    >>> print(vm.prewitt(step, axis=1))
+    [[0. 3. 3. 0.]
+     [0. 3. 3. 0.]]
+    """
+
+def rank_filter(
+    input: ArrayLike,
+    rank: int,
+    size: int | Sequence[int] | None = None,
+    footprint: ArrayLike | None = None,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    mode: str | Sequence[str] = "reflect",
+    cval: float = 0.0,
+    origin: int | Sequence[int] = 0,
+    *,
+    axes: int | Sequence[int] | None = None,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """Sorts the values in a box or footprint around each pixel, and takes the one at a given
+    position.
+
+    A window that holds NaN gives NaN.
+
+    Parameters
+    ----------
+    input : an array
+        The image.
+    rank : a whole number
+        The position, from 0. A negative one counts from the end, so -1 is the greatest value.
+    size : a whole number above 0, or a list of them
+        The box's length in pixels. Give either this or `footprint`.
+    footprint : an array
+        An array that is non-zero on the window's pixels.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+    mode : one of reflect, constant, nearest, mirror, wrap, grid-mirror, grid-constant, grid-
+            wrap, or a list of them
+        How the image continues past its edges.
+    cval : a number
+        The value past the edges in the mode `constant`.
+    origin : a whole number, or a list of them
+        How far the window is moved toward lower indices.
+    axes : a whole number, or a list of them
+        The axes to filter, by default all. Lists of values follow this order.
+
+    Returns
+    -------
+    Array
+        Returns an image of the input's shape and type.
+
+    See Also
+    --------
+    percentile_filter, median_filter
+
+    Examples
+    --------
+    >>> print(vm.rank_filter([0, 0, 9, 5, 0, 0, 0], -2, size=5))  # the second greatest
+    [0 5 5 5 5 0 0]
+    """
+
+def sato(
+    image: ArrayLike,
+    sigmas: float | Sequence[float] = (1, 3, 5, 7, 9),
+    black_ridges: bool = True,
+    mode: str = "reflect",
+    cval: float = 0,
+    *,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """Sato's tubeness, the greatest over several scales.
+
+    It is the Hessian's eigenvalue across the ridge, or in 3D the geometric mean of the two,
+    times the square of the scale. A window that is not finite gives NaN. In 3D the root
+    magnifies the rounding error of an eigenvalue near 0, so the work is done in float64 where
+    the device has it.
+
+    Parameters
+    ----------
+    image : an array
+        The image, of 1 to 3 axes.
+    sigmas : a number above 0, or a list of them
+        The scales, as standard deviations in pixels.
+    black_ridges : true or false
+        Whether to find dark ridges, or else bright ones.
+    mode : one of reflect, constant, nearest, mirror, wrap, grid-mirror, grid-constant, grid-
+            wrap
+        How the image continues past its edges.
+    cval : a number
+        The value past the edges in the mode `constant`. As in scikit-image, it is negated for
+        bright ridges.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+
+    Returns
+    -------
+    Array
+        Returns an image of the input's shape, as float32 unless the input is float64.
+
+    See Also
+    --------
+    frangi, hessian_matrix, skeletonize
+
+    Examples
+    --------
+    >>> image = vm.zeros((21, 21))
+    >>> image[10] = 100  # a bright fibre
+    >>> ridges = vm.sato(image, sigmas=[2], black_ridges=False)
+    >>> print(ridges[7:14, 10].round())
+    [ 0.  0. 13. 20. 13.  0.  0.]
+    """
+
+def sobel(
+    input: ArrayLike,
+    axis: int = -1,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    mode: str | Sequence[str] = "reflect",
+    cval: float = 0.0,
+    *,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """The derivative along one axis, smoothed with the weights 1, 2, 1 along all others.
+
+    It is not normalised: in 2D a slope of 1 gives 8.
+
+    Parameters
+    ----------
+    input : an array
+        The image.
+    axis : a whole number
+        The axis of the derivative.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+    mode : one of reflect, constant, nearest, mirror, wrap, grid-mirror, grid-constant, grid-
+            wrap, or a list of them
+        How the image continues past its edges.
+    cval : a number
+        The value past the edges in the mode `constant`.
+
+    Returns
+    -------
+    Array
+        Returns an image of the input's shape, as float32 unless the input is float64.
+
+    See Also
+    --------
+    prewitt, gaussian_gradient_magnitude, canny
+
+    Examples
+    --------
+    >>> step = [[0, 0, 1, 1]] * 2
+    >>> print(vm.sobel(step, axis=1))
+    [[0. 4. 4. 0.]
+     [0. 4. 4. 0.]]
+    """
+
+def uniform_filter(
+    input: ArrayLike,
+    size: int | Sequence[int] = 3,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    mode: str | Sequence[str] = "reflect",
+    cval: float = 0.0,
+    origin: int | Sequence[int] = 0,
+    *,
+    axes: int | Sequence[int] | None = None,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """The mean of a box around each pixel.
+
+    The cost hardly depends on the size.
+
+    Parameters
+    ----------
+    input : an array
+        The image.
+    size : a whole number above 0, or a list of them
+        The box's length in pixels.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+    mode : one of reflect, constant, nearest, mirror, wrap, grid-mirror, grid-constant, grid-
+            wrap, or a list of them
+        How the image continues past its edges.
+    cval : a number
+        The value past the edges in the mode `constant`.
+    origin : a whole number, or a list of them
+        How far the window is moved toward lower indices.
+    axes : a whole number, or a list of them
+        The axes to filter, by default all. Lists of values follow this order.
+
+    Returns
+    -------
+    Array
+        Returns an image of the input's shape, as float32 unless the input is float64.
+
+    See Also
+    --------
+    gaussian_filter, variance_filter, uniform_filter1d
+
+    Examples
+    --------
+    >>> print(vm.uniform_filter([0, 0, 9, 0, 0], size=3).round())
+    [0. 3. 3. 3. 0.]
     """
 
 def uniform_filter1d(
@@ -2996,792 +4905,360 @@ def uniform_filter1d(
         The value past the edges in the mode `constant`.
     origin : a whole number
         How far the window is moved toward lower indices.
+
+    Returns
+    -------
+    Array
+        Returns an image of the input's shape, as float32 unless the input is float64.
+
+    See Also
+    --------
+    uniform_filter, gaussian_filter1d
+
+    Examples
+    --------
+    >>> print(vm.uniform_filter1d([[0, 9, 0], [3, 3, 3]], size=3).round())
+    [[3. 3. 3.]
+     [3. 3. 3.]]
     """
 
-def matmul(
-    x1: ArrayLike,
-    x2: ArrayLike,
+def variance_filter(
+    input: ArrayLike,
+    size: int | Sequence[int] | None = None,
+    footprint: ArrayLike | None = None,
     out: Array | NDArray[Any] | DTypeLike | None = None,
-    *,
-    output: Array | NDArray[Any] | DTypeLike | None = None,
-) -> Array:
-    """The matrix product of two arrays, in the type of their elementwise product.
-
-    The last two axes are the matrices, and those before them broadcast. An array of one axis is
-    a row on the left and a column on the right, and the result lacks that axis. Integers are
-    exact and wrap, except in a pipeline. For bool, the result is whether any pair is true.
-
-    Parameters
-    ----------
-    x1 : an array
-        The left factor.
-    x2 : an array
-        The right factor, with as many rows as the left has columns.
-    out : an array
-        An array of the result's shape to write into. It may be an input. Also `output`.
-    """
-
-def apply_hysteresis_threshold(
-    image: ArrayLike,
-    low: ArrayLike,
-    high: ArrayLike,
-    *,
-    out: Array | NDArray[Any] | DTypeLike | None = None,
-    output: Array | NDArray[Any] | DTypeLike | None = None,
-) -> Array:
-    """The mask of the pixels above `high`, and of those above `low` that connect to them.
-
-    Pixels connect through their faces. NaN is above no level.
-
-    Parameters
-    ----------
-    image : an array
-        An image of 1 to 3 axes.
-    low : an array or a number
-        The lower level: a number, or an array with one for each pixel. Where it is above
-        `high`, that counts.
-    high : an array or a number
-        The higher level, in the same forms.
-    out : an array
-        An array of the result's shape to write into. It may be an input. Also `output`.
-    """
-
-def threshold_local(
-    image: ArrayLike,
-    block_size: int | Sequence[int] = 3,
-    method: str = "gaussian",
-    offset: float = 0.0,
-    mode: str = "reflect",
-    param: float | Sequence[float] | None = None,
+    mode: str | Sequence[str] = "reflect",
     cval: float = 0.0,
+    origin: int | Sequence[int] = 0,
     *,
-    out: Array | NDArray[Any] | DTypeLike | None = None,
+    axes: int | Sequence[int] | None = None,
     output: Array | NDArray[Any] | DTypeLike | None = None,
 ) -> Array:
-    """A level for each pixel: the mean or median of its surroundings, less an offset.
+    """The variance of the values in a box or footprint around each pixel.
 
-    The result is float32 unless the image is float64. A window that holds NaN gives NaN. Where
-    the image is flat, only rounding separates a pixel from the mean, so give an `offset`.
+    This is the mean squared distance from their mean, and stays accurate on a large offset. In
+    float32, values beyond 1e25 can make it overflow even where they are all equal.
 
     Parameters
     ----------
-    image : an array
+    input : an array
         The image.
-    block_size : a whole number above 0, or a list of them
-        The window's odd length in pixels.
-    method : one of gaussian, mean, median
-        What is made of the window.
-    offset : a finite number
-        How far the level lies below that.
+    size : a whole number above 0, or a list of them
+        The box's length in pixels. Give either this or `footprint`.
+    footprint : an array
+        An array that is non-zero on the window's pixels.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
     mode : one of reflect, constant, nearest, mirror, wrap, grid-mirror, grid-constant, grid-
-            wrap
+            wrap, or a list of them
         How the image continues past its edges.
-    param : a number of at least 0, or a list of them
-        The Gaussian's standard deviation in pixels, by default `(block_size - 1) / 6`.
     cval : a number
         The value past the edges in the mode `constant`.
-    out : an array
-        An array of the result's shape to write into. It may be an input. Also `output`.
+    origin : a whole number, or a list of them
+        How far the window is moved toward lower indices.
+    axes : a whole number, or a list of them
+        The axes to filter, by default all. Lists of values follow this order.
+
+    Returns
+    -------
+    Array
+        Returns an image of the input's shape, as float32 unless the input is float64.
+
+    See Also
+    --------
+    uniform_filter, var, threshold_sauvola
+
+    Examples
+    --------
+    >>> print(vm.variance_filter([5, 5, 5, 8, 8, 8], size=3).round(2))
+    [0. 0. 2. 2. 0. 0.]
     """
 
-def threshold_sauvola(
-    image: ArrayLike,
-    window_size: int | Sequence[int] = 15,
-    k: float = 0.2,
-    r: float | None = None,
+def ball(
+    radius: float,
+    dtype: DTypeLike = "uint8",
     *,
-    out: Array | NDArray[Any] | DTypeLike | None = None,
-    output: Array | NDArray[Any] | DTypeLike | None = None,
+    strict_radius: bool = True,
 ) -> Array:
-    """A level for each pixel, which sinks below the local mean where the contrast is low.
-
-    It is `m * (1 + k * (s / r - 1))`, for the mean `m` and standard deviation `s` of a box,
-    with the image mirrored at its edges. The result is float32 unless the image is float64. A
-    large offset costs `s` no precision, and the time grows with the box's sides, not its area.
-    A box that holds NaN or an infinity gives NaN.
-
-    J. Sauvola and M. Pietikäinen, "Adaptive document image binarization", 2000.
+    """A 3D footprint of the pixels within a Euclidean distance of its centre.
 
     Parameters
     ----------
-    image : an array
-        The image.
-    window_size : a whole number above 0, or a list of them
-        The box's odd length in pixels, up to 4095.
-    k : a finite number
-        The share by which the level lies below the mean of a flat box.
-    r : a number above 0
-        The standard deviation at which the level is the mean. By default it is half the range
-        of an integer type, or the range of a float image's finite values.
-    out : an array
-        An array of the result's shape to write into. It may be an input. Also `output`.
-    """
-
-def arccos(
-    x: ArrayLike,
-    out: Array | NDArray[Any] | DTypeLike | None = None,
-    *,
-    output: Array | NDArray[Any] | DTypeLike | None = None,
-) -> Array:
-    """The inverse cosine of each element.
-
-    Parameters
-    ----------
-    x : an array or a number
-        The operand.
-    out : an array
-        An array of the result's shape to write into. It may be an input. Also `output`.
-    """
-
-def arcsin(
-    x: ArrayLike,
-    out: Array | NDArray[Any] | DTypeLike | None = None,
-    *,
-    output: Array | NDArray[Any] | DTypeLike | None = None,
-) -> Array:
-    """The inverse sine of each element.
-
-    Parameters
-    ----------
-    x : an array or a number
-        The operand.
-    out : an array
-        An array of the result's shape to write into. It may be an input. Also `output`.
-    """
-
-def arctan(
-    x: ArrayLike,
-    out: Array | NDArray[Any] | DTypeLike | None = None,
-    *,
-    output: Array | NDArray[Any] | DTypeLike | None = None,
-) -> Array:
-    """The inverse tangent of each element.
-
-    Parameters
-    ----------
-    x : an array or a number
-        The operand.
-    out : an array
-        An array of the result's shape to write into. It may be an input. Also `output`.
-    """
-
-def arctan2(
-    x1: ArrayLike,
-    x2: ArrayLike,
-    out: Array | NDArray[Any] | DTypeLike | None = None,
-    *,
-    output: Array | NDArray[Any] | DTypeLike | None = None,
-) -> Array:
-    """The angle of the point whose y is the first operand and whose x is the second.
-
-    Parameters
-    ----------
-    x1 : an array or a number
-        The first operand.
-    x2 : an array or a number
-        The second, broadcast against the first.
-    out : an array
-        An array of the result's shape to write into. It may be an input. Also `output`.
-    """
-
-def astype(
-    x: ArrayLike,
-    dtype: DTypeLike,
-) -> Array:
-    """Each element as another type. Floats are truncated toward zero, NaN gives 0, and integers
-    wrap.
-
-    In a pipeline, values stop at the ends of an integer type instead.
-
-    A real type takes a complex number's real part, and bool whether either part is not zero.
-
-    Parameters
-    ----------
-    x : an array or a number, real or complex
-        The operand.
-    dtype : an element type, real or complex
+    radius : a number of at least 0
+        The distance in pixels. The result has `2 * radius + 1` pixels per side, rounded up.
+    dtype : an element type
         The result's type.
+    strict_radius : true or false
+        If false, half a pixel is added to the distance, which fills the same box more roundly.
+
+    Returns
+    -------
+    Array
+        Returns a cubic array with 1 inside the ball, which works with an image on any device.
+
+    See Also
+    --------
+    disk, octahedron
+
+    Examples
+    --------
+    >>> footprint = vm.ball(2)
+    >>> footprint.shape, footprint.sum()
+    ((5, 5, 5), 33)
     """
 
-def cbrt(
-    x: ArrayLike,
+def binary_closing(
+    input: ArrayLike,
+    structure: ArrayLike | None = None,
+    iterations: int = 1,
     out: Array | NDArray[Any] | DTypeLike | None = None,
+    origin: int | Sequence[int] = 0,
+    mask: ArrayLike | None = None,
+    border_value: int = 0,
+    brute_force: bool = False,
     *,
+    axes: int | Sequence[int] | None = None,
     output: Array | NDArray[Any] | DTypeLike | None = None,
 ) -> Array:
-    """The cube root of each element.
+    """Closes gaps that the element does not fit into: `binary_dilation`, then `binary_erosion`.
 
     Parameters
     ----------
-    x : an array or a number
-        The operand.
+    input : an array
+        A mask, or any image of which the non-zero pixels count.
+    structure : an array
+        An array that is non-zero on the element's pixels. By default they are a pixel and those
+        that share a face with it.
+    iterations : a whole number
+        How often each step is taken. Below 1, it is taken until nothing changes.
     out : an array
         An array of the result's shape to write into. It may be an input. Also `output`.
+    origin : a whole number, or a list of them
+        How far the element is moved toward lower indices.
+    mask : an array
+        Where pixels may change, by default everywhere.
+    border_value : a whole number
+        The value past the edges: 0, or anything else for true.
+    brute_force : true or false
+        Has no effect on the result or the speed.
+    axes : a whole number, or a list of them
+        The axes to filter, by default all. Lists of values follow this order.
+
+    Returns
+    -------
+    Array
+        Returns a bool mask of the input's shape.
+
+    See Also
+    --------
+    binary_opening, binary_fill_holes, grey_closing
+
+    Examples
+    --------
+    >>> print(vm.binary_closing([0, 0, 1, 0, 1, 0, 0]).astype("uint8"))
+    [0 0 1 1 1 0 0]
     """
 
-def ceil(
-    x: ArrayLike,
+def binary_dilation(
+    input: ArrayLike,
+    structure: ArrayLike | None = None,
+    iterations: int = 1,
+    mask: ArrayLike | None = None,
     out: Array | NDArray[Any] | DTypeLike | None = None,
+    border_value: int = 0,
+    origin: int | Sequence[int] = 0,
+    brute_force: bool = False,
     *,
+    axes: int | Sequence[int] | None = None,
     output: Array | NDArray[Any] | DTypeLike | None = None,
 ) -> Array:
-    """Each element rounded up.
+    """Puts a structuring element on each pixel of the mask.
 
     Parameters
     ----------
-    x : an array or a number
-        The operand.
+    input : an array
+        A mask, or any image of which the non-zero pixels count.
+    structure : an array
+        An array that is non-zero on the element's pixels. By default they are a pixel and those
+        that share a face with it.
+    iterations : a whole number
+        How often each step is taken. Below 1, it is taken until nothing changes.
+    mask : an array
+        Where pixels may change, by default everywhere.
     out : an array
         An array of the result's shape to write into. It may be an input. Also `output`.
+    border_value : a whole number
+        The value past the edges: 0, or anything else for true.
+    origin : a whole number, or a list of them
+        How far the element is moved toward lower indices.
+    brute_force : true or false
+        Has no effect on the result or the speed.
+    axes : a whole number, or a list of them
+        The axes to filter, by default all. Lists of values follow this order.
+
+    Returns
+    -------
+    Array
+        Returns a bool mask of the input's shape.
+
+    See Also
+    --------
+    binary_erosion, binary_closing, expand_labels
+
+    Examples
+    --------
+    >>> print(vm.binary_dilation([[0, 0, 0], [0, 1, 0], [0, 0, 0]]).astype("uint8"))
+    [[0 1 0]
+     [1 1 1]
+     [0 1 0]]
     """
 
-def clip(
-    a: ArrayLike,
-    a_min: ArrayLike | None = None,
-    a_max: ArrayLike | None = None,
+def binary_erosion(
+    input: ArrayLike,
+    structure: ArrayLike | None = None,
+    iterations: int = 1,
+    mask: ArrayLike | None = None,
     out: Array | NDArray[Any] | DTypeLike | None = None,
+    border_value: int = 0,
+    origin: int | Sequence[int] = 0,
+    brute_force: bool = False,
     *,
-    min: ArrayLike | None = None,
-    max: ArrayLike | None = None,
+    axes: int | Sequence[int] | None = None,
     output: Array | NDArray[Any] | DTypeLike | None = None,
 ) -> Array:
-    """Each element brought into a range. NaN, in the operand or a bound, gives NaN.
-
-    Where the bounds cross, the upper one is the result.
+    """Keeps the pixels at which a structuring element fits into the mask.
 
     Parameters
     ----------
-    a : an array or a number
-        The operand.
-    a_min : an array or a number
-        The least result, if there is one. Also `min`.
-    a_max : an array or a number
-        The greatest result, if there is one. Also `max`.
+    input : an array
+        A mask, or any image of which the non-zero pixels count.
+    structure : an array
+        An array that is non-zero on the element's pixels. By default they are a pixel and those
+        that share a face with it.
+    iterations : a whole number
+        How often each step is taken. Below 1, it is taken until nothing changes.
+    mask : an array
+        Where pixels may change, by default everywhere.
     out : an array
         An array of the result's shape to write into. It may be an input. Also `output`.
+    border_value : a whole number
+        The value past the edges: 0, or anything else for true.
+    origin : a whole number, or a list of them
+        How far the element is moved toward lower indices.
+    brute_force : true or false
+        Has no effect on the result or the speed.
+    axes : a whole number, or a list of them
+        The axes to filter, by default all. Lists of values follow this order.
+
+    Returns
+    -------
+    Array
+        Returns a bool mask of the input's shape.
+
+    See Also
+    --------
+    binary_dilation, binary_opening, erode_labels
+
+    Examples
+    --------
+    >>> print(vm.binary_erosion([0, 1, 1, 1, 0, 1, 0]).astype("uint8"))
+    [0 0 1 0 0 0 0]
     """
 
-def cos(
-    x: ArrayLike,
+def binary_fill_holes(
+    input: ArrayLike,
+    structure: ArrayLike | None = None,
     out: Array | NDArray[Any] | DTypeLike | None = None,
+    origin: int | Sequence[int] = 0,
     *,
+    axes: int | Sequence[int] | None = None,
     output: Array | NDArray[Any] | DTypeLike | None = None,
 ) -> Array:
-    """The cosine of each element, in radians.
+    """Fills the parts of the background that cannot be reached from outside the image.
 
     Parameters
     ----------
-    x : an array or a number
-        The operand.
+    input : an array
+        An image of 1 to 3 axes. Whatever is not 0 is foreground, NaN too.
+    structure : an array
+        An array that is non-zero at the steps that a path through the background may take. By
+        default it goes through faces only.
     out : an array
         An array of the result's shape to write into. It may be an input. Also `output`.
+    origin : a whole number, or a list of them
+        How far the structure is moved toward lower indices.
+    axes : a whole number, or a list of them
+        The axes that paths move along, by default all. With the last two of three, each plane
+        is filled on its own.
+
+    Returns
+    -------
+    Array
+        Returns a bool mask of the input's shape.
+
+    See Also
+    --------
+    remove_small_holes, binary_closing
+
+    Examples
+    --------
+    >>> ring = [[1, 1, 1, 0], [1, 0, 1, 0], [1, 1, 1, 0]]
+    >>> print(vm.binary_fill_holes(ring).astype("uint8"))
+    [[1 1 1 0]
+     [1 1 1 0]
+     [1 1 1 0]]
     """
 
-def cosh(
-    x: ArrayLike,
+def binary_opening(
+    input: ArrayLike,
+    structure: ArrayLike | None = None,
+    iterations: int = 1,
     out: Array | NDArray[Any] | DTypeLike | None = None,
+    origin: int | Sequence[int] = 0,
+    mask: ArrayLike | None = None,
+    border_value: int = 0,
+    brute_force: bool = False,
     *,
+    axes: int | Sequence[int] | None = None,
     output: Array | NDArray[Any] | DTypeLike | None = None,
 ) -> Array:
-    """The hyperbolic cosine of each element.
+    """Removes what the element does not fit into: `binary_erosion`, then `binary_dilation`.
 
     Parameters
     ----------
-    x : an array or a number
-        The operand.
+    input : an array
+        A mask, or any image of which the non-zero pixels count.
+    structure : an array
+        An array that is non-zero on the element's pixels. By default they are a pixel and those
+        that share a face with it.
+    iterations : a whole number
+        How often each step is taken. Below 1, it is taken until nothing changes.
     out : an array
         An array of the result's shape to write into. It may be an input. Also `output`.
-    """
+    origin : a whole number, or a list of them
+        How far the element is moved toward lower indices.
+    mask : an array
+        Where pixels may change, by default everywhere.
+    border_value : a whole number
+        The value past the edges: 0, or anything else for true.
+    brute_force : true or false
+        Has no effect on the result or the speed.
+    axes : a whole number, or a list of them
+        The axes to filter, by default all. Lists of values follow this order.
 
-def exp(
-    x: ArrayLike,
-    out: Array | NDArray[Any] | DTypeLike | None = None,
-    *,
-    output: Array | NDArray[Any] | DTypeLike | None = None,
-) -> Array:
-    """The exponential of each element.
+    Returns
+    -------
+    Array
+        Returns a bool mask of the input's shape.
 
-    Parameters
-    ----------
-    x : an array or a number, real or complex
-        The operand.
-    out : an array
-        An array of the result's shape to write into. It may be an input. Also `output`.
-    """
+    See Also
+    --------
+    binary_closing, remove_small_objects, grey_opening
 
-def exp2(
-    x: ArrayLike,
-    out: Array | NDArray[Any] | DTypeLike | None = None,
-    *,
-    output: Array | NDArray[Any] | DTypeLike | None = None,
-) -> Array:
-    """2 raised to each element.
-
-    Parameters
-    ----------
-    x : an array or a number
-        The operand.
-    out : an array
-        An array of the result's shape to write into. It may be an input. Also `output`.
-    """
-
-def expm1(
-    x: ArrayLike,
-    out: Array | NDArray[Any] | DTypeLike | None = None,
-    *,
-    output: Array | NDArray[Any] | DTypeLike | None = None,
-) -> Array:
-    """The exponential of each element less 1, which keeps its precision near 0.
-
-    Parameters
-    ----------
-    x : an array or a number
-        The operand.
-    out : an array
-        An array of the result's shape to write into. It may be an input. Also `output`.
-    """
-
-def floor(
-    x: ArrayLike,
-    out: Array | NDArray[Any] | DTypeLike | None = None,
-    *,
-    output: Array | NDArray[Any] | DTypeLike | None = None,
-) -> Array:
-    """Each element rounded down.
-
-    Parameters
-    ----------
-    x : an array or a number
-        The operand.
-    out : an array
-        An array of the result's shape to write into. It may be an input. Also `output`.
-    """
-
-def hypot(
-    x1: ArrayLike,
-    x2: ArrayLike,
-    out: Array | NDArray[Any] | DTypeLike | None = None,
-    *,
-    output: Array | NDArray[Any] | DTypeLike | None = None,
-) -> Array:
-    """The length of the vector of two operands.
-
-    Parameters
-    ----------
-    x1 : an array or a number
-        The first operand.
-    x2 : an array or a number
-        The second, broadcast against the first.
-    out : an array
-        An array of the result's shape to write into. It may be an input. Also `output`.
-    """
-
-def isclose(
-    a: ArrayLike,
-    b: ArrayLike,
-    rtol: float = 1e-5,
-    atol: float = 1e-8,
-    equal_nan: bool = False,
-) -> Array:
-    """Whether two operands are equal, or differ by at most `atol + rtol * abs(b)`.
-
-    Parameters
-    ----------
-    a : an array or a number, real or complex
-        The first operand.
-    b : an array or a number, real or complex
-        The second, broadcast against the first.
-    rtol : a number
-        The tolerance relative to `b`.
-    atol : a number
-        The absolute tolerance.
-    equal_nan : true or false
-        Whether NaN is close to NaN.
-    """
-
-def isfinite(
-    x: ArrayLike,
-    out: Array | NDArray[Any] | DTypeLike | None = None,
-    *,
-    output: Array | NDArray[Any] | DTypeLike | None = None,
-) -> Array:
-    """Whether each element is neither infinite nor NaN.
-
-    Parameters
-    ----------
-    x : an array or a number, real or complex
-        The operand.
-    out : an array
-        An array of the result's shape to write into. It may be an input. Also `output`.
-    """
-
-def isinf(
-    x: ArrayLike,
-    out: Array | NDArray[Any] | DTypeLike | None = None,
-    *,
-    output: Array | NDArray[Any] | DTypeLike | None = None,
-) -> Array:
-    """Whether each element is infinite.
-
-    Parameters
-    ----------
-    x : an array or a number, real or complex
-        The operand.
-    out : an array
-        An array of the result's shape to write into. It may be an input. Also `output`.
-    """
-
-def isnan(
-    x: ArrayLike,
-    out: Array | NDArray[Any] | DTypeLike | None = None,
-    *,
-    output: Array | NDArray[Any] | DTypeLike | None = None,
-) -> Array:
-    """Whether each element is NaN.
-
-    Parameters
-    ----------
-    x : an array or a number, real or complex
-        The operand.
-    out : an array
-        An array of the result's shape to write into. It may be an input. Also `output`.
-    """
-
-def log(
-    x: ArrayLike,
-    out: Array | NDArray[Any] | DTypeLike | None = None,
-    *,
-    output: Array | NDArray[Any] | DTypeLike | None = None,
-) -> Array:
-    """The natural logarithm of each element.
-
-    Parameters
-    ----------
-    x : an array or a number, real or complex
-        The operand.
-    out : an array
-        An array of the result's shape to write into. It may be an input. Also `output`.
-    """
-
-def log10(
-    x: ArrayLike,
-    out: Array | NDArray[Any] | DTypeLike | None = None,
-    *,
-    output: Array | NDArray[Any] | DTypeLike | None = None,
-) -> Array:
-    """The logarithm to base 10 of each element.
-
-    Parameters
-    ----------
-    x : an array or a number
-        The operand.
-    out : an array
-        An array of the result's shape to write into. It may be an input. Also `output`.
-    """
-
-def log1p(
-    x: ArrayLike,
-    out: Array | NDArray[Any] | DTypeLike | None = None,
-    *,
-    output: Array | NDArray[Any] | DTypeLike | None = None,
-) -> Array:
-    """The natural logarithm of 1 more than each element, which keeps its precision near 0.
-
-    Parameters
-    ----------
-    x : an array or a number
-        The operand.
-    out : an array
-        An array of the result's shape to write into. It may be an input. Also `output`.
-    """
-
-def log2(
-    x: ArrayLike,
-    out: Array | NDArray[Any] | DTypeLike | None = None,
-    *,
-    output: Array | NDArray[Any] | DTypeLike | None = None,
-) -> Array:
-    """The logarithm to base 2 of each element.
-
-    Parameters
-    ----------
-    x : an array or a number
-        The operand.
-    out : an array
-        An array of the result's shape to write into. It may be an input. Also `output`.
-    """
-
-def maximum(
-    x1: ArrayLike,
-    x2: ArrayLike,
-    out: Array | NDArray[Any] | DTypeLike | None = None,
-    *,
-    output: Array | NDArray[Any] | DTypeLike | None = None,
-) -> Array:
-    """The greater of two operands, or NaN if either is.
-
-    Parameters
-    ----------
-    x1 : an array or a number
-        The first operand.
-    x2 : an array or a number
-        The second, broadcast against the first.
-    out : an array
-        An array of the result's shape to write into. It may be an input. Also `output`.
-    """
-
-def minimum(
-    x1: ArrayLike,
-    x2: ArrayLike,
-    out: Array | NDArray[Any] | DTypeLike | None = None,
-    *,
-    output: Array | NDArray[Any] | DTypeLike | None = None,
-) -> Array:
-    """The lesser of two operands, or NaN if either is.
-
-    Parameters
-    ----------
-    x1 : an array or a number
-        The first operand.
-    x2 : an array or a number
-        The second, broadcast against the first.
-    out : an array
-        An array of the result's shape to write into. It may be an input. Also `output`.
-    """
-
-def nan_to_num(
-    x: ArrayLike,
-    *,
-    nan: float = 0.0,
-    posinf: float | None = None,
-    neginf: float | None = None,
-    out: Array | NDArray[Any] | DTypeLike | None = None,
-    output: Array | NDArray[Any] | DTypeLike | None = None,
-) -> Array:
-    """The operand with finite numbers in place of NaN and the infinities.
-
-    Parameters
-    ----------
-    x : an array or a number
-        The operand.
-    nan : a number
-        What NaN becomes.
-    posinf : a number
-        What positive infinity becomes, by default the type's greatest number.
-    neginf : a number
-        What negative infinity becomes, by default the type's least number.
-    out : an array
-        An array of the result's shape to write into. It may be an input. Also `output`.
-    """
-
-def rint(
-    x: ArrayLike,
-    out: Array | NDArray[Any] | DTypeLike | None = None,
-    *,
-    output: Array | NDArray[Any] | DTypeLike | None = None,
-) -> Array:
-    """Each element rounded to the nearest whole number, or of two the even one.
-
-    Parameters
-    ----------
-    x : an array or a number, real or complex
-        The operand.
-    out : an array
-        An array of the result's shape to write into. It may be an input. Also `output`.
-    """
-
-def round(
-    a: ArrayLike,
-    decimals: int = 0,
-    out: Array | NDArray[Any] | DTypeLike | None = None,
-    *,
-    output: Array | NDArray[Any] | DTypeLike | None = None,
-) -> Array:
-    """Each element rounded to some decimal places, or of two equally near values to the even one.
-
-    The result has the operand's type. Integers are rounded exactly, and wrap except in a
-    pipeline.
-
-    Parameters
-    ----------
-    a : an array or a number, real or complex
-        The operand.
-    decimals : a whole number
-        The places after the point. With -2 the result is a multiple of 100.
-    out : an array
-        An array of the result's shape to write into. It may be an input. Also `output`.
-    """
-
-def sin(
-    x: ArrayLike,
-    out: Array | NDArray[Any] | DTypeLike | None = None,
-    *,
-    output: Array | NDArray[Any] | DTypeLike | None = None,
-) -> Array:
-    """The sine of each element, in radians.
-
-    Parameters
-    ----------
-    x : an array or a number
-        The operand.
-    out : an array
-        An array of the result's shape to write into. It may be an input. Also `output`.
-    """
-
-def sinh(
-    x: ArrayLike,
-    out: Array | NDArray[Any] | DTypeLike | None = None,
-    *,
-    output: Array | NDArray[Any] | DTypeLike | None = None,
-) -> Array:
-    """The hyperbolic sine of each element.
-
-    Parameters
-    ----------
-    x : an array or a number
-        The operand.
-    out : an array
-        An array of the result's shape to write into. It may be an input. Also `output`.
-    """
-
-def sqrt(
-    x: ArrayLike,
-    out: Array | NDArray[Any] | DTypeLike | None = None,
-    *,
-    output: Array | NDArray[Any] | DTypeLike | None = None,
-) -> Array:
-    """The square root of each element.
-
-    Parameters
-    ----------
-    x : an array or a number, real or complex
-        The operand.
-    out : an array
-        An array of the result's shape to write into. It may be an input. Also `output`.
-    """
-
-def tan(
-    x: ArrayLike,
-    out: Array | NDArray[Any] | DTypeLike | None = None,
-    *,
-    output: Array | NDArray[Any] | DTypeLike | None = None,
-) -> Array:
-    """The tangent of each element, in radians.
-
-    Parameters
-    ----------
-    x : an array or a number
-        The operand.
-    out : an array
-        An array of the result's shape to write into. It may be an input. Also `output`.
-    """
-
-def tanh(
-    x: ArrayLike,
-    out: Array | NDArray[Any] | DTypeLike | None = None,
-    *,
-    output: Array | NDArray[Any] | DTypeLike | None = None,
-) -> Array:
-    """The hyperbolic tangent of each element.
-
-    Parameters
-    ----------
-    x : an array or a number
-        The operand.
-    out : an array
-        An array of the result's shape to write into. It may be an input. Also `output`.
-    """
-
-def trunc(
-    x: ArrayLike,
-    out: Array | NDArray[Any] | DTypeLike | None = None,
-    *,
-    output: Array | NDArray[Any] | DTypeLike | None = None,
-) -> Array:
-    """Each element rounded toward zero.
-
-    Parameters
-    ----------
-    x : an array or a number
-        The operand.
-    out : an array
-        An array of the result's shape to write into. It may be an input. Also `output`.
-    """
-
-def where(
-    condition: ArrayLike,
-    x: ArrayLike,
-    y: ArrayLike,
-    out: Array | NDArray[Any] | DTypeLike | None = None,
-    *,
-    output: Array | NDArray[Any] | DTypeLike | None = None,
-) -> Array:
-    """One operand where a condition holds, and another elsewhere.
-
-    In Python, the condition alone gives its `nonzero`.
-
-    Parameters
-    ----------
-    condition : an array or a number, real or complex
-        Where to take `x`.
-    x : an array or a number, real or complex
-        The first choice.
-    y : an array or a number, real or complex
-        The other choice.
-    out : an array
-        An array of the result's shape to write into. It may be an input. Also `output`.
-    """
-
-def regionprops_table(
-    label_image: ArrayLike,
-    intensity_image: ArrayLike | None = None,
-    properties: Sequence[str] = ("label", "bbox"),
-    *,
-    spacing: float | Sequence[float] | None = None,
-    sampling: float | Sequence[float] | None = None,
-) -> dict[str, NDArray[Any]]:
-    """Measures every labelled region, into a table on the host.
-
-    There is one row for each positive label that occurs, in increasing order. A property with
-    several values has a column for each, such as `centroid-0` and `centroid-1`. `label`, `bbox`
-    and `num_pixels` are int64, and the others float64. Only what is asked for is computed.
-
-    - Position and size: `label`, `area`, `num_pixels`, `centroid`, `bbox` (the first index
-    along each   axis, then one past the last), `area_bbox`, `extent` and
-    `equivalent_diameter_area`. - Intensity: `intensity_mean`, `intensity_min`, `intensity_max`,
-    `intensity_std`, `intensity_sum`,   `intensity_median` and `centroid_weighted`. A region
-    with a NaN has NaN for all of them. - Second moments: `axis_major_length` and
-    `axis_minor_length`; in 2D and 3D `inertia_tensor` and   `inertia_tensor_eigvals`; in 2D
-    `eccentricity` and `orientation`. That is the angle from the   first axis to the major one,
-    above -π/2 and up to π/2, and -π/4 if there is no major axis. - Convex hull, in 2D:
-    `area_convex`, `solidity` and `feret_diameter_max`. - Boundary: `perimeter` and
-    `perimeter_crofton` in 2D, and `surface_area` in 3D. It includes holes   and the image's
-    edge. Where pixels are not square, `perimeter` is `perimeter_crofton`.
-
-    `perimeter_crofton` and `surface_area` count crossings in 4 or 13 directions, which are
-    chosen and weighted for the spacing. At anisotropies from 1 to 10, on shapes with semi-axes
-    of 6 to 12 of the coarsest steps, they were within 2.5% for discs, ellipses, balls and
-    ellipsoids. Tilted boxes were from 8% low to 3% high, and boxes along the axes up to 8% low
-    in 2D and 12% in 3D. A ball of radius 3 was up to 6% low, and anything thinner than the
-    coarsest step is far too low.
-
-    Parameters
-    ----------
-    label_image : an array
-        Integer labels of 1 to 3 axes, with ids below 2 to the 32.
-    intensity_image : an array
-        An image of the same shape, for the intensity properties. It may have a last axis of
-        channels, and each of those properties then has a column a channel.
-    properties : a list, each one of label, area, centroid, bbox, num_pixels, area_bbox, extent,
-            equivalent_diameter_area, centroid_weighted, intensity_mean, intensity_min,
-            intensity_max, intensity_std, intensity_sum, intensity_median, axis_major_length,
-            axis_minor_length, inertia_tensor, inertia_tensor_eigvals, eccentricity,
-            orientation, area_convex, solidity, feret_diameter_max, perimeter,
-            perimeter_crofton, surface_area
-        What to measure.
-    spacing : a number above 0, or a list of them
-        The size of a pixel. With it, every position and size but `bbox` and `num_pixels` is in
-        its unit. Also `sampling`.
+    Examples
+    --------
+    >>> print(vm.binary_opening([0, 1, 1, 1, 0, 1, 0]).astype("uint8"))
+    [0 1 1 1 0 0 0]
     """
 
 def black_tophat(
@@ -3824,6 +5301,195 @@ def black_tophat(
         How far the window is moved toward lower indices.
     axes : a whole number, or a list of them
         The axes to filter, by default all. Lists of values follow this order.
+
+    Returns
+    -------
+    Array
+        Returns an image of the input's shape and type.
+
+    See Also
+    --------
+    white_tophat, grey_closing
+
+    Examples
+    --------
+    >>> print(vm.black_tophat([90, 90, 60, 90, 90], size=3))
+    [ 0  0 30  0  0]
+    """
+
+def diamond(
+    radius: int,
+    dtype: DTypeLike = "uint8",
+) -> Array:
+    """A 2D footprint of the pixels within some steps along the axes from its centre.
+
+    Parameters
+    ----------
+    radius : a whole number of at least 0
+        The number of steps. The result has `2 * radius + 1` pixels per side.
+    dtype : an element type
+        The result's type.
+
+    Returns
+    -------
+    Array
+        Returns a square array with 1 inside the diamond, which works with an image on any
+        device.
+
+    See Also
+    --------
+    octahedron, disk
+
+    Examples
+    --------
+    >>> print(vm.diamond(1))
+    [[0 1 0]
+     [1 1 1]
+     [0 1 0]]
+    """
+
+def disk(
+    radius: float,
+    dtype: DTypeLike = "uint8",
+    *,
+    strict_radius: bool = True,
+) -> Array:
+    """A 2D footprint of the pixels within a Euclidean distance of its centre.
+
+    Parameters
+    ----------
+    radius : a number of at least 0
+        The distance in pixels. The result has `2 * radius + 1` pixels per side, rounded up.
+    dtype : an element type
+        The result's type.
+    strict_radius : true or false
+        If false, half a pixel is added to the distance, which fills the same box more roundly.
+
+    Returns
+    -------
+    Array
+        Returns a square array with 1 inside the disk, which works with an image on any device.
+
+    See Also
+    --------
+    ball, diamond, footprint_rectangle
+
+    Examples
+    --------
+    >>> print(vm.disk(2, strict_radius=False))
+    [[0 1 1 1 0]
+     [1 1 1 1 1]
+     [1 1 1 1 1]
+     [1 1 1 1 1]
+     [0 1 1 1 0]]
+    """
+
+def distance_transform_edt(
+    input: ArrayLike,
+    spacing: float | Sequence[float] | None = None,
+    return_distances: bool = True,
+    return_indices: bool = False,
+    *,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    sampling: float | Sequence[float] | None = None,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Any:
+    """The exact Euclidean distance from each pixel to the nearest one that is 0.
+
+    The distances are the same on every device. Of equally near pixels, the indices name the
+    first in raster order. An image with no background gives infinity, and indices of -1.
+
+    Squared distances are compared as integers. That is exact where the pixel sizes have a
+    simple ratio, such as 2 to 0.65. Any other ratio is first rounded to float32's precision.
+
+    Parameters
+    ----------
+    input : an array
+        An image of 1 to 3 axes. Whatever is not 0 is foreground, NaN too.
+    spacing : a number above 0, or a list of them
+        The size of a pixel. With it, distances are in its unit. Also `sampling`.
+    return_distances : true or false
+        Whether to give the distances.
+    return_indices : true or false
+        Whether to give the nearest background pixel's indices, after the distances if both are
+        asked for.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+
+    Returns
+    -------
+    Any
+        Returns the distances as float32, or the indices, or a tuple of both. The indices are
+        int32, with a new first axis that has one entry for each of the image's axes.
+
+    See Also
+    --------
+    watershed, expand_labels, skeletonize
+
+    Examples
+    --------
+    >>> print(vm.distance_transform_edt([0, 1, 1, 1, 1, 1, 0], spacing=0.5))
+    [0.  0.5 1.  1.5 1.  0.5 0. ]
+    """
+
+def footprint_rectangle(
+    shape: Sequence[int],
+    *,
+    dtype: DTypeLike = "uint8",
+) -> Array:
+    """A box of ones.
+
+    Parameters
+    ----------
+    shape : a list, each a whole number above 0
+        Its length along each axis.
+    dtype : an element type
+        The result's type.
+
+    Returns
+    -------
+    Array
+        Returns an array of the given shape and type, which works with an image on any device.
+
+    See Also
+    --------
+    disk, diamond
+
+    Examples
+    --------
+    >>> print(vm.footprint_rectangle((2, 3)))
+    [[1 1 1]
+     [1 1 1]]
+    """
+
+def generate_binary_structure(
+    rank: int,
+    connectivity: int,
+) -> Array:
+    """A bool footprint of a pixel and its neighbours, with 3 pixels per side.
+
+    Parameters
+    ----------
+    rank : a whole number of at least 0
+        Its number of axes.
+    connectivity : a whole number of at least 0
+        Along how many axes at once a step to a neighbour may go: 1 for faces only.
+
+    Returns
+    -------
+    Array
+        Returns a bool array of `rank` axes, which works with an image on any device.
+
+    See Also
+    --------
+    binary_erosion, diamond, footprint_rectangle
+
+    Examples
+    --------
+    >>> print(vm.generate_binary_structure(2, 1))
+    [[False  True False]
+     [ True  True  True]
+     [False  True False]]
     """
 
 def grey_closing(
@@ -3864,6 +5530,20 @@ def grey_closing(
         How far the window is moved toward lower indices.
     axes : a whole number, or a list of them
         The axes to filter, by default all. Lists of values follow this order.
+
+    Returns
+    -------
+    Array
+        Returns an image of the input's shape and type.
+
+    See Also
+    --------
+    grey_opening, black_tophat, binary_closing
+
+    Examples
+    --------
+    >>> print(vm.grey_closing([9, 1, 9, 5, 5, 5, 9], size=3))
+    [9 9 9 5 5 5 9]
     """
 
 def grey_dilation(
@@ -3882,7 +5562,7 @@ def grey_dilation(
     """Grows bright things: the greatest value under the mirrored element, plus the element's
     height.
 
-    The result has the input's type. A window that holds NaN gives NaN.
+    A window that holds NaN gives NaN.
 
     Parameters
     ----------
@@ -3907,6 +5587,20 @@ def grey_dilation(
         How far the window is moved toward lower indices.
     axes : a whole number, or a list of them
         The axes to filter, by default all. Lists of values follow this order.
+
+    Returns
+    -------
+    Array
+        Returns an image of the input's shape and type.
+
+    See Also
+    --------
+    grey_erosion, maximum_filter, binary_dilation
+
+    Examples
+    --------
+    >>> print(vm.grey_dilation([1, 1, 7, 1, 1], size=3))
+    [1 7 7 7 1]
     """
 
 def grey_erosion(
@@ -3925,7 +5619,7 @@ def grey_erosion(
     """Shrinks bright things: the least value under a structuring element, less the element's
     height.
 
-    The result has the input's type. A window that holds NaN gives NaN.
+    A window that holds NaN gives NaN.
 
     Parameters
     ----------
@@ -3950,6 +5644,20 @@ def grey_erosion(
         How far the window is moved toward lower indices.
     axes : a whole number, or a list of them
         The axes to filter, by default all. Lists of values follow this order.
+
+    Returns
+    -------
+    Array
+        Returns an image of the input's shape and type.
+
+    See Also
+    --------
+    grey_dilation, minimum_filter, binary_erosion
+
+    Examples
+    --------
+    >>> print(vm.grey_erosion([1, 7, 8, 9, 1], size=3))
+    [1 1 7 1 1]
     """
 
 def grey_opening(
@@ -3991,6 +5699,194 @@ def grey_opening(
         How far the window is moved toward lower indices.
     axes : a whole number, or a list of them
         The axes to filter, by default all. Lists of values follow this order.
+
+    Returns
+    -------
+    Array
+        Returns an image of the input's shape and type.
+
+    See Also
+    --------
+    grey_closing, white_tophat, binary_opening
+
+    Examples
+    --------
+    >>> print(vm.grey_opening([1, 9, 1, 5, 5, 5, 1], size=3))
+    [1 1 1 5 5 5 1]
+    """
+
+def h_maxima(
+    image: ArrayLike,
+    h: float,
+    footprint: ArrayLike | None = None,
+    *,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """Marks the peaks from which every path to a higher pixel falls by at least `h`.
+
+    The highest peak is marked too, unless the image's range is less than `h`. NaN is never a
+    peak, and no path crosses it.
+
+    Parameters
+    ----------
+    image : an array
+        An image of 1 to 3 axes.
+    h : a number above 0
+        The least height of a peak.
+    footprint : an array
+        An array of odd lengths that is non-zero at a path's steps, by default to all pixels
+        that touch.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+
+    Returns
+    -------
+    Array
+        Returns a uint8 image of the input's shape, with 1 on the peaks.
+
+    See Also
+    --------
+    h_minima, local_maxima, peak_local_max
+
+    Examples
+    --------
+    >>> print(vm.h_maxima([0, 9, 7, 8, 0, 5, 0], h=3))
+    [0 1 0 0 0 1 0]
+    """
+
+def h_minima(
+    image: ArrayLike,
+    h: float,
+    footprint: ArrayLike | None = None,
+    *,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """Marks the pits from which every path to a lower pixel rises by at least `h`.
+
+    The lowest pit is marked too, unless the image's range is less than `h`. NaN is never a pit,
+    and no path crosses it.
+
+    Parameters
+    ----------
+    image : an array
+        An image of 1 to 3 axes.
+    h : a number above 0
+        The least depth of a pit.
+    footprint : an array
+        An array of odd lengths that is non-zero at a path's steps, by default to all pixels
+        that touch.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+
+    Returns
+    -------
+    Array
+        Returns a uint8 image of the input's shape, with 1 in the pits.
+
+    See Also
+    --------
+    h_maxima, local_minima, watershed
+
+    Examples
+    --------
+    >>> print(vm.h_minima([9, 0, 2, 1, 9, 4, 9], h=3))
+    [0 1 0 0 0 1 0]
+    """
+
+def local_maxima(
+    image: ArrayLike,
+    footprint: ArrayLike | None = None,
+    connectivity: int | None = None,
+    indices: bool = False,
+    allow_borders: bool = True,
+    *,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Any:
+    """Marks the connected regions of equal value whose neighbours are all lower.
+
+    A constant image has no maximum. NaN counts as minus infinity.
+
+    Parameters
+    ----------
+    image : an array
+        An image of 1 to 3 axes.
+    footprint : an array
+        An array of odd lengths that is non-zero at a pixel's neighbours, and symmetric about
+        its middle.
+    connectivity : a whole number above 0
+        Without a footprint, along how many axes at once a step to a neighbour may go; by
+        default all.
+    indices : true or false
+        Whether to give the marked pixels' positions in place of a mask, as `nonzero` does.
+    allow_borders : true or false
+        Whether a marked region may have a pixel at the image's edge.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+
+    Returns
+    -------
+    Any
+        Returns a bool mask of the input's shape, or with `indices` an int64 array of positions
+        for each axis.
+
+    See Also
+    --------
+    local_minima, h_maxima, peak_local_max
+
+    Examples
+    --------
+    >>> print(vm.local_maxima([0, 3, 3, 1, 2, 0]).astype("uint8"))
+    [0 1 1 0 1 0]
+    """
+
+def local_minima(
+    image: ArrayLike,
+    footprint: ArrayLike | None = None,
+    connectivity: int | None = None,
+    indices: bool = False,
+    allow_borders: bool = True,
+    *,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Any:
+    """Marks the connected regions of equal value whose neighbours are all higher.
+
+    A constant image has no minimum. NaN counts as infinity.
+
+    Parameters
+    ----------
+    image : an array
+        An image of 1 to 3 axes.
+    footprint : an array
+        An array of odd lengths that is non-zero at a pixel's neighbours, and symmetric about
+        its middle.
+    connectivity : a whole number above 0
+        Without a footprint, along how many axes at once a step to a neighbour may go; by
+        default all.
+    indices : true or false
+        Whether to give the marked pixels' positions in place of a mask, as `nonzero` does.
+    allow_borders : true or false
+        Whether a marked region may have a pixel at the image's edge.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+
+    Returns
+    -------
+    Any
+        Returns a bool mask of the input's shape, or with `indices` an int64 array of positions
+        for each axis.
+
+    See Also
+    --------
+    local_maxima, h_minima, watershed
+
+    Examples
+    --------
+    >>> print(vm.local_minima([5, 2, 2, 4, 3, 5]).astype("uint8"))
+    [0 1 1 0 1 0]
     """
 
 def morphological_gradient(
@@ -4033,6 +5929,174 @@ def morphological_gradient(
         How far the window is moved toward lower indices.
     axes : a whole number, or a list of them
         The axes to filter, by default all. Lists of values follow this order.
+
+    Returns
+    -------
+    Array
+        Returns an image of the input's shape and type.
+
+    See Also
+    --------
+    find_boundaries, gaussian_gradient_magnitude
+
+    Examples
+    --------
+    >>> print(vm.morphological_gradient([1, 1, 1, 6, 6, 6], size=3))
+    [0 0 5 5 0 0]
+    """
+
+def octahedron(
+    radius: int,
+    dtype: DTypeLike = "uint8",
+) -> Array:
+    """A 3D footprint of the pixels within some steps along the axes from its centre.
+
+    Parameters
+    ----------
+    radius : a whole number of at least 0
+        The number of steps. The result has `2 * radius + 1` pixels per side.
+    dtype : an element type
+        The result's type.
+
+    Returns
+    -------
+    Array
+        Returns a cubic array with 1 inside the octahedron, which works with an image on any
+        device.
+
+    See Also
+    --------
+    diamond, ball
+
+    Examples
+    --------
+    >>> footprint = vm.octahedron(1)  # a voxel and the six that share its faces
+    >>> footprint.shape, footprint.sum()
+    ((3, 3, 3), 7)
+    """
+
+def reconstruction(
+    seed: ArrayLike,
+    mask: ArrayLike,
+    method: str = "dilation",
+    footprint: ArrayLike | None = None,
+    offset: int | Sequence[int] | None = None,
+    *,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """Dilates or erodes a seed again and again, never past a mask, until it stops changing.
+
+    A pixel where either is NaN lets nothing through, and gives NaN.
+
+    Parameters
+    ----------
+    seed : an array
+        The values that spread, of 1 to 3 axes. None may be past the mask.
+    mask : an array
+        The limit for each pixel, of the same shape.
+    method : one of dilation, erosion
+        Whether high values spread or low ones.
+    footprint : an array
+        An array that is non-zero at the steps that values take, by default to all pixels that
+        touch. One that is not symmetric about its centre is slower on OpenCL devices.
+    offset : a whole number of at least 0, or a list of them
+        The position of the footprint's centre. By default it is the middle, and lengths must be
+        odd.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+
+    Returns
+    -------
+    Array
+        Returns an image of the seed's shape, in the common type of the seed and the mask.
+
+    See Also
+    --------
+    h_maxima, apply_hysteresis_threshold, grey_dilation
+
+    Examples
+    --------
+    >>> print(vm.reconstruction(seed=[0, 4, 0, 0, 0, 0], mask=[3, 9, 6, 1, 8, 8]))
+    [3 4 4 1 1 1]
+    """
+
+def remove_small_holes(
+    ar: ArrayLike,
+    *,
+    connectivity: int = 1,
+    max_size: int = 64,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """Fills the connected regions of background that have at most `max_size` pixels.
+
+    Those at the image's edge are filled too.
+
+    Parameters
+    ----------
+    ar : an array
+        A mask or an integer image, of 1 to 3 axes. Whatever is not 0 is foreground.
+    connectivity : a whole number above 0
+        Along how many axes at once a step through the background may go.
+    max_size : a whole number of at least 0
+        The pixels in the largest hole that is filled.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+
+    Returns
+    -------
+    Array
+        Returns a bool mask of the input's shape.
+
+    See Also
+    --------
+    binary_fill_holes, remove_small_objects
+
+    Examples
+    --------
+    >>> mask = vm.asarray([1, 0, 1, 0, 0, 0, 1], dtype=bool)
+    >>> print(vm.remove_small_holes(mask, max_size=2).astype("uint8"))
+    [1 1 1 0 0 0 1]
+    """
+
+def remove_small_objects(
+    ar: ArrayLike,
+    *,
+    connectivity: int = 1,
+    max_size: int = 64,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """Clears the objects of at most `max_size` pixels.
+
+    In a bool image an object is a connected region. In an integer image it is all pixels with
+    one label, connected or not.
+
+    Parameters
+    ----------
+    ar : an array
+        A mask, or labels of at least 0, of 1 to 3 axes.
+    connectivity : a whole number above 0
+        For a mask, along how many axes at once a step to a neighbour may go.
+    max_size : a whole number of at least 0
+        The pixels in the largest object that is cleared.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+
+    Returns
+    -------
+    Array
+        Returns an image of the input's shape and type.
+
+    See Also
+    --------
+    keep_labels, remove_small_holes, clear_border
+
+    Examples
+    --------
+    >>> print(vm.remove_small_objects([1, 1, 1, 0, 2, 0, 3, 3], max_size=1))
+    [1 1 1 0 0 0 3 3]
     """
 
 def rolling_ball(
@@ -4047,9 +6111,8 @@ def rolling_ball(
     """Estimates an uneven background, as the height of a ball's top when it is pushed up under
     each pixel.
 
-    Subtract the result from the image. It has the image's type, with integers rounded down. A
-    window that holds NaN gives NaN. The cost grows with the ball's area or volume, unlike that
-    of `white_tophat`.
+    A window that holds NaN gives NaN. The cost grows with the ball's area or volume, unlike
+    that of `white_tophat`.
 
     Parameters
     ----------
@@ -4063,6 +6126,67 @@ def rolling_ball(
         Has no effect, since NaN is always handled.
     out : an array
         An array of the result's shape to write into. It may be an input. Also `output`.
+
+    Returns
+    -------
+    Array
+        Returns the background, for you to subtract from the image. It has the image's type,
+        with integers rounded down.
+
+    See Also
+    --------
+    white_tophat, difference_of_gaussians
+
+    Examples
+    --------
+    >>> image = vm.asarray([20, 20, 20, 90, 20, 20, 20])
+    >>> print(image - vm.rolling_ball(image, radius=3))
+    [ 0  0  0 70  0  0  0]
+    """
+
+def skeletonize(
+    image: ArrayLike,
+    *,
+    method: str | None = None,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """Thins each object to lines that are one pixel wide, and keeps its holes, tunnels and
+    cavities.
+
+    The result is the same on every device. Objects are connected through corners, and the
+    background through faces. No object vanishes, and only a line's end could still be cleared
+    without changing the topology. The lines lie close to scikit-image's, but not on the same
+    pixels.
+
+    Parameters
+    ----------
+    image : an array
+        An image of 1 to 3 axes. Whatever is not 0 is foreground, NaN too.
+    method : one of zhang, lee
+        The order of peeling: by default `zhang`, and `lee` for an image of 3 axes.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+
+    Returns
+    -------
+    Array
+        Returns a bool mask of the input's shape.
+
+    See Also
+    --------
+    distance_transform_edt, binary_erosion, sato
+
+    Examples
+    --------
+    >>> bar = vm.zeros((5, 11), "bool")
+    >>> bar[1:4, 1:10] = True
+    >>> print(vm.skeletonize(bar)[:, 4:7].astype("uint8"))
+    [[0 0 0]
+     [0 0 0]
+     [1 1 1]
+     [0 0 0]
+     [0 0 0]]
     """
 
 def white_tophat(
@@ -4105,863 +6229,619 @@ def white_tophat(
         How far the window is moved toward lower indices.
     axes : a whole number, or a list of them
         The axes to filter, by default all. Lists of values follow this order.
+
+    Returns
+    -------
+    Array
+        Returns an image of the input's shape and type.
+
+    See Also
+    --------
+    black_tophat, rolling_ball, grey_opening
+
+    Examples
+    --------
+    >>> print(vm.white_tophat([10, 15, 10, 10, 50, 50, 55, 50], size=3))
+    [0 5 0 0 0 0 5 0]
     """
 
-def segment_nuclei(
+def apply_hysteresis_threshold(
     image: ArrayLike,
-    diameter: float | None = None,
+    low: ArrayLike,
+    high: ArrayLike,
     *,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """The mask of the pixels above `high`, and of those above `low` that connect to them.
+
+    Pixels connect through their faces. NaN is above no level.
+
+    Parameters
+    ----------
+    image : an array
+        An image of 1 to 3 axes.
+    low : an array or a number
+        The lower level: a number, or an array with one for each pixel. Where it is above
+        `high`, that counts.
+    high : an array or a number
+        The higher level, in the same forms.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+
+    Returns
+    -------
+    Array
+        Returns a bool mask of the input's shape.
+
+    See Also
+    --------
+    threshold, canny, reconstruction
+
+    Examples
+    --------
+    >>> print(vm.apply_hysteresis_threshold([0, 4, 9, 4, 0, 4], low=3, high=8).astype("uint8"))
+    [0 1 1 1 0 0]
+    """
+
+def threshold(
+    image: ArrayLike,
+    method: str = "otsu",
+    *,
+    nbins: int | None = None,
+    block_size: int | Sequence[int] | None = None,
+    offset: float | None = None,
+    window_size: int | Sequence[int] | None = None,
+    k: float | None = None,
+    r: float | None = None,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """The mask of the pixels above a level that is found in the image.
+
+    This is `image > threshold_otsu(image)`, or the same with another method. An option that is
+    not given has that operation's default, and one that the method does not take is an error.
+    `li` and `mean` leave NaN and infinities out of their level, and the other methods refuse
+    them.
+
+    Parameters
+    ----------
+    image : an array
+        The image.
+    method : one of otsu, li, yen, triangle, isodata, mean, local, sauvola
+        How the level is found. `local` and `sauvola` find one for each pixel.
+    nbins : a whole number above 0
+        For `otsu`, `yen`, `triangle` and `isodata`: the number of bins for a float image.
+    block_size : a whole number above 0, or a list of them
+        For `local`: the window's odd length in pixels.
+    offset : a finite number
+        For `local`: how far the level lies below the window's mean.
+    window_size : a whole number above 0, or a list of them
+        For `sauvola`: the window's odd length in pixels.
+    k : a finite number
+        For `sauvola`: the share by which the level lies below the mean of a flat window.
+    r : a number above 0
+        For `sauvola`: the standard deviation at which the level is the mean.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+
+    Returns
+    -------
+    Array
+        Returns a bool mask of the input's shape.
+
+    See Also
+    --------
+    threshold_otsu, threshold_local, label
+
+    Examples
+    --------
+    >>> print(vm.threshold([10, 12, 11, 80, 85]))
+    [False False False  True  True]
+    """
+
+def threshold_isodata(
+    image: ArrayLike,
+    nbins: int = 256,
+    return_all: bool = False,
+) -> Any:
+    """The lowest level that lies midway between the means of the pixels below and above it.
+
+    That holds to within one bin. Bins and constant images are as for `threshold_otsu`.
+
+    T. Ridler and S. Calvard, "Picture thresholding using an iterative selection method", 1978.
+
+    Parameters
+    ----------
+    image : an array
+        The image, with no NaN or infinity.
+    nbins : a whole number above 0
+        The number of bins for a float image.
+    return_all : true or false
+        Whether to give all such levels, in an array like that of `threshold_multiotsu`.
+
+    Returns
+    -------
+    Any
+        Returns the level as a number, or with `return_all` an array of levels. Pixels above a
+        level are the foreground.
+
+    See Also
+    --------
+    threshold, threshold_otsu, threshold_mean
+
+    Examples
+    --------
+    >>> vm.threshold_isodata([10, 20, 80, 90])  # midway between 15 and 85
+    50
+    """
+
+def threshold_li(
+    image: ArrayLike,
+    *,
+    tolerance: float | None = None,
+    initial_guess: float | None = None,
+) -> float:
+    """The level of least cross entropy between an image and its two classes' means, by Li's
+    iteration.
+
+    It uses the values themselves, without bins. NaN and infinities are left out. A constant
+    image gives its value, and one with nothing but NaN gives NaN.
+
+    C. Li and P. Tam, "An iterative algorithm for minimum cross entropy thresholding", 1998.
+
+    Parameters
+    ----------
+    image : an array
+        The image.
+    tolerance : a number above 0
+        The step at which the iteration ends: by default 0.5 for integers, and for floats half
+        the least distance between two values.
+    initial_guess : a finite number
+        The level to start from, strictly within the image's range. By default it is the mean.
+
+    Returns
+    -------
+    float
+        Returns the level as a number. Pixels above it are the foreground.
+
+    See Also
+    --------
+    threshold, threshold_otsu
+
+    Examples
+    --------
+    >>> round(vm.threshold_li([0, 10, 20, 80, 100]), 1)
+    36.4
+    """
+
+def threshold_local(
+    image: ArrayLike,
+    block_size: int | Sequence[int] = 3,
+    method: str = "gaussian",
+    offset: float = 0.0,
+    mode: str = "reflect",
+    param: float | Sequence[float] | None = None,
+    cval: float = 0.0,
+    *,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """A level for each pixel: the mean or median of its surroundings, less an offset.
+
+    A window that holds NaN gives NaN. Where the image is flat, only rounding separates a pixel
+    from the mean, so give an `offset`.
+
+    Parameters
+    ----------
+    image : an array
+        The image.
+    block_size : a whole number above 0, or a list of them
+        The window's odd length in pixels.
+    method : one of gaussian, mean, median
+        What is made of the window.
+    offset : a finite number
+        How far the level lies below that.
+    mode : one of reflect, constant, nearest, mirror, wrap, grid-mirror, grid-constant, grid-
+            wrap
+        How the image continues past its edges.
+    param : a number of at least 0, or a list of them
+        The Gaussian's standard deviation in pixels, by default `(block_size - 1) / 6`.
+    cval : a number
+        The value past the edges in the mode `constant`.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+
+    Returns
+    -------
+    Array
+        Returns the levels, in the image's shape. They are float32 unless the image is float64.
+
+    See Also
+    --------
+    threshold, threshold_sauvola, white_tophat
+
+    Examples
+    --------
+    >>> image = vm.asarray([10, 30, 10, 10, 50, 50, 70, 50])  # spots on two backgrounds
+    >>> levels = vm.threshold_local(image, 3, method="median", offset=-5)
+    >>> print((image > levels).astype("uint8"))
+    [0 1 0 0 0 0 1 0]
+    """
+
+def threshold_mean(
+    image: ArrayLike,
+) -> float:
+    """The mean of an image, as a level. NaN and infinities are left out, and it is NaN if nothing
+    is left.
+
+    Parameters
+    ----------
+    image : an array
+        The image.
+
+    Returns
+    -------
+    float
+        Returns the level as a number. Pixels above it are the foreground.
+
+    See Also
+    --------
+    threshold, mean, threshold_isodata
+
+    Examples
+    --------
+    >>> vm.threshold_mean([10, 20, np.nan, 90])
+    40.0
+    """
+
+def threshold_multiotsu(
+    image: ArrayLike,
+    classes: int = 3,
+    nbins: int = 256,
+) -> Array:
+    """The levels that best split an image into several classes, by Otsu's criterion.
+
+    A class has the pixels above one level, up to and including the next. Bins and ties are as
+    for `threshold_otsu`. The time grows only in proportion to the number of classes.
+
+    Parameters
+    ----------
+    image : an array
+        The image, with no NaN or infinity.
+    classes : a whole number above 0
+        The number of classes, from 2 to that of the bins that hold pixels.
+    nbins : a whole number above 0
+        The number of bins for a float image.
+
+    Returns
+    -------
+    Array
+        Returns `classes - 1` levels in increasing order. They have the type of a float or
+        uint64 image, and are otherwise int64.
+
+    See Also
+    --------
+    threshold_otsu, histogram
+
+    Examples
+    --------
+    >>> print(vm.threshold_multiotsu([10, 12, 50, 52, 90, 92], classes=3))
+    [12 52]
+    """
+
+def threshold_otsu(
+    image: ArrayLike,
+    nbins: int = 256,
+) -> float:
+    """The level that best splits an image into dark and bright pixels, by Otsu's method.
+
+    Pixels above the level are the bright ones. Of equally good levels the lowest is returned,
+    and a constant image gives its value. An integer image has one bin per value, unless it
+    spans more than 1,048,576 values: then neighbouring values share a bin.
+
+    N. Otsu, "A threshold selection method from gray-level histograms", 1979.
+
+    Parameters
+    ----------
+    image : an array
+        The image, with no NaN or infinity.
+    nbins : a whole number above 0
+        The number of bins for a float image.
+
+    Returns
+    -------
+    float
+        Returns the level as a number. Pixels above it are the foreground.
+
+    See Also
+    --------
+    threshold, threshold_multiotsu, threshold_li
+
+    Examples
+    --------
+    >>> vm.threshold_otsu([10, 12, 11, 80, 85])
+    12
+    """
+
+def threshold_sauvola(
+    image: ArrayLike,
+    window_size: int | Sequence[int] = 15,
+    k: float = 0.2,
+    r: float | None = None,
+    *,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """A level for each pixel, which sinks below the local mean where the contrast is low.
+
+    It is `m * (1 + k * (s / r - 1))`, for the mean `m` and standard deviation `s` of a box,
+    with the image mirrored at its edges. A large offset costs `s` no precision, and the time
+    grows with the box's sides, not its area. A box that holds NaN or an infinity gives NaN.
+
+    J. Sauvola and M. Pietikäinen, "Adaptive document image binarization", 2000.
+
+    Parameters
+    ----------
+    image : an array
+        The image.
+    window_size : a whole number above 0, or a list of them
+        The box's odd length in pixels, up to 4095.
+    k : a finite number
+        The share by which the level lies below the mean of a flat box.
+    r : a number above 0
+        The standard deviation at which the level is the mean. By default it is half the range
+        of an integer type, or the range of a float image's finite values.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+
+    Returns
+    -------
+    Array
+        Returns the levels, in the image's shape. They are float32 unless the image is float64.
+
+    See Also
+    --------
+    threshold, threshold_local
+
+    Examples
+    --------
+    >>> image = vm.asarray([200, 200, 120, 200, 200], dtype="uint8")  # a dark mark
+    >>> print(image > vm.threshold_sauvola(image, window_size=3))
+    [ True  True False  True  True]
+    """
+
+def threshold_triangle(
+    image: ArrayLike,
+    nbins: int = 256,
+) -> float:
+    """The level at the foot of the histogram's peak, which suits a few objects on much background.
+
+    It is where the histogram lies farthest below the line from its peak to the end of its
+    longer side. Of equally good levels the one nearest that end is returned. Bins and constant
+    images are as for `threshold_otsu`.
+
+    G. Zack, W. Rogers and S. Latt, "Automatic measurement of sister chromatid exchange
+    frequency", 1977.
+
+    Parameters
+    ----------
+    image : an array
+        The image, with no NaN or infinity.
+    nbins : a whole number above 0
+        The number of bins for a float image.
+
+    Returns
+    -------
+    float
+        Returns the level as a number. Pixels above it are the foreground.
+
+    See Also
+    --------
+    threshold, threshold_otsu, threshold_yen
+
+    Examples
+    --------
+    >>> image = [10] * 50 + [11] * 20 + [12] * 2 + [15, 20]  # mostly background
+    >>> vm.threshold_triangle(image)
+    12
+    """
+
+def threshold_yen(
+    image: ArrayLike,
+    nbins: int = 256,
+) -> float:
+    """The level that spreads the dark and the bright pixels over the most values, by Yen's method.
+
+    Bins, ties and constant images are as for `threshold_otsu`.
+
+    J.-C. Yen, F.-J. Chang and S. Chang, "A new criterion for automatic multilevel
+    thresholding", 1995.
+
+    Parameters
+    ----------
+    image : an array
+        The image, with no NaN or infinity.
+    nbins : a whole number above 0
+        The number of bins for a float image.
+
+    Returns
+    -------
+    float
+        Returns the level as a number. Pixels above it are the foreground.
+
+    See Also
+    --------
+    threshold, threshold_otsu, threshold_triangle
+
+    Examples
+    --------
+    >>> vm.threshold_yen([10, 11, 12, 80, 81, 82])
+    12
+    """
+
+def clear_border(
+    labels: ArrayLike,
+    buffer_size: int = 0,
+    bgval: float = 0,
+    mask: ArrayLike | None = None,
+    *,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """Clears the objects that touch the image's edge.
+
+    An object is a region of one value that is connected, if only by corners.
+
+    Parameters
+    ----------
+    labels : an array
+        Integer labels or a mask, of 1 to 3 axes, with 0 for the background.
+    buffer_size : a whole number of at least 0
+        Objects with at most so many pixels between them and the edge are cleared too.
+    bgval : a number
+        The value for cleared objects. All background gets it too, if some is at the edge.
+    mask : an array
+        An array that is 0 at the pixels which stand for the edge, in place of `buffer_size`.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+
+    Returns
+    -------
+    Array
+        Returns labels of the input's shape and type.
+
+    See Also
+    --------
+    remove_small_objects, keep_labels, relabel_sequential
+
+    Examples
+    --------
+    >>> print(vm.clear_border([1, 1, 0, 2, 2, 0, 3]))
+    [0 0 0 2 2 0 0]
+    """
+
+def erode_labels(
+    label_image: ArrayLike,
+    distance: float = 1.0,
     spacing: float | Sequence[float] | None = None,
-    channel_axis: int | None = None,
-    model: str | PathLike[str] | None = None,
-    return_confidence: bool = False,
+    *,
     out: Array | NDArray[Any] | DTypeLike | None = None,
     sampling: float | Sequence[float] | None = None,
     output: Array | NDArray[Any] | DTypeLike | None = None,
-) -> Any:
-    """Finds and labels nuclei with a small trained network, which is built in.
+) -> Array:
+    """Shrinks each label away from the background and from other labels.
 
-    The nuclei may be fluorescent, dark on a bright ground, or stained with H&E or DAB, and from
-    6 to 300 pixels wide. The scale and offset of the intensities do not matter, and an image
-    that holds only noise gives no objects. The labels are uint32, from 1 without gaps. Python
-    and pipelines get a warning if the network is unsure of the image.
+    A pixel keeps its label if all pixels within a Euclidean distance have it too, and becomes 0
+    otherwise. The image's edge does not shrink a label.
 
     Parameters
     ----------
-    image : an array
-        An image of 1 to 3 axes, beside any channels, with no NaN or infinity.
-    diameter : a number above 0
-        A hint at a typical nucleus's diameter. Without it, it is estimated from the image.
+    label_image : an array
+        Integer labels or a mask, of 1 to 3 axes, with 0 for the background.
+    distance : a number of at least 0
+        How far labels shrink.
     spacing : a number above 0, or a list of them
-        The size of a pixel. With it, the diameter is in its unit and anisotropy is respected.
-        Also `sampling`.
-    channel_axis : a whole number
-        The axis of a colour image's red, green and blue, which the labels lack. Alpha is
-        ignored.
-    model : a file's name
-        A model from `voxmill train`, in place of the built-in one.
-    return_confidence : true or false
-        Whether to give each object's confidence too, from 0 to 1 and in the order of the
-        labels.
+        The size of a pixel. With it, the distance is in its unit. Also `sampling`.
     out : an array
         An array of the result's shape to write into. It may be an input. Also `output`.
+
+    Returns
+    -------
+    Array
+        Returns labels of the input's shape and type.
+
+    See Also
+    --------
+    expand_labels, smooth_labels, binary_erosion
+
+    Examples
+    --------
+    >>> print(vm.erode_labels([0, 1, 1, 1, 2, 2, 2, 0]))
+    [0 0 1 0 0 2 0 0]
     """
 
-def pad(
-    array: ArrayLike,
-    pad_width: float | Sequence[float] | Sequence[Sequence[float]],
-    mode: str = "constant",
+def expand_labels(
+    label_image: ArrayLike,
+    distance: float = 1.0,
+    spacing: float | Sequence[float] | None = None,
     *,
-    constant_values: float | Sequence[float] | Sequence[Sequence[float]] = 0,
     out: Array | NDArray[Any] | DTypeLike | None = None,
+    sampling: float | Sequence[float] | None = None,
     output: Array | NDArray[Any] | DTypeLike | None = None,
 ) -> Array:
-    """The array with a border, which may be wider than the array itself.
+    """Grows each label into the background, up to a Euclidean distance.
 
-    The result has the array's type. Where constants meet in a corner, the later axis's is used.
+    A pixel takes the label of the nearest labelled pixel, and of equally near ones that of the
+    first in raster order. The cost does not depend on the distance.
 
     Parameters
     ----------
-    array : an array, real or complex
-        The array.
-    pad_width : a number of at least 0, a list of them, or a list of such lists
-        The border's width: one number, a pair (before, after), or a pair for each axis.
-    mode : one of constant, edge, reflect, symmetric, wrap
-        What the border holds. `reflect` does not repeat the edge, and `symmetric` does.
-    constant_values : a number, a list of them, or a list of such lists, real or complex
-        The border's values in the mode `constant`, in the same forms as `pad_width`.
+    label_image : an array
+        Integer labels or a mask, of 1 to 3 axes, with 0 for the background.
+    distance : a number of at least 0
+        How far labels grow.
+    spacing : a number above 0, or a list of them
+        The size of a pixel. With it, the distance is in its unit. Also `sampling`.
     out : an array
         An array of the result's shape to write into. It may be an input. Also `output`.
+
+    Returns
+    -------
+    Array
+        Returns labels of the input's shape and type.
+
+    See Also
+    --------
+    erode_labels, watershed, binary_dilation
+
+    Examples
+    --------
+    >>> print(vm.expand_labels([0, 0, 1, 0, 0, 2, 0, 0, 0], distance=2))
+    [1 1 1 1 2 2 2 2 0]
     """
 
-def peak_local_max(
-    image: ArrayLike,
-    min_distance: int = 1,
-    threshold_abs: float | None = None,
-    threshold_rel: float | None = None,
-    exclude_border: float | Sequence[float] = True,
-    num_peaks: float | None = None,
-    footprint: ArrayLike | None = None,
-    labels: ArrayLike | None = None,
-    num_peaks_per_label: float | None = None,
-    p_norm: float | None = None,
-) -> Array:
-    """The positions of the pixels that are the highest in their neighbourhood.
-
-    The result is int64, with a row for each peak and a column for each axis. Rows go from high
-    to low, and equal peaks in raster order. A peak nearer than `min_distance` to one before it
-    is left out, so a plateau gives peaks that far apart. A constant image has none, and NaN is
-    never one.
-
-    With `labels`, each label is searched alone and rows go by label, unless `num_peaks` cuts
-    them. A constant label has peaks only where a cross of three pixels an axis does not fit
-    into it.
-
-    Parameters
-    ----------
-    image : an array
-        An image of 1 to 3 axes.
-    min_distance : a whole number of at least 0
-        The least distance between peaks in pixels, and how far the default neighbourhood
-        reaches.
-    threshold_abs : a number
-        The value that a peak must exceed, by default the image's least.
-    threshold_rel : a finite number
-        The share of the image's greatest value that a peak must exceed too.
-    exclude_border : a number of at least 0, or a list of them
-        How many pixels at each edge have no peak. True stands for `min_distance`.
-    num_peaks : a number
-        The most peaks to give, by default all.
-    footprint : an array
-        An array that is non-zero in the neighbourhood, in place of a box. The pixel itself is
-        always part of it.
-    labels : an array
-        Labels that fit uint32, or a mask. There is no peak where it is 0.
-    num_peaks_per_label : a number
-        The most peaks to give for each label, by default all.
-    p_norm : a number
-        The norm for distances between peaks: 2 is Euclidean. By default it is infinity, which
-        takes the greatest distance along an axis.
-    """
-
-def median(
-    a: ArrayLike,
-    axis: int | Sequence[int] | None = None,
-    out: Array | NDArray[Any] | DTypeLike | None = None,
-    *,
-    keepdims: bool = False,
-    output: Array | NDArray[Any] | DTypeLike | None = None,
-) -> Any:
-    """The middle element in order, or the mean of the middle two.
-
-    The result is float32 unless the array is float64. It is NaN if any element is, or if there
-    are none.
-
-    Parameters
-    ----------
-    a : an array
-        The array.
-    axis : a whole number, or a list of them
-        The axis or axes to reduce. By default all are, to a number on the host.
-    out : an array
-        An array of the result's shape to write into. It may be an input. Also `output`.
-    keepdims : true or false
-        Whether the reduced axes stay, with a length of 1. The result is then always an array.
-    """
-
-def percentile(
-    a: ArrayLike,
-    q: float | Sequence[float],
-    axis: int | Sequence[int] | None = None,
-    out: Array | NDArray[Any] | DTypeLike | None = None,
-    *,
-    method: str = "linear",
-    keepdims: bool = False,
-    output: Array | NDArray[Any] | DTypeLike | None = None,
-) -> Any:
-    """The value below which a given percentage of the elements lie.
-
-    The elements on either side of it are found exactly, for every type. The result is float32
-    unless the array is float64, but `lower`, `higher` and `nearest` keep the array's type. It
-    is NaN if any element is. A list of percentages gives an array with a new first axis.
-
-    Parameters
-    ----------
-    a : an array
-        The array, which is not empty along the axes.
-    q : a number, or a list of them
-        The percentage, from 0 to 100, or a list of them.
-    axis : a whole number, or a list of them
-        The axis or axes to reduce. By default all are, to a number on the host.
-    out : an array
-        An array of the result's shape to write into. It may be an input. Also `output`.
-    method : one of linear, lower, higher, nearest, midpoint
-        How to choose between two elements.
-    keepdims : true or false
-        Whether the reduced axes stay, with a length of 1. The result is then always an array.
-    """
-
-def maximum_filter(
-    input: ArrayLike,
-    size: int | Sequence[int] | None = None,
-    footprint: ArrayLike | None = None,
-    out: Array | NDArray[Any] | DTypeLike | None = None,
-    mode: str | Sequence[str] = "reflect",
-    cval: float = 0.0,
-    origin: int | Sequence[int] = 0,
-    *,
-    axes: int | Sequence[int] | None = None,
-    output: Array | NDArray[Any] | DTypeLike | None = None,
-) -> Array:
-    """The greatest value in a box or footprint around each pixel.
-
-    The result has the input's type. A window that holds NaN gives NaN. A box's cost hardly
-    depends on its size.
-
-    Parameters
-    ----------
-    input : an array
-        The image.
-    size : a whole number above 0, or a list of them
-        The box's length in pixels. Give either this or `footprint`.
-    footprint : an array
-        An array that is non-zero on the window's pixels.
-    out : an array
-        An array of the result's shape to write into. It may be an input. Also `output`.
-    mode : one of reflect, constant, nearest, mirror, wrap, grid-mirror, grid-constant, grid-
-            wrap, or a list of them
-        How the image continues past its edges.
-    cval : a number
-        The value past the edges in the mode `constant`.
-    origin : a whole number, or a list of them
-        How far the window is moved toward lower indices.
-    axes : a whole number, or a list of them
-        The axes to filter, by default all. Lists of values follow this order.
-    """
-
-def median_filter(
-    input: ArrayLike,
-    size: int | Sequence[int] | None = None,
-    footprint: ArrayLike | None = None,
-    out: Array | NDArray[Any] | DTypeLike | None = None,
-    mode: str | Sequence[str] = "reflect",
-    cval: float = 0.0,
-    origin: int | Sequence[int] = 0,
-    *,
-    axes: int | Sequence[int] | None = None,
-    output: Array | NDArray[Any] | DTypeLike | None = None,
-) -> Array:
-    """The middle value in a box or footprint around each pixel, and of two the greater.
-
-    The result has the input's type. A window that holds NaN gives NaN.
-
-    Parameters
-    ----------
-    input : an array
-        The image.
-    size : a whole number above 0, or a list of them
-        The box's length in pixels. Give either this or `footprint`.
-    footprint : an array
-        An array that is non-zero on the window's pixels.
-    out : an array
-        An array of the result's shape to write into. It may be an input. Also `output`.
-    mode : one of reflect, constant, nearest, mirror, wrap, grid-mirror, grid-constant, grid-
-            wrap, or a list of them
-        How the image continues past its edges.
-    cval : a number
-        The value past the edges in the mode `constant`.
-    origin : a whole number, or a list of them
-        How far the window is moved toward lower indices.
-    axes : a whole number, or a list of them
-        The axes to filter, by default all. Lists of values follow this order.
-    """
-
-def minimum_filter(
-    input: ArrayLike,
-    size: int | Sequence[int] | None = None,
-    footprint: ArrayLike | None = None,
-    out: Array | NDArray[Any] | DTypeLike | None = None,
-    mode: str | Sequence[str] = "reflect",
-    cval: float = 0.0,
-    origin: int | Sequence[int] = 0,
-    *,
-    axes: int | Sequence[int] | None = None,
-    output: Array | NDArray[Any] | DTypeLike | None = None,
-) -> Array:
-    """The least value in a box or footprint around each pixel.
-
-    The result has the input's type. A window that holds NaN gives NaN. A box's cost hardly
-    depends on its size.
-
-    Parameters
-    ----------
-    input : an array
-        The image.
-    size : a whole number above 0, or a list of them
-        The box's length in pixels. Give either this or `footprint`.
-    footprint : an array
-        An array that is non-zero on the window's pixels.
-    out : an array
-        An array of the result's shape to write into. It may be an input. Also `output`.
-    mode : one of reflect, constant, nearest, mirror, wrap, grid-mirror, grid-constant, grid-
-            wrap, or a list of them
-        How the image continues past its edges.
-    cval : a number
-        The value past the edges in the mode `constant`.
-    origin : a whole number, or a list of them
-        How far the window is moved toward lower indices.
-    axes : a whole number, or a list of them
-        The axes to filter, by default all. Lists of values follow this order.
-    """
-
-def mode_filter(
-    input: ArrayLike,
-    size: int | Sequence[int] | None = None,
-    footprint: ArrayLike | None = None,
-    out: Array | NDArray[Any] | DTypeLike | None = None,
-    mode: str | Sequence[str] = "reflect",
-    cval: float = 0.0,
-    origin: int | Sequence[int] = 0,
-    *,
-    axes: int | Sequence[int] | None = None,
-    output: Array | NDArray[Any] | DTypeLike | None = None,
-) -> Array:
-    """The commonest value in a box or footprint around each pixel, and of several the least.
-
-    It smooths a label image without making new labels. The result has the input's type. A
-    window that holds NaN gives NaN. The cost grows with the number of different values in a
-    window.
-
-    Parameters
-    ----------
-    input : an array
-        The image.
-    size : a whole number above 0, or a list of them
-        The box's length in pixels. Give either this or `footprint`.
-    footprint : an array
-        An array that is non-zero on the window's pixels.
-    out : an array
-        An array of the result's shape to write into. It may be an input. Also `output`.
-    mode : one of reflect, constant, nearest, mirror, wrap, grid-mirror, grid-constant, grid-
-            wrap, or a list of them
-        How the image continues past its edges.
-    cval : a number
-        The value past the edges in the mode `constant`.
-    origin : a whole number, or a list of them
-        How far the window is moved toward lower indices.
-    axes : a whole number, or a list of them
-        The axes to filter, by default all. Lists of values follow this order.
-    """
-
-def percentile_filter(
-    input: ArrayLike,
-    percentile: float,
-    size: int | Sequence[int] | None = None,
-    footprint: ArrayLike | None = None,
-    out: Array | NDArray[Any] | DTypeLike | None = None,
-    mode: str | Sequence[str] = "reflect",
-    cval: float = 0.0,
-    origin: int | Sequence[int] = 0,
-    *,
-    axes: int | Sequence[int] | None = None,
-    output: Array | NDArray[Any] | DTypeLike | None = None,
-) -> Array:
-    """The value that a share of those in a box or footprint around each pixel come before.
-
-    The result has the input's type, and is not interpolated. A window that holds NaN gives NaN.
-
-    Parameters
-    ----------
-    input : an array
-        The image.
-    percentile : a number
-        The share, from 0 to 100. A negative one counts back from 100.
-    size : a whole number above 0, or a list of them
-        The box's length in pixels. Give either this or `footprint`.
-    footprint : an array
-        An array that is non-zero on the window's pixels.
-    out : an array
-        An array of the result's shape to write into. It may be an input. Also `output`.
-    mode : one of reflect, constant, nearest, mirror, wrap, grid-mirror, grid-constant, grid-
-            wrap, or a list of them
-        How the image continues past its edges.
-    cval : a number
-        The value past the edges in the mode `constant`.
-    origin : a whole number, or a list of them
-        How far the window is moved toward lower indices.
-    axes : a whole number, or a list of them
-        The axes to filter, by default all. Lists of values follow this order.
-    """
-
-def rank_filter(
-    input: ArrayLike,
-    rank: int,
-    size: int | Sequence[int] | None = None,
-    footprint: ArrayLike | None = None,
-    out: Array | NDArray[Any] | DTypeLike | None = None,
-    mode: str | Sequence[str] = "reflect",
-    cval: float = 0.0,
-    origin: int | Sequence[int] = 0,
-    *,
-    axes: int | Sequence[int] | None = None,
-    output: Array | NDArray[Any] | DTypeLike | None = None,
-) -> Array:
-    """The value at one position of those in a box or footprint around each pixel, in increasing
-    order.
-
-    The result has the input's type. A window that holds NaN gives NaN.
-
-    Parameters
-    ----------
-    input : an array
-        The image.
-    rank : a whole number
-        The position, from 0. A negative one counts from the end, so -1 is the greatest value.
-    size : a whole number above 0, or a list of them
-        The box's length in pixels. Give either this or `footprint`.
-    footprint : an array
-        An array that is non-zero on the window's pixels.
-    out : an array
-        An array of the result's shape to write into. It may be an input. Also `output`.
-    mode : one of reflect, constant, nearest, mirror, wrap, grid-mirror, grid-constant, grid-
-            wrap, or a list of them
-        How the image continues past its edges.
-    cval : a number
-        The value past the edges in the mode `constant`.
-    origin : a whole number, or a list of them
-        How far the window is moved toward lower indices.
-    axes : a whole number, or a list of them
-        The axes to filter, by default all. Lists of values follow this order.
-    """
-
-def reconstruction(
-    seed: ArrayLike,
-    mask: ArrayLike,
-    method: str = "dilation",
-    footprint: ArrayLike | None = None,
-    offset: int | Sequence[int] | None = None,
-    *,
-    out: Array | NDArray[Any] | DTypeLike | None = None,
-    output: Array | NDArray[Any] | DTypeLike | None = None,
-) -> Array:
-    """Dilates or erodes a seed again and again, never past a mask, until it stops changing.
-
-    The result has the common type of the two. A pixel where either is NaN lets nothing through,
-    and gives NaN.
-
-    Parameters
-    ----------
-    seed : an array
-        The values that spread, of 1 to 3 axes. None may be past the mask.
-    mask : an array
-        The limit for each pixel, of the same shape.
-    method : one of dilation, erosion
-        Whether high values spread or low ones.
-    footprint : an array
-        An array that is non-zero at the steps that values take, by default to all pixels that
-        touch. One that is not symmetric about its centre is slower on OpenCL devices.
-    offset : a whole number of at least 0, or a list of them
-        The position of the footprint's centre. By default it is the middle, and lengths must be
-        odd.
-    out : an array
-        An array of the result's shape to write into. It may be an input. Also `output`.
-    """
-
-def all(
-    a: ArrayLike,
-    axis: int | Sequence[int] | None = None,
-    out: Array | NDArray[Any] | DTypeLike | None = None,
-    keepdims: bool = False,
-    *,
-    output: Array | NDArray[Any] | DTypeLike | None = None,
-) -> Any:
-    """Whether all elements are true or other than 0, as NaN is.
-
-    Parameters
-    ----------
-    a : an array, real or complex
-        The array.
-    axis : a whole number, or a list of them
-        The axis or axes to reduce. By default all are, to a number on the host.
-    out : an array
-        An array of the result's shape to write into. It may be an input. Also `output`.
-    keepdims : true or false
-        Whether the reduced axes stay, with a length of 1. The result is then always an array.
-    """
-
-def any(
-    a: ArrayLike,
-    axis: int | Sequence[int] | None = None,
-    out: Array | NDArray[Any] | DTypeLike | None = None,
-    keepdims: bool = False,
-    *,
-    output: Array | NDArray[Any] | DTypeLike | None = None,
-) -> Any:
-    """Whether any element is true or other than 0, as NaN is.
-
-    Parameters
-    ----------
-    a : an array, real or complex
-        The array.
-    axis : a whole number, or a list of them
-        The axis or axes to reduce. By default all are, to a number on the host.
-    out : an array
-        An array of the result's shape to write into. It may be an input. Also `output`.
-    keepdims : true or false
-        Whether the reduced axes stay, with a length of 1. The result is then always an array.
-    """
-
-def argmax(
-    a: ArrayLike,
-    axis: int | None = None,
-    out: Array | NDArray[Any] | DTypeLike | None = None,
-    *,
-    keepdims: bool = False,
-    output: Array | NDArray[Any] | DTypeLike | None = None,
-) -> Any:
-    """The position of the greatest element, as int64. The first of equals wins, and NaN over all.
-
-    Parameters
-    ----------
-    a : an array
-        The array.
-    axis : a whole number
-        The axis to search. By default the result is a number on the host: a row-major position.
-    out : an array
-        An array of the result's shape to write into. It may be an input. Also `output`.
-    keepdims : true or false
-        Whether the reduced axes stay, with a length of 1. The result is then always an array.
-    """
-
-def argmin(
-    a: ArrayLike,
-    axis: int | None = None,
-    out: Array | NDArray[Any] | DTypeLike | None = None,
-    *,
-    keepdims: bool = False,
-    output: Array | NDArray[Any] | DTypeLike | None = None,
-) -> Any:
-    """The position of the least element, as int64. The first of equals wins, and NaN over all.
-
-    Parameters
-    ----------
-    a : an array
-        The array.
-    axis : a whole number
-        The axis to search. By default the result is a number on the host: a row-major position.
-    out : an array
-        An array of the result's shape to write into. It may be an input. Also `output`.
-    keepdims : true or false
-        Whether the reduced axes stay, with a length of 1. The result is then always an array.
-    """
-
-def cumsum(
-    a: ArrayLike,
-    axis: int | None = None,
-    dtype: DTypeLike | None = None,
-    out: Array | NDArray[Any] | DTypeLike | None = None,
-    *,
-    output: Array | NDArray[Any] | DTypeLike | None = None,
-) -> Array:
-    """The running sum: each element plus all those before it.
-
-    The result's type and precision are as for `sum`.
-
-    Parameters
-    ----------
-    a : an array, real or complex
-        The array.
-    axis : a whole number
-        The axis to sum along. By default the result is one row, in row-major order.
-    dtype : an element type, real or complex
-        The type that the elements are converted to, and the result's.
-    out : an array
-        An array of the result's shape to write into. It may be an input. Also `output`.
-    """
-
-def max(
-    a: ArrayLike,
-    axis: int | Sequence[int] | None = None,
-    out: Array | NDArray[Any] | DTypeLike | None = None,
-    keepdims: bool = False,
-    *,
-    output: Array | NDArray[Any] | DTypeLike | None = None,
-) -> Any:
-    """The greatest element, or NaN if any is. There must be one.
-
-    Parameters
-    ----------
-    a : an array
-        The array.
-    axis : a whole number, or a list of them
-        The axis or axes to reduce. By default all are, to a number on the host.
-    out : an array
-        An array of the result's shape to write into. It may be an input. Also `output`.
-    keepdims : true or false
-        Whether the reduced axes stay, with a length of 1. The result is then always an array.
-    """
-
-def mean(
-    a: ArrayLike,
-    axis: int | Sequence[int] | None = None,
-    dtype: DTypeLike | None = None,
-    out: Array | NDArray[Any] | DTypeLike | None = None,
-    keepdims: bool = False,
-    *,
-    output: Array | NDArray[Any] | DTypeLike | None = None,
-) -> Any:
-    """The mean of the elements, as float32 unless they are float64 or complex. That of none is
-    NaN.
-
-    It is as precise as `sum`, and does not wrap.
-
-    Parameters
-    ----------
-    a : an array, real or complex
-        The array.
-    axis : a whole number, or a list of them
-        The axis or axes to reduce. By default all are, to a number on the host.
-    dtype : an element type, real or complex
-        The result's type, a float or a complex one.
-    out : an array
-        An array of the result's shape to write into. It may be an input. Also `output`.
-    keepdims : true or false
-        Whether the reduced axes stay, with a length of 1. The result is then always an array.
-    """
-
-def min(
-    a: ArrayLike,
-    axis: int | Sequence[int] | None = None,
-    out: Array | NDArray[Any] | DTypeLike | None = None,
-    keepdims: bool = False,
-    *,
-    output: Array | NDArray[Any] | DTypeLike | None = None,
-) -> Any:
-    """The least element, or NaN if any is. There must be one.
-
-    Parameters
-    ----------
-    a : an array
-        The array.
-    axis : a whole number, or a list of them
-        The axis or axes to reduce. By default all are, to a number on the host.
-    out : an array
-        An array of the result's shape to write into. It may be an input. Also `output`.
-    keepdims : true or false
-        Whether the reduced axes stay, with a length of 1. The result is then always an array.
-    """
-
-def prod(
-    a: ArrayLike,
-    axis: int | Sequence[int] | None = None,
-    dtype: DTypeLike | None = None,
-    out: Array | NDArray[Any] | DTypeLike | None = None,
-    keepdims: bool = False,
-    *,
-    output: Array | NDArray[Any] | DTypeLike | None = None,
-) -> Any:
-    """The product of the elements.
-
-    The result's type is as for `sum`, and integers wrap except in a pipeline. A float product
-    overflows only if the result itself does.
-
-    Parameters
-    ----------
-    a : an array
-        The array.
-    axis : a whole number, or a list of them
-        The axis or axes to reduce. By default all are, to a number on the host.
-    dtype : an element type
-        The type that the elements are converted to, and the result's.
-    out : an array
-        An array of the result's shape to write into. It may be an input. Also `output`.
-    keepdims : true or false
-        Whether the reduced axes stay, with a length of 1. The result is then always an array.
-    """
-
-def std(
-    a: ArrayLike,
-    axis: int | Sequence[int] | None = None,
-    dtype: DTypeLike | None = None,
-    out: Array | NDArray[Any] | DTypeLike | None = None,
-    ddof: float = 0,
-    keepdims: bool = False,
-    *,
-    output: Array | NDArray[Any] | DTypeLike | None = None,
-) -> Any:
-    """The standard deviation of the elements: the square root of `var`.
-
-    Parameters
-    ----------
-    a : an array
-        The array.
-    axis : a whole number, or a list of them
-        The axis or axes to reduce. By default all are, to a number on the host.
-    dtype : an element type
-        The result's type, float32 or float64.
-    out : an array
-        An array of the result's shape to write into. It may be an input. Also `output`.
-    ddof : a finite number
-        The squared distances from the mean are divided by this much less than their number.
-    keepdims : true or false
-        Whether the reduced axes stay, with a length of 1. The result is then always an array.
-    """
-
-def sum(
-    a: ArrayLike,
-    axis: int | Sequence[int] | None = None,
-    dtype: DTypeLike | None = None,
-    out: Array | NDArray[Any] | DTypeLike | None = None,
-    keepdims: bool = False,
-    *,
-    output: Array | NDArray[Any] | DTypeLike | None = None,
-) -> Any:
-    """The sum of the elements.
-
-    Integers are summed exactly, as uint64 if they are unsigned and otherwise as int64. Floats
-    keep their type, but are summed with about twice float32's precision or better, so the
-    result does not drift on a large image.
-
-    Parameters
-    ----------
-    a : an array, real or complex
-        The array.
-    axis : a whole number, or a list of them
-        The axis or axes to reduce. By default all are, to a number on the host.
-    dtype : an element type, real or complex
-        The type that the elements are converted to, and the result's.
-    out : an array
-        An array of the result's shape to write into. It may be an input. Also `output`.
-    keepdims : true or false
-        Whether the reduced axes stay, with a length of 1. The result is then always an array.
-    """
-
-def var(
-    a: ArrayLike,
-    axis: int | Sequence[int] | None = None,
-    dtype: DTypeLike | None = None,
-    out: Array | NDArray[Any] | DTypeLike | None = None,
-    ddof: float = 0,
-    keepdims: bool = False,
-    *,
-    output: Array | NDArray[Any] | DTypeLike | None = None,
-) -> Any:
-    """The variance of the elements, as float32 unless they are float64.
-
-    A large offset costs no precision. NaN or an infinity gives NaN.
-
-    Parameters
-    ----------
-    a : an array
-        The array.
-    axis : a whole number, or a list of them
-        The axis or axes to reduce. By default all are, to a number on the host.
-    dtype : an element type
-        The result's type, float32 or float64.
-    out : an array
-        An array of the result's shape to write into. It may be an input. Also `output`.
-    ddof : a finite number
-        The squared distances from the mean are divided by this much less than their number.
-    keepdims : true or false
-        Whether the reduced axes stay, with a length of 1. The result is then always an array.
-    """
-
-def binary_fill_holes(
-    input: ArrayLike,
-    structure: ArrayLike | None = None,
-    out: Array | NDArray[Any] | DTypeLike | None = None,
-    origin: int | Sequence[int] = 0,
-    *,
-    axes: int | Sequence[int] | None = None,
-    output: Array | NDArray[Any] | DTypeLike | None = None,
-) -> Array:
-    """Fills the parts of the background that cannot be reached from outside the image.
-
-    The result is bool.
-
-    Parameters
-    ----------
-    input : an array
-        An image of 1 to 3 axes. Whatever is not 0 is foreground, NaN too.
-    structure : an array
-        An array that is non-zero at the steps that a path through the background may take. By
-        default it goes through faces only.
-    out : an array
-        An array of the result's shape to write into. It may be an input. Also `output`.
-    origin : a whole number, or a list of them
-        How far the structure is moved toward lower indices.
-    axes : a whole number, or a list of them
-        The axes that paths move along, by default all. With the last two of three, each plane
-        is filled on its own.
-    """
-
-def remove_small_holes(
-    ar: ArrayLike,
-    *,
+def find_boundaries(
+    label_img: ArrayLike,
     connectivity: int = 1,
-    max_size: int = 64,
+    mode: str = "thick",
+    background: float = 0,
+    *,
     out: Array | NDArray[Any] | DTypeLike | None = None,
     output: Array | NDArray[Any] | DTypeLike | None = None,
 ) -> Array:
-    """Fills the connected regions of background that have at most `max_size` pixels.
+    """Marks the pixels that have a neighbour with another label.
 
-    Those at the image's edge are filled too. The result is bool.
+    The image's edge is no boundary.
 
     Parameters
     ----------
-    ar : an array
-        A mask or an integer image, of 1 to 3 axes. Whatever is not 0 is foreground.
+    label_img : an array
+        Integer labels or a mask, of 1 to 3 axes.
     connectivity : a whole number above 0
-        Along how many axes at once a step through the background may go.
-    max_size : a whole number of at least 0
-        The pixels in the largest hole that is filled.
+        Along how many axes at once a step to a neighbour may go.
+    mode : one of thick, inner, outer, subpixel
+        `thick` marks both sides and `inner` only objects. `outer` marks the background, and
+        objects where they touch another. `subpixel` gives 2n - 1 pixels for an axis of n, and
+        marks those in between that lie beside different labels.
+    background : a number
+        The label of the background, for `inner` and `outer`.
     out : an array
         An array of the result's shape to write into. It may be an input. Also `output`.
-    """
 
-def remove_small_objects(
-    ar: ArrayLike,
-    *,
-    connectivity: int = 1,
-    max_size: int = 64,
-    out: Array | NDArray[Any] | DTypeLike | None = None,
-    output: Array | NDArray[Any] | DTypeLike | None = None,
-) -> Array:
-    """Clears the objects of at most `max_size` pixels.
+    Returns
+    -------
+    Array
+        Returns a bool mask. It has the input's shape, except in the mode `subpixel`.
 
-    In a bool image an object is a connected region. In an integer image it is all pixels with
-    one label, connected or not. The result has the input's type.
+    See Also
+    --------
+    contact_table, erode_labels, morphological_gradient
 
-    Parameters
-    ----------
-    ar : an array
-        A mask, or labels of at least 0, of 1 to 3 axes.
-    connectivity : a whole number above 0
-        For a mask, along how many axes at once a step to a neighbour may go.
-    max_size : a whole number of at least 0
-        The pixels in the largest object that is cleared.
-    out : an array
-        An array of the result's shape to write into. It may be an input. Also `output`.
-    """
-
-def phase_cross_correlation(
-    reference_image: ArrayLike,
-    moving_image: ArrayLike,
-    *,
-    upsample_factor: int = 1,
-    space: str = "real",
-    disambiguate: bool = False,
-    normalization: str | None = "phase",
-) -> tuple[Any, ...]:
-    """Finds the shift that lays one image on another, at the peak of their cross-correlation.
-
-    It gives three results. The shift has an entry for each axis, and is float32 unless an input
-    is float64 or complex128. Of equal peaks, the first in raster order counts, starting from no
-    shift. The error is the root mean square of the difference that remains, as a share of the
-    images' own, and means that only with no `normalization`; in float32 it is good to about
-    1e-3 near 0. The last is the phase between the images, which is 0 if neither has negative
-    pixels.
-
-    Fractions of a pixel come from a matrix-multiply transform around the peak (Guizar-Sicairos
-    et al. 2008), in float64 where the device has it. NaN and infinities are errors.
-
-    Parameters
-    ----------
-    reference_image : an array, real or complex
-        An image of 1 to 3 axes.
-    moving_image : an array, real or complex
-        Another of its shape.
-    upsample_factor : a whole number from 1 to 100000
-        The shift is found in steps of one over this.
-    space : one of real, fourier
-        Whether the arrays are images, or their `fftn`.
-    disambiguate : true or false
-        A shift is at most half the shape. With this it may be larger: of the shifts that differ
-        by a whole length, the one counts at which the overlap correlates best, or of equals is
-        largest.
-    normalization : one of phase
-        With `phase` all frequencies count alike, which copes with uneven lighting. With none
-        they count by their strength, which copes with noise.
+    Examples
+    --------
+    >>> print(vm.find_boundaries([0, 1, 1, 1, 2, 2, 2], mode="inner").astype("uint8"))
+    [0 1 0 1 1 0 0]
     """
 
 def keep_labels(
@@ -4979,8 +6859,7 @@ def keep_labels(
 ) -> Array:
     """Keeps the labels whose measurement lies from `min` to `max`, and clears the others.
 
-    Both limits are included, and a measurement of NaN fails either. The result has the labels'
-    type.
+    Both limits are included, and a measurement of NaN fails either.
 
     Parameters
     ----------
@@ -5005,6 +6884,60 @@ def keep_labels(
         Whether to number the kept labels from 1 without gaps, in their order.
     out : an array
         An array of the result's shape to write into. It may be an input. Also `output`.
+
+    Returns
+    -------
+    Array
+        Returns labels of the input's shape and type.
+
+    See Also
+    --------
+    regionprops_table, remove_small_objects, clear_border
+
+    Examples
+    --------
+    >>> print(vm.keep_labels([1, 2, 2, 3, 3, 3], "area", min=2, max=2))
+    [0 2 2 0 0 0]
+    """
+
+def label(
+    label_image: ArrayLike,
+    background: int | None = None,
+    *,
+    connectivity: int | None = None,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """Numbers the connected regions of equal value.
+
+    Parameters
+    ----------
+    label_image : an array
+        A mask or an integer image, of 1 to 3 axes. Floats are truncated to integers.
+    background : a whole number
+        The value that gets the label 0, by default 0.
+    connectivity : a whole number above 0
+        Along how many axes at once a step to a neighbour may go: 1 for faces only, and by
+        default all, which includes corners.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+
+    Returns
+    -------
+    Array
+        Returns uint32 labels in the input's shape. The background is 0, and the regions count
+        from 1 in the raster order of their first pixels.
+
+    See Also
+    --------
+    threshold, watershed, regionprops_table
+
+    Examples
+    --------
+    >>> print(vm.label([[1, 1, 0, 1], [0, 0, 0, 1], [1, 0, 0, 0]]))
+    [[1 1 0 2]
+     [0 0 0 2]
+     [3 0 0 0]]
     """
 
 def map_array(
@@ -5018,8 +6951,8 @@ def map_array(
     """Replaces each of `input_vals` by the same entry of `output_vals`, and any other element by
     0.
 
-    With two columns of a table, this paints a measurement onto the labels. The result has the
-    type of `output_vals`. Of a value that is listed twice, the last entry counts.
+    With two columns of a table, this paints a measurement onto the labels. Of a value that is
+    listed twice, the last entry counts.
 
     Parameters
     ----------
@@ -5031,6 +6964,20 @@ def map_array(
         A row of what replaces them.
     out : an array
         An array of the result's shape to write into. It may be an input. Also `output`.
+
+    Returns
+    -------
+    Array
+        Returns an array in the shape of `input_arr` and the type of `output_vals`.
+
+    See Also
+    --------
+    property_map, relabel_sequential, take
+
+    Examples
+    --------
+    >>> print(vm.map_array([0, 1, 1, 2], input_vals=[1, 2], output_vals=[0.5, 7.5]))
+    [0.  0.5 0.5 7.5]
     """
 
 def property_map(
@@ -5044,9 +6991,6 @@ def property_map(
     output: Array | NDArray[Any] | DTypeLike | None = None,
 ) -> Array:
     """Measures every label, and paints the measurement onto its pixels. The background is 0.
-
-    The result is int64 for an id or a count. Otherwise it is float32, or float64 if the
-    intensity image is.
 
     Parameters
     ----------
@@ -5066,6 +7010,21 @@ def property_map(
         The size of a pixel. With it, sizes are in its unit. Also `sampling`.
     out : an array
         An array of the result's shape to write into. It may be an input. Also `output`.
+
+    Returns
+    -------
+    Array
+        Returns an image in the labels' shape. It is int64 for an id or a count. Otherwise it is
+        float32, or float64 if the intensity image is.
+
+    See Also
+    --------
+    regionprops_table, map_array, keep_labels
+
+    Examples
+    --------
+    >>> print(vm.property_map([1, 1, 0, 2, 2, 2], "area"))
+    [2. 2. 0. 3. 3. 3.]
     """
 
 def relabel_sequential(
@@ -5077,8 +7036,7 @@ def relabel_sequential(
 ) -> Array:
     """Numbers the labels from `offset` on without gaps, in their order. 0 stays 0.
 
-    The result has the input's type, or the smallest unsigned one that holds the new ids if that
-    does not. Unlike scikit-image's, it comes without the two maps: `unique` of the input and
+    Unlike scikit-image's, the result comes without the two maps: `unique` of the input and
     `unique` of the result are the old and the new ids, entry for entry, and `map_array` applies
     them either way.
 
@@ -5090,221 +7048,124 @@ def relabel_sequential(
         The first new id.
     out : an array
         An array of the result's shape to write into. It may be an input. Also `output`.
+
+    Returns
+    -------
+    Array
+        Returns the new labels in the input's type. If that cannot hold them, they have the
+        smallest unsigned type that can.
+
+    See Also
+    --------
+    map_array, unique, keep_labels
+
+    Examples
+    --------
+    >>> print(vm.relabel_sequential([0, 7, 7, 3, 40]))
+    [0 2 2 1 3]
     """
 
-def deskew(
+def segment_nuclei(
     image: ArrayLike,
-    angle: float,
-    spacing: float | Sequence[float] | None = None,
+    diameter: float | None = None,
     *,
-    rotate: bool = False,
-    order: int = 1,
-    cval: float = 0.0,
+    spacing: float | Sequence[float] | None = None,
+    channel_axis: int | None = None,
+    model: str | PathLike[str] | None = None,
+    return_confidence: bool = False,
     out: Array | NDArray[Any] | DTypeLike | None = None,
     sampling: float | Sequence[float] | None = None,
     output: Array | NDArray[Any] | DTypeLike | None = None,
-) -> Array:
-    """Undoes the shear of a light-sheet stack that was taken by moving the stage.
+) -> Any:
+    """Finds and labels nuclei with a small trained network, which is built in.
 
-    The stack's axes are (plane, y, x). The sheet meets the coverslip at `angle`: y runs along
-    its slope, and x along the line where they meet. Between planes the stage moves by `step`
-    along the coverslip, at right angles to x. With `spacing = (step, dy, dx)`, a point of the
-    sample therefore appears `step * cos(angle) / dy` rows earlier in each next plane, or later
-    if the angle is negative.
-
-    Without `rotate`, each plane is moved along y to make up for that. The voxels measure `(step
-    * abs(sin(angle)), dy, dx)`, and the rows start with the first plane's, or for a negative
-    angle the last one's.
-
-    With `rotate` that volume is also turned about x, in the same resampling, so that its planes
-    are parallel to the coverslip. The voxels measure `(dy, dy, dx)`. Row `j` of plane `k` lies
-    at `z = -j * dy * sin(angle)` and `y = j * dy * cos(angle) + k * step * sign(angle)`, and
-    the result starts at the least z and y of any row.
-
-    The result is just large enough to hold every pixel's centre, and the stack blends into
-    `cval` as in the mode `grid-constant`. Types, ties and NaN are as for `affine_transform`.
+    The nuclei may be fluorescent, dark on a bright ground, or stained with H&E or DAB, and from
+    6 to 300 pixels wide. The scale and offset of the intensities do not matter, and an image
+    that holds only noise gives no objects. Python and pipelines get a warning if the network is
+    unsure of the image.
 
     Parameters
     ----------
     image : an array
-        The stack.
-    angle : a number
-        Between the sheet and the coverslip, in degrees: from -90 to 90, but not 0.
+        An image of 1 to 3 axes, beside any channels, with no NaN or infinity.
+    diameter : a number above 0
+        A hint at a typical nucleus's diameter. Without it, it is estimated from the image.
     spacing : a number above 0, or a list of them
-        The stage's step, and a pixel's size in the sample along y and x, which must be given.
+        The size of a pixel. With it, the diameter is in its unit and anisotropy is respected.
         Also `sampling`.
-    rotate : true or false
-        Whether to turn the result into the coverslip's frame.
-    order : a whole number
-        0 takes the nearest voxel, 1 interpolates linearly, and 3 with a cubic spline.
-    cval : a number
-        The value where nothing was imaged.
+    channel_axis : a whole number
+        The axis of a colour image's red, green and blue, which the labels lack. Alpha is
+        ignored.
+    model : a file's name
+        A model from `voxmill train`, in place of the built-in one.
+    return_confidence : true or false
+        Whether to give each object's confidence too, from 0 to 1 and in the order of the
+        labels.
     out : an array
         An array of the result's shape to write into. It may be an input. Also `output`.
+
+    Returns
+    -------
+    Any
+        Returns uint32 labels, numbered from 1 without gaps. With `return_confidence` it returns
+        a tuple of the labels and a float32 confidence for each.
+
+    See Also
+    --------
+    regionprops_table, voronoi_otsu, expand_labels
+
+    Examples
+    --------
+    >>> y, x = np.mgrid[:48, :64]
+    >>> touching = (np.hypot(y - 24, x - 23) < 10) | (np.hypot(y - 24, x - 41) < 10)
+    >>> labels = vm.segment_nuclei(vm.gaussian_filter(touching, 1))
+    >>> print(labels[24, [5, 23, 41]])
+    [0 1 2]
     """
 
-def downscale_local_mean(
-    image: ArrayLike,
-    factors: int | Sequence[int],
-    cval: float = 0.0,
-    *,
-    out: Array | NDArray[Any] | DTypeLike | None = None,
-    output: Array | NDArray[Any] | DTypeLike | None = None,
-) -> Array:
-    """Shrinks the image by whole factors, to the mean of each block of pixels.
-
-    The result is float32 unless the image is float64. NaN affects only its own block.
-
-    Parameters
-    ----------
-    image : an array
-        The image.
-    factors : a whole number above 0, or a list of them
-        A block's length along each axis.
-    cval : a number
-        What fills up the last blocks, where a factor does not divide its axis.
-    out : an array
-        An array of the result's shape to write into. It may be an input. Also `output`.
-    """
-
-def resample_isotropic(
-    image: ArrayLike,
+def smooth_labels(
+    label_image: ArrayLike,
+    distance: float = 1.0,
     spacing: float | Sequence[float] | None = None,
     *,
-    voxel_size: float | None = None,
-    order: int = 1,
     out: Array | NDArray[Any] | DTypeLike | None = None,
     sampling: float | Sequence[float] | None = None,
     output: Array | NDArray[Any] | DTypeLike | None = None,
 ) -> Array:
-    """Resamples the image to square pixels or cubic voxels.
+    """Rounds the labels' outlines and removes what is thin, by opening each label with a ball.
 
-    The old and the new grid start at the same corner: the outer one of the first voxel. So the
-    new voxel `i` is centred at `(i + 0.5) * voxel_size / spacing - 0.5` in the old ones. Each
-    axis keeps its physical length to the nearest whole voxel, and has at least one. Past the
-    edges the image repeats its outermost values, so a constant stays constant.
-
-    Except at order 0, an axis that gets coarser by a factor `f` is first smoothed by a Gaussian
-    of `(f - 1) / 2` old voxels, against aliasing. Types, ties and NaN are otherwise as for
-    `affine_transform`.
-
-    Parameters
-    ----------
-    image : an array
-        The image.
-    spacing : a number above 0, or a list of them
-        The size of its voxels along each axis, which must be given. Also `sampling`.
-    voxel_size : a number above 0
-        The side of the new voxels in the same unit, by default the least of `spacing`.
-    order : a whole number
-        0 takes the nearest voxel, as labels need. 1 interpolates linearly, and 3 with a cubic
-        spline.
-    out : an array
-        An array of the result's shape to write into. It may be an input. Also `output`.
-    """
-
-def frangi(
-    image: ArrayLike,
-    sigmas: float | Sequence[float] = (1, 3, 5, 7, 9),
-    *,
-    alpha: float = 0.5,
-    beta: float = 0.5,
-    gamma: float | None = None,
-    black_ridges: bool = True,
-    mode: str = "reflect",
-    cval: float = 0,
-    out: Array | NDArray[Any] | DTypeLike | None = None,
-    output: Array | NDArray[Any] | DTypeLike | None = None,
-) -> Array:
-    """Frangi's vesselness from 0 to 1, the greatest over several scales.
-
-    It is 0 where the Hessian's eigenvalues across the ridge have the wrong sign. As in scikit-
-    image, the Hessian is not multiplied by the square of the scale. The result is float32
-    unless the image is float64. A window that is not finite gives NaN.
-
-    Parameters
-    ----------
-    image : an array
-        The image, of 1 to 3 axes.
-    sigmas : a number above 0, or a list of them
-        The scales, as standard deviations in pixels.
-    alpha : a number above 0
-        In 3D, how round a ridge's section must be. More rejects plates more firmly.
-    beta : a number above 0
-        How much like a blob a ridge may be.
-    gamma : a number above 0
-        The Hessian's norm above which structure stands out from noise, in the data's units. By
-        default half the greatest finite norm at the first scale.
-    black_ridges : true or false
-        Whether to find dark ridges, or else bright ones.
-    mode : one of reflect, constant, nearest, mirror, wrap, grid-mirror, grid-constant, grid-
-            wrap
-        How the image continues past its edges.
-    cval : a number
-        The value past the edges in the mode `constant`. As in scikit-image, it is negated for
-        bright ridges.
-    out : an array
-        An array of the result's shape to write into. It may be an input. Also `output`.
-    """
-
-def sato(
-    image: ArrayLike,
-    sigmas: float | Sequence[float] = (1, 3, 5, 7, 9),
-    black_ridges: bool = True,
-    mode: str = "reflect",
-    cval: float = 0,
-    *,
-    out: Array | NDArray[Any] | DTypeLike | None = None,
-    output: Array | NDArray[Any] | DTypeLike | None = None,
-) -> Array:
-    """Sato's tubeness, the greatest over several scales.
-
-    It is the Hessian's eigenvalue across the ridge, or in 3D the geometric mean of the two,
-    times the square of the scale. The result is float32 unless the image is float64. A window
-    that is not finite gives NaN. In 3D the root magnifies the rounding error of an eigenvalue
-    near 0, so the work is done in float64 where the device has it.
-
-    Parameters
-    ----------
-    image : an array
-        The image, of 1 to 3 axes.
-    sigmas : a number above 0, or a list of them
-        The scales, as standard deviations in pixels.
-    black_ridges : true or false
-        Whether to find dark ridges, or else bright ones.
-    mode : one of reflect, constant, nearest, mirror, wrap, grid-mirror, grid-constant, grid-
-            wrap
-        How the image continues past its edges.
-    cval : a number
-        The value past the edges in the mode `constant`. As in scikit-image, it is negated for
-        bright ridges.
-    out : an array
-        An array of the result's shape to write into. It may be an input. Also `output`.
-    """
-
-def label(
-    label_image: ArrayLike,
-    background: int | None = None,
-    *,
-    connectivity: int | None = None,
-    out: Array | NDArray[Any] | DTypeLike | None = None,
-    output: Array | NDArray[Any] | DTypeLike | None = None,
-) -> Array:
-    """Numbers the connected regions of equal value.
-
-    The labels are uint32, from 1, in the raster order of each region's first pixel.
+    A pixel keeps its label if a ball that lies within that label covers it, and becomes 0
+    otherwise. So labels never grow or merge, and one too thin for the ball goes. A ball may
+    stick out of the image.
 
     Parameters
     ----------
     label_image : an array
-        A mask or an integer image, of 1 to 3 axes. Floats are truncated to integers.
-    background : a whole number
-        The value that gets the label 0, by default 0.
-    connectivity : a whole number above 0
-        Along how many axes at once a step to a neighbour may go: 1 for faces only, and by
-        default all, which includes corners.
+        Integer labels or a mask, of 1 to 3 axes, with 0 for the background.
+    distance : a number of at least 0
+        The ball's radius.
+    spacing : a number above 0, or a list of them
+        The size of a pixel. With it, the radius is in its unit. Also `sampling`.
     out : an array
         An array of the result's shape to write into. It may be an input. Also `output`.
+
+    Returns
+    -------
+    Array
+        Returns labels of the input's shape and type.
+
+    See Also
+    --------
+    erode_labels, mode_filter, binary_opening
+
+    Examples
+    --------
+    >>> spur = [[0, 0, 3, 0, 0], [0, 3, 3, 3, 0], [0, 0, 3, 0, 0], [0, 0, 3, 0, 0]]
+    >>> print(vm.smooth_labels(spur))
+    [[0 0 3 0 0]
+     [0 3 3 3 0]
+     [0 0 3 0 0]
+     [0 0 0 0 0]]
     """
 
 def voronoi_otsu(
@@ -5337,6 +7198,191 @@ def voronoi_otsu(
         Also `sampling`.
     out : an array
         An array of the result's shape to write into. It may be an input. Also `output`.
+
+    Returns
+    -------
+    Array
+        Returns uint32 labels in the image's shape, with 0 for the background.
+
+    See Also
+    --------
+    segment_nuclei, watershed, threshold_otsu
+
+    Examples
+    --------
+    >>> touching = [0, 0, 7, 9, 7, 6, 8, 7, 0, 0]
+    >>> print(vm.voronoi_otsu(touching, spot_sigma=0, outline_sigma=0))
+    [0 0 1 1 1 2 2 2 0 0]
+    """
+
+def watershed(
+    image: ArrayLike,
+    markers: ArrayLike | None = None,
+    connectivity: int = 1,
+    *,
+    mask: ArrayLike | None = None,
+    spacing: float | Sequence[float] | None = None,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    sampling: float | Sequence[float] | None = None,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """Floods an image from markers, low pixels first, and gives each pixel the label that reaches
+    it.
+
+    The labels are the same on every device. A pixel that no marker can reach gets 0. NaN counts
+    as outside the mask.
+
+    A pixel follows the neighbour that is flooded at the lowest level. Of several it follows the
+    one whose next few steps toward its marker fall soonest, then the nearest, then the first in
+    raster order. A plateau, or a basin that has no marker and fills to its rim, is split by the
+    distance within it to the pixels where water enters. Of equally near ones a marker wins, and
+    then the first in raster order. That distance adds up steps, each of which counts its
+    longest side and a third of the others, to a fifteenth of a pixel.
+
+    Parameters
+    ----------
+    image : an array
+        The heights, of 1 to 3 axes and fewer than 2³² - 1 pixels.
+    markers : an array
+        Labels that fit uint32, with 0 where there is no marker. By default each of the image's
+        local minima is one, numbered in raster order. Those outside the mask are left out.
+    connectivity : a whole number above 0
+        Along how many axes at once a step to a neighbour may go.
+    mask : an array
+        An array that is non-zero where water may go, by default everywhere.
+    spacing : a number above 0, or a list of them
+        The size of a pixel, for the distances on plateaus. Also `sampling`.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+
+    Returns
+    -------
+    Array
+        Returns uint32 labels in the image's shape, with the markers' ids.
+
+    See Also
+    --------
+    distance_transform_edt, h_minima, voronoi_otsu
+
+    Examples
+    --------
+    >>> heights = [0, 1, 2, 3, 9, 2, 0]
+    >>> print(vm.watershed(heights, markers=[1, 0, 0, 0, 0, 0, 2]))
+    [1 1 1 1 2 2 2]
+    """
+
+def contact_table(
+    labels: ArrayLike,
+    *,
+    spacing: float | Sequence[float] | None = None,
+    sampling: float | Sequence[float] | None = None,
+) -> dict[str, NDArray[Any]]:
+    """Lists each two labels that touch, once, with the size of their contact.
+
+    Labels touch where their pixels share a face, and the contact is the total size of those
+    faces: an area in 3D, a length in 2D and a count in 1D. An oblique contact therefore counts
+    as its staircase. The background is no label.
+
+    Parameters
+    ----------
+    labels : an array
+        Integer labels of 1 to 3 axes, with ids below 2 to the 32.
+    spacing : a number above 0, or a list of them
+        The size of a pixel. With it, contacts are in its unit. Also `sampling`.
+
+    Returns
+    -------
+    dict[str, NDArray[Any]]
+        Returns a table with the columns `label`, `neighbor`, which is the higher id, and
+        `contact_area`. The rows are in order of the ids.
+
+    See Also
+    --------
+    nearest_table, expand_labels, find_boundaries
+
+    Examples
+    --------
+    >>> table = vm.contact_table([[1, 2, 2], [1, 2, 3]])
+    >>> print(table["label"], table["neighbor"], table["contact_area"])
+    [1 2] [2 3] [2. 2.]
+    """
+
+def manders_coloc_coeff(
+    image0: ArrayLike,
+    image1_mask: ArrayLike,
+    mask: ArrayLike | None = None,
+) -> float:
+    """The share of one channel's intensity that lies within another channel's objects.
+
+    It is 0 if there is no intensity, and NaN if a pixel that counts is.
+
+    E. Manders, F. Verbeek and J. Aten, "Measurement of co-localization of objects in dual-
+    colour confocal images", 1993.
+
+    Parameters
+    ----------
+    image0 : an array
+        The intensities, of which none that counts is negative.
+    image1_mask : an array
+        The other channel's objects, as bool or as 0 and 1.
+    mask : an array
+        The pixels that count, in the same form. By default all do.
+
+    Returns
+    -------
+    float
+        Returns a number from 0 to 1.
+
+    See Also
+    --------
+    pearson_corr_coeff, overlap_table
+
+    Examples
+    --------
+    >>> vm.manders_coloc_coeff([10, 15, 25, 50], [False, False, True, True])
+    0.75
+    """
+
+def match_table(
+    labels: ArrayLike,
+    other: ArrayLike,
+    min_iou: float = 0.5,
+    *,
+    spacing: float | Sequence[float] | None = None,
+    sampling: float | Sequence[float] | None = None,
+) -> dict[str, NDArray[Any]]:
+    """Matches the labels of two images one to one, by their intersection over union.
+
+    Above an IoU of 0.5, a label can have only one partner. At or below that, pairs are taken
+    from the highest IoU down, and of equal ones the lower ids first, unless either label is
+    already taken.
+
+    Parameters
+    ----------
+    labels : an array
+        Integer labels of 1 to 3 axes, with ids below 2 to the 32.
+    other : an array
+        Other labels of the same shape.
+    min_iou : a number of at least 0
+        The least intersection over union of a match, from 0 to 1.
+    spacing : a number above 0, or a list of them
+        The size of a pixel. With it, intersections are in its unit, and otherwise counts of
+        pixels. Also `sampling`.
+
+    Returns
+    -------
+    dict[str, NDArray[Any]]
+        Returns a table with those rows of `overlap_table` that are matches.
+
+    See Also
+    --------
+    overlap_table, nearest_table
+
+    Examples
+    --------
+    >>> table = vm.match_table([1, 1, 1, 1, 0], [5, 6, 6, 6, 6])
+    >>> print(table["label"], table["other"], table["iou"])
+    [1] [6] [0.6]
     """
 
 def mean_squared_error(
@@ -5354,6 +7400,96 @@ def mean_squared_error(
         One image.
     image1 : an array
         Another of the same shape.
+
+    Returns
+    -------
+    float
+        Returns a number, which is 0 for equal images.
+
+    See Also
+    --------
+    peak_signal_noise_ratio, structural_similarity
+
+    Examples
+    --------
+    >>> vm.mean_squared_error([1, 2, 3, 4], [1, 2, 5, 0])
+    5.0
+    """
+
+def nearest_table(
+    labels: ArrayLike,
+    count: int = 1,
+    *,
+    spacing: float | Sequence[float] | None = None,
+    sampling: float | Sequence[float] | None = None,
+) -> dict[str, NDArray[Any]]:
+    """Lists each label's nearest others, by the distance between centroids.
+
+    Each label has `count` rows, or one for every other label if those are fewer. The nearer
+    come first, and of equally near ones the lower id.
+
+    Parameters
+    ----------
+    labels : an array
+        Integer labels of 1 to 3 axes, with ids below 2 to the 32.
+    count : a whole number above 0
+        How many neighbours to list for each label.
+    spacing : a number above 0, or a list of them
+        The size of a pixel. With it, distances are in its unit. Also `sampling`.
+
+    Returns
+    -------
+    dict[str, NDArray[Any]]
+        Returns a table with the columns `label`, `neighbor` and `distance`.
+
+    See Also
+    --------
+    contact_table, regionprops_table
+
+    Examples
+    --------
+    >>> table = vm.nearest_table([1, 0, 2, 0, 0, 3])
+    >>> print(table["label"], table["neighbor"], table["distance"])
+    [1 2 3] [2 1 2] [2. 2. 3.]
+    """
+
+def overlap_table(
+    labels: ArrayLike,
+    other: ArrayLike,
+    *,
+    spacing: float | Sequence[float] | None = None,
+    sampling: float | Sequence[float] | None = None,
+) -> dict[str, NDArray[Any]]:
+    """Lists each label of one image with each label of another that it overlaps.
+
+    The background is no label.
+
+    Parameters
+    ----------
+    labels : an array
+        Integer labels of 1 to 3 axes, with ids below 2 to the 32.
+    other : an array
+        Other labels of the same shape.
+    spacing : a number above 0, or a list of them
+        The size of a pixel. With it, intersections are in its unit, and otherwise counts of
+        pixels. Also `sampling`.
+
+    Returns
+    -------
+    dict[str, NDArray[Any]]
+        Returns a table with the columns `label`, `other`, `intersection`, which is the size of
+        what they share, and `iou`, the intersection over the union. The rows are in order of
+        the ids.
+
+    See Also
+    --------
+    match_table, manders_coloc_coeff
+
+    Examples
+    --------
+    >>> table = vm.overlap_table([1, 1, 1, 1, 0], [5, 6, 6, 6, 6])
+    >>> print(table["label"], table["other"], table["intersection"], table["iou"])
+    [1 1] [5 6] [1 3] [0.25 0.6 ]
     """
 
 def peak_signal_noise_ratio(
@@ -5376,6 +7512,127 @@ def peak_signal_noise_ratio(
         The distance from the least possible value to the greatest. By default it is that of an
         integer reference's type, from 0 if no pixel is negative, or that of a float reference's
         finite values.
+
+    Returns
+    -------
+    float
+        Returns a number of decibels, which is higher the more alike the images are.
+
+    See Also
+    --------
+    mean_squared_error, structural_similarity
+
+    Examples
+    --------
+    >>> round(vm.peak_signal_noise_ratio([0, 50, 100], [1, 49, 101], data_range=100), 1)
+    40.0
+    """
+
+def pearson_corr_coeff(
+    image0: ArrayLike,
+    image1: ArrayLike,
+    mask: ArrayLike | None = None,
+) -> tuple[float, float]:
+    """Pearson's correlation between two images' pixels, and its two-sided p-value.
+
+    The p-value assumes independent, normally distributed pixels. Both are NaN if an image is
+    constant, or holds NaN or an infinity, within the mask. A large offset costs no precision.
+
+    Parameters
+    ----------
+    image0 : an array
+        One channel, with at least two pixels.
+    image1 : an array
+        Another of the same shape.
+    mask : an array
+        The pixels that count, as bool or as 0 and 1. By default all do.
+
+    Returns
+    -------
+    tuple[float, float]
+        Returns two numbers: the correlation, from -1 to 1, and the p-value.
+
+    See Also
+    --------
+    manders_coloc_coeff, structural_similarity
+
+    Examples
+    --------
+    >>> r, p = vm.pearson_corr_coeff([1, 2, 3, 4], [10, 30, 20, 40])
+    >>> round(r, 3), round(p, 3)
+    (0.8, 0.2)
+    """
+
+def regionprops_table(
+    label_image: ArrayLike,
+    intensity_image: ArrayLike | None = None,
+    properties: Sequence[str] = ("label", "bbox"),
+    *,
+    spacing: float | Sequence[float] | None = None,
+    sampling: float | Sequence[float] | None = None,
+) -> dict[str, NDArray[Any]]:
+    """Measures every labelled region.
+
+    A property with several values has a column for each, such as `centroid-0` and `centroid-1`.
+    Only what is asked for is computed.
+
+    - Position and size: `label`, `area`, `num_pixels`, `centroid`, `bbox` (the first index
+      along each axis, then one past the last), `area_bbox`, `extent` and
+      `equivalent_diameter_area`.
+    - Intensity: `intensity_mean`, `intensity_min`, `intensity_max`, `intensity_std`,
+      `intensity_sum`, `intensity_median` and `centroid_weighted`. A region with a NaN has NaN
+      for all of them.
+    - Second moments: `axis_major_length` and `axis_minor_length`; in 2D and 3D `inertia_tensor`
+      and `inertia_tensor_eigvals`; in 2D `eccentricity` and `orientation`. That is the angle
+      from the first axis to the major one, above -π/2 and up to π/2, and -π/4 if there is no
+      major axis.
+    - Convex hull, in 2D: `area_convex`, `solidity` and `feret_diameter_max`.
+    - Boundary: `perimeter` and `perimeter_crofton` in 2D, and `surface_area` in 3D. It includes
+      holes and the image's edge. Where pixels are not square, `perimeter` is
+      `perimeter_crofton`.
+
+    `perimeter_crofton` and `surface_area` count crossings in 4 or 13 directions, which are
+    chosen and weighted for the spacing. At anisotropies from 1 to 10, on shapes with semi-axes
+    of 6 to 12 of the coarsest steps, they were within 2.5% for discs, ellipses, balls and
+    ellipsoids. Tilted boxes were from 8% low to 3% high, and boxes along the axes up to 8% low
+    in 2D and 12% in 3D. A ball of radius 3 was up to 6% low, and anything thinner than the
+    coarsest step is far too low.
+
+    Parameters
+    ----------
+    label_image : an array
+        Integer labels of 1 to 3 axes, with ids below 2 to the 32.
+    intensity_image : an array
+        An image of the same shape, for the intensity properties. It may have a last axis of
+        channels, and each of those properties then has a column per channel.
+    properties : a list, each one of label, area, centroid, bbox, num_pixels, area_bbox, extent,
+            equivalent_diameter_area, centroid_weighted, intensity_mean, intensity_min,
+            intensity_max, intensity_std, intensity_sum, intensity_median, axis_major_length,
+            axis_minor_length, inertia_tensor, inertia_tensor_eigvals, eccentricity,
+            orientation, area_convex, solidity, feret_diameter_max, perimeter,
+            perimeter_crofton, surface_area
+        What to measure.
+    spacing : a number above 0, or a list of them
+        The size of a pixel. With it, every position and size but `bbox` and `num_pixels` is in
+        its unit. Also `sampling`.
+
+    Returns
+    -------
+    dict[str, NDArray[Any]]
+        Returns a table with one row for each positive label that occurs, in increasing order.
+        In Python, a table is a dict of NumPy columns. `label`, `bbox` and `num_pixels` are
+        int64, and the others float64.
+
+    See Also
+    --------
+    label, keep_labels, property_map
+
+    Examples
+    --------
+    >>> labels, image = [[1, 1, 0], [2, 2, 2]], [[10, 20, 0], [5, 6, 7]]
+    >>> table = vm.regionprops_table(labels, image, ["label", "area", "intensity_mean"])
+    >>> print(table["label"], table["area"], table["intensity_mean"])
+    [1 2] [2. 3.] [15.  6.]
     """
 
 def structural_similarity(
@@ -5430,119 +7687,154 @@ def structural_similarity(
         The share of `data_range` below which standard deviations count as flat.
     sigma : a number above 0
         The Gaussian's standard deviation in pixels.
+
+    Returns
+    -------
+    Any
+        Returns a number from -1 to 1. With `full` it returns a tuple of that number and an
+        image of each pixel's similarity.
+
+    See Also
+    --------
+    peak_signal_noise_ratio, pearson_corr_coeff
+
+    Examples
+    --------
+    >>> image = np.arange(64, dtype="uint8").reshape(8, 8)
+    >>> round(vm.structural_similarity(image, image), 2)
+    1.0
+    >>> round(vm.structural_similarity(image, image // 2), 2)
+    0.66
     """
 
-def skeletonize(
+def blob_log(
     image: ArrayLike,
+    min_sigma: float | Sequence[float] = 1.0,
+    max_sigma: float | Sequence[float] = 50.0,
+    num_sigma: int = 10,
+    threshold: float | None = None,
+    overlap: float = 0.5,
+    log_scale: bool = False,
     *,
-    method: str | None = None,
-    out: Array | NDArray[Any] | DTypeLike | None = None,
-    output: Array | NDArray[Any] | DTypeLike | None = None,
+    threshold_rel: float | None = None,
+    exclude_border: float | Sequence[float] = False,
 ) -> Array:
-    """Thins each object to lines that are one pixel wide, and keeps its holes, tunnels and
-    cavities.
+    """Finds bright blobs and their sizes, as the peaks of the Laplacian of Gaussian over space and
+    scale.
 
-    The result is bool, and the same on every device. Objects are connected through corners, and
-    the background through faces. No object vanishes, and only a line's end could still be
-    cleared without changing the topology. The lines lie close to scikit-image's, but not on the
-    same pixels.
+    A blob's radius is about its sigma times the root of the number of axes. No blob is found
+    within the Gaussian's reach of NaN or infinity.
+
+    A sigma below 0.7 pixels cannot be sampled, and is raised to that, as along z in a coarse
+    stack. Each axis's derivative then counts in proportion to the square of the sigma that was
+    asked for along it.
+
+    Overlaps are judged from large blobs to small ones, and among equally large ones from weak
+    to strong. A blob goes if it overlaps too much with one that has stayed. Only three scales
+    are held at a time.
 
     Parameters
     ----------
     image : an array
-        An image of 1 to 3 axes. Whatever is not 0 is foreground, NaN too.
-    method : one of zhang, lee
-        The order of peeling: by default `zhang`, and `lee` for an image of 3 axes.
+        An image of 1 to 3 axes.
+    min_sigma : a number above 0, or a list of them
+        The least sigma, in pixels.
+    max_sigma : a number above 0, or a list of them
+        The greatest sigma.
+    num_sigma : a whole number from 1 to 65536
+        How many sigmas are tried.
+    threshold : a finite number
+        The response that a blob must exceed, in the image's units. By default it is 0.2 of the
+        image's range, unless `threshold_rel` is given.
+    overlap : a number of at least 0
+        The share of the smaller blob's area or volume that another may cover.
+    log_scale : true or false
+        Whether the sigmas grow by a factor in place of a step.
+    threshold_rel : a number of at least 0
+        The share of the greatest response that a blob must exceed too.
+    exclude_border : a number of at least 0, or a list of them
+        How many pixels at each edge have no blob's centre.
+
+    Returns
+    -------
+    Array
+        Returns an array with a row for each blob, from the strongest to the weakest. A row
+        holds the blob's position and then its sigma, or a sigma for each axis if either bound
+        is a list. It is float32 unless the image is float64.
+
+    See Also
+    --------
+    gaussian_laplace, peak_local_max, segment_nuclei
+
+    Examples
+    --------
+    >>> y, x = np.mgrid[:32, :32]
+    >>> spot = np.exp(-((y - 12) ** 2 + (x - 20) ** 2) / (2 * 3**2))  # with a sigma of 3
+    >>> print(vm.blob_log(spot, min_sigma=1, max_sigma=5, num_sigma=5))
+    [[12. 20.  3.]]
+    """
+
+def canny(
+    image: ArrayLike,
+    sigma: float | Sequence[float] = 1.0,
+    low_threshold: float | None = None,
+    high_threshold: float | None = None,
+    mask: ArrayLike | None = None,
+    use_quantiles: bool = False,
+    *,
+    mode: str = "constant",
+    cval: float = 0.0,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """Finds thin edges: curves in 2D, surfaces in 3D.
+
+    A pixel is an edge if the smoothed image's Sobel gradient there is greatest across the edge
+    and reaches the low threshold, and if such pixels connect it to one that reaches the high
+    threshold. In any number of axes a slope of 1 has a gradient of 8. Where two pixels tie,
+    both are edges. The result is false on the image's border and where a window is not finite.
+
+    Parameters
+    ----------
+    image : an array
+        The image, of 1 to 3 axes.
+    sigma : a number of at least 0, or a list of them
+        The Gaussian's standard deviation in pixels.
+    low_threshold : a finite number
+        The gradient that continues an edge, in the data's units. By default a tenth of the
+        data's range.
+    high_threshold : a finite number
+        The gradient that starts an edge. By default a fifth of the data's range.
+    mask : an array
+        Non-zero where the image counts. Edges keep one pixel away from the rest.
+    use_quantiles : true or false
+        Whether the thresholds are quantiles of the gradient, from 0 to 1, by default 0.1 and
+        0.2.
+    mode : one of reflect, constant, nearest, mirror, wrap, grid-mirror, grid-constant, grid-
+            wrap
+        How the image continues past its edges.
+    cval : a number
+        The value past the edges in the mode `constant`. With 0, what lies there does not count.
     out : an array
         An array of the result's shape to write into. It may be an input. Also `output`.
-    """
 
-def argsort(
-    a: ArrayLike,
-    axis: int | None = -1,
-    kind: str | None = None,
-) -> Array:
-    """The positions along an axis that put the elements in increasing order, as int64.
+    Returns
+    -------
+    Array
+        Returns a bool mask of the input's shape.
 
-    NaN comes last, and equal elements keep their order.
+    See Also
+    --------
+    sobel, gaussian_gradient_magnitude, apply_hysteresis_threshold
 
-    Parameters
-    ----------
-    a : an array
-        The array.
-    axis : a whole number
-        The axis to sort along, or `None` for all elements in one row.
-    kind : one of stable, quicksort, mergesort, heapsort
-        NumPy's choice of algorithm, which makes no difference here.
-    """
-
-def sort(
-    a: ArrayLike,
-    axis: int | None = -1,
-    kind: str | None = None,
-) -> Array:
-    """The elements in increasing order along an axis, with NaN last.
-
-    Parameters
-    ----------
-    a : an array
-        The array.
-    axis : a whole number
-        The axis to sort along, or `None` for all elements in one row.
-    kind : one of stable, quicksort, mergesort, heapsort
-        NumPy's choice of algorithm, which makes no difference here.
-    """
-
-def unique(
-    ar: ArrayLike,
-    return_index: bool = False,
-    return_inverse: bool = False,
-    return_counts: bool = False,
-) -> Any:
-    """The distinct elements, in increasing order. All NaNs count as one, which comes last.
-
-    Whatever else is asked for follows them in a tuple, as int64 and in the order of the
-    parameters.
-
-    Parameters
-    ----------
-    ar : an array
-        The array.
-    return_index : true or false
-        Whether to give the row-major position at which each first occurs.
-    return_inverse : true or false
-        Whether to give every element's position among the distinct ones, in the array's shape.
-    return_counts : true or false
-        Whether to give how often each occurs.
-    """
-
-def histogram(
-    a: ArrayLike,
-    bins: int | Sequence[float] = 10,
-    range: tuple[float, float] | None = None,
-    density: bool | None = None,
-    weights: ArrayLike | None = None,
-) -> tuple[Array, Array]:
-    """How many elements fall into each bin, and the bins' edges.
-
-    A bin holds its lower edge, and the last one its upper edge too. The counts are int64. The
-    edges are float32 unless the array is float64.
-
-    Parameters
-    ----------
-    a : an array
-        The array.
-    bins : a whole number, or a list, each a number
-        The number of equal bins, or their edges in increasing order.
-    range : a pair, each a finite number
-        The first and last edge of equal bins, by default the array's least and greatest
-        element. Elements outside it, and NaN, are not counted.
-    density : true or false
-        Whether to divide each count by their total and by its bin's width. They are then
-        floats.
-    weights : an array
-        What each element adds to its bin, in place of 1: finite numbers in the array's shape.
-        The counts then have the type of their `sum`.
+    Examples
+    --------
+    >>> image = [[0, 0, 0, 50, 100, 100, 100]] * 4
+    >>> print(vm.canny(image).astype("uint8"))
+    [[0 0 0 0 0 0 0]
+     [0 0 0 1 0 0 0]
+     [0 0 0 1 0 0 0]
+     [0 0 0 0 0 0 0]]
     """
 
 def hessian_matrix(
@@ -5557,9 +7849,6 @@ def hessian_matrix(
     output: Array | NDArray[Any] | DTypeLike | None = None,
 ) -> Array:
     """The second derivatives of the image, smoothed with a Gaussian.
-
-    The result holds the matrix's upper triangle by rows along a new first axis: yy, yx and xx
-    in 2D, and six elements in 3D. It is float32 unless the image is float64.
 
     Parameters
     ----------
@@ -5580,6 +7869,23 @@ def hessian_matrix(
         central differences are taken twice, one-sided at its edges.
     out : an array
         An array of the result's shape to write into. It may be an input. Also `output`.
+
+    Returns
+    -------
+    Array
+        Returns the matrix's upper triangle, row by row along a new first axis: yy, yx and xx in
+        2D, and six elements in 3D. It is float32 unless the image is float64.
+
+    See Also
+    --------
+    hessian_matrix_eigvals, frangi, structure_tensor
+
+    Examples
+    --------
+    >>> y, x = np.mgrid[:21, :21]
+    >>> elements = vm.hessian_matrix(3 * y**2 + 2 * x * y + 5 * x**2)
+    >>> print(elements[:, 10, 10].round())
+    [ 6.  2. 10.]
     """
 
 def hessian_matrix_eigvals(
@@ -5588,10 +7894,9 @@ def hessian_matrix_eigvals(
     out: Array | NDArray[Any] | DTypeLike | None = None,
     output: Array | NDArray[Any] | DTypeLike | None = None,
 ) -> Array:
-    """The eigenvalues of a Hessian, from the greatest down along the first axis.
+    """The eigenvalues of a Hessian.
 
-    The result is float32 unless the elements are float64. A matrix that is not finite gives
-    NaN.
+    A matrix that is not finite gives NaN.
 
     Parameters
     ----------
@@ -5599,6 +7904,88 @@ def hessian_matrix_eigvals(
         The 1, 3 or 6 elements along the first axis, as `hessian_matrix` gives them.
     out : an array
         An array of the result's shape to write into. It may be an input. Also `output`.
+
+    Returns
+    -------
+    Array
+        Returns the eigenvalues along the first axis, from the greatest down. They are float32
+        unless the elements are float64.
+
+    See Also
+    --------
+    hessian_matrix, frangi, sato
+
+    Examples
+    --------
+    >>> yy, yx, xx = [[2]], [[1]], [[2]]  # of one pixel
+    >>> print(vm.hessian_matrix_eigvals([yy, yx, xx])[:, 0, 0].round(3))
+    [3. 1.]
+    """
+
+def peak_local_max(
+    image: ArrayLike,
+    min_distance: int = 1,
+    threshold_abs: float | None = None,
+    threshold_rel: float | None = None,
+    exclude_border: float | Sequence[float] = True,
+    num_peaks: float | None = None,
+    footprint: ArrayLike | None = None,
+    labels: ArrayLike | None = None,
+    num_peaks_per_label: float | None = None,
+    p_norm: float | None = None,
+) -> Array:
+    """The positions of the pixels that are the highest in their neighbourhood.
+
+    A peak nearer than `min_distance` to one that is listed before it is left out, so a plateau
+    gives peaks that far apart. A constant image has none, and NaN is never one.
+
+    With `labels`, each label is searched alone and rows go by label, unless `num_peaks` cuts
+    them. A constant label has peaks only where a cross of three pixels per axis does not fit
+    into it.
+
+    Parameters
+    ----------
+    image : an array
+        An image of 1 to 3 axes.
+    min_distance : a whole number of at least 0
+        The least distance between peaks in pixels, and how far the default neighbourhood
+        reaches.
+    threshold_abs : a number
+        The value that a peak must exceed, by default the image's least.
+    threshold_rel : a finite number
+        The share of the image's greatest value that a peak must exceed too.
+    exclude_border : a number of at least 0, or a list of them
+        How many pixels at each edge have no peak. True stands for `min_distance`.
+    num_peaks : a number
+        The most peaks to give, by default all.
+    footprint : an array
+        An array that is non-zero in the neighbourhood, in place of a box. The pixel itself is
+        always part of it.
+    labels : an array
+        Labels that fit uint32, or a mask. There is no peak where it is 0.
+    num_peaks_per_label : a number
+        The most peaks to give for each label, by default all.
+    p_norm : a number
+        The norm for distances between peaks: 2 is Euclidean. By default it is infinity, which
+        takes the greatest distance along an axis.
+
+    Returns
+    -------
+    Array
+        Returns an int64 array with a row for each peak and a column for each axis. Rows go from
+        the highest peak to the lowest, and equal peaks are in raster order.
+
+    See Also
+    --------
+    local_maxima, h_maxima, blob_log
+
+    Examples
+    --------
+    >>> image = vm.zeros((7, 7))
+    >>> image[1, 2], image[5, 4] = 30, 80
+    >>> print(vm.peak_local_max(image))
+    [[5 4]
+     [1 2]]
     """
 
 def structure_tensor(
@@ -5613,9 +8000,6 @@ def structure_tensor(
 ) -> Array:
     """The products of the Sobel derivatives, smoothed with a Gaussian, which tell the local
     orientation.
-
-    The result holds the matrix's upper triangle by rows along a new first axis: yy, yx and xx
-    in 2D, and six elements in 3D. It is float32 unless the image is float64.
 
     Parameters
     ----------
@@ -5633,6 +8017,22 @@ def structure_tensor(
         2D.
     out : an array
         An array of the result's shape to write into. It may be an input. Also `output`.
+
+    Returns
+    -------
+    Array
+        Returns the matrix's upper triangle, row by row along a new first axis: yy, yx and xx in
+        2D, and six elements in 3D. It is float32 unless the image is float64.
+
+    See Also
+    --------
+    structure_tensor_eigenvalues, sobel, hessian_matrix
+
+    Examples
+    --------
+    >>> ramp = np.mgrid[:21, :21][1]  # rises by 1 along x, for which Sobel gives 8
+    >>> print(vm.structure_tensor(ramp)[:, 10, 10].round())
+    [ 0.  0. 64.]
     """
 
 def structure_tensor_eigenvalues(
@@ -5641,10 +8041,9 @@ def structure_tensor_eigenvalues(
     out: Array | NDArray[Any] | DTypeLike | None = None,
     output: Array | NDArray[Any] | DTypeLike | None = None,
 ) -> Array:
-    """The eigenvalues of a structure tensor, from the greatest down along the first axis.
+    """The eigenvalues of a structure tensor.
 
-    The result is float32 unless the elements are float64. A matrix that is not finite gives
-    NaN.
+    A matrix that is not finite gives NaN.
 
     Parameters
     ----------
@@ -5652,371 +8051,879 @@ def structure_tensor_eigenvalues(
         The 1, 3 or 6 elements along the first axis, as `structure_tensor` gives them.
     out : an array
         An array of the result's shape to write into. It may be an input. Also `output`.
+
+    Returns
+    -------
+    Array
+        Returns the eigenvalues along the first axis, from the greatest down. They are float32
+        unless the elements are float64.
+
+    See Also
+    --------
+    structure_tensor, hessian_matrix_eigvals
+
+    Examples
+    --------
+    >>> y, x = np.mgrid[:21, :21]
+    >>> tensor = vm.structure_tensor(y + x)  # changes in one direction only
+    >>> print(vm.structure_tensor_eigenvalues(tensor)[:, 10, 10].round())
+    [128.   0.]
     """
 
-def threshold(
-    image: ArrayLike,
-    method: str = "otsu",
-    *,
-    nbins: int | None = None,
-    block_size: int | Sequence[int] | None = None,
-    offset: float | None = None,
-    window_size: int | Sequence[int] | None = None,
-    k: float | None = None,
-    r: float | None = None,
+def affine_transform(
+    input: ArrayLike,
+    matrix: ArrayLike,
+    offset: float | Sequence[float] = 0.0,
+    output_shape: int | Sequence[int] | None = None,
     out: Array | NDArray[Any] | DTypeLike | None = None,
+    order: int = 3,
+    mode: str = "constant",
+    cval: float = 0.0,
+    prefilter: bool = True,
+    *,
     output: Array | NDArray[Any] | DTypeLike | None = None,
 ) -> Array:
-    """The mask of the pixels above a level that is found in the image.
+    """Resamples the image so that the result's pixel `o` comes from the position `matrix @ o +
+    offset`.
 
-    This is `image > threshold_otsu(image)`, or the same with another method. An option that is
-    not given has that operation's default, and one that the method does not take is an error.
-    `li` and `mean` leave NaN and infinities out of their level, and the other methods refuse
-    them.
+    Order 0 copies values exactly. A position halfway between two pixels takes the later one,
+    and `cval` is rounded and saturated to fit. Positions are as float64 arithmetic gives them,
+    on every device.
+
+    NaN and infinities spoil the results that blend them: those within 1 pixel at order 1, and
+    within 14 at order 3 (29 in float64). Nothing is blended along an axis on which all
+    positions are whole numbers, except at order 3 without `prefilter`.
 
     Parameters
     ----------
-    image : an array
+    input : an array
         The image.
-    method : one of otsu, li, yen, triangle, isodata, mean, local, sauvola
-        How the level is found. `local` and `sauvola` find one for each pixel.
-    nbins : a whole number above 0
-        For `otsu`, `yen`, `triangle` and `isodata`: the number of bins for a float image.
-    block_size : a whole number above 0, or a list of them
-        For `local`: the window's odd length in pixels.
-    offset : a finite number
-        For `local`: how far the level lies below the window's mean.
-    window_size : a whole number above 0, or a list of them
-        For `sauvola`: the window's odd length in pixels.
-    k : a finite number
-        For `sauvola`: the share by which the level lies below the mean of a flat window.
-    r : a number above 0
-        For `sauvola`: the standard deviation at which the level is the mean.
+    matrix : an array
+        A row for each of the image's axes and a column for each of the result's, or just the
+        diagonal. With one more column than the image has axes, the last column replaces
+        `offset`, and a row (0, ..., 0, 1) may follow.
+    offset : a finite number, or a list of them
+        Where the result's first pixel lies in the image.
+    output_shape : a whole number of at least 0, or a list of them
+        The result's shape, by default the image's. It is needed with an `out` of another shape
+        too.
     out : an array
         An array of the result's shape to write into. It may be an input. Also `output`.
+    order : a whole number
+        0 takes the nearest pixel, 1 interpolates linearly, and 3 with a cubic spline.
+    mode : one of reflect, grid-mirror, constant, grid-constant, nearest, mirror, grid-wrap,
+            wrap
+        How the image continues past its edges. `constant` gives `cval` everywhere beyond the
+        outermost pixels' centres, and `grid-constant` blends into it. `grid-wrap` repeats the
+        image, and `wrap` lays each copy's first pixel on the last one's last.
+    cval : a number
+        The value past the edges in the two constant modes.
+    prefilter : true or false
+        Whether a cubic spline passes through the pixels. Otherwise they are its coefficients,
+        which blurs.
+
+    Returns
+    -------
+    Array
+        Returns an image of the shape `output_shape`. Order 0 keeps the type, and the others
+        give float32 unless the input is float64.
+
+    See Also
+    --------
+    rotate, shift, map_coordinates
+
+    Examples
+    --------
+    >>> print(vm.affine_transform([0, 10, 20, 30], [0.5], offset=1, order=1))
+    [10. 15. 20. 25.]
     """
 
-def threshold_isodata(
+def deskew(
     image: ArrayLike,
-    nbins: int = 256,
-    return_all: bool = False,
-) -> Any:
-    """The lowest level that lies midway between the means of the pixels below and above it.
-
-    That holds to within one bin. Bins and constant images are as for `threshold_otsu`.
-
-    T. Ridler and S. Calvard, "Picture thresholding using an iterative selection method", 1978.
-
-    Parameters
-    ----------
-    image : an array
-        The image, with no NaN or infinity.
-    nbins : a whole number above 0
-        The number of bins for a float image.
-    return_all : true or false
-        Whether to give all such levels, in an array like that of `threshold_multiotsu`.
-    """
-
-def threshold_li(
-    image: ArrayLike,
-    *,
-    tolerance: float | None = None,
-    initial_guess: float | None = None,
-) -> float:
-    """The level of least cross entropy between an image and its two classes' means, by Li's
-    iteration.
-
-    It uses the values themselves, without bins. NaN and infinities are left out. A constant
-    image gives its value, and one with nothing but NaN gives NaN.
-
-    C. Li and P. Tam, "An iterative algorithm for minimum cross entropy thresholding", 1998.
-
-    Parameters
-    ----------
-    image : an array
-        The image.
-    tolerance : a number above 0
-        The step at which the iteration ends: by default 0.5 for integers, and for floats half
-        the least distance between two values.
-    initial_guess : a finite number
-        The level to start from, strictly within the image's range. By default it is the mean.
-    """
-
-def threshold_mean(
-    image: ArrayLike,
-) -> float:
-    """The mean of an image, as a level. NaN and infinities are left out, and it is NaN if nothing
-    is left.
-
-    Parameters
-    ----------
-    image : an array
-        The image.
-    """
-
-def threshold_multiotsu(
-    image: ArrayLike,
-    classes: int = 3,
-    nbins: int = 256,
-) -> Array:
-    """The levels that best split an image into several classes, by Otsu's criterion.
-
-    They rise, and a class has the pixels above one level up to the next. They have a float or
-    uint64 image's type, and are otherwise int64. Bins and ties are as for `threshold_otsu`. The
-    time grows only in proportion to the number of classes.
-
-    Parameters
-    ----------
-    image : an array
-        The image, with no NaN or infinity.
-    classes : a whole number above 0
-        The number of classes, from 2 to that of the bins that hold pixels.
-    nbins : a whole number above 0
-        The number of bins for a float image.
-    """
-
-def threshold_otsu(
-    image: ArrayLike,
-    nbins: int = 256,
-) -> float:
-    """The level that best splits an image into dark and bright pixels, by Otsu's method.
-
-    Pixels above the level are the bright ones. Of equally good levels the lowest is returned,
-    and a constant image gives its value. An integer image has one bin a value, unless it spans
-    more than 1,048,576 values: then neighbouring values share a bin.
-
-    N. Otsu, "A threshold selection method from gray-level histograms", 1979.
-
-    Parameters
-    ----------
-    image : an array
-        The image, with no NaN or infinity.
-    nbins : a whole number above 0
-        The number of bins for a float image.
-    """
-
-def threshold_triangle(
-    image: ArrayLike,
-    nbins: int = 256,
-) -> float:
-    """The level at the foot of the histogram's peak, which suits a few objects on much background.
-
-    It is where the histogram lies farthest below the line from its peak to the end of its
-    longer side. Of equally good levels the one nearest that end is returned. Bins and constant
-    images are as for `threshold_otsu`.
-
-    G. Zack, W. Rogers and S. Latt, "Automatic measurement of sister chromatid exchange
-    frequency", 1977.
-
-    Parameters
-    ----------
-    image : an array
-        The image, with no NaN or infinity.
-    nbins : a whole number above 0
-        The number of bins for a float image.
-    """
-
-def threshold_yen(
-    image: ArrayLike,
-    nbins: int = 256,
-) -> float:
-    """The level that spreads the dark and the bright pixels over the most values, by Yen's method.
-
-    Bins, ties and constant images are as for `threshold_otsu`.
-
-    J.-C. Yen, F.-J. Chang and S. Chang, "A new criterion for automatic multilevel
-    thresholding", 1995.
-
-    Parameters
-    ----------
-    image : an array
-        The image, with no NaN or infinity.
-    nbins : a whole number above 0
-        The number of bins for a float image.
-    """
-
-def broadcast_to(
-    array: ArrayLike,
-    shape: int | Sequence[int],
-) -> Array:
-    """A view that repeats the elements to a larger shape. It cannot be written where it repeats
-    them.
-
-    Parameters
-    ----------
-    array : an array, real or complex
-        The array.
-    shape : a whole number of at least 0, or a list of them
-        The result's shape.
-    """
-
-def expand_dims(
-    a: ArrayLike,
-    axis: int | Sequence[int],
-) -> Array:
-    """A view with new axes of length 1.
-
-    Parameters
-    ----------
-    a : an array, real or complex
-        The array.
-    axis : a whole number, or a list of them
-        The new axes' places in the result.
-    """
-
-def flip(
-    m: ArrayLike,
-    axis: int | Sequence[int] | None = None,
-    *,
-    out: Array | NDArray[Any] | DTypeLike | None = None,
-    output: Array | NDArray[Any] | DTypeLike | None = None,
-) -> Array:
-    """A view with the elements in reverse order along some axes.
-
-    Parameters
-    ----------
-    m : an array, real or complex
-        The array.
-    axis : a whole number, or a list of them
-        The axes to reverse, by default all.
-    out : an array
-        An array of the result's shape to write into. It may be an input. Also `output`.
-    """
-
-def moveaxis(
-    a: ArrayLike,
-    source: int | Sequence[int],
-    destination: int | Sequence[int],
-) -> Array:
-    """A view with some axes in new places, and the others in their order.
-
-    Parameters
-    ----------
-    a : an array, real or complex
-        The array.
-    source : a whole number, or a list of them
-        The axes to move.
-    destination : a whole number, or a list of them
-        The new place of each.
-    """
-
-def ravel(
-    a: ArrayLike,
-    order: str = "C",
-) -> Array:
-    """The elements along one axis: a view if they are evenly spaced, and otherwise a copy.
-
-    Parameters
-    ----------
-    a : an array, real or complex
-        The array.
-    order : one of C, F
-        The order in which elements are read.
-    """
-
-def reshape(
-    a: ArrayLike,
-    shape: int | Sequence[int],
-    order: str = "C",
-) -> Array:
-    """The same elements in another shape.
-
-    The result is a view, unless axes must be joined that have gaps between them.
-
-    Parameters
-    ----------
-    a : an array, real or complex
-        The array.
-    shape : a whole number, or a list of them
-        The new shape. One length may be -1, which stands for what the others leave.
-    order : one of C, F
-        The order in which elements are read and placed.
-    """
-
-def squeeze(
-    a: ArrayLike,
-    axis: int | Sequence[int] | None = None,
-) -> Array:
-    """A view without axes of length 1.
-
-    Parameters
-    ----------
-    a : an array, real or complex
-        The array.
-    axis : a whole number, or a list of them
-        The axes to drop, by default all of length 1.
-    """
-
-def swapaxes(
-    a: ArrayLike,
-    axis1: int,
-    axis2: int,
-) -> Array:
-    """A view with two axes exchanged.
-
-    Parameters
-    ----------
-    a : an array, real or complex
-        The array.
-    axis1 : a whole number
-        One axis.
-    axis2 : a whole number
-        The other.
-    """
-
-def transpose(
-    a: ArrayLike,
-    axes: int | Sequence[int] | None = None,
-) -> Array:
-    """A view with the axes in another order.
-
-    Parameters
-    ----------
-    a : an array, real or complex
-        The array.
-    axes : a whole number, or a list of them
-        The array's axis for each axis of the result. By default they are reversed.
-    """
-
-def watershed(
-    image: ArrayLike,
-    markers: ArrayLike | None = None,
-    connectivity: int = 1,
-    *,
-    mask: ArrayLike | None = None,
+    angle: float,
     spacing: float | Sequence[float] | None = None,
+    *,
+    rotate: bool = False,
+    order: int = 1,
+    cval: float = 0.0,
     out: Array | NDArray[Any] | DTypeLike | None = None,
     sampling: float | Sequence[float] | None = None,
     output: Array | NDArray[Any] | DTypeLike | None = None,
 ) -> Array:
-    """Floods an image from markers, low pixels first, and gives each pixel the label that reaches
-    it.
+    """Undoes the shear of a light-sheet stack that was taken by moving the stage.
 
-    The labels are uint32, and the same on every device. A pixel that no marker can reach gets
-    0. NaN counts as outside the mask.
+    The stack's axes are (plane, y, x). The sheet meets the coverslip at `angle`: y runs along
+    its slope, and x along the line where they meet. Between planes the stage moves by `step`
+    along the coverslip, at right angles to x. With `spacing = (step, dy, dx)`, a point of the
+    sample therefore appears `step * cos(angle) / dy` rows earlier in each next plane, or later
+    if the angle is negative.
 
-    A pixel follows the neighbour that is flooded at the lowest level. Of several it follows the
-    one whose next few steps toward its marker fall soonest, then the nearest, then the first in
-    raster order. A plateau, or a basin that has no marker and fills to its rim, is split by the
-    distance within it to the pixels where water enters. Of equally near ones a marker wins, and
-    then the first in raster order. That distance adds up steps, each of which counts its
-    longest side and a third of the others, to a fifteenth of a pixel.
+    Without `rotate`, each plane is moved along y to make up for that. The voxels measure `(step
+    * abs(sin(angle)), dy, dx)`, and the rows start with the first plane's, or for a negative
+    angle the last one's.
+
+    With `rotate` that volume is also turned about x, in the same resampling, so that its planes
+    are parallel to the coverslip. The voxels measure `(dy, dy, dx)`. Row `j` of plane `k` lies
+    at `z = -j * dy * sin(angle)` and `y = j * dy * cos(angle) + k * step * sign(angle)`, and
+    the result starts at the least z and y of any row.
+
+    The result is just large enough to hold every pixel's centre, and the stack blends into
+    `cval` as in the mode `grid-constant`. Ties and NaN are as for `affine_transform`.
 
     Parameters
     ----------
     image : an array
-        The heights, of 1 to 3 axes and fewer than 2³² - 1 pixels.
-    markers : an array
-        Labels that fit uint32, with 0 where there is no marker. By default each of the image's
-        local minima is one, numbered in raster order. Those outside the mask are left out.
-    connectivity : a whole number above 0
-        Along how many axes at once a step to a neighbour may go.
-    mask : an array
-        An array that is non-zero where water may go, by default everywhere.
+        The stack.
+    angle : a number
+        Between the sheet and the coverslip, in degrees: from -90 to 90, but not 0.
     spacing : a number above 0, or a list of them
-        The size of a pixel, for the distances on plateaus. Also `sampling`.
+        The stage's step, and a pixel's size in the sample along y and x, which must be given.
+        Also `sampling`.
+    rotate : true or false
+        Whether to turn the result into the coverslip's frame.
+    order : a whole number
+        0 takes the nearest voxel, 1 interpolates linearly, and 3 with a cubic spline.
+    cval : a number
+        The value where nothing was imaged.
     out : an array
         An array of the result's shape to write into. It may be an input. Also `output`.
+
+    Returns
+    -------
+    Array
+        Returns the straightened stack. Order 0 keeps the type, and the others give float32
+        unless the input is float64.
+
+    See Also
+    --------
+    resample_isotropic, affine_transform
+
+    Examples
+    --------
+    >>> stack = np.uint8([[0, 0, 9], [0, 9, 0], [9, 0, 0]])[..., None]  # a point in 3 planes
+    >>> print(vm.deskew(stack, 60, spacing=(2, 1, 1), order=0)[..., 0])
+    [[0 0 9 0 0]
+     [0 0 9 0 0]
+     [0 0 9 0 0]]
+    """
+
+def downscale_local_mean(
+    image: ArrayLike,
+    factors: int | Sequence[int],
+    cval: float = 0.0,
+    *,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """Shrinks the image by whole factors, to the mean of each block of pixels.
+
+    NaN affects only its own block.
+
+    Parameters
+    ----------
+    image : an array
+        The image.
+    factors : a whole number above 0, or a list of them
+        A block's length along each axis.
+    cval : a number
+        What fills up the last blocks, where a factor does not divide its axis.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+
+    Returns
+    -------
+    Array
+        Returns the smaller image, as float32 unless the input is float64.
+
+    See Also
+    --------
+    zoom, uniform_filter
+
+    Examples
+    --------
+    >>> print(vm.downscale_local_mean([[1, 3, 10, 10], [1, 3, 20, 20]], 2))
+    [[ 2. 15.]]
+    """
+
+def map_coordinates(
+    input: ArrayLike,
+    coordinates: ArrayLike,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    order: int = 3,
+    mode: str = "constant",
+    cval: float = 0.0,
+    prefilter: bool = True,
+    *,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """The image's values at a list of positions.
+
+    Ties and NaN are as for `affine_transform`, except that every axis is blended. A position
+    that is NaN or infinite gives `cval` in every mode.
+
+    Parameters
+    ----------
+    input : an array
+        The image.
+    coordinates : an array
+        The positions, of any real type. Its first axis has an entry for each of the image's
+        axes, and the others are the result's.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+    order : a whole number
+        0 takes the nearest pixel, 1 interpolates linearly, and 3 with a cubic spline.
+    mode : one of reflect, grid-mirror, constant, grid-constant, nearest, mirror, grid-wrap,
+            wrap
+        How the image continues past its edges. `constant` gives `cval` everywhere beyond the
+        outermost pixels' centres, and `grid-constant` blends into it. `grid-wrap` repeats the
+        image, and `wrap` lays each copy's first pixel on the last one's last.
+    cval : a number
+        The value past the edges in the two constant modes.
+    prefilter : true or false
+        Whether a cubic spline passes through the pixels. Otherwise they are its coefficients,
+        which blurs.
+
+    Returns
+    -------
+    Array
+        Returns an array in the shape of `coordinates` without its first axis. Order 0 keeps the
+        type, and the others give float32 unless the input is float64.
+
+    See Also
+    --------
+    affine_transform, take
+
+    Examples
+    --------
+    >>> y, x = [0, 0.5, 1], [0, 0.5, 1]  # a profile along the diagonal
+    >>> print(vm.map_coordinates([[0, 10], [20, 30]], [y, x], order=1))
+    [ 0. 15. 30.]
+    """
+
+def phase_cross_correlation(
+    reference_image: ArrayLike,
+    moving_image: ArrayLike,
+    *,
+    upsample_factor: int = 1,
+    space: str = "real",
+    disambiguate: bool = False,
+    normalization: str | None = "phase",
+) -> tuple[Any, ...]:
+    """Finds the shift that lays one image on another, at the peak of their cross-correlation.
+
+    Of equal peaks, the first in raster order counts, starting from no shift. The error is the
+    root mean square of the difference that remains, as a share of the images' own, and means
+    that only with no `normalization`; in float32 it is good to about 1e-3 near 0. The phase is
+    0 if neither image has negative pixels.
+
+    Fractions of a pixel come from a matrix-multiply transform around the peak (Guizar-Sicairos
+    et al. 2008), in float64 where the device has it. NaN and infinities are errors.
+
+    Parameters
+    ----------
+    reference_image : an array, real or complex
+        An image of 1 to 3 axes.
+    moving_image : an array, real or complex
+        Another of its shape.
+    upsample_factor : a whole number from 1 to 100000
+        The shift is found in steps of one over this.
+    space : one of real, fourier
+        Whether the arrays are images, or their `fftn`.
+    disambiguate : true or false
+        A shift is at most half the shape. With this it may be larger: of the shifts that differ
+        by a whole length, the one counts at which the overlap correlates best, or of equals is
+        largest.
+    normalization : one of phase
+        With `phase` all frequencies count alike, which copes with uneven lighting. With none
+        they count by their strength, which copes with noise.
+
+    Returns
+    -------
+    tuple[Any, ...]
+        Returns the shift, the error, and the phase between the images. The shift has an entry
+        for each axis, and is float32 unless an input is float64 or complex128.
+
+    See Also
+    --------
+    shift, fftconvolve
+
+    Examples
+    --------
+    >>> reference = np.random.default_rng(0).random((32, 32))
+    >>> moving = np.roll(reference, (3, -5), axis=(0, 1))
+    >>> shift, error, phase = vm.phase_cross_correlation(reference, moving)
+    >>> print(shift)
+    [-3.  5.]
+    """
+
+def resample_isotropic(
+    image: ArrayLike,
+    spacing: float | Sequence[float] | None = None,
+    *,
+    voxel_size: float | None = None,
+    order: int = 1,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    sampling: float | Sequence[float] | None = None,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """Resamples the image to square pixels or cubic voxels.
+
+    The old and the new grid start at the same corner: the outer one of the first voxel. So the
+    new voxel `i` is centred at `(i + 0.5) * voxel_size / spacing - 0.5` in the old ones. Each
+    axis keeps its physical length to the nearest whole voxel, and has at least one. Past the
+    edges the image repeats its outermost values, so a constant stays constant.
+
+    Except at order 0, an axis that gets coarser by a factor `f` is first smoothed by a Gaussian
+    of `(f - 1) / 2` old voxels, against aliasing. Ties and NaN are otherwise as for
+    `affine_transform`.
+
+    Parameters
+    ----------
+    image : an array
+        The image.
+    spacing : a number above 0, or a list of them
+        The size of its voxels along each axis, which must be given. Also `sampling`.
+    voxel_size : a number above 0
+        The side of the new voxels in the same unit, by default the least of `spacing`.
+    order : a whole number
+        0 takes the nearest voxel, as labels need. 1 interpolates linearly, and 3 with a cubic
+        spline.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+
+    Returns
+    -------
+    Array
+        Returns the image on the new grid. Order 0 keeps the type, and the others give float32
+        unless the input is float64.
+
+    See Also
+    --------
+    zoom, deskew
+
+    Examples
+    --------
+    >>> stack = vm.zeros((10, 32, 32))
+    >>> vm.resample_isotropic(stack, spacing=(1.5, 0.5, 0.5)).shape
+    (30, 32, 32)
+    """
+
+def rotate(
+    input: ArrayLike,
+    angle: float,
+    axes: tuple[int, int] = (1, 0),
+    reshape: bool = True,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    order: int = 3,
+    mode: str = "constant",
+    cval: float = 0.0,
+    prefilter: bool = True,
+    *,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """Turns the image about its centre, in the plane of two axes.
+
+    A positive angle turns it anticlockwise, as seen with the earlier axis running down and the
+    later one to the right. Multiples of 90 degrees are exact. Ties and NaN are as for
+    `affine_transform`.
+
+    Parameters
+    ----------
+    input : an array
+        The image.
+    angle : a finite number
+        In degrees.
+    axes : a pair, each a whole number
+        The two axes, in either order. The planes of a stack are turned by (1, 2).
+    reshape : true or false
+        Whether the result's shape is fitted around the turned image. Otherwise it is the
+        image's.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+    order : a whole number
+        0 takes the nearest pixel, 1 interpolates linearly, and 3 with a cubic spline.
+    mode : one of reflect, grid-mirror, constant, grid-constant, nearest, mirror, grid-wrap,
+            wrap
+        How the image continues past its edges. `constant` gives `cval` everywhere beyond the
+        outermost pixels' centres, and `grid-constant` blends into it. `grid-wrap` repeats the
+        image, and `wrap` lays each copy's first pixel on the last one's last.
+    cval : a number
+        The value past the edges in the two constant modes.
+    prefilter : true or false
+        Whether a cubic spline passes through the pixels. Otherwise they are its coefficients,
+        which blurs.
+
+    Returns
+    -------
+    Array
+        Returns the turned image. Order 0 keeps the type, and the others give float32 unless the
+        input is float64.
+
+    See Also
+    --------
+    affine_transform, flip, transpose
+
+    Examples
+    --------
+    >>> print(vm.rotate([[1, 2, 3], [4, 5, 6]], 90, order=0))
+    [[3 6]
+     [2 5]
+     [1 4]]
+    """
+
+def shift(
+    input: ArrayLike,
+    shift: float | Sequence[float],
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    order: int = 3,
+    mode: str = "constant",
+    cval: float = 0.0,
+    prefilter: bool = True,
+    *,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """Moves the image, by fractions of a pixel too.
+
+    Ties and NaN are as for `affine_transform`. Order 0 keeps every label's id.
+
+    Parameters
+    ----------
+    input : an array
+        The image.
+    shift : a finite number, or a list of them
+        How far, in pixels. A positive shift is toward higher indices.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+    order : a whole number
+        0 takes the nearest pixel, 1 interpolates linearly, and 3 with a cubic spline.
+    mode : one of reflect, grid-mirror, constant, grid-constant, nearest, mirror, grid-wrap,
+            wrap
+        How the image continues past its edges. `constant` gives `cval` everywhere beyond the
+        outermost pixels' centres, and `grid-constant` blends into it. `grid-wrap` repeats the
+        image, and `wrap` lays each copy's first pixel on the last one's last.
+    cval : a number
+        The value past the edges in the two constant modes.
+    prefilter : true or false
+        Whether a cubic spline passes through the pixels. Otherwise they are its coefficients,
+        which blurs.
+
+    Returns
+    -------
+    Array
+        Returns an image of the input's shape. Order 0 keeps the type, and the others give
+        float32 unless the input is float64.
+
+    See Also
+    --------
+    phase_cross_correlation, roll, affine_transform
+
+    Examples
+    --------
+    >>> print(vm.shift([0, 0, 8, 0, 0], 0.25, order=1))
+    [0. 0. 6. 2. 0.]
+    """
+
+def zoom(
+    input: ArrayLike,
+    zoom: float | Sequence[float],
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    order: int = 3,
+    mode: str = "constant",
+    cval: float = 0.0,
+    prefilter: bool = True,
+    *,
+    grid_mode: bool = False,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """Enlarges or shrinks the image.
+
+    Nothing is smoothed first: to shrink without aliasing, see `downscale_local_mean` and
+    `resample_isotropic`. Ties and NaN are as for `affine_transform`. Without `grid_mode` the
+    last sample is the last pixel, also where SciPy's rounding puts it outside the image.
+
+    Parameters
+    ----------
+    input : an array
+        The image.
+    zoom : a number of at least 0, or a list of them
+        The factor on each axis's length. The product is rounded, and a half to the even length.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+    order : a whole number
+        0 takes the nearest pixel, 1 interpolates linearly, and 3 with a cubic spline.
+    mode : one of reflect, grid-mirror, constant, grid-constant, nearest, mirror, grid-wrap,
+            wrap
+        How the image continues past its edges. `constant` gives `cval` everywhere beyond the
+        outermost pixels' centres, and `grid-constant` blends into it. `grid-wrap` repeats the
+        image, and `wrap` lays each copy's first pixel on the last one's last.
+    cval : a number
+        The value past the edges in the two constant modes.
+    prefilter : true or false
+        Whether a cubic spline passes through the pixels. Otherwise they are its coefficients,
+        which blurs.
+    grid_mode : true or false
+        Whether the outer edges of the first and last pixels stay in place. Otherwise their
+        centres do. Enlarging then samples beyond those centres, so choose another `mode` than
+        `constant`.
+
+    Returns
+    -------
+    Array
+        Returns the resized image. Order 0 keeps the type, and the others give float32 unless
+        the input is float64.
+
+    See Also
+    --------
+    downscale_local_mean, resample_isotropic, affine_transform
+
+    Examples
+    --------
+    >>> print(vm.zoom([1, 2, 3], 2, order=0, mode="nearest", grid_mode=True))
+    [1 1 2 2 3 3]
+    """
+
+def fftconvolve(
+    in1: ArrayLike,
+    in2: ArrayLike,
+    mode: str = "full",
+    axes: int | Sequence[int] | None = None,
+    *,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """Convolves two arrays, with zeros past their edges, in a time that hardly depends on the
+    smaller one.
+
+    Rounding errors are spread evenly over the result, so a dark part is no more exact than a
+    bright one. It is NaN wherever the arrays' overlap holds NaN or an infinity, and nowhere
+    else. An empty input gives shape `(0,)`.
+
+    Parameters
+    ----------
+    in1 : an array, real or complex
+        The first array.
+    in2 : an array, real or complex
+        The second, with as many axes.
+    mode : one of full, same, valid
+        Which part to give: all where the arrays overlap, the middle in the shape of `in1`, or
+        only where one lies wholly inside the other.
+    axes : a whole number, or a list of them
+        The axes to convolve along, by default all. The others broadcast.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+
+    Returns
+    -------
+    Array
+        Returns the part that `mode` names. It is float32 or complex64, unless an input is
+        float64 or complex128.
+
+    See Also
+    --------
+    convolve, richardson_lucy, fftn
+
+    Examples
+    --------
+    >>> print(vm.fftconvolve([1, 2, 3], [1, 1]).round())
+    [1. 3. 5. 3.]
+    """
+
+def fftn(
+    a: ArrayLike,
+    s: int | Sequence[int] | None = None,
+    axes: int | Sequence[int] | None = None,
+    norm: str | None = None,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    *,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """The discrete Fourier transform.
+
+    Any size works, and those with no prime factor above 13 are the quickest. NaN or an infinity
+    spoils every result of the transform that holds it.
+
+    Parameters
+    ----------
+    a : an array, real or complex
+        The array.
+    s : a whole number, or a list of them
+        The transform's size along each axis, to which the input is cut or padded with zeros. -1
+        stands for the input's length.
+    axes : a whole number, or a list of them
+        The axes to transform. By default they are all, or as many of the last as `s` has sizes.
+    norm : one of backward, ortho, forward
+        Which direction is divided by the number of points. By default it is `backward`.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+
+    Returns
+    -------
+    Array
+        Returns the spectrum, with frequency 0 first. It is complex64 unless the input is
+        float64 or complex128.
+
+    See Also
+    --------
+    ifftn, rfftn, fftshift
+
+    Examples
+    --------
+    >>> wave = [3, 2, 1, 2]  # one period of a cosine on a level of 2
+    >>> print(abs(vm.fftn(wave)).round())
+    [8. 2. 0. 2.]
+    """
+
+def fftshift(
+    x: ArrayLike,
+    axes: int | Sequence[int] | None = None,
+    *,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """Moves frequency 0 from the start of each axis to its middle, which is half its length
+    rounded down.
+
+    Parameters
+    ----------
+    x : an array, real or complex
+        The spectrum.
+    axes : a whole number, or a list of them
+        The axes to shift, by default all.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+
+    Returns
+    -------
+    Array
+        Returns a new array of the input's shape and type.
+
+    See Also
+    --------
+    ifftshift, fftn, roll
+
+    Examples
+    --------
+    >>> print(vm.fftshift([0, 1, 2, -2, -1]))
+    [-2 -1  0  1  2]
+    """
+
+def ifftn(
+    a: ArrayLike,
+    s: int | Sequence[int] | None = None,
+    axes: int | Sequence[int] | None = None,
+    norm: str | None = None,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    *,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """The inverse of `fftn`.
+
+    Parameters
+    ----------
+    a : an array, real or complex
+        The array.
+    s : a whole number, or a list of them
+        The transform's size along each axis, to which the input is cut or padded with zeros. -1
+        stands for the input's length.
+    axes : a whole number, or a list of them
+        The axes to transform. By default they are all, or as many of the last as `s` has sizes.
+    norm : one of backward, ortho, forward
+        Which direction is divided by the number of points. By default it is `backward`.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+
+    Returns
+    -------
+    Array
+        Returns a complex array, which is complex64 unless the input is float64 or complex128.
+
+    See Also
+    --------
+    fftn, irfftn, ifftshift
+
+    Examples
+    --------
+    >>> print(vm.ifftn([8, 2, 0, 2]).real.round())
+    [3. 2. 1. 2.]
+    """
+
+def ifftshift(
+    x: ArrayLike,
+    axes: int | Sequence[int] | None = None,
+    *,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """The inverse of `fftshift`, which differs from it along axes of odd length.
+
+    Parameters
+    ----------
+    x : an array, real or complex
+        The spectrum.
+    axes : a whole number, or a list of them
+        The axes to shift, by default all.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+
+    Returns
+    -------
+    Array
+        Returns a new array of the input's shape and type.
+
+    See Also
+    --------
+    fftshift, ifftn
+
+    Examples
+    --------
+    >>> print(vm.ifftshift([-2, -1, 0, 1, 2]))
+    [ 0  1  2 -2 -1]
+    """
+
+def irfftn(
+    a: ArrayLike,
+    s: int | Sequence[int] | None = None,
+    axes: int | Sequence[int] | None = None,
+    norm: str | None = None,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    *,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """The inverse of `rfftn`.
+
+    Along the last of `axes`, `m` frequencies give `2 * (m - 1)` values by default, so an odd
+    size must be given in `s`.
+
+    Parameters
+    ----------
+    a : an array, real or complex
+        The array.
+    s : a whole number, or a list of them
+        The transform's size along each axis, to which the input is cut or padded with zeros. -1
+        stands for the input's length.
+    axes : a whole number, or a list of them
+        The axes to transform. By default they are all, or as many of the last as `s` has sizes.
+    norm : one of backward, ortho, forward
+        Which direction is divided by the number of points. By default it is `backward`.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+
+    Returns
+    -------
+    Array
+        Returns a real array, which is float32 unless the input is float64 or complex128.
+
+    See Also
+    --------
+    rfftn, ifftn
+
+    Examples
+    --------
+    >>> print(vm.irfftn(vm.rfftn([5, 1, 4]), s=[3]).round())
+    [5. 1. 4.]
+    """
+
+def rfftn(
+    a: ArrayLike,
+    s: int | Sequence[int] | None = None,
+    axes: int | Sequence[int] | None = None,
+    norm: str | None = None,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    *,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """The half of a real array's `fftn` that determines the rest, in about half the time.
+
+    Along the last of `axes`, a size of `n` gives the first `n // 2 + 1` frequencies.
+
+    Parameters
+    ----------
+    a : an array
+        The array.
+    s : a whole number, or a list of them
+        The transform's size along each axis, to which the input is cut or padded with zeros. -1
+        stands for the input's length.
+    axes : a whole number, or a list of them
+        The axes to transform. By default they are all, or as many of the last as `s` has sizes.
+    norm : one of backward, ortho, forward
+        Which direction is divided by the number of points. By default it is `backward`.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+
+    Returns
+    -------
+    Array
+        Returns the half spectrum, as complex64 unless the input is float64.
+
+    See Also
+    --------
+    irfftn, fftn
+
+    Examples
+    --------
+    >>> print(abs(vm.rfftn([3, 2, 1, 2])).round())
+    [8. 2. 0.]
+    """
+
+def denoise_bilateral(
+    image: ArrayLike,
+    win_size: int | None = None,
+    sigma_color: float | None = None,
+    sigma_spatial: float = 1,
+    bins: int = 10000,
+    mode: str = "constant",
+    cval: float = 0,
+    *,
+    channel_axis: int | None = None,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """Averages each pixel with its neighbours, weighted by Gaussians of their distance and of
+    their difference in value.
+
+    A window that is not finite gives NaN. scikit-image 0.26 gives other values: its spatial
+    weights are off centre, and it divides a difference in colour by the number of channels.
+
+    Parameters
+    ----------
+    image : an array
+        The image, of 1 to 3 axes beside its channels.
+    win_size : a whole number above 0
+        The window's length in pixels, of which an even one loses 1. By default it reaches three
+        times `sigma_spatial` each way, and at least 2 pixels.
+    sigma_color : a number above 0
+        The standard deviation of the weights by difference, in the data's units. By default
+        that of the image's finite values.
+    sigma_spatial : a number above 0
+        The standard deviation of the weights by distance, in pixels.
+    bins : a whole number above 0
+        The size of scikit-image's table of weights. It changes nothing here, where each weight
+        is computed.
+    mode : one of constant, edge, reflect, symmetric, wrap
+        How the image continues past its edges, as in `numpy.pad`.
+    cval : a number
+        The value past the edges in the mode `constant`.
+    channel_axis : a whole number
+        The axis of up to 16 channels. The difference between two pixels is then their Euclidean
+        distance.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+
+    Returns
+    -------
+    Array
+        Returns an image of the input's shape, as float32 unless the input is float64.
+
+    See Also
+    --------
+    denoise_tv_chambolle, median_filter, kuwahara_filter
+
+    Examples
+    --------
+    >>> noisy = [10, 12, 8, 10, 90, 92, 88, 90]
+    >>> smooth = vm.denoise_bilateral(noisy, sigma_color=10, sigma_spatial=2, mode="edge")
+    >>> print(smooth.round())
+    [10. 10. 10. 10. 90. 90. 90. 90.]
     """
 
 def denoise_dtcwt(
@@ -6034,8 +8941,7 @@ def denoise_dtcwt(
     `s` is the mean energy of about 25 neighbours in its band less `1.4 * n`, or 0. This is a
     local Wiener filter. The transform hardly depends on shifts, so edges get no blocks.
 
-    The result is float32 unless the image is float64. A volume needs about 17 times its size in
-    memory. NaN and infinities are errors.
+    A volume needs about 17 times its size in memory. NaN and infinities are errors.
 
     Parameters
     ----------
@@ -6050,6 +8956,68 @@ def denoise_dtcwt(
         The axis of channels, each of which is denoised by itself.
     out : an array
         An array of the result's shape to write into. It may be an input. Also `output`.
+
+    Returns
+    -------
+    Array
+        Returns an image of the input's shape, as float32 unless the input is float64.
+
+    See Also
+    --------
+    denoise_tv_chambolle, gaussian_filter
+
+    Examples
+    --------
+    >>> clean = 100 * np.kron(np.eye(2), np.ones((32, 32)))
+    >>> noisy = clean + np.random.default_rng(0).normal(0, 10, clean.shape)
+    >>> errors = [vm.mean_squared_error(clean, it) for it in (noisy, vm.denoise_dtcwt(noisy))]
+    >>> errors[1] < errors[0] / 4
+    True
+    """
+
+def denoise_tv_chambolle(
+    image: ArrayLike,
+    weight: float | None = None,
+    eps: float = 0.0002,
+    max_num_iter: int = 200,
+    *,
+    channel_axis: int | None = None,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """Flattens noise into even patches, by Chambolle's minimisation of the total variation.
+
+    A pixel that is not finite stays as it is, and its neighbours treat it as the image's edge.
+
+    Parameters
+    ----------
+    image : an array
+        The image, of 1 to 3 axes beside its channels.
+    weight : a number of at least 0
+        How strongly to denoise, in the data's units. By default a tenth of the data's range.
+    eps : a number of at least 0
+        It stops when a round changes the cost by less than this share of the first cost.
+    max_num_iter : a whole number from 1 to 100000
+        The most rounds. The first only measures the image.
+    channel_axis : a whole number
+        The axis of the channels, which are denoised apart.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+
+    Returns
+    -------
+    Array
+        Returns an image of the input's shape, as float32 unless the input is float64.
+
+    See Also
+    --------
+    denoise_bilateral, denoise_dtcwt
+
+    Examples
+    --------
+    >>> noisy = [10, 12, 8, 10, 90, 92, 88, 90]  # each patch moves by weight / its length
+    >>> print(vm.denoise_tv_chambolle(noisy, weight=8, eps=0).round())
+    [12. 12. 12. 12. 88. 88. 88. 88.]
     """
 
 def fuse_focus(
@@ -6068,8 +9036,8 @@ def fuse_focus(
     and equally sharp ones share their noise. What is coarser than the last level is their mean.
     They must be aligned, and are taken one at a time.
 
-    The result lacks the stack's axis, and is float32 unless the stack is float64. Beside an
-    edge it can leave the range of the input a little. NaN and infinities are errors.
+    Beside an edge, the result can leave the range of the input a little. NaN and infinities are
+    errors.
 
     Parameters
     ----------
@@ -6084,4 +9052,278 @@ def fuse_focus(
         The axis of channels. They take the same planes, so that colours hold.
     out : an array
         An array of the result's shape to write into. It may be an input. Also `output`.
+
+    Returns
+    -------
+    Array
+        Returns one image without the stack's axis, as float32 unless the stack is float64.
+
+    See Also
+    --------
+    max, denoise_dtcwt
+
+    Examples
+    --------
+    >>> sharp = np.random.default_rng(0).random((64, 64))
+    >>> blurred, left = vm.gaussian_filter(sharp, 2), np.arange(64) < 32
+    >>> stack = vm.stack([vm.where(left, sharp, blurred), vm.where(left, blurred, sharp)])
+    >>> vm.pearson_corr_coeff(vm.fuse_focus(stack), sharp)[0] > 0.99
+    True
+    """
+
+def richardson_lucy(
+    image: ArrayLike,
+    psf: ArrayLike,
+    num_iter: int = 50,
+    clip: bool = False,
+    filter_epsilon: float | None = None,
+    *,
+    mode: str = "reflect",
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """Sharpens an image with photon noise by the iteration of Richardson (1972) and Lucy (1974).
+
+    Each round divides the image by the blurred estimate, blurs that ratio with the mirrored
+    `psf`, and multiplies the estimate by it. The estimate starts at half the image's greatest
+    value, and 1e-12 of that value is added to each divisor, so the result scales with the
+    image.
+
+    A `psf` that is small, or a product of one line for each axis, is applied directly. Any
+    other goes through Fourier transforms, and the ratio is then 0 where the blurred estimate is
+    lost in their rounding: in float32, below 2e-6 of the image's root mean square.
+
+    NaN and infinities are errors. Negative pixels of the image and of `psf`, as are left by
+    subtracting a background, count as 0: they would make the iteration diverge.
+
+    Parameters
+    ----------
+    image : an array
+        An image of 1 to 3 axes.
+    psf : an array
+        The image of a point, with as many axes and of any size. Its sum does not matter. Its
+        centre is at half its shape, rounded down.
+    num_iter : a whole number from 0 to 100000
+        The number of rounds. More give a sharper and noisier result.
+    clip : true or false
+        Whether to limit the result to the range from -1 to 1.
+    filter_epsilon : a number of at least 0
+        The ratio is 0 where the blurred estimate is below this.
+    mode : one of reflect, constant, nearest, mirror, wrap, grid-mirror, grid-constant, grid-
+            wrap
+        How the image continues past its edges. `constant` is scikit-image's: it takes the
+        outside for black, which spoils the edges, and its two blurs are a pixel apart along an
+        even axis of `psf`.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+
+    Returns
+    -------
+    Array
+        Returns an image of the input's shape, as float32 unless the input is float64.
+
+    See Also
+    --------
+    wiener, fftconvolve, unsharp_mask
+
+    Examples
+    --------
+    >>> blurred = [0, 0, 25, 50, 25, 0, 0]  # a point of 100
+    >>> print(vm.richardson_lucy(blurred, psf=[1, 2, 1]).round())
+    [  0.   0.   0. 100.   0.   0.   0.]
+    """
+
+def wiener(
+    image: ArrayLike,
+    psf: ArrayLike,
+    balance: float,
+    reg: ArrayLike | None = None,
+    is_real: bool = True,
+    clip: bool = False,
+    *,
+    mode: str | None = None,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """Sharpens an image in one step, by the Wiener-Hunt filter.
+
+    The image's spectrum is multiplied by `conj(H) / (|H|² + balance * |R|²)`, where `H` and `R`
+    are the spectra of `psf` and `reg`. A frequency at which that divisor is 0 is dropped. NaN
+    or an infinity spoils the whole result. On a device without float64, the error grows past
+    1e-5 where both spectra nearly vanish.
+
+    Parameters
+    ----------
+    image : an array
+        An image of 1 to 3 axes.
+    psf : an array, real or complex
+        The image of a point, centred at half its shape, rounded down. It is scaled to a sum of
+        1, so the brightness is kept. A complex array is its spectrum.
+    balance : a number of at least 0
+        How much smoothness counts against fitting the image.
+    reg : an array, real or complex
+        A filter whose response should stay small, in either form of `psf`. By default the
+        Laplacian.
+    is_real : true or false
+        Whether spectra have the shape that `rfftn` gives. Otherwise they have the image's, and
+        the result is complex.
+    clip : true or false
+        Whether to limit the result to the range from -1 to 1. It must then be real.
+    mode : one of reflect, constant, nearest, mirror, wrap, grid-mirror, grid-constant, grid-
+            wrap
+        How the image continues past its edges: by default `reflect`, or `wrap` with a spectrum,
+        which allows no other. `wrap` is scikit-image's: each edge rings with the opposite one,
+        and `psf` is not scaled and must fit in the image.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+
+    Returns
+    -------
+    Array
+        Returns an image of the input's shape. It is float32 unless the input is float64, or
+        complex if `is_real` is false.
+
+    See Also
+    --------
+    richardson_lucy, unsharp_mask
+
+    Examples
+    --------
+    >>> blurred = [10, 10, 30, 70, 30, 10, 10]  # a point of 100 on a background of 10
+    >>> print(vm.wiener(blurred, psf=[1, 3, 1], balance=0).round())
+    [ 10.  10.  10. 110.  10.  10.  10.]
+    """
+
+def equalize_adapthist(
+    image: ArrayLike,
+    kernel_size: int | Sequence[int] | None = None,
+    clip_limit: float = 0.01,
+    nbins: int = 256,
+    *,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """Raises local contrast by equalising the histograms of tiles, within a limit (CLAHE).
+
+    The result spans the range of the image's finite values, where scikit-image's spans 0 to 1
+    in 16383 steps. NaN stays and is not counted, and infinities count as the ends of the range.
+    scikit-image rounds floats to 16 bits first, which moves some pixels to the next bin.
+
+    Parameters
+    ----------
+    image : an array
+        The image, of 1 to 3 axes. As in scikit-image, a third axis of 3 or 4 holds RGB or RGBA.
+        The greatest of the three colours is then equalised, their ratios are kept, and alpha is
+        dropped.
+    kernel_size : a whole number above 0, or a list of them
+        A tile's length in pixels, by default an eighth of the image's.
+    clip_limit : a number of at least 0
+        The share of a tile that one bin may hold. More gives more contrast, and 0 sets no
+        limit.
+    nbins : a whole number from 1 to 65536
+        The number of bins.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+
+    Returns
+    -------
+    Array
+        Returns the equalised image, as float32 unless the input is float64.
+
+    See Also
+    --------
+    rescale_intensity, histogram
+
+    Examples
+    --------
+    >>> dim = [0, 10, 20, 30, 300]  # one bright pixel takes up most of the range
+    >>> print(vm.equalize_adapthist(dim, kernel_size=5, clip_limit=0).round())
+    [  0.  75. 150. 225. 300.]
+    """
+
+def rescale_intensity(
+    image: ArrayLike,
+    in_range: str | tuple[float, float] = "image",
+    out_range: str | tuple[float, float] = "dtype",
+    *,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """Maps one range of values to another along a straight line, and clips what lies outside.
+
+    Integer results are truncated toward 0. NaN stays, or becomes the integer 0. If `in_range`
+    is a single value, that value is clipped to `out_range`.
+
+    Parameters
+    ----------
+    image : an array
+        The image.
+    in_range : one of image, dtype, bool, uint8, int8, uint10, uint12, uint14, uint16, int16,
+            uint32, int32, uint64, int64, float32, float64, or a pair, each a finite number
+        Two values, `image` for the range of its finite values, `dtype` for that of its type, or
+        the name of a type. That of a float type is -1 to 1.
+    out_range : one of image, dtype, bool, uint8, int8, uint10, uint12, uint14, uint16, int16,
+            uint32, int32, uint64, int64, float32, float64, or a pair, each a finite number
+        The same for the result. A type's range starts at 0 unless `in_range` starts below 0.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+
+    Returns
+    -------
+    Array
+        Returns an image of the type that `out_range` names, or else of the input's. If
+        `out_range` is a pair, it is float32 unless the input is float64.
+
+    See Also
+    --------
+    percentile, clip, equalize_adapthist
+
+    Examples
+    --------
+    >>> print(vm.rescale_intensity([0, 100, 300, 1100, 4000], (100, 1100), "uint8"))
+    [  0   0  51 255 255]
+    """
+
+def unsharp_mask(
+    image: ArrayLike,
+    radius: float | Sequence[float] = 1.0,
+    amount: float = 1.0,
+    preserve_range: bool = False,
+    *,
+    channel_axis: int | None = None,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """Sharpens by adding the difference between the image and a blurred copy.
+
+    The result may leave the image's range.
+
+    Parameters
+    ----------
+    image : an array
+        The image.
+    radius : a number of at least 0, or a list of them
+        The blur's standard deviation in pixels.
+    amount : a finite number
+        The factor on the difference.
+    preserve_range : true or false
+        scikit-image's switch, which changes nothing here: values are never rescaled or clipped.
+    channel_axis : a whole number
+        The axis of the channels, which are sharpened apart.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+
+    Returns
+    -------
+    Array
+        Returns an image of the input's shape, as float32 unless the input is float64.
+
+    See Also
+    --------
+    gaussian_filter, richardson_lucy
+
+    Examples
+    --------
+    >>> print(vm.unsharp_mask([50, 50, 50, 150, 150, 150], radius=1).round())
+    [ 50.  44.  20. 180. 156. 150.]
     """
