@@ -1,5 +1,6 @@
 """The manual's examples run, and its links lead somewhere. The guides' Rust runs as doctests."""
 
+import json
 import os
 import re
 import shlex
@@ -120,6 +121,14 @@ def test_links_lead_somewhere(page):
         assert target.exists(), name
         assert not anchor or anchor in anchors(target), f"{name}#{anchor}"
     assert page == PAGES[0] or f"docs/{page.name}" in PAGES[0].read_text(encoding="utf-8")
+
+
+def test_the_site_builds_with_no_broken_link_and_can_be_searched(tmp_path):
+    done = run_python("-m", "mkdocs", "build", "--site-dir", str(tmp_path))
+    assert done.returncode == 0, done.stderr
+    index = json.loads((tmp_path / "search" / "search_index.json").read_text(encoding="utf-8"))
+    places = {entry["location"] for entry in index["docs"]}
+    assert {"operations/filters.html#gaussian_filter", "CHANGELOG.html"} <= places
 
 
 def test_the_kernel_example_runs(opencl):
