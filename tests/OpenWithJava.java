@@ -69,9 +69,12 @@ public class OpenWithJava {
             image.getWidth(), image.getBitDepth() == 24 ? 3 : 1,
         };
         double[] spacing = {scale.pixelDepth, scale.pixelHeight, scale.pixelWidth};
+        String[] names = new String[image.getNChannels()];
+        Arrays.setAll(names, channel -> image.getStack().getSliceLabel(channel + 1));
         return String.format(
-            "'shape': %s, 'spacing': %s, 'unit': '%s'",
-            Arrays.toString(shape), Arrays.toString(spacing), scale.getUnit().replace('\u00b5', 'u'));
+            "'shape': %s, 'spacing': %s, 'unit': '%s', 'channels': '%s', 'interval': %s",
+            Arrays.toString(shape), Arrays.toString(spacing), scale.getUnit().replace('\u00b5', 'u'),
+            String.join(" ", names).replaceAll("\\W", " "), scale.frameInterval);
     }
 
     static String withBioFormats(String path, DataOutputStream pixels) throws Exception {
@@ -97,9 +100,13 @@ public class OpenWithJava {
             microns(about.getPixelsPhysicalSizeZ(0)), microns(about.getPixelsPhysicalSizeY(0)),
             microns(about.getPixelsPhysicalSizeX(0)),
         };
+        String[] names = new String[about.getChannelCount(0)];
+        Arrays.setAll(names, channel -> about.getChannelName(0, channel));
+        var interval = about.getPixelsTimeIncrement(0);
         return String.format(
-            "'shape': %s, 'spacing': %s, 'format': '%s'",
-            Arrays.toString(shape), Arrays.toString(spacing), reader.getFormat());
+            "'shape': %s, 'spacing': %s, 'format': '%s', 'channels': '%s', 'interval': %s",
+            Arrays.toString(shape), Arrays.toString(spacing), reader.getFormat(),
+            String.join(" ", names), interval == null ? null : interval.value(UNITS.SECOND));
     }
 
     static Double microns(Length size) {

@@ -1,5 +1,6 @@
 """What is written opens in the real ImageJ and Bio-Formats. One Java process reads every file."""
 
+import itertools
 import json
 import os
 import subprocess
@@ -71,7 +72,13 @@ def test_imagej_and_bioformats_find_the_values_axes_and_voxel_size(tmp_path):
         # Java opens only the names that its locale can spell.
         path = path.rename(path.with_name(path.name.replace("é", "e")))
         written[path] = along_all_axes(data, axes), "Z" in axes, unit, in_imagej
-    found = opened(list(written))
+    named = [tmp_path / f"named{ending}" for ending in [".tif", ".ome.tif"]]
+    for path in named:
+        vm.io.write(path, noise((3, 2, 5, 6)), "TCYX", channels=["DAPI", "GFP"], interval=2.5)
+    found = opened([*written, *named])
+    for path, program in itertools.product(named, ["imagej", "bioformats"]):
+        about = found[path, program]
+        assert (about["channels"], about["interval"]) == ("DAPI GFP", 2.5), about
     for path, (data, has_z, unit, in_imagej) in written.items():
         axes = slice(0 if has_z else 1, 3)
         about = found[path, "bioformats"]

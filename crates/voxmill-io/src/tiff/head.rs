@@ -2,6 +2,7 @@
 //!
 //! The `tiff` crate's encoder keeps one entry a tag, and OME-TIFF needs a second description for ImageJ.
 
+use super::metadata::{imagej, slice_labels};
 use crate::Header;
 use std::ops::Range;
 use tiff::tags::{Tag, Type};
@@ -133,6 +134,15 @@ impl Head<'_> {
         for text in self.descriptions.iter().filter(|_| is_first) {
             let bytes = [text.as_bytes(), &[0]].concat();
             entries.push(Entry(Tag::ImageDescription, Type::ASCII, bytes.len(), bytes));
+        }
+        if is_first
+            && self.descriptions.iter().any(|text| imagej::describes(text))
+            && let Some(blocks) = slice_labels::blocks(self.image)
+        {
+            let lengths = blocks.iter().flat_map(|block| (block.len() as u32).to_ne_bytes());
+            entries.push(Entry(slice_labels::LENGTHS, Type::LONG, blocks.len(), lengths.collect()));
+            let bytes = blocks.concat();
+            entries.push(Entry(slice_labels::BLOCKS, Type::BYTE, bytes.len(), bytes));
         }
         entries.sort_by_key(|entry| entry.0.to_u16());
         Some(entries)

@@ -26,7 +26,7 @@ use crate::source::Source;
 use crate::{Contents, Header, Series};
 use catalogue::{Catalogue, grouped};
 use directory::DirectoryReader;
-use metadata::Stack;
+use metadata::{About, Stack};
 use page::{Page, Plane};
 use std::sync::Arc;
 use voxmill_base::Result;
@@ -51,9 +51,10 @@ pub(crate) fn open(source: Source) -> Result<Contents> {
 }
 
 fn series(source: &Arc<Source>, stack: Stack, mut copies: Vec<Vec<Arc<Page>>>) -> Result<Series> {
-    let Stack { name, axes, entries, calibration } = stack;
+    let Stack { about, entries } = stack;
     let plane = entries[0].page.plane;
-    let header = Header::new(plane.dtype, axes, &calibration)?;
+    let header = about.header(plane.dtype)?;
+    let calibration = &about.calibration;
     let nested = entries.iter().flat_map(|entry| entry.reduced.iter().cloned());
     copies.extend(grouped(nested, |page| (page.plane, 0)));
     copies.sort_by_key(|pages| std::cmp::Reverse(pages[0].plane.width));
@@ -63,12 +64,13 @@ fn series(source: &Arc<Source>, stack: Stack, mut copies: Vec<Vec<Arc<Page>>>) -
     let mut levels =
         vec![pixels::stored(source, header.clone(), pages)?.stating(calibration.clone())];
     for pages in copies.into_iter().filter(|pages| pages.len() == planes) {
-        if let Some((axes, calibration)) = reduced(&header, &calibration, plane, pages[0].plane) {
-            let header = Header::new(plane.dtype, axes, &calibration)?;
+        if let Some((axes, calibration)) = reduced(&header, calibration, plane, pages[0].plane) {
+            let small = About { axes, calibration: calibration.clone(), ..about.clone() };
+            let header = small.header(plane.dtype)?;
             levels.push(pixels::stored(source, header, pages)?.stating(calibration));
         }
     }
-    Ok(Series { name, levels })
+    Ok(Series { name: about.name, levels })
 }
 
 /// `None` for a copy that differs in more than its resolution, such as a coloured thumbnail.

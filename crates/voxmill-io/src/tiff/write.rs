@@ -88,9 +88,11 @@ fn is_hyperstack(image: &Header) -> bool {
 /// That of classic TIFF with one uncompressed strip a plane.
 pub(super) fn head<'a>(image: &'a Header, name: &str, force_ome: bool) -> Head<'a> {
     let planar = image.axes.ends_with("SYX") && image.extent('S') > 1;
-    // In ImageJ's description Bio-Formats takes any step for micrometres, and misreads RGB channels.
+    // In ImageJ's metadata Bio-Formats takes any step for micrometres, finds no channel names, and
+    // misreads RGB channels.
     let needs_ome = force_ome
         || !is_hyperstack(image)
+        || image.channels.is_some()
         || image.spacing.is_some() && image.unit.as_deref().and_then(canonical_unit) != Some("um")
         || image.extent('S') > 1 && image.extent('C') > 1;
     // Of two descriptions, OME's readers take the first and ImageJ, which knows no OME, the last.

@@ -1,7 +1,7 @@
 //! ImageJ's description: lines of `key=value`.
 
 use super::resolution::Resolution;
-use super::{Stack, stacked, too_few_pages};
+use super::{About, Stack, slice_labels, stacked, time, too_few_pages};
 use crate::Header;
 use crate::calibration::{Calibration, Length, canonical_unit, picometres_in};
 use crate::image::UNKNOWN;
@@ -22,13 +22,14 @@ const MOST_PIXELS_A_STEP: f64 = 50.0;
 
 type Fields<'a> = HashMap<&'a str, &'a str>;
 
-pub(super) fn describes(text: &str) -> bool {
+pub(in crate::tiff) fn describes(text: &str) -> bool {
     text.starts_with("ImageJ=") || text.starts_with("SCIFIO=")
 }
 
 pub(super) fn read<'a>(
     text: &str,
     resolution: &Resolution,
+    labels: &[String],
     pages: &[&'a Entry],
 ) -> Result<Stack<'a>> {
     let pairs = text.lines().filter_map(|line| line.split_once('='));
@@ -39,8 +40,19 @@ pub(super) fn read<'a>(
         [only] => vec![*only],
         _ => pages.get(..planes).ok_or_else(|| too_few_pages(planes, pages.len()))?.to_vec(),
     };
-    let (axes, calibration) = (stacked(outer, pages[0]), calibration(&fields, resolution));
-    Ok(Stack { name: None, axes, entries, calibration })
+    let about = About {
+        name: None,
+        channels: slice_labels::channel_names(labels, &outer),
+        axes: stacked(outer, pages[0]),
+        calibration: calibration(&fields, resolution),
+        interval: interval(&fields),
+    };
+    Ok(Stack { about, entries })
+}
+
+fn interval(fields: &Fields) -> Option<f64> {
+    let unit = time::seconds_in(&unescape(fields.get("tunit").unwrap_or(&"sec")))?;
+    Some(fields.get("finterval")?.parse::<f64>().ok()? * unit)
 }
 
 fn plane_count(axes: &[(char, usize)]) -> Result<usize> {
@@ -162,6 +174,9 @@ pub(in crate::tiff) fn description(image: &Header) -> String {
     }
     if is_hyperstack && image.extent('C') > 1 && image.extent('S') == 1 {
         text += "mode=grayscale\n";
+    }
+    if let Some(interval) = image.interval {
+        text += &format!("finterval={interval:?}\n");
     }
     if let Some(spacing) = &image.spacing {
         let unit = image.unit.as_deref().and_then(canonical_unit).unwrap_or("pixel");

@@ -5,22 +5,42 @@ mod metaseries;
 pub(super) mod ome;
 mod resolution;
 mod shaped;
+pub(super) mod slice_labels;
+mod time;
 
 use super::catalogue::{Entry, grouped};
 use super::directory::DirectoryReader;
+use crate::Header;
 use crate::calibration::Calibration;
 use crate::image::{Axes, UNKNOWN};
 use resolution::Resolution;
 use std::collections::HashSet;
-use voxmill_base::{Error, Result, error};
+use voxmill_base::{DType, Error, Result, error};
 
 /// An image made of a file's pages.
 pub(super) struct Stack<'a> {
-    pub name: Option<String>,
-    pub axes: Axes,
+    pub about: About,
     /// A page for each plane, or one whose pixels all the planes follow.
     pub entries: Vec<&'a Entry>,
+}
+
+/// What a file says about an image.
+#[derive(Clone, Default)]
+pub(super) struct About {
+    pub name: Option<String>,
+    pub axes: Axes,
     pub calibration: Calibration,
+    pub channels: Option<Vec<String>>,
+    /// In seconds.
+    pub interval: Option<f64>,
+}
+
+impl About {
+    pub(super) fn header(&self, dtype: DType) -> Result<Header> {
+        let header = Header::new(dtype, self.axes.clone(), &self.calibration)?;
+        let channels = self.channels.clone().filter(|all| all.iter().any(|it| !it.is_empty()));
+        Ok(Header { channels, interval: self.interval, ..header })
+    }
 }
 
 /// The kind of TIFF and its images, which between them have every page.
@@ -34,9 +54,9 @@ pub(super) fn describe<'a>(
         None if texts.iter().any(|text| imagej::describes(text)) => ("ImageJ TIFF", vec![]),
         None => ("TIFF", vec![]),
     };
-    for stack in stacks.iter_mut().filter(|stack| stack.calibration.x.is_none()) {
+    for stack in stacks.iter_mut().filter(|stack| stack.about.calibration.x.is_none()) {
         let plane = Resolution::read(reader, &stack.entries[0].directory)?.calibration();
-        stack.calibration = Calibration { z: stack.calibration.z.take(), ..plane };
+        stack.about.calibration = Calibration { z: stack.about.calibration.z.take(), ..plane };
     }
     let numbers = stacks.iter().flat_map(|stack| &stack.entries).map(|entry| entry.page.number);
     let (taken, described): (HashSet<_>, _) = (numbers.collect(), stacks.len());
@@ -58,15 +78,17 @@ fn first_stack<'a>(reader: &mut DirectoryReader, pages: &[&'a Entry]) -> Result<
     let texts = reader.descriptions(&pages[0].directory)?;
     let resolution = Resolution::read(reader, &pages[0].directory)?;
     if let Some(text) = texts.iter().find(|text| imagej::describes(text)) {
-        return imagej::read(text, &resolution, pages);
+        let labels = slice_labels::read(reader, &pages[0].directory).unwrap_or_default();
+        return imagej::read(text, &resolution, &labels, pages);
     }
     let stated = texts.iter().find_map(|text| metaseries::calibration(text));
     let calibration = stated.unwrap_or_else(|| resolution.calibration());
     match texts.iter().find_map(|text| shaped::read(text, pages).transpose()) {
-        Some(stack) => Ok(Stack { calibration, ..stack? }),
+        Some(stack) => stack.map(|it| Stack { about: About { calibration, ..it.about }, ..it }),
         None => {
             let axes = stacked([(UNKNOWN, pages.len())], pages[0]);
-            Ok(Stack { name: None, axes, entries: pages.to_vec(), calibration })
+            let about = About { axes, calibration, ..About::default() };
+            Ok(Stack { about, entries: pages.to_vec() })
         }
     }
 }

@@ -1,6 +1,6 @@
 //! OME-XML, for files that hold all of their images.
 
-use super::{Stack, stacked, too_few_pages};
+use super::{About, Stack, stacked, time, too_few_pages};
 use crate::Header;
 use crate::calibration::{Calibration, Length, canonical_unit};
 use crate::formats::needs_converting;
@@ -40,9 +40,23 @@ struct Described {
     pixels: Attributes,
     /// Its `TiffData` elements.
     runs: Vec<Attributes>,
+    channels: Vec<String>,
+    /// The time of each frame's first plane, in seconds.
+    times: Vec<(usize, f64)>,
 }
 
 impl Described {
+    /// All but the axes.
+    fn about(&self) -> About {
+        About {
+            name: self.name.clone(),
+            axes: Vec::new(),
+            calibration: self.calibration(),
+            channels: Some(self.channels.clone()),
+            interval: time::interval(self.pixels.seconds("TimeIncrement"), self.times.clone()),
+        }
+    }
+
     fn calibration(&self) -> Calibration {
         let size = |axis| {
             let unit = self.pixels.get(&format!("PhysicalSize{axis}Unit")).unwrap_or(MICROMETRE);
@@ -64,8 +78,8 @@ pub(super) fn read<'a>(xml: &str, pages: &'a [Entry]) -> Result<Vec<Stack<'a>>> 
 }
 
 fn stack<'a>(image: Described, pages: &'a [Entry], used: &mut HashSet<usize>) -> Result<Stack<'a>> {
-    let calibration = image.calibration();
-    let Described { name, pixels, runs, .. } = image;
+    let about = image.about();
+    let Described { pixels, runs, .. } = image;
     // With no runs, the images follow each other.
     let first = runs.first().map_or(Ok(used.len()), |run| first_page(run, pages))?;
     let plane = pages.get(first).ok_or_else(|| too_few_pages(first + 1, pages.len()))?.page.plane;
@@ -94,7 +108,7 @@ fn stack<'a>(image: Described, pages: &'a [Entry], used: &mut HashSet<usize>) ->
     {
         return Err(damaged("its OME metadata and its pages differ in size"));
     }
-    Ok(Stack { name, axes: stacked(outer, entries[0]), entries, calibration })
+    Ok(Stack { about: About { axes: stacked(outer, entries[0]), ..about }, entries })
 }
 
 fn misplaced() -> Error {
@@ -156,6 +170,11 @@ impl Attributes {
         number.transpose().map_err(|_| invalid(format!("{name} is not a count")))
     }
 
+    fn seconds(&self, name: &str) -> Option<f64> {
+        let unit = time::seconds_in(self.get(&format!("{name}Unit")).unwrap_or("s"))?;
+        Some(self.get(name)?.trim().parse::<f64>().ok()? * unit)
+    }
+
     fn size(&self, axis: char) -> Result<usize> {
         let size = self.number(&format!("Size{axis}"))?.filter(|&size| size > 0);
         size.ok_or_else(|| invalid(format!("no Size{axis}")))
@@ -199,7 +218,22 @@ fn parse(xml: &str) -> Result<Vec<Described>> {
                     own_unit: own_unit.take(),
                     pixels,
                     runs: Vec::new(),
+                    channels: Vec::new(),
+                    times: Vec::new(),
                 });
+            }
+            [_, "Image", "Pixels", "Channel"] => {
+                let channel = Attributes::of(&element)?;
+                let name = channel.get("Name").or(channel.get("Fluor")).unwrap_or_default();
+                images.last_mut().ok_or_else(misplaced)?.channels.push(name.to_owned());
+            }
+            [_, "Image", "Pixels", "Plane"] => {
+                let plane = Attributes::of(&element)?;
+                let index = |name| plane.number(name).ok().flatten();
+                if (index("TheZ"), index("TheC")) == (Some(0), Some(0)) {
+                    let time = index("TheT").zip(plane.seconds("DeltaT"));
+                    images.last_mut().ok_or_else(misplaced)?.times.extend(time);
+                }
             }
             [_, "Image", "Pixels", "TiffData"] => {
                 images.last_mut().ok_or_else(misplaced)?.runs.push(Attributes::of(&element)?);
@@ -266,9 +300,16 @@ pub(in crate::tiff) fn description(
     for (axis, size) in "XYZ".chars().zip(image.spacing.iter().flatten().rev()) {
         xml += &format!(" PhysicalSize{axis}=\"{size:?}\" PhysicalSize{axis}Unit=\"{unit}\"");
     }
+    if let Some(interval) = image.interval {
+        xml += &format!(" TimeIncrement=\"{interval:?}\" TimeIncrementUnit=\"s\"");
+    }
     xml += ">";
     for channel in 0..channels {
-        xml += &format!("<Channel ID=\"Channel:0:{channel}\" SamplesPerPixel=\"{samples}\"/>");
+        xml += &format!("<Channel ID=\"Channel:0:{channel}\" SamplesPerPixel=\"{samples}\"");
+        if let Some(names) = &image.channels {
+            xml += &format!(" Name=\"{}\"", escape(&names[channel]));
+        }
+        xml += "/>";
     }
     let planes = t * z * channels;
     xml + &format!("<TiffData IFD=\"0\" PlaneCount=\"{planes}\"/></Pixels></Image></OME>")

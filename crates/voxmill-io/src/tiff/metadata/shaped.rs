@@ -1,7 +1,6 @@
 //! The JSON description in which tifffile records an array's shape.
 
-use super::{Stack, too_few_pages};
-use crate::calibration::Calibration;
+use super::{About, Stack, too_few_pages};
 use crate::image::{AXES, UNKNOWN};
 use crate::json;
 use crate::source::{damaged, too_large};
@@ -37,10 +36,12 @@ pub(super) fn read<'a>(text: &str, pages: &[&'a Entry]) -> Result<Option<Stack<'
     let planes = product(&shape[..outer]).ok_or_else(too_large)?;
     let entries = pages.get(..if one_directory { 1 } else { planes });
     Ok(Some(Stack {
-        name: json["name"].as_str().map(String::from),
-        axes: letters.into_iter().zip(shape).collect(),
+        about: About {
+            name: json["name"].as_str().map(String::from),
+            axes: letters.into_iter().zip(shape).collect(),
+            ..About::default()
+        },
         entries: entries.ok_or_else(|| too_few_pages(planes, pages.len()))?.to_vec(),
-        calibration: Calibration::default(),
     }))
 }
 
