@@ -53,7 +53,7 @@ impl Inputs {
         folder: &Path,
         name: Option<OsString>,
         devices: Vec<Device>,
-        tell: Tell,
+        on_event: OnEvent,
     ) -> Result<()> {
         let (memory, overlap, tile) = (self.memory, self.overlap.clone(), self.tile.clone());
         let resources = Resources {
@@ -74,9 +74,9 @@ impl Inputs {
             skips_existing: self.skip_existing,
             overwrites: self.overwrite,
         };
-        batch.run(task, &resources, tell)
+        batch.run(task, &resources, on_event)
     }
 }
 
 /// Gets a batch's events.
-pub type Tell<'a> = &'a mut dyn FnMut(Event);
+pub type OnEvent<'a> = &'a mut dyn FnMut(Event);

@@ -1,6 +1,6 @@
 //! `voxmill info` and `voxmill convert`.
 
-use crate::batch::Tell;
+use crate::batch::OnEvent;
 use crate::reading::Reading;
 use crate::say;
 use serde_json::json;
@@ -92,6 +92,9 @@ fn described(header: &Header) -> Result<String> {
     Ok(format!("{header}, {}, {voxel}", readable_size(header.byte_count()? as u64)))
 }
 
-pub fn convert(Convert { input, out, overwrite, reading }: &Convert, tell: Tell) -> Result<()> {
-    voxmill::job::convert(input, out, &reading.options()?, *overwrite, tell)
+pub fn convert(
+    Convert { input, out, overwrite, reading }: &Convert,
+    on_event: OnEvent,
+) -> Result<()> {
+    voxmill::job::convert(input, out, &reading.options()?, *overwrite, on_event)
 }

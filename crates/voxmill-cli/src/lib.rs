@@ -87,7 +87,11 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
 }
 
 /// Runs `segment` or `run` from its command line, and leaves printing and signals to the caller.
-pub fn run_batch(arguments: Vec<OsString>, devices: Vec<Device>, tell: batch::Tell) -> Result<()> {
+pub fn run_batch(
+    arguments: Vec<OsString>,
+    devices: Vec<Device>,
+    on_event: batch::OnEvent,
+) -> Result<()> {
     let parsed = Arguments::try_parse_from(arguments).map_err(|usage| {
         let text = usage.to_string();
         voxmill_base::error!(
@@ -97,8 +101,8 @@ pub fn run_batch(arguments: Vec<OsString>, devices: Vec<Device>, tell: batch::Te
         )
     });
     match parsed?.command {
-        Command::Segment(own) => segment::run(own, devices, tell),
-        Command::Run(own) => steps::run(own, || Ok(devices), tell),
+        Command::Segment(own) => segment::run(own, devices, on_event),
+        Command::Run(own) => steps::run(own, || Ok(devices), on_event),
         _ => voxmill_base::bail!(Value, "only segment and run are batches"),
     }
 }
@@ -110,15 +114,17 @@ fn dispatch(arguments: Arguments) -> Result<u8> {
         None => Ok(vec![Device::best()?]),
     };
     match arguments.command {
-        Command::Segment(own) => progress::shown(|tell| segment::run(own, devices()?, tell)),
-        Command::Run(own) => progress::shown(|tell| steps::run(own, devices, tell)),
+        Command::Segment(own) => {
+            progress::shown(|on_event| segment::run(own, devices()?, on_event))
+        }
+        Command::Run(own) => progress::shown(|on_event| steps::run(own, devices, on_event)),
         // The Python package's command takes this one before it comes here.
         Command::Train { .. } => voxmill_base::bail!(
             Value,
             "training needs PyTorch: pip install 'voxmill[train]', and run python -m voxmill train"
         ),
         Command::Info(own) => files::info(&own).map(|()| 0),
-        Command::Convert(own) => progress::shown(|tell| files::convert(&own, tell)),
+        Command::Convert(own) => progress::shown(|on_event| files::convert(&own, on_event)),
         Command::Devices { json } => {
             devices::run(devices().map(|it| it[0].clone()), json).map(|()| 0)
         }

@@ -1,13 +1,13 @@
 //! Printing what a batch does.
 
-use crate::batch::Tell;
+use crate::batch::OnEvent;
 use crate::{complain, say};
 use indicatif::{ProgressBar, ProgressStyle};
 use voxmill::Result;
 use voxmill::job::{Event, Summary};
 
 /// Runs a batch, and gives the exit status.
-pub fn shown(batch: impl FnOnce(Tell) -> Result<()>) -> Result<u8> {
+pub fn shown(batch: impl FnOnce(OnEvent) -> Result<()>) -> Result<u8> {
     // It shows only on a terminal.
     let bar = ProgressBar::no_length();
     if let Ok(style) = ProgressStyle::with_template("{wide_bar} {pos}/{len} images, {eta} left") {

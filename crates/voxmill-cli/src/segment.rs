@@ -1,6 +1,6 @@
 //! `voxmill segment`.
 
-use crate::batch::{Inputs, Tell};
+use crate::batch::{Inputs, OnEvent};
 use crate::ops;
 use std::path::PathBuf;
 use voxmill::job::{Channel, Length, Segment, Selection};
@@ -44,9 +44,9 @@ fn diameter_help() -> String {
     )
 }
 
-pub fn run(arguments: Arguments, devices: Vec<Device>, tell: Tell) -> Result<()> {
+pub fn run(arguments: Arguments, devices: Vec<Device>, on_event: OnEvent) -> Result<()> {
     let Arguments { out, diameter, channel, model, format, inputs } = arguments;
     let mut task = Segment::new(diameter, Selection { time: inputs.time, channel }, model)?;
     task.writes_zarr = format != "tif";
-    inputs.run(&task, &out, None, devices, tell)
+    inputs.run(&task, &out, None, devices, on_event)
 }

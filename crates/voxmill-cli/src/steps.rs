@@ -1,6 +1,6 @@
 //! `voxmill run`.
 
-use crate::batch::{Inputs, Tell};
+use crate::batch::{Inputs, OnEvent};
 use std::path::{Path, PathBuf};
 use voxmill::job::{Channel, Selection, Steps, is_meant_as_file};
 use voxmill::{Device, Pipeline, Result};
@@ -44,7 +44,7 @@ pub struct Arguments {
 pub fn run(
     arguments: Arguments,
     devices: impl FnOnce() -> Result<Vec<Device>>,
-    tell: Tell,
+    on_event: OnEvent,
 ) -> Result<()> {
     let Arguments { out, steps, steps_file, format, channel, inputs } = arguments;
     let text = steps.unwrap_or_default();
@@ -76,8 +76,8 @@ pub fn run(
             };
             bail!(Value, "{}: {cause}. For a folder of this name, end it with /", out.display())
         }
-        _ => return inputs.run(&task, &out, None, devices()?, tell),
+        _ => return inputs.run(&task, &out, None, devices()?, on_event),
     }
     let folder = out.parent().filter(|it| *it != Path::new("")).unwrap_or(Path::new("."));
-    inputs.run(&task, folder, out.file_name().map(Into::into), devices()?, tell)
+    inputs.run(&task, folder, out.file_name().map(Into::into), devices()?, on_event)
 }

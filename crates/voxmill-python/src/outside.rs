@@ -12,7 +12,7 @@ use pyo3::prelude::*;
 use pyo3::types::{PySlice, PyTuple};
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
-use voxmill::job::{Source, Target, pour};
+use voxmill::job::{Source, Target, write_tiles};
 use voxmill::{Array, DType, Device, Error, Expr, Pipeline, PipelineCall, Result};
 use voxmill_base::boxes::{Region, shape_of, whole};
 use voxmill_base::{bail, error, lock};
@@ -117,7 +117,7 @@ pub fn target_for(out: &Bound<'_, PyAny>, image: &Bound<'_, PyAny>) -> PyResult<
         } else {
             &Expr::from(part).rounded_to(dtype).eval()?
         };
-        pour(
+        write_tiles(
             part,
             (origin, &vec![1; shape.len()]),
             |_| false,

@@ -7,7 +7,7 @@ use super::naming::Name;
 use super::plan::Plan;
 use super::publishing::Publisher;
 use super::record::{Loaded, Run};
-use super::worker::{Outcome, Places, Staging, Worker};
+use super::worker::{Outcome, Reservations, Staging, Worker};
 use super::{Resources, Subject, Summary, Task};
 use crate::io::ReadOptions;
 use crate::{Device, Error, Result};
@@ -18,9 +18,9 @@ use std::time::{Duration, Instant};
 use voxmill_base::ordered::{Ordered, in_order};
 use voxmill_base::{interrupt, threads};
 
-/// Publishing rewrites the record, so results are gathered for this many times as long as that
-/// last took, up to a limit.
-const GATHERING: (u32, Duration) = (4, Duration::from_secs(2));
+/// Publishing rewrites the record, so results are published in groups. The wait for the next group
+/// is this many times as long as the last one took to publish, up to a limit.
+const PUBLISH_DELAY: (u32, Duration) = (4, Duration::from_secs(2));
 
 /// What the user chose, apart from the task.
 pub struct Batch<'a> {
@@ -58,17 +58,17 @@ impl Batch<'_> {
         &self,
         task: &dyn Task,
         resources: &Resources,
-        tell: &mut dyn FnMut(Event),
+        on_event: &mut dyn FnMut(Event),
     ) -> Result<()> {
         resources.check()?;
         let run = self.described(task, resources)?;
         let (plan, staging) = (self.plan(task, &run)?, Staging::default());
         let count = plan.inputs.len();
-        tell(Event::Started(count, &resources.devices));
+        on_event(Event::Started(count, &resources.devices));
 
         // One more than the cores, since some wait for a disk or a device.
-        let lanes = threads::count()?.max(resources.devices.len()) + 1;
-        let (threads, frames_at_once) = (lanes.min(count), lanes.div_ceil(count));
+        let workers = threads::count()?.max(resources.devices.len()) + 1;
+        let (threads, frames_at_once) = (workers.min(count), workers.div_ceil(count));
         let (host, devices) = (
             Budget::default(),
             Vec::from_iter(resources.devices.iter().map(|_| Budget::default())),
@@ -86,10 +86,14 @@ impl Batch<'_> {
         let inputs = (0..count).map(|index| {
             (
                 index,
-                Places { host: host.queue(), devices: devices.iter().map(Budget::queue).collect() },
+                Reservations {
+                    host: host.queue(),
+                    devices: devices.iter().map(Budget::queue).collect(),
+                },
             )
         });
-        let work = |thread, (index, places)| (index, worker.work(thread, index, places));
+        let work =
+            |thread, (index, reservations)| (index, worker.work(thread, index, reservations));
         let worked = std::thread::scope(|scope| {
             // Opening a GPU takes as long as reading a large file. If it fails, its first user is told.
             let is_needed = plan.finished.iter().any(Option::is_none);
@@ -97,10 +101,10 @@ impl Batch<'_> {
                 let _ = std::thread::Builder::new().spawn_scoped(scope, || device.stats());
             }
             in_order(inputs, [threads, count], work, |all| {
-                publish_all(all, &mut publisher, &plan, tell)
+                publish_all(all, &mut publisher, &plan, on_event)
             })
         });
-        worked.and(publisher.finish(tell))
+        worked.and(publisher.finish(on_event))
     }
 
     /// All that decides the results, apart from the inputs.
@@ -130,7 +134,7 @@ fn publish_all(
     outcomes: &mut Ordered<(usize, Outcome)>,
     publisher: &mut Publisher,
     plan: &Plan,
-    tell: &mut dyn FnMut(Event),
+    on_event: &mut dyn FnMut(Event),
 ) -> Result<()> {
     let mut due = Instant::now();
     while let Some(first) = outcomes.next() {
@@ -141,10 +145,10 @@ fn publish_all(
         group.retain(|it| going.is_ok() || !matches!(it.1, Outcome::Failed(_)));
         let start = Instant::now();
         publisher.publish(&mut group);
-        due = Instant::now() + (start.elapsed() * GATHERING.0).min(GATHERING.1);
+        due = Instant::now() + (start.elapsed() * PUBLISH_DELAY.0).min(PUBLISH_DELAY.1);
         for (index, outcome) in group {
             let (input, outputs) = (plan.inputs[index].subject(), publisher.outputs(index));
-            tell(match outcome {
+            on_event(match outcome {
                 Outcome::Skipped => Event::Skipped(input, outputs),
                 Outcome::Made(made) => Event::Done(input, outputs, made.summary, made.time),
                 Outcome::Failed(error) => Event::Failed(input, error),

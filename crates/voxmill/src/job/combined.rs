@@ -33,14 +33,14 @@ pub(super) fn has_file_column(path: &Path) -> bool {
 pub(super) fn parts_in(
     record: &Record,
     inputs: &[&Path],
-    tell: &mut dyn FnMut(Event),
+    on_event: &mut dyn FnMut(Event),
 ) -> BTreeMap<String, Vec<Part>> {
     let mut tables = BTreeMap::<_, Vec<_>>::new();
     for (listed, suffix) in record.listed().filter_map(|it| Some((it, it.table_suffix()?))) {
         let (name, path) = (format!("{COMBINED}{suffix}"), record.path_of(listed.name));
         match record.holds(&listed) {
             true => tables.entry(name).or_default().push(listed),
-            false => tell(Event::Warning(format!(
+            false => on_event(Event::Warning(format!(
                 "{} has changed since voxmill wrote it, so {name} leaves it out",
                 path.display()
             ))),
@@ -48,7 +48,7 @@ pub(super) fn parts_in(
     }
     let parts = tables.into_iter().map(|(name, mut tables)| {
         if tables.iter().any(|it| !it.run.is_like(tables[0].run)) {
-            tell(Event::Note(format!(
+            on_event(Event::Note(format!(
                 "the tables for {name} were not all made in the same way: see the record"
             )));
         }
@@ -57,11 +57,11 @@ pub(super) fn parts_in(
         let mut names = HashMap::new();
         let are_distinct = tables
             .iter()
-            .map(|it| it.line)
-            .all(|line| *names.entry(&line.given).or_insert(&line.input) == &line.input);
+            .map(|it| it.entry)
+            .all(|entry| *names.entry(&entry.given).or_insert(&entry.input) == &entry.input);
         let part = |it: &Listed| Part {
-            file: (it.line.given.clone().filter(|_| are_distinct))
-                .unwrap_or_else(|| it.line.input.to_string_lossy().into_owned()),
+            file: (it.entry.given.clone().filter(|_| are_distinct))
+                .unwrap_or_else(|| it.entry.input.to_string_lossy().into_owned()),
             path: record.path_of(it.name),
         };
         (name, tables.iter().map(part).collect())
@@ -71,14 +71,14 @@ pub(super) fn parts_in(
 
 fn sort(tables: &mut [Listed], inputs: &[&Path]) {
     let places = |paths: &mut dyn Iterator<Item = PathBuf>| paths.zip(0..).collect();
-    let input = |it: &Listed| PathBuf::from(&*it.line.input);
+    let input = |it: &Listed| PathBuf::from(&*it.entry.input);
     let mut order: HashMap<_, usize> = places(&mut inputs.iter().map(PathBuf::from));
     if !tables.iter().all(|it| order.contains_key(&input(it))) {
         let mut all = Vec::from_iter(tables.iter().map(input));
         natural_order(&mut all);
         order = places(&mut all.into_iter());
     }
-    tables.sort_by_cached_key(|it| (order.get(&input(it)).copied(), it.line.key().1));
+    tables.sort_by_cached_key(|it| (order.get(&input(it)).copied(), it.entry.key().1));
 }
 
 /// Joins tables under a column for the file, with every column that any has.

@@ -17,7 +17,7 @@ pub fn convert(
     out: &Path,
     reading: &ReadOptions,
     overwrites: bool,
-    tell: &mut dyn FnMut(Event),
+    on_event: &mut dyn FnMut(Event),
 ) -> Result<()> {
     let format = Target::of(out).map_err(|error| error.in_file(out))?;
     let contents = voxmill_io::open(input)?;
@@ -42,7 +42,7 @@ pub fn convert(
     };
     let subjects = all.iter().map(|series| Subject { path: input, series: series.as_ref() });
     if all.len() > 1 {
-        tell(Event::Started(all.len(), &[]));
+        on_event(Event::Started(all.len(), &[]));
     }
     for (subject, target) in subjects.zip(targets) {
         let start = Instant::now();
@@ -53,13 +53,13 @@ pub fn convert(
             Ok(()) => {
                 let result = format!("wrote {}", target.display());
                 let summary = Summary::new(result, Vec::new(), Default::default());
-                tell(Event::Done(subject, vec![target], summary, start.elapsed()));
+                on_event(Event::Done(subject, vec![target], summary, start.elapsed()));
             }
-            Err(error) => tell(Event::Failed(subject, error)),
+            Err(error) => on_event(Event::Failed(subject, error)),
         }
     }
     if is_calibrated && matches!(format, Target::Png | Target::Npy) {
-        tell(Event::Note(format!(
+        on_event(Event::Note(format!(
             "{}: this format has no place for the voxel size",
             out.display()
         )));

@@ -28,7 +28,7 @@ pub use crate::pipeline::chunked::{Chunked, Known};
 pub use crate::pipeline::resources::{Resources, parse_memory};
 pub use crate::pipeline::selection::{Channel, Selection};
 pub use crate::pipeline::source::Source;
-pub use crate::pipeline::target::{Target, pour};
+pub use crate::pipeline::target::{Target, write_tiles};
 pub use batch::{Batch, Event};
 pub use claim::claim_device;
 pub use convert::convert;
@@ -39,10 +39,10 @@ pub use steps::Steps;
 pub use voxmill_core::tiling::Needs;
 
 use crate::io::Scan;
-use crate::pipeline::frames::{Frames, Manner};
+use crate::pipeline::frames::{Frames, Strategy};
 use crate::pipeline::resources::Report;
 use crate::pipeline::slabs::Slabs;
-use crate::pipeline::target::{Filled, Origin, staged};
+use crate::pipeline::target::{Provenance, Written, staged};
 use crate::{Device, Result};
 use std::path::{Path, PathBuf};
 use voxmill_base::bail;
@@ -81,7 +81,7 @@ pub trait Task: Sync {
 /// Where one input's products are to go.
 pub struct Outputs {
     paths: Vec<PathBuf>,
-    origin: Origin,
+    provenance: Provenance,
     /// Which of its file's several images it is, for the tables.
     series: Option<Series>,
 }
@@ -89,9 +89,9 @@ pub struct Outputs {
 impl Outputs {
     /// An image that fits is left to the batch, which writes it once the device is free for the next.
     fn target(&self, index: usize, frames: &Frames) -> Target {
-        match frames.manner {
-            Manner::Whole => Target::Device(Device::cpu()),
-            _ => Target::File(self.paths[index].clone(), Some(self.origin.clone())),
+        match frames.strategy {
+            Strategy::Whole => Target::Device(Device::cpu()),
+            _ => Target::File(self.paths[index].clone(), Some(self.provenance.clone())),
         }
     }
 }
@@ -99,25 +99,25 @@ impl Outputs {
 /// The contents of one output.
 pub enum Product {
     Image(Scan),
-    /// An image that is written, and only lacks its name.
+    /// An image that is written under a temporary name.
     Staged(Staged),
     Labelled(Box<labelled::Labelled>),
     Csv(Vec<u8>),
 }
 
 impl Product {
-    fn of(image: Filled, header: Header, path: &Path) -> Result<Self> {
+    fn of(image: Written, header: Header, path: &Path) -> Result<Self> {
         match image {
-            Filled::Array(array)
+            Written::Array(array)
                 if Slabs::of(array.shape(), array.dtype(), array.device()).is_some() =>
             {
                 staged(&array, &header, path).map(Self::Staged)
             }
-            Filled::Array(array) => {
+            Written::Array(array) => {
                 Ok(Self::Image(Scan(Image { header, data: array.to_bytes()? })))
             }
-            Filled::File(staged) => Ok(Self::Staged(staged)),
-            Filled::Sent => bail!(Value, "an image was not kept"),
+            Written::File(staged) => Ok(Self::Staged(staged)),
+            Written::Sent => bail!(Value, "an image was not kept"),
         }
     }
 }

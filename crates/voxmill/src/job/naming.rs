@@ -3,7 +3,7 @@
 use super::combined::COMBINED;
 use super::input_file::Location;
 use super::inputs::{Input, identity_of};
-use super::record::{Index, Line, Listed, Record};
+use super::record::{Entry, Index, Listed, Record};
 use serde::{Deserialize, Serialize};
 use std::collections::{HashMap, HashSet};
 use std::ffi::{OsStr, OsString};
@@ -13,27 +13,27 @@ use voxmill_io::{is_store, stem_of};
 
 /// A name or a path, which the record keeps whole even if it is not Unicode.
 #[derive(Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[serde(from = "Spelling", into = "Spelling")]
+#[serde(from = "StoredName", into = "StoredName")]
 pub(super) struct Name(pub OsString);
 
 #[derive(Serialize, Deserialize)]
 #[serde(untagged)]
-enum Spelling {
+enum StoredName {
     Text(String),
     Raw(OsString),
 }
 
-impl From<Name> for Spelling {
+impl From<Name> for StoredName {
     fn from(name: Name) -> Self {
         name.0.into_string().map_or_else(Self::Raw, Self::Text)
     }
 }
 
-impl From<Spelling> for Name {
-    fn from(spelling: Spelling) -> Self {
-        match spelling {
-            Spelling::Text(text) => Self(text.into()),
-            Spelling::Raw(raw) => Self(raw),
+impl From<StoredName> for Name {
+    fn from(stored: StoredName) -> Self {
+        match stored {
+            StoredName::Text(text) => Self(text.into()),
+            StoredName::Raw(raw) => Self(raw),
         }
     }
 }
@@ -79,22 +79,22 @@ pub(super) fn folded(name: &OsStr) -> String {
     name.to_string_lossy().to_lowercase()
 }
 
-/// Whether a line is about this input, which may have been moved since.
-pub(super) fn is_about(line: &Line, input: &Input) -> bool {
-    let (earlier, file) = (Path::new(&*line.input), &input.file);
-    let has_moved = || match &line.fingerprint {
+/// Whether an entry is about this input, which may have been moved since.
+pub(super) fn is_about(entry: &Entry, input: &Input) -> bool {
+    let (earlier, file) = (Path::new(&*entry.input), &input.file);
+    let has_moved = || match &entry.fingerprint {
         Some(fingerprint) => file.resembles(fingerprint) == Some(true),
         None => earlier.iter().rev().take(2).eq(file.identity.iter().rev().take(2)),
     };
     let is_gone = || !is_address(earlier) && !earlier.exists();
-    line.key().1 == input.key().1 && (earlier == file.identity || is_gone() && has_moved())
+    entry.key().1 == input.key().1 && (earlier == file.identity || is_gone() && has_moved())
 }
 
 /// Whether a name is this input's or another's, if it is any's.
 pub(super) fn is_own(name: &OsStr, input: &Input, record: &Record, index: &Index) -> Option<bool> {
     let stands = |it: &&Listed| it.fingerprint.is_none() || record.path_of(it.name).exists();
     let owners = index.named(name).iter().filter(stands);
-    owners.map(|it| is_about(it.line, input)).reduce(|all, own| all && own)
+    owners.map(|it| is_about(it.entry, input)).reduce(|all, own| all && own)
 }
 
 /// Each input's outputs. An input keeps the names that the record has for it.
@@ -108,13 +108,13 @@ pub(super) fn assign(inputs: &[Input], suffixes: &[String], record: &Record) -> 
     candidates.values().flatten().for_each(|stem| *wanted.entry(folded(stem)).or_default() += 1);
     let mut taken: HashSet<_> =
         names(&COMBINED.into()).outputs.iter().map(|it| folded(it)).collect();
-    let named = record.lines().map(|it| it.1).filter(|line| line.stem.is_some());
-    let earlier: HashMap<_, _> = named.map(|line| (line.key(), line)).collect();
+    let named = record.entries().map(|it| it.1).filter(|entry| entry.stem.is_some());
+    let earlier: HashMap<_, _> = named.map(|entry| (entry.key(), entry)).collect();
     // Two inputs never share a stem, even if their outputs' suffixes differ.
     let mut by_stem = HashMap::<_, Vec<_>>::new();
     for listed in record.listed() {
         listed
-            .line
+            .entry
             .stem
             .iter()
             .for_each(|it| by_stem.entry(folded(it)).or_default().push(listed.name));
@@ -125,8 +125,8 @@ pub(super) fn assign(inputs: &[Input], suffixes: &[String], record: &Record) -> 
         let owners =
             |stem: &OsStr| by_stem.get(&folded(stem)).into_iter().flatten().map(|it| is_own(it));
         // A series that the file now calls otherwise is another image.
-        let is_same = |line: &&&Line| {
-            line.series_name.as_deref().is_none_or(|name| Some(name) == input.series_name())
+        let is_same = |entry: &&&Entry| {
+            entry.series_name.as_deref().is_none_or(|name| Some(name) == input.series_name())
         };
         let kept = earlier.get(&input.key()).filter(is_same).and_then(|it| it.stem.clone());
         let stems = &candidates[&input.file.identity];

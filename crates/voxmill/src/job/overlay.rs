@@ -12,7 +12,7 @@ use voxmill_core::tiling::Pass;
 const CLIPPED: f64 = 0.002;
 const SAMPLES: f64 = 30_000.0;
 /// The picture of a tiled image has at most about so many pixels.
-const MOST_PIXELS: f64 = 2048.0 * 2048.0;
+const MAX_PIXELS: f64 = 2048.0 * 2048.0;
 /// The longest side of a stack's sections is brought within these, and no side is shorter than this.
 const LONGEST_SIDE: (f64, f64) = (720.0, 2048.0);
 const SHORTEST_SIDE: f64 = 96.0;
@@ -69,7 +69,7 @@ pub(super) fn overlay(
 fn of_plane(arrays: &[&Array]) -> Result<([usize; 2], HostBytes)> {
     let shape = &arrays[0].shape()[arrays[0].ndim() - 2..];
     let planes: Vec<_> = arrays.iter().map(|it| it.reshape(shape)).collect::<Result<_>>()?;
-    let reduction = (arrays[0].size() as f64 / MOST_PIXELS).sqrt().ceil() as usize;
+    let reduction = (arrays[0].size() as f64 / MAX_PIXELS).sqrt().ceil() as usize;
     let section =
         [Section::new(&planes, [if arrays[0].is_deferred() { reduction } else { 1 }; 2])?];
     let sides = [0, 1].map(|axis| section[0].0[0].shape()[axis]);
@@ -86,7 +86,7 @@ fn of_stack(
     let longest = lengths.into_iter().fold(0.0, f64::max);
     let zoom = longest.clamp(LONGEST_SIDE.0, LONGEST_SIDE.1) / longest;
     let sides = lengths.map(|it| (it * zoom).max(SHORTEST_SIDE).round() as usize);
-    let cuts = [0, 1, 2].map(|axis| fullest(table, axis, extent[axis]));
+    let cuts = [0, 1, 2].map(|axis| best_section(table, axis, extent[axis]));
     let [depth, below, beside] = sides;
     // Each section's axes, with the one that it lies across first, and its top and left.
     let layout =
@@ -121,7 +121,7 @@ fn of_stack(
 }
 
 /// The plane across an axis that runs through the middle half of the most objects.
-fn fullest(table: &Table, axis: usize, length: usize) -> usize {
+fn best_section(table: &Table, axis: usize, length: usize) -> usize {
     let [starts, ends] = [axis, 3 + axis].map(|it| table.reals(&format!("bbox-{it}")));
     let mut counts = vec![0; length];
     for (start, end) in starts.into_iter().zip(ends) {

@@ -73,7 +73,8 @@ impl Batch<'_> {
                 .map(|it| self.folder.join(it))
                 .chain(combined.iter().map(|it| self.folder.join(it))),
         )?;
-        let failed = record.lines().filter(|it| it.1.status == Status::Failed && it.0.is_like(run));
+        let failed =
+            record.entries().filter(|it| it.1.status == Status::Failed && it.0.is_like(run));
         let failed: HashSet<_> = failed.map(|it| it.1.key()).collect();
         let finished = inputs.iter().zip(&names).map(|(input, names)| {
             let may_skip = self.skips_existing && !failed.contains(&input.key());
@@ -88,7 +89,7 @@ impl Batch<'_> {
                 self.check_outputs(names, &index)
                     .or_else(|it| if is_skipped() { Ok(()) } else { Err(it) })?;
             }
-            let has_others = || record.lines().any(|(_, line)| !is_about(line, &inputs[0]));
+            let has_others = || record.entries().any(|(_, entry)| !is_about(entry, &inputs[0]));
             for name in &combined {
                 if is_many(&inputs) || record.combined_as(name).is_some() || has_others() {
                     self.check_combined(name, &record)?;
@@ -148,11 +149,11 @@ fn finished_from(
 ) -> Option<Fingerprint> {
     let made = index.named(&names.outputs[0]).iter().find(|it| it.fingerprint.is_some())?;
     let is_there = |name: &std::ffi::OsString| {
-        made.line.outputs.iter().any(|it| it.0 == *name) && record.path_of(name).exists()
+        made.entry.outputs.iter().any(|it| it.0 == *name) && record.path_of(name).exists()
     };
     let is_finished = made.run.is_like(run)
-        && is_about(made.line, input)
-        && made.line.companions == input.file.companions_stamp
+        && is_about(made.entry, input)
+        && made.entry.companions == input.file.companions_stamp
         && names.outputs.iter().all(is_there);
-    made.line.fingerprint.clone().filter(|_| is_finished)
+    made.entry.fingerprint.clone().filter(|_| is_finished)
 }

@@ -6,7 +6,7 @@ use super::fingerprint::{Fingerprint, Role};
 use super::input_file::InputFile;
 use super::naming::{Name, Names, is_own};
 use super::plan::{Plan, is_many};
-use super::record::{Line, Record, Run, Status};
+use super::record::{Entry, Record, Run, Status};
 use super::worker::{Made, Outcome, Staging};
 use super::{Batch, Event, combined};
 use crate::{Error, ErrorKind, Result};
@@ -28,7 +28,7 @@ pub(super) struct Publisher<'a> {
     /// Known from the first result on, when the record gets them.
     names: Option<Vec<Names>>,
     /// Those that the record does not have yet.
-    failures: Vec<Line>,
+    failures: Vec<Entry>,
     /// The files that failed through no fault of the disk, each with the series if only that did.
     unusable: HashSet<(Name, Option<usize>)>,
 }
@@ -57,12 +57,13 @@ impl<'a> Publisher<'a> {
         }
         for (index, outcome) in group {
             let Outcome::Failed(error) = outcome else { continue };
-            let line = Line { error: Some(error.to_string()), ..self.line(*index, Status::Failed) };
+            let entry =
+                Entry { error: Some(error.to_string()), ..self.entry(*index, Status::Failed) };
             let series =
-                line.series.filter(|_| !self.plan.inputs[*index].file.series_names.is_empty());
+                entry.series.filter(|_| !self.plan.inputs[*index].file.series_names.is_empty());
             self.unusable
-                .extend((error.kind() != ErrorKind::Io).then(|| (line.input.clone(), series)));
-            self.failures.push(line);
+                .extend((error.kind() != ErrorKind::Io).then(|| (entry.input.clone(), series)));
+            self.failures.push(entry);
         }
     }
 
@@ -71,25 +72,25 @@ impl<'a> Publisher<'a> {
         names.outputs.iter().map(|name| self.batch.folder.join(name)).collect()
     }
 
-    fn line(&self, index: usize, status: Status) -> Line {
+    fn entry(&self, index: usize, status: Status) -> Entry {
         let input = &self.plan.inputs[index];
-        Line {
+        Entry {
             input: Name(input.file.identity.clone().into()),
             series: input.series.as_ref().map(|it| it.number),
             series_name: input.series_name().map(String::from),
             status,
-            ..Line::default()
+            ..Entry::default()
         }
     }
 
-    fn named_line(&self, index: usize, status: Status, names: &Names) -> Line {
+    fn named_entry(&self, index: usize, status: Status, names: &Names) -> Entry {
         let outputs = names.outputs.iter().cloned().map(Name).collect();
-        Line { stem: Some(Name(names.stem.clone())), outputs, ..self.line(index, status) }
+        Entry { stem: Some(Name(names.stem.clone())), outputs, ..self.entry(index, status) }
     }
 
-    fn done_line(&self, index: usize, names: &Names, made: &Made) -> Line {
+    fn done_entry(&self, index: usize, names: &Names, made: &Made) -> Entry {
         let file = &self.plan.inputs[index].file;
-        Line {
+        Entry {
             given: Some(redacted(&file.path).to_string_lossy().into_owned()),
             companions: file.companions_stamp.clone(),
             fingerprint: Some(made.input.clone()),
@@ -97,7 +98,7 @@ impl<'a> Publisher<'a> {
             device: made.device.as_ref().map(ToString::to_string),
             choices: made.summary.choices.clone(),
             warnings: made.summary.warnings.clone(),
-            ..self.named_line(index, Status::Done, names)
+            ..self.named_entry(index, Status::Done, names)
         }
     }
 
@@ -114,13 +115,13 @@ impl<'a> Publisher<'a> {
                     first_names.insert(batch.names(&plan.inputs, &plan.suffixes, &record)?);
                 let due = names.iter().enumerate().filter(|it| plan.finished[it.0].is_none());
                 let planned =
-                    due.map(|(index, names)| self.named_line(index, Status::Planned, names));
+                    due.map(|(index, names)| self.named_entry(index, Status::Planned, names));
                 record.add(self.run, planned.collect());
                 names
             }
         };
 
-        let (index, mut lines) = (record.index(), self.failures.clone());
+        let (index, mut entries) = (record.index(), self.failures.clone());
         for (at, outcome) in group.iter_mut() {
             let Outcome::Made(made) = outcome else { continue };
             let is_taken = |name: &&std::ffi::OsString| {
@@ -134,11 +135,11 @@ impl<'a> Publisher<'a> {
                 None => batch.check_outputs(&names[*at], &index),
             };
             match check() {
-                Ok(()) => lines.push(self.done_line(*at, &names[*at], made)),
+                Ok(()) => entries.push(self.done_entry(*at, &names[*at], made)),
                 Err(error) => *outcome = Outcome::Failed(error),
             }
         }
-        record.add(self.run, lines);
+        record.add(self.run, entries);
 
         // No joined table is better than one that a crash would leave out of date.
         let is_there = |name: &&String| {
@@ -165,7 +166,7 @@ impl<'a> Publisher<'a> {
     }
 
     /// Brings the record and the joined tables in line with what is in the folder.
-    pub fn finish(self, tell: &mut dyn FnMut(Event)) -> Result<()> {
+    pub fn finish(self, on_event: &mut dyn FnMut(Event)) -> Result<()> {
         let batch = self.batch;
         if !batch.record_path().exists() {
             return Ok(());
@@ -175,12 +176,12 @@ impl<'a> Publisher<'a> {
         record.add(self.run, self.failures.clone());
         record.forget_replaced();
         if batch.name.is_none() {
-            self.set_aside(&record, &mut |text| tell(Event::Warning(text)))?;
+            self.set_aside(&record, &mut |text| on_event(Event::Warning(text)))?;
         }
         record.retain_outputs(|path, _, _| path.exists());
         let mut moves = Vec::new();
         let joined = match batch.name {
-            None => self.join(&mut record, staging.path(), &mut moves, tell),
+            None => self.join(&mut record, staging.path(), &mut moves, on_event),
             Some(_) => Ok(()),
         };
         let put_record = record.staged(staging.path())?;
@@ -194,13 +195,13 @@ impl<'a> Publisher<'a> {
         joined
     }
 
-    /// Whether a line's image has failed, or is no longer among its file's series.
-    fn is_lost(&self, line: &Line, file: &InputFile) -> bool {
-        let (number, names) = (line.key().1, &file.series_names);
+    /// Whether an entry's image has failed, or is no longer among its file's series.
+    fn is_lost(&self, entry: &Entry, file: &InputFile) -> bool {
+        let (number, names) = (entry.key().1, &file.series_names);
         let is_there = names
             .get(number)
-            .is_some_and(|name| line.series_name.is_none() || *name == line.series_name);
-        let has_failed = |series| self.unusable.contains(&(line.input.clone(), series));
+            .is_some_and(|name| entry.series_name.is_none() || *name == entry.series_name);
+        let has_failed = |series| self.unusable.contains(&(entry.input.clone(), series));
         has_failed(None) || has_failed(Some(number)) || !names.is_empty() && !is_there
     }
 
@@ -208,24 +209,24 @@ impl<'a> Publisher<'a> {
     fn set_aside(&self, record: &Record, warn: &mut dyn FnMut(String)) -> Result<()> {
         let files = self.plan.inputs.iter().map(|it| (it.file.identity.as_os_str(), &*it.file));
         let (files, mut moves) = (HashMap::<_, _>::from_iter(files), BTreeSet::new());
-        for line in record.lines().map(|it| it.1).filter(|it| it.status == Status::Done) {
-            let Some(file) = files.get(&*line.input).filter(|it| self.is_lost(line, it)) else {
+        for entry in record.entries().map(|it| it.1).filter(|it| it.status == Status::Done) {
+            let Some(file) = files.get(&*entry.input).filter(|it| self.is_lost(entry, it)) else {
                 continue;
             };
-            let (input, folder) = (Path::new(&*line.input), record.path_of(OUTDATED));
+            let (input, folder) = (Path::new(&*entry.input), record.path_of(OUTDATED));
             let modified = |path: &Path| path.metadata().and_then(|it| it.modified()).ok();
-            let has_changed = match &line.fingerprint {
+            let has_changed = match &entry.fingerprint {
                 Some(fingerprint) => file.resembles(fingerprint) == Some(false),
-                None => modified(input) > modified(&record.path_of(&line.outputs[0])),
+                None => modified(input) > modified(&record.path_of(&entry.outputs[0])),
             };
             if !has_changed {
                 continue;
             }
             let folders = (1..).map(|it| folder.join(it.to_string()));
-            let is_free = |it: &PathBuf| line.outputs.iter().all(|name| !it.join(name).exists());
+            let is_free = |it: &PathBuf| entry.outputs.iter().all(|name| !it.join(name).exists());
             let folder =
                 [folder.clone()].into_iter().chain(folders).find(is_free).unwrap_or_default();
-            let mut present = line.outputs.iter().filter(|name| record.path_of(name).exists());
+            let mut present = entry.outputs.iter().filter(|name| record.path_of(name).exists());
             let moved = fs::create_dir_all(&folder).and_then(|()| {
                 present.try_for_each(|name| fs::rename(record.path_of(name), folder.join(name)))
             });
@@ -245,10 +246,10 @@ impl<'a> Publisher<'a> {
         record: &mut Record,
         staging: &Path,
         moves: &mut Vec<(PathBuf, PathBuf)>,
-        tell: &mut dyn FnMut(Event),
+        on_event: &mut dyn FnMut(Event),
     ) -> Result<()> {
         let inputs = Vec::from_iter(self.plan.inputs.iter().map(|it| &*it.file.identity));
-        let mut tables = combined::parts_in(record, &inputs, tell);
+        let mut tables = combined::parts_in(record, &inputs, on_event);
         let known = record.combined.iter().flat_map(|it| it.keys());
         for name in BTreeSet::from_iter(tables.keys().chain(known).cloned()) {
             let (parts, is_own) =

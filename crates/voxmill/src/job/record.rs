@@ -34,7 +34,7 @@ pub(super) struct Run {
     /// The files that the steps loaded.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub loaded: Vec<Loaded>,
-    pub files: Vec<Line>,
+    pub files: Vec<Entry>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -46,7 +46,7 @@ pub(super) struct Loaded {
 /// What became of one input.
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
-pub(super) struct Line {
+pub(super) struct Entry {
     pub input: Name,
     /// As the user wrote it.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -95,7 +95,7 @@ pub(super) enum Status {
 #[derive(Clone, Copy)]
 pub(super) struct Listed<'a> {
     pub run: &'a Run,
-    pub line: &'a Line,
+    pub entry: &'a Entry,
     pub name: &'a OsStr,
     /// Nothing if it is only planned.
     pub fingerprint: Option<&'a Fingerprint>,
@@ -122,7 +122,7 @@ impl Record {
         }
         record.path = path.to_owned();
         record.add_fingerprints();
-        record.runs.iter_mut().for_each(Run::move_series_to_lines);
+        record.runs.iter_mut().for_each(Run::move_series_to_entries);
         Ok(record)
     }
 
@@ -130,19 +130,19 @@ impl Record {
     fn add_fingerprints(&mut self) {
         let path = self.path.clone();
         for run in &mut self.runs {
-            for line in run.files.iter_mut().filter(|it| it.stem.is_none()) {
-                let Some(first) = line.outputs.first() else { continue };
+            for entry in run.files.iter_mut().filter(|it| it.stem.is_none()) {
+                let Some(first) = entry.outputs.first() else { continue };
                 let stem = voxmill_io::stem_of(first.as_ref());
                 let is_labels = run.settings["command"] == "segment";
                 let stem =
                     if is_labels { Path::new(&stem).with_extension("").into() } else { stem };
-                line.stem = Some(Name(stem));
-                let present = line.outputs.iter().filter_map(|name| {
+                entry.stem = Some(Name(stem));
+                let present = entry.outputs.iter().filter_map(|name| {
                     Some((name.clone(), Fingerprint::unread(&path.with_file_name(name))?))
                 });
-                (line.outputs, line.output_fingerprints) = present.unzip();
+                (entry.outputs, entry.output_fingerprints) = present.unzip();
                 // An interrupted run had written the outputs that are there.
-                line.status = Status::Done;
+                entry.status = Status::Done;
             }
         }
         if self.combined.is_none() {
@@ -164,17 +164,17 @@ impl Record {
         self.combined.as_ref()?.get(name)
     }
 
-    pub fn lines(&self) -> impl Iterator<Item = (&Run, &Line)> {
-        self.runs.iter().flat_map(|run| run.files.iter().map(move |line| (run, line)))
+    pub fn entries(&self) -> impl Iterator<Item = (&Run, &Entry)> {
+        self.runs.iter().flat_map(|run| run.files.iter().map(move |entry| (run, entry)))
     }
 
     pub fn listed(&self) -> impl Iterator<Item = Listed<'_>> {
-        self.lines().flat_map(|(run, line)| {
-            line.outputs.iter().enumerate().map(move |(index, name)| Listed {
+        self.entries().flat_map(|(run, entry)| {
+            entry.outputs.iter().enumerate().map(move |(index, name)| Listed {
                 run,
-                line,
+                entry,
                 name,
-                fingerprint: line.output_fingerprints.get(index),
+                fingerprint: entry.output_fingerprints.get(index),
             })
         })
     }
@@ -191,21 +191,21 @@ impl Record {
         output.fingerprint.and_then(|it| it.matches(&path, Role::Output)) == Some(true)
     }
 
-    /// Notes lines of a run that has no files yet, as the latest. Each takes the place of its
+    /// Notes entries of a run that has no files yet, as the latest. Each takes the place of its
     /// input's plan or failure. Results stay listed until they are gone: see [`Self::forget_replaced`].
-    pub fn add(&mut self, run: &Run, lines: Vec<Line>) {
+    pub fn add(&mut self, run: &Run, entries: Vec<Entry>) {
         let found = self.runs.iter().position(|it| it.device == run.device && it.is_like(run));
         let mut run = found.map_or_else(|| run.clone(), |at| self.runs.remove(at));
-        let owned_key = |line: &Line| (line.input.clone(), line.key().1);
-        let inputs: HashSet<_> = lines.iter().map(Line::key).collect();
-        let is_superseded = |it: &Line| it.status != Status::Done && inputs.contains(&it.key());
+        let owned_key = |entry: &Entry| (entry.input.clone(), entry.key().1);
+        let inputs: HashSet<_> = entries.iter().map(Entry::key).collect();
+        let is_superseded = |it: &Entry| it.status != Status::Done && inputs.contains(&it.key());
         self.runs.iter_mut().for_each(|other| other.files.retain(|it| !is_superseded(it)));
         let places = run.files.iter().enumerate().filter(|it| is_superseded(it.1));
         let mut places: HashMap<_, _> = places.map(|(at, it)| (owned_key(it), at)).collect();
-        for line in lines {
-            match places.remove(&owned_key(&line)) {
-                Some(at) => run.files[at] = line,
-                None => run.files.push(line),
+        for entry in entries {
+            match places.remove(&owned_key(&entry)) {
+                Some(at) => run.files[at] = entry,
+                None => run.files.push(entry),
             }
         }
         self.runs.push(run);
@@ -231,9 +231,9 @@ impl Record {
     /// Forgets the outputs that `keeps` refuses, asking about the latest first.
     pub fn retain_outputs(&mut self, mut keeps: impl FnMut(&Path, &OsStr, &Fingerprint) -> bool) {
         for run in self.runs.iter_mut().rev() {
-            for line in run.files.iter_mut().rev().filter(|it| it.status == Status::Done) {
-                let outputs = line.outputs.drain(..).zip(line.output_fingerprints.drain(..));
-                (line.outputs, line.output_fingerprints) = outputs
+            for entry in run.files.iter_mut().rev().filter(|it| it.status == Status::Done) {
+                let outputs = entry.outputs.drain(..).zip(entry.output_fingerprints.drain(..));
+                (entry.outputs, entry.output_fingerprints) = outputs
                     .filter(|(name, it)| keeps(&self.path.with_file_name(name), name, it))
                     .unzip();
             }
@@ -252,7 +252,7 @@ impl Record {
     }
 }
 
-impl Line {
+impl Entry {
     pub fn key(&self) -> Key<'_> {
         (&self.input, self.series.unwrap_or(0))
     }
@@ -261,10 +261,10 @@ impl Line {
 impl Run {
     /// Earlier records have `--series` among a run's settings. It says what an input is, and not
     /// how that was worked on.
-    fn move_series_to_lines(&mut self) {
+    fn move_series_to_entries(&mut self) {
         let reading = self.settings.get_mut("reading").and_then(Value::as_object_mut);
         let chosen = reading.and_then(|it| it.remove("series")?.as_u64()?.try_into().ok());
-        self.files.iter_mut().for_each(|line| line.series = line.series.or(chosen));
+        self.files.iter_mut().for_each(|entry| entry.series = entry.series.or(chosen));
     }
 
     /// Whether the two make the same of the same input.
@@ -278,7 +278,7 @@ impl Run {
 impl Listed<'_> {
     /// What follows the stem in a table's name.
     pub fn table_suffix(&self) -> Option<String> {
-        let stem = self.line.stem.as_ref()?.as_encoded_bytes();
+        let stem = self.entry.stem.as_ref()?.as_encoded_bytes();
         let suffix = str::from_utf8(self.name.as_encoded_bytes().strip_prefix(stem)?).ok()?;
         (suffix.ends_with(".csv") && self.fingerprint.is_some()).then(|| suffix.to_owned())
     }

@@ -8,11 +8,11 @@ use super::{
 };
 use crate::io::Scan;
 use crate::ops::segmentation::{finding, models};
-use crate::pipeline::frames::{Choice, Frames, Manner, channels_of};
-use crate::pipeline::gathering::{Derivation, Gathered, Gatherer};
+use crate::pipeline::assembly::{Assembled, Assembler, ChannelSource};
+use crate::pipeline::frames::{FrameSubset, Frames, Strategy, channel_count};
 use crate::pipeline::grid::Grid;
 use crate::pipeline::selection::channel_name;
-use crate::pipeline::target::Filled;
+use crate::pipeline::target::Written;
 use crate::registry::Value;
 use crate::{Array, DType, Property, Result, Table, regionprops_table};
 use serde_json::json;
@@ -51,8 +51,8 @@ struct Frame {
 
 /// What was made of all time points.
 struct Segmented {
-    labels: Gathered,
-    table: Gathered,
+    labels: Assembled,
+    table: Assembled,
     /// That of the first.
     picture: Scan,
     /// Of those that have nuclei.
@@ -97,21 +97,22 @@ impl Task for Segment {
         resources: &Resources,
         outputs: &Outputs,
     ) -> Result<(Vec<Product>, Summary)> {
-        let (header, choice) = (&source.header, self.selection.in_image(&source.header)?);
-        let channel = channel_in(header, choice);
+        let (header, subset) = (&source.header, self.selection.in_image(&source.header)?);
+        let channel = channel_in(header, subset);
         let (Segmented { labels, table, picture, diameters }, report) =
-            resources.run(source, choice, |frames| self.segmented(frames, channel, outputs))?;
-        let (Gathered::Image(mut labels, mut described), Gathered::Table(table)) = (labels, table)
+            resources.run(source, subset, |frames| self.segmented(frames, channel, outputs))?;
+        let (Assembled::Image(mut labels, mut described), Assembled::Table(table)) =
+            (labels, table)
         else {
             bail!(Format, "the image has no frames");
         };
-        if let Filled::Array(array) = &mut labels
-            && table.ids().iter().all(|&id| is_short(id as usize))
+        if let Written::Array(array) = &mut labels
+            && table.ids().iter().all(|&id| fits_uint16(id as usize))
         {
             (*array, described.dtype) = (array.astype(DType::U16).eval()?, DType::U16);
         }
         let mut result = counted(table.len(), "object");
-        if let (count @ 2.., None) = (header.extent('T'), choice.time) {
+        if let (count @ 2.., None) = (header.extent('T'), subset.time) {
             result += &format!(" over {count} frames");
         }
         let table = Product::Csv(tables::to_csv(
@@ -122,16 +123,16 @@ impl Task for Segment {
         )?);
         let mut labels = Product::of(labels, *described, &outputs.paths[0])?;
         if self.writes_zarr {
-            labels = Product::Labelled(Labelled::new(source, choice.time, labels)?.into());
+            labels = Product::Labelled(Labelled::new(source, subset.time, labels)?.into());
         }
         let products = vec![labels, table, Product::Image(picture)];
-        let (notes, choices) = self.choices(header, choice, diameters);
+        let (notes, choices) = self.choices(header, subset, diameters);
         Ok((products, Summary { choices: Some(choices), ..Summary::new(result, notes, report) }))
     }
 }
 
 /// Whether so many labels fit uint16, which ImageJ opens natively.
-fn is_short(count: usize) -> bool {
+fn fits_uint16(count: usize) -> bool {
     u16::try_from(count).is_ok()
 }
 
@@ -153,10 +154,10 @@ impl Segment {
         outputs: &Outputs,
     ) -> Result<Segmented> {
         let grid = Grid::of(&frames.header);
-        let [mut labels, mut rows] =
-            [(); 2].map(|()| Gatherer::new(frames, Derivation::Other, outputs.target(0, frames)));
+        let [mut labels, mut rows] = [(); 2]
+            .map(|()| Assembler::new(frames, ChannelSource::Other, outputs.target(0, frames)));
         let (mut picture, mut diameters) = (None, Vec::new());
-        frames.each_of(
+        frames.map_in_order(
             frames.times(),
             |time| self.frame(frames, time, channel),
             |time, frame| {
@@ -197,7 +198,7 @@ impl Segment {
             None => frames.load(time, wanted),
         };
         let sizes = grid.measuring_spacing().unwrap_or(spacing.clone());
-        let table = measure(&labels, &image, &sizes, channels_of(&frames.header), load)?;
+        let table = measure(&labels, &image, &sizes, channel_count(&frames.header), load)?;
         // A dry run's tables are stand-ins, which need not agree.
         let sure =
             |row: usize| nuclei.confidence.get(row).map_or(0.0, |it| (it * 1e3).round() / 1e3);
@@ -205,7 +206,10 @@ impl Segment {
         let is_first = time == frames.times().start;
         let picture = is_first.then(|| overlay(&colours, &labels, &table, &spacing)).transpose()?;
         // A file that is written frame by frame needs its type before the later frames are counted.
-        if frames.manner != Manner::Whole && frames.times().len() == 1 && is_short(table.len()) {
+        if frames.strategy != Strategy::Whole
+            && frames.times().len() == 1
+            && fits_uint16(table.len())
+        {
             labels = labels.astype(DType::U16).eval()?;
         }
         Ok(Frame {
@@ -226,15 +230,15 @@ impl Segment {
     fn choices(
         &self,
         header: &Header,
-        choice: Choice,
+        subset: FrameSubset,
         mut diameters: Vec<f64>,
     ) -> (Vec<String>, serde_json::Value) {
-        let (axes, channel) = (&header.axes, channel_in(header, choice));
+        let (axes, channel) = (&header.axes, channel_in(header, subset));
         let mut notes = vec![match header.spacing {
             None if header.extent('Z') > 1 => format!("axes {axes}, with no voxel size"),
             _ => format!("axes {axes}"),
         }];
-        notes.push(channel_note(header, choice));
+        notes.push(channel_note(header, subset));
         diameters.sort_by(f64::total_cmp);
         let given = self.diameter_in(header).ok().flatten();
         let diameter = given.or(diameters.get(diameters.len() / 2).copied());
@@ -263,19 +267,19 @@ fn stained_channel(header: &Header) -> Option<usize> {
 }
 
 /// The channel with the nuclei, or `None` for red, green and blue together.
-fn channel_in(header: &Header, choice: Choice) -> Option<usize> {
+fn channel_in(header: &Header, subset: FrameSubset) -> Option<usize> {
     let is_colour = header.extent('C') == 1 && header.extent('S') >= 3;
-    choice.channel.or_else(|| stained_channel(header)).or((!is_colour).then_some(0))
+    subset.channel.or_else(|| stained_channel(header)).or((!is_colour).then_some(0))
 }
 
 /// Which channel that is, and why.
-fn channel_note(header: &Header, choice: Choice) -> String {
-    let Some(channel) = channel_in(header, choice) else {
+fn channel_note(header: &Header, subset: FrameSubset) -> String {
+    let Some(channel) = channel_in(header, subset) else {
         return "red, green and blue; choose one with --channel".into();
     };
     let name = channel_name(header, channel).map_or(String::new(), |name| format!(" {name:?}"));
-    let reason = match channels_of(header) - 1 {
-        last if last == 0 || choice.channel.is_some() => String::new(),
+    let reason = match channel_count(header) - 1 {
+        last if last == 0 || subset.channel.is_some() => String::new(),
         _ if stained_channel(header).is_some() => ", a nuclear stain".into(),
         last => format!(" of 0 to {last}; choose with --channel"),
     };

@@ -1,7 +1,7 @@
 //! Running a pipeline on a file.
 
 use super::{Outputs, Product, Resources, Selection, Source, Summary, Task, counted, tables};
-use crate::pipeline::gathering::{Gathered, Outcome};
+use crate::pipeline::assembly::{Assembled, Outcome};
 use crate::{Pipeline, Result};
 use serde_json::{Value, json};
 use std::path::PathBuf;
@@ -50,18 +50,18 @@ impl Task for Steps {
         resources: &Resources,
         outputs: &Outputs,
     ) -> Result<(Vec<Product>, Summary)> {
-        let choice = self.selection.in_image(&source.header)?;
-        let (outcomes, report) = resources.run(source, choice, |frames| {
+        let subset = self.selection.in_image(&source.header)?;
+        let (outcomes, report) = resources.run(source, subset, |frames| {
             self.pipeline.plan.run(frames, &|index| outputs.target(index, frames))
         })?;
         let (mut products, mut results) = (Vec::new(), Vec::new());
         for (Outcome { value, grid }, path) in outcomes.into_iter().zip(&outputs.paths) {
             match value {
-                Gathered::Image(image, header) => {
+                Assembled::Image(image, header) => {
                     results.push(header.to_string());
                     products.push(Product::of(image, *header, path)?);
                 }
-                Gathered::Table(table) => {
+                Assembled::Table(table) => {
                     let text =
                         tables::to_csv(&table, &grid, &source.header, outputs.series.as_ref())?;
                     results.push(counted(table.len(), "row"));

@@ -1,7 +1,7 @@
 //! Tables as CSV, for spreadsheets.
 
 use super::Series;
-use crate::pipeline::frames::channels_of;
+use crate::pipeline::frames::channel_count;
 use crate::pipeline::grid::{Grid, letters};
 use crate::pipeline::selection::channel_name;
 use crate::{Column, Error, Result, Table};
@@ -9,7 +9,7 @@ use rayon::prelude::*;
 use voxmill_base::{error, threads};
 use voxmill_io::Header;
 
-const ROWS_A_JOB: usize = 4096;
+const ROWS_PER_TASK: usize = 4096;
 /// The headings for a series' number and name.
 pub(super) const SERIES_COLUMNS: [&str; 2] = ["series", "series_name"];
 
@@ -31,7 +31,7 @@ pub(super) fn to_csv(
     let has_lengths = headings
         .iter()
         .any(|name| !name.starts_with("value") && !["frame", "time", "channel"].contains(&&**name));
-    let is_named = (0..channels_of(input)).any(|it| channel_name(input, it).is_some());
+    let is_named = (0..channel_count(input)).any(|it| channel_name(input, it).is_some());
     let channels = table.columns().find_map(|column| match column {
         ("channel", Column::Int(numbers)) if is_named => Some(numbers),
         _ => None,
@@ -52,12 +52,12 @@ pub(super) fn to_csv(
         0 => Ok(b"\n".to_vec()),
         _ => line_of([String::new()].into_iter().chain(texts(channel).map(|it| it.1))),
     };
-    let endings = (0..channels.map_or(1, |_| channels_of(input))).map(ending);
+    let endings = (0..channels.map_or(1, |_| channel_count(input))).map(ending);
     let endings: Vec<_> = endings.collect::<Result<_>>()?;
     let columns = Vec::from_iter(table.columns().map(|it| it.1).zip(factors));
     let rows = |first: usize| {
         let mut text = Vec::new();
-        for row in first..table.len().min(first + ROWS_A_JOB) {
+        for row in first..table.len().min(first + ROWS_PER_TASK) {
             for (place, &(column, factor)) in columns.iter().enumerate() {
                 text.extend((place > 0).then_some(b','));
                 match column {
@@ -71,7 +71,7 @@ pub(super) fn to_csv(
         }
         text
     };
-    let firsts = (0..table.len()).into_par_iter().step_by(ROWS_A_JOB);
+    let firsts = (0..table.len()).into_par_iter().step_by(ROWS_PER_TASK);
     let parts: Vec<_> = threads::parallel(|| firsts.map(rows).collect())?;
     text.reserve_exact(parts.iter().map(Vec::len).sum());
     parts.into_iter().for_each(|part| text.extend(part));

@@ -1,11 +1,11 @@
-//! Taking one input from its file to results that only lack their names.
+//! Taking one input from its file to results in the staging folder.
 
 use super::budget::Reservation;
 use super::fingerprint::{Fingerprint, Role};
 use super::plan::Plan;
 use super::{Batch, Outputs, Product, Resources, Source, Summary, Task};
 use crate::io::Scan;
-use crate::pipeline::target::Origin;
+use crate::pipeline::target::Provenance;
 use crate::{Device, Error, Result};
 use serde_json::{Value, json};
 use std::fs;
@@ -23,12 +23,12 @@ pub(super) struct Worker<'a> {
     pub resources: &'a Resources,
     pub settings: &'a Value,
     pub staging: &'a Staging,
-    /// The most of one input.
+    /// The most frames of one input that are worked on at once.
     pub frames_at_once: usize,
 }
 
 /// An input's places in the queues for memory.
-pub(super) struct Places<'a> {
+pub(super) struct Reservations<'a> {
     pub host: Reservation<'a>,
     pub devices: Vec<Reservation<'a>>,
 }
@@ -68,17 +68,17 @@ impl Staging {
 }
 
 impl Worker<'_> {
-    pub fn work(&self, thread: usize, index: usize, places: Places) -> Outcome {
+    pub fn work(&self, thread: usize, index: usize, reservations: Reservations) -> Outcome {
         let input = &self.plan.inputs[index];
         let outcome = match &self.plan.finished[index] {
             Some(earlier) if input.file.is_still(earlier) => Ok(Outcome::Skipped),
-            _ => self.make(thread, index, places).map(|made| Outcome::Made(made.into())),
+            _ => self.make(thread, index, reservations).map(|made| Outcome::Made(made.into())),
         };
         input.file.finish_one_of(input.siblings);
         outcome.unwrap_or_else(Outcome::Failed)
     }
 
-    fn make(&self, thread: usize, index: usize, places: Places) -> Result<Made> {
+    fn make(&self, thread: usize, index: usize, reservations: Reservations) -> Result<Made> {
         interrupt::check()?;
         let input = &self.plan.inputs[index];
         let (path, in_file) = (&input.file.path, |it: Error| input.subject().blame(it));
@@ -89,15 +89,15 @@ impl Worker<'_> {
 
         // A file that fits a device gets one to itself. The tiles of a larger one go to all.
         let mut resources = self.resources.clone();
-        let seat = thread % resources.devices.len();
+        let device_index = thread % resources.devices.len();
         let shares = resources.shares(image.header(), self.frames_at_once)?;
         resources.frames_at_once = shares.frames;
-        let is_shared_out =
+        let has_own_device =
             resources.devices.len() > 1 && self.plan.inputs.len() > 1 && shares.fits;
-        let Places { host, mut devices } = places;
-        if is_shared_out {
-            devices = vec![devices.swap_remove(seat)];
-            resources.devices = vec![resources.devices[seat].clone()];
+        let Reservations { host, mut devices } = reservations;
+        if has_own_device {
+            devices = vec![devices.swap_remove(device_index)];
+            resources.devices = vec![resources.devices[device_index].clone()];
         }
         let _host = host.take(shares.host);
         let mut start = Instant::now();
@@ -114,7 +114,7 @@ impl Worker<'_> {
             self.plan.names[index].outputs.iter().map(|name| self.batch.folder.join(name));
         let mut settings = self.settings.clone();
         settings["reading"]["series"] = json!(input.series.as_ref().map(|it| it.number));
-        let origin = Origin {
+        let provenance = Provenance {
             settings,
             files: [path]
                 .into_iter()
@@ -124,14 +124,15 @@ impl Worker<'_> {
                 .collect(),
             devices: resources.devices.clone(),
         };
-        let outputs = Outputs { paths: targets.collect(), origin, series: input.series.clone() };
+        let outputs =
+            Outputs { paths: targets.collect(), provenance, series: input.series.clone() };
         let (products, summary) =
             self.task.process(&source, &resources, &outputs).map_err(in_file)?;
         drop((source, devices));
 
         let input = opened.fingerprint(path).map_err(in_file)?;
         let outputs = self.stage(products, &outputs.paths)?;
-        let device = is_shared_out.then(|| resources.devices[0].clone());
+        let device = has_own_device.then(|| resources.devices[0].clone());
         Ok(Made { input, outputs, summary, time: start.elapsed(), device })
     }
 
@@ -153,7 +154,7 @@ impl Worker<'_> {
             let fingerprint = written.and_then(|()| Fingerprint::of(&staged, Role::Output));
             Ok((staged, fingerprint.map_err(|error| error.in_file(target))?))
         };
-        // What was written would take the next input's room on a full disk.
+        // What was written would leave no space for the next input on a full disk.
         let discard = |_: &Error| targets.iter().for_each(|it| drop(fs::remove_file(place(it))));
         products.into_iter().zip(targets).map(write).collect::<Result<_>>().inspect_err(discard)
     }

@@ -1,11 +1,11 @@
 //! One call of a pipeline, and what it gives.
 
 use super::Pipeline;
-use super::frames::Choice;
-use super::gathering::{Gathered, Outcome};
+use super::assembly::{Assembled, Outcome};
+use super::frames::FrameSubset;
 use super::resources::Resources;
 use super::source::Source;
-use super::target::{Filled, Origin, Target};
+use super::target::{Provenance, Target, Written};
 use crate::{Array, Device, Result, Table};
 use serde_json::json;
 use std::path::{Path, PathBuf};
@@ -22,8 +22,8 @@ pub struct PipelineCall {
     resources: Resources,
     /// For the last step's image.
     target: Option<Target>,
-    /// Where images go that were made from tiles.
-    home: Device,
+    /// For the images that are made from tiles.
+    result_device: Device,
     /// Those that were given, which hold whatever the axes are called later.
     channels: Option<Vec<String>>,
     interval: Option<f64>,
@@ -35,14 +35,14 @@ impl PipelineCall {
         pipeline: &Pipeline,
         source: Result<Source>,
         device: &Device,
-        home: &Device,
+        result_device: &Device,
     ) -> Self {
         Self {
             pipeline: pipeline.clone(),
             source,
             resources: Resources::of(device),
             target: None,
-            home: home.clone(),
+            result_device: result_device.clone(),
             channels: None,
             interval: None,
         }
@@ -143,7 +143,7 @@ impl PipelineCall {
             bail!(Value, "the last step gives a table, and out takes only an image");
         }
         let mut last = self.target.clone();
-        if let Some(Target::File(path, origin)) = &mut last {
+        if let Some(Target::File(path, provenance)) = &mut last {
             let files: Vec<PathBuf> =
                 source.file.iter().chain(&plan.files.paths).cloned().collect();
             voxmill_io::Target::of(path).map_err(|error| error.in_file(path))?;
@@ -157,14 +157,14 @@ impl PipelineCall {
             if !plan.files.paths.is_empty() {
                 settings["loaded"] = self.pipeline.digest()?.into();
             }
-            *origin = source.file.as_ref().map(|file| Origin {
+            *provenance = source.file.as_ref().map(|file| Provenance {
                 settings,
                 files: vec![file.clone()],
                 devices: self.resources.devices.clone(),
             });
         }
-        let (outcomes, report) = self.resources.run(source, Choice::default(), |frames| {
-            let usual = Target::Device(frames.home(&self.home));
+        let (outcomes, report) = self.resources.run(source, FrameSubset::default(), |frames| {
+            let usual = Target::Device(frames.result_device(&self.result_device));
             plan.run(frames, &|index| last.clone().filter(|_| index == 0).unwrap_or(usual.clone()))
         })?;
         let mut results = Vec::new();
@@ -172,12 +172,12 @@ impl PipelineCall {
             let mut result =
                 PipelineResult { spacing: grid.spacing, array: None, header: None, table: None };
             match value {
-                Gathered::Table(table) => result.table = Some(table),
-                Gathered::Image(filled, header) => {
+                Assembled::Table(table) => result.table = Some(table),
+                Assembled::Image(written, header) => {
                     result.header = Some(*header);
-                    match (filled, &last) {
-                        (Filled::Array(array), _) => result.array = Some(array),
-                        (Filled::File(staged), Some(Target::File(path, _))) => {
+                    match (written, &last) {
+                        (Written::Array(array), _) => result.array = Some(array),
+                        (Written::File(staged), Some(Target::File(path, _))) => {
                             staged.move_to(path).map_err(|error| error.in_file(path))?
                         }
                         _ => {}

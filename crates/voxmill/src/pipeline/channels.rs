@@ -1,7 +1,7 @@
 //! Which of the input's channels a result comes from, so that it meets the same channel of a file
 //! and keeps the right name.
 
-use super::gathering::Derivation;
+use super::assembly::ChannelSource;
 use super::plan::{Action, Content, Plan, Slot};
 use super::selection::Channel;
 use super::syntax::{Form, Term};
@@ -76,12 +76,12 @@ impl Plan {
     }
 
     /// Which channels of an image a step's result comes from.
-    pub(super) fn derivation(&self, step: usize, header: &Header) -> Result<Derivation> {
+    pub(super) fn channel_source(&self, step: usize, header: &Header) -> Result<ChannelSource> {
         Ok(match self.steps[step].channels {
-            Channels::Each => Derivation::EachChannel,
-            Channels::OfFile => Derivation::EachOfFile,
-            Channels::One(place) => Derivation::Channel(self.channels[place].index_in(header)?),
-            Channels::None | Channels::Several => Derivation::Other,
+            Channels::Each => ChannelSource::EachChannel,
+            Channels::OfFile => ChannelSource::EachOfFile,
+            Channels::One(place) => ChannelSource::Channel(self.channels[place].index_in(header)?),
+            Channels::None | Channels::Several => ChannelSource::Other,
         })
     }
 

@@ -1,8 +1,8 @@
 //! A call whose tiles are the chunks of another program, which also schedules the work.
 
 use super::PipelineCall;
-use super::frames::{Choice, Frames, Manner};
-use super::gathering::{Gathered, Outcome};
+use super::assembly::{Assembled, Outcome};
+use super::frames::{FrameSubset, Frames, Strategy};
 use super::target::Target;
 use crate::{Array, Result, Table};
 use std::collections::HashMap;
@@ -68,8 +68,13 @@ impl Chunked {
                 Ok(())
             }))
         };
-        let frames =
-            Frames::new(source, Choice::default(), Manner::Tiled, runner, &resources.devices)?;
+        let frames = Frames::new(
+            source,
+            FrameSubset::default(),
+            Strategy::Tiled,
+            runner,
+            &resources.devices,
+        )?;
         let outcomes = pipeline.plan.run(&frames, &target)?;
         Ok(outcomes
             .into_iter()
@@ -88,8 +93,8 @@ impl Chunked {
         let outputs = self.call.parts().0.plan.outputs.iter().zip(results?).map(
             |(output, (outcome, parts))| {
                 let image = match outcome.value {
-                    Gathered::Table(_) => None,
-                    Gathered::Image(_, header) => Some((*header, chunks_of(&parts)?)),
+                    Assembled::Table(_) => None,
+                    Assembled::Image(_, header) => Some((*header, chunks_of(&parts)?)),
                 };
                 Ok(OutputLayout { name: output.name.clone(), image })
             },
@@ -136,7 +141,7 @@ impl Chunked {
     /// A table likewise.
     pub fn table(&self, known: Known, output: usize) -> Result<(Table, Vec<String>)> {
         match self.output(known, output)? {
-            (Outcome { value: Gathered::Table(table), .. }, _, warnings) => Ok((table, warnings)),
+            (Outcome { value: Assembled::Table(table), .. }, _, warnings) => Ok((table, warnings)),
             _ => bail!(Type, "the result is no table"),
         }
     }

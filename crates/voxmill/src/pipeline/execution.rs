@@ -2,11 +2,11 @@
 
 use super::Length;
 use super::arguments::Argument;
+use super::assembly::{Assembler, Outcome, on_host};
 use super::frames::Frames;
-use super::gathering::{Gatherer, Outcome, on_host};
-use super::grid::{Given, Grid};
-use super::listing::Points;
+use super::grid::{CallArguments, Grid};
 use super::plan::{Action, Output, Plan, Slot};
+use super::points::Points;
 use super::saturation;
 use super::schedule::Schedule;
 use super::target::Target;
@@ -46,23 +46,23 @@ impl Plan {
         target: &dyn Fn(usize) -> Target,
     ) -> Result<Vec<Outcome>> {
         let schedule = Schedule::of(self);
-        let gatherer = |(index, output): (usize, &Output)| {
-            let derivation = self.derivation(output.slot.step, &frames.header)?;
-            Ok(Gatherer::new(frames, derivation, target(index)))
+        let assembler = |(index, output): (usize, &Output)| {
+            let channel_source = self.channel_source(output.slot.step, &frames.header)?;
+            Ok(Assembler::new(frames, channel_source, target(index)))
         };
-        let mut gatherers: Vec<_> =
-            self.outputs.iter().enumerate().map(gatherer).collect::<Result<_>>()?;
-        let add = |gatherers: &mut [Gatherer], time, Part { output, channel, value, grid }| {
+        let mut assemblers: Vec<_> =
+            self.outputs.iter().enumerate().map(assembler).collect::<Result<_>>()?;
+        let add = |assemblers: &mut [Assembler], time, Part { output, channel, value, grid }| {
             let Output { slot, is_image, .. } = self.outputs[output];
-            let added = gatherers[output].add(time, channel, &value, &grid, is_image);
+            let added = assemblers[output].add(time, channel, &value, &grid, is_image);
             added.map_err(|error| self.steps[slot.step].at.blame(error))
         };
-        let is_due = |gatherers: &[Gatherer], time| !gatherers.iter().all(|it| it.has(time));
+        let is_due = |assemblers: &[Assembler], time| !assemblers.iter().all(|it| it.has(time));
         // The first frame opens the outputs, which then know what an earlier run has left in them.
         let mut times = frames.times();
         for time in times.by_ref().take(if frames.at_once > 1 { 1 } else { usize::MAX }) {
-            if is_due(&gatherers, time) {
-                self.run_frame(frames, &schedule, time, &mut |it| add(&mut gatherers, time, it))?;
+            if is_due(&assemblers, time) {
+                self.run_frame(frames, &schedule, time, &mut |it| add(&mut assemblers, time, it))?;
             }
         }
         let parts_of = |time| {
@@ -73,11 +73,11 @@ impl Plan {
             })?;
             Ok(parts)
         };
-        let due = Vec::from_iter(times.filter(|&time| is_due(&gatherers, time)));
-        frames.each_of(due.into_iter(), parts_of, |time, parts| {
-            parts.into_iter().try_for_each(|part| add(&mut gatherers, time, part))
+        let due = Vec::from_iter(times.filter(|&time| is_due(&assemblers, time)));
+        frames.map_in_order(due.into_iter(), parts_of, |time, parts| {
+            parts.into_iter().try_for_each(|part| add(&mut assemblers, time, part))
         })?;
-        gatherers.into_iter().map(Gatherer::finish).collect()
+        assemblers.into_iter().map(Assembler::finish).collect()
     }
 
     fn run_frame(
@@ -188,7 +188,7 @@ impl Execution<'_> {
         for (index, (parameter, argument)) in
             parameters().enumerate().filter(|it| it.1.0.measure != Measure::Other)
         {
-            let given = Given { operation, values: &values };
+            let given = CallArguments { operation, values: &values };
             let resolve = |length: &Length, place| {
                 grid.resolve(length, self.frames.header.unit.as_deref(), parameter, place, &given)
             };
@@ -215,7 +215,7 @@ impl Execution<'_> {
         {
             values[0] = Value::Array(on_host(*number)?);
         }
-        let given = Given { operation, values: &values };
+        let given = CallArguments { operation, values: &values };
         given.check_widths()?;
         let result = match saturation::run(operation, values.clone())? {
             Value::Operand(it) if !is_fused || !it.can_grow() || it.shape()?.is_empty() => {

@@ -1,7 +1,7 @@
 //! The files that steps load. A pipeline keeps their contents, so it means the same wherever and
 //! whenever it runs.
 
-use super::frames::{channels_of, view_of};
+use super::frames::{channel_count, view_of};
 use crate::io::{self, Scan};
 use crate::ops::segmentation::models;
 use crate::{Array, Device, Index, Result};
@@ -107,7 +107,7 @@ pub(super) struct ImageFile {
 
 impl ImageFile {
     pub fn has_channels(&self) -> bool {
-        channels_of(&self.header) > 1
+        channel_count(&self.header) > 1
     }
 
     pub fn path(&self) -> &Path {
@@ -116,13 +116,13 @@ impl ImageFile {
 
     pub fn check(&self, input: &Header) -> Result<()> {
         let (path, own) = (&self.path, &self.header);
-        check_count(path, "channels", channels_of(own), channels_of(input))?;
+        check_count(path, "channels", channel_count(own), channel_count(input))?;
         check_count(path, "time points", own.extent('T'), input.extent('T'))?;
         // A file that does not name its axes reads as a stack, which would broadcast against each frame.
         if !self.is_reduced
             && own.extent('Z') > 1
             && input.extent('Z') == 1
-            && channels_of(input) * input.extent('T') > 1
+            && channel_count(input) * input.extent('T') > 1
         {
             bail!(
                 Value,

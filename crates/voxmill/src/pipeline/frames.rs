@@ -12,7 +12,7 @@ use voxmill_io::Header;
 
 /// The only time point or channel to work on.
 #[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Choice {
+pub(crate) struct FrameSubset {
     /// Counted from 0.
     pub time: Option<usize>,
     /// Counted from 0, with samples as channels.
@@ -21,7 +21,7 @@ pub(crate) struct Choice {
 
 /// How much of a file is in memory at once.
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Manner {
+pub(crate) enum Strategy {
     Whole,
     /// A frame at a time, with results that go straight to their files.
     Streamed,
@@ -30,8 +30,8 @@ pub(crate) enum Manner {
 
 pub(crate) struct Frames {
     pub header: Header,
-    pub choice: Choice,
-    pub manner: Manner,
+    pub subset: FrameSubset,
+    pub strategy: Strategy,
     pub runner: Arc<Runner>,
     /// How many time points may be worked on at once.
     pub at_once: usize,
@@ -42,7 +42,7 @@ pub(crate) struct Frames {
 }
 
 /// Samples count as channels.
-pub(crate) fn channels_of(header: &Header) -> usize {
+pub(crate) fn channel_count(header: &Header) -> usize {
     header.extent('C') * header.extent('S')
 }
 
@@ -55,12 +55,12 @@ pub(super) fn check_within(what: &str, chosen: Option<usize>, count: usize) -> R
     }
 }
 
-impl Choice {
+impl FrameSubset {
     pub(crate) fn check(self, header: &Header) -> Result<()> {
         if header.shape.contains(&0) || header.spatial_axes().is_empty() {
             bail!(Value, "the image has no pixels along z, y or x");
         }
-        check_within("channel", self.channel, channels_of(header))?;
+        check_within("channel", self.channel, channel_count(header))?;
         check_within("time point", self.time, header.extent('T'))
     }
 }
@@ -68,16 +68,16 @@ impl Choice {
 impl Frames {
     pub fn new(
         source: &Source,
-        choice: Choice,
-        manner: Manner,
+        subset: FrameSubset,
+        strategy: Strategy,
         runner: &Arc<Runner>,
         devices: &[Device],
     ) -> Result<Self> {
         let (header, (dtype, read)) = (source.header.clone(), source.reader_for(devices));
-        choice.check(&header)?;
-        let device = if manner == Manner::Tiled { Device::cpu() } else { devices[0].clone() };
+        subset.check(&header)?;
+        let device = if strategy == Strategy::Tiled { Device::cpu() } else { devices[0].clone() };
         let pixels = deferred(&header.shape, dtype, runner, read)?;
-        Ok(Self { header, choice, manner, runner: runner.clone(), at_once: 1, pixels, device })
+        Ok(Self { header, subset, strategy, runner: runner.clone(), at_once: 1, pixels, device })
     }
 
     pub fn device(&self) -> &Device {
@@ -85,16 +85,16 @@ impl Frames {
     }
 
     /// The device for results, given that for the ones that are made from tiles.
-    pub fn home(&self, of_tiles: &Device) -> Device {
-        if self.manner == Manner::Tiled { of_tiles } else { &self.device }.clone()
+    pub fn result_device(&self, of_tiles: &Device) -> Device {
+        if self.strategy == Strategy::Tiled { of_tiles } else { &self.device }.clone()
     }
 
     pub fn times(&self) -> Range<usize> {
-        self.choice.time.map_or(0..self.header.extent('T'), |time| time..time + 1)
+        self.subset.time.map_or(0..self.header.extent('T'), |time| time..time + 1)
     }
 
     /// Gives `take` what `work` makes of each time point, in order.
-    pub fn each_of<T: Send>(
+    pub fn map_in_order<T: Send>(
         &self,
         mut times: impl ExactSizeIterator<Item = usize> + Send,
         work: impl Fn(usize) -> Result<T> + Sync,
@@ -119,14 +119,14 @@ impl Frames {
     }
 
     pub fn channels(&self) -> Range<usize> {
-        self.choice.channel.map_or(0..channels_of(&self.header), |channel| channel..channel + 1)
+        self.subset.channel.map_or(0..channel_count(&self.header), |channel| channel..channel + 1)
     }
 
     /// A frame with its axes in the order z, y, x. It is on the device, unless it is tiled.
     pub fn load(&self, time: usize, channel: usize) -> Result<Array> {
         let frame = view_of(&self.pixels, &self.header.axes, time, channel)?;
-        match self.manner {
-            Manner::Tiled => Ok(frame),
+        match self.strategy {
+            Strategy::Tiled => Ok(frame),
             _ => realised(&frame, &whole(frame.shape()), &self.device),
         }
     }

@@ -22,12 +22,12 @@ pub(crate) fn letters(count: usize) -> &'static str {
 }
 
 /// The arguments of a call, with their defaults.
-pub(super) struct Given<'a> {
+pub(super) struct CallArguments<'a> {
     pub operation: &'a Operation,
     pub values: &'a [Value],
 }
 
-impl Given<'_> {
+impl CallArguments<'_> {
     pub fn get(&self, name: &str) -> Option<&Value> {
         let index = self.operation.parameters.iter().position(|it| it.name == name)?;
         self.values.get(index).filter(|value| !matches!(value, Value::None))
@@ -88,7 +88,7 @@ impl Grid {
     }
 
     /// The grid of a result of this shape. Where a step's effect is not known, there is no voxel size.
-    pub(super) fn after(&self, call: &Given, shape: &[usize]) -> Self {
+    pub(super) fn after(&self, call: &CallArguments, shape: &[usize]) -> Self {
         let spacing = self.spacing.as_deref().and_then(|old| self.spacing_after(old, call, shape));
         let ndim = match &spacing {
             Some(spacing) => spacing.len(),
@@ -101,7 +101,7 @@ impl Grid {
     }
 
     /// The grid that a table was measured in. A voxel size that was typed says nothing of its unit.
-    pub(super) fn of_table(&self, call: &Given) -> Self {
+    pub(super) fn of_table(&self, call: &CallArguments) -> Self {
         let shape = match call.values.first() {
             Some(Value::Array(labels)) => labels.shape().to_vec(),
             _ => self.shape.clone(),
@@ -113,7 +113,12 @@ impl Grid {
         Self { shape, spacing: used.filter(|it| it.iter().any(|&size| size != 1.0)), unit: None }
     }
 
-    fn spacing_after(&self, old: &[f64], call: &Given, shape: &[usize]) -> Option<Vec<f64>> {
+    fn spacing_after(
+        &self,
+        old: &[f64],
+        call: &CallArguments,
+        shape: &[usize],
+    ) -> Option<Vec<f64>> {
         // A rule knows nothing of leading axes of components.
         let is_plain =
             matches!(call.values.first(), Some(Value::Array(first)) if first.ndim() == old.len());
@@ -135,7 +140,7 @@ impl Grid {
         unit: Option<&str>,
         parameter: &Parameter,
         place: Option<usize>,
-        call: &Given,
+        call: &CallArguments,
     ) -> Result<Value> {
         let own = call.each("spacing", self.shape.len());
         let spacing = own.as_deref().or(self.spacing.as_deref());

@@ -4,6 +4,7 @@
 //! runs that plan on each of an image's [`frames`]. [`resources`] decides whether those are tiled.
 
 mod arguments;
+pub(crate) mod assembly;
 mod call;
 mod channels;
 #[allow(missing_docs)]
@@ -12,11 +13,10 @@ mod execution;
 #[allow(missing_docs)]
 mod files;
 pub(crate) mod frames;
-pub(crate) mod gathering;
 pub(crate) mod grid;
 mod length;
-mod listing;
 mod plan;
+mod points;
 #[allow(missing_docs)]
 pub(crate) mod resources;
 mod saturation;

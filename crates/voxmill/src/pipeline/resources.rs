@@ -3,7 +3,7 @@
 //! Two thirds of the host's limit are for the arrays that steps work on. The rest is for what lies
 //! beside them: files that are held whole, what passes store, tables and pictures.
 
-use super::frames::{Choice, Frames, Manner};
+use super::frames::{FrameSubset, Frames, Strategy};
 use super::source::Source;
 use crate::{Device, Error, ErrorKind, Result};
 use std::path::PathBuf;
@@ -12,19 +12,19 @@ use voxmill_core::Confinement;
 use voxmill_core::tiling::{Limits, Runner};
 use voxmill_io::Header;
 
-const LEAST_MEMORY: u64 = 16 << 10;
-/// No steps hold this many bytes a pixel, so such an image needs no dry run.
-pub(super) const SURELY_ENOUGH: u64 = 256;
-/// Bytes a pixel with which steps that cannot be tiled are tried: within a limit that the user has
-/// set, and within all that there is.
-const WORTH_TRYING: [u64; 2] = [48, 8];
-/// A file, or its results, are held whole only in this much more memory. In a batch, another file
-/// and its results may be held too.
-const ROOM_FOR_FILES: u64 = 16;
-/// The bytes of a pixel's results, where the steps allow no dry run.
-const USUAL_RESULTS: u64 = 8;
-/// What is assumed of a system that does not tell its memory.
-const USUAL_MEMORY: u64 = 16 << 30;
+const MIN_MEMORY: u64 = 16 << 10;
+/// No pipeline needs more, so an image that fits at this rate needs no dry run.
+pub(super) const MAX_BYTES_PER_PIXEL: u64 = 256;
+/// Steps that cannot be tiled are still tried if this much is available: the first under a limit
+/// that the user has set, and the second without one.
+const UNTILED_BYTES_PER_PIXEL: [u64; 2] = [48, 8];
+/// A file or its results stay in memory only if the limit is this many times their size, since a
+/// batch may hold another file and its results too.
+const IN_MEMORY_HEADROOM: u64 = 16;
+/// What is assumed where the steps allow no dry run.
+const RESULT_BYTES_PER_PIXEL: u64 = 8;
+/// What is assumed of a system that does not report its memory.
+const DEFAULT_MEMORY: u64 = 16 << 30;
 
 #[derive(Clone)]
 pub struct Resources {
@@ -81,8 +81,8 @@ impl Resources {
     }
 
     pub fn check(&self) -> Result<()> {
-        if let Some(bytes @ ..LEAST_MEMORY) = self.memory {
-            let [given, least] = [bytes, LEAST_MEMORY].map(readable_size);
+        if let Some(bytes @ ..MIN_MEMORY) = self.memory {
+            let [given, least] = [bytes, MIN_MEMORY].map(readable_size);
             bail!(
                 Value,
                 "memory is {given}, and must be at least {least}: give a unit, as in 512M"
@@ -111,7 +111,7 @@ impl Resources {
     /// For the whole process.
     pub(super) fn host_limit(&self) -> u64 {
         let all =
-            host_memory().unwrap_or(self.memory.unwrap_or(0).saturating_mul(2).max(USUAL_MEMORY));
+            host_memory().unwrap_or(self.memory.unwrap_or(0).saturating_mul(2).max(DEFAULT_MEMORY));
         self.part_of(all, all / 4 * 3)
     }
 
@@ -143,7 +143,9 @@ impl Resources {
 
     /// Whether the host can hold a whole file.
     pub(crate) fn holds(&self, header: &Header) -> bool {
-        header.byte_count().is_ok_and(|bytes| bytes as u64 <= self.host_limit() / ROOM_FOR_FILES)
+        header
+            .byte_count()
+            .is_ok_and(|bytes| bytes as u64 <= self.host_limit() / IN_MEMORY_HEADROOM)
     }
 
     /// While the result lives, freed arrays are kept for reuse only within the limits.
@@ -158,7 +160,7 @@ impl Resources {
     pub(crate) fn run<R>(
         &self,
         source: &Source,
-        choice: Choice,
+        subset: FrameSubset,
         work: impl Fn(&Frames) -> Result<R>,
     ) -> Result<(R, Report)> {
         self.check()?;
@@ -167,19 +169,19 @@ impl Resources {
         let pixels =
             header.spatial_axes().chars().map(|axis| header.extent(axis) as u64).product::<u64>();
         let is_within =
-            |bytes_a_pixel: u64| pixels.saturating_mul(bytes_a_pixel) <= self.on_devices();
+            |bytes_per_pixel: u64| pixels.saturating_mul(bytes_per_pixel) <= self.on_devices();
         let too_large = |cause: Error| {
             let limit = readable_size(self.of_devices(self.host_limit()));
             Error::new(cause.kind(), format!("{cause} (the image needs tiles to fit in {limit})"))
         };
-        let usual_results = elements_in(header).saturating_mul(USUAL_RESULTS);
+        let usual_results = element_count(header).saturating_mul(RESULT_BYTES_PER_PIXEL);
         let dry_run = || {
             let runner = Runner::dry_run(self.limits());
-            let first = Choice { time: choice.time.or(Some(0)), ..choice };
-            let outcome = Frames::new(source, first, Manner::Tiled, &runner, &self.devices)
+            let first = FrameSubset { time: subset.time.or(Some(0)), ..subset };
+            let outcome = Frames::new(source, first, Strategy::Tiled, &runner, &self.devices)
                 .and_then(|it| work(&it));
             runner.planned();
-            let frames = if choice.time.is_some() { 1 } else { header.extent('T') as u64 };
+            let frames = if subset.time.is_some() { 1 } else { header.extent('T') as u64 };
             match outcome {
                 Err(error)
                     if matches!(error.kind(), ErrorKind::Tiling | ErrorKind::OutOfMemory) =>
@@ -188,7 +190,9 @@ impl Resources {
                 }
                 // Any other failure may be due to the stand-ins. If it is not, it will come again.
                 Err(_) => Ok(Estimate {
-                    working: runner.whole_bytes().max(pixels.saturating_mul(WORTH_TRYING[0])),
+                    working: runner
+                        .whole_bytes()
+                        .max(pixels.saturating_mul(UNTILED_BYTES_PER_PIXEL[0])),
                     results: usual_results,
                 }),
                 Ok(_) => Ok(Estimate {
@@ -197,37 +201,39 @@ impl Resources {
                 }),
             }
         };
-        let attempt = |manner| {
+        let attempt = |strategy| {
             let runner = Runner::local(self.limits());
-            let mut frames = Frames::new(source, choice, manner, &runner, &self.devices)?;
-            frames.at_once = if manner == Manner::Tiled { 1 } else { self.frames_at_once };
+            let mut frames = Frames::new(source, subset, strategy, &runner, &self.devices)?;
+            frames.at_once = if strategy == Strategy::Tiled { 1 } else { self.frames_at_once };
             let (result, warnings) = warning::collected(|| work(&frames));
-            Result::Ok((result?, Report { was_tiled: manner == Manner::Tiled, warnings }))
+            Result::Ok((result?, Report { was_tiled: strategy == Strategy::Tiled, warnings }))
         };
         let largest = pixels.saturating_mul(header.dtype.size().max(4) as u64);
-        let is_small = elements_in(header).saturating_mul(SURELY_ENOUGH) <= self.on_host();
+        let is_small = element_count(header).saturating_mul(MAX_BYTES_PER_PIXEL) <= self.on_host();
         // The bytes of the results, if a whole frame fits.
         let results = match () {
             _ if self.tile.is_some() => dry_run().map(|_| None)?,
             _ if largest > self.devices[0].largest_allocation() => {
                 dry_run().map(|_| None).map_err(too_large)?
             }
-            _ if is_within(SURELY_ENOUGH) && is_small => Some(0),
+            _ if is_within(MAX_BYTES_PER_PIXEL) && is_small => Some(0),
             _ => match dry_run() {
-                Ok(it) if is_within(SURELY_ENOUGH) => Some(it.results),
+                Ok(it) if is_within(MAX_BYTES_PER_PIXEL) => Some(it.results),
                 Ok(it) => (it.working.max(2 * largest) <= self.on_devices()).then_some(it.results),
-                Err(_) if is_within(WORTH_TRYING[usize::from(self.memory.is_none())]) => {
+                Err(_)
+                    if is_within(UNTILED_BYTES_PER_PIXEL[usize::from(self.memory.is_none())]) =>
+                {
                     Some(usual_results)
                 }
                 Err(error) => return Err(too_large(error)),
             },
         };
-        let Some(results) = results else { return attempt(Manner::Tiled) };
-        let is_held = self.holds(header) && results <= self.host_limit() / ROOM_FOR_FILES;
-        match attempt(if is_held { Manner::Whole } else { Manner::Streamed }) {
+        let Some(results) = results else { return attempt(Strategy::Tiled) };
+        let is_held = self.holds(header) && results <= self.host_limit() / IN_MEMORY_HEADROOM;
+        match attempt(if is_held { Strategy::Whole } else { Strategy::Streamed }) {
             Err(shortage) if shortage.kind() == ErrorKind::OutOfMemory => {
                 dry_run().map_err(|cause| error!(OutOfMemory, "{shortage}; and {cause}"))?;
-                attempt(Manner::Tiled)
+                attempt(Strategy::Tiled)
             }
             outcome => outcome,
         }
@@ -235,6 +241,6 @@ impl Resources {
 }
 
 /// Of all frames and channels.
-pub(super) fn elements_in(header: &Header) -> u64 {
+pub(super) fn element_count(header: &Header) -> u64 {
     header.shape.iter().fold(1, |all, &length| all.saturating_mul(length as u64))
 }

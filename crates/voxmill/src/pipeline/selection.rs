@@ -1,6 +1,6 @@
 //! The channel and the time point that the user asks for, whatever the image.
 
-use super::frames::{Choice, channels_of, check_within};
+use super::frames::{FrameSubset, channel_count, check_within};
 use crate::{Error, Result};
 use serde::Serialize;
 use std::str::FromStr;
@@ -45,11 +45,13 @@ impl Channel {
     pub(crate) fn index_in(&self, header: &Header) -> Result<usize> {
         match self {
             // Many channels are named after a wavelength, such as 488.
-            Self::Number(number) if *number >= channels_of(header) && header.channels.is_some() => {
+            Self::Number(number)
+                if *number >= channel_count(header) && header.channels.is_some() =>
+            {
                 index_of(&number.to_string(), header)
             }
             Self::Number(number) => {
-                check_within("channel", Some(*number), channels_of(header)).map(|()| *number)
+                check_within("channel", Some(*number), channel_count(header)).map(|()| *number)
             }
             Self::Name(name) => index_of(name, header),
         }
@@ -57,7 +59,7 @@ impl Channel {
 }
 
 fn index_of(name: &str, header: &Header) -> Result<usize> {
-    let last = channels_of(header).max(1) - 1;
+    let last = channel_count(header).max(1) - 1;
     let Some(names) = &header.channels else {
         bail!(Value, "the channel is {name:?}, and the image's have no names: choose 0 to {last}");
     };
@@ -89,9 +91,9 @@ pub(crate) fn channel_name(header: &Header, channel: usize) -> Option<&str> {
 
 impl Selection {
     /// What it means in one image, or an error if that has no such part.
-    pub(crate) fn in_image(&self, header: &Header) -> Result<Choice> {
+    pub(crate) fn in_image(&self, header: &Header) -> Result<FrameSubset> {
         let channel = self.channel.as_ref().map(|it| it.index_in(header)).transpose()?;
-        let choice = Choice { time: self.time, channel };
-        choice.check(header).map(|()| choice)
+        let subset = FrameSubset { time: self.time, channel };
+        subset.check(header).map(|()| subset)
     }
 }

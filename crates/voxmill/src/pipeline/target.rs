@@ -21,36 +21,36 @@ pub enum Target {
     /// A new array there.
     Device(Device),
     /// With what made it, if that can be said, so that the same run can resume it.
-    File(PathBuf, Option<Origin>),
+    File(PathBuf, Option<Provenance>),
     /// It gets parts that may be deferred.
     Receiver(Arc<Receiver>),
 }
 
 /// All that decides an output's pixels.
 #[derive(Clone)]
-pub struct Origin {
+pub struct Provenance {
     pub settings: Value,
     pub files: Vec<PathBuf>,
     pub devices: Vec<Device>,
 }
 
-/// A target that is being filled.
-pub(super) enum Filling {
+/// An open target, which takes an image part by part.
+pub(super) enum ImageWriter {
     Array(Array),
     File(Box<Canvas>, PathBuf),
     Receiver(Arc<Receiver>),
 }
 
 /// A finished image.
-pub(crate) enum Filled {
+pub(crate) enum Written {
     Array(Array),
-    /// It still has to be moved to its name.
+    /// It still has a temporary name.
     File(Staged),
     Sent,
 }
 
 /// Gives `put` each tile of an array, unless it `has` it, with its box as moved to `origin`.
-pub fn pour(
+pub fn write_tiles(
     part: &Array,
     (origin, grain): (&[usize], &[usize]),
     has: impl Fn(&Region) -> bool + Sync,
@@ -70,15 +70,15 @@ impl Target {
     /// One that only lets a dry run plan the tiles.
     pub(super) fn dry_run() -> Self {
         Self::Receiver(Arc::new(|_, origin, part| {
-            pour(part, (origin, &vec![1; origin.len()]), |_| true, |_, _| Ok(()))
+            write_tiles(part, (origin, &vec![1; origin.len()]), |_| true, |_, _| Ok(()))
         }))
     }
 
-    pub(super) fn open(&self, header: &Header, runner: &Runner) -> Result<Filling> {
+    pub(super) fn open(&self, header: &Header, runner: &Runner) -> Result<ImageWriter> {
         runner.note_result(header.byte_count().map_or(u64::MAX, |bytes| bytes as u64));
         Ok(match self {
             Self::Device(device) if device.is_opencl() => {
-                Filling::Array(Array::empty(device, &header.shape, header.dtype)?)
+                ImageWriter::Array(Array::empty(device, &header.shape, header.dtype)?)
             }
             Self::Device(host) => {
                 header.checked_size().map_err(|_| {
@@ -88,52 +88,55 @@ impl Target {
                     )
                 })?;
                 // Every pixel is set before the array is given out, so none is cleared.
-                Filling::Array(Array::filled_by(host, &header.shape, header.dtype, |_| Ok(()))?)
+                ImageWriter::Array(Array::filled_by(host, &header.shape, header.dtype, |_| Ok(()))?)
             }
-            Self::File(path, origin) => {
+            Self::File(path, provenance) => {
                 let create = || {
-                    let run = origin.as_ref().map(|it| it.described(runner)).transpose()?;
+                    let run = provenance.as_ref().map(|it| it.described(runner)).transpose()?;
                     Canvas::create(path, header, run.as_ref())
                 };
-                Filling::File(create().map_err(|error| error.in_file(path))?.into(), path.clone())
+                ImageWriter::File(
+                    create().map_err(|error| error.in_file(path))?.into(),
+                    path.clone(),
+                )
             }
-            Self::Receiver(receiver) => Filling::Receiver(receiver.clone()),
+            Self::Receiver(receiver) => ImageWriter::Receiver(receiver.clone()),
         })
     }
 }
 
-impl Filling {
+impl ImageWriter {
     pub fn add(&self, header: &Header, origin: &[usize], part: &Array) -> Result<()> {
         match self {
-            Self::Array(array) => pour(
+            Self::Array(array) => write_tiles(
                 part,
                 (origin, &vec![1; origin.len()]),
                 |_| false,
                 |region, tile| array.set_box(region, tile),
             ),
-            Self::File(canvas, path) => pour(
+            Self::File(canvas, path) => write_tiles(
                 part,
                 (origin, &canvas.grain()),
                 |region| canvas.has(region),
-                |region, tile| paint(canvas, path, region, tile),
+                |region, tile| write_box(canvas, path, region, tile),
             ),
             Self::Receiver(receiver) => receiver(header, origin, part),
         }
     }
 
-    pub fn finish(self) -> Result<Filled> {
+    pub fn finish(self) -> Result<Written> {
         Ok(match self {
-            Self::Array(array) => Filled::Array(array),
+            Self::Array(array) => Written::Array(array),
             Self::File(canvas, path) => {
-                Filled::File(canvas.finish().map_err(|error| error.in_file(&path))?)
+                Written::File(canvas.finish().map_err(|error| error.in_file(&path))?)
             }
-            Self::Receiver(_) => Filled::Sent,
+            Self::Receiver(_) => Written::Sent,
         })
     }
 }
 
 /// Writes a box.
-fn paint(canvas: &Canvas, path: &Path, region: &Region, part: &Array) -> Result<()> {
+fn write_box(canvas: &Canvas, path: &Path, region: &Region, part: &Array) -> Result<()> {
     let put = |region: &Region, part: &Array| {
         part.with_bytes(|bytes| canvas.put(region, bytes).map_err(|error| error.in_file(path)))
     };
@@ -148,14 +151,14 @@ fn paint(canvas: &Canvas, path: &Path, region: &Region, part: &Array) -> Result<
     )
 }
 
-/// A whole image as a file that only lacks its name.
+/// Writes a whole image under a temporary name.
 pub(crate) fn staged(image: &Array, header: &Header, path: &Path) -> Result<Staged> {
     let canvas = Canvas::create(path, header, None).map_err(|error| error.in_file(path))?;
-    paint(&canvas, path, &whole(image.shape()), image)?;
+    write_box(&canvas, path, &whole(image.shape()), image)?;
     canvas.finish().map_err(|error| error.in_file(path))
 }
 
-impl Origin {
+impl Provenance {
     fn described(&self, runner: &Runner) -> Result<Value> {
         let file = |path: &PathBuf| {
             if is_address(path) {

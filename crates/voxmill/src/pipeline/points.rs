@@ -1,6 +1,6 @@
 //! Lists of points as tables, in the unit of the voxel size.
 
-use super::gathering::table_of;
+use super::assembly::table_of;
 use super::grid::Grid;
 use crate::registry::{Gives, Operation, Value};
 use crate::{Result, Table};

@@ -1,9 +1,9 @@
 //! Putting the frames' results together into one image or one table.
 
-use super::frames::{Frames, channels_of};
+use super::frames::{Frames, channel_count};
 use super::grid::{Grid, letters};
 use super::selection::channel_name;
-use super::target::{Filled, Filling, Target};
+use super::target::{ImageWriter, Target, Written};
 use crate::registry::Value;
 use crate::{Array, DType, Device, Result, Scalar, Table};
 use voxmill_base::{bail, error};
@@ -12,18 +12,18 @@ use voxmill_core::primitives::regions::measure::Cells;
 use voxmill_io::Header;
 
 pub(crate) struct Outcome {
-    pub value: Gathered,
+    pub value: Assembled,
     pub grid: Grid,
 }
 
-pub(crate) enum Gathered {
-    Image(Filled, Box<Header>),
+pub(crate) enum Assembled {
+    Image(Written, Box<Header>),
     Table(Table),
 }
 
 /// Which of the input's channels a result comes from.
 #[derive(Clone, Copy)]
-pub(crate) enum Derivation {
+pub(crate) enum ChannelSource {
     /// There is a result for each.
     EachChannel,
     /// There is one for each too, but it comes from a file that the steps load.
@@ -33,30 +33,30 @@ pub(crate) enum Derivation {
     Other,
 }
 
-pub(crate) struct Gatherer<'a> {
+pub(crate) struct Assembler<'a> {
     frames: &'a Frames,
-    derivation: Derivation,
+    channel_source: ChannelSource,
     target: Target,
     grid: Option<Grid>,
     /// With the shape of each frame's part.
-    image: Option<(Filling, Header, Vec<usize>)>,
+    image: Option<(ImageWriter, Header, Vec<usize>)>,
     tables: Vec<Table>,
 }
 
-impl<'a> Gatherer<'a> {
-    pub fn new(frames: &'a Frames, derivation: Derivation, target: Target) -> Self {
+impl<'a> Assembler<'a> {
+    pub fn new(frames: &'a Frames, channel_source: ChannelSource, target: Target) -> Self {
         let is_dry_run = frames.runner.is_dry_run() && !frames.runner.is_planned_ahead();
         let target = if is_dry_run { Target::dry_run() } else { target };
-        Self { frames, derivation, target, grid: None, image: None, tables: Vec::new() }
+        Self { frames, channel_source, target, grid: None, image: None, tables: Vec::new() }
     }
 
     fn is_per_channel(&self) -> bool {
-        matches!(self.derivation, Derivation::EachChannel | Derivation::EachOfFile)
+        matches!(self.channel_source, ChannelSource::EachChannel | ChannelSource::EachOfFile)
     }
 
     /// Whether an earlier run has written all of a time point.
     pub fn has(&self, time: usize) -> bool {
-        let Some((Filling::File(canvas, _), header, _)) = &self.image else { return false };
+        let Some((ImageWriter::File(canvas, _), header, _)) = &self.image else { return false };
         let range = |(axis, length)| if axis == 'T' { time..time + 1 } else { 0..length };
         canvas.has(&Vec::from_iter(header.lengths().map(range)))
     }
@@ -82,7 +82,7 @@ impl<'a> Gatherer<'a> {
                 table = table.with_column("time", Cells::reals(rows, |_| time as f64 * interval)?);
             }
         }
-        if self.is_per_channel() && channels_of(header) > 1 {
+        if self.is_per_channel() && channel_count(header) > 1 {
             table = table.with_column("channel", Cells::ints(rows, |_| channel as i64)?);
         }
         self.tables.push(table);
@@ -92,7 +92,7 @@ impl<'a> Gatherer<'a> {
     fn add_image(&mut self, time: usize, channel: usize, image: &Array, grid: &Grid) -> Result<()> {
         let spatial = &image.shape()[image.ndim().saturating_sub(grid.shape.len())..];
         let components: usize = image.shape()[..image.ndim() - spatial.len()].iter().product();
-        let (filling, header, shape) = match self.image.take() {
+        let (writer, header, shape) = match self.image.take() {
             Some(started) => started,
             None => {
                 let (axes, shape): (String, Vec<_>) =
@@ -104,7 +104,7 @@ impl<'a> Gatherer<'a> {
                 let dtype = image.dtype();
                 let header = Header { dtype, shape, axes, spacing, unit, channels, interval };
                 if is_all && !image.is_deferred() && matches!(self.target, Target::Device(_)) {
-                    self.image = Some((Filling::Array(image.clone()), header, Vec::new()));
+                    self.image = Some((ImageWriter::Array(image.clone()), header, Vec::new()));
                     return Ok(());
                 }
                 (self.target.open(&header, &self.frames.runner)?, header, image.shape().to_vec())
@@ -128,17 +128,17 @@ impl<'a> Gatherer<'a> {
             'S' => channel % samples,
             _ => 0,
         };
-        filling.add(&header, &Vec::from_iter(header.axes.chars().map(start)), &part)?;
-        self.image = Some((filling, header, shape));
+        writer.add(&header, &Vec::from_iter(header.axes.chars().map(start)), &part)?;
+        self.image = Some((writer, header, shape));
         Ok(())
     }
 
     /// A result that comes from one channel keeps that channel's name.
     fn channel_names(&self) -> Option<Vec<String>> {
-        let Frames { header, choice, .. } = self.frames;
-        match (self.derivation, choice.channel) {
-            (Derivation::EachChannel, None) => header.channels.clone(),
-            (Derivation::EachChannel, Some(channel)) | (Derivation::Channel(channel), _) => {
+        let Frames { header, subset, .. } = self.frames;
+        match (self.channel_source, subset.channel) {
+            (ChannelSource::EachChannel, None) => header.channels.clone(),
+            (ChannelSource::EachChannel, Some(channel)) | (ChannelSource::Channel(channel), _) => {
                 Some(vec![channel_name(header, channel)?.to_owned()])
             }
             _ => None,
@@ -147,12 +147,12 @@ impl<'a> Gatherer<'a> {
 
     /// The input's order where the same axes are left, and otherwise ImageJ's.
     fn axes(&self, spatial: &[usize], components: usize) -> Vec<(char, usize)> {
-        let Frames { header, choice, .. } = self.frames;
+        let Frames { header, subset, .. } = self.frames;
         let mut axes: Vec<_> =
             letters(spatial.len()).chars().zip(spatial.iter().copied()).collect();
         let loops = |axis| match axis {
-            'T' => choice.time.is_none(),
-            'C' | 'S' => self.is_per_channel() && choice.channel.is_none() && components == 1,
+            'T' => subset.time.is_none(),
+            'C' | 'S' => self.is_per_channel() && subset.channel.is_none() && components == 1,
             _ => false,
         };
         axes.extend(header.lengths().filter(|axis| loops(axis.0)));
@@ -170,8 +170,8 @@ impl<'a> Gatherer<'a> {
     pub fn finish(self) -> Result<Outcome> {
         let grid = self.grid.ok_or_else(|| error!(Value, "the image has no frames"))?;
         let value = match self.image {
-            Some((filling, header, _)) => Gathered::Image(filling.finish()?, header.into()),
-            None => Gathered::Table(Table::joined(&self.tables)?),
+            Some((writer, header, _)) => Assembled::Image(writer.finish()?, header.into()),
+            None => Assembled::Table(Table::joined(&self.tables)?),
         };
         Ok(Outcome { value, grid })
     }
