@@ -51,9 +51,10 @@ def test_frames_at_once_equal_frames_alone(device, steps):
     image, table = sorted(result.outputs[:2], key=lambda it: it.suffix, reverse=True)
     rows = []
     for time, labels in enumerate(tifffile.imread(image)):
-        vm.batch("movie.tif", "one", steps=steps, time=time, progress=False)
-        np.testing.assert_array_equal(labels, tifffile.imread(Path("one", image.name)).squeeze())
-        rows += rows_of(Path("one", table.name))
+        vm.batch("movie.tif", f"{time}", steps=steps, time=time, progress=False)
+        alone = tifffile.imread(Path(f"{time}", image.name))
+        np.testing.assert_array_equal(labels, alone.squeeze())
+        rows += rows_of(Path(f"{time}", table.name))
     assert rows_of(table) == rows
 
 

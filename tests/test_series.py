@@ -101,6 +101,49 @@ def test_a_record_with_the_series_among_its_settings_still_opens():
     assert len(rows_of(Path("o/a.csv"))) == 2
 
 
+def put_movie():
+    vm.io.write("m.tif", np.array([discs(3), discs(1), discs(2)]), "TYX")
+
+
+def test_time_points_that_are_chosen_one_by_one_keep_their_results():
+    put_movie()
+    results = [measure("m.tif", time=it)[0] for it in (2, 0, 2, 0)]
+    assert [it.outputs[0].name for it in results] == ["m.csv", "m_t0.csv"] * 2
+    assert results[1].notes == ["results named m_t0"]
+    assert [statuses("m.tif", time=it)[0] for it in range(3)] == ["skipped", "done", "skipped"]
+    assert counts("frame") == [("0", 3), ("1", 1), ("2", 2)]
+
+
+def test_a_whole_series_and_its_time_points_count_once():
+    put_movie()
+    measure("m.tif", time=1)
+    [whole] = measure("*.tif", skip_existing=True)
+    assert whole.notes == ["replaces the results of time point 1 alone"]
+    printed = succeed("run", "m.tif", "--out=o", "--time=1", "--steps", MEASURE)
+    assert f"it leaves out {Path('o/m_t1.csv')}" in printed
+    assert [len(rows_of(Path(f"o/{it}.csv"))) for it in ("m", "m_t1", "combined")] == [6, 1, 6]
+
+
+def test_each_time_point_of_each_series_has_a_name():
+    with tifffile.TiffWriter("a.tif", ome=True) as writer:
+        for name in "AB":
+            writer.write(np.array([discs(1), discs(2)]), metadata={"Name": name, "axes": "TYX"})
+    stems = [it.outputs[0].stem for time in (0, 1) for it in measure("a.tif", time=time)]
+    assert stems == ["a_s0_A", "a_s1_B", "a_s0_A_t1", "a_s1_B_t1"]
+    assert counts("series", "frame") == [("0 0", 1), ("0 1", 2), ("1 0", 1), ("1 1", 2)]
+
+
+def test_a_record_with_the_time_among_its_settings_still_opens():
+    put_movie()
+    measure("m.tif", time=2)
+    record = json.loads(Path("o/voxmill.json").read_bytes())
+    [run] = record["runs"]
+    run["settings"]["time"] = run["files"][0].pop("time")
+    Path("o/voxmill.json").write_text(json.dumps(record))
+    assert [statuses("m.tif", time=it)[0] for it in (0, 2)] == ["done", "skipped"]
+    assert len(rows_of(Path("o/m.csv"))) == 2
+
+
 def test_skip_existing_goes_series_by_series():
     put("p/a.tif", WELLS)
     measure("p")
@@ -143,6 +186,15 @@ def test_files_of_one_name_stay_apart_and_other_files_are_kept():
     assert names_in(Path("o")) == ["q_a_s2_B1.csv"]
     stems = [it.outputs[0].stem for it in measure(["p", "q"], overwrite=True)]
     assert stems == ["p_a_s0_A1", "p_a_s1_A2", "q_a_s0_A1", "q_a_s1_A2", "q_a_s2_B1"]
+
+
+def test_a_later_file_of_the_same_name_has_one_stem_for_all_its_series():
+    put("p/a.tif", WELLS[:2])
+    put("q/a.tif", WELLS)
+    measure("p")
+    assert [it.outputs[0].stem for it in measure("q")] == [
+        f"q_a_s{number}_{name}" for number, (name, _) in enumerate(WELLS)
+    ]
 
 
 def test_more_files_than_stay_open():

@@ -1,10 +1,11 @@
 //! The tables that join every input's rows.
 
 use super::Event;
+use super::inputs::Key;
 use super::record::{Listed, Record};
 use super::tables::{SERIES_COLUMNS, as_text, failure};
 use crate::Result;
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::fs::{self, File};
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -29,7 +30,7 @@ pub(super) fn has_file_column(path: &Path) -> bool {
 
 /// The tables in the folder, by the name of the one that joins them. They are in the order of
 /// `inputs` if those made them all, and otherwise in the natural order of their inputs' paths.
-/// A file's series are in their own order.
+/// A file's series and time points are in their own order.
 pub(super) fn parts_in(
     record: &Record,
     inputs: &[&Path],
@@ -47,6 +48,19 @@ pub(super) fn parts_in(
         }
     }
     let parts = tables.into_iter().map(|(name, mut tables)| {
+        // A time point's rows must not count twice.
+        let keys: HashSet<_> = tables.iter().map(|it| it.entry.key()).collect();
+        let is_repeated = |it: &mut Listed| {
+            it.entry.time.is_some() && keys.contains(&Key { time: None, ..it.entry.key() })
+        };
+        let repeated = Vec::from_iter(tables.extract_if(.., is_repeated));
+        let is_written = tables.len() > 1 || record.combined_as(&name).is_some();
+        for repeated in repeated.iter().filter(|_| is_written) {
+            on_event(Event::Note(format!(
+                "{name} has the whole time series, so it leaves out {}",
+                record.path_of(repeated.name).display()
+            )));
+        }
         if tables.iter().any(|it| !it.run.is_like(tables[0].run)) {
             on_event(Event::Note(format!(
                 "the tables for {name} were not all made in the same way: see the record"
@@ -78,7 +92,9 @@ fn sort(tables: &mut [Listed], inputs: &[&Path]) {
         natural_order(&mut all);
         order = places(&mut all.into_iter());
     }
-    tables.sort_by_cached_key(|it| (order.get(&input(it)).copied(), it.entry.key().1));
+    tables.sort_by_cached_key(|it| {
+        (order.get(&input(it)).copied(), it.entry.key().series, it.entry.time)
+    });
 }
 
 /// Joins tables under a column for the file, with every column that any has.

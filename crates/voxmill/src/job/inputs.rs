@@ -19,16 +19,25 @@ const KEPT_OPEN: usize = 8;
 pub(super) struct Input {
     pub file: Arc<InputFile>,
     pub series: Option<Series>,
+    /// The only time point that is worked on.
+    pub time: Option<usize>,
     /// How many of the batch's inputs are in the same file.
     pub siblings: usize,
 }
 
-/// What tells an image from any other: its file's identity and the number of its series.
-pub(super) type Key<'a> = (&'a OsStr, usize);
+/// What tells an input from any other.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) struct Key<'a> {
+    /// The file's identity.
+    pub file: &'a OsStr,
+    pub series: usize,
+    pub time: Option<usize>,
+}
 
 impl Input {
     pub fn key(&self) -> Key<'_> {
-        (self.file.identity.as_os_str(), self.series.as_ref().map_or(0, |it| it.number))
+        let series = self.series.as_ref().map_or(0, |it| it.number);
+        Key { file: self.file.identity.as_os_str(), series, time: self.time }
     }
 
     pub fn series_name(&self) -> Option<&str> {
@@ -42,7 +51,11 @@ impl Input {
 
 /// The images in some files: each series, or the `chosen` one. A data set of several files counts
 /// once.
-pub(super) fn images_at(locations: Vec<Location>, chosen: Option<usize>) -> Result<Vec<Input>> {
+pub(super) fn images_at(
+    locations: Vec<Location>,
+    chosen: Option<usize>,
+    time: Option<usize>,
+) -> Result<Vec<Input>> {
     let covered = Mutex::new(HashSet::<PathBuf>::new());
     let is_covered = |location: &Location| {
         let covered = lock(&covered);
@@ -66,7 +79,7 @@ pub(super) fn images_at(locations: Vec<Location>, chosen: Option<usize>) -> Resu
     let inputs = files.into_iter().filter(|file| !is_covered(file)).flat_map(|file| {
         let all = Series::list(&file.series_names, chosen);
         let (file, siblings) = (Arc::new(file), all.len());
-        all.into_iter().map(move |series| Input { file: file.clone(), series, siblings })
+        all.into_iter().map(move |series| Input { file: file.clone(), series, time, siblings })
     });
     Ok(inputs.collect())
 }

@@ -50,8 +50,11 @@ use voxmill_io::{Header, Image, Staged};
 
 /// What is done with each input.
 pub trait Task: Sync {
-    /// All that decides the results, for the record.
+    /// All that decides the results apart from the time point, for the record.
     fn settings(&self) -> serde_json::Value;
+
+    /// The only time point that it works on. Like a series, each has results of its own.
+    fn time(&self) -> Option<usize>;
 
     /// What follows an input's stem in the name of each product.
     fn suffixes(&self) -> Vec<String>;

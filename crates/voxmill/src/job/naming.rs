@@ -1,7 +1,7 @@
 //! Names for the outputs, such that no two inputs share one.
 
 use super::combined::COMBINED;
-use super::input_file::Location;
+use super::input_file::{InputFile, Location};
 use super::inputs::{Input, identity_of};
 use super::record::{Entry, Index, Listed, Record};
 use serde::{Deserialize, Serialize};
@@ -79,15 +79,22 @@ pub(super) fn folded(name: &OsStr) -> String {
     name.to_string_lossy().to_lowercase()
 }
 
-/// Whether an entry is about this input, which may have been moved since.
+/// Whether an entry is about this input, which may have been moved since. A whole time series
+/// includes each of its time points.
 pub(super) fn is_about(entry: &Entry, input: &Input) -> bool {
-    let (earlier, file) = (Path::new(&*entry.input), &input.file);
+    entry.key().series == input.key().series
+        && input.time.is_none_or(|time| entry.time == Some(time))
+        && is_about_file(entry, &input.file)
+}
+
+fn is_about_file(entry: &Entry, file: &InputFile) -> bool {
+    let earlier = Path::new(&*entry.input);
     let has_moved = || match &entry.fingerprint {
         Some(fingerprint) => file.resembles(fingerprint) == Some(true),
         None => earlier.iter().rev().take(2).eq(file.identity.iter().rev().take(2)),
     };
     let is_gone = || !is_address(earlier) && !earlier.exists();
-    entry.key().1 == input.key().1 && (earlier == file.identity || is_gone() && has_moved())
+    earlier == file.identity || is_gone() && has_moved()
 }
 
 /// Whether a name is this input's or another's, if it is any's.
@@ -113,32 +120,40 @@ pub(super) fn assign(inputs: &[Input], suffixes: &[String], record: &Record) -> 
     // Two inputs never share a stem, even if their outputs' suffixes differ.
     let mut by_stem = HashMap::<_, Vec<_>>::new();
     for listed in record.listed() {
-        listed
-            .entry
-            .stem
-            .iter()
-            .for_each(|it| by_stem.entry(folded(it)).or_default().push(listed.name));
+        listed.entry.stem.iter().for_each(|it| by_stem.entry(folded(it)).or_default().push(listed));
+    }
+
+    // If another file has a name that one series would get, none of the series uses that stem.
+    let mut clashing = HashSet::new();
+    for input in inputs.iter().filter(|it| it.series.is_some() || it.time.is_some()) {
+        for stem in &candidates[&input.file.identity] {
+            let mut owners = by_stem.get(&folded(&forms_of(stem, input)[0])).into_iter().flatten();
+            if owners.any(|it| !is_about_file(it.entry, &input.file)) {
+                clashing.insert((&input.file.identity, stem));
+            }
+        }
     }
 
     let choose = |input: &Input| {
         let is_own = |name: &OsStr| is_own(name, input, record, &index);
-        let owners =
-            |stem: &OsStr| by_stem.get(&folded(stem)).into_iter().flatten().map(|it| is_own(it));
+        let owners = |stem: &OsStr| {
+            by_stem.get(&folded(stem)).into_iter().flatten().map(|it| is_own(it.name))
+        };
         // A series that the file now calls otherwise is another image.
         let is_same = |entry: &&&Entry| {
             entry.series_name.as_deref().is_none_or(|name| Some(name) == input.series_name())
         };
         let kept = earlier.get(&input.key()).filter(is_same).and_then(|it| it.stem.clone());
         let stems = &candidates[&input.file.identity];
-        let with_series = |stem: &OsString| input.series.as_ref().map(|it| it.stem_after(stem));
-        let moved = stems.iter().flat_map(|stem| [Some(stem.clone()), with_series(stem)]).flatten();
+        let forms = |stem: &OsString| forms_of(stem, input);
+        let moved = stems.iter().flat_map(|stem| [stem.clone()].into_iter().chain(forms(stem)));
         let moved = moved.filter(|stem| owners(stem).any(|it| it == Some(true)));
-        // A series that was chosen alone has the file's stem, unless another series has taken that.
-        let distinct = stems.iter().filter(|stem| wanted[&folded(stem)] == 1).flat_map(|stem| {
-            [(input.siblings == 1).then(|| stem.clone()), with_series(stem)].into_iter().flatten()
-        });
+        let is_distinct = |stem: &&OsString| {
+            wanted[&folded(stem)] == 1 && !clashing.contains(&(&input.file.identity, *stem))
+        };
+        let distinct = stems.iter().filter(is_distinct).flat_map(forms);
         let numbered = (1..).map(|number| joined(&[&stems[0], format!("_{number}").as_ref()]));
-        let numbered = numbered.map(|stem| with_series(&stem).unwrap_or(stem));
+        let numbered = numbered.map(|stem| forms(&stem)[1].clone());
         let choices = kept.map(|it| it.0).into_iter().chain(moved).chain(distinct).chain(numbered);
         let is_free = |it: &Names| {
             let mut all = it.outputs.iter().map(|name| is_own(name)).chain(owners(&it.stem));
@@ -150,6 +165,15 @@ pub(super) fn assign(inputs: &[Input], suffixes: &[String], record: &Record) -> 
         chosen
     };
     inputs.iter().map(choose).collect()
+}
+
+/// An input's usual stem, and the one for when another series or time point of its file has taken
+/// that. A series or time point that was chosen alone usually has just the file's stem.
+fn forms_of(stem: &OsStr, input: &Input) -> [OsString; 2] {
+    let with_series = input.series.as_ref().map_or(stem.to_owned(), |it| it.stem_after(stem));
+    let time = input.time.map_or(String::new(), |time| format!("_t{time}"));
+    let full = joined(&[&with_series, time.as_ref()]);
+    [if input.siblings == 1 { stem.to_owned() } else { with_series }, full]
 }
 
 /// The stem, and then the same with the folder or the extension that might tell it from others.

@@ -48,7 +48,7 @@ impl Batch<'_> {
             check_folder(self.folder)?;
         }
         let (locations, suffixes) = (expand(self.inputs, self.folders_are_stacks), task.suffixes());
-        let mut inputs = images_at(locations, self.reading.chosen_series())?;
+        let mut inputs = images_at(locations, self.reading.chosen_series(), task.time())?;
         let lock = self.folder.exists().then(|| self.lock()).transpose()?;
         let mut record = Record::open(&self.record_path())?;
         record.forget_replaced();
@@ -153,6 +153,7 @@ fn finished_from(
     };
     let is_finished = made.run.is_like(run)
         && is_about(made.entry, input)
+        && made.entry.time == input.time
         && made.entry.companions == input.file.companions_stamp
         && names.outputs.iter().all(is_there);
     made.entry.fingerprint.clone().filter(|_| is_finished)

@@ -6,7 +6,7 @@ use super::fingerprint::{Fingerprint, Role};
 use super::input_file::InputFile;
 use super::naming::{Name, Names, is_own};
 use super::plan::{Plan, is_many};
-use super::record::{Entry, Record, Run, Status};
+use super::record::{Entry, Index, Record, Run, Status};
 use super::worker::{Made, Outcome, Staging};
 use super::{Batch, Event, combined};
 use crate::{Error, ErrorKind, Result};
@@ -78,6 +78,7 @@ impl<'a> Publisher<'a> {
             input: Name(input.file.identity.clone().into()),
             series: input.series.as_ref().map(|it| it.number),
             series_name: input.series_name().map(String::from),
+            time: input.time,
             status,
             ..Entry::default()
         }
@@ -99,6 +100,18 @@ impl<'a> Publisher<'a> {
             choices: made.summary.choices.clone(),
             warnings: made.summary.warnings.clone(),
             ..self.named_entry(index, Status::Done, names)
+        }
+    }
+
+    /// Where the results of one series or time point are, or that a whole series replaces them.
+    fn naming_note(&self, at: usize, names: &Names, index: &Index) -> Option<String> {
+        let input = self.plan.inputs.get(at).filter(|_| self.batch.name.is_none())?;
+        let earlier = names.outputs.iter().flat_map(|name| index.named(name));
+        let replaced = earlier.filter(|it| it.fingerprint.is_some()).find_map(|it| it.entry.time);
+        let is_chosen = input.time.is_some() || input.series.is_some() && input.siblings == 1;
+        match replaced.filter(|_| input.time.is_none()) {
+            Some(time) => Some(format!("replaces the results of time point {time} alone")),
+            None => is_chosen.then(|| format!("results named {}", names.stem.display())),
         }
     }
 
@@ -135,7 +148,10 @@ impl<'a> Publisher<'a> {
                 None => batch.check_outputs(&names[*at], &index),
             };
             match check() {
-                Ok(()) => entries.push(self.done_entry(*at, &names[*at], made)),
+                Ok(()) => {
+                    made.summary.notes.extend(self.naming_note(*at, &names[*at], &index));
+                    entries.push(self.done_entry(*at, &names[*at], made));
+                }
                 Err(error) => *outcome = Outcome::Failed(error),
             }
         }
@@ -197,7 +213,7 @@ impl<'a> Publisher<'a> {
 
     /// Whether an entry's image has failed, or is no longer among its file's series.
     fn is_lost(&self, entry: &Entry, file: &InputFile) -> bool {
-        let (number, names) = (entry.key().1, &file.series_names);
+        let (number, names) = (entry.key().series, &file.series_names);
         let is_there = names
             .get(number)
             .is_some_and(|name| entry.series_name.is_none() || *name == entry.series_name);

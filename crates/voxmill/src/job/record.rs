@@ -56,6 +56,9 @@ pub(super) struct Entry {
     pub series: Option<usize>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub series_name: Option<String>,
+    /// The only time point that was worked on.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub time: Option<usize>,
     pub status: Status,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub fingerprint: Option<Fingerprint>,
@@ -122,7 +125,7 @@ impl Record {
         }
         record.path = path.to_owned();
         record.add_fingerprints();
-        record.runs.iter_mut().for_each(Run::move_series_to_entries);
+        record.runs.iter_mut().for_each(Run::move_selection_to_entries);
         Ok(record)
     }
 
@@ -196,7 +199,7 @@ impl Record {
     pub fn add(&mut self, run: &Run, entries: Vec<Entry>) {
         let found = self.runs.iter().position(|it| it.device == run.device && it.is_like(run));
         let mut run = found.map_or_else(|| run.clone(), |at| self.runs.remove(at));
-        let owned_key = |entry: &Entry| (entry.input.clone(), entry.key().1);
+        let owned_key = |entry: &Entry| (entry.input.clone(), entry.key().series, entry.time);
         let inputs: HashSet<_> = entries.iter().map(Entry::key).collect();
         let is_superseded = |it: &Entry| it.status != Status::Done && inputs.contains(&it.key());
         self.runs.iter_mut().for_each(|other| other.files.retain(|it| !is_superseded(it)));
@@ -254,17 +257,22 @@ impl Record {
 
 impl Entry {
     pub fn key(&self) -> Key<'_> {
-        (&self.input, self.series.unwrap_or(0))
+        Key { file: &self.input, series: self.series.unwrap_or(0), time: self.time }
     }
 }
 
 impl Run {
-    /// Earlier records have `--series` among a run's settings. It says what an input is, and not
-    /// how that was worked on.
-    fn move_series_to_entries(&mut self) {
-        let reading = self.settings.get_mut("reading").and_then(Value::as_object_mut);
-        let chosen = reading.and_then(|it| it.remove("series")?.as_u64()?.try_into().ok());
-        self.files.iter_mut().for_each(|entry| entry.series = entry.series.or(chosen));
+    /// Earlier records have `--series` and `--time` among a run's settings. They say what an input
+    /// is, and not how it was worked on.
+    fn move_selection_to_entries(&mut self) {
+        let take = |settings: &mut Value, name: &str| -> Option<usize> {
+            settings.as_object_mut()?.remove(name)?.as_u64()?.try_into().ok()
+        };
+        let series = self.settings.get_mut("reading").and_then(|it| take(it, "series"));
+        let time = take(&mut self.settings, "time");
+        for entry in &mut self.files {
+            (entry.series, entry.time) = (entry.series.or(series), entry.time.or(time));
+        }
     }
 
     /// Whether the two make the same of the same input.

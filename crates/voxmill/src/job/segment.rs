@@ -61,10 +61,14 @@ struct Segmented {
 
 impl Task for Segment {
     fn settings(&self) -> serde_json::Value {
-        let (Selection { time, channel }, diameter) =
-            (&self.selection, self.diameter.as_ref().map(Length::to_string));
+        let (channel, diameter) =
+            (&self.selection.channel, self.diameter.as_ref().map(Length::to_string));
         let model = format!("{:08x}", self.model.checksum());
-        json!({"command": "segment", "diameter": diameter, "time": time, "channel": channel, "model": model})
+        json!({"command": "segment", "diameter": diameter, "channel": channel, "model": model})
+    }
+
+    fn time(&self) -> Option<usize> {
+        self.selection.time
     }
 
     fn files(&self) -> &[PathBuf] {

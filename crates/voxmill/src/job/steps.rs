@@ -23,8 +23,8 @@ impl Steps {
 
 impl Task for Steps {
     fn settings(&self) -> Value {
-        let Selection { time, channel } = &self.selection;
-        json!({"command": "run", "steps": self.pipeline.text(), "time": time, "channel": channel})
+        let channel = &self.selection.channel;
+        json!({"command": "run", "steps": self.pipeline.text(), "channel": channel})
     }
 
     fn suffixes(&self) -> Vec<String> {
@@ -33,6 +33,10 @@ impl Task for Steps {
             format!("{name}.{}", if output.is_image { &self.format } else { "csv" })
         });
         suffixes.collect()
+    }
+
+    fn time(&self) -> Option<usize> {
+        self.selection.time
     }
 
     fn files(&self) -> &[PathBuf] {

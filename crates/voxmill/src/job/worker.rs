@@ -84,7 +84,8 @@ impl Worker<'_> {
         let (path, in_file) = (&input.file.path, |it: Error| input.subject().blame(it));
         let opened = input.file.open()?;
         let reading = self.batch.reading.clone().apply_palette(self.task.applies_palette());
-        let image = reading.series(input.key().1).part_of(&opened.contents).map_err(in_file)?;
+        let image =
+            reading.series(input.key().series).part_of(&opened.contents).map_err(in_file)?;
         self.task.check(image.header()).map_err(in_file)?;
 
         // A file that fits a device gets one to itself. The tiles of a larger one go to all.
@@ -114,6 +115,7 @@ impl Worker<'_> {
             self.plan.names[index].outputs.iter().map(|name| self.batch.folder.join(name));
         let mut settings = self.settings.clone();
         settings["reading"]["series"] = json!(input.series.as_ref().map(|it| it.number));
+        settings["time"] = json!(input.time);
         let provenance = Provenance {
             settings,
             files: [path]
