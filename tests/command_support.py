@@ -1,6 +1,7 @@
 """Running the `voxmill` command, and reading what it wrote."""
 
 import csv
+import json
 
 import numpy as np
 from scipy import ndimage
@@ -38,3 +39,7 @@ def discs(count):
 def tangle():
     """Blobs that run into each other, and could be nuclei or not."""
     return ndimage.gaussian_filter(blobs((120, 150), 4) ** 0.5, 1)
+
+
+def series_names(path):
+    return [it["name"] for it in json.loads(succeed("info", path, "--json"))["series"]]

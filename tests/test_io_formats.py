@@ -146,19 +146,6 @@ def test_a_folder_of_volumes_is_a_time_series(tmp_path):
     assert_calibration(assert_reads(tmp_path, data, "TZYX"), (2, 1, 1), "um")
 
 
-@pytest.mark.parametrize(
-    ("start", "name"),
-    [
-        (b"ZISRAWFILE", "CZI"),
-        (b"\x70\0\0\0\x10\x20\0\0\x2a", "LIF"),
-        (b"\xda\xce\xbe\x0a", "ND2"),
-    ],
-)
-def test_a_vendors_format_is_named_with_the_remedy(tmp_path, start, name):
-    (tmp_path / "a.tif").write_bytes(start + bytes(500))
-    assert_refused(tmp_path / "a.tif", f"{name} file.*bfconvert")
-
-
 def test_gzip_with_no_image_or_a_wrong_checksum(tmp_path):
     path = tmp_path / "a.gz"
     path.write_bytes(gzip.compress(b"some text"))

@@ -27,17 +27,13 @@ impl Stream {
                 _ => fill(ZlibDecoder::new(stored), target),
             },
             Self::Gzip => fill(MultiGzDecoder::new(stored), target),
-            Self::Zstd => {
-                let mut stream =
-                    ruzstd::decoding::StreamingDecoder::new(stored).map_err(undecodable)?;
-                let surplus = fill(&mut stream, target)?;
-                match stream.decoder.get_checksum_from_data() {
-                    Some(stated) if Some(stated) != stream.decoder.get_calculated_checksum() => {
-                        Err(undecodable("the checksum is wrong"))
-                    }
-                    _ => Ok(surplus),
+            Self::Zstd => match zstd::bulk::decompress_to_buffer(stored, target) {
+                Ok(len) if len == target.len() => Ok(0),
+                _ => {
+                    let stream = zstd::Decoder::with_buffer(stored).map_err(undecodable)?;
+                    fill(stream.single_frame(), target)
                 }
-            }
+            },
         }
     }
 

@@ -1,8 +1,9 @@
 //! Telling formats apart: by content for reading, and by name for writing.
 
+use crate::flat::deltavision;
 use crate::source::Source;
 use crate::tiff::deflated;
-use crate::{Contents, Header, Image, flat, folder, jpeg, png, sink, tiff, zarr};
+use crate::{Contents, Header, Image, flat, folder, jpeg, png, sink, tiff, unread, zarr};
 use std::ffi::OsString;
 use std::path::Path;
 use voxmill_base::{Error, Result, bail, error};
@@ -17,12 +18,27 @@ pub(crate) enum Signature {
     Jpeg,
     Gzip,
     Flat,
-    Vendor(&'static str),
+    DeltaVision,
+    Dicom,
+    Vendor(Vendor),
+}
+
+/// The formats behind the `vendor` feature.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Vendor {
+    Czi,
+    Imaris,
+    Lif,
+    Nd2,
+    Oib,
+    Oif,
+    Oir,
 }
 
 impl Signature {
     pub(crate) fn of(head: &[u8]) -> Option<Self> {
         Some(match head {
+            _ if unread::is_dicom(head) && !flat::recognises(head) => Self::Dicom,
             // These formats' first bytes are numbers, which can look like any other signature.
             _ if flat::recognises(head) && !is_tiff(head) && !head.starts_with(b"\x89PNG") => {
                 Self::Flat
@@ -31,14 +47,14 @@ impl Signature {
             [0x89, b'P', b'N', b'G', ..] => Self::Png,
             [0xff, 0xd8, 0xff, ..] => Self::Jpeg,
             [0x1f, 0x8b, 8, ..] => Self::Gzip,
-            [0x70, 0, 0, 0, _, _, _, _, 0x2a, ..] => Self::Vendor("a Leica LIF file"),
-            [0xda, 0xce, 0xbe, 0x0a, ..] => Self::Vendor("a Nikon ND2 file"),
-            _ if head.starts_with(b"\0\0\0\x0cjP  ") => {
-                Self::Vendor("JPEG 2000 or an early ND2 file")
-            }
-            _ if head.starts_with(b"ZISRAWFILE") => Self::Vendor("a Zeiss CZI file"),
-            _ if head.starts_with(b"OLYMPUSRAWFORMAT") => Self::Vendor("an Olympus OIR file"),
-            _ if head.starts_with(b"\x89HDF") => Self::Vendor("an HDF5 or Imaris file"),
+            [0x70, 0, 0, 0, _, _, _, _, 0x2a, ..] => Self::Vendor(Vendor::Lif),
+            [0xda, 0xce, 0xbe, 0x0a, ..] => Self::Vendor(Vendor::Nd2),
+            // Early ND2 files are a kind of JPEG 2000.
+            _ if head.starts_with(b"\0\0\0\x0cjP  ") => Self::Vendor(Vendor::Nd2),
+            _ if head.starts_with(b"ZISRAWFILE") => Self::Vendor(Vendor::Czi),
+            _ if head.starts_with(b"OLYMPUSRAWFORMAT") => Self::Vendor(Vendor::Oir),
+            _ if head.starts_with(b"\x89HDF") => Self::Vendor(Vendor::Imaris),
+            _ if deltavision::recognises(head) => Self::DeltaVision,
             _ => return None,
         })
     }
@@ -59,16 +75,37 @@ pub(crate) fn open(path: &Path) -> Result<Contents> {
 
 pub(crate) fn open_file(path: &Path) -> Result<Contents> {
     let source = Source::open(path)?;
-    match Signature::of(&source.read_range(0, source.len().min(HEAD_LEN))?) {
+    let head = source.read_range(0, source.len().min(HEAD_LEN))?;
+    if let Some(what) = unread::disguised(path, &head) {
+        return Err(needs_converting(what));
+    }
+    match Signature::of(&head) {
         Some(Signature::Tiff) => tiff::open(source),
         Some(Signature::Png) => png::open(source),
         Some(Signature::Jpeg) => jpeg::open(&source),
         Some(Signature::Gzip) => flat::open_gzipped(source),
         Some(Signature::Flat) => flat::open(source),
-        Some(Signature::Vendor(what)) => Err(needs_converting(what)),
+        Some(Signature::DeltaVision) => deltavision::open(source),
+        Some(Signature::Dicom) => Err(needs_converting("a DICOM file")),
+        Some(Signature::Vendor(vendor)) => open_vendor(vendor, path, source),
         None if source.len() == 0 => bail!(Format, "the file is empty"),
-        None => bail!(Format, "not a TIFF, PNG, JPEG, NPY, NIfTI or MRC image"),
+        // Olympus's containers are Windows's own, as Thumbs.db and desktop.ini are.
+        None => match (&*unread::extension_of(path), unread::named(path, &head)) {
+            (_, Some(what)) => Err(needs_converting(what)),
+            ("oib", _) => open_vendor(Vendor::Oib, path, source),
+            ("oif", _) => open_vendor(Vendor::Oif, path, source),
+            _ => bail!(Format, "not a TIFF, PNG, JPEG or any other image that voxmill reads"),
+        },
     }
+}
+
+#[cfg(feature = "vendor")]
+use crate::vendor::open as open_vendor;
+
+#[cfg(not(feature = "vendor"))]
+fn open_vendor(vendor: Vendor, _: &Path, _: Source) -> Result<Contents> {
+    let format = format!("{vendor:?}").to_uppercase();
+    bail!(Format, "is in the {format} format, and voxmill was built without its `vendor` feature")
 }
 
 pub(crate) fn needs_converting(what: &str) -> Error {

@@ -28,6 +28,9 @@ mod source;
 mod stored;
 mod temp_files;
 mod tiff;
+mod unread;
+#[cfg(feature = "vendor")]
+mod vendor;
 mod zarr;
 
 pub use calibration::{canonical_unit, picometres_in};

@@ -1,5 +1,7 @@
-//! The formats that are a header and then one plain array: NPY, NIfTI and MRC, also within gzip.
+//! The formats that are a header and then one plain array: NPY, NIfTI and MRC, also within gzip,
+//! and DeltaVision.
 
+pub(crate) mod deltavision;
 mod mrc;
 mod nifti;
 mod npy;
@@ -55,14 +57,7 @@ fn describe(head: &[u8]) -> Result<Flat> {
 }
 
 pub(crate) fn open(source: Source) -> Result<Contents> {
-    let flat = describe(&source.read_range(0, source.len().min(HEAD_LEN))?)?;
-    source.check_range(flat.offset, flat.header.byte_count()? as u64)?;
-    flat.contents(|header, offset, element| {
-        let array = Strided::dense(&header.shape, header.dtype.size());
-        Stored::new(header, move |region, target| {
-            raw::read(&source, offset, &array, region, target, &|piece| element.make_native(piece))
-        })
-    })
+    describe(&source.read_range(0, source.len().min(HEAD_LEN))?)?.within(source)
 }
 
 pub(crate) fn open_gzipped(source: Source) -> Result<Contents> {
@@ -89,6 +84,17 @@ pub(crate) fn open_gzipped(source: Source) -> Result<Contents> {
 impl Flat {
     fn new(format: &'static str, header: Header, element: Element, offset: u64) -> Self {
         Self { format, header, element, offset, is_reversed: false, scaling: None }
+    }
+
+    /// The image of a file that is not compressed.
+    fn within(self, source: Source) -> Result<Contents> {
+        source.check_range(self.offset, self.header.byte_count()? as u64)?;
+        self.contents(|header, offset, element| {
+            let array = Strided::dense(&header.shape, header.dtype.size());
+            Stored::new(header, move |region, target| {
+                raw::read(&source, offset, &array, region, target, &|it| element.make_native(it))
+            })
+        })
     }
 
     /// `stored` reads the array that lies at an offset in C order.
