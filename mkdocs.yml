@@ -29,6 +29,7 @@ nav:
       - model.md
       - pipelines.md
       - batches.md
+      - formats.md
       - files.md
       - large.md
   - Working in Python and Rust:
