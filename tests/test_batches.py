@@ -185,3 +185,15 @@ def test_bash_completes_options():
     script = succeed("completions", "bash") + "COMP_WORDS=(voxmill run --sk) COMP_CWORD=2\n"
     script += '_voxmill voxmill --sk run; echo "${COMPREPLY[@]}"'
     assert subprocess.check_output(["bash"], input=script, text=True) == "--skip-existing\n"
+
+
+@pytest.mark.parametrize("axes", ["ZX", "ZY"])
+def test_a_section_along_z_is_a_plane(axes):
+    np.save("a.npy", discs(3))
+    section = ["a.npy", "--axes", axes, "--spacing=0.5,0.4um"]
+    assert f"(axes {axes}, taken as YX)" in succeed("segment", *section, "--out=o")
+    assert f"the axes {axes} become YX" in succeed("convert", *section, "b.tif")
+    for path, highest in [("o/a.labels.tif", 3), ("b.tif", 200)]:
+        scan = vm.io.read(path)
+        assert (scan.axes, scan.data.max()) == ("YX", highest)
+        assert scan.spacing == pytest.approx((0.5, 0.4))

@@ -168,3 +168,10 @@ def test_segment_takes_the_nuclear_stain_and_says_so():
     assert {name: run["files"][0]["choices"][name] for name in wanted} == wanted
     chosen = batch(channel=0, time=0)
     assert (chosen.summary, chosen.notes[1]) == ("1 object", 'channel 0 "=GFP"')
+
+
+def test_a_batch_says_if_its_channels_differ():
+    vm.io.write("b.tif", MOVIE[0], "CYX", channels=NAMES)
+    assert "different channels" not in succeed("segment", "*.tif", "--out=o", "--time=0")
+    vm.io.write("b.tif", MOVIE[0, ::-1], "CYX", channels=NAMES[::-1])
+    assert "different channels" in succeed("segment", "*.tif", "--out=o", "--time=0")

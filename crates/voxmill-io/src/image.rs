@@ -204,6 +204,16 @@ impl Header {
         self.axes.find('Z').filter(|&at| self.shape[at] == 1 && self.spatial_axes() == "ZYX")
     }
 
+    /// For a section along z, such as a confocal xz scan, the axes with its two spatial ones called
+    /// Y and X.
+    pub fn section_as_plane(&self) -> Option<String> {
+        match &*self.spatial_axes() {
+            "ZX" => Some(self.axes.replace('Z', "Y")),
+            "ZY" => Some(self.axes.replace('Y', "X").replace('Z', "Y")),
+            _ => None,
+        }
+    }
+
     /// Each axis's letter and length.
     pub fn lengths(&self) -> impl Iterator<Item = (char, usize)> {
         self.axes.chars().zip(self.shape.iter().copied())

@@ -127,6 +127,9 @@ impl ReadOptions {
                 (Some([&[1.0], &sizes[..]].concat()), unit)
             }
             Some((sizes, unit)) => (Some(sizes), unit),
+            None if header.section_as_plane().as_ref() == Some(&renamed.axes) => {
+                (header.spacing.clone(), header.unit.clone())
+            }
             None => (renamed.spacing, renamed.unit),
         };
         image.described(renamed.axes, spacing, unit)

@@ -66,6 +66,15 @@ pub(super) fn parts_in(
                 "the tables for {name} were not all made in the same way: see the record"
             )));
         }
+        // Columns such as intensity_mean_c0 go by a channel's number.
+        let channels = tables.iter().filter_map(|it| it.entry.choices.as_ref()?.get("channels"));
+        let channels = channels.filter(|it| it.as_array().is_some_and(|all| all.len() > 1));
+        if channels.collect::<HashSet<_>>().len() > 1 {
+            on_event(Event::Note(format!(
+                "the images in {name} have different channels, so a column such as \
+                 intensity_mean_c0 mixes them: see the record"
+            )));
+        }
         sort(&mut tables, inputs);
         // Runs from different working folders may have given two inputs the same name.
         let mut names = HashMap::new();

@@ -32,11 +32,16 @@ pub fn convert(
     refuse_overwriting([&input.to_owned()].into_iter().chain(contents.files()), targets.clone())?;
     targets.iter().try_for_each(|target| refuse_replacing(target, overwrites))?;
 
-    let mut is_calibrated = false;
+    let (mut is_calibrated, mut notes) = (false, Vec::new());
     let mut write = |subject: Subject, target: &Path| {
         let number = subject.series.map_or(0, |it| it.number);
         let image = reading.clone().series(number).part_of(&contents).and_then(|it| it.read());
-        let image = image.map_err(|error| subject.blame(error))?;
+        let mut image = image.map_err(|error| subject.blame(error))?;
+        // Image formats store planes of Y and X.
+        if let Some(plane) = image.section_as_plane().filter(|_| !matches!(format, Target::Npy)) {
+            notes.push(format!("{subject}: the axes {} become {plane}", image.axes));
+            image.header.rename_axes(plane);
+        }
         is_calibrated |= image.spacing.is_some();
         voxmill_io::write(target, &image)
     };
@@ -58,6 +63,7 @@ pub fn convert(
             Err(error) => on_event(Event::Failed(subject, error)),
         }
     }
+    notes.into_iter().for_each(|note| on_event(Event::Note(note)));
     if is_calibrated && matches!(format, Target::Png | Target::Npy) {
         on_event(Event::Note(format!(
             "{}: this format has no place for the voxel size",

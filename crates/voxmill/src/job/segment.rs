@@ -85,8 +85,8 @@ impl Task for Segment {
     }
 
     fn check(&self, header: &Header) -> Result<()> {
-        if !header.spatial_axes().ends_with("YX") {
-            bail!(Format, "the axes are {}, and must include Y and X", header.axes);
+        if header.spatial_axes().len() < 2 {
+            bail!(Format, "the axes are {}, and must include two of Z, Y and X", header.axes);
         }
         if self.writes_zarr {
             voxmill_io::check_labelled(header)?;
@@ -238,8 +238,11 @@ impl Segment {
         mut diameters: Vec<f64>,
     ) -> (Vec<String>, serde_json::Value) {
         let (axes, channel) = (&header.axes, channel_in(header, subset));
-        let mut notes = vec![match header.spacing {
-            None if header.extent('Z') > 1 => format!("axes {axes}, with no voxel size"),
+        let mut notes = vec![match header.section_as_plane() {
+            Some(plane) => format!("axes {axes}, taken as {plane}"),
+            None if header.spacing.is_none() && header.extent('Z') > 1 => {
+                format!("axes {axes}, with no voxel size")
+            }
             _ => format!("axes {axes}"),
         }];
         notes.push(channel_note(header, subset));
