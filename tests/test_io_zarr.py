@@ -66,13 +66,15 @@ def test_types(path, dtype, version):
         {"chunk_key_encoding": {"name": "v2"}},
         {"shards": (4, 32, 32)},
         {"shards": (4, 32, 32), "filters": codecs.TransposeCodec(order=(2, 0, 1))},
+        {"filters": [codecs.TransposeCodec(order=it) for it in [(1, 0, 2), (0, 2, 1)]]},
         {"zarr_format": 2, "compressors": numcodecs.Blosc(), "order": "F"},
         {"zarr_format": 2, "compressors": numcodecs.Zlib(), "filters": numcodecs.Shuffle(2)},
         {"shards": {"shape": (2, 16, 48), "index_location": "start"}, "compressors": None},
     ],
 )
-def test_layouts(path, options):
-    data = noise(shape_of("ZYX"), "uint16")
+@pytest.mark.parametrize("dtype", ["<u2", ">u2"])
+def test_layouts(path, options, dtype):
+    data = noise(shape_of("ZYX"), dtype)
     store(path, data, **options)
     assert_reads(path, data, "ZYX")
 
@@ -312,6 +314,8 @@ def test_what_cannot_be_read_is_refused(path):
     assert_refused(path, "cannot read: .*bz2")
     store(path, data, zarr_format=2, filters=numcodecs.Delta("u2"))
     assert_refused(path, "cannot read: .*delta")
+    store(path, data / 4, zarr_format=2, filters=numcodecs.FixedScaleOffset(0, 4, "f8", ">u2"))
+    assert_refused(path, "cannot read: .*fixedscaleoffset")
     store(path, data, zarr_format=2)
     for chunks in ([2, 16, 8], [2, 16, 32]):
         edit(path / ".zarray", chunks=chunks)

@@ -7,7 +7,7 @@ use crate::source::truncated;
 use crate::{Header, Stored, chunks};
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, OnceLock};
-use voxmill_base::boxes::{Strided, index_of};
+use voxmill_base::boxes::index_of;
 use voxmill_base::{HostBytes, Result, lock};
 
 /// The offsets and lengths in each shard that exists. Each index is fetched once.
@@ -27,7 +27,7 @@ impl Chunks {
 
     pub fn into_stored(self, header: Header) -> Result<Stored> {
         let element = self.metadata.element;
-        let layout = Strided::dense(&self.metadata.chunk_shape, element.dtype.size());
+        let layout = self.metadata.chunk.clone();
         element.widened(Stored::new(header, move |region, target| {
             let (fill, indices) = (self.metadata.codecs.fill.as_ne_bytes(), Indices::default());
             let decode =

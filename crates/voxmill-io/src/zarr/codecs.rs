@@ -38,7 +38,7 @@ enum Compressor {
 /// All that was done to the chunks of an array, or to the indices of its shards.
 pub(super) struct Codecs {
     compression: Compression,
-    /// What came before compression, such as transposing and changing the byte order.
+    /// What came before compression, such as shuffling or changing the byte order.
     chain: Arc<CodecChain>,
     shape: Vec<NonZeroU64>,
     data_type: DataType,
@@ -143,7 +143,7 @@ impl Codecs {
         (self.encoded_len as u64).saturating_mul(2).saturating_add(1 << 20)
     }
 
-    /// Fills `target` with the elements, in C order and the host's byte order.
+    /// Fills `target` with the elements, in the host's byte order.
     pub fn decode(&self, stored: &[u8], target: &mut [u8]) -> Result<()> {
         guarded(|| {
             let is_in_place = self.encoded_len == target.len();

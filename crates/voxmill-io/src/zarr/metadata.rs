@@ -8,15 +8,18 @@ use crate::source::damaged;
 use serde_json::{Value, json};
 use std::fmt::Display;
 use std::sync::Arc;
+use voxmill_base::boxes::Strided;
 use voxmill_base::{DType, Error, Result, bail, error};
 use zarrs::array::{Array, ArrayMetadata, CodecChain, data_type};
+
+const SCALING: &str = "fixedscaleoffset";
 
 pub(super) struct Metadata {
     /// It has no storage, because [`Store`](super::store::Store) fetches the files.
     array: Array<()>,
     pub shape: Vec<usize>,
-    /// Of the pieces that are decoded at once, which lie within the shards if there are any.
-    pub chunk_shape: Vec<usize>,
+    /// The layout of a decoded chunk, which lies within a shard if there are any.
+    pub chunk: Strided,
     pub sharding: Option<Sharding>,
     /// As the codecs leave it, in the host's byte order.
     pub element: Element,
@@ -49,6 +52,10 @@ impl Metadata {
             chunks.ok_or_else(|| invalid("chunk shape"))
         };
         let element = element_of(&json)?;
+        // `zarrs` ignores the byte order of what this filter stores, and rounds otherwise than NumPy.
+        if [&json["filters"], &json["codecs"]].iter().any(|it| it.to_string().contains(SCALING)) {
+            return Err(unsupported(format!("codec {SCALING} is not supported")));
+        }
         mend(&mut json, element);
         let mut sharding = None;
         let (chunk_shape, compression) = if json["zarr_format"] == 2 {
@@ -68,10 +75,15 @@ impl Metadata {
             }
             (chunk_shape, Compression::take_listed(&mut json["codecs"])?)
         };
+        let order = take_order(&mut json, shape.len())?;
+        let stored_shape = Vec::from_iter(order.iter().map(|&axis| chunk_shape[axis]));
         let array = describe(json)?;
         let elements = (array.data_type().clone(), array.fill_value().clone());
-        let codecs = Codecs::new(compression, array.codecs(), &chunk_shape, elements)?;
-        Ok(Self { array, shape, chunk_shape, sharding, element, codecs })
+        let codecs = Codecs::new(compression, array.codecs(), &stored_shape, elements)?;
+        let mut inverse = Vec::from_iter(0..order.len());
+        inverse.sort_by_key(|&place| order[place]);
+        let chunk = Strided::dense(&stored_shape, element.dtype.size()).permuted(&inverse);
+        Ok(Self { array, shape, chunk, sharding, element, codecs })
     }
 
     /// The name of the file with a chunk or a shard.
@@ -94,6 +106,25 @@ pub(super) fn describe(json: Value) -> Result<Array<()>> {
     let metadata =
         metadata.map_err(|it| damaged(format!("its Zarr metadata is not valid ({it})")))?;
     guarded(|| Array::new_with_metadata(Arc::new(()), "/", metadata).map_err(unsupported))
+}
+
+/// Takes out the order in which a chunk's axes are stored. Undoing it while copying the chunk into
+/// place is several times faster than the codec of `zarrs`.
+fn take_order(json: &mut Value, count: usize) -> Result<Vec<usize>> {
+    let mut order = Vec::from_iter(0..count);
+    if json["zarr_format"] == 2 && json["order"] == "F" {
+        json["order"] = "C".into();
+        order.reverse();
+    }
+    while json["zarr_format"] != 2
+        && json["codecs"][0]["name"] == "transpose"
+        && let Some(codecs) = json["codecs"].as_array_mut()
+    {
+        let step = lengths(&codecs.remove(0)["configuration"]["order"]);
+        let step = step.filter(|it| it.len() == count && (0..count).all(|axis| it.contains(&axis)));
+        order = step.ok_or_else(|| invalid("order"))?.iter().map(|&axis| order[axis]).collect();
+    }
+    Ok(order)
 }
 
 fn element_of(json: &Value) -> Result<Element> {
