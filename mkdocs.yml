@@ -31,6 +31,7 @@ nav:
       - batches.md
       - formats.md
       - files.md
+      - zarr.md
       - large.md
   - Working in Python and Rust:
       - arrays.md
