@@ -15,14 +15,14 @@ type Indices = Mutex<HashMap<String, Arc<OnceLock<Result<Option<HostBytes>>>>>>;
 
 pub(super) struct Chunks {
     store: Store,
-    metadata: Metadata,
+    metadata: Arc<Metadata>,
     /// Whether the chunks' names have the separator that the metadata says, once one is found.
     is_as_stated: OnceLock<bool>,
 }
 
 impl Chunks {
-    pub fn new(store: Store, metadata: Metadata) -> Self {
-        Self { store, metadata, is_as_stated: OnceLock::new() }
+    pub fn new(store: Store, metadata: impl Into<Arc<Metadata>>) -> Self {
+        Self { store, metadata: metadata.into(), is_as_stated: OnceLock::new() }
     }
 
     pub fn into_stored(self, header: Header) -> Result<Stored> {

@@ -2,17 +2,22 @@
 
 use super::BYTES_AT_ONCE;
 use super::array::Chunks;
-use super::metadata::{Metadata, describe};
+use super::metadata::Metadata;
 use super::store::Store;
 use crate::samples::numpy_code;
 use crate::{Header, Stored, atomically};
+use flate2::Compression;
+use flate2::write::ZlibEncoder;
 use rayon::prelude::*;
 use serde_json::{Value, json};
-use std::fs;
+use std::fs::{self, File};
+use std::io::Write;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use voxmill_base::boxes::{Region, Strided, position_in, shape_of, whole};
-use voxmill_base::{DType, HostBytes, Result, bail, error, interrupt, threads};
-use zarrs::array::{Array, ArrayBytes, ArrayToBytesCodecTraits, CodecOptions};
+use voxmill_base::{DType, HostBytes, Result, bail, interrupt, threads};
+
+const ZLIB_LEVEL: u32 = 2;
 
 /// An array with its axes in the format's order. Its chunks' shape and compressor are part of the
 /// layout of an unfinished run.
@@ -22,7 +27,7 @@ pub(super) struct Level {
     /// Of a chunk.
     pub sides: Vec<usize>,
     json: Value,
-    array: Array<()>,
+    metadata: Arc<Metadata>,
 }
 
 impl Level {
@@ -36,11 +41,11 @@ impl Level {
         let fill = if header.dtype == DType::Bool { json!(false) } else { json!(0) };
         let json = json!({
             "zarr_format": 2, "shape": header.shape, "chunks": sides, "dtype": numpy_code(header.dtype),
-            "compressor": {"id": "zlib", "level": 2}, "fill_value": fill, "order": "C", "filters": null,
+            "compressor": {"id": "zlib", "level": ZLIB_LEVEL}, "fill_value": fill, "order": "C", "filters": null,
             "dimension_separator": "/",
         });
-        let array = threads::parallel(|| describe(json.clone()))??;
-        Ok(Self { folder, header, sides, json, array })
+        let metadata = threads::parallel(|| Metadata::parse(json.clone()))??.into();
+        Ok(Self { folder, header, sides, json, metadata })
     }
 
     /// Calls `visit` on all threads with the place and the box of each chunk in a region. It may
@@ -72,47 +77,37 @@ impl Level {
         })
     }
 
+    /// It is compressed straight into its file. `zarrs` would return a buffer, which the allocator
+    /// then keeps for each thread, so that memory would grow with the cores.
     pub fn write_chunk(&self, place: &[usize], part: &Strided, data: &[u8]) -> Result<()> {
-        let (array, chunk) = (&self.array, Strided::dense(&self.sides, part.size));
-        let mut bytes = HostBytes::zeroed(chunk.len_from(0))?;
+        let chunk = Strided::dense(&self.sides, part.size);
+        let mut bytes = HostBytes::returnable(chunk.len_from(0))?;
         part.copy(data, &chunk.cut(&whole(&part.shape)), &mut bytes);
-        let place = Vec::from_iter(place.iter().map(|&at| at as u64));
-        let failure =
-            |cause: &dyn std::error::Error| error!(Io, "cannot compress a chunk: {cause}");
-        let shape = array.chunk_shape(&place).map_err(|it| failure(&it))?;
-        let (elements, options) = (ArrayBytes::new_flen(&bytes[..]), CodecOptions::default());
-        let stored = array.codecs().encode(
-            elements,
-            &shape,
-            array.data_type(),
-            array.fill_value(),
-            &options,
-        );
-        let path = self.folder.join(array.chunk_key(&place).as_str());
+        let path = self.folder.join(self.metadata.key_of(place));
         atomically(|| fs::create_dir_all(path.parent().unwrap_or(&self.folder)))?;
-        Ok(fs::write(path, stored.map_err(|it| failure(&it))?)?)
+        let mut encoder = ZlibEncoder::new(File::create(path)?, Compression::new(ZLIB_LEVEL));
+        encoder.write_all(&bytes)?;
+        Ok(encoder.try_finish()?)
     }
 
     /// A chunk counts only if its checksum holds, since a machine that went down may have cut it short.
     pub fn has(&self, region: &Region) -> bool {
-        let check = |chunks: Chunks| {
-            self.for_each_chunk(region, 2, |place, _| match chunks.is_sound(place) {
-                true => Ok(()),
-                false => bail!(Format, "a chunk is missing or cut short"),
-            })
+        let chunks = self.chunks();
+        let check = |place: &[usize], _: &Region| match chunks.is_sound(place) {
+            true => Ok(()),
+            false => bail!(Format, "a chunk is missing or cut short"),
         };
-        self.chunks().and_then(check).is_ok()
+        self.for_each_chunk(region, 2, check).is_ok()
     }
 
     /// Writes its metadata, and opens it.
     pub fn finish(&self) -> Result<Stored> {
         write_json(&self.folder.join(".zarray"), &self.json)?;
-        self.chunks()?.into_stored(self.header.clone())
+        self.chunks().into_stored(self.header.clone())
     }
 
-    fn chunks(&self) -> Result<Chunks> {
-        let metadata = threads::parallel(|| Metadata::parse(self.json.clone()))??;
-        Ok(Chunks::new(Store::Folder(self.folder.clone()), metadata))
+    fn chunks(&self) -> Chunks {
+        Chunks::new(Store::Folder(self.folder.clone()), self.metadata.clone())
     }
 }
 

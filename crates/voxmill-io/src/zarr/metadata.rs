@@ -44,7 +44,8 @@ pub(super) fn unsupported(cause: impl Display) -> Error {
 }
 
 impl Metadata {
-    /// From the contents of `.zarray` or `zarr.json`.
+    /// From the contents of `.zarray` or `zarr.json`. Call it on voxmill's threads: elsewhere
+    /// `zarrs` starts rayon's global pool to count its threads.
     pub fn parse(mut json: Value) -> Result<Self> {
         let shape = lengths(&json["shape"]).ok_or_else(|| invalid("shape"))?;
         let chunks = |json: &Value| {
@@ -97,8 +98,7 @@ impl Metadata {
     }
 }
 
-/// Call it on voxmill's threads: elsewhere `zarrs` starts rayon's global pool to count its threads.
-pub(super) fn describe(json: Value) -> Result<Array<()>> {
+fn describe(json: Value) -> Result<Array<()>> {
     let metadata = match json["zarr_format"] == 2 {
         true => serde_json::from_value(json).map(ArrayMetadata::V2),
         false => serde_json::from_value(json).map(ArrayMetadata::V3),

@@ -81,7 +81,7 @@ impl Surface {
         let layout =
             Strided::dense(&shape_of(region), self.full.header.dtype.size()).permuted(&self.order);
         let region = self.in_order(region);
-        self.full.for_each_chunk(&region, 2, |place, part| {
+        self.full.for_each_chunk(&region, 1, |place, part| {
             self.full.write_chunk(place, &layout.cut(&within(part, &region)), bytes)
         })
     }
@@ -91,7 +91,7 @@ impl Surface {
         let (header, mut sides) = (image.header(), self.grain());
         for (axis, &length) in header.shape.iter().enumerate().rev() {
             let bytes = Strided::dense(&sides, header.dtype.size()).len_from(0);
-            sides[axis] = length.min(sides[axis] * (BYTES_AT_ONCE / 4 / bytes).max(1));
+            sides[axis] = length.min(sides[axis] * (BYTES_AT_ONCE / 8 / bytes).max(1));
         }
         let counts =
             Vec::from_iter(header.shape.iter().zip(&sides).map(|(all, &it)| all.div_ceil(it)));
@@ -143,7 +143,7 @@ fn halved(larger: &Stored, folder: PathBuf) -> Result<Stored> {
         let mut region = part.to_vec();
         region[plane..].iter_mut().for_each(|range| *range = 2 * range.start..2 * range.end - 1);
         let mut layout = Strided::dense(&shape_of(&region), header.dtype.size());
-        let mut bytes = HostBytes::zeroed(layout.len_from(0))?;
+        let mut bytes = HostBytes::returnable(layout.len_from(0))?;
         larger.read_region(&region, &mut bytes)?;
         layout.shape = shape_of(part);
         layout.strides[plane..].iter_mut().for_each(|stride| *stride *= 2);
