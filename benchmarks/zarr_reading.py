@@ -4,7 +4,6 @@ The files are in the system's cache, and the readers take turns.
 """
 
 import argparse
-import os
 import statistics
 import sys
 import tempfile
@@ -34,7 +33,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--planes", type=int, default=64, help="of 1024x1024 uint16")
     stack = np.resize(make_inputs((16, 1024, 1024)).u, (parser.parse_args().planes, 1024, 1024))
-    print(f"zarr-python {zarr.__version__}, {os.cpu_count()} cores\n")
+    print(f"zarr-python {zarr.__version__}\n")
     print("| Chunks | voxmill, ms | zarr-python, ms |\n|---|---|---|")
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "stack.zarr")
