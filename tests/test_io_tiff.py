@@ -432,7 +432,7 @@ def test_truncated_stack(path, options):
 @pytest.mark.parametrize("ome", [False, True])
 def test_several_series(path, second, ome):
     with tifffile.TiffWriter(path, ome=ome) as tiff:
-        tiff.write(noise((6, 7)))
+        tiff.write(noise((6, 7)), metadata={"name": "first"})
         tiff.write(noise(second))
     assert_refused(path, "holds several images")
     assert_reads(path, noise(second), "YX", series=1)
@@ -454,8 +454,6 @@ def test_unsupported_content(path):
     assert_refused(path, "complex samples")
     tifffile.imwrite(path, noise((2, 2, 2, 2, 6, 7)))
     assert_refused(path, "has 6 axes")
-    tifffile.imwrite(path, data, extratags=[(33629, "2I", 2, (1, 1, 1, 1))])
-    assert_refused(path, "MetaMorph")
     with tifffile.TiffWriter(path) as tiff:
         tiff.write(data, subifds=1)
         tiff.write(data)

@@ -6,7 +6,7 @@ import tifffile
 import voxmill as vm
 from file_support import noise, shape_of
 
-NAMES = ("DAPI", "α-tubulin <488>", "", "Cy5 & more")
+NAMES = ("DAPI", "β-tubulin <488>", "", "Cy5 & more")
 
 
 @pytest.mark.parametrize("name", ["a.tif", "a.ome.tif", "a.labels.tif"])

@@ -1,20 +1,24 @@
 //! Folders of image files, and reading one as a stack.
 
+mod channels;
+mod layout;
+
 use crate::calibration::Calibration;
-use crate::formats::{HEAD_LEN, Signature, open_file};
+use crate::formats::{HEAD_LEN, Signature, open_file, stem_of};
 use crate::image::Axes;
 use crate::source::Source;
-use crate::{Contents, Header, Stored, zarr};
+use crate::{Contents, Header, Series, Stored, tiff, zarr};
+use layout::Layout;
 use rayon::prelude::*;
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
-use voxmill_base::boxes::{index_of, position_in, product, shape_of, whole};
+use voxmill_base::boxes::{index_of, position_in, shape_of, whole};
 use voxmill_base::{Result, bail};
 
 /// A file with one of these counts as an image even if it is damaged, so that it is reported.
-const EXTENSIONS: [&str; 14] = [
+const EXTENSIONS: [&str; 18] = [
     "tif", "tiff", "btf", "tf8", "png", "jpg", "jpeg", "npy", "nii", "mrc", "czi", "lif", "nd2",
-    "lsm",
+    "lsm", "stk", "svs", "ndpi", "qptiff",
 ];
 
 /// Sorts paths as people count: z2 before z10, whatever the letter case.
@@ -79,27 +83,94 @@ fn starts_as_image(path: &Path) -> bool {
 }
 
 pub(crate) fn open(folder: &Path) -> Result<Contents> {
-    let paths = images_in(folder)?;
-    let stack =
-        stacked(paths.clone(), Ok)?.appearing(move |_| stacked(paths.clone(), Stored::as_it_looks));
-    Ok(Contents::single("folder of slices", stack))
+    if let Some(index) = tiff::ndtiff_index_in(folder) {
+        return tiff::open_companion(&index);
+    }
+    let mut paths = images_in(folder)?;
+    // MetaMorph and ImageXpress save a small copy beside each image.
+    let is_thumbnail =
+        |path: &PathBuf| name_of(path).to_string_lossy().to_lowercase().contains("_thumb");
+    if !paths.iter().all(is_thumbnail) {
+        paths.retain(|path| !is_thumbnail(path));
+    }
+    let Some(first) = paths.first() else { bail!(Io, "is a folder with no images in it") };
+    let contents = crate::formats::open(first).map_err(|error| error.in_file(name_of(first)))?;
+    let members = HashSet::<_>::from_iter(contents.files().iter().map(|path| name_of(path)));
+    if paths.iter().all(|path| members.contains(name_of(path))) {
+        return Ok(contents);
+    }
+
+    let headers = paths.iter().map(|path| Ok(slice(path, Ok)?.header().clone()));
+    let headers: Vec<_> = headers.collect::<Result<_>>()?;
+    let names = Vec::from_iter(paths.iter().map(|path| stem_of(path).to_string_lossy().into()));
+    let stated = HashSet::<_>::from_iter(headers.iter().filter_map(sole_channel));
+    let layouts = layout::of(&names, &headers[0].axes, stated.len() == paths.len().max(2))?;
+    let series = layouts.into_iter().map(|Layout { name, axes, files }| {
+        let channels = channel_names(&axes, &files, &headers)?;
+        let (paths, headers): (Vec<_>, Vec<_>) =
+            files.iter().map(|file| (paths[file.0].clone(), headers[file.0].clone())).unzip();
+        let stack = Stack { paths, outer: axes, channels };
+        let image = stacked(stack.clone(), &headers, Ok)?.appearing(move |_| {
+            let look = |path: &PathBuf| Ok(slice(path, Stored::as_it_looks)?.header().clone());
+            let headers: Vec<_> = stack.paths.iter().map(look).collect::<Result<_>>()?;
+            stacked(stack.clone(), &headers, Stored::as_it_looks)
+        });
+        Ok(Series { name, levels: vec![image] })
+    });
+    Ok(Contents { format: "folder of slices", series: series.collect::<Result<_>>()? })
+}
+
+fn sole_channel(header: &Header) -> Option<&String> {
+    header.channels.as_ref().filter(|names| names.len() == 1)?.first()
+}
+
+/// What the files' metadata call their channels, or else what their names do.
+fn channel_names(
+    outer: &Axes,
+    files: &[(usize, Option<String>)],
+    headers: &[Header],
+) -> Result<Option<Vec<String>>> {
+    let Some(at) = outer.iter().position(|axis| axis.0 == 'C') else {
+        let stated =
+            HashSet::<_>::from_iter(files.iter().filter_map(|it| sole_channel(&headers[it.0])));
+        if stated.len() > 1 {
+            return Err(layout::unclear_channels());
+        }
+        let first = &headers[files[0].0].channels;
+        return Ok(first
+            .clone()
+            .filter(|_| files.iter().all(|it| headers[it.0].channels == *first)));
+    };
+    let stride = outer[at + 1..].iter().map(|axis| axis.1).product();
+    let firsts = files.iter().step_by(stride).take(outer[at].1);
+    Ok(firsts
+        .map(|(file, label)| sole_channel(&headers[*file]).or(label.as_ref()).cloned())
+        .collect())
+}
+
+/// The files of one series.
+#[derive(Clone)]
+struct Stack {
+    paths: Vec<PathBuf>,
+    /// The axes that they run along.
+    outer: Axes,
+    channels: Option<Vec<String>>,
 }
 
 /// What is done with each slice as it is opened.
 type Treatment = fn(Stored) -> Result<Stored>;
 
-fn stacked(paths: Vec<PathBuf>, treat: Treatment) -> Result<Stored> {
-    let Some(first) = paths.first() else { bail!(Io, "is a folder with no images in it") };
-    let inner = slice(first, treat)?.header().clone();
-    let mut shared = inner.clone();
-    for path in &paths[1..] {
-        let other = slice_like(path, &inner, treat)?;
-        if (&other.header().spacing, &other.header().unit) != (&inner.spacing, &inner.unit) {
+fn stacked(stack: Stack, headers: &[Header], treat: Treatment) -> Result<Stored> {
+    let Stack { paths, outer, channels } = stack;
+    let (inner, mut shared) = (headers[0].clone(), headers[0].clone());
+    for (path, other) in paths.iter().zip(headers) {
+        check_alike(path, other, &inner)?;
+        if (&other.spacing, &other.unit) != (&inner.spacing, &inner.unit) {
             (shared.spacing, shared.unit) = (None, None);
         }
     }
-    let outer = outer_axes(&paths, &inner.axes)?;
-    let header = shared.with_axes(outer.iter().copied().chain(inner.lengths()));
+    let header =
+        Header { channels, ..shared.with_axes(outer.iter().copied().chain(inner.lengths())) };
     header.byte_count()?;
     let counts: Vec<_> = outer.iter().map(|axis| axis.1).collect();
     // Files are opened as they are read, since a process may keep only so many open.
@@ -108,9 +179,9 @@ fn stacked(paths: Vec<PathBuf>, treat: Treatment) -> Result<Stored> {
         let len = target.len() / shape_of(files).iter().product::<usize>();
         target.par_chunks_mut(len).enumerate().try_for_each(|(number, target)| {
             let path = &paths[index_of(&position_in(files, number), &counts)];
-            slice_like(path, &inner, treat)?
-                .read_region(within, target)
-                .map_err(|it| it.in_file(name_of(path)))
+            let slice = slice(path, treat)?;
+            check_alike(path, slice.header(), &inner)?;
+            slice.read_region(within, target).map_err(|it| it.in_file(name_of(path)))
         })
     });
     Ok(stack.stating(Calibration::of_plane(&shared)))
@@ -122,6 +193,9 @@ fn name_of(path: &Path) -> &Path {
 
 fn slice(path: &Path, treat: Treatment) -> Result<Stored> {
     let chosen = crate::formats::open(path).and_then(|contents| {
+        if contents.files().len() > 1 && contents.format.contains("TIFF") {
+            bail!(Format, "is part of a data set that is not all of the folder, so open that file");
+        }
         // An axis of length 1 would keep the files from running along it.
         let image = treat(contents.choose(None, 0)?)?;
         let single = "TZC".replace(|axis| image.header().extent(axis) != 1, "");
@@ -130,56 +204,10 @@ fn slice(path: &Path, treat: Treatment) -> Result<Stored> {
     chosen.map_err(|error| error.in_file(name_of(path)))
 }
 
-fn slice_like(path: &Path, first: &Header, treat: Treatment) -> Result<Stored> {
-    let slice = slice(path, treat)?;
-    let (own, name) = (slice.header(), name_of(path).display());
+fn check_alike(path: &Path, own: &Header, first: &Header) -> Result<()> {
     if (own.dtype, &own.shape, &own.axes) != (first.dtype, &first.shape, &first.axes) {
+        let name = name_of(path).display();
         bail!(Format, "is not one stack: the first image is {first}, and {name} is {own}");
     }
-    Ok(slice)
-}
-
-/// The axes that the files run along, from the numbers in their names, as in `t01_z03_ch0.tif`.
-fn outer_axes(paths: &[PathBuf], taken: &str) -> Result<Axes> {
-    let names: Vec<_> = paths.iter().map(|it| counters(&name_of(it).to_string_lossy())).collect();
-    let texts = |name: &[(String, String)]| name.iter().map(|it| it.0.clone()).collect::<Vec<_>>();
-    let mut varying = Vec::new();
-    if names.iter().all(|name| texts(name) == texts(&names[0])) {
-        for (index, (text, _)) in names[0].iter().enumerate() {
-            let values: HashSet<_> = names.iter().map(|name| &name[index].1).collect();
-            varying.extend((values.len() > 1).then(|| (axis_after(text), values.len())));
-        }
-    }
-    let is_line =
-        varying.iter().any(|it| it.1 == paths.len()) || varying.iter().all(|it| it.0.is_none());
-    if is_line {
-        let letter = varying.iter().filter(|it| it.1 == paths.len()).find_map(|it| it.0);
-        varying = vec![(letter, paths.len())];
-    }
-    let free = |axis: &char| !taken.contains(*axis) && varying.iter().all(|it| it.0 != Some(*axis));
-    let unnamed = "ZT".chars().find(free);
-    let axes: Axes = varying.iter().filter_map(|it| Some((it.0.or(unnamed)?, it.1))).collect();
-    let letters: HashSet<_> = axes.iter().map(|axis| axis.0).chain(taken.chars()).collect();
-    let counts: Vec<_> = axes.iter().map(|axis| axis.1).collect();
-    let is_each_once = is_line || names.iter().collect::<HashSet<_>>().len() == names.len();
-    if letters.len() != varying.len() + taken.len()
-        || product(&counts) != Some(paths.len())
-        || !is_each_once
-    {
-        bail!(
-            Format,
-            "is not one stack: the names do not count once through each time, slice and channel"
-        );
-    }
-    Ok(axes)
-}
-
-fn axis_after(text: &str) -> Option<char> {
-    let text = text.trim_end_matches(['_', '-', ' ', '=']);
-    match text.rsplit(|it: char| !it.is_alphabetic()).next()? {
-        "t" | "time" => Some('T'),
-        "z" => Some('Z'),
-        "c" | "ch" | "channel" => Some('C'),
-        _ => None,
-    }
+    Ok(())
 }

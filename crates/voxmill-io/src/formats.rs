@@ -75,12 +75,15 @@ pub(crate) fn open(path: &Path) -> Result<Contents> {
 
 pub(crate) fn open_file(path: &Path) -> Result<Contents> {
     let source = Source::open(path)?;
+    if tiff::is_companion(path) {
+        return tiff::open_companion(path);
+    }
     let head = source.read_range(0, source.len().min(HEAD_LEN))?;
     if let Some(what) = unread::disguised(path, &head) {
         return Err(needs_converting(what));
     }
     match Signature::of(&head) {
-        Some(Signature::Tiff) => tiff::open(source),
+        Some(Signature::Tiff) => tiff::open(path, source),
         Some(Signature::Png) => png::open(source),
         Some(Signature::Jpeg) => jpeg::open(&source),
         Some(Signature::Gzip) => flat::open_gzipped(source),

@@ -1,18 +1,14 @@
 //! Every page of a file, sorted into images and their smaller copies.
 
+use super::dialect::{Dialect, Role, is_marked_reduced};
 use super::directory::{Directory, DirectoryReader};
 use super::page::{Page, Plane};
-use crate::formats::needs_converting;
-use crate::source::{Source, damaged};
+use super::{lsm, ndpi};
+use crate::source::damaged;
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 use tiff::tags::Tag;
 use voxmill_base::Result;
-
-/// MetaMorph's tag with one value for each plane that follows a file's only directory.
-const METAMORPH_PLANES: Tag = Tag::Unknown(33629);
-/// Zeiss's own account of the axes, without which time points would pass for slices.
-const LSM_INFO: Tag = Tag::Unknown(34412);
 
 /// A page at full resolution.
 pub(super) struct Entry {
@@ -32,31 +28,27 @@ pub(super) struct Catalogue {
 }
 
 impl Catalogue {
-    pub(super) fn read(reader: &mut DirectoryReader, source: &Source) -> Result<Self> {
+    pub(super) fn read(reader: &mut DirectoryReader) -> Result<Self> {
         let chain = read_chain(reader)?;
         // A file of thumbnails alone is one level cut from a pyramid.
-        let has_full = chain.iter().any(|&(_, is_reduced)| !is_reduced);
+        let has_full = chain.iter().any(|&(_, role)| role == Role::Full);
         let (mut entries, mut nested, mut copies) = (Vec::new(), Vec::new(), Vec::new());
         let count = chain.len();
-        for (number, (directory, is_copy)) in chain.into_iter().enumerate() {
-            if directory.count(METAMORPH_PLANES) > 1 {
-                return Err(needs_converting("a MetaMorph STK stack"));
-            }
-            if directory.count(LSM_INFO) > 0 {
-                return Err(needs_converting("a Zeiss LSM file"));
+        for (number, (directory, role)) in chain.into_iter().enumerate() {
+            if role == Role::Ancillary && has_full {
+                continue;
             }
             // A thumbnail that cannot be read is no reason to refuse the image.
-            let page = Page::read(reader, &directory, number, source).map(Arc::new);
-            if is_copy && has_full {
+            let page = Page::read(reader, &directory, number).map(Arc::new);
+            if role == Role::Reduced && has_full {
                 copies.extend(page);
                 continue;
             }
             let (page, mut reduced) = (page?, Vec::new());
             for offset in reader.numbers(&directory, Tag::SubIfd)? {
                 let directory = reader.directory(offset)?;
-                let child =
-                    Page::read(reader, &directory, count + nested.len(), source).map(Arc::new);
-                if is_reduced(reader, &directory)? {
+                let child = Page::read(reader, &directory, count + nested.len()).map(Arc::new);
+                if is_marked_reduced(reader, &directory)? {
                     reduced.extend(child);
                 } else {
                     nested.push(Entry {
@@ -91,27 +83,31 @@ pub(super) fn grouped<T>(
     groups
 }
 
-/// Every top-level directory, and whether it is marked as a smaller copy.
-fn read_chain(reader: &mut DirectoryReader) -> Result<Vec<(Directory, bool)>> {
-    let (mut chain, mut seen) = (Vec::new(), HashSet::new());
+/// Every top-level directory, as TIFF would have it.
+fn read_chain(reader: &mut DirectoryReader) -> Result<Vec<(Directory, Role)>> {
+    let (mut chain, mut seen) = (Vec::<(Directory, Role)>::new(), HashSet::new());
     let mut offset = reader.first_offset()?;
     while offset != 0 {
         if !seen.insert(offset) {
             return Err(damaged("its pages form a loop"));
         }
-        let directory = reader.directory(offset)?;
+        let mut directory = reader.directory(offset)?;
         offset = directory.next;
         if chain.is_empty() {
-            let software = reader.bytes(&directory, Tag::Software);
-            reader.is_from_tifffile = software.is_ok_and(|name| name.starts_with(b"tifffile"));
+            reader.is_from_tifffile =
+                reader.text(&directory, Tag::Software).starts_with("tifffile");
+            reader.dialect = Dialect::of(reader, &directory)?;
         }
-        let is_reduced = is_reduced(reader, &directory)?;
-        chain.push((directory, is_reduced));
+        let first = chain.first().map_or(&directory, |first| &first.0);
+        let role = reader.dialect.role(reader, &directory, first)?;
+        if reader.dialect == Dialect::Ndpi && role != Role::Ancillary {
+            ndpi::tile(reader, &mut directory)?;
+        }
+        chain.push((directory, role));
+    }
+    if reader.dialect == Dialect::Lsm {
+        let full = chain.iter_mut().filter(|it| it.1 == Role::Full);
+        lsm::repair(reader, &mut Vec::from_iter(full.map(|it| &mut it.0)))?;
     }
     Ok(chain)
-}
-
-fn is_reduced(reader: &mut DirectoryReader, directory: &Directory) -> Result<bool> {
-    Ok(reader.number(directory, Tag::NewSubfileType)?.is_some_and(|flags| flags & 1 != 0)
-        || reader.number(directory, Tag::SubfileType)? == Some(2))
 }

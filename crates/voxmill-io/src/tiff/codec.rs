@@ -14,6 +14,8 @@ use voxmill_base::boxes::product;
 use voxmill_base::{DType, HostBytes, Result, bail};
 
 const PHOTOMETRIC_YCBCR: u64 = 6;
+/// The compression that says so of JPEG 2000 tiles, whose page claims to be RGB.
+const APERIO_YCBCR: u64 = 33003;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Codec {
@@ -23,6 +25,7 @@ pub(super) enum Codec {
     Jpeg = 7,
     Deflate = 8,
     PackBits = 32773,
+    Jpeg2000 = 34712,
     Zstd = 50000,
 }
 
@@ -36,9 +39,10 @@ impl Codec {
             8 | 32946 => return Ok(Self::Deflate),
             32773 => return Ok(Self::PackBits),
             34926 | 50000 => return Ok(Self::Zstd),
+            APERIO_YCBCR..=33005 | 34712 if cfg!(feature = "vendor") => return Ok(Self::Jpeg2000),
             2 | 3 => "CCITT Group 3",
             6 => "old-style JPEG",
-            33003..=33005 | 34712 => "JPEG 2000",
+            APERIO_YCBCR..=33005 | 34712 => "JPEG 2000, which needs the `vendor` feature",
             34887 => "LERC",
             34925 => "LZMA",
             34927 | 50001 => "WebP",
@@ -55,7 +59,7 @@ impl Codec {
             Self::PackBits => 64,
             Self::Deflate => DEFLATE_EXPANSION,
             Self::Lzw | Self::Jpeg => 1 << 13,
-            Self::Fax4 | Self::Zstd => 1 << 16,
+            Self::Fax4 | Self::Zstd | Self::Jpeg2000 => 1 << 16,
         }
     }
 }
@@ -91,11 +95,17 @@ impl Encoding {
             [first, ref rest @ ..] if rest.iter().all(|&other| other == first) => Ok(first),
             _ => bail!(Format, "samples that differ in their {tag:?} are not supported"),
         };
-        let codec = Codec::from_code(shared(Tag::Compression)?)?;
-        let (bits, predictor) = (shared(Tag::BitsPerSample)?, shared(Tag::Predictor)?);
+        let compression = shared(Tag::Compression)?;
+        let codec = Codec::from_code(compression)?;
+        let (mut bits, predictor) = (shared(Tag::BitsPerSample)?, shared(Tag::Predictor)?);
         let dtype = element_type(shared(Tag::SampleFormat)?, bits)?;
         let lowest_bit_first = shared(Tag::FillOrder)? == 2 && codec != Codec::Jpeg;
-        let ycbcr = shared(Tag::PhotometricInterpretation)? == PHOTOMETRIC_YCBCR;
+        let ycbcr = shared(Tag::PhotometricInterpretation)? == PHOTOMETRIC_YCBCR
+            || compression == APERIO_YCBCR;
+        if codec == Codec::Jpeg2000 {
+            // Its decoder gives whole elements.
+            bits = 8 * dtype.size() as u64;
+        }
 
         let whole_bytes = matches!(bits, 8 | 16 | 32 | 64);
         if !(predictor == 1 || predictor == 2 && whole_bytes || predictor == 3 && dtype.is_float())
@@ -109,7 +119,7 @@ impl Encoding {
                 codec as u32
             );
         }
-        let jpeg_upsamples = codec == Codec::Jpeg && samples == 3;
+        let jpeg_upsamples = matches!(codec, Codec::Jpeg | Codec::Jpeg2000) && samples == 3;
         if ycbcr && !jpeg_upsamples && reader.numbers(directory, Tag::ChromaSubsampling)? != [1, 1]
         {
             bail!(Format, "subsampled YCbCr is supported only in interleaved JPEG");
@@ -119,6 +129,10 @@ impl Encoding {
             && reader.flavour.byte_order == ByteOrder::LittleEndian
             && !reader.is_from_tifffile;
         let bits = bits as usize;
+        let tables = match &directory.jpeg_header {
+            Some(header) => header.clone(),
+            None => reader.bytes(directory, Tag::JPEGTables)?,
+        };
         Ok(Self {
             codec,
             dtype,
@@ -130,7 +144,7 @@ impl Encoding {
             lowest_bit_first,
             lowest_byte_first,
             flavour: reader.flavour,
-            jpeg: Jpeg { tables: reader.bytes(directory, Tag::JPEGTables)?, ycbcr },
+            jpeg: Jpeg { tables, ycbcr },
         })
     }
 
@@ -166,6 +180,13 @@ impl Encoding {
             Codec::Deflate => drop(Stream::Zlib.decode(stored, rows)?),
             Codec::Zstd => drop(Stream::Zstd.decode(stored, rows)?),
             Codec::Jpeg => self.jpeg.decode(stored, self.width, self.samples, rows)?,
+            #[cfg(feature = "vendor")]
+            Codec::Jpeg2000 => {
+                let layout = [self.width, self.samples, self.dtype.size()];
+                return super::jpeg2000::decode(stored, layout, self.jpeg.ycbcr, rows);
+            }
+            #[cfg(not(feature = "vendor"))]
+            Codec::Jpeg2000 => bail!(Format, "JPEG 2000 needs the `vendor` feature"),
             Codec::Fax4 => self.decode_strip(self.codec, 1, [self.width, 1, 1], stored, rows)?,
             Codec::Lzw => lzw::decode(stored, rows)?,
             Codec::PackBits => self.decode_strip(self.codec, 1, bytes_a_row, stored, rows)?,

@@ -1,6 +1,10 @@
 //! Directories and the values of their tags.
 
 use super::decoder::{Flavour, InputDecoder, file_error, strip_decoder};
+use super::dialect::Dialect;
+use super::metadata::stk;
+use super::ndpi;
+use super::record::{longs_at, text_of};
 use crate::source::{Source, damaged, read_error, too_large};
 use tiff::decoder::ifd::{Entry, Value};
 use tiff::tags::{ByteOrder, Tag, Type};
@@ -11,6 +15,10 @@ pub(super) struct Directory {
     tags: tiff::Directory,
     /// Micro-Manager and tifffile write two descriptions, and the crate's map would keep one.
     descriptions: Vec<Entry>,
+    /// The values that some tags would have if their writer had kept to TIFF.
+    replaced: Vec<(Tag, Vec<u64>)>,
+    /// What the page's JPEG tiles share, if no tag holds it.
+    pub jpeg_header: Option<HostBytes>,
     /// Where this directory starts.
     pub offset: u64,
     /// Where the next one starts, or 0.
@@ -20,16 +28,36 @@ pub(super) struct Directory {
 impl Directory {
     /// How many values a tag has; 0 if it is absent.
     pub(super) fn count(&self, tag: Tag) -> u64 {
-        self.tags.get(tag).map_or(0, Entry::count)
+        let stored = || self.tags.get(tag).map_or(0, Entry::count);
+        self.replacement(tag).map_or_else(stored, |values| values.len() as u64)
+    }
+
+    pub(super) fn replace(&mut self, tag: Tag, values: Vec<u64>) {
+        self.replaced.push((tag, values));
+    }
+
+    fn replacement(&self, tag: Tag) -> Option<&Vec<u64>> {
+        self.replaced.iter().find(|it| it.0 == tag).map(|it| &it.1)
     }
 }
 
+struct RawEntry {
+    tag: Tag,
+    kind: Option<Type>,
+    count: u64,
+    /// Or the offset of one that does not fit.
+    value: [u8; 8],
+}
+
 pub(super) struct DirectoryReader<'a> {
-    source: &'a Source,
+    pub source: &'a Source,
     decoder: InputDecoder<'a>,
     pub flavour: Flavour,
-    /// Known once the first directory has been read.
+    /// Whether it is an NDPI file of over 4 GiB, whose directories end with their values' high halves.
+    is_wide: bool,
+    /// These two are known once the first directory has been read.
     pub is_from_tifffile: bool,
+    pub dialect: Dialect,
     /// How many more entries and values may be read. Without a bound, directories that share
     /// their tables would cost time and memory quadratic in the file's size.
     budget: u64,
@@ -37,16 +65,33 @@ pub(super) struct DirectoryReader<'a> {
 
 impl<'a> DirectoryReader<'a> {
     pub(super) fn open(source: &'a Source) -> Result<Self> {
+        if source.len() > u32::MAX.into() && *source.read_range(0, 4)? == *b"II*\0" {
+            let mut wide = Self::new(source, true)?;
+            let first = wide.first_offset().and_then(|offset| wide.directory(offset));
+            if first.is_ok_and(|first| first.count(ndpi::MARK) > 0) {
+                return Ok(wide);
+            }
+        }
+        Self::new(source, false)
+    }
+
+    fn new(source: &'a Source, is_wide: bool) -> Result<Self> {
         let magic = source.read_range(0, 4)?;
         let byte_order =
             if magic[0] == b'I' { ByteOrder::LittleEndian } else { ByteOrder::BigEndian };
         let flavour = Flavour { byte_order, big: magic.contains(&43) };
         let any_page = [(Tag::ImageWidth, 1), (Tag::ImageLength, 1), (Tag::StripByteCounts, 1)];
-        let decoder = strip_decoder(flavour, &any_page, source.stream())?;
+        let decoder = strip_decoder(
+            Flavour { big: flavour.big || is_wide, ..flavour },
+            &any_page,
+            source.stream(),
+        )?;
         Ok(Self {
             source,
             decoder,
             flavour,
+            is_wide,
+            dialect: Dialect::Standard,
             is_from_tifffile: false,
             budget: source.len().saturating_mul(8),
         })
@@ -66,25 +111,56 @@ impl<'a> DirectoryReader<'a> {
         };
         let count = count.map_err(read_error)?;
         self.spend(count)?;
+        let entries = (0..count).map(|_| self.entry().map_err(read_error));
+        let mut entries: Vec<_> = entries.collect::<Result<_>>()?;
+        let next = self.decoder.read_ifd_offset().map_err(read_error)?;
+        if self.is_wide {
+            entries.iter_mut().try_for_each(|entry| self.widen(entry))?;
+        }
         let (mut tags, mut descriptions) = (tiff::Directory::empty(), Vec::new());
-        for _ in 0..count {
-            match self.entry().map_err(read_error)? {
-                Some((Tag::ImageDescription, entry)) => descriptions.push(entry),
-                other => tags.extend(other),
+        for RawEntry { tag, kind, count, value } in entries {
+            // Readers must skip an entry of an unknown type.
+            let Some(kind) = kind else { continue };
+            let entry = match stk::longs_per_value(tag, kind) {
+                Some(longs) => Entry::new_u64(Type::LONG, count.saturating_mul(longs), value),
+                None => Entry::new_u64(kind, count, value),
+            };
+            match tag {
+                Tag::ImageDescription => descriptions.push(entry),
+                _ => tags.extend([(tag, entry)]),
             }
         }
-        let next = self.decoder.read_ifd_offset().map_err(read_error)?;
-        Ok(Directory { tags, descriptions, offset, next })
+        Ok(Directory { tags, descriptions, replaced: Vec::new(), jpeg_header: None, offset, next })
     }
 
-    /// The next entry; `None` for one of an unknown type, which readers must skip.
-    fn entry(&mut self) -> std::io::Result<Option<(Tag, Entry)>> {
+    fn entry(&mut self) -> std::io::Result<RawEntry> {
         let tag = Tag::from_u16_exhaustive(self.decoder.read_short()?);
-        let field_type = Type::from_u16(self.decoder.read_short()?);
-        let count = self.decoder.read_ifd_offset()?;
+        let kind = Type::from_u16(self.decoder.read_short()?);
+        let (count, len) = match self.flavour.big {
+            true => (self.decoder.read_long8()?, 8),
+            false => (self.decoder.read_long()?.into(), 4),
+        };
         let mut value = [0; 8];
-        self.decoder.inner().read_exact(&mut value[..if self.flavour.big { 8 } else { 4 }])?;
-        Ok(field_type.map(|field_type| (tag, Entry::new_u64(field_type, count, value))))
+        self.decoder.inner().read_exact(&mut value[..len])?;
+        Ok(RawEntry { tag, kind, count, value })
+    }
+
+    /// Reads an entry's high half, and makes it the entry that BigTIFF would have.
+    fn widen(&mut self, entry: &mut RawEntry) -> Result<()> {
+        self.decoder.inner().read_exact(&mut entry.value[4..]).map_err(read_error)?;
+        let size = match entry.kind {
+            Some(Type::SHORT | Type::SSHORT) => 2,
+            Some(Type::LONG | Type::SLONG | Type::FLOAT) => 4,
+            Some(Type::RATIONAL | Type::SRATIONAL | Type::DOUBLE) => 8,
+            _ => 1,
+        };
+        if (entry.kind, entry.count) == (Some(Type::LONG), 1) {
+            entry.kind = Some(Type::LONG8);
+        } else if (5..=8).contains(&(entry.count * size)) {
+            let halves: [u32; 2] = longs_at(self.source, u64::from_le_bytes(entry.value))?;
+            entry.value.copy_from_slice(halves.map(u32::to_le_bytes).as_flattened());
+        }
+        Ok(())
     }
 
     fn spend(&mut self, count: u64) -> Result<()> {
@@ -104,6 +180,9 @@ impl<'a> DirectoryReader<'a> {
 
     /// A tag's unsigned values; none if it is absent.
     pub(super) fn numbers(&mut self, directory: &Directory, tag: Tag) -> Result<Vec<u64>> {
+        if let Some(values) = directory.replacement(tag) {
+            return Ok(values.clone());
+        }
         let values = match self.value(directory, tag)? {
             Some(Value::List(values)) => values,
             single => Vec::from_iter(single),
@@ -130,6 +209,20 @@ impl<'a> DirectoryReader<'a> {
         }))
     }
 
+    /// A tag's value, of any type and sign. NaN if it is no number.
+    pub(super) fn real(&mut self, directory: &Directory, tag: Tag) -> Result<Option<f64>> {
+        Ok(self.value(directory, tag)?.map(|value| match value {
+            Value::Float(value) => value.into(),
+            Value::Signed(value) => value.into(),
+            other => other.into_u64().map_or(f64::NAN, |value| value as f64),
+        }))
+    }
+
+    /// A tag's text; none if it is absent or cannot be read.
+    pub(super) fn text(&mut self, directory: &Directory, tag: Tag) -> String {
+        self.bytes(directory, tag).map_or(String::new(), |bytes| text_of(&bytes))
+    }
+
     /// A tag's bytes; none if it is absent.
     pub(super) fn bytes(&mut self, directory: &Directory, tag: Tag) -> Result<HostBytes> {
         directory.tags.get(tag).map_or(Ok(HostBytes::default()), |entry| self.bytes_of(tag, entry))
@@ -145,16 +238,13 @@ impl<'a> DirectoryReader<'a> {
         Ok(bytes)
     }
 
-    /// Every description. Text that is not UTF-8 is Latin-1, in which older programs wrote µ.
     pub(super) fn descriptions(&mut self, directory: &Directory) -> Result<Vec<String>> {
-        let texts = directory.descriptions.iter().map(|entry| {
-            let bytes = self.bytes_of(Tag::ImageDescription, entry)?;
-            let text = bytes.split(|&byte| byte == 0).next().unwrap_or_default();
-            Ok(match str::from_utf8(text) {
-                Ok(text) => text.to_owned(),
-                Err(_) => text.iter().copied().map(char::from).collect(),
-            })
-        });
-        texts.collect()
+        let texts = directory.descriptions.iter();
+        texts.map(|entry| Ok(text_of(&self.bytes_of(Tag::ImageDescription, entry)?))).collect()
+    }
+
+    /// The first description; none if there is none.
+    pub(super) fn description(&mut self, directory: &Directory) -> Result<String> {
+        Ok(self.descriptions(directory)?.into_iter().next().unwrap_or_default())
     }
 }

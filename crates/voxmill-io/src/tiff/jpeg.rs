@@ -22,10 +22,14 @@ impl Jpeg {
         rows: &mut [u8],
     ) -> Result<()> {
         // The tables' end marker and the chunk's start marker go, which leaves one stream.
-        let stream = match (self.tables.strip_suffix(b"\xff\xd9"), stored.get(2..)) {
+        let mut stream = match (self.tables.strip_suffix(b"\xff\xd9"), stored.get(2..)) {
             (Some(tables), Some(pixels)) => [tables, pixels].concat(),
             _ => stored.to_vec(),
         };
+        // A piece of a longer stream ends at a restart marker.
+        if let [.., 0xff, marker @ 0xd0..=0xd7] = &mut stream[..] {
+            *marker = 0xd9;
+        }
         // A JFIF marker implies YCbCr, whatever the page says.
         let to_rgb = samples == 3 && (self.ycbcr || stored.get(6..10) == Some(b"JFIF"));
         let mut decoder = decoder(&stream, to_rgb)?;

@@ -55,6 +55,7 @@ impl Plane {
 #[derive(Clone, Copy)]
 pub(super) struct Chunk {
     pub offset: u64,
+    /// 0 for a tile that was not scanned.
     pub len: u64,
     /// The rows it stores, those of all its slices together.
     pub rows: usize,
@@ -81,7 +82,6 @@ impl Page {
         reader: &mut DirectoryReader,
         directory: &Directory,
         number: usize,
-        source: &Source,
     ) -> Result<Self> {
         let tiled = directory.count(Tag::TileWidth) > 0;
         let planar = reader.number(directory, Tag::PlanarConfiguration)? == Some(2);
@@ -113,9 +113,16 @@ impl Page {
             chunks,
             plain_offset: None,
         };
-        page.chunks = page.locate_chunks(reader, directory, tiled, source)?;
+        page.chunks = page.locate_chunks(reader, directory, tiled)?;
         page.plain_offset = page.find_plain_offset();
         Ok(page)
+    }
+
+    /// The page whose directory is at an offset.
+    pub(super) fn at(source: &Source, offset: u64) -> Result<Self> {
+        let mut reader = DirectoryReader::open(source)?;
+        let directory = reader.directory(offset)?;
+        Self::read(&mut reader, &directory, 0)
     }
 
     /// The colours of a page of 8-bit or narrower indices.
@@ -144,7 +151,6 @@ impl Page {
         reader: &mut DirectoryReader,
         directory: &Directory,
         tiled: bool,
-        source: &Source,
     ) -> Result<Vec<Chunk>> {
         let (offsets, lens) = match directory.count(Tag::TileOffsets) {
             0 => (Tag::StripOffsets, Tag::StripByteCounts),
@@ -166,6 +172,9 @@ impl Page {
             };
             let needed = rows.checked_mul(self.encoding.row_len).ok_or_else(too_large)? as u64;
             let stated = lens.get(index).copied().unwrap_or(needed);
+            if stated == 0 && tiled && reader.dialect.skips_tiles() {
+                return Ok(Chunk { offset: 0, len: 0, rows });
+            }
             if offset == 0 || stated == 0 {
                 bail!(Format, "is unfinished or sparse: page {} lacks pixels", self.number + 1);
             }
@@ -173,10 +182,15 @@ impl Page {
                 return Err(damaged("a page claims more pixels than its data can hold"));
             }
             let len = if self.encoding.codec == Codec::None { needed } else { stated };
-            source.check_range(offset, len)?;
+            reader.source.check_range(offset, len)?;
             Ok(Chunk { offset, len, rows })
         });
-        chunks.collect()
+        let chunks: Vec<_> = chunks.collect::<Result<_>>()?;
+        // Nothing would vouch for the size of its tiles.
+        if chunks.iter().all(|chunk| chunk.len == 0) {
+            bail!(Format, "is unfinished or sparse: page {} lacks pixels", self.number + 1);
+        }
+        Ok(chunks)
     }
 
     fn find_plain_offset(&self) -> Option<u64> {

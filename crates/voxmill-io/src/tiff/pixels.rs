@@ -1,6 +1,6 @@
 //! Reading a region of an image that is made of pages.
 
-use super::page::{Chunk, Page};
+use super::page::{Chunk, Page, Plane};
 use crate::decompress::guarded;
 use crate::palette::painted;
 use crate::source::{Source, truncated};
@@ -21,25 +21,34 @@ pub(super) fn stored(
     pages: Vec<Arc<Page>>,
 ) -> Result<Stored> {
     let (source, plane) = (source.clone(), pages[0].plane);
-    let (places, outer) = places_of_page_axes(&header.shape, plane.shape());
-    let counts = header.shape[..outer].to_vec();
-    let (page_len, planes) = (plane.len()?, counts.iter().product());
+    let outer = places_of_page_axes(&header.shape, plane.shape()).1;
+    let (page_len, planes) = (plane.len()?, header.shape[..outer].iter().product());
     if planes > pages.len() {
         check_followers(&source, &pages[0], planes)?;
     }
     let (file, all) = (source.clone(), pages.clone());
-    let image = Stored::new(header, move |region, target| {
+    let image = of_planes(header, plane, move |index, region, target| match pages.get(index) {
+        Some(page) => read_page(&source, page, 0, region, target),
+        None => read_page(&source, &pages[0], index * page_len, region, target),
+    });
+    Ok(image.appearing(move |indices| coloured(&file, &all, indices)))
+}
+
+/// The image of which `read` gives a region of any plane, by the plane's number.
+pub(super) fn of_planes(
+    header: Header,
+    plane: Plane,
+    read: impl Fn(usize, &Region, &mut [u8]) -> Result<()> + Send + Sync + 'static,
+) -> Stored {
+    let (places, outer) = places_of_page_axes(&header.shape, plane.shape());
+    let counts = header.shape[..outer].to_vec();
+    Stored::new(header, move |region, target| {
         let within = places.map(|place| place.map_or(0..1, |axis| region[axis].clone()));
         let len = Strided::dense(&shape_of(&within), plane.dtype.size()).len_from(0);
         target.par_chunks_mut(len).enumerate().try_for_each(|(number, target)| {
-            let index = index_of(&position_in(&region[..outer], number), &counts);
-            match pages.get(index) {
-                Some(page) => read_page(&source, page, 0, &within, target),
-                None => read_page(&source, &pages[0], index * page_len, &within, target),
-            }
+            read(index_of(&position_in(&region[..outer], number), &counts), &within, target)
         })
-    });
-    Ok(image.appearing(move |indices| coloured(&file, &all, indices)))
+    })
 }
 
 fn coloured(source: &Source, pages: &[Arc<Page>], indices: Stored) -> Result<Stored> {
@@ -80,7 +89,7 @@ fn check_followers(source: &Source, page: &Page, planes: usize) -> Result<()> {
     Ok(())
 }
 
-fn read_page(
+pub(super) fn read_page(
     source: &Source,
     page: &Page,
     skipped: usize,
@@ -96,8 +105,11 @@ fn read_page(
     }
     let ([depth, height, width], [deep, down, across]) = (page.chunk_shape, page.grid());
     let chunk = Strided::dense(&[1, depth, height, width, page.plane.interleaved()], size);
-    chunks::read(&chunk, &[], region, target, |place, elements| {
+    chunks::read(&chunk, &[0], region, target, |place, elements| {
         let stored = &page.chunks[index_of(place, &[0, deep, down, across, 1])];
+        if stored.len == 0 {
+            return Ok(false);
+        }
         let (encoding, row_len) = (&page.encoding, chunk.len_from(3));
         if encoding.stores_elements() {
             read_chunk(source, page, stored, &mut elements[..stored.rows * row_len])?;

@@ -111,7 +111,7 @@ fn ome_planes_come_from_the_pages_that_the_metadata_names() {
         <TiffData IFD="2" FirstZ="1"><UUID>here</UUID></TiffData>"#;
     assert_reads(&pages(shuffled), "CZYX", &[2, 2, 1, 1], &[3, 2, 0, 1]);
     for (runs, words) in [
-        (r#"<TiffData PlaneCount="3"/>"#, "one to one"),
+        (r#"<TiffData PlaneCount="3"/>"#, "no plane at C=1, Z=1"),
         (r#"<TiffData PlaneCount="3"/><TiffData IFD="0" FirstZ="1" FirstC="1"/>"#, "one to one"),
         ("<TiffData><UUID>elsewhere</UUID></TiffData>", "several files"),
         ("<ModuloAlongZ/>", "modulo"),
@@ -129,7 +129,7 @@ fn a_description_may_be_latin_1() {
 #[test]
 fn unsupported_features_are_named() {
     for (tag, value, words) in [
-        (Tag::Compression, 34712, "JPEG 2000"),
+        (Tag::Compression, 34887, "LERC"),
         (Tag::Compression, 999, "compression 999"),
         (Tag::SampleFormat, 6, "complex"),
         (Tag::Unknown(34412), 1, "LSM"),

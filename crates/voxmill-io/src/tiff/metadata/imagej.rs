@@ -75,9 +75,11 @@ fn outer_axes(fields: &Fields, pages: &[&Entry]) -> Result<Vec<(char, usize)>> {
     // Some writers count a pixel's samples as channels.
     let (plane, channels) = (pages[0].page.plane, axes[0].1);
     let planes_without_channels = planes / channels;
+    let is_from_bioformats = fields.get("ImageJ") == Some(&"");
     let samples_are_channels = channels == plane.samples
         && (planes_without_channels == images
-            || planes_without_channels == pages.len() && (pages.len() > 1 || plane.planar));
+            || planes_without_channels == pages.len()
+                && (pages.len() > 1 || plane.planar || is_from_bioformats));
     if samples_are_channels && planes != pages.len() {
         axes[0].1 = 1;
     } else if fields.contains_key("images") && images != planes {

@@ -11,7 +11,7 @@ const PRINT_RESOLUTIONS: [f64; 5] = [72.0, 96.0, 150.0, 300.0, 600.0];
 /// 10 µm, or 2540 dots an inch: finer than pictures are printed.
 const COARSEST_PIXEL_IN_CM: f64 = 1e-3;
 
-pub(super) struct Resolution {
+pub(in crate::tiff) struct Resolution {
     pub pixel_height: Option<f64>,
     pub pixel_width: Option<f64>,
     /// The unit's name, empty for none; `None` without the tag.
@@ -19,7 +19,10 @@ pub(super) struct Resolution {
 }
 
 impl Resolution {
-    pub(super) fn read(reader: &mut DirectoryReader, directory: &Directory) -> Result<Self> {
+    pub(in crate::tiff) fn read(
+        reader: &mut DirectoryReader,
+        directory: &Directory,
+    ) -> Result<Self> {
         let pixel_width = reader.reciprocal(directory, Tag::XResolution)?;
         let pixel_height = reader.reciprocal(directory, Tag::YResolution)?.or(pixel_width);
         let unit = reader.number(directory, Tag::ResolutionUnit)?.map(|code| match code {
@@ -51,6 +54,14 @@ impl Resolution {
             "inch" | "cm" => Calibration::default(),
             "" if self.is_for_printing() => Calibration::default(),
             _ => self.converted(unit, unit),
+        }
+    }
+
+    /// That of an instrument that counts pixels in a centimetre.
+    pub(in crate::tiff) fn in_microns(&self) -> Calibration {
+        match (self.unit, self.pixel_width) {
+            (Some("cm"), Some(..0.01)) if !self.is_for_printing() => self.converted("cm", "um"),
+            _ => Calibration::default(),
         }
     }
 

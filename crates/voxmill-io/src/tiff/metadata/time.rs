@@ -17,7 +17,7 @@ pub(super) fn seconds_in(unit: &str) -> Option<f64> {
 }
 
 /// The interval that a file states, or else the mean one from the first frame's time to the last's.
-pub(super) fn interval(
+pub(in crate::tiff) fn interval(
     stated: Option<f64>,
     times: impl IntoIterator<Item = (usize, f64)>,
 ) -> Option<f64> {
