@@ -68,7 +68,7 @@ def compare(path: Path, stack: NDArray[np.uint16], kind: Format) -> bool:
             sys.exit("the readers disagree")
         rounds = [[seconds(read, lambda: None) for read in readers] for _ in range(ROUNDS)]
         times = [statistics.median(column) for column in zip(*rounds, strict=True)]
-        print(f"| {name} |", *(f"{it:.2f} |" for it in times))
+        print(f"| {name} |", *(f"{it:.3f} |" for it in times))
         is_met &= times[0] * kind.least_speedup <= min(times[1:])
     return is_met
 

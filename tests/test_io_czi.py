@@ -85,6 +85,7 @@ def test_a_level_that_lacks_planes_is_none(path):
 def test_colours_start_with_red(path, dtype, samples, codec):
     data = noise((20, 30, samples), dtype)
     write_czi(path, [subblock(data, codec=codec)])
+    data[..., 3:] = 255
     assert_reads(path, data, "YXS")
 
 

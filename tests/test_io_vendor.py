@@ -96,6 +96,13 @@ def test_lif_tiles_are_series_and_spectra_channels(tmp_path):
     assert scan.channels == tuple(f"Green {it} nm" for it in range(500, 550, 10))
 
 
+def test_each_colour_channel_of_a_lif_image_is_a_series(tmp_path):
+    data = filled("ZCYXS", "uint8")
+    write_lif(tmp_path / "a.lif", {"a": ("ZCYXS", data)})
+    for channel in range(2):
+        assert_reads(tmp_path / "a.lif", data[:, channel], "ZYXS", series=channel)
+
+
 def test_oif(tmp_path):
     path, data = tmp_path / "a.oif", filled("CZTYX")
     write_oif(path, data)

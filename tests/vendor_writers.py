@@ -174,17 +174,18 @@ def write_lif(path, images, dyes=(), padding=0, claimed=()):
         lengths = dict(zip(axes, data.shape, strict=True)) | dict(claimed)
         strides = dict(zip(axes, stored.strides, strict=True))
         channels = dimensions = ""
-        for index in range(lengths.get("C", lengths.get("S", 1))):
+        for index, sample in np.ndindex(lengths.get("C", 1), lengths.get("S", 1)):
+            start = index * strides.get("C", 0) + sample * data.itemsize
             dye = "".join(
                 f"<ChannelProperty><Key>DyeName</Key><Value>Leica/{it}</Value></ChannelProperty>"
                 for it in dyes[index : index + 1]
             )
             channels += (
                 f'<ChannelDescription DataType="{int(data.dtype.kind == "f")}" Min="0" Max="1" '
-                f'ChannelTag="{3 - index if "S" in axes else 0}" Resolution="{8 * data.itemsize}" '
+                f'ChannelTag="{3 - sample if "S" in axes else 0}" Resolution="{8 * data.itemsize}" '
                 f'LUTName="{["Blue", "Green", "Red"][index]}" IsLUTInverted="0" BitInc="0" '
                 f'NameOfMeasuredQuantity="" Unit="" '
-                f'BytesInc="{index * strides.get("C", data.itemsize)}">{dye}</ChannelDescription>'
+                f'BytesInc="{start}">{dye}</ChannelDescription>'
             )
         for axis in [it for it in axes[::-1] if it in LIF_AXES]:
             code, step, unit = LIF_AXES[axis]
