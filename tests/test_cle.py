@@ -171,7 +171,7 @@ def test_outputs_and_mistakes(device):
         "output has shape": lambda: cle.median(image, cle.create((3, 3))),
         "connectivity is 'shpere'": lambda: cle.median(image, connectivity="shpere"),
         "sigma is": lambda: cle.gaussian_blur(image, sigma_x=-2),
-        "no number or parameter": lambda: cle.evaluate("a + c", {"a": image}),
+        '"c" has no value': lambda: cle.evaluate("a + c", {"a": image}),
     }.items():
         with pytest.raises(ValueError, match=words):
             call()

@@ -15,5 +15,7 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
     let variables = types.map(|(name, dtype)| {
         (name.to_owned(), Array::full(&Device::cpu(), &[3], 1, dtype).unwrap().into())
     });
-    let _ = voxmill::formula::parse(text, &variables).and_then(|formula| formula.eval());
+    for parse in [voxmill::formula::parse, voxmill::formula::parse_c] {
+        let _ = parse(text, &variables).and_then(|formula| formula.eval());
+    }
 });

@@ -16,8 +16,6 @@ from support import ROOT, output_of, run_python
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the stand-in is for Linux")
 
 PRIMITIVES = ROOT / "crates" / "voxmill-core" / "src" / "primitives"
-# These hold only what primitives share.
-SHARED = {"grid", "lines", "real", "window"}
 DEFAULT = "import voxmill as vm; print(vm.current_device().is_gpu, vm.max(vm.arange(7, 12)))"
 # The first case of the short form builds this text, and launches this kernel.
 FIRST_SOURCE, FIRST_KERNEL = "KERNEL map", "map"
@@ -89,7 +87,8 @@ def test_the_report_names_every_primitive_and_each_failing_case(on_new_gpu):
     assert re.search(r"^sort +FAILED\n    short lines: the driver crashed", done.stdout, re.M)
     assert re.search(r"^flow +FAILED\n    finding nuclei: .*CL_INVALID_VALUE", done.stdout, re.M)
     assert on_new_gpu("-c", DEFAULT).stdout == "False 11\n"
-    primitives = {it.parent.name for it in PRIMITIVES.glob("*/mod.rs")} - SHARED
+    folders = [it.parent for it in PRIMITIVES.glob("*/*/mod.rs")]
+    primitives = {it.name for it in folders if it.parent.name != "common"} | {"network"}
     assert sorted(re.findall(r"^(\w+) +FAILED$", done.stdout, re.M)) == sorted(primitives)
 
 

@@ -7,7 +7,7 @@ use crate::error::{exception, raise};
 use crate::host::{array_from, dtype_from, number_from, operand_from};
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyTuple};
-use voxmill::{Device, Expr};
+use voxmill::{Device, Expr, formula};
 
 /// Stands for an array inside a fused function, and records what is done with it.
 #[pyclass(name = "Formula", module = "voxmill._native", frozen)]
@@ -65,14 +65,16 @@ pub fn trace<'py>(
 }
 
 #[pyfunction]
-pub fn parse_formula(text: &str, variables: &Bound<'_, PyDict>) -> PyResult<PyFormula> {
+#[pyo3(signature = (text, variables, *, is_c = false))]
+pub fn parse_formula(text: &str, variables: &Bound<'_, PyDict>, is_c: bool) -> PyResult<PyFormula> {
     let py = variables.py();
     let device = device_of(py, variables.values())?;
     let named = |(name, value): (Bound<'_, PyAny>, Bound<'_, PyAny>)| {
         Ok((name.extract()?, operand_from(&value, &device)?))
     };
     let variables = variables.iter().map(named).collect::<PyResult<Vec<_>>>()?;
-    let expr = voxmill::formula::parse(text, &variables)
+    let parse = if is_c { formula::parse_c } else { formula::parse };
+    let expr = parse(text, &variables)
         .map_err(|error| exception(py, &error.in_operation("evaluate")))?;
     Ok(PyFormula { expr, device })
 }

@@ -28,12 +28,6 @@ def product(first: Any, second: Any) -> Any:
     return rust.product(wide(first), wide(second))
 
 
-def rounded(value: Any) -> Any:
-    """Halves go away from zero."""
-    whole = ops.trunc(value)
-    return whole + ops.where(abs(value - whole) >= 0.5, ops.sign(value), 0)
-
-
 _COMPARISONS = ["equal", "not_equal", "less", "less_equal", "greater", "greater_equal"]
 _LOGICAL = ["logical_and", "logical_or", "logical_xor", "logical_not"]
 # These keep integers, and None stands for their operands' common type. All others give floats.
@@ -188,4 +182,4 @@ def round(self: Array, out: Any = None) -> Any:
     """Halves go away from zero."""
     if isinstance(out, int):
         raise TypeError("round takes no decimals")
-    return delivered(rounded(wide(self._voxmill_array)), self.dtype, out)
+    return delivered(rust.round_half_away(wide(self._voxmill_array)), self.dtype, out)

@@ -8,9 +8,9 @@ import numpy as np
 
 from .. import _native
 from .. import _operations as ops
-from ._arithmetic import exactly, in_floats, product, rounded
+from ._arithmetic import exactly, in_floats, product
 from ._declaring import Image, axis_of, common, last, operation, same, volume
-from ._elements import FLOAT, LABELS, MASK, held, real, traced, wide
+from ._elements import FLOAT, LABELS, MASK, held, real, rust, traced, wide
 
 _Rule = Callable[..., Any]
 _LARGEST = np.finfo(float).max
@@ -40,11 +40,6 @@ def number(scalar: Any) -> float:
     return int(value) if value.is_integer() and abs(value) < 2**53 else value
 
 
-def remainder(first: Any, second: Any) -> Any:
-    """With the sign of the first."""
-    return ops.sign(first) * ops.remainder(abs(first), abs(second))
-
-
 for _name, _own in {
     "acos": "arccos",
     "asin": "arcsin",
@@ -63,7 +58,7 @@ for _name, _own in {
 for _name in ["absolute", "ceil", "floor", "sign"]:
     _of_one(_name, same, exactly(getattr(ops, _name)), f"{_name}(x)")
 _of_one("truncate", same, exactly(ops.trunc), "x rounded toward zero")
-_of_one("round", same, exactly(rounded), "x rounded, with halves away from zero")
+_of_one("round", same, exactly(rust.round_half_away), "x rounded, with halves away from zero")
 _of_one("copy", same, lambda x: x, "x")
 _of_one("binary_not", MASK, ops.logical_not, "1 if x is 0")
 _of_one(
@@ -97,7 +92,7 @@ for _name in ("maximum", "minimum"):
 _of_two("add_images", common, exactly(ops.add), "a + b")
 _of_two("subtract_images", common, exactly(ops.subtract), "a - b")
 _of_two("multiply_images", common, product, "a * b")
-_of_two("modulo_images", common, exactly(remainder), "The remainder of a / b, with the sign of a")
+_of_two("modulo_images", common, exactly(rust.truncated_remainder), "The remainder of a / b, with the sign of a")
 _of_two("absolute_difference", common, exactly(lambda a, b: abs(a - b)), "|a - b|")
 _of_two("divide_images", FLOAT, in_floats(ops.divide), "a / b")
 _of_two("power_images", FLOAT, in_floats(ops.power), "a to the power b")

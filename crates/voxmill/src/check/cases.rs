@@ -77,7 +77,6 @@ pub static CASES: &[Case] = &[
         Ok(image.into())
     }),
     case("compact", "the pixels under a mask", |it| Ok(it.noise(STACK, I16)?.get(&[Key::from(&it.mask(STACK, 0.3)?)])?.into())),
-    case("scan", "the positions in a mask", |it| call!(nonzero(it.mask(STACK, 0.3)?))),
     case("texels", "an image and back", |it| through(it.noise(STACK, U16)?, Storage::Image)),
     case("texels", "a colour image and back", |it| through(it.noise(&[71, 149, 3], U8)?, Storage::Texture(Texture::new(3)))),
     case("reduce", "the least and greatest uint16", |it| extremes(it.nuclei(STACK, U16)?)).short(),
@@ -89,6 +88,7 @@ pub static CASES: &[Case] = &[
     case("reduce", "variances of float64", |it| call!(var(it.noise(PLANE, F64)?; axis = 0))),
     case("reduce", "positions of maxima", |it| call!(argmax(it.noise(&[2100, 3], U16)?; axis = 0))),
     case("reduce", "products", |it| call!(prod(it.noise(&[300, 9], F32)?; axis = 1))),
+    case("scan", "the positions in a mask", |it| call!(nonzero(it.mask(STACK, 0.3)?))),
     case("scan", "running sums of uint8", |it| call!(cumsum(it.noise(LINE, U8)?))),
     case("scan", "running sums of float32", |it| call!(cumsum(it.noise(&[2100, 17], F32)?; axis = 0))),
     case("sort", "short lines", |it| call!(sort(it.noise(PLANE, F32)?))),
@@ -98,6 +98,10 @@ pub static CASES: &[Case] = &[
         call!(percentile(it.noise(LINE, U8)?, Value::List((0..20).map(|step| (5 * step).into()).collect())))
     }),
     case("lookup", "each value's place among the distinct ones", |it| call!(unique(it.noise(PLANE, U8)?; return_inverse = true))),
+    case("lookup", "replacing labels", |it| {
+        let keys = it.drawn(&[9], U32, |[.., x]| 300.0 * x as f64)?;
+        call!(map_array(it.labels(PLANE, 300)?, keys, it.noise(&[9], U32)?))
+    }),
     case("histogram", "a histogram of uint16", |it| call!(histogram(it.noise(STACK, U16)?, 5000))).short(),
     case("histogram", "a weighted histogram", |it| call!(histogram(it.noise(LINE, F32)?, 50; weights = it.noise(LINE, I16)?))),
     case("matmul", "a product of float32", |it| call!(matmul(it.noise(&[150, 530], F32)?, it.noise(&[530, 141], F32)?))),
@@ -154,12 +158,8 @@ pub static CASES: &[Case] = &[
     case("measure", "medians and weighted centres", |it| call!(regionprops_table(it.labels(PLANE, 1)?, it.nuclei(PLANE, U16)?; properties = WEIGHTED))),
     case("measure", "outlines and hulls", |it| call!(regionprops_table(it.labels(PLANE, 1)?; properties = OUTLINE))).within(1e-3, 0.0),
     case("measure", "surfaces", |it| call!(regionprops_table(it.labels(STACK, 1)?; properties = ["surface_area"]))),
+    case("measure", "nearest neighbours", |it| call!(nearest_table(it.levels(PLANE, U32, 40)?))),
     case("pairs", "contacts", |it| call!(contact_table(it.levels(SMALL, U32, 40)?))),
-    case("nearest", "nearest neighbours", |it| call!(nearest_table(it.levels(PLANE, U32, 40)?))),
-    case("lookup", "replacing labels", |it| {
-        let keys = it.drawn(&[9], U32, |[.., x]| 300.0 * x as f64)?;
-        call!(map_array(it.labels(PLANE, 300)?, keys, it.noise(&[9], U32)?))
-    }),
     case("resample", "a rotation", |it| call!(rotate(it.noise(SMALL, U16)?, 31; order = 1, mode = "nearest"))),
     case("resample", "a cubic zoom", |it| call!(zoom(it.noise(PLANE, F32)?, 1.5; mode = "reflect"))),
     case("resample", "values at points", |it| call!(map_coordinates(it.noise(PLANE, F32)?, it.noise(&[2, 900], F32)?; order = 1, mode = "mirror"))),

@@ -15,7 +15,7 @@ pub mod stats;
 pub mod threshold;
 pub mod transform;
 
-mod cle;
+pub(crate) mod cle;
 pub(crate) mod common;
 
 use crate::registry::Family;

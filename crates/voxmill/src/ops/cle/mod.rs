@@ -12,7 +12,7 @@ mod filters;
 mod growth;
 mod matrices;
 mod neighbours;
-mod numbers;
+pub(crate) mod numbers;
 mod points;
 mod regions;
 mod segmentation;

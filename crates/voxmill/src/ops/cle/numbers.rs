@@ -1,4 +1,4 @@
-//! Conversions that saturate, and running folds.
+//! Conversions that saturate, C's rounding, and running folds.
 
 use crate::registry::choices;
 use crate::{Array, DType, Expr, Index, Result};
@@ -33,6 +33,20 @@ fn product(first: Expr, second: Expr) -> Result<Expr> {
     }
     let estimate = first.astype(DType::F32) * second.astype(DType::F32);
     Ok(estimate.clone().abs().lt(1e18).select(exact, estimate.rounded_to(DType::I64)))
+}
+
+/// The remainder with the sign of `first`, as in C.
+#[internal_operation]
+pub(crate) fn truncated_remainder(first: Expr, second: Expr) -> Result<Expr> {
+    Ok(first.clone().sign() * (first.abs() % second.abs()))
+}
+
+/// The nearest whole number, with halves away from zero, as in C.
+#[internal_operation]
+pub(crate) fn round_half_away(x: Expr) -> Result<Expr> {
+    let whole = x.clone().trunc();
+    let is_nearer_next = (x.clone() - whole.clone()).abs().ge(0.5);
+    Ok(whole + is_nearer_next.select(x.sign(), 0))
 }
 
 #[derive(Clone, Copy, PartialEq)]
