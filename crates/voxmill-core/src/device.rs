@@ -37,9 +37,9 @@ pub struct DeviceStats {
 
 /// Says whether a GPU may become the default. That takes operations, so the crate above submits it.
 #[doc(hidden)]
-pub struct Gatekeeper(pub fn(&Device) -> Result<bool>);
+pub struct DefaultDeviceCheck(pub fn(&Device) -> Result<bool>);
 
-inventory::collect!(Gatekeeper);
+inventory::collect!(DefaultDeviceCheck);
 
 impl Device {
     /// The native CPU device, which needs no driver.
@@ -64,7 +64,7 @@ impl Device {
     #[doc(hidden)]
     pub fn trusted_gpus() -> impl Iterator<Item = Result<Self>> {
         Self::all().into_iter().filter(Self::is_gpu).filter_map(|gpu| {
-            let keeper = inventory::iter::<Gatekeeper>().next();
+            let keeper = inventory::iter::<DefaultDeviceCheck>().next();
             let is_trusted = keeper.map_or(Ok(true), |keeper| keeper.0(&gpu));
             is_trusted.map(|it| it.then_some(gpu)).transpose()
         })

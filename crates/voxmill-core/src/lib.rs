@@ -14,7 +14,7 @@ pub use array::{Array, Index, Key, Shape, Storage, Texture};
 pub use backend::native::{HostBlock, allocate as host_block};
 #[doc(hidden)]
 pub use backend::with_split_launches;
-pub use device::{Device, DeviceStats, Gatekeeper};
+pub use device::{Device, DeviceStats, DefaultDeviceCheck};
 pub use expr::{Expr, promote};
 pub use kernel::{Argument, Kernel, KernelCall, Profile};
 pub use voxmill_driver::{Address, Confinement, Sampler};

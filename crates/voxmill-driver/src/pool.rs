@@ -166,7 +166,7 @@ impl<K: Kind, B> Pool<K, B> {
     }
 
     /// While the result lives, no block is kept idle that would make the pool hold over `bytes`
-    /// more than is in use now. Confinements that overlap in time share the greatest such room.
+    /// more than is in use now. Confinements that overlap in time share the greatest such headroom.
     pub fn confine(self: &Arc<Self>, bytes: u64) -> Confinement
     where
         K: Send + 'static,
@@ -177,8 +177,8 @@ impl<K: Kind, B> Pool<K, B> {
             state.base = state.usage.in_use;
         }
         state.ceilings.push(bytes);
-        let room = state.ceiling().saturating_sub(state.usage.in_use);
-        state.evict_down_to(room);
+        let headroom = state.ceiling().saturating_sub(state.usage.in_use);
+        state.evict_down_to(headroom);
         Confinement(Box::new(move || {
             let ceilings = &mut lock(&pool.state).ceilings;
             if let Some(own) = ceilings.iter().position(|&it| it == bytes) {
@@ -243,8 +243,8 @@ impl<K, B> Drop for Pooled<K, B> {
             if entry.bytes <= pool.max_cached {
                 state.usage.cached += entry.bytes;
                 state.idle.push_back(entry);
-                let room = state.ceiling().saturating_sub(state.usage.in_use);
-                state.evict_down_to(pool.max_cached.min(room));
+                let headroom = state.ceiling().saturating_sub(state.usage.in_use);
+                state.evict_down_to(pool.max_cached.min(headroom));
             }
         }
     }

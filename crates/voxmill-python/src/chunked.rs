@@ -3,7 +3,7 @@
 use crate::calling::unlocked;
 use crate::device::PyDevice;
 use crate::download::download;
-use crate::outside::call_on;
+use crate::array_like::call_on;
 use crate::pipeline::{Description, PyPipeline, described, warn};
 use crate::table::table_object;
 use pyo3::prelude::*;

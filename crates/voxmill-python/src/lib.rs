@@ -16,7 +16,7 @@ mod kernel;
 mod kernel_arguments;
 mod operation;
 mod operators;
-mod outside;
+mod array_like;
 mod pipeline;
 mod storage;
 mod table;

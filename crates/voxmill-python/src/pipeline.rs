@@ -6,7 +6,7 @@ use crate::device::device_from;
 use crate::download::download;
 use crate::error::raise;
 use crate::host::{HostArray, items_of, own_array};
-use crate::outside::{call_on, path_from, target_for};
+use crate::array_like::{call_on, path_from, target_for};
 use crate::table::table_object;
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;

@@ -8,7 +8,7 @@ use voxmill_base::boxes::{Region, position_in, whole};
 use voxmill_base::{Result, bail, lock};
 
 /// How a view runs through a deferred array.
-pub(crate) struct Sight {
+pub(crate) struct DeferredView {
     pub node: Arc<Node>,
     /// Where its first element is.
     start: Vec<usize>,
@@ -30,7 +30,7 @@ impl Array {
         self.slice(&region.iter().map(index).collect::<Vec<_>>())
     }
 
-    pub(crate) fn sight(&self) -> Result<Sight> {
+    pub(crate) fn deferred_view(&self) -> Result<DeferredView> {
         let Memory::Deferred(node) = &*lock(&self.contents.memory).clone() else {
             bail!(Device, "expected a deferred array");
         };
@@ -43,21 +43,21 @@ impl Array {
         let steps = self.shape().iter().zip(self.layout.strides()).map(step).collect();
         if self.dtype == node.dtype && self.size() > 0 {
             let start = position_in(&whole(&node.shape), self.layout.offset);
-            let sight = Sight { node: node.clone(), start, steps };
-            let ends = sight.ends_behind(&whole(self.shape()));
+            let view = DeferredView { node: node.clone(), start, steps };
+            let ends = view.ends_behind(&whole(self.shape()));
             if ends
                 .iter()
                 .zip(&node.shape)
                 .all(|(ends, &length)| ends[0] >= 0 && ends[1] < length as isize)
             {
-                return Ok(sight);
+                return Ok(view);
             }
         }
         bail!(Tiling, "cannot be run tile by tile, since it joins axes or splits elements")
     }
 }
 
-impl Sight {
+impl DeferredView {
     /// The least and the greatest index along each axis of the deferred array.
     fn ends_behind(&self, region: &Region) -> Vec<[isize; 2]> {
         let mut ends: Vec<_> = self.start.iter().map(|&at| [at as isize; 2]).collect();

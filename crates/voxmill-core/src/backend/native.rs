@@ -116,7 +116,7 @@ pub(crate) fn description() -> String {
 mod tests {
     use super::*;
 
-    /// Untouched blocks cost nothing, so the system would go on lending them.
+    /// Untouched blocks cost nothing, so the system would go on granting them.
     #[test]
     fn the_pool_lends_no_more_than_the_machine_has() {
         let share = host_memory().unwrap() as usize / 16;

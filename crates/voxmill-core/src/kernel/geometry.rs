@@ -119,12 +119,12 @@ fn checked_group(
 
 /// Wide along x, where memory is contiguous.
 fn preferred_group(size: [usize; 3], most: usize, can: &Capabilities) -> [usize; 3] {
-    let mut room = 1 << most.clamp(1, PREFERRED_GROUP).ilog2();
+    let mut items_left = 1 << most.clamp(1, PREFERRED_GROUP).ilog2();
     let widest = if size[1] * size[2] > 1 { 64 } else { PREFERRED_GROUP };
     std::array::from_fn(|axis| {
-        let side = size[axis].next_power_of_two().min(room).min(can.max_group_sides[axis]);
+        let side = size[axis].next_power_of_two().min(items_left).min(can.max_group_sides[axis]);
         let side = if axis == 0 { side.min(widest) } else { side };
-        room /= side;
+        items_left /= side;
         side
     })
 }

@@ -31,7 +31,7 @@ pub(super) struct Survey {
     pub knows_group: bool,
     /// Whether it asks for the size of the launch, or for its group's place in it.
     pub knows_launch: bool,
-    /// The parameters' names, if the kernel's own definition is in sight.
+    /// The parameters' names, if the kernel's own definition is in view.
     pub parameters: Vec<String>,
     /// Those and every name that the dialect's macros are used with.
     pub usages: Vec<(String, Usage)>,

@@ -73,16 +73,16 @@ impl Demand {
 
     fn ask(waiting: &mut BTreeMap<u64, Step>, requests: &[Request], user: u64) -> Result<()> {
         for (array, region) in requests.iter().filter(|request| request.0.is_deferred()) {
-            let sight = array.sight()?;
-            let region = sight.box_behind(region);
+            let view = array.deferred_view()?;
+            let region = view.box_behind(region);
             let new = || Step {
-                node: sight.node.clone(),
+                node: view.node.clone(),
                 region: region.clone(),
                 inputs: Vec::new(),
                 last_user: user,
             };
             for (hull, range) in
-                waiting.entry(sight.node.id).or_insert_with(new).region.iter_mut().zip(&region)
+                waiting.entry(view.node.id).or_insert_with(new).region.iter_mut().zip(&region)
             {
                 *hull = hull.start.min(range.start)..hull.end.max(range.end);
             }
@@ -99,11 +99,11 @@ impl Demand {
                     if !array.is_deferred() {
                         return array.cut(region)?.to_device(device);
                     }
-                    let sight = array.sight()?;
-                    let Some((pixels, step)) = held.get(&sight.node.id) else {
+                    let view = array.deferred_view()?;
+                    let Some((pixels, step)) = held.get(&view.node.id) else {
                         bail!(Device, "a tile is missing")
                     };
-                    sight.view(pixels, &step.region, region)
+                    view.view(pixels, &step.region, region)
                 };
                 requests.iter().map(one).collect()
             };
@@ -143,7 +143,7 @@ impl Demand {
         let copies = |requests: &[Request]| -> f64 {
             let is_as_held = |(array, region): &&Request| {
                 let step = array
-                    .sight()
+                    .deferred_view()
                     .ok()
                     .and_then(|it| self.steps.iter().find(|step| step.node.id == it.node.id));
                 step.is_some_and(|step| step.pixels() == size_of_box(region))

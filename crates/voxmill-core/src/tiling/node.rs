@@ -90,7 +90,7 @@ impl Node {
     ) -> Result<Array> {
         let runner = Runner::among(&inputs)?;
         for input in inputs.iter().filter(|input| input.is_deferred()) {
-            input.sight()?;
+            input.deferred_view()?;
         }
         Self::into_array(shape, dtype, &runner, Recipe::Compute { inputs, margins, compute })
     }

@@ -79,7 +79,7 @@ impl Runner {
 
     /// That of a deferred array.
     pub fn of(array: &Array) -> Result<Arc<Self>> {
-        Ok(array.sight()?.node.runner.clone())
+        Ok(array.deferred_view()?.node.runner.clone())
     }
 
     pub(super) fn among(arrays: &[Array]) -> Result<Arc<Self>> {

@@ -3,7 +3,7 @@
 //! Inputs span several work-groups and fill none evenly. The short form has what `segment` needs
 //! and the commonest filters, since each program takes a driver up to a second to compile.
 
-use super::comparison::Leeway;
+use super::comparison::Tolerance;
 use super::inputs::{Inputs, call};
 use crate::DType::*;
 use crate::dtcwt::Transform;
@@ -18,7 +18,7 @@ pub struct Case {
     /// What it does.
     pub name: &'static str,
     pub(super) run: fn(&Inputs) -> Result<Value>,
-    pub(super) leeway: Leeway,
+    pub(super) tolerance: Tolerance,
     /// Whether it belongs to the short form.
     pub(super) is_short: bool,
 }
@@ -28,7 +28,7 @@ const fn case(
     name: &'static str,
     run: fn(&Inputs) -> Result<Value>,
 ) -> Case {
-    Case { primitive, name, run, leeway: Leeway { error: 1e-4, strays: 0.0 }, is_short: false }
+    Case { primitive, name, run, tolerance: Tolerance { error: 1e-4, outliers: 0.0 }, is_short: false }
 }
 
 impl Case {
@@ -36,8 +36,8 @@ impl Case {
         Self { is_short: true, ..self }
     }
 
-    const fn within(self, error: f64, strays: f64) -> Self {
-        Self { leeway: Leeway { error, strays }, ..self }
+    const fn within(self, error: f64, outliers: f64) -> Self {
+        Self { tolerance: Tolerance { error, outliers }, ..self }
     }
 }
 

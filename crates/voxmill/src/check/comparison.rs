@@ -6,11 +6,11 @@ use voxmill_core::Shape;
 
 /// How far a result may be from the native one.
 #[derive(Clone, Copy)]
-pub(super) struct Leeway {
+pub(super) struct Tolerance {
     /// A float's error, over the largest magnitude in its array or column. Integers must be equal.
     pub error: f64,
     /// The share of the values that may be further off, where rounding decides something.
-    pub strays: f64,
+    pub outliers: f64,
 }
 
 /// The values in a form that holds them exactly.
@@ -20,7 +20,7 @@ enum Numbers {
 }
 
 /// The first difference, in words.
-pub(super) fn difference(own: &Value, native: &Value, leeway: Leeway) -> Result<Option<String>> {
+pub(super) fn difference(own: &Value, native: &Value, tolerance: Tolerance) -> Result<Option<String>> {
     let (mut owns, mut natives) = (Vec::new(), Vec::new());
     flatten(own, &mut owns)?;
     flatten(native, &mut natives)?;
@@ -31,29 +31,29 @@ pub(super) fn difference(own: &Value, native: &Value, leeway: Leeway) -> Result<
         match (own, native) {
             _ if form != native_form => Some(format!("{form} came in place of {native_form}")),
             (Numbers::Whole(own), Numbers::Whole(native)) => {
-                strays(own, native, leeway, |a, b| a == b)
+                outliers(own, native, tolerance, |a, b| a == b)
             }
             (Numbers::Real(own), Numbers::Real(native)) => {
                 let sizes = native.iter().map(|it| it.abs()).filter(|it| it.is_finite());
-                let most = leeway.error * sizes.fold(0.0, f64::max);
+                let most = tolerance.error * sizes.fold(0.0, f64::max);
                 let is_near =
                     |a: f64, b: f64| a == b || (a - b).abs() <= most || a.is_nan() && b.is_nan();
-                strays(own, native, leeway, is_near)
+                outliers(own, native, tolerance, is_near)
             }
             _ => Some(format!("{form} has another type")),
         }
     }))
 }
 
-fn strays<T: Copy + std::fmt::Debug>(
+fn outliers<T: Copy + std::fmt::Debug>(
     own: &[T],
     native: &[T],
-    leeway: Leeway,
+    tolerance: Tolerance,
     agree: impl Fn(T, T) -> bool,
 ) -> Option<String> {
     let mut places = (0..own.len()).filter(|&at| !agree(own[at], native[at]));
     let (at, count, all) = (places.next()?, 1 + places.count(), own.len());
-    (count as f64 > leeway.strays * all as f64).then(|| {
+    (count as f64 > tolerance.outliers * all as f64).then(|| {
         format!(
             "{count} of {all} values differ, such as {:?} for {:?} at {at}",
             own[at], native[at]

@@ -63,7 +63,7 @@ impl<'a> Inputs<'a> {
         self.drawn(shape, dtype, |_| (self.random() * f64::from(count)).floor())
     }
 
-    /// With so large a share of the pixels set.
+    /// With this fraction of the pixels set.
     pub fn mask(&self, shape: &[usize], share: f64) -> Result<Array> {
         self.drawn(shape, DType::Bool, |_| f64::from(self.random() < share))
     }

@@ -21,7 +21,7 @@ use std::ops::ControlFlow;
 use std::sync::Mutex;
 use verdict::Verdict;
 use voxmill_base::{interrupt, lock, warning};
-use voxmill_core::{Gatekeeper, with_split_launches};
+use voxmill_core::{DefaultDeviceCheck, with_split_launches};
 
 /// Why a case failed.
 pub struct Fault {
@@ -39,7 +39,7 @@ impl fmt::Display for Fault {
 /// Takes each case's outcome, and says whether to go on.
 type Listener<'a> = dyn FnMut(&Case, Option<Fault>) -> ControlFlow<()> + 'a;
 
-inventory::submit!(Gatekeeper(is_trusted));
+inventory::submit!(DefaultDeviceCheck(is_trusted));
 
 impl Case {
     /// Runs it in this process, with launches whole and then in pieces.
@@ -49,7 +49,7 @@ impl Case {
         };
         let compare = || {
             let native = on(&Device::cpu())?;
-            let differs = |own| comparison::difference(&own, &native, self.leeway);
+            let differs = |own| comparison::difference(&own, &native, self.tolerance);
             if let Some(difference) = differs(on(device)?)? {
                 return Ok(Some(difference));
             }

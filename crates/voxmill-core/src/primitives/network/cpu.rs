@@ -48,9 +48,9 @@ impl Tensor {
     ) -> Result<Self> {
         let layout = Layout { planes, height, width, blocks: channels / BLOCK };
         let count = planes * layout.rows() * layout.row_length();
-        let room = count.max(bytes / size_of::<Halves>());
+        let capacity = count.max(bytes / size_of::<Halves>());
         Ok(Self {
-            block: native::produce(room, |values| fill(layout, &mut values[..count]))?,
+            block: native::produce(capacity, |values| fill(layout, &mut values[..count]))?,
             layout,
         })
     }
@@ -87,7 +87,7 @@ pub(super) struct Native<'a> {
 }
 
 impl<'a> Native<'a> {
-    pub fn new(model: &'a Model, instructions: Instructions, room: usize) -> Result<Self> {
+    pub fn new(model: &'a Model, instructions: Instructions, capacity: usize) -> Result<Self> {
         let filters = model.native.get_or_init(|| {
             let layers = model.layers.iter().zip(LEVELS);
             layers.map(|(layer, level)| Filters::new(layer, tile_side(level))).collect()
@@ -96,7 +96,7 @@ impl<'a> Native<'a> {
             filters,
             instructions,
             threads: threads::count()?,
-            sizes: sizes(&model.layers, room),
+            sizes: sizes(&model.layers, capacity),
         })
     }
 }
@@ -121,15 +121,15 @@ impl Layers for Native<'_> {
     }
 }
 
-/// `room` is the pixels that the layers' memory is to have room for.
+/// `capacity` is the pixels that the layers' memory is to have room for.
 pub(super) fn predict(
     model: &Model,
     channels: Vec<Dense>,
-    (canvas, room): (&Canvas, usize),
+    (canvas, capacity): (&Canvas, usize),
     readout: &Readout,
 ) -> Result<HostBlock> {
     let instructions = Instructions::widest();
-    let native = Native::new(model, instructions, room)?;
+    let native = Native::new(model, instructions, capacity)?;
     // One trip to the worker threads for all layers.
     threads::parallel(|| {
         let values: Vec<&[f32]> = channels.iter().map(Dense::host).collect::<Result<_>>()?;

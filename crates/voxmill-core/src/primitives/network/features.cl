@@ -3,7 +3,7 @@
 // They are the brightness, the same relative to the mean and the deviation of the 4x4 cells around,
 // and two colour differences or the slabs before and behind a plane of a stack.
 // All are compressed, so that a bright speck drowns nothing. Values are
-// read twice, and eight bytes a pixel are written.
+// read twice, and eight bytes per pixel are written.
 
 #define CELL 16
 

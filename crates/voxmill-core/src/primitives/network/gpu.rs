@@ -92,9 +92,9 @@ pub(super) struct OpenCl<'a> {
 }
 
 impl<'a> OpenCl<'a> {
-    pub fn new(gpu: Gpu, model: &'a Model, room: usize) -> Result<Self> {
+    pub fn new(gpu: Gpu, model: &'a Model, capacity: usize) -> Result<Self> {
         let (kernels, has_tensor_cores) = (kernels(gpu, model)?, has_tensor_cores(gpu, model));
-        let sizes = sizes(&model.layers, room);
+        let sizes = sizes(&model.layers, capacity);
         let context = std::ptr::from_ref::<Context>(&gpu).addr();
         let known = lock(&model.uploaded).iter().find(|it| it.context == context).cloned();
         if let Some(uploaded) = known {
@@ -209,15 +209,15 @@ impl Layers for OpenCl<'_> {
     }
 }
 
-/// `room` is the pixels that the layers' memory is to have room for.
+/// `capacity` is the pixels that the layers' memory is to have room for.
 pub(super) fn predict(
     gpu: Gpu,
     model: &Model,
     channels: Vec<Dense>,
-    (canvas, room): (&Canvas, usize),
+    (canvas, capacity): (&Canvas, usize),
     readout: &Readout,
 ) -> Result<Buffer> {
-    let layers = OpenCl::new(gpu, model, room)?;
+    let layers = OpenCl::new(gpu, model, capacity)?;
     let features = layers.features(&channels, canvas)?;
     drop(channels);
     let outputs = layers.forward(features, canvas)?;

@@ -41,9 +41,9 @@ impl Mapping for Prediction {
     }
 
     fn compute(&self, inputs: &[Array], held: &Region, wanted: &Region) -> Result<Array> {
-        let (batches, room) = self.batches(inputs[0].device(), wanted, batch_for(held))?;
+        let (batches, capacity) = self.batches(inputs[0].device(), wanted, batch_for(held))?;
         if batches.len() == 1 && self.view.thickness == 1 {
-            return self.field(inputs, held, wanted, room);
+            return self.field(inputs, held, wanted, capacity);
         }
         let (device, shape) = (inputs[0].device(), shape_of(wanted));
         let field = match device.gpu()? {
@@ -141,18 +141,18 @@ impl Prediction {
             }
         }
         let needed = pixels * planes.min(aligned.len().div_ceil(thickness));
-        let roomy = needed.next_power_of_two().min(if pixels > together { most } else { together });
-        let room = if batches.len() > 1 { roomy } else { needed };
-        Ok((batches, room))
+        let largest = needed.next_power_of_two().min(if pixels > together { most } else { together });
+        let capacity = if batches.len() > 1 { largest } else { needed };
+        Ok((batches, capacity))
     }
 
     /// Adds a box of the field to an array of its shape.
     pub fn add(&self, inputs: &[Array], held: &Region, wanted: &Region, sum: &Array) -> Result<()> {
-        let ((batches, room), thickness) =
+        let ((batches, capacity), thickness) =
             (self.batches(sum.device(), wanted, batch_for(held))?, self.view.thickness);
         for part in batches {
             let (field, sum) =
-                (self.field(inputs, held, &part, room)?, sum.cut(&within(&part, wanted))?);
+                (self.field(inputs, held, &part, capacity)?, sum.cut(&within(&part, wanted))?);
             for first in 0..thickness.min(part[0].len()) {
                 let count = (part[0].len() - first).div_ceil(thickness);
                 let own = every(&field, 1, (part[0].start % thickness + first) / thickness, count)?;
@@ -188,7 +188,7 @@ impl Prediction {
     }
 
     /// One batch's field, with a plane for each `thickness` of them.
-    fn field(&self, inputs: &[Array], held: &Region, part: &Region, room: usize) -> Result<Array> {
+    fn field(&self, inputs: &[Array], held: &Region, part: &Region, capacity: usize) -> Result<Array> {
         let (behind, device) = (self.behind(part), inputs[0].device());
         let inputs: Vec<_> =
             inputs.iter().map(|it| it.cut(&within(&behind, held))).collect::<Result<_>>()?;
@@ -209,9 +209,9 @@ impl Prediction {
             channels.into_iter().map(|it| it.dense()).collect::<Result<_>>()?;
         let field: Memory = match device.gpu()? {
             Some(gpu) => {
-                gpu::predict(gpu, &self.model, channels, (&canvas, room), &readout)?.into()
+                gpu::predict(gpu, &self.model, channels, (&canvas, capacity), &readout)?.into()
             }
-            None => cpu::predict(&self.model, channels, (&canvas, room), &readout)?.into(),
+            None => cpu::predict(&self.model, channels, (&canvas, capacity), &readout)?.into(),
         };
         Array::new(device, &[extent[0], inner[1].len(), inner[2].len()], DType::U64, field)
     }

@@ -1,4 +1,4 @@
-//! Each thread counts a share of the array, guessing a block's bins with SIMD first.
+//! Each thread counts one chunk of the array, guessing a block's bins with SIMD first.
 
 use super::Bins;
 use crate::backend::Number;

@@ -10,7 +10,7 @@ use voxmill_driver::{Argument, Buffer};
 
 const SOURCE: Source = Source { name: "map", text: include_str!("map.cl") };
 const ARITHMETIC: &str = include_str!("arithmetic.cl");
-/// Runs of four results a work-item.
+/// Runs of four results per work-item.
 const QUADS: usize = 2;
 /// Constants that fit among the arguments. Any more are written into the source.
 const MAX_PASSED: usize = 32;

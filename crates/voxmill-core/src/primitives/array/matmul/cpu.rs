@@ -1,4 +1,4 @@
-//! Floats go to the matrixmultiply crate, a block of rows a job. Integers and thin matrices are
+//! Floats go to the matrixmultiply crate, a block of rows per job. Integers and thin matrices are
 //! multiplied a row at a time.
 
 use super::{LONGEST_PART, Product};

@@ -1,4 +1,4 @@
-//! One launch leaves a result a line, or a state for each part of it that further launches join.
+//! One launch leaves a result per line, or a state for each part of it that further launches join.
 
 use super::Fold;
 use crate::array::Dense;

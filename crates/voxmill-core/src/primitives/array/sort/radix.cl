@@ -1,4 +1,4 @@
-// A stable radix sort of long rows, a byte a pass from the lowest (Satish, Harris and Garland,
+// A stable radix sort of long rows, a byte per pass from the lowest (Satish, Harris and Garland,
 // 2009). One launch counts each tile's digits, a scan turns the counts into places, and another
 // launch sorts each tile by the digit in local memory so that it writes in runs. A pass reads every
 // key twice and writes it once.

@@ -1,4 +1,4 @@
-//! A stable radix sort on the host, a byte a pass from the lowest.
+//! A stable radix sort on the host, a byte per pass from the lowest.
 
 use super::keys::Key;
 use crate::backend::native::JOB;

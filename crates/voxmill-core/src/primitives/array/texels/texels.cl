@@ -1,4 +1,4 @@
-// Between an array's elements and an image's own layout, one value a work-item. `channels` holds the
+// Between an array's elements and an image's own layout, one value per work-item. `channels` holds the
 // array's number and then the image's. Every value is read once and written once.
 
 #ifdef HALF

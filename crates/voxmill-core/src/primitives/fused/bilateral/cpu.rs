@@ -1,4 +1,4 @@
-//! Blocks of neighbouring pixels go through the window together, a pixel a SIMD lane.
+//! Blocks of neighbouring pixels go through the window together, a pixel per SIMD lane.
 
 use super::Job;
 use crate::backend::native::{self, HostBlock, vectorised};

@@ -66,7 +66,7 @@ INLINE uint2 group_sums(__local uint* sums, uint first, uint second) {
     return totals;
 }
 
-// A group a tile, in which a work-item keeps to its own stretch of bins. cpu.rs explains the steps.
+// A group per tile, in which a work-item keeps to its own stretch of bins. cpu.rs explains the steps.
 KERNEL to_levels(__global uint* tables, uint bins, uint limit) {
     __local uint sums[2], stretches[GROUP], sixteens[GROUP / 16];
     __global uint* counts = tables + (ulong)GROUP_ID * bins;

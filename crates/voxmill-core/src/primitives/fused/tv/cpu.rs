@@ -1,4 +1,4 @@
-//! Two sweeps a round: one finds the change from the field, and one moves the field in place.
+//! Two sweeps per round: one finds the change from the field, and one moves the field in place.
 
 use super::Problem;
 use crate::backend::Number;

@@ -1,4 +1,4 @@
-//! The same steps as flow.cl, a row a job.
+//! The same steps as flow.cl, a row per job.
 
 use super::{Between, Flow, LEAPS, STEPS};
 use crate::backend::native::{self, HostBlock, JOB};

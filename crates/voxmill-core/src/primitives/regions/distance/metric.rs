@@ -2,7 +2,7 @@
 
 use voxmill_base::{DType, Result, bail};
 
-/// How far a weight may be off, as a share of it. That moves a distance by float32's last bit.
+/// How far a weight may be off, as a fraction of it. That moves a distance by float32's last bit.
 const TOLERANCE: f64 = 1.0 / (1 << 22) as f64;
 /// Positions past the end of an axis that the kernels may compute.
 const OVERHANG: usize = 144;

@@ -1,6 +1,6 @@
 // Connected components on runs of pixels, which are joined in the union-find of forest.cl.
 //
-// The image is packed, as one long row, into two bits a pixel: `x` of a word marks foreground, and
+// The image is packed, as one long row, into two bits per pixel: `x` of a word marks foreground, and
 // `y` the pixels that start a run. A prefix sum of the starts then gives any pixel's run from one
 // word. All joining works on those bits, so the image is read once and the labels written once.
 

@@ -5,7 +5,7 @@
 //! A mask is painted straight from the runs.
 
 mod adjacency;
-mod coded;
+mod run_lengths;
 mod cpu;
 mod forest;
 mod gpu;

@@ -1,13 +1,13 @@
 //! The labels that touch across the faces, edges and corners of tiles.
 
 use super::Adjacency;
-use super::coded::Coded;
+use super::run_lengths::RunLengths;
 use rayon::prelude::*;
 use std::ops::Range;
 use voxmill_base::{Result, threads};
 
 /// Each pair of a label in one tile and a label in another that are neighbours, once.
-pub(super) fn touching(own: &Coded, other: &Coded, adjacency: Adjacency) -> Result<Vec<[u32; 2]>> {
+pub(super) fn touching(own: &RunLengths, other: &RunLengths, adjacency: Adjacency) -> Result<Vec<[u32; 2]>> {
     let offsets = adjacency.offsets();
     let mut steps: Vec<_> = offsets.iter().map(|it| [it[0], it[1]]).collect();
     steps.dedup();

@@ -3,7 +3,7 @@
 //! One pass labels each tile on its own and stores the runs. A second finds the pieces that touch
 //! across seams. The joined regions are numbered by their first pixels, as in a whole image, or tested.
 
-use super::coded::{Coded, block_of, encode, paint};
+use super::run_lengths::{RunLengths, block_of, encode, paint};
 use super::{Adjacency, Regions, Test, label_by, seams};
 use crate::primitives::array::lookup::replace;
 use crate::primitives::regions::measure::{Count, Quantity, Real, measure};
@@ -80,11 +80,11 @@ impl Joined {
         let starts: Vec<_> = (0..store.grid.count()).map(start).collect();
 
         let link = |tile: &Tile| {
-            let (own, mut links) = (Coded::load(&store, tile.number)?, Vec::new());
+            let (own, mut links) = (RunLengths::load(&store, tile.number)?, Vec::new());
             let near = store.grid.touched_by(&padded(&tile.region, 1, image.shape()));
             for other in near.into_iter().filter(|&other| other > tile.number) {
                 let pairs =
-                    seams::touching(&own, &Coded::load(&store, other)?, adjacency)?.into_iter();
+                    seams::touching(&own, &RunLengths::load(&store, other)?, adjacency)?.into_iter();
                 let pairs = pairs.map(|[a, b]| {
                     [starts[tile.number] + a as usize - 1, starts[other] + b as usize - 1]
                 });

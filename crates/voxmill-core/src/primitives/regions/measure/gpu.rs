@@ -1,4 +1,4 @@
-//! Launches the measuring kernels and reads back one record a label.
+//! Launches the measuring kernels and reads back one record per label.
 
 use super::extras::{Extra, Extras};
 use super::record::{Labelled, Record};
@@ -22,7 +22,7 @@ const RECORDS: Source = source!("measure", "keys.cl", "measure.cl");
 const INTENSITY: Source = source!("measure_intensity", "keys.cl", "sums.cl", "intensity.cl");
 const SHAPE: Source = source!("measure_shape", "sums.cl", "shape.cl", "hull.cl");
 
-/// Ids index the records directly up to this, or up to a share of the pixels.
+/// Ids index the records directly up to this, or up to a fraction of the pixels.
 const FEW_IDS: usize = 1 << 14;
 const PIXELS_AN_ID: usize = 128;
 /// Bytes of a `Search` and of a `Row` in the kernels.

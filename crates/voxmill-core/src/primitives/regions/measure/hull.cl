@@ -1,5 +1,5 @@
 // Convex hulls of 2D regions; hull.rs has the method. One pass finds how far each row of each region
-// reaches, and then a work-item a region does the rest in place.
+// reaches, and then a work-item per region does the rest in place.
 
 typedef struct { uint reach[2], corner[2]; } Row;
 

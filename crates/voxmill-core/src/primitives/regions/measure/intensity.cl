@@ -41,7 +41,7 @@ KERNEL gather_weights(SUM_PARAMETERS, INPUT(T) values) {
     END_SUMS(4)
 }
 
-// Radix selection for all labels at once, four bits a pass, on each key's height above its region's
+// Radix selection for all labels at once, four bits per pass, on each key's height above its region's
 // least. Nothing is moved, so a region may have any size. Where an even count's upper middle parts
 // from the lower, it is the least key with its prefix, and needs only the digits that are `seen`.
 #define DIGITS 16

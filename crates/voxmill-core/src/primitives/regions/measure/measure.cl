@@ -1,4 +1,4 @@
-// The usual properties of regions, gathered by tiles into one record a label.
+// The usual properties of regions, gathered by tiles into one record per label.
 //
 // Everything is summed in integers, so the order of the atomics cannot change a result. A first
 // pass finds each region's extents and intensity range. A second sums each pixel's height above its

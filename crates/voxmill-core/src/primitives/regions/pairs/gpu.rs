@@ -1,4 +1,4 @@
-//! Counts into a hash table, sorts its keys, and reads back one entry a pair.
+//! Counts into a hash table, sorts its keys, and reads back one entry per pair.
 
 use super::{Pair, Pairs};
 use crate::array::Dense;

@@ -115,13 +115,13 @@ KERNEL count_room(INPUT(Node) nodes, INPUT(Link) links, uint count, INPUT(uchar)
     if (ITEM_ID >= count) return;
     const Node node = nodes[ITEM_ID];
     const bool stays = !goes[ITEM_ID];
-    uint room = 0;
+    uint link_capacity = 0;
     for (uint n = 0; stays && n < node.degree; n++) {
         const uint other = links[node.start + n].target;
-        room += goes[other] ? nodes[other].degree - 1 : 1;
+        link_capacity += goes[other] ? nodes[other].degree - 1 : 1;
     }
     sums[ITEM_ID] = stays;
-    sums[count + ITEM_ID] = room;
+    sums[count + ITEM_ID] = link_capacity;
     sums[2 * (ulong)count + ITEM_ID] = stays ? 0 : node.degree;
 }
 

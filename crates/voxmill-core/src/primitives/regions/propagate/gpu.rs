@@ -46,7 +46,7 @@ pub(in crate::primitives) fn settle(
     let tiles: [usize; 3] = std::array::from_fn(|axis| extent[axis].div_ceil(tile[axis]));
     let all_awake = || gpu.zeroed(tiles.iter().product::<usize>() * 4);
     let mut settled = all_awake()?;
-    // A wave passes two tiles a round, so after so many only winding paths are left.
+    // A wave passes two tiles per round, so after so many only winding paths are left.
     let mut crossing = tiles.iter().sum::<usize>() as u32 / 2 + USUAL_ROUNDS;
     let thickness = tiles.into_iter().min().unwrap_or(1) as u32;
     let spreading = (SPREAD / thickness).max(USUAL_ROUNDS + 1);

@@ -28,7 +28,7 @@ fn jobs<T: Send>(pixels: &mut [T]) -> impl IndexedParallelIterator<Item = (usize
         .map(|(job, pixels)| (job * JOB, pixels))
 }
 
-/// What `visit` gives for the positions whose value passes `test`, a list a job. Few are expected to.
+/// What `visit` gives for the positions whose value passes `test`, a list per job. Few are expected to.
 fn gathered<R: Send>(
     values: &[u32],
     test: impl Fn(u32) -> bool + Sync,

@@ -17,7 +17,7 @@ const SOURCE: Source = Source {
     ),
 };
 
-/// Kernels that take a work-item a pixel.
+/// Kernels that take a work-item per pixel.
 struct Passes {
     gpu: Gpu,
     kernels: Kernels,

@@ -177,10 +177,10 @@ fn inside<T, const LANES: usize>(
     let [z, y, x] = [start(0), start(1), start(2) + skipped as i64].map(usize::try_from);
     let corner = [z.ok()?, y.ok()?, x.ok()?];
     // How many windows fit from the corner on.
-    let room = |axis: usize| (image[axis] + 1).saturating_sub(corner[axis] + extent[axis]);
-    let columns = skipped..width.min(skipped + room(2)) / LANES * LANES;
-    (depth <= room(0)
-        && height.next_multiple_of(STEP) <= room(1)
+    let available = |axis: usize| (image[axis] + 1).saturating_sub(corner[axis] + extent[axis]);
+    let columns = skipped..width.min(skipped + available(2)) / LANES * LANES;
+    (depth <= available(0)
+        && height.next_multiple_of(STEP) <= available(1)
         && columns.len() >= 2 * LINES * LANES)
         .then_some((columns, corner))
 }

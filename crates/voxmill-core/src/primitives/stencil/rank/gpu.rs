@@ -107,14 +107,14 @@ fn by_network(gpu: Gpu, job: Job, rank: usize, rows: usize) -> Result<Buffer> {
 
 /// Whether the window is a box whose slabs sort in registers, and whose ring fits local memory.
 fn lists_fit(gpu: Gpu, sweep: Sweep, bytes: usize) -> bool {
-    let ([depth, height, width], room) =
+    let ([depth, height, width], local_bytes) =
         (sweep.extent, gpu.capabilities().local_memory.min(48 << 10));
     let ring = (height * (depth * width + 1) + 1) * LISTS_GROUP * bytes;
     sweep.selected.iter().all(|&it| it)
         && bytes <= 4
         && depth * width * 4 <= MAX_NETWORK_BYTES
         && sweep.extent.iter().all(|&side| side <= MAX_NETWORK_SIDE)
-        && ring + 512 <= room as usize
+        && ring + 512 <= local_bytes as usize
 }
 
 fn by_lists(gpu: Gpu, job: (Sweep, &Dense, Working), rank: usize) -> Result<Buffer> {

@@ -97,7 +97,7 @@ KERNEL slide_columns(PASS_PARAMETERS, ulong strips, uint lane_bits) {
     UNROLL for (int i = 0; i < SPAN; i++, target += stride) if (i < rows) *target = FLIP(results[i], flip);
 }
 
-// Along y into a tile of local memory, one column a work-item, and then along x within the tile.
+// Along y into a tile of local memory, one column per work-item, and then along x within the tile.
 KERNEL slide_plane(PASS_PARAMETERS, Border along_x, Window across, INPUT(T) across_weights,
                    uint tile_width, uint2 tiles) {
     // The odd pitch puts the rows of a column in different banks.

@@ -126,10 +126,10 @@ impl Launcher<'_> {
 
     /// How many lines of `size` points a group takes: a power of two, or 0 if none fits.
     pub fn lanes(self, size: usize) -> usize {
-        let room = (self.gpu.capabilities().local_memory as usize).min(48 << 10) - 512;
+        let local_bytes = (self.gpu.capabilities().local_memory as usize).min(48 << 10) - 512;
         let fits = |&lanes: &usize| {
-            size <= room
-                && lanes * pitch(size, lanes) * self.point_bytes() <= room
+            size <= local_bytes
+                && lanes * pitch(size, lanes) * self.point_bytes() <= local_bytes
                 && (lanes <= 8 || lanes * size <= MAX_POINTS)
         };
         (0..=self.kernels.group().ilog2()).rev().map(|bits| 1 << bits).find(fits).unwrap_or(0)

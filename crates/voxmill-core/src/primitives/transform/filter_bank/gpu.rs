@@ -99,17 +99,17 @@ impl Launch {
     fn new(gpu: Gpu, level: &Level, [rows, columns]: [usize; 2], sources: usize) -> Result<Self> {
         let (block, word) = (&level.block, 4 * level.real.size());
         let kernels = kernels(gpu, level.real, level.halves, block)?;
-        let room = (gpu.capabilities().local_memory as usize).min(48 << 10) - 512;
+        let local_bytes = (gpu.capabilities().local_memory as usize).min(48 << 10) - 512;
         let most_across = (kernels.group() / rows.next_power_of_two()).max(64);
         let mut across = columns.next_power_of_two().min(most_across);
         // Neighbouring parts start in different banks. Three words a block go out through the tile.
         let apart = 8 / block.step;
         let pitch = |across: usize| (block.steps_in(across).div_ceil(apart) | 1) * apart;
         let row_bytes = |across| (sources * block.step * pitch(across)).max(3 * across) * word;
-        while row_bytes(across) > room && across > 1 {
+        while row_bytes(across) > local_bytes && across > 1 {
             across /= 2;
         }
-        let down = (kernels.group() / across).min(room / row_bytes(across)).min(rows).max(1);
+        let down = (kernels.group() / across).min(local_bytes / row_bytes(across)).min(rows).max(1);
         let tiles = [columns.div_ceil(across), rows.div_ceil(down)];
         let (span, weights) = block.on_device(gpu, level.real)?;
         let tiling = Tiling {

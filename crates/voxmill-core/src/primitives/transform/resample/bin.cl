@@ -8,7 +8,7 @@ KERNEL means(OUTPUT(T) target, INPUT(SOURCE) source, Grid grid, long4 image, lon
     const Column column = column_of(grid);
     if (!column.rows) return;
     const long4 corner = (long4)(column.x, column.y, column.z, 0) * block;
-    const int4 side = convert_int4(block), room = convert_int4(min(image - corner, block * ROWS));
+    const int4 side = convert_int4(block), available = convert_int4(min(image - corner, block * ROWS));
     source += (corner.z * image.y + corner.y) * image.x + corner.x;
 
     // A sum for each axis keeps every one short.
@@ -19,7 +19,7 @@ KERNEL means(OUTPUT(T) target, INPUT(SOURCE) source, Grid grid, long4 image, lon
         for (int y = 0; y < side.y; y++) {
             EACH_ROW lines[row] = 0;
             _Pragma("nounroll") for (int x = 0; x < side.x; x++) {
-                const int rows_left = z < room.z && x < room.x ? room.y - y : 0;
+                const int rows_left = z < available.z && x < available.x ? available.y - y : 0;
                 GLOBAL(SOURCE) first = source + (z * image.y + y) * image.x + x;
                 EACH_ROW lines[row] += shrink * (row * side.y < rows_left ? (T)first[row * side.y * image.x] : outside);
             }

@@ -69,8 +69,8 @@ impl<'a> Patch<'a> {
         let drops = coordinates.map(|it| it.steps[1] * (apart[0][LANES - 1] + 1.0));
         let doubts = coordinates.map(|it| it.doubt(job.extent));
         let bounds = from_fn(|axis| {
-            let (all, room) = (distances[axis], f64::from(doubts[axis]) / ONE);
-            [all.into_iter().fold(0.0, f64::min) - room, all.into_iter().fold(0.0, f64::max) + room]
+            let (all, slack) = (distances[axis], f64::from(doubts[axis]) / ONE);
+            [all.into_iter().fold(0.0, f64::min) - slack, all.into_iter().fold(0.0, f64::max) + slack]
         });
         let span = |axis: usize| {
             let ([least, greatest], stride): ([f64; 2], _) = (bounds[axis], job.axes[axis].stride);

@@ -1,4 +1,4 @@
-//! A tile's labels as runs, which take little room until all tiles' regions are known.
+//! Between passes, a tile's labels are stored run-length encoded.
 
 use crate::Array;
 use crate::primitives::array::compact::Chosen;
@@ -32,12 +32,12 @@ pub(super) fn encode(labels: &Array) -> Result<Vec<[u32; 2]>> {
 }
 
 /// A stored tile.
-pub(super) struct Coded {
+pub(super) struct RunLengths {
     pub block: Block,
     runs: std::sync::Arc<HostBytes>,
 }
 
-impl Coded {
+impl RunLengths {
     pub fn load(store: &Store, tile: usize) -> Result<Self> {
         Ok(Self { block: block_of(&store.grid.tile(tile)), runs: store.read(tile, None)? })
     }
@@ -72,7 +72,7 @@ pub(super) fn paint<T: Copy + Send>(
     let block = block_of(region);
     let [planes, rows, columns] = &block;
     for number in store.grid.touched_by(region) {
-        let tile = Coded::load(store, number)?;
+        let tile = RunLengths::load(store, number)?;
         let shared = overlap(&tile.block, &block);
         let paint_row = |(row, target): (usize, &mut [T])| {
             let [z, y] = [planes.start + row / rows.len(), rows.start + row % rows.len()];
