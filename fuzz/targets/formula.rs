@@ -15,7 +15,7 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
     let variables = types.map(|(name, dtype)| {
         (name.to_owned(), Array::full(&Device::cpu(), &[3], 1, dtype).unwrap().into())
     });
-    for parse in [voxmill::formula::parse, voxmill::formula::parse_c] {
+    for parse in [voxmill::internal::formula::parse, voxmill::internal::formula::parse_c] {
         let _ = parse(text, &variables).and_then(|formula| formula.eval());
     }
 });

@@ -26,19 +26,17 @@ pub enum DType {
 
 impl DType {
     /// Every real type, each after all that it can hold exactly.
-    #[doc(hidden)]
     pub const ALL: &[DType] = {
         use DType::*;
         &[Bool, U8, I8, U16, I16, U32, I32, U64, I64, F32, F64]
     };
 
     /// The real types and then the complex ones.
-    #[doc(hidden)]
     pub fn real_and_complex() -> impl Iterator<Item = Self> {
         Self::ALL.iter().copied().chain([Self::C64, Self::C128])
     }
 
-    /// Bytes an element.
+    /// Bytes per element.
     pub const fn size(self) -> usize {
         match self {
             Self::Bool | Self::U8 | Self::I8 => 1,
@@ -69,7 +67,6 @@ impl DType {
     }
 
     /// The type that has this [`name`](Self::name).
-    #[doc(hidden)]
     pub fn named(name: &str) -> Option<Self> {
         Self::real_and_complex().find(|dtype| dtype.name() == name)
     }
@@ -85,7 +82,6 @@ impl DType {
     }
 
     /// The least and greatest value of an integer type or of bool; `None` for any other.
-    #[doc(hidden)]
     pub const fn integer_range(self) -> Option<(i128, i128)> {
         let bits = self.size() * 8;
         match self {
@@ -99,20 +95,17 @@ impl DType {
     }
 
     /// Whether this is a signed integer type.
-    #[doc(hidden)]
     pub const fn is_signed_integer(self) -> bool {
         matches!(self, Self::I8 | Self::I16 | Self::I32 | Self::I64)
     }
 
     /// The type of a float result computed from this type: float64 only from float64 or complex128.
     /// It is also the type of a complex number's parts.
-    #[doc(hidden)]
     pub const fn float_result(self) -> Self {
         if matches!(self, Self::F64 | Self::C128) { Self::F64 } else { Self::F32 }
     }
 
     /// The type of a complex result computed from this type, by the same rule.
-    #[doc(hidden)]
     pub const fn complex_result(self) -> Self {
         if matches!(self.float_result(), Self::F64) { Self::C128 } else { Self::C64 }
     }
@@ -125,7 +118,12 @@ impl fmt::Display for DType {
 }
 
 mod sealed {
-    pub trait Sealed {}
+    pub trait Sealed: Sized {
+        /// The same bytes as a type for which every bit pattern is valid.
+        type Stored: bytemuck::Pod;
+
+        fn from_stored(stored: Vec<Self::Stored>) -> Vec<Self>;
+    }
 }
 
 /// A Rust type that arrays can hold: `bool`, the 8- to 64-bit integers, `f32`, `f64`, and
@@ -133,20 +131,14 @@ mod sealed {
 pub trait Element: sealed::Sealed + bytemuck::NoUninit + Send + Sync {
     /// The matching run-time type.
     const DTYPE: DType;
-
-    /// The same bytes as a type for which every bit pattern is valid.
-    #[doc(hidden)]
-    type Stored: bytemuck::Pod;
-
-    #[doc(hidden)]
-    fn from_stored(stored: Vec<Self::Stored>) -> Vec<Self>;
 }
 
 macro_rules! numeric_elements {
     ($($rust:ty => $dtype:ident),+) => {$(
-        impl sealed::Sealed for $rust {}
         impl Element for $rust {
             const DTYPE: DType = DType::$dtype;
+        }
+        impl sealed::Sealed for $rust {
             type Stored = Self;
             fn from_stored(stored: Vec<Self>) -> Vec<Self> {
                 stored
@@ -159,9 +151,11 @@ numeric_elements!(u8 => U8, i8 => I8, u16 => U16, i16 => I16, u32 => U32, i32 =>
 numeric_elements!(u64 => U64, i64 => I64, f32 => F32, f64 => F64);
 numeric_elements!([f32; 2] => C64, [f64; 2] => C128);
 
-impl sealed::Sealed for bool {}
 impl Element for bool {
     const DTYPE: DType = DType::Bool;
+}
+
+impl sealed::Sealed for bool {
     type Stored = u8;
     fn from_stored(stored: Vec<u8>) -> Vec<bool> {
         stored.into_iter().map(|byte| byte != 0).collect()

@@ -1,5 +1,6 @@
 //! The one error type.
 
+use easy_ext::ext;
 use std::fmt;
 
 /// The result of anything in voxmill that can fail.
@@ -53,31 +54,32 @@ impl Error {
         self.log.as_deref()
     }
 
-    #[doc(hidden)]
-    pub fn with_log(self, log: impl Into<Box<str>>) -> Self {
-        Self { log: Some(log.into()), ..self }
-    }
-
-    #[doc(hidden)]
+    /// An error of that kind.
     pub fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
         Self { kind, operation: None, message: message.into(), log: None }
     }
+}
+
+/// Saying where an error arose.
+#[ext(ErrorContext)]
+pub impl Error {
+    /// Keeps the compiler's output.
+    fn with_log(self, log: impl Into<Box<str>>) -> Self {
+        Self { log: Some(log.into()), ..self }
+    }
 
     /// Memory has run out for something that grows with the image.
-    #[doc(hidden)]
-    pub fn shortage(what: impl fmt::Display) -> Self {
+    fn shortage(what: impl fmt::Display) -> Self {
         Self::new(ErrorKind::OutOfMemory, format!("{what} (a pipeline can work in tiles)"))
     }
 
     /// Names the operation. The outermost one wins, since that is the one the user called.
-    #[doc(hidden)]
-    pub fn in_operation(self, operation: &'static str) -> Self {
+    fn in_operation(self, operation: &'static str) -> Self {
         Self { operation: Some(operation), ..self }
     }
 
     /// Puts the file's name before the message.
-    #[doc(hidden)]
-    pub fn in_file(self, path: &std::path::Path) -> Self {
+    fn in_file(self, path: &std::path::Path) -> Self {
         Self::new(self.kind, format!("{}: {self}", crate::address::redacted(path).display()))
     }
 }

@@ -26,6 +26,11 @@ pub use host_memory::{host_memory, trim_heap};
 pub use locks::{Guard, lock};
 pub use scalar::Scalar;
 
+/// Methods of the public types that are not for users.
+pub mod internal {
+    pub use crate::error::ErrorContext;
+}
+
 /// A byte count as people read it, such as `256 MiB`.
 pub fn readable_size(bytes: u64) -> String {
     let (mut value, mut unit) = (bytes as f64, "bytes");

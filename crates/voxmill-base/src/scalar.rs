@@ -37,7 +37,6 @@ impl Scalar {
     }
 
     /// Whether the number is of the complex kind, whatever its imaginary part.
-    #[doc(hidden)]
     pub fn is_complex(self) -> bool {
         matches!(self, Self::Complex(..))
     }

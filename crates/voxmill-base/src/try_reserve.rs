@@ -1,6 +1,7 @@
 //! Finding out that the host is short of memory before a list grows, which would abort the process.
 
 use crate::host_memory::host_memory_left;
+use crate::internal::ErrorContext;
 use crate::{Error, Result, readable_size, threads};
 use memmap2::MmapMut;
 

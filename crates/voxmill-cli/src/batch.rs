@@ -3,7 +3,7 @@
 use crate::reading::Reading;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
-use voxmill::job::{Batch, Event, Resources, Task, parse_memory};
+use voxmill::internal::job::{Batch, Event, Resources, Task, parse_memory};
 use voxmill::{Device, Result};
 
 #[derive(clap::Args)]

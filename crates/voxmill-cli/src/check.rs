@@ -2,7 +2,8 @@
 
 use crate::say;
 use std::env::consts::{ARCH, OS};
-use voxmill::check::{self, CASES, Case};
+use voxmill::internal::DeviceInternals;
+use voxmill::internal::check::{self, CASES, Case};
 use voxmill::{Device, Result};
 use voxmill_base::{bail, host_memory, readable_size};
 

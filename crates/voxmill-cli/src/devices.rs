@@ -2,6 +2,7 @@
 
 use crate::say;
 use serde_json::{Value, json};
+use voxmill::internal::DeviceInternals;
 use voxmill::{Device, Result};
 use voxmill_base::{host_memory, readable_size};
 
@@ -20,7 +21,7 @@ pub fn run(chosen: Result<Device>, as_json: bool) -> Result<()> {
             .or_else(host_memory)
             .map_or(String::new(), |bytes| format!(", {}", readable_size(bytes)));
         say!("{mark} {kind:<6}  {device} ({}{memory})", device.driver());
-        if let Some(fault) = voxmill::check::known_fault(&device) {
+        if let Some(fault) = voxmill::internal::check::known_fault(&device) {
             say!("          It failed `voxmill check`: {fault}.");
         }
     }

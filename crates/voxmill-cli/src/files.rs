@@ -96,5 +96,5 @@ pub fn convert(
     Convert { input, out, overwrite, reading }: &Convert,
     on_event: OnEvent,
 ) -> Result<()> {
-    voxmill::job::convert(input, out, &reading.options()?, *overwrite, on_event)
+    voxmill::internal::job::convert(input, out, &reading.options()?, *overwrite, on_event)
 }

@@ -13,6 +13,7 @@ mod steps;
 
 use clap::{CommandFactory, Parser, Subcommand};
 use std::ffi::OsString;
+use voxmill::internal::DeviceInternals;
 use voxmill::{Device, Result};
 
 /// Prints a line. A closed pipe, as after `| head`, is no reason to stop or to panic.

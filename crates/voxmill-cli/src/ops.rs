@@ -2,7 +2,7 @@
 
 use crate::say;
 use serde_json::{Value, json};
-use voxmill::registry::{self, Kind, Measure, Operation, Parameter, suggestion};
+use voxmill::internal::registry::{self, Kind, Measure, Operation, Parameter, suggestion};
 use voxmill::{Error, Result};
 use voxmill_base::error;
 

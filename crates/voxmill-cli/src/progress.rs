@@ -4,7 +4,7 @@ use crate::batch::OnEvent;
 use crate::{complain, say};
 use indicatif::{ProgressBar, ProgressStyle};
 use voxmill::Result;
-use voxmill::job::{Event, Summary};
+use voxmill::internal::job::{Event, Summary};
 
 /// Runs a batch, and gives the exit status.
 pub fn shown(batch: impl FnOnce(OnEvent) -> Result<()>) -> Result<u8> {

@@ -1,8 +1,8 @@
 //! The options that say how an input is read.
 
 use serde_json::{Value, json};
+use voxmill::internal::job::Length;
 use voxmill::io::ReadOptions;
-use voxmill::job::Length;
 use voxmill::{Index, Result};
 use voxmill_base::{bail, error};
 

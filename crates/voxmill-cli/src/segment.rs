@@ -3,7 +3,7 @@
 use crate::batch::{Inputs, OnEvent};
 use crate::ops;
 use std::path::PathBuf;
-use voxmill::job::{Channel, Length, Segment, Selection};
+use voxmill::internal::job::{Channel, Length, Segment, Selection};
 use voxmill::{Device, Result};
 
 /// Find the nuclei in 2D or 3D images, and measure them in every channel

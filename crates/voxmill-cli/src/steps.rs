@@ -2,7 +2,7 @@
 
 use crate::batch::{Inputs, OnEvent};
 use std::path::{Path, PathBuf};
-use voxmill::job::{Channel, Selection, Steps, is_meant_as_file};
+use voxmill::internal::job::{Channel, Selection, Steps, is_meant_as_file};
 use voxmill::{Device, Pipeline, Result};
 use voxmill_base::bail;
 use voxmill_io::Target;

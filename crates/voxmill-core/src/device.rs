@@ -1,6 +1,7 @@
 //! Devices, and choosing one.
 
 use crate::backend::{Gpu, native};
+use easy_ext::ext;
 use std::fmt;
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -36,7 +37,6 @@ pub struct DeviceStats {
 }
 
 /// Says whether a GPU may become the default. That takes operations, so the crate above submits it.
-#[doc(hidden)]
 pub struct DefaultDeviceCheck(pub fn(&Device) -> Result<bool>);
 
 inventory::collect!(DefaultDeviceCheck);
@@ -58,16 +58,6 @@ impl Device {
             }
             _ => Self::trusted_gpus().next().unwrap_or(Ok(Self::cpu())),
         }
-    }
-
-    /// The GPUs that may be a default, best first.
-    #[doc(hidden)]
-    pub fn trusted_gpus() -> impl Iterator<Item = Result<Self>> {
-        Self::all().into_iter().filter(Self::is_gpu).filter_map(|gpu| {
-            let keeper = inventory::iter::<DefaultDeviceCheck>().next();
-            let is_trusted = keeper.map_or(Ok(true), |keeper| keeper.0(&gpu));
-            is_trusted.map(|it| it.then_some(gpu)).transpose()
-        })
     }
 
     /// Every device: the GPUs, best first, then the native CPU, then other OpenCL devices.
@@ -109,57 +99,6 @@ impl Device {
             "no device fits {choice:?}: choose \"gpu\", \"cpu\", \"opencl\" or part of {}",
             names.join(", ")
         )
-    }
-
-    /// The devices of a choice that may list several with commas, where `"gpu:all"` is every one that fits `"gpu"`.
-    #[doc(hidden)]
-    pub fn select_several(choice: &str) -> Result<Vec<Self>> {
-        let mut devices = Vec::new();
-        let is_one = !choice.contains(',') || Self::select(choice).is_ok();
-        for item in if is_one { vec![choice] } else { choice.split(',').collect() } {
-            let all = item.trim().strip_suffix(":all");
-            let others = (1..).map_while(|place| Self::select(&format!("{}:{place}", all?)).ok());
-            for device in [Self::select(all.unwrap_or(item))?].into_iter().chain(others) {
-                devices.extend((!devices.contains(&device)).then_some(device));
-            }
-        }
-        Ok(devices)
-    }
-
-    /// If there is no GPU: why, and what to install.
-    #[doc(hidden)]
-    pub fn no_gpu_advice() -> Option<String> {
-        discover().no_gpu_advice()
-    }
-
-    /// A phrase for each driver or device that is there and cannot be used.
-    #[doc(hidden)]
-    pub fn driver_faults() -> Vec<String> {
-        discover().faults()
-    }
-
-    /// Whether voxmill's tests have been run with its driver.
-    #[doc(hidden)]
-    pub fn is_tried(&self) -> bool {
-        self.adapter.is_none_or(Adapter::is_tried)
-    }
-
-    /// Where to keep what a check has found of it.
-    #[doc(hidden)]
-    pub fn verdict_file(&self) -> Option<PathBuf> {
-        self.adapter?.verdict_file()
-    }
-
-    /// An OpenCL device's features and limits, for a report.
-    #[doc(hidden)]
-    pub fn features(&self) -> Option<String> {
-        self.adapter.map(|adapter| format!("{:?}", adapter.capabilities))
-    }
-
-    /// Whether its arrays take the host's memory.
-    #[doc(hidden)]
-    pub fn shares_host_memory(&self) -> bool {
-        self.adapter.is_none_or(|it| !it.is_gpu || it.capabilities.shares_host_memory)
     }
 
     /// The device's name.
@@ -224,25 +163,6 @@ impl Device {
         self.gpu()?.map_or(Ok(()), |gpu| gpu.release_memory())
     }
 
-    /// While the result lives, memory is kept for reuse only as long as the device holds less than
-    /// `bytes` more than now.
-    #[doc(hidden)]
-    pub fn confine_memory(&self, bytes: u64) -> Result<Confinement> {
-        Ok(self.gpu()?.map_or_else(|| native::pool().confine(bytes), |it| it.confine_memory(bytes)))
-    }
-
-    /// The bytes of the largest array that it can hold.
-    #[doc(hidden)]
-    pub fn largest_allocation(&self) -> u64 {
-        self.adapter.map_or(u64::MAX, |adapter| adapter.capabilities.max_allocation)
-    }
-
-    /// Whether several threads may use it at once.
-    #[doc(hidden)]
-    pub fn takes_threads(&self) -> bool {
-        self.adapter.is_none_or(|adapter| adapter.capabilities.thread_safe)
-    }
-
     /// The open OpenCL device, or `None` for the native one.
     pub(crate) fn gpu(&self) -> Result<Option<Gpu>> {
         self.adapter.map(|adapter| adapter.open().map(Gpu::new)).transpose()
@@ -250,6 +170,79 @@ impl Device {
 
     fn address(&self) -> Option<*const Adapter> {
         self.adapter.map(std::ptr::from_ref)
+    }
+}
+
+/// What planning and the commands ask of a device.
+#[ext(DeviceInternals)]
+pub impl Device {
+    /// The GPUs that may be a default, best first.
+    fn trusted_gpus() -> impl Iterator<Item = Result<Device>> {
+        Self::all().into_iter().filter(Self::is_gpu).filter_map(|gpu| {
+            let keeper = inventory::iter::<DefaultDeviceCheck>().next();
+            let is_trusted = keeper.map_or(Ok(true), |keeper| keeper.0(&gpu));
+            is_trusted.map(|it| it.then_some(gpu)).transpose()
+        })
+    }
+
+    /// The devices of a choice that may list several with commas, where `"gpu:all"` is every one that fits `"gpu"`.
+    fn select_several(choice: &str) -> Result<Vec<Device>> {
+        let mut devices = Vec::new();
+        let is_one = !choice.contains(',') || Self::select(choice).is_ok();
+        for item in if is_one { vec![choice] } else { choice.split(',').collect() } {
+            let all = item.trim().strip_suffix(":all");
+            let others = (1..).map_while(|place| Self::select(&format!("{}:{place}", all?)).ok());
+            for device in [Self::select(all.unwrap_or(item))?].into_iter().chain(others) {
+                devices.extend((!devices.contains(&device)).then_some(device));
+            }
+        }
+        Ok(devices)
+    }
+
+    /// If there is no GPU: why, and what to install.
+    fn no_gpu_advice() -> Option<String> {
+        discover().no_gpu_advice()
+    }
+
+    /// A phrase for each driver or device that is there and cannot be used.
+    fn driver_faults() -> Vec<String> {
+        discover().faults()
+    }
+
+    /// Whether voxmill's tests have been run with its driver.
+    fn is_tried(&self) -> bool {
+        self.adapter.is_none_or(Adapter::is_tried)
+    }
+
+    /// Where to keep what a check has found of it.
+    fn verdict_file(&self) -> Option<PathBuf> {
+        self.adapter?.verdict_file()
+    }
+
+    /// An OpenCL device's features and limits, for a report.
+    fn features(&self) -> Option<String> {
+        self.adapter.map(|adapter| format!("{:?}", adapter.capabilities))
+    }
+
+    /// Whether its arrays take the host's memory.
+    fn shares_host_memory(&self) -> bool {
+        self.adapter.is_none_or(|it| !it.is_gpu || it.capabilities.shares_host_memory)
+    }
+
+    /// While the result lives, memory is kept for reuse only as long as the device holds less than
+    /// `bytes` more than now.
+    fn confine_memory(&self, bytes: u64) -> Result<Confinement> {
+        Ok(self.gpu()?.map_or_else(|| native::pool().confine(bytes), |it| it.confine_memory(bytes)))
+    }
+
+    /// The bytes of the largest array that it can hold.
+    fn largest_allocation(&self) -> u64 {
+        self.adapter.map_or(u64::MAX, |adapter| adapter.capabilities.max_allocation)
+    }
+
+    /// Whether several threads may use it at once.
+    fn takes_threads(&self) -> bool {
+        self.adapter.is_none_or(|adapter| adapter.capabilities.thread_safe)
     }
 }
 

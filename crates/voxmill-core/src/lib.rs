@@ -6,15 +6,15 @@ mod array;
 mod backend;
 mod device;
 mod expr;
+pub mod internal;
 mod kernel;
 pub mod primitives;
 pub mod tiling;
 
 pub use array::{Array, Index, Key, Shape, Storage, Texture};
 pub use backend::native::{HostBlock, allocate as host_block};
-#[doc(hidden)]
 pub use backend::with_split_launches;
-pub use device::{Device, DeviceStats, DefaultDeviceCheck};
+pub use device::{DefaultDeviceCheck, Device, DeviceStats};
 pub use expr::{Expr, promote};
 pub use kernel::{Argument, Kernel, KernelCall, Profile};
 pub use voxmill_driver::{Address, Confinement, Sampler};

@@ -10,6 +10,7 @@ use cl3::memory::*;
 use std::collections::VecDeque;
 use std::ptr::{null, null_mut};
 use std::sync::Arc;
+use voxmill_base::internal::ErrorContext;
 use voxmill_base::{Error, Result, bail, lock, readable_size};
 
 const MAX_CONSTANTS: usize = 64;

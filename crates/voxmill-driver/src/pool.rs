@@ -4,6 +4,7 @@
 use std::collections::VecDeque;
 use std::ops::{Deref, DerefMut};
 use std::sync::{Arc, Mutex};
+use voxmill_base::internal::ErrorContext;
 use voxmill_base::{Error, ErrorKind, Result, fork, lock, readable_size};
 
 /// Bytes that may be held beyond twice the most ever in use.

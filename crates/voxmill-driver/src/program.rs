@@ -13,6 +13,7 @@ use std::ffi::CString;
 use std::ptr::null_mut;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex};
+use voxmill_base::internal::ErrorContext;
 use voxmill_base::{Result, error, lock};
 
 /// A built program.

@@ -3,6 +3,7 @@
 use cl3::error_codes::{
     CL_MEM_OBJECT_ALLOCATION_FAILURE, CL_OUT_OF_HOST_MEMORY, CL_OUT_OF_RESOURCES, error_text,
 };
+use voxmill_base::internal::ErrorContext;
 use voxmill_base::{Error, Result, error};
 
 pub(crate) trait Status<T> {

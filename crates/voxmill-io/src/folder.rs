@@ -13,6 +13,7 @@ use rayon::prelude::*;
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use voxmill_base::boxes::{index_of, position_in, shape_of, whole};
+use voxmill_base::internal::ErrorContext;
 use voxmill_base::{Result, bail};
 
 /// A file with one of these counts as an image even if it is damaged, so that it is reported.

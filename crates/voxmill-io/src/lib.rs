@@ -47,6 +47,7 @@ pub use zarr::{check_labelled, is_store, remote_version, write_labelled};
 
 use std::path::Path;
 use voxmill_base::Result;
+use voxmill_base::internal::ErrorContext;
 
 /// Reads the headers of a file or a folder. The content decides the format, whatever the name.
 pub fn open(path: &Path) -> Result<Contents> {

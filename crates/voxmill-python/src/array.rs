@@ -8,6 +8,7 @@ use crate::host::{self, dtype_from};
 use crate::storage::{format_from, storage_name, storage_object};
 use pyo3::prelude::*;
 use pyo3::types::{PyComplex, PyTuple};
+use voxmill::internal::ResultStorage;
 use voxmill::{Array, DType, Device};
 
 pub type Optional<'a, 'py> = Option<&'a Bound<'py, PyAny>>;
@@ -206,7 +207,7 @@ impl PyArray {
 /// A PNG file of an image, its width and its height.
 #[pyfunction]
 pub fn thumbnail(py: Python<'_>, array: &PyArray) -> PyResult<Option<(Vec<u8>, usize, usize)>> {
-    unlocked(py, || voxmill::thumbnail::draw(&array.0))
+    unlocked(py, || voxmill::internal::thumbnail::draw(&array.0))
 }
 
 fn assign(array: &Array, value: &Bound<'_, PyAny>) -> PyResult<()> {

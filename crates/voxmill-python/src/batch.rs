@@ -7,7 +7,7 @@ use crate::pipeline::devices_from;
 use pyo3::prelude::*;
 use std::ffi::OsString;
 use std::path::Path;
-use voxmill::job::{Event, Subject};
+use voxmill::internal::job::{Event, Subject};
 use voxmill_base::interrupt;
 
 /// The path, the series' number and name, and all that in words.

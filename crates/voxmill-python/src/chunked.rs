@@ -1,15 +1,15 @@
 //! The parts of a pipeline's call that `voxmill.dask` makes tasks of.
 
+use crate::array_like::call_on;
 use crate::calling::unlocked;
 use crate::device::PyDevice;
 use crate::download::download;
-use crate::array_like::call_on;
 use crate::pipeline::{Description, PyPipeline, described, warn};
 use crate::table::table_object;
 use pyo3::prelude::*;
 use std::collections::HashMap;
 use std::ops::Range;
-use voxmill::job::{Chunked, Known, Needs, claim_device};
+use voxmill::internal::job::{Chunked, Known, Needs, claim_device};
 use voxmill_core::tiling::Task;
 
 type Spans = Vec<(usize, usize)>;

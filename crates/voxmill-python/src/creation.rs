@@ -8,6 +8,7 @@ use crate::host::{self, HostArray, assigned_from, number_from, operand_from};
 use crate::indexing::shape_from;
 use crate::storage::{format_from, storage_from};
 use pyo3::prelude::*;
+use voxmill::internal::ExprInternals;
 use voxmill::{Array, DType, Scalar, Storage};
 
 /// An Array with the elements of a NumPy array or of anything like one, which are copied.

@@ -5,6 +5,7 @@ use crate::host::{bytes_of, numpy};
 use numpy::ndarray::ArrayView1;
 use numpy::{PyArray1, PyArrayMethods};
 use pyo3::prelude::*;
+use voxmill::internal::RawBytes;
 use voxmill::{Array, DType};
 use voxmill_core::{HostBlock, host_block};
 

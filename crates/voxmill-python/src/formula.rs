@@ -7,7 +7,8 @@ use crate::error::{exception, raise};
 use crate::host::{array_from, dtype_from, number_from, operand_from};
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyTuple};
-use voxmill::{Device, Expr, formula};
+use voxmill::internal::{ErrorContext, StoreResult, formula};
+use voxmill::{Device, Expr};
 
 /// Stands for an array inside a fused function, and records what is done with it.
 #[pyclass(name = "Formula", module = "voxmill._native", frozen)]
@@ -74,8 +75,8 @@ pub fn parse_formula(text: &str, variables: &Bound<'_, PyDict>, is_c: bool) -> P
     };
     let variables = variables.iter().map(named).collect::<PyResult<Vec<_>>>()?;
     let parse = if is_c { formula::parse_c } else { formula::parse };
-    let expr = parse(text, &variables)
-        .map_err(|error| exception(py, &error.in_operation("evaluate")))?;
+    let expr =
+        parse(text, &variables).map_err(|error| exception(py, &error.in_operation("evaluate")))?;
     Ok(PyFormula { expr, device })
 }
 

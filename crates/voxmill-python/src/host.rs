@@ -12,6 +12,7 @@ use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
 use pyo3::types::{PyBool, PyComplex, PyFloat, PyInt, PyList, PyTuple};
+use voxmill::internal::{BoxTransfer, ExprInternals, Narrowing, RawBytes};
 use voxmill::{Array, DType, Device, Expr, Scalar};
 use voxmill_base::boxes::{Region, shape_of, whole};
 

@@ -12,6 +12,7 @@ use crate::storage::storage_name;
 use pyo3::prelude::*;
 use pyo3::types::{IntoPyDict, PyDict, PyString, PyTuple};
 use std::path::PathBuf;
+use voxmill::internal::{DynamicLaunch, WrittenArguments};
 use voxmill::{Kernel, Profile, Scalar};
 
 /// How a launch went.
@@ -134,7 +135,7 @@ impl PyKernel {
         call = local?.into_iter().fold(call, |call, size| call.local_size(size));
 
         let profile = unlocked(py, || call.launch(is_timed))?;
-        let mut written = profile.written.clone();
+        let mut written = profile.written().to_vec();
         // What is surely written goes last, in case NumPy arrays overlap.
         written.sort_by_key(|entry| entry.1);
         for (index, is_sure) in written {

@@ -5,6 +5,7 @@ use crate::host::{self, HostArray, number_from};
 use numpy::{PyArrayDescrMethods, PyUntypedArray, PyUntypedArrayMethods};
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyMemoryView};
+use voxmill::internal::DynamicArgument;
 use voxmill::{Address, Argument, Array, DType, Device, Sampler};
 
 const ADDRESSES: [(&str, Address); 4] = [

@@ -1,6 +1,7 @@
 //! The extension module behind the Python package. It only adapts, and holds no algorithm.
 
 mod array;
+mod array_like;
 mod batch;
 mod calling;
 mod chunked;
@@ -16,7 +17,6 @@ mod kernel;
 mod kernel_arguments;
 mod operation;
 mod operators;
-mod array_like;
 mod pipeline;
 mod storage;
 mod table;
@@ -33,13 +33,13 @@ fn run_command(py: Python<'_>, arguments: Vec<OsString>) -> u8 {
 /// Names the command line that starts `voxmill` in another process.
 #[pyfunction]
 fn set_command(words: Vec<OsString>) {
-    voxmill::check::set_command(words);
+    voxmill::internal::check::set_command(words);
 }
 
 /// The model's file, for training to start from.
 #[pyfunction]
 fn built_in_model() -> &'static [u8] {
-    voxmill::job::BUILT_IN_MODEL
+    voxmill::internal::job::BUILT_IN_MODEL
 }
 
 #[pymodule]

@@ -13,7 +13,8 @@ use numpy::{PyUntypedArray, PyUntypedArrayMethods};
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
 use pyo3::types::{PyString, PyTuple};
-use voxmill::registry::{self, Call, Kind, Operation, Parameter, Value};
+use voxmill::internal::ExprInternals;
+use voxmill::internal::registry::{self, Call, Kind, Operation, Parameter, Value};
 use voxmill::{Array, DType, Device, Expr};
 use voxmill_base::warning;
 

@@ -13,6 +13,7 @@ use pyo3::basic::CompareOp;
 use pyo3::prelude::*;
 use pyo3::types::{PyComplex, PyString};
 use std::ops::{Add, BitAnd, BitOr, BitXor, Div, Mul, Neg, Not, Rem, Shl, Shr, Sub};
+use voxmill::internal::StoreResult;
 use voxmill::{Array, DType, Expr};
 
 type Formula = fn(Expr, Expr) -> Expr;

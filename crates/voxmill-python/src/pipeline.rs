@@ -1,19 +1,20 @@
 //! `Pipeline`.
 
 use crate::array::PyArray;
+use crate::array_like::{call_on, path_from, target_for};
 use crate::calling::unlocked;
 use crate::device::device_from;
 use crate::download::download;
 use crate::error::raise;
 use crate::host::{HostArray, items_of, own_array};
-use crate::array_like::{call_on, path_from, target_for};
 use crate::table::table_object;
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyDict};
 use std::path::PathBuf;
-use voxmill::job::parse_memory;
-use voxmill::{Contents, Device, Pipeline, PipelineCall, PipelineResult};
+use voxmill::internal::job::parse_memory;
+use voxmill::internal::{Contents, DeviceInternals, StoreResult};
+use voxmill::{Device, Pipeline, PipelineCall, PipelineResult};
 use voxmill_base::bail;
 
 /// A chain of operations, such as "gaussian_filter sigma=2 | threshold method=otsu | label".

@@ -49,29 +49,21 @@
 //!
 //! The feature `ndarray` adds conversions between [`Array`] and that crate's arrays.
 
+mod check;
 pub mod dtcwt;
+mod formula;
+#[doc(hidden)]
+pub mod internal;
 pub mod io;
+#[allow(missing_docs)]
+mod job;
 mod ops;
 mod per_axis;
 mod pipeline;
+#[allow(missing_docs)]
+mod registry;
 mod table;
-
-// For voxmill's own front ends. These may change in any release.
-#[doc(hidden)]
-pub mod check;
-#[doc(hidden)]
-pub mod formula;
-#[doc(hidden)]
-#[allow(missing_docs)]
-pub mod job;
-#[doc(hidden)]
-#[allow(missing_docs)]
-pub mod registry;
-#[doc(hidden)]
-pub mod thumbnail;
-
-#[doc(hidden)]
-pub use pipeline::Contents;
+mod thumbnail;
 
 #[doc(no_inline)]
 pub use self::{

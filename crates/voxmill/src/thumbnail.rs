@@ -1,5 +1,6 @@
 //! A small picture of an array, for notebooks. Only its own pixels leave the device.
 
+use crate::internal::ExprInternals;
 use crate::{Array, DType, Expr, Index, Result, max, min, stack};
 use voxmill_base::error;
 

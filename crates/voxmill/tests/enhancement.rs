@@ -1,6 +1,6 @@
 //! What Python cannot check of the filters for edges, ridges and contrast.
 
-use voxmill::registry::{self, Call, Value};
+use voxmill::internal::registry::{self, Call, Value};
 use voxmill::*;
 
 #[test]

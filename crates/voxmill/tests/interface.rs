@@ -1,7 +1,7 @@
 //! The Rust interface on every device. The numerical comparisons with SciPy are in Python.
 
 use rayon::prelude::*;
-use voxmill::registry::{self, Call, Value};
+use voxmill::internal::registry::{self, Call, Value};
 use voxmill::*;
 
 fn on_each_device(test: impl Fn(&Device) -> Result<()>) -> Result<()> {

@@ -2,6 +2,8 @@
 
 use super::{Array, Memory, ensure_supported};
 use crate::Device;
+use crate::internal::{Deferral, RawBytes, StoreResult};
+use easy_ext::ext;
 use rayon::prelude::*;
 use voxmill_base::boxes::{Region, Strided};
 use voxmill_base::{DType, Result, bail, lock, threads};
@@ -20,15 +22,16 @@ fn placed(bytes: &[u8], shape: &[usize], dtype: DType, region: &Region) -> Resul
     Ok(all.cut(region))
 }
 
-impl Array {
+/// Transfers of boxes.
+#[ext(BoxTransfer)]
+pub impl Array {
     /// A copy of a box of the row-major array that `bytes` hold.
-    #[doc(hidden)]
-    pub fn from_box(
+    fn from_box(
         device: &Device,
         bytes: &[u8],
         (shape, dtype): (&[usize], DType),
         region: &Region,
-    ) -> Result<Self> {
+    ) -> Result<Array> {
         ensure_supported(device, dtype)?;
         let part = placed(bytes, shape, dtype, region)?;
         let fill = |offset: usize, piece: &mut [u8]| {
@@ -48,8 +51,7 @@ impl Array {
     }
 
     /// Copies the elements to a box of the row-major array that `bytes` hold.
-    #[doc(hidden)]
-    pub fn read_into_box(&self, bytes: &mut [u8], shape: &[usize], region: &Region) -> Result<()> {
+    fn read_into_box(&self, bytes: &mut [u8], shape: &[usize], region: &Region) -> Result<()> {
         let (part, len) = (placed(bytes, shape, self.dtype(), region)?, self.bytes());
         if part.shape != self.shape() {
             bail!(Value, "the box {region:?} does not have the shape {:?}", self.shape());
@@ -82,8 +84,7 @@ impl Array {
     }
 
     /// Sets a box from an array of its shape and type, on any device.
-    #[doc(hidden)]
-    pub fn set_box(&self, region: &Region, source: &Self) -> Result<()> {
+    fn set_box(&self, region: &Region, source: &Array) -> Result<()> {
         if self.device().is_opencl() || !self.layout.is_dense() || source.dtype() != self.dtype() {
             return self.cut(region)?.store(&source.to_device(self.device())?);
         }

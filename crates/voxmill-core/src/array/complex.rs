@@ -1,6 +1,7 @@
 //! Complex arrays seen as floats, and floats as complex arrays, with nothing copied.
 
 use super::{Array, Layout, MAX_AXES, Shape, Storage};
+use easy_ext::ext;
 use voxmill_base::{Result, bail};
 
 impl Array {
@@ -18,10 +19,20 @@ impl Array {
         }
     }
 
+    fn part(&self, which: usize) -> Self {
+        let mut layout = self.layout;
+        layout.offset = 2 * layout.offset + which;
+        layout.strides = layout.strides.map(|stride| 2 * stride);
+        Self { dtype: self.dtype.float_result(), ..self.view(layout) }
+    }
+}
+
+/// Complex numbers as pairs of floats.
+#[ext(ComplexPairs)]
+pub impl Array {
     /// A complex array as floats, with a last axis of 2. It is a view, but to make room the first two
     /// of five axes are joined, as by [`reshape`](Self::reshape).
-    #[doc(hidden)]
-    pub fn as_pairs(&self) -> Result<Self> {
+    fn as_pairs(&self) -> Result<Array> {
         if !self.dtype.is_complex() {
             bail!(Type, "the array holds {}, and must be complex", self.dtype);
         }
@@ -36,8 +47,7 @@ impl Array {
 
     /// A complex array of `shape` from floats that alternate between real and imaginary parts, in
     /// row-major order. Dense floats are not copied until one of the two arrays is written.
-    #[doc(hidden)]
-    pub fn from_pairs(pairs: &Self, shape: &[usize]) -> Result<Self> {
+    fn from_pairs(pairs: &Array, shape: &[usize]) -> Result<Array> {
         if !pairs.dtype.is_float() || pairs.size() != 2 * Layout::dense(shape)?.size() {
             let (count, dtype, shape) = (pairs.size(), pairs.dtype, Shape(shape));
             bail!(
@@ -47,12 +57,5 @@ impl Array {
         }
         let (dtype, memory) = (pairs.dtype.complex_result(), pairs.dense()?.memory);
         Self::stored(pairs.device(), shape, dtype, memory, Storage::Buffer)
-    }
-
-    fn part(&self, which: usize) -> Self {
-        let mut layout = self.layout;
-        layout.offset = 2 * layout.offset + which;
-        layout.strides = layout.strides.map(|stride| 2 * stride);
-        Self { dtype: self.dtype.float_result(), ..self.view(layout) }
     }
 }

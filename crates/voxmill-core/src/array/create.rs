@@ -2,6 +2,7 @@
 
 use super::Array;
 use crate::backend::encode_if_fits;
+use crate::internal::{ErrorContext, ExprInternals};
 use crate::{Device, Expr};
 use voxmill_base::{DType, Result, Scalar, bail};
 

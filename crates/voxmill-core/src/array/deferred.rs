@@ -2,6 +2,7 @@
 
 use super::{Array, Index, Layout, Memory};
 use crate::tiling::Node;
+use easy_ext::ext;
 use std::ops::Range;
 use std::sync::Arc;
 use voxmill_base::boxes::{Region, position_in, whole};
@@ -17,19 +18,6 @@ pub(crate) struct DeferredView {
 }
 
 impl Array {
-    /// Whether it holds a recipe for its pixels, and not the pixels.
-    #[doc(hidden)]
-    pub fn is_deferred(&self) -> bool {
-        matches!(**lock(&self.contents.memory), Memory::Deferred(_))
-    }
-
-    /// The view of a box.
-    #[doc(hidden)]
-    pub fn cut(&self, region: &Region) -> Result<Self> {
-        let index = |range: &Range<usize>| Index::from(range.start as isize..range.end as isize);
-        self.slice(&region.iter().map(index).collect::<Vec<_>>())
-    }
-
     pub(crate) fn deferred_view(&self) -> Result<DeferredView> {
         let Memory::Deferred(node) = &*lock(&self.contents.memory).clone() else {
             bail!(Device, "expected a deferred array");
@@ -54,6 +42,21 @@ impl Array {
             }
         }
         bail!(Tiling, "cannot be run tile by tile, since it joins axes or splits elements")
+    }
+}
+
+/// What tiled runs need of an array.
+#[ext(Deferral)]
+pub impl Array {
+    /// Whether it holds a recipe for its pixels, and not the pixels.
+    fn is_deferred(&self) -> bool {
+        matches!(**lock(&self.contents.memory), Memory::Deferred(_))
+    }
+
+    /// The view of a box.
+    fn cut(&self, region: &Region) -> Result<Array> {
+        let index = |range: &Range<usize>| Index::from(range.start as isize..range.end as isize);
+        self.slice(&region.iter().map(index).collect::<Vec<_>>())
     }
 }
 

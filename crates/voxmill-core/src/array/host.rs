@@ -3,6 +3,8 @@
 use super::{Array, Layout, Memory, Shape, ensure_supported};
 use crate::Device;
 use crate::backend::native;
+use crate::internal::StoreResult;
+use easy_ext::ext;
 use std::sync::Arc;
 use voxmill_base::{DType, Element, HostBytes, Result, bail, try_reserve};
 
@@ -87,35 +89,6 @@ impl Array {
         moved?.to_storage(self.storage())
     }
 
-    /// A new array whose bytes `fill` writes on the host, into pooled memory.
-    #[doc(hidden)]
-    pub fn filled_by(
-        device: &Device,
-        shape: &[usize],
-        dtype: DType,
-        fill: impl FnOnce(&mut [u8]) -> Result<()>,
-    ) -> Result<Self> {
-        let len = Layout::dense(shape)?.size() * dtype.size();
-        let mut block = native::allocate(len)?;
-        fill(&mut block[..len])?;
-        match device.is_opencl() {
-            true => Self::from_bytes(device, shape, dtype, &block[..len]),
-            false => Self::new(device, shape, dtype, block),
-        }
-    }
-
-    /// Lends the elements in row-major order, which are copied only if they must be.
-    #[doc(hidden)]
-    pub fn with_bytes<R>(&self, read: impl FnOnce(&[u8]) -> Result<R>) -> Result<R> {
-        if self.device().is_opencl() {
-            let fill = |bytes: &mut [u8]| self.read_bytes(bytes);
-            return Self::filled_by(&Device::cpu(), self.shape(), self.dtype(), fill)?
-                .with_bytes(read);
-        }
-        let (memory, start) = self.contiguous()?;
-        read(&memory.host()?[start..][..self.bytes()])
-    }
-
     /// Linear memory in which the elements follow each other, and the byte at which they start.
     pub(super) fn contiguous(&self) -> Result<(Arc<Memory>, usize)> {
         match self.layout.is_contiguous() {
@@ -126,13 +99,43 @@ impl Array {
         }
     }
 
-    #[doc(hidden)]
-    pub fn from_bytes(
+    pub(super) fn bytes(&self) -> usize {
+        self.size() * self.dtype().size()
+    }
+}
+
+/// An array's elements as bytes.
+#[ext(RawBytes)]
+pub impl Array {
+    /// A new array whose bytes `fill` writes on the host, into pooled memory.
+    fn filled_by(
         device: &Device,
         shape: &[usize],
         dtype: DType,
-        bytes: &[u8],
-    ) -> Result<Self> {
+        fill: impl FnOnce(&mut [u8]) -> Result<()>,
+    ) -> Result<Array> {
+        let len = Layout::dense(shape)?.size() * dtype.size();
+        let mut block = native::allocate(len)?;
+        fill(&mut block[..len])?;
+        match device.is_opencl() {
+            true => Self::from_bytes(device, shape, dtype, &block[..len]),
+            false => Self::new(device, shape, dtype, block),
+        }
+    }
+
+    /// Lends the elements in row-major order, which are copied only if they must be.
+    fn with_bytes<R>(&self, read: impl FnOnce(&[u8]) -> Result<R>) -> Result<R> {
+        if self.device().is_opencl() {
+            let fill = |bytes: &mut [u8]| self.read_bytes(bytes);
+            return Self::filled_by(&Device::cpu(), self.shape(), self.dtype(), fill)?
+                .with_bytes(read);
+        }
+        let (memory, start) = self.contiguous()?;
+        read(&memory.host()?[start..][..self.bytes()])
+    }
+
+    /// A copy of elements in row-major order.
+    fn from_bytes(device: &Device, shape: &[usize], dtype: DType, bytes: &[u8]) -> Result<Array> {
         ensure_supported(device, dtype)?;
         let (size, given) = (Layout::dense(shape)?.size(), bytes.len() / dtype.size());
         if size * dtype.size() != bytes.len() {
@@ -149,14 +152,14 @@ impl Array {
         Self::new(device, shape, dtype, memory)
     }
 
-    #[doc(hidden)]
-    pub fn to_bytes(&self) -> Result<HostBytes> {
+    /// A copy of the elements in row-major order.
+    fn to_bytes(&self) -> Result<HostBytes> {
         let mut bytes = HostBytes::zeroed(self.bytes())?;
         self.read_bytes(&mut bytes).map(|()| bytes)
     }
 
-    #[doc(hidden)]
-    pub fn read_bytes(&self, target: &mut [u8]) -> Result<()> {
+    /// The same, into memory of exactly their size.
+    fn read_bytes(&self, target: &mut [u8]) -> Result<()> {
         if target.len() != self.bytes() {
             bail!(Value, "the array has {} bytes, not {}", self.bytes(), target.len());
         }
@@ -165,9 +168,5 @@ impl Array {
             Some(gpu) => gpu.download(memory.buffer()?, start, target),
             None => native::copy(&memory.host()?[start..][..target.len()], target),
         }
-    }
-
-    pub(super) fn bytes(&self) -> usize {
-        self.size() * self.dtype().size()
     }
 }

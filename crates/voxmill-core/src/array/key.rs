@@ -2,6 +2,7 @@
 
 use super::{Array, Index, Layout, Shape, Storage, broadcast_shapes};
 use crate::Expr;
+use crate::internal::{ExprInternals, ResultStorage, SameDevice};
 use crate::primitives::array::compact::Chosen;
 use crate::primitives::array::copy::{Guide, Role, Transfer};
 use crate::primitives::array::reduce;

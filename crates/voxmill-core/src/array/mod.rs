@@ -2,21 +2,21 @@
 
 mod axes;
 mod bind;
-mod boxes;
-mod complex;
+pub(crate) mod boxes;
+pub(crate) mod complex;
 mod create;
-mod deferred;
-mod host;
+pub(crate) mod deferred;
+pub(crate) mod host;
 mod index;
 mod key;
 mod layout;
 mod memory;
-mod narrowing;
+pub(crate) mod narrowing;
 #[cfg(feature = "ndarray")]
 mod ndarray;
-mod storage;
+pub(crate) mod storage;
 mod view;
-mod write;
+pub(crate) mod write;
 
 pub(crate) use bind::{Access, Binding, bind};
 pub use index::Index;
@@ -28,6 +28,7 @@ pub use storage::{Storage, Texture};
 
 use crate::primitives::array::texels;
 use crate::{Device, Expr};
+use easy_ext::ext;
 use std::fmt;
 use std::sync::{Arc, Mutex};
 use voxmill_base::{DType, Result, bail, lock};
@@ -185,10 +186,13 @@ impl Array {
         Arc::ptr_eq(&self.contents, &other.contents)
             && (self.layout, self.dtype) == (other.layout, other.dtype)
     }
+}
 
+/// Checking that arrays can be used together.
+#[ext(SameDevice)]
+pub impl Array {
     /// Refuses an array that is not on `device`.
-    #[doc(hidden)]
-    pub fn ensure_on(&self, device: &Device) -> Result<()> {
+    fn ensure_on(&self, device: &Device) -> Result<()> {
         if self.device() != device {
             let own = self.device();
             bail!(Value, "the arrays are on different devices, {device} and {own}: move one first");

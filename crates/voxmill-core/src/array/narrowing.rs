@@ -1,16 +1,19 @@
 //! 64-bit floats on a device that has none.
 
+use crate::internal::RawBytes;
 use crate::{Array, Device};
+use easy_ext::ext;
 use voxmill_base::{DType, Result, bail};
 
 /// Up to here, float64 tells all whole numbers apart.
 const EXACT: f64 = (1u64 << 53) as f64;
 
-impl Array {
+/// Fitting an array to a device's types.
+#[ext(Narrowing)]
+pub impl Array {
     /// The same values on a device, as float32 or complex64 if they are wider and it has no float64.
     /// That is refused if they would lose more than their last digits.
-    #[doc(hidden)]
-    pub fn fitted_to(&self, device: &Device) -> Result<Self> {
+    fn fitted_to(&self, device: &Device) -> Result<Array> {
         if device.has_float64() || self.dtype().float_result() != DType::F64 {
             return self.to_device(device);
         }

@@ -1,6 +1,7 @@
 //! Kinds of storage, and the pixel formats of images.
 
 use super::{Array, Layout, Shape};
+use easy_ext::ext;
 use voxmill_base::{DType, Result, bail};
 use voxmill_driver::{Channel, Region};
 
@@ -121,18 +122,6 @@ impl Array {
         }
     }
 
-    /// The storage for a result of this array: its own, without what would not fit or would round.
-    #[doc(hidden)]
-    pub fn storage_of_result(&self, shape: &[usize], dtype: DType) -> Storage {
-        match self.storage() {
-            Storage::Texture(texture) if shape == self.shape() && !dtype.is_complex() => {
-                texture.half(false).normalized(texture.normalized && dtype == self.dtype()).into()
-            }
-            Storage::Texture(_) => Storage::Image,
-            other => other,
-        }
-    }
-
     pub(crate) fn pixels(&self) -> Result<Pixels> {
         self.storage().pixels(self.shape(), self.dtype())
     }
@@ -149,6 +138,21 @@ impl Array {
         };
         (extent[axes..] == whole.shape()[axes..])
             .then_some(Region { origin: padded(&origin, 0)?, extent: padded(&extent, 1)? })
+    }
+}
+
+/// Choosing where a result is stored.
+#[ext(ResultStorage)]
+pub impl Array {
+    /// The storage for a result of this array: its own, without what would not fit or would round.
+    fn storage_of_result(&self, shape: &[usize], dtype: DType) -> Storage {
+        match self.storage() {
+            Storage::Texture(texture) if shape == self.shape() && !dtype.is_complex() => {
+                texture.half(false).normalized(texture.normalized && dtype == self.dtype()).into()
+            }
+            Storage::Texture(_) => Storage::Image,
+            other => other,
+        }
     }
 }
 

@@ -1,6 +1,7 @@
 //! Views that show the same elements in another shape or order.
 
 use super::{Array, Index, Layout, Shape};
+use crate::internal::ResultStorage;
 use voxmill_base::{Result, bail};
 
 impl Array {

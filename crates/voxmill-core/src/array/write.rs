@@ -3,8 +3,10 @@
 use super::{Array, Layout, Memory, Shape};
 use crate::Expr;
 use crate::backend::{Gpu, encode_if_fits};
+use crate::internal::{ErrorContext, ExprInternals, RawBytes, SameDevice};
 use crate::primitives::array::copy::Transfer;
 use crate::primitives::array::{map, texels};
+use easy_ext::ext;
 use std::sync::Arc;
 use voxmill_base::{Result, Scalar, bail, lock};
 
@@ -57,21 +59,6 @@ impl Array {
                 &bytes.concat(),
             )?),
         }
-    }
-
-    /// Takes an operation's result of the same shape. A float is rounded and saturated to fit an
-    /// integer type.
-    #[doc(hidden)]
-    pub fn store(&self, result: &Array) -> Result<()> {
-        self.ensure_on(result.device())?;
-        if result.shape() != self.shape() {
-            let (own, wanted) = (Shape(self.shape()), Shape(result.shape()));
-            bail!(Value, "out has shape {own}, and must have the result's {wanted}");
-        }
-        if result.dtype() != self.dtype() {
-            return self.assign(Expr::from(result).rounded_to(self.dtype()));
-        }
-        self.overwrite(result.dense()?.memory)
     }
 
     /// `elements` is dense, of this array's shape and type.
@@ -128,5 +115,23 @@ impl Array {
             bail!(Device, "an array's memory is shared")
         };
         Ok(memory)
+    }
+}
+
+/// What `out=` does.
+#[ext(StoreResult)]
+pub impl Array {
+    /// Takes an operation's result of the same shape. A float is rounded and saturated to fit an
+    /// integer type.
+    fn store(&self, result: &Array) -> Result<()> {
+        self.ensure_on(result.device())?;
+        if result.shape() != self.shape() {
+            let (own, wanted) = (Shape(self.shape()), Shape(result.shape()));
+            bail!(Value, "out has shape {own}, and must have the result's {wanted}");
+        }
+        if result.dtype() != self.dtype() {
+            return self.assign(Expr::from(result).rounded_to(self.dtype()));
+        }
+        self.overwrite(result.dense()?.memory)
     }
 }

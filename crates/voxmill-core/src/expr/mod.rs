@@ -10,9 +10,11 @@ mod saturate;
 pub use promote::promote;
 
 use crate::array::{Memory, broadcast_shapes};
+use crate::internal::{Deferral, ResultStorage, SameDevice};
 use crate::primitives::array::map::{self, Binary, Unary};
 use crate::tiling::{self, Margins};
 use crate::{Array, Device};
+use easy_ext::ext;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use voxmill_base::{DType, Result, Scalar, bail};
@@ -95,16 +97,6 @@ impl Expr {
         Array::stored(first.device(), &shape, dtype, Arc::new(memory), storage)
     }
 
-    /// Computes the formula at every position of `shape`, into a buffer. It needs no array.
-    #[doc(hidden)]
-    pub fn eval_as(&self, device: &Device, shape: &[usize]) -> Result<Array> {
-        if self.arrays().any(Array::is_deferred) && self.shape()? == shape {
-            return self.deferred(shape);
-        }
-        let (memory, dtype) = self.evaluate_as(device, shape)?;
-        Array::new(device, shape, dtype, memory)
-    }
-
     /// A recipe that evaluates the formula on each box of its arrays.
     fn deferred(&self, shape: &[usize]) -> Result<Array> {
         if self.entries.iter().any(|entry| matches!(entry.node, Node::Position)) {
@@ -122,82 +114,15 @@ impl Expr {
         tiling::Node::computed((shape, self.dtype()?), inputs, margins, Box::new(on_tiles))
     }
 
-    /// The type of the formula's result.
-    #[doc(hidden)]
-    pub fn dtype(&self) -> Result<DType> {
-        Ok(lower::lower(&self.entries)?.dtype())
-    }
-
-    /// The same if it is complex. This is quick for a formula with nothing complex in it.
-    #[doc(hidden)]
-    pub fn complex_type(&self) -> Option<DType> {
-        let has_complex = self.entries.iter().any(|entry| match &entry.node {
-            Node::Array(array) => array.dtype().is_complex(),
-            Node::Weak(number) | Node::Typed(number, _) => number.is_complex(),
-            Node::Convert(dtype, _) => dtype.is_complex(),
-            _ => false,
-        });
-        has_complex.then(|| self.dtype().ok()).flatten().filter(|dtype| dtype.is_complex())
-    }
-
-    /// Each element's row-major position in the result, as int64.
-    #[doc(hidden)]
-    pub fn position() -> Self {
-        Self::apply(Node::Position, [])
-    }
-
     /// The formula's values at every position of `shape`, and their type.
     pub(crate) fn evaluate_as(&self, device: &Device, shape: &[usize]) -> Result<(Memory, DType)> {
         let program = lower::lower(&self.entries)?;
         Ok((map::run(&program, device, shape)?, program.dtype()))
     }
 
-    /// A number that has a type of its own, as a NumPy scalar does.
-    #[doc(hidden)]
-    pub fn typed(value: Scalar, dtype: DType) -> Self {
-        Self::apply(Node::Typed(value, dtype), [])
-    }
-
-    /// Converted as a result stored into `out=` is.
-    #[doc(hidden)]
-    pub fn rounded_to(self, dtype: DType) -> Self {
-        self.then(Node::Convert(dtype, Conversion::Round))
-    }
-
-    /// The same formula, in which integer arithmetic and conversions stop at the ends of their type.
-    /// Bitwise operators stay as they are.
-    #[doc(hidden)]
-    pub fn saturating(self) -> Self {
-        self.decided(true)
-    }
-
-    /// The same formula, which a larger one cannot make saturate.
-    #[doc(hidden)]
-    pub fn wrapping(self) -> Self {
-        self.decided(false)
-    }
-
     fn decided(mut self, saturates: bool) -> Self {
         self.entries.iter_mut().for_each(|it| it.saturates = it.saturates.or(Some(saturates)));
         self
-    }
-
-    /// Whether one pass can still take an operation on three such formulas.
-    #[doc(hidden)]
-    pub fn can_grow(&self) -> bool {
-        self.arrays().count() <= map::MAX_ARRAYS / 3 && self.entries.len() <= 64
-    }
-
-    /// Converted as an assigned value is.
-    #[doc(hidden)]
-    pub fn assigned_to(self, dtype: DType) -> Self {
-        self.then(Node::Convert(dtype, Conversion::Assign))
-    }
-
-    /// The formula's value, if it is made of plain numbers only.
-    #[doc(hidden)]
-    pub fn as_number(&self) -> Option<Scalar> {
-        lower::number(&self.entries)
     }
 
     /// The one array, if the formula does nothing but convert it to the type that it has.
@@ -215,11 +140,6 @@ impl Expr {
             Some(array) => array.ensure_on(device).map(|()| array.clone()),
             None => self.eval_as(device, &self.shape()?),
         }
-    }
-
-    #[doc(hidden)]
-    pub fn shape(&self) -> Result<Vec<usize>> {
-        self.arrays().try_fold(Vec::new(), |shape, array| broadcast_shapes(&shape, array.shape()))
     }
 
     fn arrays(&self) -> impl Iterator<Item = &Array> {
@@ -259,6 +179,81 @@ impl Expr {
             saturates: None,
         });
         Self { entries }
+    }
+}
+
+/// Building and inspecting formulas in operations and front ends.
+#[ext(ExprInternals)]
+pub impl Expr {
+    /// Computes the formula at every position of `shape`, into a buffer. It needs no array.
+    fn eval_as(&self, device: &Device, shape: &[usize]) -> Result<Array> {
+        if self.arrays().any(Array::is_deferred) && self.shape()? == shape {
+            return self.deferred(shape);
+        }
+        let (memory, dtype) = self.evaluate_as(device, shape)?;
+        Array::new(device, shape, dtype, memory)
+    }
+
+    /// The type of the formula's result.
+    fn dtype(&self) -> Result<DType> {
+        Ok(lower::lower(&self.entries)?.dtype())
+    }
+
+    /// The same if it is complex. This is quick for a formula with nothing complex in it.
+    fn complex_type(&self) -> Option<DType> {
+        let has_complex = self.entries.iter().any(|entry| match &entry.node {
+            Node::Array(array) => array.dtype().is_complex(),
+            Node::Weak(number) | Node::Typed(number, _) => number.is_complex(),
+            Node::Convert(dtype, _) => dtype.is_complex(),
+            _ => false,
+        });
+        has_complex.then(|| self.dtype().ok()).flatten().filter(|dtype| dtype.is_complex())
+    }
+
+    /// Each element's row-major position in the result, as int64.
+    fn position() -> Self {
+        Self::apply(Node::Position, [])
+    }
+
+    /// A number that has a type of its own, as a NumPy scalar does.
+    fn typed(value: Scalar, dtype: DType) -> Self {
+        Self::apply(Node::Typed(value, dtype), [])
+    }
+
+    /// Converted as a result stored into `out=` is.
+    fn rounded_to(self, dtype: DType) -> Self {
+        self.then(Node::Convert(dtype, Conversion::Round))
+    }
+
+    /// The same formula, in which integer arithmetic and conversions stop at the ends of their type.
+    /// Bitwise operators stay as they are.
+    fn saturating(self) -> Self {
+        self.decided(true)
+    }
+
+    /// The same formula, which a larger one cannot make saturate.
+    fn wrapping(self) -> Self {
+        self.decided(false)
+    }
+
+    /// Whether one pass can still take an operation on three such formulas.
+    fn can_grow(&self) -> bool {
+        self.arrays().count() <= map::MAX_ARRAYS / 3 && self.entries.len() <= 64
+    }
+
+    /// Converted as an assigned value is.
+    fn assigned_to(self, dtype: DType) -> Self {
+        self.then(Node::Convert(dtype, Conversion::Assign))
+    }
+
+    /// The formula's value, if it is made of plain numbers only.
+    fn as_number(&self) -> Option<Scalar> {
+        lower::number(&self.entries)
+    }
+
+    /// The shape that the formula's arrays broadcast to.
+    fn shape(&self) -> Result<Vec<usize>> {
+        self.arrays().try_fold(Vec::new(), |shape, array| broadcast_shapes(&shape, array.shape()))
     }
 }
 

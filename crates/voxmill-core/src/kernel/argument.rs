@@ -1,6 +1,7 @@
 //! What can be passed to a kernel.
 
 use crate::{Array, Shape};
+use easy_ext::ext;
 use std::fmt;
 use std::num::{Saturating, Wrapping};
 use voxmill_base::{DType, Element, Scalar};
@@ -39,21 +40,25 @@ impl Argument {
         Self(Given::Local(bytes))
     }
 
-    #[doc(hidden)]
-    pub fn untyped(numbers: Vec<Scalar>) -> Self {
-        Self(Given::Untyped(numbers))
-    }
-
-    #[doc(hidden)]
-    pub fn from_host(copy: Array) -> Self {
-        Self(Given::HostArray(copy))
-    }
-
     pub(super) fn array(&self) -> Option<&Array> {
         match &self.0 {
             Given::Array(array) | Given::HostArray(array) => Some(array),
             _ => None,
         }
+    }
+}
+
+/// Arguments from languages whose numbers have no type.
+#[ext(DynamicArgument)]
+pub impl Argument {
+    /// Numbers that take the type of their parameter.
+    fn untyped(numbers: Vec<Scalar>) -> Self {
+        Self(Given::Untyped(numbers))
+    }
+
+    /// A copy of the caller's host array, which must get back what the kernel writes.
+    fn from_host(copy: Array) -> Self {
+        Self(Given::HostArray(copy))
     }
 }
 

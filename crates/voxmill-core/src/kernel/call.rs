@@ -10,7 +10,9 @@ use super::tokens::is_name;
 use super::{Kernel, Text};
 use crate::array::{Access, Binding, bind};
 use crate::backend::Gpu;
+use crate::internal::{DeviceInternals, SameDevice};
 use crate::{Array, Device, Shape, Storage};
+use easy_ext::ext;
 use std::time::Duration;
 use voxmill_base::{Error, ErrorKind, Result, bail, error};
 
@@ -32,10 +34,17 @@ pub struct Profile {
     pub time: Duration,
     /// Each array parameter's name, and whether the kernel got a buffer or an image.
     pub storages: Vec<(String, Storage)>,
+    written: Vec<(usize, bool)>,
+}
+
+/// What front ends must copy back after a launch.
+#[ext(WrittenArguments)]
+pub impl Profile {
     /// The arguments that may have been written, by their order in the call, and whether they
     /// surely were.
-    #[doc(hidden)]
-    pub written: Vec<(usize, bool)>,
+    fn written(&self) -> &[(usize, bool)] {
+        &self.written
+    }
 }
 
 impl<'a> KernelCall<'a> {
@@ -74,14 +83,6 @@ impl<'a> KernelCall<'a> {
     /// The same, but waits for the kernel and says how it went.
     pub fn profile(self) -> Result<Profile> {
         self.launch(true)
-    }
-
-    #[doc(hidden)]
-    pub fn launch(self, is_timed: bool) -> Result<Profile> {
-        self.launch_unnamed(is_timed).map_err(|error| match error.kind() {
-            ErrorKind::Build => error,
-            kind => Error::new(kind, format!("kernel {}: {error}", self.text().name)),
-        })
     }
 
     fn text(&self) -> &Text {
@@ -287,6 +288,18 @@ impl<'a> KernelCall<'a> {
             .enumerate()
             .map(|(index, given)| given.ok_or_else(|| missing(index)))
             .collect()
+    }
+}
+
+/// A launch whose timing is chosen at run time.
+#[ext(DynamicLaunch)]
+pub impl<'a> KernelCall<'a> {
+    /// Runs the kernel, and waits for its time if asked.
+    fn launch(self, is_timed: bool) -> Result<Profile> {
+        self.launch_unnamed(is_timed).map_err(|error| match error.kind() {
+            ErrorKind::Build => error,
+            kind => Error::new(kind, format!("kernel {}: {error}", self.text().name)),
+        })
     }
 }
 

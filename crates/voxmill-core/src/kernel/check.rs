@@ -7,6 +7,7 @@ use super::types::Type;
 use crate::Array;
 use crate::array::{Access, Binding};
 use crate::backend::{Gpu, Number, encode_if_fits};
+use crate::internal::RawBytes;
 use voxmill_base::{DType, Error, ErrorKind, Result, Scalar, bail, with_type};
 use voxmill_driver::{Address, Parameter, Passing, Sampler};
 

@@ -1,8 +1,8 @@
 //! Users' own kernels, in plain OpenCL C or in the CLIJ dialect.
 
-mod argument;
+pub(crate) mod argument;
 mod build;
-mod call;
+pub(crate) mod call;
 mod check;
 mod dialect;
 mod geometry;
@@ -17,6 +17,7 @@ mod types;
 pub use argument::Argument;
 pub use call::{KernelCall, Profile};
 
+use crate::internal::ErrorContext;
 use build::Builds;
 use outline::Outline;
 use std::fmt;

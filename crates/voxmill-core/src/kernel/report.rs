@@ -1,5 +1,6 @@
 //! Reads compilers' logs, whose layout differs by vendor.
 
+use crate::internal::ErrorContext;
 use voxmill_base::{Error, error};
 
 /// What NVIDIA's, Apple's and Oclgrind's compilers call the source, whatever `#line` says.

@@ -2,6 +2,7 @@
 
 use super::limits::Needs;
 use super::node::{Node, Recipe};
+use crate::internal::Deferral;
 use crate::{Array, Device};
 use std::collections::{BTreeMap, HashMap};
 use std::ops::Range;

@@ -1,6 +1,7 @@
 //! Steps that take an array in memory or a deferred one, so that operations need not ask which.
 
 use super::{Pass, Runner, deferred, kept, locally, margin_for_unbounded};
+use crate::internal::Deferral;
 use crate::{Array, Device};
 use bytemuck::Pod;
 use std::sync::Arc;

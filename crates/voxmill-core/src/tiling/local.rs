@@ -5,6 +5,7 @@
 
 use super::pass::{Bytes, Work};
 use super::{Limits, Store, Tile};
+use crate::internal::DeviceInternals;
 use std::collections::HashMap;
 use std::iter::{once, repeat_with};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};

@@ -3,6 +3,7 @@
 use super::Runner;
 use super::node::{Node, Recipe};
 use crate::Array;
+use crate::internal::Deferral;
 use std::ops::Range;
 use voxmill_base::boxes::{Region, whole};
 use voxmill_base::{DType, Result};

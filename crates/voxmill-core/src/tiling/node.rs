@@ -2,6 +2,7 @@
 
 use super::{Mapping, Pass, Runner, Store, demand};
 use crate::array::Memory;
+use crate::internal::{Deferral, RawBytes};
 use crate::{Array, Device};
 use std::ops::Range;
 use std::sync::Arc;

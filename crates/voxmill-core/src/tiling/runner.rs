@@ -6,6 +6,7 @@ use super::sizing::{self, Cut};
 use super::store::Budget;
 use super::{Limits, Pass, Store, local};
 use crate::Array;
+use crate::internal::Deferral;
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 use voxmill_base::boxes::whole;

@@ -2,6 +2,7 @@
 
 use super::{Grid, Limits, Pass};
 use crate::Shape;
+use crate::internal::DeviceInternals;
 use std::ops::Range;
 use voxmill_base::boxes::whole;
 use voxmill_base::{Result, bail, readable_size};

@@ -28,7 +28,13 @@ const fn case(
     name: &'static str,
     run: fn(&Inputs) -> Result<Value>,
 ) -> Case {
-    Case { primitive, name, run, tolerance: Tolerance { error: 1e-4, outliers: 0.0 }, is_short: false }
+    Case {
+        primitive,
+        name,
+        run,
+        tolerance: Tolerance { error: 1e-4, outliers: 0.0 },
+        is_short: false,
+    }
 }
 
 impl Case {

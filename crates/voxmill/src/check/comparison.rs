@@ -1,5 +1,6 @@
 //! Whether a device's result is the native one.
 
+use crate::internal::RawBytes;
 use crate::registry::Value;
 use crate::{Array, Column, DType, Device, Result};
 use voxmill_core::Shape;
@@ -20,7 +21,11 @@ enum Numbers {
 }
 
 /// The first difference, in words.
-pub(super) fn difference(own: &Value, native: &Value, tolerance: Tolerance) -> Result<Option<String>> {
+pub(super) fn difference(
+    own: &Value,
+    native: &Value,
+    tolerance: Tolerance,
+) -> Result<Option<String>> {
     let (mut owns, mut natives) = (Vec::new(), Vec::new());
     flatten(own, &mut owns)?;
     flatten(native, &mut natives)?;

@@ -13,6 +13,7 @@ pub use cases::{CASES, Case};
 pub use process::{serve, set_command};
 pub use verdict::known_fault;
 
+use crate::internal::DeviceInternals;
 use crate::{Device, ErrorKind, Result};
 use inputs::Inputs;
 use std::fmt;

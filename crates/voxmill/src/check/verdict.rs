@@ -3,6 +3,7 @@
 //! It holds one line: `passed`, or `failed` or `running` with a text. Like that cache it is only an
 //! aid, so a file that cannot be written or read means checking again.
 
+use crate::internal::DeviceInternals;
 use crate::{Device, Result};
 use std::fs::{self, File, TryLockError};
 use std::io::{Read, Seek, Write};

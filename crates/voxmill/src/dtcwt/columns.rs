@@ -3,6 +3,7 @@
 
 use super::as_type;
 use super::filters::{check_trees, check_weights};
+use crate::internal::ErrorContext;
 use crate::{Array, Result};
 use voxmill_base::bail;
 use voxmill_core::Shape;

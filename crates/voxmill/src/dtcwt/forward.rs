@@ -1,6 +1,7 @@
 //! From an array to its pyramid.
 
 use super::{Pyramid, Transform, as_type};
+use crate::internal::{ComplexPairs, ErrorContext};
 use crate::{Array, Index, Result};
 use voxmill_base::bail;
 use voxmill_core::Shape;

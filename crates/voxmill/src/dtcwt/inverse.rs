@@ -1,6 +1,7 @@
 //! From a pyramid back to the array.
 
 use super::{Pyramid, Transform, as_type};
+use crate::internal::{ComplexPairs, ErrorContext, SameDevice};
 use crate::{Array, DType, Result};
 use std::array::from_fn;
 use std::ops::Range;

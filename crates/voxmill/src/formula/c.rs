@@ -2,6 +2,7 @@
 
 use super::parser::read;
 use super::syntax::{Infix, Syntax, apply};
+use crate::internal::ExprInternals;
 use crate::ops::cle::numbers::{round_half_away, truncated_remainder};
 use crate::{DType, Expr, Result, Scalar};
 use std::f64::consts::{E, PI};
@@ -24,7 +25,12 @@ const INFIXES: &[Infix] = &[
 
 const C: Syntax = Syntax {
     infixes: INFIXES,
-    prefixes: &[("-", Some("negative")), ("!", Some("logical_not")), ("+", None), ("( float )", None)],
+    prefixes: &[
+        ("-", Some("negative")),
+        ("!", Some("logical_not")),
+        ("+", None),
+        ("( float )", None),
+    ],
     prefix_precedence: 7,
     chaining: None,
     has_conditional: true,

@@ -1,5 +1,6 @@
 //! What a language's formulas are made of.
 
+use crate::internal::ExprInternals;
 use crate::registry::{self, Call, Kind, Value};
 use crate::{Expr, Result, Scalar};
 use voxmill_base::error;

@@ -4,6 +4,7 @@ mod options;
 
 pub use options::ReadOptions;
 
+use crate::internal::RawBytes;
 use crate::{Array, DType, Device, Result};
 use std::path::Path;
 use voxmill_base::HostBytes;

@@ -1,6 +1,7 @@
 //! Choosing a part of a file.
 
 use super::Scan;
+use crate::internal::ErrorContext;
 use crate::{Index, Result};
 use std::ops::Range;
 use std::path::Path;

@@ -9,6 +9,7 @@ use super::publishing::Publisher;
 use super::record::{Loaded, Run};
 use super::worker::{Outcome, Reservations, Staging, Worker};
 use super::{Resources, Subject, Summary, Task};
+use crate::internal::ErrorContext;
 use crate::io::ReadOptions;
 use crate::{Device, Error, Result};
 use serde_json::{Value, json};

@@ -1,5 +1,6 @@
 //! Spreading the processes of one machine over its devices.
 
+use crate::internal::DeviceInternals;
 use crate::{Device, Result};
 use std::fs::File;
 use std::sync::Mutex;

@@ -6,6 +6,7 @@ use super::record::{Listed, Record};
 use super::tables::{SERIES_COLUMNS, as_text, failure};
 use crate::Result;
 use std::collections::{BTreeMap, HashMap, HashSet};
+use crate::internal::ErrorContext;
 use std::fs::{self, File};
 use std::io::Write;
 use std::path::{Path, PathBuf};

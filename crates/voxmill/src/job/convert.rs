@@ -4,6 +4,7 @@ use super::guard::{refuse_overwriting, refuse_replacing};
 use super::series::{Series, Subject, series_names};
 use super::{Event, Summary};
 use crate::Result;
+use crate::internal::ErrorContext;
 use crate::io::ReadOptions;
 use std::path::{Path, PathBuf};
 use std::time::Instant;

@@ -3,6 +3,7 @@
 use super::fingerprint::{Fingerprint, Role};
 use super::inputs::identity_of;
 use crate::Result;
+use crate::internal::ErrorContext;
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use voxmill_base::bail;

@@ -38,6 +38,7 @@ pub use series::{Series, Subject};
 pub use steps::Steps;
 pub use voxmill_core::tiling::Needs;
 
+use crate::internal::RawBytes;
 use crate::io::Scan;
 use crate::pipeline::frames::{Frames, Strategy};
 use crate::pipeline::resources::Report;

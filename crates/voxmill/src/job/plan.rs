@@ -8,6 +8,7 @@ use super::naming::{Names, assign, is_about, joined};
 use super::record::{Index, Record, Run, Status};
 use super::{Batch, Task};
 use crate::Result;
+use crate::internal::ErrorContext;
 use std::collections::HashSet;
 use std::ffi::OsStr;
 use std::path::PathBuf;

@@ -9,6 +9,7 @@ use super::plan::{Plan, is_many};
 use super::record::{Entry, Index, Record, Run, Status};
 use super::worker::{Made, Outcome, Staging};
 use super::{Batch, Event, combined};
+use crate::internal::ErrorContext;
 use crate::{Error, ErrorKind, Result};
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::fs;

@@ -4,6 +4,7 @@ use super::combined::{self, COMBINED};
 use super::fingerprint::{Fingerprint, Role};
 use super::inputs::Key;
 use super::naming::{Name, folded};
+use crate::internal::ErrorContext;
 use crate::{Error, Result};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;

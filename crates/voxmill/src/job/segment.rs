@@ -6,6 +6,7 @@ use super::stains::nuclear_channel;
 use super::{
     Length, Outputs, Product, Resources, Selection, Source, Summary, Task, counted, tables,
 };
+use crate::internal::ErrorContext;
 use crate::io::Scan;
 use crate::ops::segmentation::{finding, models};
 use crate::pipeline::assembly::{Assembled, Assembler, ChannelSource};

@@ -4,6 +4,7 @@ use super::budget::Reservation;
 use super::fingerprint::{Fingerprint, Role};
 use super::plan::Plan;
 use super::{Batch, Outputs, Product, Resources, Source, Summary, Task};
+use crate::internal::ErrorContext;
 use crate::io::Scan;
 use crate::pipeline::target::Provenance;
 use crate::{Device, Error, Result};

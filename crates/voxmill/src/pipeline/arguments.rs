@@ -4,6 +4,7 @@ use super::Length;
 use super::plan::{Action, Content, Plan, Slot};
 use super::syntax::{Form, Term, starts_as_number};
 use super::tokens::Position;
+use crate::internal::ErrorContext;
 use crate::registry::{Kind, Measure, Operation, Parameter, Reach, Value, suggestion};
 use crate::{Array, DType, Device, Result, Scalar};
 use voxmill_base::{bail, error};

@@ -4,6 +4,7 @@ use super::frames::{Frames, channel_count};
 use super::grid::{Grid, letters};
 use super::selection::channel_name;
 use super::target::{ImageWriter, Target, Written};
+use crate::internal::Deferral;
 use crate::registry::Value;
 use crate::{Array, DType, Device, Result, Scalar, Table};
 use voxmill_base::{bail, error};

@@ -6,6 +6,7 @@ use super::frames::FrameSubset;
 use super::resources::Resources;
 use super::source::Source;
 use super::target::{Provenance, Target, Written};
+use crate::internal::ErrorContext;
 use crate::{Array, Device, Result, Table};
 use serde_json::json;
 use std::path::{Path, PathBuf};

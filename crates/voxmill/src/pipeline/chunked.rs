@@ -4,6 +4,7 @@ use super::PipelineCall;
 use super::assembly::{Assembled, Outcome};
 use super::frames::{FrameSubset, Frames, Strategy};
 use super::target::Target;
+use crate::internal::Deferral;
 use crate::{Array, Result, Table};
 use std::collections::HashMap;
 use std::ops::Range;

@@ -10,6 +10,7 @@ use super::points::Points;
 use super::saturation;
 use super::schedule::Schedule;
 use super::target::Target;
+use crate::internal::{ErrorContext, ExprInternals};
 use crate::registry::{Convert, Kind, Measure, Operation, Parameter, Value};
 use crate::{Array, DType, Device, Result};
 use voxmill_base::error;

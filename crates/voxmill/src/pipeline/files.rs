@@ -2,6 +2,7 @@
 //! whenever it runs.
 
 use super::frames::{channel_count, view_of};
+use crate::internal::RawBytes;
 use crate::io::{self, Scan};
 use crate::ops::segmentation::models;
 use crate::{Array, Device, Index, Result};

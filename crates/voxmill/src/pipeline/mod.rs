@@ -35,6 +35,7 @@ pub use call::{PipelineCall, PipelineResult, PipelineResults};
 pub use files::Contents;
 pub use length::Length;
 
+use crate::internal::ErrorContext;
 use crate::io::ReadOptions;
 use crate::{Array, Device, Error, Result};
 use plan::Plan;

@@ -5,6 +5,7 @@
 
 use super::frames::{FrameSubset, Frames, Strategy};
 use super::source::Source;
+use crate::internal::DeviceInternals;
 use crate::{Device, Error, ErrorKind, Result};
 use std::path::PathBuf;
 use voxmill_base::{bail, error, host_memory, readable_size, warning};

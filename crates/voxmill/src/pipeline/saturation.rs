@@ -1,5 +1,6 @@
 //! Calls a step so that integer results stop at the ends of their type, where NumPy's wrap.
 
+use crate::internal::ExprInternals;
 use crate::registry::{Call, Convert, Kind, Operation, Overflow, Value};
 use crate::{Array, DType, Expr, Result, Scalar};
 

@@ -2,6 +2,7 @@
 
 use super::frames::channel_count;
 use super::resources::{MAX_BYTES_PER_PIXEL, Resources, element_count};
+use crate::internal::DeviceInternals;
 use crate::{Device, Result};
 use voxmill_base::threads;
 use voxmill_io::Header;

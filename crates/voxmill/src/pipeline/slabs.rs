@@ -1,6 +1,7 @@
 //! Moving a large image between a file and a GPU in slabs, so that the disk, the cores and the bus
 //! work at once and the host holds little of it.
 
+use crate::internal::DeviceInternals;
 use crate::{DType, Device, Result};
 use voxmill_base::boxes::{Region, whole};
 use voxmill_base::ordered::in_order;

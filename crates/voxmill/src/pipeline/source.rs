@@ -1,6 +1,7 @@
 //! An image of which any box can be had, wherever it is.
 
 use super::slabs::{self, Slabs};
+use crate::internal::{BoxTransfer, Deferral, Narrowing, RawBytes};
 use crate::io::Scan;
 use crate::{Array, DType, Device, Result, Storage};
 use std::path::{Path, PathBuf};

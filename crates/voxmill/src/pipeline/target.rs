@@ -1,6 +1,7 @@
 //! Where the images of a run go.
 
 use super::slabs::Slabs;
+use crate::internal::{BoxTransfer, Deferral, ErrorContext, RawBytes};
 use crate::{Array, Device, Result};
 use serde_json::{Value, json};
 use std::fs;

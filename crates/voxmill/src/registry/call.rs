@@ -1,6 +1,7 @@
 //! One call of an operation: what every front end does before and after its body.
 
 use super::{Convert, Kind, Operation, Reach, Value};
+use crate::internal::{ErrorContext, ExprInternals, ResultStorage, SameDevice, StoreResult};
 use crate::{Array, DType, Device, Expr, Result, Scalar, Storage};
 use std::iter::repeat;
 use voxmill_base::{bail, error};

@@ -2,6 +2,7 @@
 
 use super::call::run_checked;
 use super::{Convert, Kind, Operation, Parameter, Reach, Value};
+use crate::internal::ErrorContext;
 use crate::{Array, ErrorKind, PerAxis, Result};
 use voxmill_base::bail;
 use voxmill_core::tiling::{Margins, kept, locally, margin_for_unbounded};

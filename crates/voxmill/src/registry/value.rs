@@ -1,5 +1,6 @@
 //! Arguments and results whose type is known only at run time.
 
+use crate::internal::{Deferral, ExprInternals};
 use crate::{Array, DType, Expr, Scalar, Table};
 use std::fmt;
 

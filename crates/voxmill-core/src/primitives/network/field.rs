@@ -3,6 +3,7 @@
 //! Several views are then averaged by one addition, and all that follows from whole numbers is
 //! the same on every device.
 
+use crate::internal::{Deferral, ExprInternals};
 use crate::primitives::array::histogram::count;
 use crate::{Array, Expr};
 use voxmill_base::{DType, Result, Scalar};

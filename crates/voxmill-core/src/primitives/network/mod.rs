@@ -24,6 +24,7 @@ mod winograd;
 pub use model::Model;
 
 use crate::Array;
+use crate::internal::Deferral;
 use crate::tiling::{Mapping, kept};
 use prediction::Prediction;
 use std::sync::Arc;

@@ -4,6 +4,7 @@ use super::canvas::{Canvas, Readout};
 use super::slabs::Slabs;
 use super::{Model, View, cpu, field, gpu, unet};
 use crate::array::{Dense, Memory};
+use crate::internal::Deferral;
 use crate::primitives::volume;
 use crate::tiling::Mapping;
 use crate::{Array, Device, Index};
@@ -141,7 +142,8 @@ impl Prediction {
             }
         }
         let needed = pixels * planes.min(aligned.len().div_ceil(thickness));
-        let largest = needed.next_power_of_two().min(if pixels > together { most } else { together });
+        let largest =
+            needed.next_power_of_two().min(if pixels > together { most } else { together });
         let capacity = if batches.len() > 1 { largest } else { needed };
         Ok((batches, capacity))
     }
@@ -188,7 +190,13 @@ impl Prediction {
     }
 
     /// One batch's field, with a plane for each `thickness` of them.
-    fn field(&self, inputs: &[Array], held: &Region, part: &Region, capacity: usize) -> Result<Array> {
+    fn field(
+        &self,
+        inputs: &[Array],
+        held: &Region,
+        part: &Region,
+        capacity: usize,
+    ) -> Result<Array> {
         let (behind, device) = (self.behind(part), inputs[0].device());
         let inputs: Vec<_> =
             inputs.iter().map(|it| it.cut(&within(&behind, held))).collect::<Result<_>>()?;

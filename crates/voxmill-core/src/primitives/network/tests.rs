@@ -5,6 +5,7 @@ use super::simd::Instructions;
 use super::unet::{Input, LAYERS, Layers};
 use super::*;
 use crate::Device;
+use crate::internal::Deferral;
 use canvas::Canvas;
 use half::f16;
 use voxmill_base::boxes::{Region, shape_of};

@@ -1,5 +1,6 @@
 //! Putting elements in order, and finding the distinct ones.
 
+use crate::internal::{Deferral, ExprInternals, RawBytes};
 use crate::ops::stats::reduced_axes::along_one_axis;
 use crate::registry::{Convert, Either, choices};
 use crate::{Array, DType, Expr, Result, Scalar};

@@ -1,6 +1,7 @@
 //! Morphological active contours (Márquez-Neila, Baumela and Álvarez, IEEE TPAMI 36, 2014).
 
 use super::{as_type, footprint_where, index_along};
+use crate::internal::ExprInternals;
 use crate::ops::filters::{correlate1d, maximum_filter, minimum_filter};
 use crate::{Array, DType, Device, Expr, Mode, Result};
 use voxmill_core::primitives::array::reduce::sum;

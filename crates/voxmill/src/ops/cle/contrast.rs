@@ -1,6 +1,7 @@
 //! Histograms whose first and last bins are centred on the range's ends, and what uses them.
 
 use super::{floats_on, taken};
+use crate::internal::ExprInternals;
 use crate::ops::filters::correlate1d;
 use crate::ops::threshold::histogram_methods;
 use crate::registry::choices;

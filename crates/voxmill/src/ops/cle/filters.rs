@@ -2,6 +2,7 @@
 
 use super::derivatives::blurred;
 use super::{as_type, footprint_where, greatest, index_along, least, neighbourhood};
+use crate::internal::ExprInternals;
 use crate::ops::filters::{correlate, maximum_filter, mode_filter, sobel, variance_filter};
 use crate::ops::stats::argmax;
 use crate::{Array, DType, Device, Expr, Index, Mode, Result, Scalar};

@@ -17,6 +17,7 @@ mod points;
 mod regions;
 mod segmentation;
 
+use crate::internal::ExprInternals;
 use crate::ops::filters::{maximum_filter, minimum_filter};
 use crate::{Array, DType, Device, Expr, Mode, Result};
 

@@ -1,5 +1,6 @@
 //! Conversions that saturate, C's rounding, and running folds.
 
+use crate::internal::ExprInternals;
 use crate::registry::choices;
 use crate::{Array, DType, Expr, Index, Result};
 use voxmill_macros::internal_operation;

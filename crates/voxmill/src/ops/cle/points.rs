@@ -2,6 +2,7 @@
 
 use super::growth::grown;
 use super::{as_type, floats_on, on_host};
+use crate::internal::ExprInternals;
 use crate::ops::array::concatenate;
 use crate::{Array, DType, Expr, Index, Result};
 use voxmill_base::bail;

@@ -1,5 +1,6 @@
 //! Checking and making the arrays that go with an image.
 
+use crate::internal::RawBytes;
 use crate::{Array, DType, Device, Element, Result, Scalar};
 use voxmill_base::bail;
 use voxmill_core::Shape;

@@ -1,5 +1,6 @@
 //! What the operations that work on spectra share.
 
+use crate::internal::ComplexPairs;
 use crate::{Array, DType, Expr, Result};
 use voxmill_core::primitives::array::reduce::min_max;
 

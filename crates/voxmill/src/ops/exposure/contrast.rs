@@ -1,5 +1,6 @@
 //! Contrast and sharpness.
 
+use crate::internal::ExprInternals;
 use crate::ops::common::channels::spatial_axes;
 use crate::ops::common::derivatives::Gaussian;
 use crate::ops::common::finite_stats::finite_range;

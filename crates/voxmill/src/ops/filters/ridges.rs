@@ -1,5 +1,6 @@
 //! Filters that bring out vessels, fibres and other ridges.
 
+use crate::internal::Deferral;
 use crate::ops::common::derivatives::Gaussian;
 use crate::ops::common::finite_stats::finite_range;
 use crate::registry::Out;

@@ -2,6 +2,7 @@
 //! Integers wrap here, and `pipeline/saturation.rs` makes them stop at their ends in pipelines.
 
 use super::pointwise::{binary, pointwise};
+use crate::internal::ExprInternals;
 use crate::registry::Out;
 use crate::{DType, Expr, Result};
 

@@ -1,6 +1,7 @@
 //! Pointwise functions under NumPy's names. In Rust, the methods of the same names fuse.
 
 use super::pointwise::{binary, pointwise};
+use crate::internal::ExprInternals;
 use crate::registry::Out;
 use crate::{DType, Expr, Result, Scalar};
 use voxmill_macros::operation;

@@ -1,5 +1,6 @@
 //! Products of matrices.
 
+use crate::internal::ExprInternals;
 use crate::ops::common::operands::converted;
 use crate::registry::Out;
 use crate::{Array, DType, Index, Result};

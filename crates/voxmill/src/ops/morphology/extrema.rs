@@ -1,5 +1,6 @@
 //! The peaks and pits of an image.
 
+use crate::internal::ExprInternals;
 use crate::ops::array::nonzero;
 use crate::ops::common::connectivity::{Steps, adjacency, edge_slice};
 use crate::ops::filters::maximum_filter;

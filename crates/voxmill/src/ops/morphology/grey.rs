@@ -1,5 +1,6 @@
 //! Grey morphology.
 
+use crate::internal::ExprInternals;
 use crate::ops::common::neighbourhood::{MAX_PIXELS, Neighbourhood, Placement, windowed};
 use crate::registry::Out;
 use crate::{Array, DType, Device, Mode, PerAxis, Result, Scalar};

@@ -1,5 +1,6 @@
 //! Growing, shrinking and outlining labelled objects.
 
+use crate::internal::ExprInternals;
 use crate::ops::common::axes::pixel_size;
 use crate::ops::common::connectivity::{Steps, adjacency};
 use crate::ops::common::label_inputs::{interior, refuse_floats};

@@ -1,6 +1,7 @@
 //! Li's iteration, on an image's histogram or on its sorted values.
 
 use super::histogram_methods::{Histogram, MAX_INTEGER_BINS, cumulative_classes};
+use crate::internal::Deferral;
 use crate::ops::common::offset_float::OffsetFloat;
 use crate::{Array, DType, Index, Result};
 use voxmill_base::bail;

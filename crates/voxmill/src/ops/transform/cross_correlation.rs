@@ -1,6 +1,7 @@
 //! The steps of registering two images by their cross-correlation.
 
 use super::Space;
+use crate::internal::{ComplexPairs, ExprInternals};
 use crate::ops::common::operands::{converted, on_device_of};
 use crate::ops::common::spectra::{all_sizes, largest_part, power, precision};
 use crate::{Array, DType, Device, Expr, Index, Result};

@@ -5,6 +5,7 @@ mod gpu;
 
 use crate::array::Memory;
 use crate::backend::Gpu;
+use crate::internal::SameDevice;
 use crate::{Array, Device};
 use voxmill_base::{DType, Result, bail};
 

@@ -5,6 +5,7 @@ mod gpu;
 
 use crate::array::{Layout, Memory};
 use crate::backend::{Gpu, native};
+use crate::internal::SameDevice;
 use crate::{Array, Device, Index};
 use std::sync::Arc;
 use voxmill_base::{DType, Result, bail, error};

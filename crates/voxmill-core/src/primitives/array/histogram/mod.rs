@@ -9,6 +9,7 @@ mod gpu;
 use crate::Array;
 use crate::array::Dense;
 use crate::backend::Number;
+use crate::internal::Deferral;
 use crate::tiling::Pass;
 use voxmill_base::{DType, Result, Scalar, bail, with_type};
 

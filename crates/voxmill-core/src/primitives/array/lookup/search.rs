@@ -4,6 +4,7 @@ use crate::Array;
 use crate::array::{Dense, Memory};
 use crate::backend::native::{self, HostBlock, JOB};
 use crate::backend::{Source, arguments, unsigned_of_size, with_size};
+use crate::internal::SameDevice;
 use crate::primitives::array::sort::keys::{Coding, Key};
 use rayon::prelude::*;
 use voxmill_base::{DType, Result, bail, interrupt};

@@ -10,6 +10,7 @@ pub(crate) use program::{Binary, Program, Register, Step, Test, Unary};
 
 use crate::array::{Layout, Memory, ensure_supported};
 use crate::backend::{Gpu, native};
+use crate::internal::SameDevice;
 use crate::primitives::array::{copy, reduce, texels};
 use crate::{Array, Device, Shape};
 use std::sync::Arc;

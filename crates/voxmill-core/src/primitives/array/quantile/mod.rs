@@ -9,6 +9,7 @@ mod tiled;
 use crate::Array;
 use crate::array::Memory;
 use crate::backend::{Number, with_size};
+use crate::internal::{Deferral, RawBytes};
 use crate::primitives::array::sort::{self, Wanted};
 use crate::primitives::common::lines::Lines;
 use voxmill_base::{Result, Scalar, with_type};

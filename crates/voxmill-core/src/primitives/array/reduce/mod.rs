@@ -11,6 +11,7 @@ mod tiled;
 use crate::Array;
 use crate::array::{Dense, Memory};
 use crate::backend::{Gpu, Number};
+use crate::internal::Deferral;
 use crate::primitives::common::lines::{Lines, collapsed};
 use voxmill_base::{DType, Result, Scalar, bail, with_type};
 

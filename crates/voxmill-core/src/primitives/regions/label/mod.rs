@@ -5,11 +5,11 @@
 //! A mask is painted straight from the runs.
 
 mod adjacency;
-mod run_lengths;
 mod cpu;
 mod forest;
 mod gpu;
 mod rows;
+mod run_lengths;
 mod seams;
 mod tiled;
 
@@ -17,6 +17,7 @@ pub use adjacency::Adjacency;
 
 use crate::array::{Dense, Memory};
 use crate::backend::{Gpu, Number};
+use crate::internal::Deferral;
 use crate::primitives::volume;
 use crate::{Array, Shape};
 use voxmill_base::{DType, Error, Result, Scalar, bail, error, with_type};

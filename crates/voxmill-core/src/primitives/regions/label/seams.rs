@@ -7,7 +7,11 @@ use std::ops::Range;
 use voxmill_base::{Result, threads};
 
 /// Each pair of a label in one tile and a label in another that are neighbours, once.
-pub(super) fn touching(own: &RunLengths, other: &RunLengths, adjacency: Adjacency) -> Result<Vec<[u32; 2]>> {
+pub(super) fn touching(
+    own: &RunLengths,
+    other: &RunLengths,
+    adjacency: Adjacency,
+) -> Result<Vec<[u32; 2]>> {
     let offsets = adjacency.offsets();
     let mut steps: Vec<_> = offsets.iter().map(|it| [it[0], it[1]]).collect();
     steps.dedup();

@@ -83,8 +83,8 @@ impl Joined {
             let (own, mut links) = (RunLengths::load(&store, tile.number)?, Vec::new());
             let near = store.grid.touched_by(&padded(&tile.region, 1, image.shape()));
             for other in near.into_iter().filter(|&other| other > tile.number) {
-                let pairs =
-                    seams::touching(&own, &RunLengths::load(&store, other)?, adjacency)?.into_iter();
+                let pairs = seams::touching(&own, &RunLengths::load(&store, other)?, adjacency)?
+                    .into_iter();
                 let pairs = pairs.map(|[a, b]| {
                     [starts[tile.number] + a as usize - 1, starts[other] + b as usize - 1]
                 });

@@ -18,6 +18,7 @@ pub use quantity::{Count, Quantity, Real};
 pub use table::{Cells, Column};
 
 use crate::array::Dense;
+use crate::internal::{Deferral, ExprInternals, SameDevice};
 use crate::primitives::array::reduce;
 use crate::primitives::volume;
 use crate::{Array, Device, Expr, Shape};

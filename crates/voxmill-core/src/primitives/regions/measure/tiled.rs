@@ -6,6 +6,7 @@ use super::formulas::PRODUCTS;
 use super::{Cells, Count, Job, Quantity, Real, Region, measure, whole_regions};
 use crate::Array;
 use crate::backend::native;
+use crate::internal::Deferral;
 use crate::tiling::{Pass, Runner, Tile};
 use bytemuck::{Pod, Zeroable};
 use rustc_hash::FxHashMap;

@@ -5,6 +5,7 @@
 
 use super::tiled::Part;
 use super::{Cells, Count, Job, Quantity, measure};
+use crate::internal::RawBytes;
 use crate::primitives::array::compact::Chosen;
 use crate::primitives::array::lookup::replace;
 use crate::tiling::{Pass, Tile};

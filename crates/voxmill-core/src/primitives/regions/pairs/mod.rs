@@ -4,6 +4,7 @@ mod cpu;
 mod gpu;
 
 use crate::backend::native::HostBlock;
+use crate::internal::SameDevice;
 use crate::primitives::regions::measure::{
     Cells, Count, Quantity, as_ids, measure, padded, place_of,
 };

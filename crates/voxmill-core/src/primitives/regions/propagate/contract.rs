@@ -90,11 +90,13 @@ pub(super) fn contract(
         kernels.run_items("count_room", items, arguments![nodes, links, count, goes, sums])?;
         let [staying, link_capacity, going_links] = scan_rows(gpu, sums, items)?;
         put_by += bytes(items - staying, going_links);
-        if (items - staying) * STALLED < items || !fits(bytes(staying, link_capacity + going_links), put_by)
+        if (items - staying) * STALLED < items
+            || !fits(bytes(staying, link_capacity + going_links), put_by)
         {
             break;
         }
-        let (kept, gone) = (graph_of(staying, link_capacity)?, graph_of(items - staying, going_links)?);
+        let (kept, gone) =
+            (graph_of(staying, link_capacity)?, graph_of(items - staying, going_links)?);
         let (Graph { nodes: a, links: b, .. }, Graph { nodes: c, links: d, .. }) = (&kept, &gone);
         let eliminate = arguments![nodes, links, count, goes, sums, a, b, c, d, distances, labels];
         kernels.run_items("eliminate", items, eliminate)?;

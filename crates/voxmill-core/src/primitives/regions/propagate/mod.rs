@@ -11,6 +11,7 @@ mod moves;
 pub(in crate::primitives) use moves::Moves;
 
 use crate::array::Memory;
+use crate::internal::ExprInternals;
 use crate::primitives::volume;
 use crate::{Array, Expr, Shape};
 use voxmill_base::{DType, Result, bail};

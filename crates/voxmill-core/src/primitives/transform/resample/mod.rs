@@ -22,6 +22,7 @@ pub use mode::ResampleMode;
 use crate::Array;
 use crate::array::{Dense, Layout, Memory};
 use crate::backend::encode;
+use crate::internal::RawBytes;
 use crate::primitives::common::grid::strides;
 use crate::primitives::volume;
 use axis::Axis;

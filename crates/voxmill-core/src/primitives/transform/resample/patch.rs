@@ -70,7 +70,10 @@ impl<'a> Patch<'a> {
         let doubts = coordinates.map(|it| it.doubt(job.extent));
         let bounds = from_fn(|axis| {
             let (all, slack) = (distances[axis], f64::from(doubts[axis]) / ONE);
-            [all.into_iter().fold(0.0, f64::min) - slack, all.into_iter().fold(0.0, f64::max) + slack]
+            [
+                all.into_iter().fold(0.0, f64::min) - slack,
+                all.into_iter().fold(0.0, f64::max) + slack,
+            ]
         });
         let span = |axis: usize| {
             let ([least, greatest], stride): ([f64; 2], _) = (bounds[axis], job.axes[axis].stride);

@@ -1,6 +1,7 @@
 //! Finding out how large the nuclei are, by letting the network look at a pyramid of the image.
 
 use super::scale::Scale;
+use crate::internal::Deferral;
 use crate::{Array, Index, Result};
 use std::ops::Range;
 use std::slice::from_ref;

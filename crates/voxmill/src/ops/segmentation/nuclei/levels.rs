@@ -3,6 +3,7 @@
 //! The zero is the median of a sample, and the unit is the square of the mean root of the
 //! deviations from it. Neither moves much for a speck, a margin or one very bright nucleus.
 
+use crate::internal::RawBytes;
 use crate::ops::stats::checked_range;
 use crate::{Array, DType, Device, Expr, Index, Mode, Result, median_filter};
 use voxmill_base::boxes::Region;

@@ -1,5 +1,6 @@
 //! The built-in model, and those in users' files.
 
+use crate::internal::ErrorContext;
 use crate::registry::{Convert, Kind, Value};
 use crate::{Error, Result};
 use std::io::Read;
