@@ -26,6 +26,8 @@ pub struct DeviceStats {
     pub bytes_cached: u64,
     /// The greatest sum of those two since the start, or since [`Device::release_memory`].
     pub peak_bytes: u64,
+    /// The most that live arrays have held at once since then, which is what the work needed.
+    pub peak_bytes_in_use: u64,
     /// Bytes copied from the host to an OpenCL device.
     pub bytes_uploaded: u64,
     /// Bytes copied from an OpenCL device to the host.
@@ -150,6 +152,7 @@ impl Device {
             bytes_in_use: usage.in_use,
             bytes_cached: usage.cached,
             peak_bytes: usage.peak,
+            peak_bytes_in_use: usage.most_in_use,
             bytes_uploaded: total(|counters| &counters.bytes_uploaded),
             bytes_downloaded: total(|counters| &counters.bytes_downloaded),
             programs_compiled: total(|counters| &counters.programs_compiled),

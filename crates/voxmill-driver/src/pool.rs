@@ -30,6 +30,8 @@ pub struct Usage {
     pub cached: u64,
     /// The greatest sum of the two since the pool was made or released.
     pub peak: u64,
+    /// The most that live arrays have held since then.
+    pub most_in_use: u64,
 }
 
 /// What makes two blocks interchangeable.
@@ -52,7 +54,6 @@ struct State<K, B> {
     /// Least recently used first.
     idle: VecDeque<Entry<K, B>>,
     usage: Usage,
-    most_in_use: u64,
     /// Those of the living confinements. Idle blocks make way beyond the greatest.
     ceilings: Vec<u64>,
     /// What was in use before the first of them.
@@ -83,13 +84,8 @@ pub struct Pool<K, B> {
 impl<K: Kind, B> Pool<K, B> {
     /// A pool that holds at most `capacity` bytes, of which at most `max_cached` are idle.
     pub fn new(capacity: u64, max_cached: u64) -> Arc<Self> {
-        let state = State {
-            idle: VecDeque::new(),
-            usage: Usage::default(),
-            most_in_use: 0,
-            ceilings: Vec::new(),
-            base: 0,
-        };
+        let state =
+            State { idle: VecDeque::new(), usage: Usage::default(), ceilings: Vec::new(), base: 0 };
         Arc::new(Self { state: Mutex::new(state), capacity, max_cached })
     }
 
@@ -111,7 +107,7 @@ impl<K: Kind, B> Pool<K, B> {
         };
         let in_use = held.checked_add(bytes).filter(|&sum| sum <= self.capacity);
         let in_use = in_use.ok_or_else(exhausted)?;
-        let most_in_use = state.most_in_use.max(in_use);
+        let most_in_use = state.usage.most_in_use.max(in_use);
 
         // Tiles differ a little in size, and there is no room for blocks of every one.
         let is_confined = !state.ceilings.is_empty() && key.is_linear();
@@ -147,7 +143,7 @@ impl<K: Kind, B> Pool<K, B> {
                 Entry { key, bytes, block: block? }
             }
         };
-        state.most_in_use = state.most_in_use.max(most_in_use);
+        state.usage.most_in_use = state.usage.most_in_use.max(most_in_use);
         state.usage.in_use += entry.bytes;
         state.usage.peak = state.usage.peak.max(state.usage.in_use + state.usage.cached);
         Ok(Pooled { entry: std::mem::ManuallyDrop::new(entry), pool: Some(self.clone()) })
@@ -162,7 +158,7 @@ impl<K: Kind, B> Pool<K, B> {
     pub fn release(&self) {
         let mut state = lock(&self.state);
         state.evict_down_to(0);
-        state.most_in_use = state.usage.in_use;
+        state.usage.most_in_use = state.usage.in_use;
         state.usage.peak = state.usage.in_use;
     }
 

@@ -23,7 +23,8 @@ use proc_macro::TokenStream;
 /// - `least_sigma =` a variant of `LeastSigma`, if it takes a Gaussian's derivative.
 /// - `overflow =` a variant of `Overflow`, if it is not pointwise and multiplies integers or refuses
 ///   an integer `dtype`.
-/// - `temporaries =` about how many float32 images it holds beside its inputs and result, if more than 2.
+/// - `temporaries =` how many float32 images it holds beside its inputs and result, if more than 2.
+///   A test compares it with the measured peak.
 /// - Every parameter has a doc comment. `#[param(...)]` adds `default = literal`, a variant of
 ///   `Bounds`, and `keyword` on the first one that Python takes by name only.
 /// - `#[param(host)]` marks a small array, such as a footprint, that the function gets on the native device.

@@ -78,6 +78,7 @@ impl PyDevice {
             ("bytes_in_use", stats.bytes_in_use),
             ("bytes_cached", stats.bytes_cached),
             ("peak_bytes", stats.peak_bytes),
+            ("peak_bytes_in_use", stats.peak_bytes_in_use),
             ("bytes_uploaded", stats.bytes_uploaded),
             ("bytes_downloaded", stats.bytes_downloaded),
             ("programs_compiled", stats.programs_compiled),

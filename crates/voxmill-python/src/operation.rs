@@ -68,6 +68,11 @@ impl PyOperation {
     }
 
     #[getter]
+    fn temporaries(&self) -> Option<usize> {
+        self.0.temporaries()
+    }
+
+    #[getter]
     fn returns(&self) -> String {
         annotation(self.0.returns, true)
     }

@@ -128,6 +128,14 @@ pub fn find(name: &str) -> Option<&'static Operation> {
 }
 
 impl Operation {
+    /// How many float32 images a tiled run allows it beside its inputs and its result, if tiles
+    /// are sized by that.
+    pub fn temporaries(&self) -> Option<usize> {
+        let is_run_on_tiles =
+            matches!(self.reach, Reach::Window(_) | Reach::Lines | Reach::Unbounded);
+        is_run_on_tiles.then_some(self.temporaries)
+    }
+
     /// The family in whose folder it is declared.
     pub fn family(&self) -> &'static Family {
         &FAMILIES[self.family_number()]
