@@ -124,13 +124,40 @@ def test_empty_arrays(device, row):
             compare(row, image, calls(row, image)[0], oracle=row.empty)
 
 
-@each_comparison
-def test_no_pixels_cross_to_the_host(opencl, row):
-    """Scalars and small tables may, which come to less than a bit a pixel."""
-    shape = {1: (2**18,), 2: (512, 512), 3: (64, 64, 64)}[max(row.ndims)]
-    image = row.image(shape, row.dtypes[0], 3)
-    arguments = [on_device(argument, "image") for argument in row.arguments(image)]
-    for options in calls(row, image):
-        before = opencl.stats()["bytes_downloaded"]
-        getattr(vm, row.name)(*arguments, **options)
-        assert opencl.stats()["bytes_downloaded"] - before < image.size // 8, options
+LARGE = {1: (2**18,), 2: (512, 512), 3: (64, 64, 64)}
+
+
+def costs(device, row, ndim, storage, most_calls=None):
+    """For each call on a large image: bits downloaded and float32 images held, per pixel."""
+    image = row.image(LARGE[ndim], row.dtypes[0], 3)
+    with device:
+        arguments = [on_device(argument, storage) for argument in row.arguments(image)]
+    for options in calls(row, image)[:most_calls]:
+        device.release_memory()
+        before = device.stats()
+        with device:
+            result = getattr(vm, row.name)(*arguments, **options)
+        after = device.stats()
+        del result
+        downloaded = after["bytes_downloaded"] - before["bytes_downloaded"]
+        held = after["peak_bytes_in_use"] - after["bytes_in_use"]
+        yield 8 * downloaded / image.size, held / max(4, image.itemsize) / image.size, options
+
+
+@pytest.mark.parametrize("operation", operations(), ids=lambda it: it.name)
+def test_transfers_and_temporaries(opencl, operation):
+    """Scalars and small tables alone cross to the host, and tiles are sized by the real need."""
+    declared, in_buffers = operation.temporaries, []
+    native = next(it for it in vm.devices() if not it.is_opencl)
+    for row in (it for it in TABLE if it.name == operation.name):
+        # Tiles are buffers, and an image would add its copy to the peak.
+        in_images = [*costs(opencl, row, max(row.ndims), "image", declared and 1)]
+        if declared:
+            in_buffers += costs(opencl, row, max(row.ndims), "buffer")
+            for ndim in row.ndims[-2:]:
+                in_buffers += costs(native, row, ndim, "buffer")
+        assert [options for bits, _, options in in_images + in_buffers if bits >= 1] == []
+    if declared:
+        peak = max(held for _, held, _ in in_buffers)
+        # Blocks are rounded up by a sixteenth at most, and the default is 2.
+        assert peak * 15 / 16 <= declared <= max(2, 2 * peak + 1)

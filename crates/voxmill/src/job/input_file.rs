@@ -3,6 +3,7 @@
 use super::fingerprint::{Fingerprint, Role};
 use super::series::series_names;
 use crate::Result;
+use crate::internal::ErrorContext;
 use std::hash::Hasher;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};

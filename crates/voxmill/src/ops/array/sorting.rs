@@ -18,9 +18,9 @@ enum SortKind {
 choices!(SortKind { "stable" => Any, "quicksort" => Any, "mergesort" => Any, "heapsort" => Any });
 
 macro_rules! sorts {
-    ($($(#[doc = $doc:tt])+ $name:ident => $sort:path;)+) => {$(
+    ($($(#[doc = $doc:tt])+ $name:ident => $sort:path, temporaries = $temporaries:literal;)+) => {$(
         $(#[doc = $doc])+
-        #[operation(temporaries = 7, reach = Lines, voxel_size = Kept)]
+        #[operation(temporaries = $temporaries, reach = Lines, voxel_size = Kept)]
         pub fn $name(
             /// The array.
             a: &Array,
@@ -49,7 +49,7 @@ sorts! {
     /// ```
     ///
     /// See also `argsort`, `unique` and `percentile`.
-    sort => sorter::elements;
+    sort => sorter::elements, temporaries = 3;
 
     /// The positions along an axis that put the elements in increasing order.
     ///
@@ -63,7 +63,7 @@ sorts! {
     /// ```
     ///
     /// See also `sort`, `take` and `argmax`.
-    argsort => sorter::positions;
+    argsort => sorter::positions, temporaries = 5;
 }
 
 /// Integers that span up to this many values are counted, and not sorted.

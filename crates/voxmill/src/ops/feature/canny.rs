@@ -32,7 +32,7 @@ use voxmill_macros::operation;
 /// ```
 ///
 /// See also `sobel`, `gaussian_gradient_magnitude` and `apply_hysteresis_threshold`.
-#[operation(temporaries = 12, reach = Unbounded, defaults = {
+#[operation(temporaries = 5, reach = Unbounded, defaults = {
     if use_quantiles {
         bail!(Tiling, "cannot be run tile by tile with use_quantiles: give the thresholds as gradients");
     }

@@ -50,7 +50,7 @@ impl TensorOrder {
 /// ```
 ///
 /// See also `hessian_matrix_eigvals`, `frangi` and `structure_tensor`.
-#[operation(temporaries = 12, reach = Window(Ok(match use_gaussian_derivatives {
+#[operation(temporaries = 7, reach = Window(Ok(match use_gaussian_derivatives {
     Some(true) => Gaussian::half_of(image, &sigma, image.dtype())?.reach(image, 2, 0),
     _ => Gaussian::of_all_axes(image, &sigma)?.reach(image, 1, 2),
 })), least_sigma = Where("use_gaussian_derivatives", LEAST_SIGMA * SQRT_2))]
@@ -101,7 +101,7 @@ pub fn hessian_matrix(
 /// ```
 ///
 /// See also `hessian_matrix`, `frangi` and `sato`.
-#[operation(temporaries = 12, reach = Window(across_elements(H_elems)))]
+#[operation(reach = Window(across_elements(H_elems)))]
 pub fn hessian_matrix_eigvals(
     /// The 1, 3 or 6 elements along the first axis, as `hessian_matrix` gives them.
     H_elems: &Array,
@@ -166,7 +166,7 @@ pub fn structure_tensor(
 /// ```
 ///
 /// See also `structure_tensor` and `hessian_matrix_eigvals`.
-#[operation(temporaries = 12, reach = Window(across_elements(A_elems)))]
+#[operation(reach = Window(across_elements(A_elems)))]
 pub fn structure_tensor_eigenvalues(
     /// The 1, 3 or 6 elements along the first axis, as `structure_tensor` gives them.
     A_elems: &Array,

@@ -120,7 +120,7 @@ pub fn laplace(
 macro_rules! gaussian_derivatives {
     ($($(#[doc = $doc:tt])+ $name:ident, order = $order:literal, |$input:ident, $terms:ident| $body:expr;)+) => {$(
         $(#[doc = $doc])+
-        #[operation(reach = Window(gaussian_reach($input, &axes, &sigma, truncate, &radius)), least_sigma = Always(LEAST_SIGMA))]
+        #[operation(temporaries = 3, reach = Window(gaussian_reach($input, &axes, &sigma, truncate, &radius)), least_sigma = Always(LEAST_SIGMA))]
         pub fn $name(
             /// The image.
             $input: &Array,

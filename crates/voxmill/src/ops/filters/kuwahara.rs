@@ -20,7 +20,7 @@ use voxmill_macros::operation;
 /// ```
 ///
 /// See also `median_filter` and `denoise_bilateral`.
-#[operation(temporaries = 12, reach = Window(Ok(vec![radius; image.ndim()])))]
+#[operation(temporaries = 6, reach = Window(Ok(vec![radius; image.ndim()])))]
 pub fn kuwahara_filter(
     /// The image, of 1 to 3 axes.
     image: &Array,

@@ -29,7 +29,7 @@ use voxmill_macros::operation;
 /// ```
 ///
 /// See also `sato`, `hessian_matrix` and `skeletonize`.
-#[operation(temporaries = 16, reach = Window(match gamma {
+#[operation(temporaries = 10, reach = Window(match gamma {
     Some(_) => widest_reach(image, &sigmas, image.dtype()),
     None => Ok(image.shape().to_vec()),
 }))]
@@ -124,7 +124,7 @@ pub fn frangi(
 /// ```
 ///
 /// See also `frangi`, `hessian_matrix` and `skeletonize`.
-#[operation(temporaries = 16, reach = Window(widest_reach(image, &sigmas, precision_of_sato(image))))]
+#[operation(temporaries = 19, reach = Window(widest_reach(image, &sigmas, precision_of_sato(image))))]
 pub fn sato(
     /// The image, of 1 to 3 axes.
     image: &Array,

@@ -25,7 +25,7 @@ use voxmill_macros::operation;
 /// ```
 ///
 /// See also `watershed`, `expand_labels` and `skeletonize`.
-#[operation(temporaries = 7, reach = Unbounded, run = Array)]
+#[operation(temporaries = 5, reach = Unbounded, run = Array)]
 pub fn distance_transform_edt(
     /// An image of 1 to 3 axes. Whatever is not 0 is foreground, NaN too.
     input: &Array,

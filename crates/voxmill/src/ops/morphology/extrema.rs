@@ -24,7 +24,7 @@ use voxmill_macros::operation;
 /// ```
 ///
 /// See also `h_minima`, `local_maxima` and `peak_local_max`.
-#[operation(temporaries = 12, reach = Unbounded)]
+#[operation(temporaries = 10, reach = Unbounded)]
 pub fn h_maxima(
     /// An image of 1 to 3 axes.
     image: &Array,
@@ -52,7 +52,7 @@ pub fn h_maxima(
 /// ```
 ///
 /// See also `h_maxima`, `local_minima` and `watershed`.
-#[operation(temporaries = 12, reach = Unbounded)]
+#[operation(temporaries = 10, reach = Unbounded)]
 pub fn h_minima(
     /// An image of 1 to 3 axes.
     image: &Array,
@@ -121,7 +121,7 @@ fn high_peaks(image: &Array, h: Scalar, steps: &Steps) -> Result<Array> {
 macro_rules! plateau_extrema {
     ($($(#[doc = $doc:tt])+ fn $name:ident, $builder:ident, inverted = $inverted:literal;)+) => {$(
         $(#[doc = $doc])+
-        #[operation(temporaries = 12, reach = Unbounded, run = Array, gives = CoordinatesWhere("indices"))]
+        #[operation(temporaries = 9, reach = Unbounded, run = Array, gives = CoordinatesWhere("indices"))]
         pub fn $name(
             /// An image of 1 to 3 axes.
             image: &Array,

@@ -33,7 +33,7 @@ choices!(ReconstructionMethod { "dilation" => Dilation, "erosion" => Erosion });
 /// ```
 ///
 /// See also `h_maxima`, `apply_hysteresis_threshold` and `grey_dilation`.
-#[operation(temporaries = 12, reach = Unbounded)]
+#[operation(temporaries = 8, reach = Unbounded)]
 pub fn reconstruction(
     /// The values that spread, of 1 to 3 axes. None may be past the mask.
     seed: &Array,

@@ -37,7 +37,7 @@ use voxmill_macros::operation;
 /// ```
 ///
 /// See also `wiener`, `fftconvolve` and `unsharp_mask`.
-#[operation(temporaries = 24, reach = Unbounded)]
+#[operation(temporaries = 10, reach = Unbounded)]
 pub fn richardson_lucy(
     /// An image of 1 to 3 axes.
     image: &Array,
@@ -125,7 +125,7 @@ fn as_counts(array: &Array) -> Result<Option<(Array, f64)>> {
 /// ```
 ///
 /// See also `richardson_lucy` and `unsharp_mask`.
-#[operation(temporaries = 24, reach = Unbounded)]
+#[operation(temporaries = 16, reach = Unbounded)]
 pub fn wiener(
     /// An image of 1 to 3 axes.
     image: &Array,

@@ -28,7 +28,7 @@ const MAX_WINDOW: usize = 1 << 20;
 /// ```
 ///
 /// See also `denoise_tv_chambolle`, `median_filter` and `kuwahara_filter`.
-#[operation(temporaries = 12, reach = Window({
+#[operation(temporaries = 3, reach = Window({
     let (axes, radius) = (spatial_axes(image, channel_axis)?, window_radius(win_size, sigma_spatial));
     let is_local = |axis| sigma_color.is_some() && axes.contains(&axis);
     Ok((0..image.ndim()).map(|axis| if is_local(axis) { radius } else { image.shape()[axis] }).collect())
@@ -110,7 +110,7 @@ fn window_radius(win_size: Option<usize>, sigma_spatial: f64) -> usize {
 /// ```
 ///
 /// See also `denoise_bilateral` and `denoise_dtcwt`.
-#[operation(temporaries = 12, reach = Unbounded, defaults = Ok(vec![("weight", weight_for(image, weight)?)]))]
+#[operation(temporaries = 7, reach = Unbounded, defaults = Ok(vec![("weight", weight_for(image, weight)?)]))]
 pub fn denoise_tv_chambolle(
     /// The image, of 1 to 3 axes beside its channels.
     image: &Array,

@@ -42,7 +42,7 @@ const FLAT: f64 = 2e-7;
 /// ```
 ///
 /// See also `denoise_tv_chambolle` and `gaussian_filter`.
-#[operation(temporaries = 24, reach = Unbounded)]
+#[operation(temporaries = 16, reach = Unbounded)]
 pub fn denoise_dtcwt(
     /// The image, of 1 to 3 axes of any length beside its channels.
     image: &Array,

@@ -73,7 +73,7 @@ pub fn expand_labels(
 /// ```
 ///
 /// See also `expand_labels`, `smooth_labels` and `binary_erosion`.
-#[operation(temporaries = 7, reach = Window(reach_of(label_image, distance, &spacing)))]
+#[operation(temporaries = 3, reach = Window(reach_of(label_image, distance, &spacing)))]
 pub fn erode_labels(
     /// Integer labels or a mask, of 1 to 3 axes, with 0 for the background.
     label_image: &Array,
@@ -108,7 +108,7 @@ pub fn erode_labels(
 /// ```
 ///
 /// See also `erode_labels`, `mode_filter` and `binary_opening`.
-#[operation(temporaries = 7, reach = Window(reach_of(label_image, distance, &spacing).map(doubled)))]
+#[operation(temporaries = 3, reach = Window(reach_of(label_image, distance, &spacing).map(doubled)))]
 pub fn smooth_labels(
     /// Integer labels or a mask, of 1 to 3 axes, with 0 for the background.
     label_image: &Array,
@@ -191,7 +191,7 @@ choices!(BoundaryMode {
 /// ```
 ///
 /// See also `contact_table`, `erode_labels` and `morphological_gradient`.
-#[operation(temporaries = 7, reach = Window(Ok(vec![1; label_img.ndim()])))]
+#[operation(temporaries = 5, reach = Window(Ok(vec![1; label_img.ndim()])))]
 pub fn find_boundaries(
     /// Integer labels or a mask, of 1 to 3 axes.
     label_img: &Array,

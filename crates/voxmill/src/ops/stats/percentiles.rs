@@ -46,7 +46,7 @@ choices!(PercentileMethod {
 /// ```
 ///
 /// See also `median`, `percentile_filter` and `rescale_intensity`.
-#[operation(temporaries = 7, reach = Lines, run = Scalar, voxel_size = Changed(|voxels| voxels.reduced(axis)))]
+#[operation(temporaries = 3, reach = Lines, run = Scalar, voxel_size = Changed(|voxels| voxels.reduced(axis)))]
 pub fn percentile(
     /// The array, which is not empty along the axes.
     a: &Array,
@@ -82,7 +82,7 @@ pub fn percentile(
 /// ```
 ///
 /// See also `percentile`, `mean` and `median_filter`.
-#[operation(temporaries = 7, reach = Lines, run = Scalar, voxel_size = Changed(|voxels| voxels.reduced(axis)))]
+#[operation(temporaries = 3, reach = Lines, run = Scalar, voxel_size = Changed(|voxels| voxels.reduced(axis)))]
 pub fn median(
     /// The array.
     a: &Array,

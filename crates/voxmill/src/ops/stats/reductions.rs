@@ -13,12 +13,12 @@ use voxmill_macros::operation;
 /// The word `complex` before them lets the array be complex.
 macro_rules! reductions {
     ($a:ident, $axes:ident: $axis:ty, $axis_doc:tt, keepdims: $option:tt;
-     $($(#[doc = $doc:tt])+ $(#[overflow = $overflow:ident])?
+     $($(#[doc = $doc:tt])+ $(#[declare($($declared:tt)+)])?
        $name:ident $($complex:ident)? [$($before:tt)*] [$($after:tt)*] => $body:expr;)+) => {$(
         $(#[doc = $doc])+
         #[operation(
             reach = Lines, run = Scalar, voxel_size = Changed(|voxels| voxels.reduced(axis))
-            $(, overflow = $overflow)?
+            $(, $($declared)+)?
         )]
         pub fn $name(
             /// The array.
@@ -79,7 +79,7 @@ reductions! { a, axes: PerAxis<i64>,
     /// ```
     ///
     /// See also `sum` and `multiply`.
-    #[overflow = InProduct]
+    #[declare(overflow = InProduct, temporaries = 3)]
     prod [
         /// The type that the elements are converted to, and the result's.
         dtype: Option<DType>,
@@ -99,7 +99,7 @@ reductions! { a, axes: PerAxis<i64>,
     /// ```
     ///
     /// See also `median`, `std` and `uniform_filter`.
-    #[overflow = Never]
+    #[declare(overflow = Never)]
     mean complex [
         /// The result's type, a float or a complex one.
         #[param(complex)]
@@ -119,7 +119,7 @@ reductions! { a, axes: PerAxis<i64>,
     /// ```
     ///
     /// See also `std`, `mean` and `variance_filter`.
-    #[overflow = Never]
+    #[declare(overflow = Never)]
     var [
         /// The result's type, float32 or float64.
         dtype: Option<DType>,
@@ -140,7 +140,7 @@ reductions! { a, axes: PerAxis<i64>,
     /// ```
     ///
     /// See also `var` and `mean`.
-    #[overflow = Never]
+    #[declare(overflow = Never)]
     std [
         /// The result's type, float32 or float64.
         dtype: Option<DType>,
@@ -251,7 +251,7 @@ run_along!(i64 => i64: Argmin, Argmax);
 /// ```
 ///
 /// See also `sum` and `histogram`.
-#[operation(reach = Lines, voxel_size = Kept)]
+#[operation(temporaries = 3, reach = Lines, voxel_size = Kept)]
 pub fn cumsum(
     /// The array.
     #[param(complex)]

@@ -45,7 +45,7 @@ choices!(LocalMethod { "gaussian" => Gaussian, "mean" => Mean, "median" => Media
 /// ```
 ///
 /// See also `threshold`, `threshold_sauvola` and `white_tophat`.
-#[operation(temporaries = 7, reach = Window(match method {
+#[operation(reach = Window(match method {
     LocalMethod::Gaussian => gaussian_radii(&sigmas(image, &block_size, param)?, 4.0, &None),
     _ => Ok(odd_lengths(image, &block_size, "block_size")?.iter().map(|length| length / 2).collect()),
 }))]
@@ -123,7 +123,7 @@ fn odd_lengths(image: &Array, lengths: &PerAxis<usize>, parameter: &str) -> Resu
 /// ```
 ///
 /// See also `threshold` and `threshold_local`.
-#[operation(temporaries = 7, reach = Window(match r.is_none() && image.dtype().is_float() {
+#[operation(temporaries = 4, reach = Window(match r.is_none() && image.dtype().is_float() {
     true => Ok(image.shape().to_vec()),
     false => Ok(odd_lengths(image, &window_size, "window_size")?.iter().map(|length| length / 2).collect()),
 }), defaults = Ok(vec![("r", deviation_range(image, r)?)]))]

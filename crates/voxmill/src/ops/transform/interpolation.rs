@@ -57,6 +57,8 @@ macro_rules! interpolating {
         #[operation(
             reach = $reach $((sampling(order, mode, cval, prefilter).and_then($window)))?,
             voxel_size = $size $(($rule))?,
+            // A cubic spline's coefficients are found on a padded copy.
+            temporaries = 7,
         )]
         pub fn $name(
             /// The image.
