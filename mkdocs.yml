@@ -62,4 +62,5 @@ nav:
       - performance.md
   - The project:
       - CHANGELOG.md
+      - CONTRIBUTING.md
       - architecture.md

@@ -24,6 +24,11 @@ def pytest_report_header():
         raise pytest.UsageError(str(error)) from None
 
 
+def pytest_collection_modifyitems(items):
+    """A long test that came last would leave the other cores idle."""
+    items.sort(key=lambda it: it.get_closest_marker("long") is None)
+
+
 @cache
 def optimise_network(device):
     """PoCL compiles faster without optimising, but the network would then take most of the time."""

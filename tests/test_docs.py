@@ -134,3 +134,12 @@ def test_the_site_builds_with_no_broken_link_and_can_be_searched(tmp_path):
 def test_the_kernel_example_runs(opencl):
     done = run_python("examples/kernels.py", opencl.name)
     assert (done.returncode, done.stdout.count("same result")) == (0, 2), done.stderr
+
+
+def test_the_walk_through_quotes_the_real_operation():
+    files = ["crates/voxmill/src/ops/filters/kuwahara.rs", "tests/comparisons/kuwahara.py"]
+    sources = "".join((ROOT / it).read_text() for it in files)
+    text = (ROOT / "CONTRIBUTING.md").read_text(encoding="utf-8")
+    quoted = re.findall(r"^(`{3,})(?:rust|python)\n(.*?)^\1$", text, re.DOTALL | re.MULTILINE)
+    assert len(quoted) == 4
+    assert [code for _, code in quoted if code not in sources] == []

@@ -38,6 +38,7 @@ def assert_clean(folder, *arguments, hidden="", **environment):
     return done.stderr
 
 
+@pytest.mark.long
 def test_every_built_in_kernel(tmp_path):
     """With all that Oclgrind has, and with no more than Apple's devices have, in small groups."""
     script, launched = Path(__file__).with_name("built_in_kernels.py"), set()
