@@ -1,6 +1,7 @@
 //! The options that say how an input is read.
 
 use serde_json::{Value, json};
+use voxmill::internal::LazyReading;
 use voxmill::internal::job::Length;
 use voxmill::io::ReadOptions;
 use voxmill::{Index, Result};

@@ -13,7 +13,7 @@ use pyo3::types::{PySlice, PyTuple};
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 use voxmill::internal::job::{Source, Target, write_tiles};
-use voxmill::internal::{BoxTransfer, ExprInternals};
+use voxmill::internal::{BoxTransfer, CallEnds, ExprInternals};
 use voxmill::{Array, DType, Device, Error, Expr, Pipeline, PipelineCall, Result};
 use voxmill_base::boxes::{Region, shape_of, whole};
 use voxmill_base::{bail, error, lock};

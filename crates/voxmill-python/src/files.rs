@@ -8,7 +8,7 @@ use crate::indexing::index_from;
 use numpy::PyArrayMethods;
 use pyo3::prelude::*;
 use std::path::PathBuf;
-use voxmill::internal::ErrorContext;
+use voxmill::internal::{ErrorContext, LazyReading, ScanParts};
 use voxmill::io::{self, ReadOptions, Scan};
 use voxmill_base::HostBytes;
 

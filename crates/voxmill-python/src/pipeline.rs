@@ -13,7 +13,7 @@ use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyDict};
 use std::path::PathBuf;
 use voxmill::internal::job::parse_memory;
-use voxmill::internal::{Contents, DeviceInternals, StoreResult};
+use voxmill::internal::{CallEnds, Contents, DeviceInternals, LoadedFiles, StoreResult};
 use voxmill::{Device, Pipeline, PipelineCall, PipelineResult};
 use voxmill_base::bail;
 

@@ -2,7 +2,9 @@
 //!
 //! The traits add methods to the public types, which only code that imports them sees.
 
-pub use crate::pipeline::Contents;
+pub use crate::io::options::LazyReading;
+pub use crate::io::parts::ScanParts;
+pub use crate::pipeline::{CallEnds, Contents, LoadedFiles};
 pub use voxmill_core::internal::*;
 
 /// Comparing a device with the native one.

@@ -92,7 +92,12 @@ for _name in ("maximum", "minimum"):
 _of_two("add_images", common, exactly(ops.add), "a + b")
 _of_two("subtract_images", common, exactly(ops.subtract), "a - b")
 _of_two("multiply_images", common, product, "a * b")
-_of_two("modulo_images", common, exactly(rust.truncated_remainder), "The remainder of a / b, with the sign of a")
+_of_two(
+    "modulo_images",
+    common,
+    exactly(rust.truncated_remainder),
+    "The remainder of a / b, with the sign of a",
+)
 _of_two("absolute_difference", common, exactly(lambda a, b: abs(a - b)), "|a - b|")
 _of_two("divide_images", FLOAT, in_floats(ops.divide), "a / b")
 _of_two("power_images", FLOAT, in_floats(ops.power), "a to the power b")

@@ -13,6 +13,7 @@ use crate::{Series, raw};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 use voxmill_base::boxes::{Region, Strided, position_in, product, whole};
+use voxmill_base::internal::ErrorContext;
 use voxmill_base::{Error, Result, error, lock};
 
 /// An acquisition that stopped early may lack many planes, but a header that claims more is wrong.

@@ -14,6 +14,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use tiff::tags::Tag;
 use voxmill_base::boxes::{index_of, product};
+use voxmill_base::internal::ErrorContext;
 use voxmill_base::{DType, Result, bail, error};
 
 pub(super) const INDEX_NAME: &str = "NDTiff.index";

@@ -1,14 +1,14 @@
 //! Reading and writing image files, with their axes, voxel size, channel names and frame interval.
 
-mod options;
+pub(crate) mod options;
+pub(crate) mod parts;
 
 pub use options::ReadOptions;
 
-use crate::internal::RawBytes;
+use crate::internal::{RawBytes, ScanParts};
 use crate::{Array, DType, Device, Result};
 use std::path::Path;
-use voxmill_base::HostBytes;
-use voxmill_io::{Header, Image};
+use voxmill_io::Image;
 
 /// An image on the host, with what a file says about it.
 #[derive(Clone, Debug, PartialEq)]
@@ -51,13 +51,6 @@ impl Scan {
         self.0.header.validate().map(|()| self)
     }
 
-    #[doc(hidden)]
-    pub fn calibrated(mut self, spacing: Option<&[f64]>, unit: Option<&str>) -> Result<Self> {
-        let header = &mut self.0.header;
-        (header.spacing, header.unit) = (spacing.map(<[f64]>::to_vec), unit.map(str::to_owned));
-        header.validate().map(|()| self)
-    }
-
     /// A copy of the pixels on a device.
     pub fn to_array(&self, device: &Device) -> Result<Array> {
         Array::from_bytes(device, self.shape(), self.dtype(), &self.0.data)
@@ -96,20 +89,5 @@ impl Scan {
     /// The time between frames in seconds, if this is a time series and it is known.
     pub fn interval(&self) -> Option<f64> {
         self.0.interval
-    }
-
-    #[doc(hidden)]
-    pub fn from_bytes(
-        mut data: HostBytes,
-        shape: &[usize],
-        dtype: DType,
-        axes: &str,
-    ) -> Result<Self> {
-        if dtype == DType::Bool {
-            data.iter_mut().for_each(|byte| *byte = u8::from(*byte != 0));
-        }
-        let (shape, axes) = (shape.to_vec(), axes.to_owned());
-        let image = Image { header: Header::bare(dtype, shape, axes), data };
-        image.validate().map(|()| Self(image))
     }
 }

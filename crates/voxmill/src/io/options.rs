@@ -3,6 +3,7 @@
 use super::Scan;
 use crate::internal::ErrorContext;
 use crate::{Index, Result};
+use easy_ext::ext;
 use std::ops::Range;
 use std::path::Path;
 use voxmill_base::bail;
@@ -67,25 +68,10 @@ impl ReadOptions {
         Self { applies_palette, ..self }
     }
 
-    /// What the axes are and how large a voxel is, where the file does not say or is wrong.
-    #[doc(hidden)]
-    pub fn described(
-        self,
-        axes: Option<String>,
-        spacing: Option<(Vec<f64>, Option<String>)>,
-    ) -> Self {
-        Self { axes, spacing, ..self }
-    }
-
     /// Reads that part. Where the format allows, the rest of the file is not touched.
     pub fn read(&self, path: impl AsRef<Path>) -> Result<Scan> {
         let path = path.as_ref();
         self.open(path)?.read().map(Scan).map_err(|error| error.in_file(path))
-    }
-
-    #[doc(hidden)]
-    pub fn open(&self, path: &Path) -> Result<Stored> {
-        self.part_of(&voxmill_io::open(path)?).map_err(|error| error.in_file(path))
     }
 
     /// The series that was chosen, if any.
@@ -156,6 +142,20 @@ impl ReadOptions {
             }
         }
         Ok(indices)
+    }
+}
+
+/// What the front ends need of the options.
+#[ext(LazyReading)]
+pub impl ReadOptions {
+    /// What the axes are and how large a voxel is, where the file does not say or is wrong.
+    fn described(self, axes: Option<String>, spacing: Option<(Vec<f64>, Option<String>)>) -> Self {
+        Self { axes, spacing, ..self }
+    }
+
+    /// That part, of which no pixel has been read yet.
+    fn open(&self, path: &Path) -> Result<Stored> {
+        self.part_of(&voxmill_io::open(path)?).map_err(|error| error.in_file(path))
     }
 }
 

@@ -1,6 +1,6 @@
 //! The picture of a result: coloured outlines on the image, or on three sections of a stack.
 
-use crate::internal::{BoxTransfer, Deferral, RawBytes};
+use crate::internal::{BoxTransfer, Deferral, RawBytes, ScanParts};
 use crate::io::Scan;
 use crate::{Array, DType, Device, Index, Result, Table};
 use voxmill_base::HostBytes;

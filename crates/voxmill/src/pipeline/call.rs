@@ -6,8 +6,9 @@ use super::frames::FrameSubset;
 use super::resources::Resources;
 use super::source::Source;
 use super::target::{Provenance, Target, Written};
-use crate::internal::ErrorContext;
+use crate::internal::{ErrorContext, LoadedFiles};
 use crate::{Array, Device, Result, Table};
+use easy_ext::ext;
 use serde_json::json;
 use std::path::{Path, PathBuf};
 use voxmill_base::bail;
@@ -31,24 +32,6 @@ pub struct PipelineCall {
 }
 
 impl PipelineCall {
-    #[doc(hidden)]
-    pub fn new(
-        pipeline: &Pipeline,
-        source: Result<Source>,
-        device: &Device,
-        result_device: &Device,
-    ) -> Self {
-        Self {
-            pipeline: pipeline.clone(),
-            source,
-            resources: Resources::of(device),
-            target: None,
-            result_device: result_device.clone(),
-            channels: None,
-            interval: None,
-        }
-    }
-
     fn described(mut self, change: impl FnOnce(&mut Header)) -> Self {
         if let Ok(Source { header, .. }) = &mut self.source {
             change(header);
@@ -117,11 +100,6 @@ impl PipelineCall {
         self.into_target(Target::File(path, None))
     }
 
-    #[doc(hidden)]
-    pub fn into_target(self, target: Target) -> Self {
-        Self { target: Some(target), ..self }
-    }
-
     /// The source, once its header has been checked against the steps.
     pub(super) fn checked(&self) -> Result<&Source> {
         let source = self.source.as_ref().map_err(Clone::clone)?;
@@ -188,6 +166,33 @@ impl PipelineCall {
             results.push((output.name.clone(), result));
         }
         Ok(PipelineResults { results, warnings: report.warnings })
+    }
+}
+
+/// Calls on the front ends' own sources and targets.
+#[ext(CallEnds)]
+pub impl PipelineCall {
+    /// A call on any source. Images that are made from tiles go to `result_device`.
+    fn new(
+        pipeline: &Pipeline,
+        source: Result<Source>,
+        device: &Device,
+        result_device: &Device,
+    ) -> Self {
+        Self {
+            pipeline: pipeline.clone(),
+            source,
+            resources: Resources::of(device),
+            target: None,
+            result_device: result_device.clone(),
+            channels: None,
+            interval: None,
+        }
+    }
+
+    /// Writes the last step's image there as it is made.
+    fn into_target(self, target: Target) -> Self {
+        Self { target: Some(target), ..self }
     }
 }
 

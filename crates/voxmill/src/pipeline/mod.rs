@@ -31,13 +31,14 @@ mod syntax;
 pub(crate) mod target;
 mod tokens;
 
-pub use call::{PipelineCall, PipelineResult, PipelineResults};
+pub use call::{CallEnds, PipelineCall, PipelineResult, PipelineResults};
 pub use files::Contents;
 pub use length::Length;
 
-use crate::internal::ErrorContext;
+use crate::internal::{ErrorContext, LazyReading};
 use crate::io::ReadOptions;
 use crate::{Array, Device, Error, Result};
+use easy_ext::ext;
 use plan::Plan;
 use source::Source;
 use std::path::{Path, PathBuf};
@@ -67,31 +68,6 @@ impl Pipeline {
     /// Reads and checks the steps, and loads the files that they name. An error gives the line and the column.
     pub fn new(text: &str) -> Result<Self> {
         Self::with_contents(text, Vec::new())
-    }
-
-    /// The same with what another pipeline of this text loaded, so that no file is read.
-    #[doc(hidden)]
-    pub fn with_contents(text: &str, contents: Vec<Contents>) -> Result<Self> {
-        let plan = Plan::new(syntax::parse(text)?, files::Files::holding(contents))?;
-        Ok(Self { text: text.to_owned(), plan: Arc::new(plan) })
-    }
-
-    /// What each of the files held.
-    #[doc(hidden)]
-    pub fn contents(&self) -> &[Contents] {
-        &self.plan.files.contents
-    }
-
-    /// A hash of that.
-    #[doc(hidden)]
-    pub fn digest(&self) -> Result<String> {
-        self.plan.files.digest()
-    }
-
-    /// The pipeline for one of `count` time points, which is given as an image of its own.
-    #[doc(hidden)]
-    pub fn at_time(&self, time: usize, count: usize) -> Result<Self> {
-        Self::with_contents(&self.text, self.plan.files.at_time(time, count)?)
     }
 
     /// The same from a text file, in UTF-8 or with a byte-order mark.
@@ -127,6 +103,31 @@ impl Pipeline {
         let path = path.as_ref();
         let source = ReadOptions::new().open(path).map(|image| Source::as_stored(image, path));
         PipelineCall::new(self, source, device, &Device::cpu())
+    }
+}
+
+/// The contents of the files that the steps load.
+#[ext(LoadedFiles)]
+pub impl Pipeline {
+    /// A pipeline with what another of this text loaded, so that no file is read.
+    fn with_contents(text: &str, contents: Vec<Contents>) -> Result<Pipeline> {
+        let plan = Plan::new(syntax::parse(text)?, files::Files::holding(contents))?;
+        Ok(Self { text: text.to_owned(), plan: Arc::new(plan) })
+    }
+
+    /// What each of the files held.
+    fn contents(&self) -> &[Contents] {
+        &self.plan.files.contents
+    }
+
+    /// A hash of that.
+    fn digest(&self) -> Result<String> {
+        self.plan.files.digest()
+    }
+
+    /// The pipeline for one of `count` time points, which is given as an image of its own.
+    fn at_time(&self, time: usize, count: usize) -> Result<Pipeline> {
+        Self::with_contents(&self.text, self.plan.files.at_time(time, count)?)
     }
 }
 
