@@ -1,6 +1,7 @@
 """Every test that takes `device` or `put` runs on the native device and on OpenCL."""
 
 import os
+import signal
 from functools import cache
 from pathlib import Path
 
@@ -11,6 +12,8 @@ from models import network_field
 
 # Left alone, PoCL compiles each kernel once more for its launch shape.
 os.environ.setdefault("POCL_WORK_GROUP_SPECIALIZATION", "0")
+# A shell's background job ignores Ctrl-C, and so would the tests that press it.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 ROOT = Path(__file__).parent.parent
 DEVICES = os.environ.get("VOXMILL_TEST_DEVICES", "cpu,opencl").split(",")

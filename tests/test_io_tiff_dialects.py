@@ -139,8 +139,9 @@ def test_a_batch_takes_a_data_set_once(tmp_path):
     (tmp_path / "in").mkdir()
     write.ome_files(tmp_path / "in")
     files = sorted((tmp_path / "in").iterdir())
-    succeed("segment", *files, "--channel", "DAPI", "--out", tmp_path / "out")
-    assert len(list((tmp_path / "out").glob("*labels*"))) == 1
+    said = succeed("run", *files, "--steps", "median_filter 3", "--out", tmp_path / "out")
+    assert said.count(".ome.tif") == 1
+    assert len(list((tmp_path / "out").glob("*.tif"))) == 1
 
 
 def test_a_position_needs_only_its_own_file(tmp_path):

@@ -203,6 +203,8 @@ def test_a_slides_label_and_overview_are_no_series(path):
     [
         ("u2", {"fill_value": None, "filters": []}),
         ("u2", {"fill_value": 0.0, "made by": "someone"}),
+        ("u2", {"fill_value": "0"}),
+        ("f4", {"fill_value": "0.0"}),
         ("u2", {"filters": ..., "fill_value": ...}),
         ("u1", {"dtype": "<u1"}),
         ("?", {"fill_value": 0}),

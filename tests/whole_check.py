@@ -8,7 +8,7 @@ done = run_python("-m", "voxmill", "check", "--device", "opencl", VOXMILL_TRACE=
 print(done.stdout)
 assert done.returncode == 0, re.sub(r"(?m)^voxmill: \w+: .*s\n", "", done.stderr)
 
-sources = "".join(path.read_text() for path in (ROOT / "crates").rglob("*.cl"))
+sources = "".join(path.read_text() for path in ROOT.glob("crates/*/src/**/*.cl"))
 kernels = set(re.findall(r"^(?:KERNEL |__kernel void |REDUCTION\()(\w+)", sources, re.M))
 forgotten = kernels - set(re.findall(r"^voxmill: (\w+): ", done.stderr, re.M))
 # A device either has tensor cores or has none.

@@ -147,6 +147,9 @@ fn element_of(json: &Value) -> Result<Element> {
 fn mend(json: &mut Value, Element { dtype, is_half, .. }: Element) {
     let is_whole = !is_half && !dtype.is_float();
     let fill = &mut json["fill_value"];
+    if let Some(number) = fill.as_str().and_then(|text| text.parse().ok()) {
+        *fill = Value::Number(number);
+    }
     match fill.as_f64() {
         None if fill.is_null() && dtype.is_complex() => *fill = json!([0, 0]),
         Some(real) if is_whole && fill.is_f64() && real.fract() == 0.0 => {
