@@ -13,4 +13,5 @@ pub use crate::device::DeviceInternals;
 pub use crate::expr::ExprInternals;
 pub use crate::kernel::argument::DynamicArgument;
 pub use crate::kernel::call::{DynamicLaunch, WrittenArguments};
+pub use crate::primitives::array::map::Arrangement;
 pub use voxmill_base::internal::ErrorContext;

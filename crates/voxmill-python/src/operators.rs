@@ -126,7 +126,7 @@ macro_rules! operators {
             }
 
             fn __abs__(&self, py: Python<'_>) -> PyResult<Self> {
-                self.applied(py, Expr::abs)
+                self.applied(py, |own| own.abs())
             }
 
             fn __invert__(&self, py: Python<'_>) -> PyResult<Self> {
@@ -141,9 +141,9 @@ operators! {
     __sub__ __rsub__ __isub__ () => Sub::sub,
     __mul__ __rmul__ __imul__ () => Mul::mul,
     __truediv__ __rtruediv__ __itruediv__ () => Div::div,
-    __floordiv__ __rfloordiv__ __ifloordiv__ () => Expr::floor_divide,
+    __floordiv__ __rfloordiv__ __ifloordiv__ () => floor_divide,
     __mod__ __rmod__ __imod__ () => Rem::rem,
-    __pow__ __rpow__ __ipow__ (_modulus) => Expr::pow,
+    __pow__ __rpow__ __ipow__ (_modulus) => power,
     __and__ __rand__ __iand__ () => BitAnd::bitand,
     __or__ __ror__ __ior__ () => BitOr::bitor,
     __xor__ __rxor__ __ixor__ () => BitXor::bitxor,
@@ -151,14 +151,22 @@ operators! {
     __rshift__ __rrshift__ __irshift__ () => Shr::shr,
 }
 
+fn floor_divide(a: Expr, b: Expr) -> Expr {
+    a.floor_divide(b)
+}
+
+fn power(a: Expr, b: Expr) -> Expr {
+    a.pow(b)
+}
+
 fn comparison(op: CompareOp) -> Formula {
     match op {
-        CompareOp::Lt => Expr::lt,
-        CompareOp::Le => Expr::le,
-        CompareOp::Eq => Expr::eq,
-        CompareOp::Ne => Expr::ne,
-        CompareOp::Gt => Expr::gt,
-        CompareOp::Ge => Expr::ge,
+        CompareOp::Lt => |a, b| a.lt(b),
+        CompareOp::Le => |a, b| a.le(b),
+        CompareOp::Eq => |a, b| a.eq(b),
+        CompareOp::Ne => |a, b| a.ne(b),
+        CompareOp::Gt => |a, b| a.gt(b),
+        CompareOp::Ge => |a, b| a.ge(b),
     }
 }
 

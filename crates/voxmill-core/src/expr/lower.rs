@@ -1,10 +1,11 @@
 //! Turns an expression into typed steps, so that both devices get NumPy's rules from one place.
 
+use super::graph::parts_of;
 use super::promote::{promote, promote_weak};
-use super::{Comparison, Conversion, Entry, Node};
+use super::{Comparison, Conversion, Expr, Node};
 use crate::primitives::array::map::{Arithmetic, Binary, Program, Register, Step, Test, Unary};
 use rustc_hash::FxHashMap;
-use voxmill_base::{DType, Result, Scalar, bail, error};
+use voxmill_base::{DType, Result, Scalar, bail};
 
 #[derive(Clone, Copy)]
 pub(super) enum Operand {
@@ -15,31 +16,29 @@ pub(super) enum Operand {
     Parts([Register; 2]),
 }
 
-pub(super) fn lower(entries: &[Entry]) -> Result<Program> {
-    let (mut program, result) = lower_entries(entries)?;
-    let result = program.computed(result)?;
-    Ok(program.ending_at(result))
+pub(super) fn lower(formulas: &[Expr]) -> Result<Program> {
+    let (mut program, results) = lower_all(formulas)?;
+    let results = results.into_iter().map(|it| program.computed(it)).collect::<Result<_>>()?;
+    Ok(program.giving(results))
 }
 
 /// The result, if it is a weak number.
-pub(super) fn number(entries: &[Entry]) -> Option<Scalar> {
-    let Ok((_, Operand::Number(value, None))) = lower_entries(entries) else { return None };
+pub(super) fn number(formula: &Expr) -> Option<Scalar> {
+    let results = lower_all(std::slice::from_ref(formula)).ok()?.1;
+    let [Operand::Number(value, None)] = results[..] else { return None };
     Some(value)
 }
 
-fn lower_entries(entries: &[Entry]) -> Result<(Program, Operand)> {
+fn lower_all(formulas: &[Expr]) -> Result<(Program, Vec<Operand>)> {
     let (mut program, mut lowered) = (Program::default(), FxHashMap::default());
-    let malformed = || error!(Value, "the expression is malformed");
-    for entry in entries {
-        let operand =
-            |which: usize| lowered.get(&entry.operands[which]).copied().ok_or_else(malformed);
-        let given: Vec<_> = (0..entry.node.arity()).map(operand).collect::<Result<_>>()?;
+    for Expr(entry) in parts_of(formulas) {
+        let given: Vec<Operand> = entry.operands.iter().map(|it| lowered[&it.0.id()]).collect();
         let is_complex = given.iter().any(|&it| program.own_type(it).is_complex())
             || matches!(entry.node, Node::Convert(dtype, _) if dtype.is_complex());
         if entry.saturates == Some(true)
             && let Some(register) = program.saturated(&entry.node, &given)?
         {
-            lowered.insert(entry.id, register.into());
+            lowered.insert(entry.id(), register.into());
             continue;
         }
         let computed = match entry.node {
@@ -48,35 +47,30 @@ fn lower_entries(entries: &[Entry]) -> Result<(Program, Operand)> {
             Node::Typed(value, dtype) => Operand::Number(value, Some(dtype)),
             Node::Array(ref array) => program.load(array).into(),
             Node::Position => program.push(Step::Position, DType::I64).into(),
-            Node::Unary(op) => program.unary(op, operand(0)?)?,
-            Node::Invert => program.invert(operand(0)?)?.into(),
-            Node::IsNan => program.compare(Comparison::NotEqual, operand(0)?, operand(0)?)?.into(),
-            Node::AgainstInfinity(op) => program.against_infinity(op, operand(0)?)?.into(),
-            Node::Real | Node::Conjugate => operand(0)?,
-            Node::Imaginary => program.constant(0.into(), program.own_type(operand(0)?)).into(),
-            Node::Convert(dtype, how) => program.convert(operand(0)?, dtype, how)?.into(),
-            Node::Arithmetic(op) => match fold(op, operand(0)?, operand(1)?) {
+            Node::Index(axis) => program.index(axis).into(),
+            Node::Gather(ref table) => {
+                let is_short = program.own_type(given[0]).size() <= 4;
+                let dtype = if is_short { DType::I32 } else { DType::I64 };
+                let at = program.convert(given[0], dtype, Conversion::Wrap)?;
+                program.gather(table, at).into()
+            }
+            Node::Unary(op) => program.unary(op, given[0])?,
+            Node::Invert => program.invert(given[0])?.into(),
+            Node::IsNan => program.compare(Comparison::NotEqual, given[0], given[0])?.into(),
+            Node::AgainstInfinity(op) => program.against_infinity(op, given[0])?.into(),
+            Node::Real | Node::Conjugate => given[0],
+            Node::Imaginary => program.constant(0.into(), program.own_type(given[0])).into(),
+            Node::Convert(dtype, how) => program.convert(given[0], dtype, how)?.into(),
+            Node::Arithmetic(op) => match fold(op, given[0], given[1]) {
                 Some(number) => Operand::Number(number, None),
-                None => program.arithmetic(op, operand(0)?, operand(1)?)?.into(),
+                None => program.arithmetic(op, given[0], given[1])?.into(),
             },
-            Node::Compare(op) => program.compare(op, operand(0)?, operand(1)?)?.into(),
-            Node::Select => program.select(operand(0)?, operand(1)?, operand(2)?)?.into(),
+            Node::Compare(op) => program.compare(op, given[0], given[1])?.into(),
+            Node::Select => program.select(given[0], given[1], given[2])?.into(),
         };
-        lowered.insert(entry.id, computed);
+        lowered.insert(entry.id(), computed);
     }
-    let result = entries.last().and_then(|last| lowered.remove(&last.id)).ok_or_else(malformed)?;
-    Ok((program, result))
-}
-
-impl Node {
-    fn arity(&self) -> usize {
-        match self {
-            Self::Array(_) | Self::Weak(_) | Self::Typed(..) | Self::Position => 0,
-            Self::Arithmetic(_) | Self::Compare(_) => 2,
-            Self::Select => 3,
-            _ => 1,
-        }
-    }
+    Ok((program, formulas.iter().map(|it| lowered[&it.0.id()]).collect()))
 }
 
 impl From<Register> for Operand {

@@ -2,6 +2,7 @@
 
 mod compare;
 mod complex;
+mod graph;
 mod lower;
 mod operators;
 mod promote;
@@ -11,34 +12,22 @@ pub use promote::promote;
 
 use crate::array::{Memory, broadcast_shapes};
 use crate::internal::{Deferral, ResultStorage, SameDevice};
-use crate::primitives::array::map::{self, Binary, Unary};
+use crate::primitives::array::map::{self, Arrangement, Binary, Unary};
 use crate::tiling::{self, Margins};
 use crate::{Array, Device};
 use easy_ext::ext;
+use graph::Entry;
+use std::slice::from_ref;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use voxmill_base::{DType, Result, Scalar, bail};
 
 /// A pointwise formula over arrays and scalars, with NumPy's broadcasting and types.
 ///
 /// Operators and comparisons on arrays build one. Nothing is read, checked or computed until
 /// [`eval`](Expr::eval), which makes a single pass over memory.
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 #[must_use = "an expression does nothing until `eval` is called"]
-pub struct Expr {
-    /// From left to right, each after its operands, so the last is the result.
-    /// A flat list cannot overflow the stack, and a part that is used twice is listed once.
-    entries: Vec<Entry>,
-}
-
-#[derive(Clone, Debug)]
-struct Entry {
-    id: u64,
-    node: Node,
-    operands: [u64; 3],
-    /// Whether an integer result stops at the ends of its type. It wraps unless that is decided.
-    saturates: Option<bool>,
-}
+pub struct Expr(Arc<Entry>);
 
 #[derive(Clone, Debug)]
 enum Node {
@@ -48,6 +37,9 @@ enum Node {
     /// A number that counts as having this type.
     Typed(Scalar, DType),
     Position,
+    Index(usize),
+    /// A table, whose shape is not the formula's.
+    Gather(Array),
     Unary(Unary),
     Invert,
     IsNan,
@@ -99,16 +91,20 @@ impl Expr {
 
     /// A recipe that evaluates the formula on each box of its arrays.
     fn deferred(&self, shape: &[usize]) -> Result<Array> {
-        if self.entries.iter().any(|entry| matches!(entry.node, Node::Position)) {
+        if self.entries().any(|it| matches!(it.node, Node::Position | Node::Index(_))) {
             bail!(Tiling, "cannot be run tile by tile, since it depends on the pixels' positions");
         }
         let formula = self.clone();
         let on_tiles = move |tiles: &[Array]| {
-            let mut formula = formula.clone();
-            let arrays =
-                formula.entries.iter_mut().filter(|entry| matches!(entry.node, Node::Array(_)));
-            arrays.zip(tiles).for_each(|(entry, tile)| entry.node = Node::Array(tile.clone()));
-            formula.eval()
+            let (device, mut tiles) = (tiles[0].device(), tiles.iter());
+            let on_tile = |entry: &Entry| match entry.node {
+                Node::Array(_) => Some((Node::Array(tiles.next()?.clone()), entry.saturates)),
+                Node::Gather(ref table) => {
+                    Some((Node::Gather(table.to_device(device).ok()?), entry.saturates))
+                }
+                _ => None,
+            };
+            formula.changed(on_tile).eval()
         };
         let (inputs, margins) = (self.arrays().cloned().collect(), Margins::none(shape.len()));
         tiling::Node::computed((shape, self.dtype()?), inputs, margins, Box::new(on_tiles))
@@ -116,22 +112,20 @@ impl Expr {
 
     /// The formula's values at every position of `shape`, and their type.
     pub(crate) fn evaluate_as(&self, device: &Device, shape: &[usize]) -> Result<(Memory, DType)> {
-        let program = lower::lower(&self.entries)?;
+        let program = lower::lower(from_ref(self))?;
         Ok((map::run(&program, device, shape)?, program.dtype()))
     }
 
-    fn decided(mut self, saturates: bool) -> Self {
-        self.entries.iter_mut().for_each(|it| it.saturates = it.saturates.or(Some(saturates)));
-        self
+    fn decided(self, saturates: bool) -> Self {
+        self.changed(|it| it.saturates.is_none().then(|| (it.node.clone(), Some(saturates))))
     }
 
     /// The one array, if the formula does nothing but convert it to the type that it has.
     pub(crate) fn as_array(&self) -> Option<&Array> {
-        let (Entry { node: Node::Array(array), .. }, rest) = self.entries.split_first()? else {
-            return None;
-        };
+        let mut entries = self.entries();
+        let Node::Array(array) = &entries.next()?.node else { return None };
         let keeps = |it: &Entry| matches!(it.node, Node::Convert(to, _) if to == array.dtype());
-        rest.iter().all(keeps).then_some(array)
+        entries.all(keeps).then_some(array)
     }
 
     /// The formula's values, to be read: they are not copied if an array already holds them.
@@ -143,7 +137,7 @@ impl Expr {
     }
 
     fn arrays(&self) -> impl Iterator<Item = &Array> {
-        self.entries.iter().filter_map(|entry| match &entry.node {
+        self.entries().filter_map(|entry| match &entry.node {
             Node::Array(array) => Some(array),
             _ => None,
         })
@@ -160,26 +154,6 @@ impl Expr {
     fn with(self, other: impl Into<Expr>, node: Node) -> Self {
         Self::apply(node, [self, other.into()])
     }
-
-    fn apply<const N: usize>(node: Node, operands: [Self; N]) -> Self {
-        static NEXT_ID: AtomicU64 = AtomicU64::new(0);
-        let (mut entries, mut ids) = (Vec::new(), [0; 3]);
-        for (id, operand) in ids.iter_mut().zip(operands) {
-            *id = operand.entries.last().map_or(0, |entry| entry.id);
-            entries.extend(operand.entries);
-        }
-        if N > 1 {
-            let mut seen = rustc_hash::FxHashSet::default();
-            entries.retain(|entry| seen.insert(entry.id));
-        }
-        entries.push(Entry {
-            id: NEXT_ID.fetch_add(1, Relaxed),
-            node,
-            operands: ids,
-            saturates: None,
-        });
-        Self { entries }
-    }
 }
 
 /// Building and inspecting formulas in operations and front ends.
@@ -194,15 +168,46 @@ pub impl Expr {
         Array::new(device, shape, dtype, memory)
     }
 
+    /// Computes several formulas in one pass, and what they share only once. Unless they stay
+    /// separate, they must have one type.
+    fn eval_all(
+        formulas: &[Expr],
+        device: &Device,
+        shape: &[usize],
+        arrangement: Arrangement,
+    ) -> Result<Vec<Array>> {
+        let (program, count) = (lower::lower(formulas)?, [formulas.len()]);
+        let stacked = match arrangement {
+            Arrangement::Separate => shape.to_vec(),
+            _ if formulas.is_empty() || program.dtypes().any(|it| it != program.dtype()) => {
+                bail!(Type, "formulas that are stacked must have one type")
+            }
+            Arrangement::Planes => [&count, shape].concat(),
+            Arrangement::Interleaved => [shape, &count].concat(),
+        };
+        let results = map::run_all(&program, device, shape, arrangement)?.into_iter();
+        results.zip(program.dtypes()).map(|it| Array::new(device, &stacked, it.1, it.0)).collect()
+    }
+
+    /// Each element's index along an axis of the result, as int64.
+    fn index(axis: usize) -> Self {
+        Self::apply(Node::Index(axis), [])
+    }
+
+    /// The elements of `table` at these row-major indices. One outside it gives any of them.
+    fn gather(self, table: &Array) -> Self {
+        self.then(Node::Gather(table.clone()))
+    }
+
     /// The type of the formula's result.
     fn dtype(&self) -> Result<DType> {
-        Ok(lower::lower(&self.entries)?.dtype())
+        Ok(lower::lower(from_ref(self))?.dtype())
     }
 
     /// The same if it is complex. This is quick for a formula with nothing complex in it.
     fn complex_type(&self) -> Option<DType> {
-        let has_complex = self.entries.iter().any(|entry| match &entry.node {
-            Node::Array(array) => array.dtype().is_complex(),
+        let has_complex = self.entries().any(|entry| match &entry.node {
+            Node::Array(array) | Node::Gather(array) => array.dtype().is_complex(),
             Node::Weak(number) | Node::Typed(number, _) => number.is_complex(),
             Node::Convert(dtype, _) => dtype.is_complex(),
             _ => false,
@@ -238,7 +243,7 @@ pub impl Expr {
 
     /// Whether one pass can still take an operation on three such formulas.
     fn can_grow(&self) -> bool {
-        self.arrays().count() <= map::MAX_ARRAYS / 3 && self.entries.len() <= 64
+        self.arrays().count() <= map::MAX_ARRAYS / 3 && self.entries().count() <= 64
     }
 
     /// Converted as an assigned value is.
@@ -248,7 +253,7 @@ pub impl Expr {
 
     /// The formula's value, if it is made of plain numbers only.
     fn as_number(&self) -> Option<Scalar> {
-        lower::number(&self.entries)
+        lower::number(self)
     }
 
     /// The shape that the formula's arrays broadcast to.
@@ -266,6 +271,12 @@ impl From<Array> for Expr {
 impl From<&Array> for Expr {
     fn from(array: &Array) -> Self {
         array.clone().into()
+    }
+}
+
+impl From<&Expr> for Expr {
+    fn from(formula: &Expr) -> Self {
+        formula.clone()
     }
 }
 

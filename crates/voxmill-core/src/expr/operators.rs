@@ -15,12 +15,14 @@ macro_rules! binary_operators {
             }
         }
         binary_operators!(@lift $operator $method, <R: Into<Expr>> &Array, R);
+        binary_operators!(@lift $operator $method, <R: Into<Expr>> &Expr, R);
         // One type for each kind of literal, so that `1.0 - &a` infers.
         binary_operators!(@scalar $operator $method, i64, f64);
     )+};
     (@scalar $operator:ident $method:ident, $($scalar:ty),+) => {$(
         binary_operators!(@lift $operator $method, <> $scalar, Expr);
         binary_operators!(@lift $operator $method, <> $scalar, &Array);
+        binary_operators!(@lift $operator $method, <> $scalar, &Expr);
     )+};
     (@lift $operator:ident $method:ident, <$($generic:ident: $bound:path)?> $left:ty, $right:ty) => {
         impl<$($generic: $bound)?> ops::$operator<$right> for $left {
@@ -59,7 +61,9 @@ macro_rules! unary_operators {
 unary_operators! {
     Neg neg Node::Unary(Unary::Negative), for Expr,
     Neg neg Node::Unary(Unary::Negative), for &Array,
+    Neg neg Node::Unary(Unary::Negative), for &Expr,
     Not not Node::Invert, for Expr,
+    Not not Node::Invert, for &Expr,
     Not not Node::Invert, for &Array,
 }
 
@@ -67,8 +71,8 @@ macro_rules! methods {
     ($($(#[$doc:meta])+ $name:ident($($argument:ident: $type:ty)?) => $apply:ident($($node:expr),+);)+) => {
         impl Expr {$(
             $(#[$doc])+
-            pub fn $name(self, $($argument: $type)?) -> Expr {
-                self.$apply($($node),+)
+            pub fn $name(&self, $($argument: $type)?) -> Expr {
+                self.clone().$apply($($node),+)
             }
         )+}
 
@@ -169,8 +173,8 @@ methods! {
 
 impl Expr {
     /// `chosen` where this is true or non-zero, and `otherwise` elsewhere.
-    pub fn select(self, chosen: impl Into<Expr>, otherwise: impl Into<Expr>) -> Expr {
-        Expr::apply(Node::Select, [self, chosen.into(), otherwise.into()])
+    pub fn select(&self, chosen: impl Into<Expr>, otherwise: impl Into<Expr>) -> Expr {
+        Expr::apply(Node::Select, [self.clone(), chosen.into(), otherwise.into()])
     }
 
     /// Each element's real part.

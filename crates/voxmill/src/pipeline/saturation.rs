@@ -2,7 +2,7 @@
 
 use crate::internal::ExprInternals;
 use crate::registry::{Call, Convert, Kind, Operation, Overflow, Value};
-use crate::{Array, DType, Expr, Result, Scalar};
+use crate::{Array, DType, Result, Scalar};
 
 fn is_integer(dtype: DType) -> bool {
     dtype != DType::Bool && dtype.integer_range().is_some()
@@ -70,7 +70,7 @@ fn unwrapped(product: Value, estimate: Value, dtype: DType) -> Result<Value> {
     const FAR: f64 = (1u64 << 63) as f64;
     let end_where_far = |product: &Array, estimate: &Array| {
         let end = estimate.gt(0).select(f64::INFINITY, f64::NEG_INFINITY).rounded_to(dtype);
-        Expr::select((estimate - product).abs().gt(FAR), end, product).eval()
+        (estimate - product).abs().gt(FAR).select(end, product).eval()
     };
     Ok(match (product, estimate) {
         (Value::Array(product), Value::Array(estimate)) => {

@@ -86,7 +86,7 @@ fn nonzero_extreme(image: &Array, is_box: bool, is_greatest: bool) -> Result<Arr
     let [low, high] = ends.unwrap_or([f64::NEG_INFINITY, f64::INFINITY].map(Scalar::from));
     let (neutral, filter) =
         if is_greatest { (low, greatest as fn(&Array, &Array) -> _) } else { (high, least as _) };
-    let extremes =
+    let extremes: Array =
         filter(&image.eq(0).select(neutral, image).eval()?, &neighbourhood(image.ndim(), is_box)?)?;
     image.eq(0).select(image, &extremes).eval()
 }

@@ -9,5 +9,7 @@ pub(crate) mod label_inputs;
 pub(crate) mod neighbourhood;
 pub(crate) mod offset_float;
 pub(crate) mod operands;
+pub(crate) mod pixels;
 pub(crate) mod spectra;
+pub(crate) mod unit_scale;
 pub(crate) mod window;

@@ -180,7 +180,7 @@ gaussian_derivatives! {
     /// See also `sobel`, `canny` and `watershed`.
     gaussian_gradient_magnitude, order = 1, |input, gradient| match &gradient[..] {
         [slope] => slope.abs().eval(),
-        _ => combined(input, gradient, Expr::hypot),
+        _ => combined(input, gradient, |a, b| a.hypot(b)),
     };
 }
 

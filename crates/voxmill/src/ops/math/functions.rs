@@ -435,7 +435,8 @@ pub fn clip(
     let whole = |bound: &Expr| bound.as_number().and_then(Scalar::to_i128).zip(range);
     let a_min = a_min.filter(|bound| whole(bound).is_none_or(|(it, (least, _))| it >= least));
     let a_max = a_max.filter(|bound| whole(bound).is_none_or(|(it, (_, most))| it <= most));
-    Ok(a_max.into_iter().fold(a_min.into_iter().fold(a, Expr::maximum), Expr::minimum))
+    let raised = a_min.into_iter().fold(a, |a, least| a.maximum(least));
+    Ok(a_max.into_iter().fold(raised, |a, most| a.minimum(most)))
 }
 
 /// Each element rounded to some decimal places. A half goes to the even value.

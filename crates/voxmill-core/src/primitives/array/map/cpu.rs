@@ -1,92 +1,149 @@
 //! Runs a program one step at a time over blocks that stay in the cache, each step a SIMD loop.
 
-use super::arithmetic::Arithmetic;
-use super::{Binary, Input, Program, Register, Step, Test, Unary};
-use crate::array::Layout;
-use crate::backend::native::{self, HostBlock, JOB, vectorised};
+use super::{Arrangement, Job, Register, Step, steps};
+use crate::backend::native::{self, HostBlock, JOB};
 use crate::backend::{encode, with_size};
-use bytemuck::{Pod, cast_slice, cast_slice_mut};
+use bytemuck::{Pod, Zeroable, cast_slice, cast_slice_mut};
 use rayon::prelude::*;
+use rustc_hash::FxHashMap;
 use std::ops::Range;
-use voxmill_base::{DType, Result, with_type};
+use voxmill_base::{DType, Result, threads, with_type};
 
-const BLOCK: usize = 2048;
+/// A block's elements, in a short program and in one whose values would not stay in the cache.
+const BLOCKS: [usize; 2] = [2048, 512];
 
-pub(super) fn run(program: &Program, inputs: &[Input], size: usize) -> Result<HostBlock> {
-    let sources = inputs.iter().map(|input| input.memory.host()).collect::<Result<Vec<_>>>()?;
-    let machine = Machine { program, inputs, sources };
-    let width = program.dtype().size();
-    native::produce(size * width, |result: &mut [u8]| {
-        let jobs = result.par_chunks_mut(JOB * width).enumerate();
-        jobs.for_each_init(
-            || machine.registers(size.min(BLOCK)),
-            |registers, (job, result)| {
-                for (block, result) in result.chunks_mut(BLOCK * width).enumerate() {
-                    let first = job * JOB + block * BLOCK;
-                    machine.run_block(registers, first..first + result.len() / width, result);
-                }
-            },
-        );
-    })
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C, align(64))]
+struct Line([u64; 8]);
+
+/// Room for the values of one step on one block.
+type Slot = Vec<Line>;
+
+pub(super) fn run(job: &Job) -> Result<Vec<HostBlock>> {
+    let (machine, size) = (Machine::new(job)?, job.layout.size());
+    let widths = job.widths();
+    let blocks = widths.iter().map(|width| native::allocate(size.saturating_mul(*width)));
+    let mut blocks = blocks.collect::<Result<Vec<_>>>()?;
+    // A long program has enough work for a thread in fewer elements.
+    let share = if job.program.steps.len() > 24 { JOB / 4 } else { JOB };
+    let planes = if job.arrangement == Arrangement::Planes { job.program.results.len() } else { 1 };
+    let mut pieces: Vec<Vec<&mut [u8]>> = (0..size.div_ceil(share)).map(|_| Vec::new()).collect();
+    for (block, width) in blocks.iter_mut().zip(widths) {
+        for plane in block[..size * width].chunks_mut((size * width / planes).max(1)) {
+            let parts = pieces.iter_mut().zip(plane.chunks_mut(share * width / planes));
+            parts.for_each(|(piece, part)| piece.push(part));
+        }
+    }
+    let run_piece = |slots: &mut Vec<Slot>, (number, mut targets): (usize, Vec<&mut [u8]>)| {
+        let end = size.min((number + 1) * share);
+        for first in (number * share..end).step_by(machine.block) {
+            machine.run_block(slots, first..end.min(first + machine.block), &mut targets);
+        }
+    };
+    threads::parallel(|| {
+        pieces.into_par_iter().enumerate().for_each_init(|| machine.slots(), run_piece)
+    })?;
+    Ok(blocks)
+}
+
+/// Where a step's values are.
+#[derive(Clone, Copy)]
+enum Place<'a> {
+    Input(&'a [u8]),
+    Slot(usize),
 }
 
 struct Machine<'a> {
-    program: &'a Program,
-    inputs: &'a [Input],
+    job: &'a Job<'a>,
     sources: Vec<&'a [u8]>,
+    tables: Vec<&'a [u8]>,
+    places: Vec<Place<'a>>,
+    /// Each slot's bytes an element, and the pattern of its constant if it holds one.
+    slots: Vec<(usize, Option<u64>)>,
+    block: usize,
 }
 
-impl Machine<'_> {
-    /// Room for each step's block, with the constants filled in.
-    fn registers(&self, length: usize) -> Vec<Vec<u64>> {
-        let register = |&(step, dtype): &(Step, DType)| {
-            let mut words = vec![0; (length * dtype.size()).div_ceil(8)];
-            if let Step::Constant(index) = step {
-                let pattern = encode(self.program.constants[index], dtype).repeat(8 / dtype.size());
-                words.fill(bytemuck::pod_read_unaligned(&pattern));
-            }
-            words
-        };
-        self.program.steps.iter().map(register).collect()
-    }
-
-    /// A step's values, read in place where an input allows it.
-    fn values<'r>(
-        &'r self,
-        registers: &'r [Vec<u64>],
-        at: Register,
-        block: &Range<usize>,
-    ) -> &'r [u8] {
-        let (step, dtype) = self.program.steps[at];
-        let bytes = match step {
-            Step::Load(index) if self.inputs[index].layout.is_contiguous() => {
-                &self.sources[index]
-                    [(self.inputs[index].layout.offset + block.start) * dtype.size()..]
-            }
-            _ => cast_slice(&registers[at]),
-        };
-        &bytes[..block.len() * dtype.size()]
-    }
-
-    fn run_block(&self, registers: &mut [Vec<u64>], block: Range<usize>, result: &mut [u8]) {
-        let last = registers.len() - 1;
-        for (at, &(step, dtype)) in self.program.steps.iter().enumerate() {
-            let is_ready = match step {
-                Step::Load(index) => self.inputs[index].layout.is_contiguous(),
-                other => matches!(other, Step::Constant(_)),
+impl<'a> Machine<'a> {
+    /// A slot is used again once its values have been read for the last time.
+    fn new(job: &'a Job) -> Result<Self> {
+        let (program, last_uses) = (job.program, job.program.last_uses());
+        let sources = job.inputs.iter().map(|it| it.memory.host()).collect::<Result<Vec<_>>>()?;
+        let (mut places, mut slots, mut free) = (Vec::new(), Vec::new(), Vec::<usize>::new());
+        let mut constants = FxHashMap::default();
+        for (at, &(step, dtype)) in program.steps.iter().enumerate() {
+            let size = dtype.size();
+            let reused = free.iter().rposition(|&slot| slots[slot] == (size, None));
+            let mut new_slot = |pattern| {
+                slots.push((size, pattern));
+                slots.len() - 1
             };
-            if is_ready {
-                if at == last {
-                    result.copy_from_slice(self.values(registers, at, &block));
+            places.push(match step {
+                Step::Load(index) if job.inputs[index].layout.is_contiguous() => {
+                    Place::Input(&sources[index][job.inputs[index].layout.offset * size..])
                 }
-                continue;
+                Step::Constant(index) => {
+                    let bytes = encode(program.constants[index], dtype).repeat(8 / size);
+                    let pattern: u64 = bytemuck::pod_read_unaligned(&bytes);
+                    let known = constants.entry((size, pattern));
+                    Place::Slot(*known.or_insert_with(|| new_slot(Some(pattern))))
+                }
+                _ => Place::Slot(reused.map_or_else(|| new_slot(None), |it| free.remove(it))),
+            });
+            for operand in step.operands().filter(|&operand| last_uses[operand] == at) {
+                match places[operand] {
+                    Place::Slot(slot) if !free.contains(&slot) => free.push(slot),
+                    _ => {}
+                }
             }
-            let (earlier, own) = registers.split_at_mut(at);
-            let target = match at == last {
-                true => &mut *result,
-                false => &mut cast_slice_mut(&mut own[0])[..block.len() * dtype.size()],
+        }
+        let tables = job.tables.iter().map(|table| table.host()).collect::<Result<_>>()?;
+        let block = BLOCKS[usize::from(slots.len() > 8)].min(job.layout.size().max(1));
+        Ok(Self { job, sources, tables, places, slots, block })
+    }
+
+    fn slots(&self) -> Vec<Slot> {
+        let slot = |&(size, pattern): &(usize, Option<u64>)| {
+            vec![Line([pattern.unwrap_or(0); 8]); (self.block * size).div_ceil(size_of::<Line>())]
+        };
+        self.slots.iter().map(slot).collect()
+    }
+
+    fn values<'r>(&'r self, slots: &'r [Slot], at: Register, block: &Range<usize>) -> &'r [u8] {
+        let size = self.job.program.type_of(at).size();
+        match self.places[at] {
+            Place::Input(bytes) => &bytes[block.start * size..block.end * size],
+            Place::Slot(slot) => &cast_slice(&slots[slot])[..block.len() * size],
+        }
+    }
+
+    /// Fills the start of each target, and leaves the rest of it there.
+    fn run_block(&self, slots: &mut [Slot], block: Range<usize>, targets: &mut [&mut [u8]]) {
+        let program = self.job.program;
+        let mut next = |target: usize, dtype: DType, count: usize| {
+            targets[target].split_off_mut(..block.len() * dtype.size() * count).unwrap_or_default()
+        };
+        for (at, &(step, dtype)) in program.steps.iter().enumerate() {
+            let (Place::Slot(slot), false) = (self.places[at], matches!(step, Step::Constant(_)))
+            else {
+                continue;
             };
-            self.run_step(step, dtype, |at| self.values(earlier, at, &block), &block, target);
+            if program.results == [at] {
+                let values = |at| self.values(slots, at, &block);
+                return self.run_step(step, dtype, values, &block, next(0, dtype, 1));
+            }
+            let mut own = std::mem::take(&mut slots[slot]);
+            let target = &mut cast_slice_mut(&mut own)[..block.len() * dtype.size()];
+            self.run_step(step, dtype, |at| self.values(slots, at, &block), &block, target);
+            slots[slot] = own;
+        }
+        let results = program.results.iter().map(|&at| self.values(slots, at, &block));
+        if self.job.arrangement == Arrangement::Interleaved {
+            let (results, dtype) = (Vec::from_iter(results), program.dtype());
+            let target = next(0, dtype, results.len());
+            return with_size!(any dtype, T => steps::interleave::<T>(&results, cast_slice_mut(target)));
+        }
+        for (number, (values, &at)) in results.zip(&program.results).enumerate() {
+            next(number, program.type_of(at), 1).copy_from_slice(values);
         }
     }
 
@@ -98,31 +155,42 @@ impl Machine<'_> {
         block: &Range<usize>,
         target: &mut [u8],
     ) {
+        use steps::{binary, each_pair, gather, part, real_binary, real_unary, unary};
+        let (job, block) = (self.job, block.clone());
         match step {
             Step::Constant(_) => {}
-            Step::Position => {
-                cast_slice_mut(target)
-                    .iter_mut()
-                    .zip(block.clone())
-                    .for_each(|(to, at)| *to = at as i64);
+            Step::Position => steps::offsets(&job.layout, block, cast_slice_mut(target)),
+            Step::Index(index) => {
+                steps::offsets(&job.indices[index], block, cast_slice_mut(target))
             }
             Step::Load(index) => with_size!(any dtype, T => {
                 let (source, target) = (cast_slice(self.sources[index]), cast_slice_mut(target));
-                gather::<T>(source, &self.inputs[index].layout, block.clone(), target);
+                steps::load::<T>(source, &job.inputs[index].layout, block, target);
             }),
-            Step::Convert(a) => with_type!(self.program.type_of(a), A => with_type!(dtype, T => {
-                each(values(a), target, |a: A| a as T);
-            })),
-            Step::Unary(op, a) => with_type!(dtype, T => unary::<T>(op, values(a), target)),
-            Step::Binary(op, a, b) => {
-                with_type!(dtype, T => binary::<T>(op, values(a), values(b), target));
-            }
-            Step::Test(op, a, b) => {
-                with_type!(self.program.type_of(a), T => test::<T>(op, values(a), values(b), target));
-            }
-            Step::Select(condition, a, b) => {
-                with_size!(dtype, T => select::<T>(values(condition), values(a), values(b), target));
-            }
+            Step::Gather(table, at) => with_size!(any dtype, T => {
+                let table = &cast_slice(self.tables[table])[..job.tables[table].size];
+                match job.program.type_of(at).size() {
+                    4 => gather::<T, u32>(table, values(at), cast_slice_mut(target)),
+                    _ => gather::<T, u64>(table, values(at), cast_slice_mut(target)),
+                }
+            }),
+            Step::Convert(a) => steps::convert(job.program.type_of(a), dtype, values(a), target),
+            Step::Unary(op, a) => match dtype {
+                DType::F32 => real_unary::<f32, false>(op, values(a), target),
+                DType::F64 => real_unary::<f64, true>(op, values(a), target),
+                _ => with_type!(dtype, T => unary::<T>(op, values(a), target)),
+            },
+            Step::Binary(op, a, b) => match dtype {
+                DType::F32 => real_binary::<f32, false>(op, [values(a), values(b)], target),
+                DType::F64 => real_binary::<f64, true>(op, [values(a), values(b)], target),
+                _ => with_type!(dtype, T => binary::<T>(op, values(a), values(b), target)),
+            },
+            Step::Test(op, a, b) => with_type!(job.program.type_of(a), T => {
+                steps::test::<T>(op, values(a), values(b), target);
+            }),
+            Step::Select(condition, a, b) => with_size!(dtype, T => {
+                steps::select::<T>(values(condition), values(a), values(b), target);
+            }),
             Step::Part(a, which) if dtype == DType::F32 => part::<u32>(values(a), which, target),
             Step::Part(a, which) => part::<u64>(values(a), which, target),
             Step::Join(a, b) if dtype == DType::C64 => {
@@ -131,89 +199,4 @@ impl Machine<'_> {
             Step::Join(a, b) => each_pair(values(a), values(b), target, |a: u64, b| [a, b]),
         }
     }
-}
-
-fn each<A: Pod, T: Pod>(a: &[u8], target: &mut [u8], compute: impl Fn(A) -> T) {
-    let pairs = cast_slice_mut(target).iter_mut().zip(cast_slice(a));
-    vectorised(
-        #[inline(always)]
-        || {
-            for (to, &a) in pairs {
-                *to = compute(a);
-            }
-        },
-    );
-}
-
-fn each_pair<A: Pod, T: Pod>(a: &[u8], b: &[u8], target: &mut [u8], compute: impl Fn(A, A) -> T) {
-    let triples = cast_slice_mut(target).iter_mut().zip(cast_slice(a)).zip(cast_slice(b));
-    vectorised(
-        #[inline(always)]
-        || {
-            for ((to, &a), &b) in triples {
-                *to = compute(a, b);
-            }
-        },
-    );
-}
-
-fn part<T: Pod>(pairs: &[u8], which: usize, target: &mut [u8]) {
-    match which {
-        0 => each(pairs, target, |[real, _]: [T; 2]| real),
-        _ => each(pairs, target, |[_, imaginary]: [T; 2]| imaginary),
-    }
-}
-
-fn unary<T: Arithmetic>(op: Unary, a: &[u8], target: &mut [u8]) {
-    macro_rules! one_loop_each {
-        ($($op:ident)+) => {
-            match op {
-                $(Unary::$op => each(a, target, |a: T| a.unary(Unary::$op)),)+
-                // These call the maths library, and gain nothing from a loop of their own.
-                _ => each(a, target, |a: T| a.unary(op)),
-            }
-        };
-    }
-    one_loop_each!(Negative Absolute Sign Sqrt Floor Ceil Trunc Rint);
-}
-
-fn binary<T: Arithmetic>(op: Binary, a: &[u8], b: &[u8], target: &mut [u8]) {
-    macro_rules! one_loop_each {
-        ($($op:ident)+) => {
-            match op {
-                $(Binary::$op => each_pair(a, b, target, |a: T, b| a.binary(Binary::$op, b)),)+
-                _ => each_pair(a, b, target, |a: T, b| a.binary(op, b)),
-            }
-        };
-    }
-    one_loop_each!(Add Subtract Multiply Divide And Or Xor Minimum Maximum SaturatingAdd SaturatingSubtract SaturatingMultiply);
-}
-
-fn test<T: Arithmetic>(op: Test, a: &[u8], b: &[u8], target: &mut [u8]) {
-    match op {
-        Test::Less => each_pair(a, b, target, |a: T, b| u8::from(a < b)),
-        Test::LessEqual => each_pair(a, b, target, |a: T, b| u8::from(a <= b)),
-        Test::Equal => each_pair(a, b, target, |a: T, b| u8::from(a == b)),
-        Test::NotEqual => each_pair(a, b, target, |a: T, b| u8::from(a != b)),
-    }
-}
-
-fn select<T: Pod>(condition: &[u8], a: &[u8], b: &[u8], target: &mut [u8]) {
-    let choices = cast_slice::<_, T>(a).iter().zip(cast_slice(b));
-    for ((to, &condition), (&a, &b)) in
-        cast_slice_mut(target).iter_mut().zip(condition).zip(choices)
-    {
-        *to = if condition != 0 { a } else { b };
-    }
-}
-
-fn gather<T: Pod>(source: &[T], layout: &Layout, positions: Range<usize>, target: &mut [T]) {
-    layout.for_each_row(positions, |piece, first, step| {
-        let row = &mut target[piece];
-        match step {
-            0 => row.fill(source[first as usize]),
-            1 => row.copy_from_slice(&source[first as usize..][..row.len()]),
-            _ => (0..).zip(row).for_each(|(x, to)| *to = source[(first + x * step) as usize]),
-        }
-    });
 }

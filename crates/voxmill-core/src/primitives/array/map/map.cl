@@ -1,12 +1,19 @@
 // Addressing for generated pointwise kernels.
 //
 // A work-item handles runs of four results, so that each dense operand moves as one vector: every
-// byte is read or written once. A view is read through its strides.
+// byte is read or written once. With tables or several results it handles one element. A view is
+// read through its strides.
 
 #define AXES 5
 
 typedef struct { long at[AXES]; } Position;
 typedef struct { long strides[AXES], start; } Walk;
+
+// A constant of so many bytes, by its last word among the arguments.
+#define CONSTANT_OF_1(T, at) (T)constants.words[at]
+#define CONSTANT_OF_2 CONSTANT_OF_1
+#define CONSTANT_OF_4(T, at) as_##T(constants.words[at])
+#define CONSTANT_OF_8(T, at) as_##T((uint2)(constants.words[(at) - 1], constants.words[at]))
 
 INLINE Position position_of(ulong index, const Position shape) {
     Position position;

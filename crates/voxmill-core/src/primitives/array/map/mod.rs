@@ -1,14 +1,18 @@
-//! `map`: a typed pointwise program over arrays and views, in one pass.
+//! `map`: a typed program for each element, in one pass. It reads arrays and views at the
+//! element's own position, and tables wherever it likes.
 
 mod arithmetic;
 mod cpu;
+mod elementary;
 mod gpu;
 mod program;
+mod source;
+mod steps;
 
 pub(crate) use arithmetic::Arithmetic;
 pub(crate) use program::{Binary, Program, Register, Step, Test, Unary};
 
-use crate::array::{Layout, Memory, ensure_supported};
+use crate::array::{Dense, Layout, Memory, ensure_supported};
 use crate::backend::{Gpu, native};
 use crate::internal::SameDevice;
 use crate::primitives::array::{copy, reduce, texels};
@@ -26,8 +30,47 @@ struct Input {
     dtype: DType,
 }
 
-/// The program's result at every position of `shape`.
+/// How a program's results are stored.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Arrangement {
+    /// Each in an array of its own.
+    Separate,
+    /// In one array of one type, along a new first axis.
+    Planes,
+    /// The same along a new last axis.
+    Interleaved,
+}
+
+/// Its layouts have one shape, with as few axes as they allow.
+struct Job<'a> {
+    program: &'a Program,
+    arrangement: Arrangement,
+    inputs: Vec<Input>,
+    tables: Vec<Dense>,
+    /// For each of the program's axes, the layout whose offsets are the indices along it.
+    indices: Vec<Layout>,
+    layout: Layout,
+}
+
+impl Job<'_> {
+    /// The bytes of each array to write, for one element.
+    fn widths(&self) -> Vec<usize> {
+        let sizes = self.program.dtypes().map(DType::size);
+        if self.arrangement == Arrangement::Separate { sizes.collect() } else { vec![sizes.sum()] }
+    }
+}
+
+/// The program's one result at every position of `shape`.
 pub(crate) fn run(program: &Program, device: &Device, shape: &[usize]) -> Result<Memory> {
+    Ok(run_all(program, device, shape, Arrangement::Separate)?.remove(0))
+}
+
+pub(crate) fn run_all(
+    program: &Program,
+    device: &Device,
+    shape: &[usize],
+    arrangement: Arrangement,
+) -> Result<Vec<Memory>> {
     if program.arrays.len() > MAX_ARRAYS {
         bail!(
             Value,
@@ -47,16 +90,30 @@ pub(crate) fn run(program: &Program, device: &Device, shape: &[usize]) -> Result
     let mut inputs = program.arrays.iter().map(input).collect::<Result<Vec<_>>>()?;
     refuse_negative_exponents(program, device, shape)?;
     let gpu = device.gpu()?;
-    if let [(Step::Load(index), dtype)] = program.steps[..] {
-        return copy::packed(gpu, &inputs[index].memory, inputs[index].layout, dtype);
+    if let ([(Step::Load(index), dtype)], 1) = (&program.steps[..], program.results.len()) {
+        return Ok(vec![copy::packed(gpu, &inputs[*index].memory, inputs[*index].layout, *dtype)?]);
     }
     inputs.iter_mut().try_for_each(|input| input.straighten(gpu))?;
-    let layouts = inputs.iter().map(|input| input.layout).chain([result]);
-    let layouts = Layout::merged(layouts.collect::<Vec<_>>());
+    let mut layouts: Vec<_> = inputs.iter().map(|input| input.layout).chain([result]).collect();
+    for &axis in &program.axes {
+        let mut layout = Layout::default();
+        (0..shape.len()).try_for_each(|it| layout.push(shape[it], (it == axis).into()))?;
+        layouts.push(layout);
+    }
+    let mut layouts = Layout::merged(layouts);
     inputs.iter_mut().zip(&layouts).for_each(|(input, &layout)| input.layout = layout);
+    let tables = program.tables.iter().map(|it| it.ensure_on(device).and_then(|()| it.dense()));
+    let job = Job {
+        program,
+        arrangement,
+        tables: tables.collect::<Result<_>>()?,
+        indices: layouts.split_off(inputs.len() + 1),
+        layout: layouts[inputs.len()],
+        inputs,
+    };
     Ok(match gpu {
-        Some(gpu) => gpu::run(gpu, program, &inputs, &layouts[inputs.len()])?.into(),
-        None => cpu::run(program, &inputs, result.size())?.into(),
+        Some(gpu) => gpu::run(gpu, &job)?.into_iter().map(Memory::from).collect(),
+        None => cpu::run(&job)?.into_iter().map(Memory::from).collect(),
     })
 }
 
@@ -85,7 +142,7 @@ fn refuse_negative_exponents(program: &Program, device: &Device, shape: &[usize]
         let least = match program.steps[exponent].0 {
             Step::Constant(index) => program.constants[index],
             _ => {
-                let exponents = run(&program.clone().ending_at(exponent), device, shape)?;
+                let exponents = run(&program.clone().giving(vec![exponent]), device, shape)?;
                 reduce::min_max(&Array::new(device, shape, dtype, exponents)?)?.0
             }
         };

@@ -1,12 +1,13 @@
 //! The typed steps that `map` runs.
 
 use crate::Array;
+use rustc_hash::FxHashMap;
 use voxmill_base::{DType, Scalar};
 
 /// The position of the step that computes a value.
 pub(crate) type Register = usize;
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Unary {
     Negative,
     Absolute,
@@ -38,7 +39,7 @@ pub(crate) enum Unary {
 }
 
 /// Integers wrap, and give 0 when divided by 0. The remainder has the divisor's sign.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Binary {
     Add,
     Subtract,
@@ -65,7 +66,7 @@ pub(crate) enum Binary {
     SaturatingPower,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Test {
     Less,
     LessEqual,
@@ -74,12 +75,16 @@ pub(crate) enum Test {
 }
 
 /// Two operands always have the same type. Complex numbers are only loaded, split and joined.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Step {
     Load(usize),
     Constant(usize),
     /// The row-major position in the result.
     Position,
+    /// The index in the result along one of the program's `axes`.
+    Index(usize),
+    /// A table's element at a row-major index of 32 or 64 bits. One outside it gives the last.
+    Gather(usize, Register),
     /// Rust's `as`: integers wrap, and floats truncate and saturate, with 0 for NaN.
     Convert(Register),
     Unary(Unary, Register),
@@ -93,18 +98,51 @@ pub(crate) enum Step {
     Join(Register, Register),
 }
 
-/// Steps with their result types; the last gives the program's result. Constants are kept apart
-/// and passed as arguments, so that a new number compiles nothing.
+impl Step {
+    pub fn operands(self) -> impl Iterator<Item = Register> {
+        let (count, registers) = match self {
+            Self::Load(_) | Self::Constant(_) | Self::Position | Self::Index(_) => (0, [0; 3]),
+            Self::Gather(_, a) | Self::Convert(a) | Self::Unary(_, a) | Self::Part(a, _) => {
+                (1, [a; 3])
+            }
+            Self::Binary(_, a, b) | Self::Test(_, a, b) | Self::Join(a, b) => (2, [a, b, b]),
+            Self::Select(a, b, c) => (3, [a, b, c]),
+        };
+        registers.into_iter().take(count)
+    }
+}
+
+/// Steps with their result types. Constants are kept apart and passed as arguments, so that a new
+/// number compiles nothing.
 #[derive(Clone, Default)]
 pub(crate) struct Program {
     pub(super) steps: Vec<(Step, DType)>,
     pub(super) arrays: Vec<Array>,
+    pub(super) tables: Vec<Array>,
+    pub(super) axes: Vec<usize>,
     pub(super) constants: Vec<Scalar>,
+    pub(super) results: Vec<Register>,
+    known: FxHashMap<(Step, DType), Register>,
 }
 
 impl Program {
+    /// The first result's type.
     pub fn dtype(&self) -> DType {
-        self.steps.last().map_or(DType::Bool, |step| step.1)
+        self.dtypes().next().unwrap_or(DType::Bool)
+    }
+
+    pub fn dtypes(&self) -> impl Iterator<Item = DType> {
+        self.results.iter().map(|&at| self.type_of(at))
+    }
+
+    /// The step that reads each register last. A result's is past the end.
+    pub(super) fn last_uses(&self) -> Vec<usize> {
+        let mut uses = vec![0; self.steps.len()];
+        for (at, (step, _)) in self.steps.iter().enumerate() {
+            step.operands().for_each(|operand| uses[operand] = at);
+        }
+        self.results.iter().for_each(|&result| uses[result] = usize::MAX);
+        uses
     }
 
     pub fn type_of(&self, register: Register) -> DType {
@@ -113,19 +151,25 @@ impl Program {
 
     /// Adds a step, unless an equal one is there.
     pub fn push(&mut self, step: Step, dtype: DType) -> Register {
-        self.steps.iter().position(|&known| known == (step, dtype)).unwrap_or_else(|| {
+        *self.known.entry((step, dtype)).or_insert_with(|| {
             self.steps.push((step, dtype));
             self.steps.len() - 1
         })
     }
 
     pub fn load(&mut self, array: &Array) -> Register {
-        let index = self.arrays.iter().position(|known| known.is_same_view(array));
-        let index = index.unwrap_or_else(|| {
-            self.arrays.push(array.clone());
-            self.arrays.len() - 1
-        });
+        let index = place_among(&mut self.arrays, array, Array::is_same_view);
         self.push(Step::Load(index), array.dtype())
+    }
+
+    pub fn gather(&mut self, table: &Array, at: Register) -> Register {
+        let index = place_among(&mut self.tables, table, Array::is_same_view);
+        self.push(Step::Gather(index, at), table.dtype())
+    }
+
+    pub fn index(&mut self, axis: usize) -> Register {
+        let index = place_among(&mut self.axes, &axis, usize::eq);
+        self.push(Step::Index(index), DType::I64)
     }
 
     pub fn constant(&mut self, value: Scalar, dtype: DType) -> Register {
@@ -137,9 +181,17 @@ impl Program {
         self.push(Step::Test(test, a, b), DType::Bool)
     }
 
-    /// The program whose result is `register`.
-    pub fn ending_at(mut self, register: Register) -> Self {
-        self.steps.truncate(register + 1);
-        self
+    /// The program with these results.
+    pub fn giving(mut self, results: Vec<Register>) -> Self {
+        self.steps.truncate(results.iter().max().map_or(0, |last| last + 1));
+        Self { results, known: FxHashMap::default(), ..self }
     }
+}
+
+/// Where an item is in a list, to which it is added if it is new.
+fn place_among<T: Clone>(list: &mut Vec<T>, item: &T, is_same: fn(&T, &T) -> bool) -> usize {
+    list.iter().position(|known| is_same(known, item)).unwrap_or_else(|| {
+        list.push(item.clone());
+        list.len() - 1
+    })
 }

@@ -11,11 +11,11 @@ mod gpu;
 mod network;
 mod tally;
 
+use crate::Array;
 use crate::backend::with_size;
 use crate::primitives::array::reduce;
 use crate::primitives::common::window::{Extreme, Footprint, Working};
 use crate::primitives::stencil::footprint;
-use crate::{Array, Expr};
 use voxmill_base::{Result, Scalar};
 
 /// What to find among a window's values.
@@ -80,5 +80,5 @@ fn run(
         return Ok(result);
     }
     let greatest = footprint::extreme(input, footprint, Extreme::Greatest, constant)?;
-    Expr::select(greatest.isnan(), &greatest, result).eval()
+    greatest.isnan().select(&greatest, result).eval()
 }
