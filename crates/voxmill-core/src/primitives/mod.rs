@@ -10,6 +10,7 @@ mod common;
 pub mod fused;
 pub mod network;
 pub mod regions;
+pub mod sequential;
 pub mod stencil;
 pub mod transform;
 

@@ -3,8 +3,10 @@
 pub mod bilateral;
 pub mod canny;
 pub mod clahe;
+pub mod nl_means;
 pub mod overlay;
 pub mod peaks;
 pub mod rescale;
+pub mod superpixels;
 pub mod tensor;
 pub mod tv;

@@ -2,6 +2,8 @@
 
 pub mod differences;
 pub mod footprint;
+pub mod local_histogram;
 pub mod moments;
+pub mod ordered;
 pub mod rank;
 pub mod separable;

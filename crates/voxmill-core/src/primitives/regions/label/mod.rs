@@ -44,7 +44,8 @@ pub fn label(image: &Array, background: i128, connectivity: usize) -> Result<Arr
     label_by(image, background, Adjacency::new(image.ndim(), connectivity))
 }
 
-fn label_by(image: &Array, background: i128, adjacency: Adjacency) -> Result<Array> {
+/// The same for any adjacency.
+pub fn label_by(image: &Array, background: i128, adjacency: Adjacency) -> Result<Array> {
     let (extent, dtype) = (checked_extent(image)?, image.dtype());
     if image.is_deferred() {
         return tiled::label(image, background, adjacency);

@@ -1,0 +1,123 @@
+//! `local_histogram`: statistics of the whole numbers in a window, some of which may be absent.
+
+mod cpu;
+
+use crate::Array;
+use crate::array::{Dense, Memory};
+use crate::backend::{Gpu, Source, arguments};
+use crate::primitives::common::grid::strides;
+use crate::primitives::volume;
+use voxmill_base::{DType, Result, bail};
+use voxmill_driver::Buffer;
+
+const SOURCE: Source = Source { name: "local_histogram", text: include_str!("local_histogram.cl") };
+
+/// The most pixels in a window, so that counts fit 16 bits and sums 32.
+pub const MAX_PIXELS: usize = u16::MAX as usize;
+/// What an entropy is multiplied by, to be summed exactly.
+pub const ENTROPY_UNIT: f64 = (1u64 << 40) as f64;
+
+/// Each gives two numbers for a window.
+#[derive(Clone, Copy)]
+pub enum Statistic<'a> {
+    /// The values at two ranks, which are a function of the population. A rank below 0 gives 0,
+    /// and one past the end the last bin.
+    Ranks(&'a dyn Fn(usize) -> [i32; 2]),
+    /// The count and the sum of the values from the first of those to below the second.
+    Band(&'a dyn Fn(usize) -> [i32; 2]),
+    /// The same of those whose difference from the centre lies between two bounds.
+    Near([i32; 2]),
+    /// The least distance of a value from the centre.
+    Gap,
+    /// The low and the high half of the entropy in bits, times the population and `ENTROPY_UNIT`.
+    Entropy,
+    /// The commonest value, or the least of several.
+    Commonest,
+    /// The value above 0 that ends the lower class by Otsu's method.
+    Otsu,
+}
+
+struct Job<'a> {
+    statistic: Statistic<'a>,
+    padded: Dense,
+    centres: Dense,
+    extent: [usize; 3],
+    /// Of the padded image.
+    strides: [usize; 3],
+    /// In increasing order, from the window's first corner.
+    offsets: Vec<usize>,
+    bins: usize,
+    /// By population: two ranks, or the halves of n·log₂(n).
+    table: Vec<[i32; 2]>,
+}
+
+/// Three uint32 images: the statistic's two numbers, and the population.
+///
+/// `centres` is int32 from 0 to below `bins`. `padded` is that image with -1 for absent pixels, and
+/// with room around it for the window, whose pixels `offsets` (z, y, x) lists from its corner.
+pub fn statistic(
+    [padded, centres]: [&Array; 2],
+    offsets: &[[usize; 3]],
+    bins: usize,
+    statistic: Statistic,
+) -> Result<Array> {
+    let (extent, larger) = (volume(centres.shape())?, volume(padded.shape())?);
+    let fits = |offset: &[usize; 3]| (0..3).all(|it| extent[it] + offset[it] <= larger[it]);
+    if offsets.len() > MAX_PIXELS || !offsets.iter().all(fits) || bins > 1 << 16 {
+        bail!(Value, "the footprint has {} pixels, and the limit is {MAX_PIXELS}", offsets.len());
+    }
+    let shape = [&[3], centres.shape()].concat();
+    if centres.size() == 0 {
+        return Array::zeros(centres.device(), &shape, DType::U32);
+    }
+    let entry = |population: usize| match statistic {
+        Statistic::Ranks(ranks) | Statistic::Band(ranks) => ranks(population),
+        _ => {
+            let term = population as f64 * (population.max(1) as f64).log2() * ENTROPY_UNIT;
+            bytemuck::cast(term.round() as u64)
+        }
+    };
+    let strides = strides(larger);
+    let flat = |offset: &[usize; 3]| offset.iter().zip(strides).map(|it| it.0 * it.1).sum();
+    let mut job = Job {
+        statistic,
+        padded: padded.dense()?,
+        centres: centres.dense()?,
+        extent,
+        strides,
+        offsets: offsets.iter().map(flat).collect(),
+        bins,
+        table: (0..=offsets.len()).map(entry).collect(),
+    };
+    job.offsets.sort_unstable();
+    let memory: Memory = match centres.device().gpu()? {
+        Some(gpu) => launch(gpu, &job)?.into(),
+        None => cpu::run(&job)?.into(),
+    };
+    Array::new(centres.device(), &shape, DType::U32, memory)
+}
+
+fn launch(gpu: Gpu, job: &Job) -> Result<Buffer> {
+    let passes = 2 + job.bins.next_power_of_two().ilog2() as usize;
+    let (name, bounds, passes) = match job.statistic {
+        Statistic::Ranks(_) => ("RANKS", [0; 2], passes),
+        Statistic::Band(_) => ("BAND", [0; 2], passes),
+        Statistic::Near(bounds) => ("NEAR", bounds, 1),
+        Statistic::Gap => ("GAP", [0; 2], 1),
+        Statistic::Entropy => ("ENTROPY", [0; 2], 2 + job.bins / 64),
+        Statistic::Commonest => ("COMMONEST", [0; 2], 2 + job.bins / 64),
+        Statistic::Otsu => ("OTSU", [0; 2], 2 + job.bins / 64),
+    };
+    let kernels = gpu.with_group(64).kernels(&SOURCE, &[], &[&format!("STATISTIC {name}")])?;
+    let (size, count) = (job.centres.size, job.offsets.len());
+    // One more keeps the list from being empty.
+    let offsets: Vec<_> = job.offsets.iter().map(|&it| it as u64).chain([0]).collect();
+    let offsets = gpu.upload(bytemuck::cast_slice(&offsets))?;
+    let (table, target) = (gpu.upload(bytemuck::cast_slice(&job.table))?, gpu.buffer(12 * size)?);
+    let sizes = [job.extent[2], job.extent[1], job.strides[1], job.strides[0]].map(|it| it as u64);
+    let numbers = [count as i32, job.bins as i32, bounds[0], bounds[1]];
+    let (padded, centres, size64) = (job.padded.buffer()?, job.centres.buffer()?, size as u64);
+    let all = arguments![&target, padded, centres, &offsets, &table, &size64, &sizes, &numbers];
+    kernels.costing(4 * count * passes).run_items("statistic", size, all)?;
+    Ok(target)
+}
