@@ -30,7 +30,7 @@ if not _is_command():
 
 def __getattr__(name: str) -> object:
     """The packages that take long to import, or need an extra, come when they are first used."""
-    if name in ("cle", "dask", "dtcwt"):
+    if name in ("cle", "dask", "dtcwt", "ndimage", "skimage"):
         return _import_module(f"voxmill.{name}")
     # So does all the rest, for a command that needs it after all.
     if name in ("__all__", "__version__") or not name.startswith("_"):
