@@ -10,6 +10,7 @@ CASES = [
     lambda put: vm.uniform_filter(put(noise((19, 2, 21), "uint8")), (17, 1, 26), mode="wrap"),
     lambda put: vm.minimum_filter(put(noise((40, 23), "int16")), (9, 20), mode="constant"),
     lambda put: vm.correlate(put(noise((2, 19, 5))), noise((2, 35, 2)) / 1e4, mode="mirror"),
+    lambda put: vm.ndimage.gaussian_filter(put(noise((12, 5), "uint8")), 0.3, mode="constant"),
     lambda put: vm.variance_filter(put(noise((7, 70), "float64")), (2, 3), mode="constant"),
     lambda put: vm.grey_dilation(put(noise(300, "uint8")), structure=np.arange(5) - 2),
     lambda put: vm.median_filter(put(noise((3, 5, 6), "int8")), 3, mode="constant"),

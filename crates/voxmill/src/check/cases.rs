@@ -7,8 +7,9 @@ use super::comparison::Tolerance;
 use super::inputs::{Inputs, call};
 use crate::DType::*;
 use crate::dtcwt::Transform;
+use crate::ops::filters::truncated::truncated_correlation;
 use crate::registry::Value;
-use crate::{Array, Device, Key, Result, Storage, Texture};
+use crate::{Array, Device, Key, Mode, Result, Storage, Texture};
 use voxmill_base::bail;
 
 /// Steps that run on a device and on the native CPU.
@@ -115,6 +116,10 @@ pub static CASES: &[Case] = &[
     case("separable", "a Gaussian of uint16", |it| call!(gaussian_filter(it.noise(STACK, U16)?, 2))).short(),
     case("separable", "a mean of float64", |it| call!(uniform_filter(it.noise(PLANE, F64)?, [17, 26]; mode = "wrap"))),
     case("separable", "a minimum of int16", |it| call!(minimum_filter(it.noise(PLANE, I16)?, [9, 20]; mode = "constant"))),
+    case("ordered", "a correlation of integers", |it| {
+        let weights = Array::from_slice(&Device::cpu(), &[1, 3, 1], &[0.25f32, 0.5, 0.25])?;
+        truncated_correlation(&it.noise(SMALL, U8)?, &weights, vec![0, 1, 0], Mode::Mirror, 0.0, U8, true).map(Value::from)
+    }),
     case("footprint", "a correlation", |it| call!(correlate(it.noise(SMALL, F32)?, it.noise(&[2, 35, 3], F32)?; mode = "mirror"))),
     case("footprint", "a maximum in a ragged window", |it| call!(maximum_filter(it.noise(PLANE, U8)?; footprint = it.mask(&[7, 9], 0.6)?))),
     case("footprint", "a variance", |it| call!(variance_filter(it.noise(PLANE, F32)?, [2, 3]))),

@@ -6,6 +6,7 @@ mod linear;
 mod one_axis;
 mod rank;
 mod ridges;
+pub(crate) mod truncated;
 
 pub use edges::*;
 pub use kuwahara::*;

@@ -2,6 +2,7 @@
 
 mod fft;
 mod fftconvolve;
+mod transfer;
 
 pub use fft::*;
 pub use fftconvolve::*;

@@ -1,5 +1,6 @@
 //! Tables of objects, colocalisation, and how alike two images are.
 
+mod by_label;
 mod colocalization;
 mod label_pairs;
 mod nearest;

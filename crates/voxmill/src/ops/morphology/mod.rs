@@ -6,8 +6,10 @@ mod extrema;
 mod footprints;
 mod grey;
 mod holes_and_specks;
+mod metrics;
 mod reconstruction;
 mod skeletonize;
+mod thinning;
 
 pub use binary::*;
 pub use distance_transform::*;

@@ -4,6 +4,7 @@ mod boundaries;
 mod label;
 mod nuclei;
 mod relabeling;
+mod structured;
 mod voronoi_otsu;
 mod watershed;
 

@@ -17,12 +17,13 @@ const SOURCE: Source = Source {
     text: concat!(include_str!("../../common/grid/grid.cl"), include_str!("ordered.cl")),
 };
 
-/// `weight` times the sum of the pixel at `offset` (z, y, x) and `pairing` times its opposite.
+/// `weight` times the sum of the pixel at `offset` (z, y, x) and `pairing` times that at `partner`.
 #[repr(C)]
 #[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
 #[allow(missing_docs)]
 pub struct Term {
     pub offset: [i64; 3],
+    pub partner: [i64; 3],
     pub weight: f64,
     pub pairing: f64,
 }
@@ -35,10 +36,8 @@ pub fn correlate(image: &Array, terms: &[Term], mode: Mode, constant: f64) -> Re
     if image.size() == 0 || terms.is_empty() {
         return Array::zeros(device, image.shape(), dtype);
     }
-    let near = |term: &Term| Term {
-        offset: [0, 1, 2].map(|it| mode.shortest_offset(term.offset[it], extent[it])),
-        ..*term
-    };
+    let near = |far: [i64; 3]| [0, 1, 2].map(|it| mode.shortest_offset(far[it], extent[it]));
+    let near = |it: &Term| Term { offset: near(it.offset), partner: near(it.partner), ..*it };
     let terms: Vec<_> = terms.iter().map(near).collect();
     let input = image.astype(dtype).computed(device)?.dense()?;
     let edges = (extent, mode, constant);
@@ -47,8 +46,9 @@ pub fn correlate(image: &Array, terms: &[Term], mode: Mode, constant: f64) -> Re
             let kernels = gpu.kernels(&SOURCE, &[("T", dtype), ("SUM", DType::F64)], &[])?;
             let (grid, count) = (Grid::new(&kernels, extent), terms.len() as u32);
             let borders = extent.map(|length| Border::new(mode, length));
-            let reach = [0, 1, 2, 2]
-                .map(|it| terms.iter().fold(0, |far, term| term.offset[it].abs().max(far)));
+            let offsets = || terms.iter().flat_map(|term| [term.offset, term.partner]);
+            let reach =
+                [0, 1, 2, 2].map(|axis| offsets().fold(0, |far, it| it[axis].abs().max(far)));
             let (target, listed) =
                 (gpu.buffer(input.size * dtype.size())?, gpu.upload(bytemuck::cast_slice(&terms))?);
             let all = arguments![
@@ -98,20 +98,17 @@ fn natively<T: Number>(
                 #[inline(always)]
                 || {
                     sums.fill(0.0);
-                    for &Term { offset, weight, pairing } in terms {
-                        let sides =
-                            values.iter_mut().zip([1, -1]).take(1 + usize::from(pairing != 0.0));
-                        for (values, sign) in sides {
-                            let plane = mode.inside(z + sign * offset[0], depth);
-                            let row = plane.zip(mode.inside(y + sign * offset[1], height));
+                    for &Term { offset, partner, weight, pairing } in terms {
+                        let sides = values
+                            .iter_mut()
+                            .zip([offset, partner])
+                            .take(1 + usize::from(pairing != 0.0));
+                        for (values, offset) in sides {
+                            let plane = mode.inside(z + offset[0], depth);
+                            let row = plane.zip(mode.inside(y + offset[1], height));
                             let row =
                                 row.map(|(z, y)| &pixels[(z * height + y) * width..][..width]);
-                            widen(
-                                row,
-                                x + sign * offset[2],
-                                (mode, constant),
-                                &mut values[..count],
-                            );
+                            widen(row, x + offset[2], (mode, constant), &mut values[..count]);
                         }
                         let pairs = sums.iter_mut().zip(values[0].iter().zip(&values[1]));
                         match pairing == 0.0 {

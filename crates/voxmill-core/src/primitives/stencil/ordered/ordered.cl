@@ -2,7 +2,7 @@
 
 #pragma OPENCL FP_CONTRACT OFF
 
-typedef struct { long z, y, x; double weight, pairing; } Term;
+typedef struct { long z, y, x, partner_z, partner_y, partner_x; double weight, pairing; } Term;
 typedef struct { Border z, y, x; } Borders;
 
 #define EACH_ROW UNROLL for (int row = 0; row < ROWS; row++)
@@ -25,10 +25,11 @@ KERNEL correlate(OUTPUT(T) target, INPUT(T) source, Grid grid, Borders borders, 
         for (uint n = 0; n < count; n++) {
             const Term term = terms[n];
             const long offset = (term.z * grid.height + term.y) * grid.width + term.x;
+            const long partner = (term.partner_z * grid.height + term.partner_y) * grid.width + term.partner_x;
             EACH_ROW {
                 GLOBAL(T) centre = source + column.at + row * grid.width;
                 const double value = centre[offset];
-                sums[row] += (term.pairing ? value + term.pairing * centre[-offset] : value) * term.weight;
+                sums[row] += (term.pairing ? value + term.pairing * centre[partner] : value) * term.weight;
             }
         }
         EACH_ROW target[column.at + row * grid.width] = stored(sums[row]);
@@ -40,7 +41,9 @@ KERNEL correlate(OUTPUT(T) target, INPUT(T) source, Grid grid, Borders borders, 
         for (uint n = 0; n < count; n++) {
             const Term term = terms[n];
             double value = continued(source, borders, z + term.z, y + term.y, x + term.x, outside);
-            if (term.pairing) value += term.pairing * continued(source, borders, z - term.z, y - term.y, x - term.x, outside);
+            if (term.pairing)
+                value += term.pairing * continued(source, borders, z + term.partner_z, y + term.partner_y,
+                                                  x + term.partner_x, outside);
             sum += value * term.weight;
         }
         target[column.at + row * grid.width] = stored(sum);
