@@ -69,6 +69,12 @@ pub fn internal(function: &ItemFn) -> syn::Result<TokenStream> {
         }
     }
     declared.block = parse_quote!({ self::#name(#(#names),*) });
+    let mut function = function.clone();
+    for input in &mut function.sig.inputs {
+        if let FnArg::Typed(typed) = input {
+            typed.attrs.retain(|attribute| !attribute.path().is_ident("param"));
+        }
+    }
     let options = quote!(reach = Whole, voxel_size = Unknown);
     let entry = entry(&Declaration::parse(options, declared.to_token_stream())?);
     let mut function = function.clone();

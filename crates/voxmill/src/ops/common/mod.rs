@@ -11,5 +11,6 @@ pub(crate) mod offset_float;
 pub(crate) mod operands;
 pub(crate) mod pixels;
 pub(crate) mod spectra;
+pub(crate) mod totals;
 pub(crate) mod unit_scale;
 pub(crate) mod window;

@@ -3,6 +3,7 @@
 mod edges;
 mod kuwahara;
 mod linear;
+mod local_statistic;
 mod one_axis;
 mod rank;
 mod ridges;
@@ -11,6 +12,7 @@ pub(crate) mod truncated;
 pub use edges::*;
 pub use kuwahara::*;
 pub use linear::*;
+pub use local_statistic::*;
 pub use one_axis::*;
 pub use rank::*;
 pub use ridges::*;

@@ -4,9 +4,14 @@ mod deconvolution;
 mod denoising;
 mod edge_extension;
 mod focus;
+mod gibbs;
+mod nl_means;
+mod noise;
 pub(crate) mod psf;
+mod tabulated_bilateral;
 mod wavelets;
 
 pub use deconvolution::*;
 pub use denoising::*;
+pub use nl_means::*;
 pub use wavelets::*;

@@ -1,16 +1,26 @@
 //! Finding objects, and editing their labels.
 
 mod boundaries;
+mod chan_vese;
+mod flood;
 mod label;
 mod nuclei;
+mod random_walker;
 mod relabeling;
+mod slic;
+mod snakes;
 mod structured;
 mod voronoi_otsu;
 mod watershed;
 
 pub use boundaries::*;
+pub use chan_vese::*;
+pub use flood::*;
 pub use label::*;
 pub use nuclei::*;
+pub use random_walker::*;
 pub use relabeling::*;
+pub use slic::*;
+pub use snakes::*;
 pub use voronoi_otsu::*;
 pub use watershed::*;

@@ -8,9 +8,10 @@ use crate::ops::common::operands::ensure_shape;
 use crate::ops::morphology::local_minima;
 use crate::registry::Out;
 use crate::{Array, DType, Expr, PerAxis, Result};
-use voxmill_core::primitives;
+use voxmill_core::primitives::regions;
+use voxmill_core::primitives::sequential::flood::{self, Flooding};
 use voxmill_core::tiling::with_overlap;
-use voxmill_macros::operation;
+use voxmill_macros::{internal_operation, operation};
 
 /// Floods an image from markers, low pixels first, and gives each pixel the label that reaches it.
 ///
@@ -23,6 +24,9 @@ use voxmill_macros::operation;
 /// within it to the pixels where water enters. Of equally near ones a marker wins, and then the
 /// first in raster order. That distance adds up steps, each of which counts its longest side and a
 /// third of the others, to a fifteenth of a pixel.
+///
+/// With `compactness` or `watershed_line`, pixels are flooded one at a time in scikit-image's order.
+/// That runs on one core of the host for every device, and is much slower.
 ///
 /// Returns uint32 labels in the image's shape, with the markers' ids.
 ///
@@ -49,6 +53,12 @@ pub fn watershed(
     /// The size of a pixel, for the distances on plateaus.
     #[param(Positive)]
     spacing: Option<PerAxis<f64>>,
+    /// What each unit of distance from its marker adds to a pixel's height. More gives more regular basins.
+    #[param(default = 0, NonNegative)]
+    compactness: f64,
+    /// Whether a line of 0 parts the basins.
+    #[param(default = false)]
+    watershed_line: bool,
     out: Out,
 ) -> Result<Array> {
     adjacency(image, connectivity)?;
@@ -77,6 +87,43 @@ pub fn watershed(
         // A tile's edge may part a basin from its marker.
         let marks_every_basin = marks_every_basin && it[0].size() == size;
         let markers = (&(it[1].astype(DType::U32) * &it[2]).eval()?, marks_every_basin);
-        primitives::regions::watershed::watershed(&it[0], markers, &it[2], connectivity, &spacing)
+        if compactness == 0.0 && !watershed_line {
+            return regions::watershed::watershed(&it[0], markers, &it[2], connectivity, &spacing);
+        }
+        let steps = adjacency(&it[0], connectivity)?.offsets().concat();
+        flooded_in_order(
+            &it[0],
+            markers.0,
+            &it[2],
+            steps,
+            spacing.clone(),
+            compactness,
+            watershed_line,
+        )?
+        .astype(DType::U32)
+        .eval()
     })
+}
+
+/// As int64. `steps` holds z, y and x of each step to a neighbour, in raster order.
+#[internal_operation]
+fn flooded_in_order(
+    image: &Array,
+    markers: &Array,
+    inside: &Array,
+    steps: Vec<i64>,
+    spacing: Vec<f64>,
+    compactness: f64,
+    has_lines: bool,
+) -> Result<Array> {
+    let mut steps = steps.as_chunks::<3>().0.to_vec();
+    steps.sort_by_key(|step| step.iter().map(|it| it * it).sum::<i64>());
+    let spacing =
+        [3, 2, 1].map(|back| spacing.len().checked_sub(back).map_or(1.0, |it| spacing[it]));
+    flood::watershed(
+        image,
+        markers,
+        inside,
+        &Flooding { steps: &steps, compactness, spacing, has_lines },
+    )
 }
