@@ -153,3 +153,10 @@ fn root_sum_of_squares(#[param(complex)] components: Vec<Array>, dtype: DType) -
         _ => squares.sqrt().eval(),
     }
 }
+
+/// The sum of the outer two minus twice the middle one, each as `dtype`. Integers wrap.
+#[internal_operation]
+fn second_difference(above: &Array, middle: &Array, below: &Array, dtype: DType) -> Result<Array> {
+    let middle = middle.astype(dtype);
+    (above.astype(dtype) + below.astype(dtype) - &middle - &middle).eval()
+}

@@ -1,9 +1,11 @@
 //! Distances to the background as SciPy gives them: in float64, and in steps.
 
 use crate::internal::ExprInternals;
+use crate::ops::array::flip;
 use crate::ops::common::connectivity::{Steps, as_mask};
 use crate::ops::common::pixels::{Pixels, index_type, sum_of, widest_real};
 use crate::ops::filters::minimum_filter;
+use crate::registry::choices;
 use crate::{Array, DType, Expr, Index, Mode, Result};
 use voxmill_base::bail;
 use voxmill_core::primitives::array::reduce::{min_max, sum};
@@ -14,32 +16,60 @@ use voxmill_macros::internal_operation;
 /// Up to so many pixels, a distance in float32 still tells its whole square.
 const EXACT_DISTANCE: f64 = 700.0;
 
-/// The distances in the widest float, and if asked for the nearest pixels' indices. Without any
+/// Which of several equally near pixels counts as the nearest.
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Ties {
+    FirstByColumns,
+    Last,
+}
+
+choices!(Ties { "first by columns" => FirstByColumns, "last" => Last });
+
+/// The distances in the widest float, and with `ties` the nearest pixels' indices. Without any
 /// background, the nearest pixel is the one before the first along the first axis.
 #[internal_operation]
-pub(super) fn precise_distances(
-    input: &Array,
-    spacing: Vec<f64>,
-    with_indices: bool,
-) -> Result<Vec<Array>> {
+fn precise_distances(input: &Array, spacing: Vec<f64>, ties: Option<Ties>) -> Result<Vec<Array>> {
     let (mask, real) = (as_mask(input)?, widest_real(input.device()));
-    if !with_indices && mask.size() > 0 && spacing.iter().all(|it| *it == spacing[0]) {
+    if ties.is_none() && mask.size() > 0 && spacing.iter().all(|it| *it == spacing[0]) {
         let (rough, _) = euclidean(&mask, &vec![1.0; spacing.len()], false)?;
         if min_max(&rough)?.1.to_f64() < EXACT_DISTANCE {
             return Ok(vec![((&rough * &rough).rint().astype(real).sqrt() * spacing[0]).eval()?]);
         }
     }
-    let (_, Some(indices)) = euclidean(&mask, &spacing, true)? else {
+    let (pixels, nearest) = (Pixels::of(&mask), nearest_indices(&mask, &spacing, ties)?);
+    let square = |(axis, &length): (usize, &f64)| {
+        let apart = (&nearest[axis] - pixels.index(axis)).astype(real) * length;
+        &apart * &apart
+    };
+    let distances = pixels.eval(sum_of(spacing.iter().enumerate().map(square)).sqrt());
+    [distances].into_iter().chain(ties.map(|_| pixels.eval_planes(&nearest))).collect()
+}
+
+/// The primitive takes the first in raster order, so other ties need it to see the mask turned.
+fn nearest_indices(mask: &Array, spacing: &[f64], ties: Option<Ties>) -> Result<Vec<Expr>> {
+    let mut order: Vec<_> = (0..mask.ndim()).collect();
+    let mut spacing = spacing.to_vec();
+    if ties == Some(Ties::FirstByColumns) {
+        order.reverse();
+        spacing.reverse();
+    }
+    let turned = |array: &Array| match ties {
+        Some(Ties::Last) => flip(array).run(),
+        _ => array.transpose(&order),
+    };
+    let (_, Some(indices)) = euclidean(&turned(mask)?, &spacing, true)? else {
         bail!(Value, "the distance transform gave no indices");
     };
-    let pixels = Pixels::of(&mask);
-    let mut squares = Vec::new();
-    for (axis, &length) in spacing.iter().enumerate() {
-        let nearest = indices.slice(&[Index::from(axis as isize)])?.maximum(-i32::from(axis == 0));
-        let apart = (nearest - pixels.index(axis)).astype(real) * length;
-        squares.push(&apart * &apart);
-    }
-    Ok(vec![pixels.eval(sum_of(squares).sqrt())?, indices])
+    let along = |(axis, &length): (usize, &usize)| {
+        let found = Expr::from(turned(&indices.slice(&[Index::from(order[axis] as isize)])?)?);
+        let index = if ties == Some(Ties::Last) {
+            Expr::from(length as i64 - 1) - &found
+        } else {
+            found.clone()
+        };
+        Ok(found.lt(0).select(-i32::from(axis == 0), index))
+    };
+    mask.shape().iter().enumerate().map(along).collect()
 }
 
 /// Where the background is farther than `radius`, or with `dilates` where an object is not.
@@ -55,7 +85,7 @@ fn isotropic_step(input: &Array, radius: f64, spacing: Vec<f64>, dilates: bool) 
             (below..below + 4).find(|&it| f64::from(it).sqrt() * side > radius).unwrap_or(0);
         rough.gt(if square == 0 { -1.0 } else { (f64::from(square) - 0.5).sqrt() * side })
     } else {
-        precise_distances(&mask, spacing, false)?[0].gt(radius) | rough.isinf()
+        precise_distances(&mask, spacing, None)?[0].gt(radius) | rough.isinf()
     };
     if dilates { !is_far } else { is_far }.eval()
 }
