@@ -18,6 +18,7 @@ mod kernel_arguments;
 mod operation;
 mod operators;
 mod pipeline;
+mod sharing;
 mod storage;
 mod table;
 mod wavelets;
@@ -59,6 +60,7 @@ mod _native {
         operation::{PyOperation, internal_operations, operations},
         pipeline::PyPipeline,
         run_command, set_command,
+        sharing::{borrowed, released},
         storage::PyTexture,
         wavelets::{PyTransform, filter_columns, wavelet_filters},
     };

@@ -134,6 +134,34 @@ pub impl Array {
         read(&memory.host()?[start..][..self.bytes()])
     }
 
+    /// A native array that reads elements in row-major order where they are, if they are aligned.
+    fn borrowing(
+        shape: &[usize],
+        dtype: DType,
+        bytes: impl AsRef<[u8]> + Send + Sync + 'static,
+    ) -> Result<Array> {
+        let (device, own) = (&Device::cpu(), bytes.as_ref());
+        let fits = own.len() == Layout::dense(shape)?.size() * dtype.size();
+        match fits && !own.is_empty() && own.as_ptr().addr().is_multiple_of(16) {
+            true => Self::new(device, shape, dtype, Memory::Borrowed(Box::new(bytes))),
+            false => Self::from_bytes(device, shape, dtype, own),
+        }
+    }
+
+    /// A native array's own memory, if nothing else shares it. A write to the array then copies it.
+    fn sole_memory(&self) -> Option<Box<dyn AsRef<[u8]> + Send + Sync>> {
+        struct Held(Arc<Memory>, usize);
+        impl AsRef<[u8]> for Held {
+            fn as_ref(&self) -> &[u8] {
+                self.0.host().map_or(&[], |bytes| &bytes[..self.1])
+            }
+        }
+        let memory = voxmill_base::lock(&self.contents.memory);
+        let is_sole = Arc::strong_count(&self.contents) == 1 && Arc::strong_count(&memory) == 1;
+        let is_own = self.is_whole() && matches!(**memory, Memory::Host(_));
+        (is_sole && is_own).then(|| Box::new(Held(memory.clone(), self.bytes())) as _)
+    }
+
     /// A copy of elements in row-major order.
     fn from_bytes(device: &Device, shape: &[usize], dtype: DType, bytes: &[u8]) -> Result<Array> {
         ensure_supported(device, dtype)?;

@@ -8,6 +8,8 @@ use voxmill_driver::{Buffer, Image};
 
 pub(crate) enum Memory {
     Host(HostBlock),
+    /// Another library's, which is never written.
+    Borrowed(Box<dyn AsRef<[u8]> + Send + Sync>),
     Buffer(Buffer),
     Image(Image),
     Deferred(Arc<Node>),
@@ -35,6 +37,7 @@ impl Memory {
     pub fn host(&self) -> Result<&[u8]> {
         match self {
             Self::Host(block) => Ok(block),
+            Self::Borrowed(bytes) => Ok((**bytes).as_ref()),
             _ => bail!(Device, "expected host memory"),
         }
     }

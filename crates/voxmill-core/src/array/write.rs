@@ -108,7 +108,7 @@ impl Array {
         current: &'a mut Arc<Memory>,
         gpu: Option<Gpu>,
     ) -> Result<&'a mut Memory> {
-        if Arc::strong_count(current) > 1 {
+        if Arc::strong_count(current) > 1 || matches!(**current, Memory::Borrowed(_)) {
             *current = Arc::new(map::duplicate(gpu, current, self.contents.bytes)?);
         }
         let Some(memory) = Arc::get_mut(current) else {

@@ -88,7 +88,6 @@ pub fn denoise_nl_means(
             factor: 1.0 / (count as f64 * h * h * if fast_mode { side } else { sum }.powi(ndim)),
             // Otherwise scikit-image tests the distance before it adds the last row.
             cutoff: if fast_mode { CUTOFF } else { CUTOFF / (1.0 - taps[0] / sum) },
-            own_weight: if fast_mode { 2.0 } else { 1.0 },
             taps,
         };
         let margin = half + patch_distance;

@@ -66,9 +66,10 @@ fn tile<T: Real>(job: &Job, padded: &[T], [z, y, x]: [usize; 3], targets: &mut [
     {
         for dx in dxs.clone() {
             let shift = dz * plane as isize + dy * row as isize + dx;
-            let scale = T::of(if shift == 0 { search.own_weight } else { 1.0 });
             let scales: [T; LANES] =
-                std::array::from_fn(|it| if is_outside(x + it, dx, 2) { T::zero() } else { scale });
+                std::array::from_fn(
+                    |it| if is_outside(x + it, dx, 2) { T::zero() } else { T::one() },
+                );
             vectorised(
                 #[inline(always)]
                 || {

@@ -37,8 +37,6 @@ pub struct Search {
     pub factor: f64,
     /// The distance beyond which a patch counts for nothing.
     pub cutoff: f64,
-    /// How many times a pixel's own value counts.
-    pub own_weight: f64,
 }
 
 struct Job<'a> {
@@ -94,7 +92,7 @@ fn launch(gpu: Gpu, job: &Job) -> Result<Buffer> {
     let xyz = |[z, y, x]: [usize; 3], w: usize| [x, y, z, w].map(|it| it as i64);
     let (extent, margins) = (xyz(job.extent, across), xyz(job.margins, down));
     let radii = xyz(job.radii, search.before).map(|it| it as i32);
-    let numbers = [search.noise, search.factor, search.cutoff, search.own_weight, LOWERING];
+    let numbers = [search.noise, search.factor, search.cutoff, LOWERING];
     let numbers = encode_all(&[&numbers, &search.taps[..]].concat(), dtype);
     let (numbers, inside) = (Argument::Value(&numbers), &i32::from(search.stays_inside));
     let all = arguments![&target, job.padded.buffer()?, &extent, &margins, &radii, inside, numbers];

@@ -6,7 +6,7 @@
 #define USEFUL (LANES + 1 - TAPS)
 #define EACH(index, count) UNROLL for (int index = 0; index < (count); index++)
 
-typedef struct { T noise, factor, cutoff, own_weight, lowering, taps[TAPS]; } Numbers;
+typedef struct { T noise, factor, cutoff, lowering, taps[TAPS]; } Numbers;
 
 INLINE T weight_of(T distance, T lowering) {
     const T exponent = -distance * (T)1.4426950408889634f - lowering, whole = floor(exponent);
@@ -55,7 +55,7 @@ KERNEL average(OUTPUT(T) target, INPUT(T) padded, long4 extent, long4 margins, i
             distance = (distance < 0 ? 0 : distance) * numbers.factor;
             const bool is_left_out = stays_inside && (is_beside || (ulong)(y + i + dy) >= extent.y);
             if (distance > numbers.cutoff || is_left_out || i >= rows) continue;
-            const T weight = weight_of(distance, numbers.lowering) * (shift ? 1 : numbers.own_weight);
+            const T weight = weight_of(distance, numbers.lowering);
             totals[i] += weight;
             EACH(c, CHANNELS) sums[i][c] += weight * padded[c * volume + i * row + x + shift];
         }
