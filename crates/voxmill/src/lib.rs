@@ -71,7 +71,7 @@ pub use self::{
     restoration::*, segmentation::*, stats::*, threshold::*, transform::*,
 };
 pub use ops::{
-    array, exposure, feature, filters, fourier, math, measure, morphology, restoration,
+    array, color, exposure, feature, filters, fourier, math, measure, morphology, restoration,
     segmentation, stats, threshold, transform,
 };
 

@@ -2,6 +2,7 @@
 //! same code for every device.
 
 pub mod array;
+pub mod color;
 pub mod exposure;
 pub mod feature;
 pub mod filters;
@@ -86,5 +87,10 @@ pub(crate) const FAMILIES: &[Family] = &[
         name: "exposure",
         title: "Contrast",
         summary: "Rescaling intensities, equalising and sharpening.",
+    },
+    Family {
+        name: "color",
+        title: "Colour",
+        summary: "Colour spaces, grey from colour, and the stains of histology.",
     },
 ];

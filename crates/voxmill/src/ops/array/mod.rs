@@ -1,7 +1,9 @@
 //! Reshaping, joining, padding, indexing and sorting.
 
+mod image_types;
 mod indexing;
 mod joining;
+mod noise;
 mod padding;
 mod sorting;
 mod views;

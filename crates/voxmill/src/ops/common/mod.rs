@@ -13,4 +13,5 @@ pub(crate) mod pixels;
 pub(crate) mod spectra;
 pub(crate) mod totals;
 pub(crate) mod unit_scale;
+pub(crate) mod value_table;
 pub(crate) mod window;

@@ -10,7 +10,7 @@ use voxmill_base::bail;
 use voxmill_core::Shape;
 use voxmill_core::primitives::fused::{clahe, rescale};
 use voxmill_core::primitives::volume;
-use voxmill_macros::operation;
+use voxmill_macros::{internal_operation, operation};
 
 pub use super::intensity_range::IntensityRange;
 
@@ -105,6 +105,57 @@ fn equalized(
     clip_limit: f64,
     nbins: usize,
 ) -> Result<Array> {
+    let dtype = image.dtype().float_result();
+    match equalized_levels(image, kernel_size, clip_limit, nbins)? {
+        Some(Levels { levels, used, range }) => stretched(&levels, used, range, dtype).eval(),
+        None => image.astype(dtype).eval(),
+    }
+}
+
+/// CLAHE in scikit-image's whole levels, from 0 to 1. For an RGB image, `colours` holds its
+/// channels and the greatest of them, of which `image` is the integer form.
+#[internal_operation]
+fn unit_adapthist(
+    image: &Array,
+    colours: Option<(Array, Array)>,
+    kernel_size: Option<PerAxis<usize>>,
+    clip_limit: f64,
+    nbins: usize,
+    dtype: DType,
+) -> Result<Array> {
+    if !(1..=65_536).contains(&nbins) || kernel_size.iter().any(|it| it.listed().contains(&0)) {
+        bail!(Value, "nbins must be from 1 to 65536, and kernel_size must be positive");
+    }
+    let found = equalized_levels(image, kernel_size, clip_limit, nbins)?;
+    let share = |levels: Array, used: [Scalar; 2]| {
+        let [low, high] = used.map(|it| it.to_f64().floor());
+        (levels.floor().astype(dtype) - low) / (high - low).max(1.0)
+    };
+    let after = match (found, &colours) {
+        (Some(it), None) => share(it.levels, it.used),
+        (Some(it), Some(_)) => share(it.levels.slice(&[Index::Ellipsis, Index::NewAxis])?, it.used),
+        (None, None) => return Array::ones(image.device(), image.shape(), dtype),
+        (None, Some(_)) => 1.0.into(),
+    };
+    let Some((colours, before)) = colours else { return after.eval() };
+    (before.eq(0).select(1.0, colours.astype(dtype) / before.astype(dtype)) * after).eval()
+}
+
+struct Levels {
+    levels: Array,
+    /// The range of the levels.
+    used: [Scalar; 2],
+    /// The range of the image.
+    range: [Scalar; 2],
+}
+
+/// `None` if the image or its levels are all alike.
+fn equalized_levels(
+    image: &Array,
+    kernel_size: Option<PerAxis<usize>>,
+    clip_limit: f64,
+    nbins: usize,
+) -> Result<Option<Levels>> {
     volume(image.shape())?;
     let tile = match kernel_size {
         Some(size) => size.expand(image.ndim(), "kernel_size")?,
@@ -122,17 +173,15 @@ fn equalized(
             Shape(&tile)
         );
     }
-    let (range, dtype) = (finite_range(image)?, image.dtype().float_result());
+    let range = finite_range(image)?;
     if range[0] == range[1] {
-        return image.astype(dtype).eval();
+        return Ok(None);
     }
     let share = if clip_limit > 0.0 { clip_limit.min(1.0) } else { 1.0 };
     let limit = ((share * pixels as f64) as u32).max(1);
     let levels = clahe::levels(image, range, &tile, nbins, limit)?;
-    match finite_range(&levels)? {
-        [low, high] if low == high => image.astype(dtype).eval(),
-        used => stretched(&levels, used, range, dtype).eval(),
-    }
+    let used = finite_range(&levels)?;
+    Ok((used[0] != used[1]).then_some(Levels { levels, used, range }))
 }
 
 /// Maps one range of values to another along a straight line, and clips what lies outside.
