@@ -85,6 +85,11 @@ impl Convert for Sides {
 }
 
 impl Sides {
+    /// The widths before and after each axis.
+    pub(crate) fn of_widths(widths: impl Iterator<Item = [usize; 2]>) -> Self {
+        Self(widths.map(|pair| pair.map(Scalar::from).into()).collect())
+    }
+
     fn expand(&self, ndim: usize, parameter: &str) -> Result<Vec<[Scalar; 2]>> {
         let rows = &self.0;
         if ![1, ndim].contains(&rows.len()) || rows.iter().any(|row| !(1..=2).contains(&row.len()))

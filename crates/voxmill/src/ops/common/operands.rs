@@ -47,3 +47,11 @@ pub(crate) fn converted(a: &Array, dtype: Option<DType>) -> Result<Array> {
         _ => Ok(a.clone()),
     }
 }
+
+/// Refuses an image that is not 2D.
+pub(crate) fn ensure_plane(image: &Array) -> Result<()> {
+    if image.ndim() != 2 {
+        bail!(Value, "the image has shape {}, and must have 2 axes", Shape(image.shape()));
+    }
+    Ok(())
+}

@@ -5,6 +5,7 @@ use super::point_list::{Position, SpatialHash, masked_pixels};
 use crate::ops::common::derivatives::Gaussian;
 use crate::ops::common::finite_stats::{finite_range, finite_span};
 use crate::ops::common::label_inputs::interior;
+use crate::ops::common::operands::on_device_of;
 use crate::ops::common::window::LEAST_SIGMA;
 use crate::ops::filters::maximum_filter;
 use crate::{Array, DType, Expr, Mode, PerAxis, Result, Scalar};
@@ -99,28 +100,51 @@ pub fn blob_log(
             span => THRESHOLD * span,
         },
     };
-    let mut blobs = scale_space_peaks(image, &inside, &filters, threshold, threshold_rel)?;
-    let order = |blob: &Blob| (blob.position, blob.scale);
-    blobs.sort_unstable_by(|a, b| b.response.total_cmp(&a.response).then(order(a).cmp(&order(b))));
-    let blobs = without_overlaps(blobs, &sigmas, overlap);
-
     let columns =
         if [min_sigma, max_sigma].iter().all(|it| it.listed().len() == 1) { 1 } else { ndim };
-    let row = |blob: &Blob| {
-        let position = blob.position.into_iter().skip(3 - ndim).map(|it| it as f64);
-        position.chain(sigmas[blob.scale][..columns].iter().copied())
-    };
-    let (rows, shape) = (blobs.iter().flat_map(row), &[blobs.len(), ndim + columns]);
-    match image.dtype() {
-        DType::F64 => Array::from_slice(image.device(), shape, &rows.collect::<Vec<_>>()),
-        _ => {
-            Array::from_slice(image.device(), shape, &rows.map(|it| it as f32).collect::<Vec<_>>())
-        }
+    let (inside, sigmas) = (&inside, &sigmas);
+    Search { inside, sigmas, threshold, share: threshold_rel, overlap, columns }
+        .rows(filters.iter().map(|it| it.response(image)), image.dtype().float_result())
+}
+
+/// Which peaks of a response over space and scale are blobs.
+pub(super) struct Search<'a> {
+    pub inside: &'a Array,
+    /// For each scale, one for each axis.
+    pub sigmas: &'a [Vec<f64>],
+    pub threshold: f64,
+    /// The share of the greatest response that a blob must exceed too.
+    pub share: Option<f64>,
+    pub overlap: f64,
+    /// How many of a blob's sigmas are listed.
+    pub columns: usize,
+}
+
+impl Search<'_> {
+    /// Each blob's position and sigmas, from the strongest down.
+    pub fn rows(
+        &self,
+        responses: impl Iterator<Item = Result<Array>>,
+        dtype: DType,
+    ) -> Result<Array> {
+        let Self { inside, sigmas, columns, .. } = *self;
+        let mut blobs = scale_space_peaks(responses, inside, self.threshold, self.share)?;
+        let order = |blob: &Blob| (blob.position, blob.scale);
+        blobs.sort_unstable_by(|a, b| {
+            b.response.total_cmp(&a.response).then(order(a).cmp(&order(b)))
+        });
+        let (blobs, ndim) = (without_overlaps(blobs, sigmas, self.overlap), sigmas[0].len());
+        let row = |blob: &Blob| {
+            let position = blob.position.into_iter().skip(3 - ndim).map(|it| it as f64);
+            position.chain(sigmas[blob.scale][..columns].iter().copied())
+        };
+        let rows: Vec<_> = blobs.iter().flat_map(row).collect();
+        on_device_of(inside, &rows, &[blobs.len(), ndim + columns], dtype)
     }
 }
 
 /// The Laplacian of Gaussian at one scale.
-struct Filter {
+pub(super) struct Filter {
     sigmas: Vec<f64>,
     /// The factor on each axis's second derivative, which makes the scales comparable.
     weights: Vec<f64>,
@@ -131,8 +155,7 @@ fn sampled(scales: Vec<Vec<f64>>) -> Vec<Filter> {
     let is_narrow = scales.iter().flatten().any(|&sigma| sigma < LEAST_SIGMA);
     let filter = |sigmas: Vec<f64>| {
         if !is_narrow {
-            let mean = sigmas.iter().sum::<f64>() / sigmas.len() as f64;
-            return Filter { weights: vec![mean * mean; sigmas.len()], sigmas };
+            return Filter::normalised(sigmas);
         }
         let widest = sigmas.iter().copied().fold(0.0, f64::max);
         let asked: Vec<_> = sigmas.iter().map(|it| it / widest * widest.max(LEAST_SIGMA)).collect();
@@ -149,7 +172,12 @@ fn sampled(scales: Vec<Vec<f64>>) -> Vec<Filter> {
 }
 
 impl Filter {
-    fn response(&self, image: &Array) -> Result<Array> {
+    pub fn normalised(sigmas: Vec<f64>) -> Self {
+        let mean = sigmas.iter().sum::<f64>() / sigmas.len() as f64;
+        Self { weights: vec![mean * mean; sigmas.len()], sigmas }
+    }
+
+    pub fn response(&self, image: &Array) -> Result<Array> {
         let gaussian = Gaussian::of_all_axes(image, &self.sigmas.clone().into())?;
         let axes = (0..image.ndim()).map(|axis| (axis, Mode::Reflect));
         let terms = gaussian.derivatives(image, 2, axes, 0.into())?;
@@ -165,21 +193,19 @@ struct Scale {
 }
 
 fn scale_space_peaks(
-    image: &Array,
+    responses: impl Iterator<Item = Result<Array>>,
     inside: &Array,
-    filters: &[Filter],
     threshold: f64,
     share: Option<f64>,
 ) -> Result<Vec<Blob>> {
-    let scale_of = |filter: &Filter| -> Result<Scale> {
-        let response = filter.response(image)?;
+    let scale_of = |response: Result<Array>| -> Result<Scale> {
+        let response = response?;
         Ok(Scale {
             highest: maximum_filter(&response).size(3).mode(Mode::Nearest).run()?,
             response,
         })
     };
-    let (mut scales, mut blobs, mut threshold) =
-        (filters.iter().map(scale_of), Vec::new(), threshold);
+    let (mut scales, mut blobs, mut threshold) = (responses.map(scale_of), Vec::new(), threshold);
     let (mut before, mut now) = (None::<Array>, scales.next().transpose()?);
     for scale in 0.. {
         let Some(Scale { response, highest }) = now else { break };

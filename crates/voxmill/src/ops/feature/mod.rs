@@ -1,12 +1,23 @@
 //! Spots, peaks, edges and local orientation.
 
+mod binary_patterns;
+mod blob_kinds;
 mod blobs;
 mod canny;
+mod cooccurrence;
+mod corners;
+mod curvature;
+mod descriptors;
 mod peaks;
 mod point_list;
+mod template;
 mod tensors;
 
+pub use binary_patterns::*;
 pub use blobs::*;
 pub use canny::*;
+pub use cooccurrence::*;
+pub use corners::*;
 pub use peaks::*;
+pub use template::*;
 pub use tensors::*;

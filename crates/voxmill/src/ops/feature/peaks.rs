@@ -13,7 +13,7 @@ use voxmill_core::primitives::array::sort;
 use voxmill_core::primitives::fused::peaks;
 use voxmill_core::primitives::regions::label::{Regions, Test, keep};
 use voxmill_core::primitives::volume;
-use voxmill_macros::operation;
+use voxmill_macros::{internal_operation, operation};
 
 /// The positions of the pixels that are the highest in their neighbourhood.
 ///
@@ -232,4 +232,20 @@ impl Window {
         let centres = least.eq(greatest(labels)?).eval()?;
         Ok(&peaks & (&varies | !&greatest(&centres)?))
     }
+}
+
+/// The int64 rows of peaks' positions that lie farther than `distance` from all that stayed before.
+#[internal_operation]
+fn separated_peaks(peaks: &Array, distance: f64, p_norm: f64) -> Result<Array> {
+    let &[_, ndim @ 1..=3] = peaks.shape() else { bail!(Value, "peaks must have 1 to 3 columns") };
+    let (mut kept, mut rows) = (SpatialHash::new(&vec![distance; ndim]), Vec::new());
+    for row in peaks.to_vec::<i64>()?.chunks(ndim) {
+        let mut peak = [0; 3];
+        peak[3 - ndim..].copy_from_slice(row);
+        if !kept.around(peak).any(|offset| is_shorter(offset, distance * (1.0 + 1e-12), p_norm)) {
+            kept.insert(peak);
+            rows.extend_from_slice(row);
+        }
+    }
+    Array::from_slice(peaks.device(), &[rows.len() / ndim, ndim], &rows)
 }

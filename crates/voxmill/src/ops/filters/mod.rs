@@ -1,5 +1,6 @@
 //! Smoothing, rank filters, edges and ridges.
 
+mod butterworth;
 mod edges;
 mod kuwahara;
 mod linear;
@@ -8,7 +9,9 @@ mod one_axis;
 mod rank;
 mod ridges;
 pub(crate) mod truncated;
+mod skimage;
 
+pub use butterworth::*;
 pub use edges::*;
 pub use kuwahara::*;
 pub use linear::*;

@@ -263,7 +263,11 @@ pub fn threshold_multiotsu(
     nbins: i64,
 ) -> Result<Array> {
     let histogram = Histogram::of(image, nbins)?;
-    let occupied = histogram.counts.iter().filter(|&&count| count > 0).count();
+    row_of_levels(image, &histogram, &checked_multiotsu(&histogram.counts, classes)?)
+}
+
+pub(super) fn checked_multiotsu(counts: &[u64], classes: usize) -> Result<Vec<usize>> {
+    let occupied = counts.iter().filter(|&&count| count > 0).count();
     let most = occupied.min(MAX_CHOICES / occupied.max(1));
     if !(2..=most).contains(&classes) {
         bail!(
@@ -271,7 +275,7 @@ pub fn threshold_multiotsu(
             "classes is {classes}, and must be at least 2, and at most {most} for pixels in {occupied} bins"
         );
     }
-    row_of_levels(image, &histogram, &histogram_methods::multiotsu(&histogram.counts, classes))
+    Ok(histogram_methods::multiotsu(counts, classes))
 }
 
 fn row_of_levels(image: &Array, histogram: &Histogram, bins: &[usize]) -> Result<Array> {

@@ -203,3 +203,29 @@ pub(crate) fn multiotsu(counts: &[u64], classes: usize) -> Vec<usize> {
     };
     all_ends.iter().rev().map(last_bin).collect()
 }
+
+/// The lowest bin between two peaks, once means of three bins have smoothed all others away in fewer
+/// than `rounds` rounds (Prewitt and Mendelsohn, 1966). Heights are float32, as scikit-image's are,
+/// since rounding decides when a peak has gone.
+pub(crate) fn valley(counts: &[u64], rounds: usize) -> Option<usize> {
+    let mut heights: Vec<_> = counts.iter().map(|&count| count as f32).collect();
+    for _ in 1..rounds {
+        let padded = [&[*heights.first()?], &heights[..], &[*heights.last()?]].concat();
+        let mean =
+            |it: &[f32]| ((f64::from(it[0]) + f64::from(it[1]) + f64::from(it[2])) / 3.0) as f32;
+        heights = padded.windows(3).map(mean).collect();
+        let mut was_rising = true;
+        let slopes = heights.windows(2).enumerate().filter(|(_, pair)| pair[0] != pair[1]);
+        let peaks = slopes.filter(|(_, pair)| {
+            std::mem::replace(&mut was_rising, pair[1] > pair[0]) && !was_rising
+        });
+        match peaks.map(|peak| peak.0).take(3).collect::<Vec<_>>()[..] {
+            [first, last] => {
+                return best((first..=last).map(|bin| (bin, -heights[bin]))).map(|it| it.0);
+            }
+            [] | [_] => return None,
+            _ => {}
+        }
+    }
+    None
+}

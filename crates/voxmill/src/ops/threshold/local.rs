@@ -99,7 +99,11 @@ fn sigmas(
     given.map_or_else(usual, |given| given.expand(image.ndim(), "param"))
 }
 
-fn odd_lengths(image: &Array, lengths: &PerAxis<usize>, parameter: &str) -> Result<Vec<usize>> {
+pub(super) fn odd_lengths(
+    image: &Array,
+    lengths: &PerAxis<usize>,
+    parameter: &str,
+) -> Result<Vec<usize>> {
     if let Some(even) = lengths.listed().iter().find(|length| length.is_multiple_of(2)) {
         bail!(Value, "{parameter} holds {even}, and must be odd");
     }
@@ -143,15 +147,20 @@ pub fn threshold_sauvola(
     #[param(keyword)] out: Out,
 ) -> Result<Array> {
     let lengths = odd_lengths(image, &window_size, "window_size")?;
+    let (mean, deviation) = local_moments(image, &lengths, deviation_range(image, r)?)?;
+    (mean * (deviation * k + (1.0 - k))).eval()
+}
+
+/// The mean of a box of odd lengths, and its standard deviation in a `unit`.
+pub(super) fn local_moments(image: &Array, lengths: &[usize], unit: f64) -> Result<(Expr, Expr)> {
     if let Some(length) = lengths.iter().find(|&&length| length > MAX_WINDOW) {
         bail!(Value, "window_size holds {length}, and must be at most {MAX_WINDOW}");
     }
-    let r = deviation_range(image, r)?;
     let OffsetFloat { values, base } = OffsetFloat::new(image, image.dtype().float_result())?;
     let window: Vec<_> = lengths.iter().map(|&length| vec![1.0; length]).enumerate().collect();
     let Moments { shifts: [shift], variances: [variance] } =
-        moments::of_one(&values, &window, Mode::Mirror, r)?;
-    ((&shift * r + &values + base) * (variance.maximum(0).sqrt() * k + (1.0 - k))).eval()
+        moments::of_one(&values, &window, Mode::Mirror, unit)?;
+    Ok((&shift * unit + &values + base, variance.maximum(0).sqrt()))
 }
 
 /// Sauvola's `r`.

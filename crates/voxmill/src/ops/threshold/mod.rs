@@ -5,6 +5,7 @@ pub(crate) mod histogram_methods;
 mod li;
 mod li_tiled;
 mod local;
+mod skimage;
 
 pub use global::*;
 pub use local::*;
