@@ -221,14 +221,14 @@ def test_deskew_moves_later_planes_to_later_rows(device):
 @pytest.mark.parametrize(
     ("name", "arguments", "message"),
     [
-        ("shift", (IMAGE, 1, None, 2), "order is 2, and must be 0, 1 or 3"),
+        ("shift", (IMAGE, 1, None, 6), "order is 6, and must be from 0 to 5"),
         ("shift", (IMAGE, 1, None, 1, "edge"), "one of reflect, grid-mirror"),
         ("shift", (IMAGE, np.nan), "shift is NaN"),
         ("shift", (IMAGE, (1, 2, 3)), "shift has 3 values"),
-        ("shift", (np.ones((1,) * 4, bool), 1), "1 to 3 axes"),
+        ("shift", (np.ones((), bool), 1), "at least one axis"),
         ("zoom", (IMAGE, -1), "zoom is -1"),
         ("zoom", (IMAGE, 1e30), "too large"),
-        ("rotate", (IMAGE[0], 1), "2 or 3 axes"),
+        ("rotate", (IMAGE[0], 1), "at least 2 axes"),
         ("rotate", (IMAGE, 1, (1, -1)), "axis 1 twice"),
         ("affine_transform", (IMAGE, np.eye(4)), r"matrix has shape \(4, 4\)"),
         ("affine_transform", (IMAGE, np.eye(2), 0, (3,)), r"must have shape \(2, 1\)"),

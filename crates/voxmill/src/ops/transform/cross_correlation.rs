@@ -48,7 +48,7 @@ impl Spectrum {
 }
 
 /// A power of two near the largest value, by which the values divide exactly.
-fn unit_of(image: &Array) -> Result<f64> {
+pub(super) fn unit_of(image: &Array) -> Result<f64> {
     let largest = largest_part(image)?;
     if !largest.is_finite() {
         bail!(Value, "an image holds NaN or an infinity, and both must be finite");

@@ -1,13 +1,12 @@
 //! SciPy's geometric transforms.
 
-use super::interpolation::{interpolating, sampling, sine_and_cosine};
+use super::interpolation::{Interpolation, interpolating, sine_and_cosine};
+use super::mapping::{Coordinate, affine, at_points};
 use crate::ops::common::axes::axes_among;
 use crate::registry::Out;
 use crate::{Array, DType, PerAxis, Result, Scalar};
 use voxmill_base::bail;
 use voxmill_core::Shape;
-use voxmill_core::primitives::transform::resample::{Coordinate, affine, at_points};
-use voxmill_core::primitives::volume;
 use voxmill_macros::operation;
 
 pub use voxmill_core::primitives::transform::resample::ResampleMode;
@@ -17,12 +16,12 @@ interpolating! {
     /// `matrix @ o + offset`.
     ///
     /// Order 0 copies values exactly. A position halfway between two pixels takes the later one,
-    /// and `cval` is rounded and saturated to fit. Positions are as float64 arithmetic gives them,
-    /// on every device.
+    /// and `cval` is rounded and saturated to fit. Positions are as float64 arithmetic gives them.
+    /// Only a device without float64 finds them in float32, at orders 2, 4 and 5 or with over 3 axes.
     ///
     /// NaN and infinities spoil the results that blend them: those within 1 pixel at order 1, and
-    /// within 14 at order 3 (29 in float64). Nothing is blended along an axis on which all
-    /// positions are whole numbers, except at order 3 without `prefilter`.
+    /// within 14 at order 3 and 22 at order 5 (29 and 46 in float64). Nothing is blended along an axis
+    /// on which all positions are whole numbers, except above order 1 without `prefilter`.
     ///
     /// Returns an image of the shape `output_shape`. Order 0 keeps the type, and the others give
     /// float32 unless the input is float64.
@@ -47,10 +46,9 @@ interpolating! {
         output_shape: Option<PerAxis<usize>>,
     ) ()
     reach = Whole, voxel_size = Unknown, |sampling| {
-        volume(input.shape())?;
         let shape = output_shape.as_ref().map_or(input.shape(), PerAxis::listed);
-        if volume(shape).is_err() {
-            bail!(Value, "output_shape is {}, and must have 1 to 3 axes", Shape(shape));
+        if shape.is_empty() {
+            bail!(Value, "output_shape is {}, and must have at least one axis", Shape(shape));
         }
         affine(input, &coordinates_of(matrix, &offset, input.ndim(), shape.len())?, shape, &sampling)
     }
@@ -143,8 +141,8 @@ interpolating! {
     }),
     |sampling| {
         let (ndim, mut shape) = (input.ndim(), input.shape().to_vec());
-        if !(2..=3).contains(&ndim) {
-            bail!(Value, "the image has shape {}, and must have 2 or 3 axes", Shape(&shape));
+        if ndim < 2 {
+            bail!(Value, "the image has shape {}, and must have at least 2 axes", Shape(&shape));
         }
         let mut plane = axes_among(ndim, &[axes.0, axes.1].into(), "axes")?;
         plane.sort_unstable();
@@ -189,7 +187,6 @@ interpolating! {
         Ok(shift.expand(input.ndim(), "shift")?.iter().map(reach).collect())
     }),
     voxel_size = Kept, |sampling| {
-        volume(input.shape())?;
         let ndim = input.ndim();
         let moved = |(axis, by): (usize, f64)| Coordinate::along(axis, ndim, [-by, 1.0, 0.0]);
         let coordinates: Vec<_> = shift.expand(ndim, "shift")?.into_iter().enumerate().map(moved).collect();
@@ -232,7 +229,6 @@ interpolating! {
         size.iter().all(|it| it.is_normal()).then_some(size)
     }),
     |sampling| {
-        volume(input.shape())?;
         let (ndim, mut sampling) = (input.ndim(), sampling);
         let zoomed = |(axis, factor): (usize, f64)| {
             let old = input.shape()[axis] as f64;
@@ -277,7 +273,6 @@ interpolating! {
     ) ()
     reach = Whole, voxel_size = Unknown, |sampling| {
         let (ndim, given) = (input.ndim(), coordinates.shape());
-        volume(input.shape())?;
         if given.len() < 2 || given[0] != ndim {
             let given = Shape(given);
             bail!(Value, "coordinates has shape {given}, and must have a first axis of {ndim} and more axes after it");

@@ -1,13 +1,13 @@
 //! Finding how far one image is shifted from another.
 
 use super::cross_correlation::{Spectrum, best_overlap, correlation_near, peak_of};
+use super::masked_correlation::masked_shift;
 use crate::ops::common::operands::{converted, on_device_of};
 use crate::ops::common::spectra::{all_sizes, precision};
 use crate::registry::{Convert, Kind, Value, choices};
 use crate::{Array, Result};
 use voxmill_base::bail;
 use voxmill_core::primitives::transform::fft::{Transform, transform};
-use voxmill_core::primitives::volume;
 use voxmill_core::{Shape, promote};
 use voxmill_macros::operation;
 
@@ -68,6 +68,11 @@ impl Convert for Translation {
 /// Fractions of a pixel come from a matrix-multiply transform around the peak (Guizar-Sicairos et
 /// al. 2008), in float64 where the device has it. NaN and infinities are errors.
 ///
+/// With a mask, only the pixels that it marks count, and the shift is the whole number of pixels at
+/// which they correlate best (Padfield 2012). The error and the phase are then NaN, and
+/// `upsample_factor`, `space`, `disambiguate` and `normalization` are not used. With both masks the
+/// images may differ in shape, and the shift is from where their centres meet.
+///
 /// Returns the shift, the error, and the phase between the images. The shift has an entry for each
 /// axis, and is float32 unless an input is float64 or complex128.
 ///
@@ -82,7 +87,7 @@ impl Convert for Translation {
 /// See also `shift` and `fftconvolve`.
 #[operation(reach = Whole, gives = Shift)]
 pub fn phase_cross_correlation(
-    /// An image of 1 to 3 axes.
+    /// An image.
     #[param(complex)]
     reference_image: &Array,
     /// Another of its shape.
@@ -102,9 +107,24 @@ pub fn phase_cross_correlation(
     /// count by their strength, which copes with noise.
     #[param(default = "phase")]
     normalization: Option<Normalization>,
+    /// Which pixels of the reference are valid. By default the other mask is used, if there is one.
+    reference_mask: Option<&Array>,
+    /// The same for the moving image.
+    moving_mask: Option<&Array>,
+    /// With masks, a shift counts only if at least this share of the largest overlap remains.
+    #[param(default = 0.3, NonNegative)]
+    overlap_ratio: f64,
 ) -> Result<Translation> {
     let (shape, images) = (reference_image.shape(), [reference_image, moving_image]);
-    volume(shape)?;
+    let real = promote(reference_image.dtype().float_result(), moving_image.dtype().float_result());
+    if shape.is_empty() {
+        bail!(Value, "reference_image has shape (), and must have at least one axis");
+    }
+    if let Some(mask) = reference_mask.or(moving_mask) {
+        let shift = masked_shift(images, [mask, moving_mask.unwrap_or(mask)], overlap_ratio, real)?;
+        let shift = on_device_of(reference_image, &shift, &[shape.len()], real)?;
+        return Ok(Translation { shift, error: f64::NAN, phasediff: f64::NAN });
+    }
     if moving_image.shape() != shape || moving_image.size() == 0 {
         let [reference, moving] = images.map(|it| Shape(it.shape()));
         bail!(
@@ -112,7 +132,6 @@ pub fn phase_cross_correlation(
             "the images have shapes {reference} and {moving}, which must be equal and not empty"
         );
     }
-    let real = promote(reference_image.dtype().float_result(), moving_image.dtype().float_result());
     let (a, b) =
         (Spectrum::of(reference_image, space, real)?, Spectrum::of(moving_image, space, real)?);
 

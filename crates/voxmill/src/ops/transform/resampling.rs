@@ -1,7 +1,8 @@
 //! Changes of an image's grid: binning, cubic voxels, and light-sheet stacks.
 
 use super::ResampleMode;
-use super::interpolation::{sampling, sine_and_cosine};
+use super::interpolation::{Interpolation, sine_and_cosine};
+use super::mapping::{Coordinate, affine};
 use crate::ops::array::pad;
 use crate::ops::filters::gaussian_filter;
 use crate::registry::Out;
@@ -10,7 +11,6 @@ use voxmill_base::bail;
 use voxmill_core::Shape;
 use voxmill_core::primitives::array::reduce::{self, Fold};
 use voxmill_core::primitives::transform::resample::bin;
-use voxmill_core::primitives::transform::resample::{Coordinate, Order, affine};
 use voxmill_core::primitives::volume;
 use voxmill_macros::operation;
 
@@ -101,13 +101,13 @@ pub fn resample_isotropic(
     /// The side of the new voxels in the same unit, by default the least of `spacing`.
     #[param(keyword, Positive, length)]
     voxel_size: Option<f64>,
-    /// 0 takes the nearest voxel, as labels need. 1 interpolates linearly, and 3 with a cubic spline.
+    /// 0 takes the nearest voxel, as labels need. 1 interpolates linearly, and 2 to 5 with a spline.
     #[param(default = 1)]
     order: i64,
     out: Out,
 ) -> Result<Array> {
     volume(image.shape())?;
-    let sampling = sampling(order, ResampleMode::Nearest, 0.into(), true)?;
+    let sampling = Interpolation::new(order, ResampleMode::Nearest, 0.into(), true)?;
     let spacing = required(spacing, image)?;
     let side = cubic_side(voxel_size, &spacing);
     let steps: Vec<_> = spacing.iter().map(|old| side / old).collect();
@@ -118,7 +118,7 @@ pub fn resample_isotropic(
     let (coordinates, shape): (Vec<_>, Vec<_>) =
         image.shape().iter().enumerate().map(stretched).unzip();
     let sigmas: Vec<_> = steps.iter().map(|step| (step - 1.0).max(0.0) / 2.0).collect();
-    let smooth = match sampling.order != Order::Nearest && sigmas.iter().any(|&it| it > 0.0) {
+    let smooth = match sampling.order > 0 && sigmas.iter().any(|&it| it > 0.0) {
         true => &gaussian_filter(image, sigmas).mode(Mode::Nearest).run()?,
         false => image,
     };
@@ -173,7 +173,7 @@ pub fn deskew(
     /// Whether to turn the result into the coverslip's frame.
     #[param(keyword, default = false)]
     rotate: bool,
-    /// 0 takes the nearest voxel, 1 interpolates linearly, and 3 with a cubic spline.
+    /// 0 takes the nearest voxel, 1 interpolates linearly, and 2 to 5 with a spline.
     #[param(default = 1)]
     order: i64,
     /// The value where nothing was imaged.
@@ -187,7 +187,7 @@ pub fn deskew(
     if angle == 0.0 || !(-90.0..=90.0).contains(&angle) {
         bail!(Value, "angle is {angle}, and must be from -90 to 90 degrees, but not 0");
     }
-    let sampling = sampling(order, ResampleMode::GridConstant, cval, true)?;
+    let sampling = Interpolation::new(order, ResampleMode::GridConstant, cval, true)?;
     let (spacing, (sine, cosine)) = (required(spacing, image)?, sine_and_cosine(angle));
     // From here on, lengths are in rows.
     let step = spacing[0] / spacing[1] * angle.signum();
