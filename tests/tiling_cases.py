@@ -89,6 +89,7 @@ ONLY_IN = {
     2: [
         "correlate [[1, 2], [3, 4], [5, 6]]",
         "convolve [[1, 2], [3, 4], [5, 6]]",
+        *each("input", "corner_harris; corner_shi_tomasi 2; local_binary_pattern 8 1.5"),
         f"{LABELS} | regionprops_table properties=eccentricity,area_convex,solidity,"
         "feret_diameter_max,perimeter,perimeter_crofton",
     ],
