@@ -2,13 +2,16 @@
 
 import inspect
 from importlib import import_module
+from itertools import combinations
 
 import numpy as np
 import pytest
+from numpy.testing import assert_array_equal
 
 import voxmill as vm
 from drop_in import original, tables
 from drop_in._calls import Samples, plain
+from voxmill._adapting import adapted, on_device
 
 TABLES = tables()
 SIDE = 45
@@ -26,7 +29,7 @@ def own(module, name):
 
 def parameters(function):
     def shown(default):
-        return getattr(default, "__name__", None) or repr(default)
+        return default.__name__ if inspect.isroutine(default) else repr(default)
 
     listed = inspect.signature(function).parameters.values()
     return [(it.name, it.kind, shown(it.default)) for it in listed]
@@ -59,3 +62,26 @@ def test_a_call_gives_what_the_original_gives(device, module, call):
         if call.side and isinstance(expected, np.ndarray) and expected.size >= SIDE**2:
             assert found.device == device
         call.compare(plain(found), expected, dtype == "float32")
+
+
+@pytest.mark.parametrize(("module", "name"), NAMES)
+def test_a_name_that_is_not_flat_says_where_it_is(module, name):
+    if name not in vm.__all__:
+        with pytest.raises(AttributeError, match=rf"it is in .*voxmill\.{module}\b"):
+            getattr(vm, name)
+
+
+def test_numpy_arrays_are_read_in_place_and_never_written():
+    image = np.arange(90_000.0).reshape(300, 300)
+    with vm.use("cpu"):
+        shared = on_device(image)
+        image[0, 0] = -1
+        assert shared[0, 0].item() == -1
+        shared[1] = 0
+        assert image[1].all()
+
+        # Neither the input nor one result is handed out twice.
+        results = adapted(lambda it: [on_device(it), *[on_device(it) + 1] * 2])(image)
+    assert_array_equal(results, [image, image + 1, image + 1])
+    assert not any(np.shares_memory(*pair) for pair in combinations([image, *results], 2))
+    assert all(it.flags.writeable for it in results)

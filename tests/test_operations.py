@@ -149,7 +149,7 @@ def test_transfers_and_temporaries(opencl, operation):
     """Scalars and small tables alone cross to the host, and tiles are sized by the real need."""
     declared, in_buffers = operation.temporaries, []
     native = next(it for it in vm.devices() if not it.is_opencl)
-    for row in (it for it in TABLE if it.name == operation.name):
+    for row in (it for it in TABLE if it.name == operation.name and not it.is_sequential):
         # Tiles are buffers, and an image would add its copy to the peak.
         in_images = [*costs(opencl, row, max(row.ndims), "image", declared and 1)]
         if declared:

@@ -27,6 +27,7 @@ WINDOWS = each(
     minimum_filter1d 4; maximum_filter1d 3; correlate1d [1, 2, 4]; convolve1d [1, 2, 4, 8]
     sobel; prewitt; laplace; gaussian_laplace 1; gaussian_gradient_magnitude 1
     difference_of_gaussians 1; unsharp_mask; kuwahara_filter; rolling_ball radius=3
+    astype uint16 | local_statistic entropy size=5; astype uint8 | local_statistic otsu size=4
     denoise_bilateral; denoise_bilateral sigma_color=50 mode=edge; shift 1.5 order=1; shift 2.5
     grey_erosion size=3; grey_dilation size=2; grey_opening size=3; grey_closing size=3
     white_tophat size=5; black_tophat size=3; morphological_gradient size=3
@@ -77,7 +78,7 @@ NOT_IN_1D = each(
     """
     max axis=0; mean axis=-1 | gaussian_filter 1; argmax axis=0; median axis=0
     percentile [10, 90] axis=0; sum axis=0 keepdims=true | add input; std axis=1
-    uniform_filter1d 3 axis=0 mode=wrap
+    uniform_filter1d 3 axis=0 mode=wrap; denoise_nl_means 3 2 h=200
     swapaxes 0 1 | median_filter size=3; moveaxis 0 -1 | label; sato 1; frangi [1, 2]
     hessian_matrix 1 use_gaussian_derivatives=false | hessian_matrix_eigvals
     structure_tensor 1 | structure_tensor_eigenvalues
@@ -105,6 +106,8 @@ UNBOUNDED = [
     *each("input", "h_maxima 50; h_minima 50; local_maxima; local_minima; watershed"),
     *each("input", "multiply 0.9 | reconstruction input; gaussian_filter 1 mode=wrap"),
     *each("input", "richardson_lucy disk(4) 2; wiener disk(4) 0.1; fftconvolve disk(2) same"),
+    *each("input", "chan_vese max_num_iter=3; morphological_chan_vese 2"),
+    "less 400 | morphological_geodesic_active_contour 2 input balloon=-1",
     *each(MASK, "distance_transform_edt; skeletonize; binary_dilation iterations=0"),
 ]
 

@@ -37,4 +37,13 @@ def __getattr__(name: str) -> object:
         names = vars(_import_module("voxmill._api"))
         if name in names:
             return names[name]
-    raise AttributeError(f"module 'voxmill' has no attribute {name!r}")
+    homes = "" if name.startswith("_") else " and ".join(_homes_of(name))
+    advice = homes and f": it is in {homes}, with the original's parameters"
+    raise AttributeError(f"module 'voxmill' has no attribute {name!r}{advice}")
+
+
+def _homes_of(name: str) -> list[str]:
+    """The modules for SciPy's and scikit-image's users that have a name."""
+    parts = [*_import_module("voxmill.skimage").__all__, "filters.rank"]
+    modules = ["voxmill.ndimage", *(f"voxmill.skimage.{it}" for it in parts)]
+    return [it for it in modules if name in _import_module(it).__all__]

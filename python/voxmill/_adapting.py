@@ -11,7 +11,16 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from ._errors import MissingExtraError
-from ._native import Array, Device, asarray, current_device, devices, internal_operations
+from ._native import (
+    Array,
+    Device,
+    asarray,
+    borrowed,
+    current_device,
+    devices,
+    internal_operations,
+    released,
+)
 
 _Parameters = ParamSpec("_Parameters")
 _Function = TypeVar("_Function", bound=Callable[..., Any])
@@ -46,7 +55,7 @@ def adapted(function: Callable[_Parameters, Any]) -> Callable[_Parameters, Any]:
         own = next((it.device for it in given if isinstance(it, Array)), None)
         with own or _device_for(given):
             result = function(*arguments, **named)
-        return result if own else fetched(result)
+        return result if own else fetched(result, released)
 
     return plainly_signed(call)
 
@@ -66,23 +75,27 @@ def _device_for(arrays: list[NDArray[Any]]) -> Device:
     return next(it for it in devices() if not it.is_opencl)
 
 
-def fetched(result: Any) -> Any:
+def fetched(result: Any, fetch: Callable[[Array], Any] = Array.numpy) -> Any:
     """A result with NumPy arrays in place of its Arrays."""
     if isinstance(result, Array):
-        return result.numpy()
+        return fetch(result)
     if type(result) in (tuple, list):
-        return type(result)(map(fetched, result))
+        return type(result)(fetched(it, fetch) for it in result)
     if type(result) is dict:
-        return {key: fetched(value) for key, value in result.items()}
+        return {key: fetched(value, fetch) for key, value in result.items()}
+    # A generator may go on from what it has given, which is therefore copied.
     return (fetched(it) for it in result) if isinstance(result, GeneratorType) else result
 
 
 def on_device(image: Any, dtype: DTypeLike | None = None) -> Array:
-    """Anything that NumPy takes as an array, in the type that NumPy gives it or else `dtype`."""
+    """Anything that NumPy takes as an array, in the type that NumPy gives it or else `dtype`.
+
+    The native device reads a NumPy array where it is, and copies it before any write.
+    """
     if not isinstance(image, Array):
         image = np.asarray(image)
-        if dtype is None:
-            dtype = np.float32 if image.dtype == np.float16 else image.dtype.newbyteorder("=")
+        is_usual = image.dtype.kind in "biu" or image.dtype.char in "efdFD"
+        image = borrowed(image) if is_usual else asarray(image, supported(dtype or image.dtype))
     return asarray(image) if dtype is None else asarray(image, supported(dtype))
 
 
@@ -127,7 +140,8 @@ def delivered(result: Array, out: Any) -> Any:
     if not isinstance(out, np.ndarray):
         out[...] = result.astype(out.dtype, copy=False)
     elif (out.dtype, out.shape) == (result.dtype, result.shape) and out.flags.c_contiguous:
-        result.numpy(out=out)
+        # Natively the result may be the input's own memory, which `out` may overlap.
+        (result if result.device.is_opencl else result.copy()).numpy(out=out)
     else:
         out[...] = result.numpy()
     return out

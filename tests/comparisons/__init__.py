@@ -50,6 +50,8 @@ class Comparison:
     # answer, or the exception that the operation must raise.
     non_finite: Callable | None = None
     empty: Callable | None = None
+    # Whether the operation says that these calls take pixels one at a time, on the host.
+    is_sequential: bool = False
 
 
 def table():

@@ -1,5 +1,6 @@
 """`skimage.filters`: smoothing, edges, ridges and thresholds."""
 
+from . import rank
 from ._edges import (
     farid,
     farid_h,
@@ -68,6 +69,7 @@ __all__ = [
     "prewitt",
     "prewitt_h",
     "prewitt_v",
+    "rank",
     "rank_order",
     "roberts",
     "roberts_neg_diag",

@@ -21,9 +21,11 @@ use voxmill_macros::{internal_operation, operation};
 /// Returns a bool mask of the image's shape, where the level set is above 0.
 ///
 /// ```pycon
-/// >>> image = [1, 2, 1, 2, 9, 8, 9, 8]
-/// >>> print(vm.chan_vese(image, init_level_set=[-1, -1, 1, 1, 1, 1, 1, 1]).astype("uint8"))
-/// [0 0 0 0 1 1 1 1]
+/// >>> image = np.random.default_rng(0).normal(100, 5, (12, 12))
+/// >>> image[:, 7:] += 50
+/// >>> mask = vm.chan_vese(image)
+/// >>> print((mask[5] != mask[5, 0]).astype("uint8"))
+/// [0 0 0 0 0 0 0 1 1 1 1 1]
 /// ```
 ///
 /// See also `morphological_chan_vese`, `random_walker` and `threshold_otsu`.
