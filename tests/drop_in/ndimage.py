@@ -5,6 +5,7 @@ from importlib import import_module
 import numpy as np
 from scipy import ndimage as ndi
 
+from . import _ndimage_interpolation
 from ._calls import Call
 
 NAMES = """
@@ -20,6 +21,7 @@ minimum_position morphological_gradient morphological_laplace percentile_filter 
 sobel standard_deviation sum sum_labels uniform_filter uniform_filter1d value_indices variance
 vectorized_filter watershed_ift white_tophat
 """
+NAMES += _ndimage_interpolation.NAMES
 
 MASKS = ("uint8",)
 INTEGERS = ("int16", "uint16", "uint8")
@@ -89,6 +91,7 @@ STATISTICS = "sum sum_labels mean variance standard_deviation minimum maximum me
 POSITIONS = "minimum_position maximum_position extrema"
 
 CALLS = [
+    *_ndimage_interpolation.CALLS,
     *each("correlate convolve", lambda f, s: f(s.image, weights(s))),
     *each("correlate1d convolve1d", lambda f, s: f(s.image, taps(s))),
     *each(GAUSSIAN, lambda f, s: f(s.image, 2)),

@@ -36,6 +36,16 @@ from ._grey import (
     morphological_laplace,
     white_tophat,
 )
+from ._interpolation import (
+    affine_transform,
+    geometric_transform,
+    map_coordinates,
+    rotate,
+    shift,
+    spline_filter,
+    spline_filter1d,
+    zoom,
+)
 from ._linear import (
     convolve,
     convolve1d,
@@ -73,6 +83,7 @@ from ._ranks import (
 from ._regions import find_objects, label, value_indices, watershed_ift
 
 __all__ = [
+    "affine_transform",
     "binary_closing",
     "binary_dilation",
     "binary_erosion",
@@ -104,6 +115,7 @@ __all__ = [
     "generic_filter1d",
     "generic_gradient_magnitude",
     "generic_laplace",
+    "geometric_transform",
     "grey_closing",
     "grey_dilation",
     "grey_erosion",
@@ -113,6 +125,7 @@ __all__ = [
     "label",
     "labeled_comprehension",
     "laplace",
+    "map_coordinates",
     "maximum",
     "maximum_filter",
     "maximum_filter1d",
@@ -129,7 +142,11 @@ __all__ = [
     "percentile_filter",
     "prewitt",
     "rank_filter",
+    "rotate",
+    "shift",
     "sobel",
+    "spline_filter",
+    "spline_filter1d",
     "standard_deviation",
     "sum",
     "sum_labels",
@@ -140,4 +157,5 @@ __all__ = [
     "vectorized_filter",
     "watershed_ift",
     "white_tophat",
+    "zoom",
 ]
