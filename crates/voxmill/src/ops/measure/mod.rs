@@ -1,15 +1,24 @@
 //! Tables of objects, colocalisation, and how alike two images are.
 
+mod blocks;
 mod by_label;
 mod colocalization;
+mod information;
 mod label_pairs;
+mod moments;
 mod nearest;
+mod patterns;
 mod properties;
+mod quality;
 mod regionprops;
+pub(crate) mod regions;
 mod similarity;
+mod surfaces;
 
 pub use colocalization::*;
 pub use label_pairs::*;
+pub use moments::*;
 pub use properties::*;
 pub use regionprops::*;
 pub use similarity::*;
+pub use surfaces::*;

@@ -51,11 +51,11 @@ pub enum Property {
     Eccentricity,
     /// In 2D, the angle from the first axis to the ellipse's major axis, in radians.
     Orientation,
-    /// In 2D, the area of the pixels in its convex hull.
+    /// In 2D and 3D, the size of the pixels in its convex hull.
     AreaConvex,
-    /// In 2D, its share of those.
+    /// In 2D and 3D, its share of those.
     Solidity,
-    /// In 2D, the longest distance across those.
+    /// In 2D and 3D, the longest distance across those.
     FeretDiameterMax,
     /// In 2D, the length of a line through its border pixels.
     Perimeter,
@@ -63,6 +63,30 @@ pub enum Property {
     PerimeterCrofton,
     /// In 3D, the area of its boundary by Crofton's formula.
     SurfaceArea,
+    /// Its centroid, from the first corner of its bounding box.
+    CentroidLocal,
+    /// The same, weighted by the intensities.
+    CentroidWeightedLocal,
+    /// Its pieces less its holes; in 3D, less its tunnels and plus its cavities.
+    EulerNumber,
+    /// Its size with its holes filled.
+    AreaFilled,
+    /// Its moments about the first corner of its bounding box, to the third power along each axis.
+    Moments,
+    /// The same about its centroid.
+    MomentsCentral,
+    /// Those, made independent of its size.
+    MomentsNormalized,
+    /// In 2D, Hu's seven combinations of those, which are independent of rotation too.
+    MomentsHu,
+    /// Its moments, weighted by the intensities.
+    MomentsWeighted,
+    /// The same about its weighted centroid.
+    MomentsWeightedCentral,
+    /// Those, made independent of its size.
+    MomentsWeightedNormalized,
+    /// In 2D, Hu's seven combinations of those.
+    MomentsWeightedHu,
 }
 
 choices!(Property {
@@ -93,18 +117,35 @@ choices!(Property {
     "perimeter" => Perimeter,
     "perimeter_crofton" => PerimeterCrofton,
     "surface_area" => SurfaceArea,
+    "centroid_local" => CentroidLocal,
+    "centroid_weighted_local" => CentroidWeightedLocal,
+    "euler_number" => EulerNumber,
+    "area_filled" => AreaFilled,
+    "moments" => Moments,
+    "moments_central" => MomentsCentral,
+    "moments_normalized" => MomentsNormalized,
+    "moments_hu" => MomentsHu,
+    "moments_weighted" => MomentsWeighted,
+    "moments_weighted_central" => MomentsWeightedCentral,
+    "moments_weighted_normalized" => MomentsWeightedNormalized,
+    "moments_weighted_hu" => MomentsWeightedHu,
 });
 
 impl Property {
-    /// The property's columns for an image of `ndim` axes, and their names.
+    pub(super) fn name(self) -> String {
+        self.into_value().to_string().replace('"', "")
+    }
+
+    /// The property's columns for an image of `ndim` axes, and their names. It has none here if it
+    /// is measured from runs.
     pub(super) fn columns(self, ndim: usize) -> Result<Vec<(String, Quantity)>> {
         use Property::*;
-        let name = self.into_value().to_string().replace('"', "");
+        let name = self.name();
         let (exists, allowed) = match self {
-            InertiaTensor | InertiaTensorEigvals => (ndim > 1, "2D and 3D"),
-            Eccentricity | Orientation | AreaConvex | Solidity | FeretDiameterMax => {
-                (ndim == 2, "2D")
+            InertiaTensor | InertiaTensorEigvals | AreaConvex | Solidity | FeretDiameterMax => {
+                (ndim > 1, "2D and 3D")
             }
+            Eccentricity | Orientation | MomentsHu | MomentsWeightedHu => (ndim == 2, "2D"),
             Perimeter | PerimeterCrofton => (ndim == 2, "2D (3D has surface_area)"),
             SurfaceArea => (ndim == 3, "3D (2D has perimeter)"),
             _ => (true, ""),
@@ -151,11 +192,24 @@ impl Property {
             AxisMinorLength => single(Real::AxisLength(ndim - 1)),
             Eccentricity => single(Real::Eccentricity),
             Orientation => single(Real::Orientation),
+            AreaConvex | Solidity | FeretDiameterMax if ndim == 3 => Vec::new(),
             AreaConvex => single(Real::ConvexArea),
             Solidity => single(Real::Solidity),
             FeretDiameterMax => single(Real::Feret),
             Perimeter => single(Real::Perimeter),
             PerimeterCrofton | SurfaceArea => single(Real::Boundary),
+            CentroidLocal
+            | CentroidWeightedLocal
+            | EulerNumber
+            | AreaFilled
+            | Moments
+            | MomentsCentral
+            | MomentsNormalized
+            | MomentsHu
+            | MomentsWeighted
+            | MomentsWeightedCentral
+            | MomentsWeightedNormalized
+            | MomentsWeightedHu => Vec::new(),
         })
     }
 }

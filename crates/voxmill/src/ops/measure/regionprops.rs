@@ -1,6 +1,7 @@
 //! Measurements of labelled regions.
 
 use super::Property;
+use super::regions::RunTable;
 use crate::ops::common::axes::{pixel_size, slice_at};
 use crate::{Array, PerAxis, Result, Table};
 use voxmill_core::primitives::regions::measure::measure;
@@ -18,9 +19,19 @@ use voxmill_macros::operation;
 /// - Second moments: `axis_major_length` and `axis_minor_length`; in 2D and 3D `inertia_tensor` and
 ///   `inertia_tensor_eigvals`; in 2D `eccentricity` and `orientation`. That is the angle from the
 ///   first axis to the major one, above -π/2 and up to π/2, and -π/4 if there is no major axis.
-/// - Convex hull, in 2D: `area_convex`, `solidity` and `feret_diameter_max`.
+/// - Higher moments: `moments`, `moments_central`, `moments_normalized` and, in 2D, `moments_hu`. They
+///   go up to the third power along each axis, from the first corner of the bounding box, as does
+///   `centroid_local`. With the intensities as weights they are `moments_weighted`,
+///   `moments_weighted_central`, `moments_weighted_normalized`, `moments_weighted_hu` and
+///   `centroid_weighted_local`.
+/// - Holes: `area_filled`, and `euler_number`, which is the number of pieces less that of holes, or
+///   in 3D less tunnels and plus cavities. For `euler_number`, pixels of the region that share a corner
+///   are joined. For `area_filled`, a gap is no hole if it leads out through a corner.
+/// - Convex hull, in 2D and 3D: `area_convex`, `solidity` and `feret_diameter_max`.
 /// - Boundary: `perimeter` and `perimeter_crofton` in 2D, and `surface_area` in 3D. It includes holes
 ///   and the image's edge. Where pixels are not square, `perimeter` is `perimeter_crofton`.
+///
+/// The higher moments, the holes and the hull in 3D need the whole image, so a tiled run refuses them.
 ///
 /// `perimeter_crofton` and `surface_area` count crossings in 4 or 13 directions, which are chosen
 /// and weighted for the spacing. At anisotropies from 1 to 10, on shapes with semi-axes of 6 to 12
@@ -29,7 +40,7 @@ use voxmill_macros::operation;
 /// ball of radius 3 was up to 6% low, and anything thinner than the coarsest step is far too low.
 ///
 /// Returns a table with one row for each positive label that occurs, in increasing order. In
-/// Python, a table is a dict of NumPy columns. `label`, `bbox` and `num_pixels` are int64, and the
+/// Python, a table is a dict of NumPy columns. `label`, `bbox`, `num_pixels` and `euler_number` are int64, and the
 /// others float64.
 ///
 /// ```pycon
@@ -55,35 +66,55 @@ pub fn regionprops_table(
     spacing: Option<PerAxis<f64>>,
 ) -> Result<Table> {
     let (spacing, ndim) = (pixel_size(label_image, &spacing)?, label_image.ndim());
-    let channels = intensity_image.and_then(|image| match image.shape().split_last() {
-        Some((&count @ 1.., shape)) if shape == label_image.shape() => Some(count),
-        _ => None,
-    });
-    // Each column's name and channel, and each channel's quantities. The first has the geometry too.
-    let (mut columns, mut quantities) = (Vec::new(), vec![Vec::new(); channels.unwrap_or(1)]);
+    // Each channel, with the ending of its columns' names.
+    let channels = match intensity_image.map(|image| (image, image.shape().split_last())) {
+        Some((image, Some((&count @ 1.., shape)))) if shape == label_image.shape() => {
+            let channel = |at| Ok((format!("-{at}"), slice_at(image, ndim, at)?));
+            (0..count).map(channel).collect::<Result<_>>()?
+        }
+        other => Vec::from_iter(other.map(|it| (String::new(), it.0.clone()))),
+    };
+    // Each property's columns with their channels, and each channel's quantities. The first has the
+    // geometry too.
+    let (mut plans, mut quantities) = (Vec::new(), vec![Vec::new(); channels.len().max(1)]);
     let distinct =
         properties.iter().enumerate().filter(|(index, it)| !properties[..*index].contains(it));
-    for (_, property) in distinct {
+    for (_, &property) in distinct {
+        let mut columns = Vec::new();
         for (name, quantity) in property.columns(ndim)? {
-            let count = channels.filter(|_| quantity.needs_intensity());
-            for (channel, quantities) in quantities.iter_mut().enumerate().take(count.unwrap_or(1))
+            let own = channels.iter().filter(|_| quantity.needs_intensity());
+            let names: Vec<_> = own.map(|it| format!("{name}{}", it.0)).collect();
+            for (channel, name) in
+                if names.is_empty() { vec![name] } else { names }.into_iter().enumerate()
             {
-                columns
-                    .push((count.map_or(name.clone(), |_| format!("{name}-{channel}")), channel));
-                quantities.push(quantity);
+                columns.push((name, channel));
+                quantities[channel].push(quantity);
             }
         }
+        plans.push((property, columns));
     }
+    // The first channel's call also checks the arguments.
     let mut measured = Vec::new();
     for (channel, quantities) in quantities.iter().enumerate() {
-        let intensity = match intensity_image {
-            _ if channel > 0 && quantities.is_empty() => break,
-            Some(image) if channels.is_some() => Some(slice_at(image, ndim, channel)?),
-            image => image.cloned(),
-        };
-        measured.push(measure(label_image, intensity.as_ref(), &spacing, quantities)?.into_iter());
+        if channel == 0 || !quantities.is_empty() {
+            let intensity = channels.get(channel).map(|it| &it.1);
+            measured.push(measure(label_image, intensity, &spacing, quantities)?.into_iter());
+        }
     }
-    Ok(Table::new(
-        columns.into_iter().filter_map(|(name, channel)| Some((name, measured[channel].next()?))),
-    ))
+    let (mut table, mut by_runs) = (Vec::new(), None);
+    for (property, columns) in plans {
+        if columns.is_empty() {
+            let runs = match &mut by_runs {
+                Some(runs) => runs,
+                none => none.insert(RunTable::new(label_image, &channels, &spacing)?),
+            };
+            table.extend(runs.columns(property)?);
+        }
+        table.extend(
+            columns
+                .into_iter()
+                .filter_map(|(name, channel)| Some((name, measured[channel].next()?))),
+        );
+    }
+    Ok(Table::new(table))
 }

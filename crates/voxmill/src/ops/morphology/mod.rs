@@ -1,6 +1,7 @@
 //! Erosion and dilation, filling holes, local extremes, distances and skeletons.
 
 mod binary;
+mod convex_hull;
 mod distance_transform;
 mod extrema;
 mod footprints;
@@ -12,6 +13,7 @@ mod skeletonize;
 mod thinning;
 
 pub use binary::*;
+pub use convex_hull::*;
 pub use distance_transform::*;
 pub use extrema::*;
 pub use footprints::*;

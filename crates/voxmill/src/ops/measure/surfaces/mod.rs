@@ -1,0 +1,9 @@
+//! Contours and meshes. The device finds the cells that a level crosses, and the host joins them.
+
+mod cells;
+mod contours;
+mod cubes;
+mod mesh;
+
+pub use contours::*;
+pub use mesh::*;
