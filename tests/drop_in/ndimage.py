@@ -60,6 +60,11 @@ def seeds(s):
     return s.made(lambda host: ndi.binary_erosion(host.mask, iterations=3))
 
 
+def framed(s):
+    """Markers within a frame of background, since SciPy floods from a row's end into the next."""
+    return s.made(lambda host: np.pad(host.labels[1:-1, 1:-1], 1, constant_values=-1))
+
+
 def sobel_beside(function):
     """That of the function's own library."""
     return import_module(function.__module__.split("._")[0]).sobel
@@ -155,7 +160,7 @@ CALLS = [
     Call("distance_transform_bf", lambda f, s: f(s.mask), dtypes=MASKS, side=256),
     Call("distance_transform_edt", lambda f, s: f(s.mask3d, (2, 1, 0.5), True, True), dtypes=MASKS),
     Call("distance_transform_edt", lambda f, s: f(s.labels >= 0), dtypes=MASKS),
-    Call("distance_transform_cdt", lambda f, s: f(~s.mask, SLANTED), dtypes=MASKS),
+    Call("distance_transform_cdt", lambda f, s: f(~s.mask, SLANTED | SLANTED.T), dtypes=MASKS),
     Call(
         "distance_transform_cdt",
         lambda f, s: f(~s.mask3d, "taxicab", True, True),
@@ -176,14 +181,8 @@ CALLS = [
     Call("find_objects", lambda f, s: f(s.labels), dtypes=MASKS),
     Call("find_objects", lambda f, s: f((2 * s.labels3d).reshape(3, 3, 14, 17), 9), dtypes=MASKS),
     Call("value_indices", lambda f, s: f(s.labels, ignore_value=0), dtypes=MASKS),
-    Call("watershed_ift", lambda f, s: f(s.image, s.labels), dtypes=INTEGERS[1:], side=1024),
-    Call(
-        "watershed_ift",
-        lambda f, s: f(
-            s.volume, s.made(lambda host: host.labels3d - (host.volume < 60)), np.ones((3, 3, 3))
-        ),
-        dtypes=MASKS,
-    ),
+    Call("watershed_ift", lambda f, s: f(s.image, framed(s)), dtypes=INTEGERS[1:], side=1024),
+    Call("watershed_ift", lambda f, s: f(terraces(s), framed(s), np.ones((3, 3))), dtypes=MASKS),
     *each(STATISTICS, lambda f, s: f(s.image, s.labels, ids(s))),
     *each(POSITIONS, lambda f, s: f(s.image, s.labels, ids(s)), dtypes=WITHOUT_TIES),
     *each(f"{STATISTICS} {POSITIONS}", lambda f, s: f(s.image, s.labels, 2)),

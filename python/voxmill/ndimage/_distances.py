@@ -81,7 +81,7 @@ def distance_transform_cdt(
     distances: Any = None,
     indices: Any = None,
 ) -> Any:
-    """The number of steps to the nearest zero. Of equally near ones, SciPy may index another."""
+    """The fewest steps to a zero. Of equally near ones, SciPy may index another."""
     image, wanted = on_device(input), (return_distances, return_indices)
     _check_targets(image, np.int32, wanted, (distances, indices))
     results = internal.step_distances(image, _structure_of(metric, image.ndim), return_indices)
@@ -109,5 +109,5 @@ def distance_transform_bf(
         results = internal.precise_distances(image, _spacing(sampling, image.ndim), ties)
     else:
         results = internal.step_distances(image, _structure_of(metric, image.ndim), return_indices)
-        results[0] = results[0].astype(dtype)
+        results = [results[0].astype(dtype), *results[1:]]
     return _returned(results, wanted, (distances, indices))

@@ -25,12 +25,12 @@ def _linear(statistic: str, missing: float, input: Any, labels: Any, index: Any)
 def sum_labels(input: Any, labels: Any = None, index: Any = None) -> Any:
     """The sum of each region that `index` names, or without it of all labelled pixels."""
     image = on_device(input)
-    if labels is None:
-        return image.sum()
-    if index is None or np.ndim(index) == 0:
+    if labels is not None:
+        if index is not None and np.ndim(index) > 0:
+            return _linear("sum", 0, image, labels, index)
         chosen = Selection(image, labels, index)
-        return chosen.image[chosen.ids != 0].sum()
-    return _linear("sum", 0, image, labels, index)
+        image = chosen.image[chosen.ids != 0]
+    return type(np.zeros(0, image.dtype).sum())(image.sum())
 
 
 @adapted
@@ -96,7 +96,8 @@ def _single_extremes(chosen: Selection, statistics: list[str], with_positions: b
     values = image.ravel() if chosen.is_whole else image[chosen.ids != 0]
     if values.size == 0:
         raise BadValueError("the chosen region has no pixels, and so no extreme")
-    results = [values.min() if it == "minimum" else values.max() for it in statistics]
+    typed = image.dtype.type
+    results = [typed(values.min() if it == "minimum" else values.max()) for it in statistics]
     for statistic in statistics if with_positions else []:
         place = int(values.argmin() if statistic == "minimum" else values.argmax())
         position = place if chosen.is_whole else int(ops.flatnonzero(chosen.ids)[place])

@@ -144,7 +144,10 @@ fn truncated_mean(
 
 /// The length of vectors whose components share a type, in that type. Integer squares wrap.
 #[internal_operation]
-fn root_sum_of_squares(#[param(complex)] components: Vec<Array>, dtype: DType) -> Result<Array> {
+fn root_sum_of_squares(
+    #[param(complex)] components: Vec<Array>,
+    #[param(complex)] dtype: DType,
+) -> Result<Array> {
     let squares = sum_of(components.iter().map(|it| it * it));
     match (dtype.integer_range(), components.first()) {
         (Some(_), Some(first)) => {

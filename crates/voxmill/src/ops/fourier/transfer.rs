@@ -28,7 +28,7 @@ fn times_transfer_function(
     transfer: Transfer,
     sizes: Vec<f64>,
     real_lengths: Vec<Option<usize>>,
-    dtype: DType,
+    #[param(complex)] dtype: DType,
 ) -> Result<Array> {
     let (device, ndim) = (spectrum.device(), spectrum.ndim());
     if sizes.len() != ndim || real_lengths.len() != ndim {
