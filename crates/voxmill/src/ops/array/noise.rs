@@ -1,5 +1,6 @@
 //! scikit-image's kinds of noise, from numbers that are given or drawn on the device.
 
+use crate::ops::common::axes::slice_at;
 use crate::ops::common::pixels::Pixels;
 use crate::ops::common::unit_scale::on_unit_scale;
 use crate::{Array, DType, Expr, Result};
@@ -50,11 +51,11 @@ fn with_gaussian_noise(
 }
 
 /// Replaces the share `shares.0` of the pixels: the share `shares.1` of those by 1, and the others
-/// by `pepper`. `draws` are uniform, and decide these two things.
+/// by `pepper`. `draws` has two planes of uniform numbers, which decide these two things.
 #[internal_operation]
 fn with_salt_and_pepper(
     image: &Array,
-    draws: Option<(Array, Array)>,
+    draws: Option<&Array>,
     seeds: (i64, i64),
     shares: (f64, f64),
     pepper: f64,
@@ -62,7 +63,7 @@ fn with_salt_and_pepper(
     dtype: DType,
 ) -> Result<Array> {
     let (first, second) = match draws {
-        Some((first, second)) => (first.into(), second.into()),
+        Some(draws) => (slice_at(draws, 0, 0)?.into(), slice_at(draws, 0, 1)?.into()),
         None => (uniform(image, seeds.0), uniform(image, seeds.1)),
     };
     let real = on_unit_scale(image.into(), image.dtype(), dtype);

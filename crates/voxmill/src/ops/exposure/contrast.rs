@@ -113,11 +113,12 @@ fn equalized(
 }
 
 /// CLAHE in scikit-image's whole levels, from 0 to 1. For an RGB image, `colours` holds its
-/// channels and the greatest of them, of which `image` is the integer form.
+/// channels, and `image` is the integer form of their `greatest`.
 #[internal_operation]
 fn unit_adapthist(
     image: &Array,
-    colours: Option<(Array, Array)>,
+    colours: Option<&Array>,
+    greatest: Option<&Array>,
     kernel_size: Option<PerAxis<usize>>,
     clip_limit: f64,
     nbins: usize,
@@ -137,7 +138,7 @@ fn unit_adapthist(
         (None, None) => return Array::ones(image.device(), image.shape(), dtype),
         (None, Some(_)) => 1.0.into(),
     };
-    let Some((colours, before)) = colours else { return after.eval() };
+    let Some((colours, before)) = colours.zip(greatest) else { return after.eval() };
     (before.eq(0).select(1.0, colours.astype(dtype) / before.astype(dtype)) * after).eval()
 }
 

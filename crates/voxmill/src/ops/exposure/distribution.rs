@@ -69,8 +69,16 @@ impl Distribution {
             None => (above.clone(), places(&knots, &lower.eval()?)?.into()),
         };
         let (top, bottom) = (top.astype(dtype), bottom.astype(dtype));
-        let short = (&upper - &wanted).astype(dtype) / (&upper - &lower).astype(dtype);
+        let between = if dtype == DType::F64 {
+            // In NumPy's order of operations, since the result may be truncated.
+            let share = |count: &Expr| count.astype(dtype) / (self.total * other.total);
+            let slope = (&top - &bottom) / (share(&upper) - share(&lower));
+            slope * (share(&(&wanted).into()) - share(&lower)) + bottom
+        } else {
+            let way = (&wanted - &lower).astype(dtype) / (&upper - &lower).astype(dtype);
+            (&top - &bottom) * way + bottom
+        };
         let is_on_top = above.eq(0) | lower.eq(0) | upper.eq(&wanted);
-        Pixels::of(&wanted).eval(is_on_top.select(&top, &top - (&top - bottom) * short))
+        Pixels::of(&wanted).eval(is_on_top.select(&top, between))
     }
 }
