@@ -8,8 +8,8 @@ mod local_statistic;
 mod one_axis;
 mod rank;
 mod ridges;
-pub(crate) mod truncated;
 mod skimage;
+pub(crate) mod truncated;
 
 pub use butterworth::*;
 pub use edges::*;

@@ -8,6 +8,7 @@ mod label_pairs;
 mod moments;
 mod nearest;
 mod patterns;
+mod points;
 mod properties;
 mod quality;
 mod regionprops;

@@ -7,7 +7,8 @@ use crate::{Array, DType, Expr, Index, Result};
 use voxmill_core::primitives::array::reduce::{self, Fold};
 use voxmill_macros::internal_operation;
 
-fn totals(like: &Array, terms: &[Expr]) -> Result<Vec<f64>> {
+/// The sum of each formula over the pixels of an array.
+pub(super) fn totals(like: &Array, terms: &[Expr]) -> Result<Vec<f64>> {
     let planes = Pixels::of(like).eval_planes(terms)?.reshape(&[terms.len(), like.size()])?;
     let sums = reduce::along(&planes, &[1], Fold::Sum)?.to_device(&crate::Device::cpu())?;
     sums.astype(DType::F64).eval()?.to_vec()
