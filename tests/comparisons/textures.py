@@ -13,9 +13,9 @@ from . import Comparison, close, in_float64
 NARROW = ["float32", "float64", "uint8", "int16", "bool"]
 
 
-def tensor(image, sigma=1, mode="constant"):
-    y, x = (ndi.sobel(image, axis, mode=mode) for axis in (0, 1))
-    return [ndi.gaussian_filter(it, sigma, mode=mode) for it in (y * y, y * x, x * x)]
+def tensor(image, sigma=1):
+    y, x = (ndi.sobel(image, axis, mode="constant") for axis in (0, 1))
+    return [ndi.gaussian_filter(it, sigma, mode="constant") for it in (y * y, y * x, x * x)]
 
 
 def harris(image, method="k", k=0.05, eps=1e-6, **options):
@@ -130,7 +130,7 @@ COMPARISONS = [
     Comparison(
         "corner_harris",
         in_float64(harris),
-        [{}, {"k": 0.2, "sigma": (1, 2), "mode": "reflect"}, {"method": "eps", "eps": 3}],
+        [{}, {"k": 0.2, "sigma": (1, 2)}, {"method": "eps", "eps": 3}],
         close_to_scale,
         dtypes=NARROW,
         ndims=[2],
@@ -138,7 +138,7 @@ COMPARISONS = [
     Comparison(
         "corner_shi_tomasi",
         in_float64(shi_tomasi),
-        [{}, {"sigma": 2, "mode": "nearest"}],
+        [{}, {"sigma": 2}],
         close_to_scale,
         dtypes=NARROW,
         ndims=[2],

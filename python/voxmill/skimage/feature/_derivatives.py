@@ -127,14 +127,15 @@ def canny(
     high = 0.2 if high_threshold is None else high_threshold / unit
     image, sigma = as_float(with_axes(image, 2)), listed(sigma)
     mask = None if mask is None else on_device(mask, bool)
-    if mode == "constant" and cval != 0:
-        # The original continues the weights of its smoothing with the constant too.
-        weights = on_device(np.ones(image.shape, bool) if mask is None else mask, image.dtype)
-        sums, weights = (
-            gaussian(it, sigma, mode=mode, cval=cval) for it in (image * weights, weights)
-        )
-        image, sigma = sums / (weights + np.finfo(image.dtype).eps), 0
-    return ops.canny(image, sigma, low, high, mask, use_quantiles, mode=mode)
+    if mode != "constant" or cval == 0:
+        return ops.canny(image, sigma, low, high, mask, use_quantiles, mode=mode)
+    if high < low:
+        raise BadValueError(f"high_threshold is {high}, and must be at least low_threshold")
+    # The original continues the weights of its smoothing with the constant too.
+    weights = on_device(np.ones(image.shape, bool) if mask is None else mask, image.dtype)
+    sums, weights = (gaussian(it, sigma, mode=mode, cval=cval) for it in (image * weights, weights))
+    smooth = sums / (weights + np.finfo(image.dtype).eps)
+    return internal.edges_of_smoothed(smooth, low, high, mask, use_quantiles)
 
 
 @adapted

@@ -64,9 +64,11 @@ def hessian(
     cval: float = 0,
 ) -> Any:
     """`frangi` with 1 in place of 0. Where that nearly underflows, rounding decides which it is."""
-    ridges = frangi(
-        _real(image), sigmas, scale_range, scale_step, alpha, beta, gamma, black_ridges, mode, cval
-    )
+    image, sigmas = _real(image), _scales(sigmas, scale_range, scale_step)
+    if gamma is not None:
+        widths = [alpha, beta, gamma]
+        return internal.hybrid_vesselness(image, sigmas, widths, black_ridges, mode, cval)
+    ridges = frangi(image, sigmas, None, None, alpha, beta, None, black_ridges, mode, cval)
     return ops.where(ridges <= 0, 1, ridges)
 
 

@@ -11,7 +11,7 @@ use voxmill_core::primitives::array::reduce;
 use voxmill_core::primitives::fused::canny;
 use voxmill_core::primitives::regions::label;
 use voxmill_core::primitives::volume;
-use voxmill_macros::operation;
+use voxmill_macros::{internal_operation, operation};
 
 /// Finds thin edges: curves in 2D, surfaces in 3D.
 ///
@@ -90,15 +90,27 @@ pub fn canny(
     }
 
     let smooth = smoothed(image, &gaussian, mask.as_ref(), mode, cval)?;
-    let magnitude = canny::magnitude(&smooth)?;
+    edges_of_smoothed(smooth, low, high, mask.as_ref(), use_quantiles)
+}
+
+/// What follows the smoothing, of a float image and with a bool mask.
+#[internal_operation]
+fn edges_of_smoothed(
+    smooth: Array,
+    low: f64,
+    high: f64,
+    mask: Option<&Array>,
+    use_quantiles: bool,
+) -> Result<Array> {
+    let (magnitude, ndim) = (canny::magnitude(&smooth)?, smooth.ndim());
     let levels = if use_quantiles { quantiles(&magnitude, [low, high])? } else { [low, high] };
     let mut edge_classes = canny::thin(&smooth, &magnitude, levels)?;
     drop((smooth, magnitude));
     if let Some(mask) = mask {
-        let is_near_hole = maximum_filter(&(!&mask).eval()?).size(3).run()?;
+        let is_near_hole = maximum_filter(&(!mask).eval()?).size(3).run()?;
         edge_classes = Expr::from(is_near_hole).select(0, edge_classes).eval()?;
     }
-    label::connected_to(&edge_classes.gt(0).eval()?, &edge_classes.gt(1).eval()?, image.ndim())
+    label::connected_to(&edge_classes.gt(0).eval()?, &edge_classes.gt(1).eval()?, ndim)
 }
 
 /// What the default thresholds are shares of, unless both are `given`.

@@ -22,9 +22,9 @@ pub enum HarrisMethod {
 choices!(HarrisMethod { "k" => K, "eps" => Eps });
 
 /// The elements yy, yx and xx of a 2D image's structure tensor.
-fn tensor_of(image: &Array, sigma: PerAxis<f64>, mode: Mode) -> Result<[Array; 3]> {
+fn tensor_of(image: &Array, sigma: PerAxis<f64>) -> Result<[Array; 3]> {
     ensure_plane(image)?;
-    let stack = structure_tensor(image).sigma(sigma).mode(mode).run()?;
+    let stack = structure_tensor(image).sigma(sigma).run()?;
     Ok([slice_at(&stack, 0, 0)?, slice_at(&stack, 0, 1)?, slice_at(&stack, 0, 2)?])
 }
 
@@ -35,17 +35,18 @@ fn determinant_and_trace([yy, yx, xx]: &[Array; 3]) -> (Expr, Expr) {
 /// Harris's corner measure, which is positive at corners and negative along edges.
 ///
 /// With the method `k` it grows with the fourth power of the image's contrast. The corners
-/// themselves are its peaks.
+/// themselves are its peaks. Past its edges the image is 0, so its own corners count too.
 ///
 /// C. Harris and M. Stephens, "A combined corner and edge detector", 1988.
 ///
 /// Returns an image of the input's shape, as float32 unless the input is float64.
 ///
 /// ```pycon
-/// >>> image = vm.zeros((12, 12))
-/// >>> image[5:, 5:] = 1
-/// >>> print(vm.peak_local_max(vm.corner_harris(image, mode="nearest"), threshold_rel=0.5))
-/// [[5 5]]
+/// >>> image = vm.zeros((16, 16))
+/// >>> image[4:12, 4:12] = 1
+/// >>> corners = vm.peak_local_max(vm.corner_harris(image), threshold_rel=0.5)
+/// >>> sorted(corners.numpy().tolist())
+/// [[4, 4], [4, 11], [11, 4], [11, 11]]
 /// ```
 ///
 /// See also `corner_shi_tomasi`, `peak_local_max` and `structure_tensor`.
@@ -66,12 +67,9 @@ pub fn corner_harris(
     /// The standard deviation of the Gaussian window in pixels.
     #[param(default = 1, NonNegative, length_per_axis)]
     sigma: PerAxis<f64>,
-    /// How the image continues past its edges. The constant is 0.
-    #[param(keyword, default = "constant")]
-    mode: Mode,
-    out: Out,
+    #[param(keyword)] out: Out,
 ) -> Result<Array> {
-    let (determinant, trace) = determinant_and_trace(&tensor_of(image, sigma, mode)?);
+    let (determinant, trace) = determinant_and_trace(&tensor_of(image, sigma)?);
     match method {
         HarrisMethod::K => (determinant - &trace * &trace * k).eval(),
         HarrisMethod::Eps => (determinant * 2.0 / (trace + eps)).eval(),
@@ -81,17 +79,18 @@ pub fn corner_harris(
 /// Shi and Tomasi's corner measure, which is the lesser eigenvalue of the structure tensor.
 ///
 /// It is large only where the image changes in every direction, and grows with the square of the
-/// contrast.
+/// contrast. Past its edges the image is 0, so its own corners count too.
 ///
 /// J. Shi and C. Tomasi, "Good features to track", 1994.
 ///
 /// Returns an image of the input's shape, as float32 unless the input is float64.
 ///
 /// ```pycon
-/// >>> image = vm.zeros((12, 12))
-/// >>> image[5:, 5:] = 1
-/// >>> print(vm.peak_local_max(vm.corner_shi_tomasi(image, mode="nearest"), threshold_rel=0.5))
-/// [[5 5]]
+/// >>> image = vm.zeros((16, 16))
+/// >>> image[4:12, 4:12] = 1
+/// >>> corners = vm.peak_local_max(vm.corner_shi_tomasi(image), threshold_rel=0.5)
+/// >>> sorted(corners.numpy().tolist())
+/// [[4, 4], [4, 11], [11, 4], [11, 11]]
 /// ```
 ///
 /// See also `corner_harris`, `peak_local_max` and `structure_tensor_eigenvalues`.
@@ -102,19 +101,16 @@ pub fn corner_shi_tomasi(
     /// The standard deviation of the Gaussian window in pixels.
     #[param(default = 1, NonNegative, length_per_axis)]
     sigma: PerAxis<f64>,
-    /// How the image continues past its edges. The constant is 0.
-    #[param(keyword, default = "constant")]
-    mode: Mode,
-    out: Out,
+    #[param(keyword)] out: Out,
 ) -> Result<Array> {
-    let [_, lesser] = super::curvature::eigenvalues_2d(&tensor_of(image, sigma, mode)?);
+    let [_, lesser] = super::curvature::eigenvalues_2d(&tensor_of(image, sigma)?);
     lesser.eval()
 }
 
 /// The size and the roundness of Förstner's error ellipse, which are 0 where the image is flat.
 #[internal_operation]
 fn foerstner_ellipse(image: &Array, sigma: PerAxis<f64>) -> Result<Vec<Array>> {
-    let (determinant, trace) = determinant_and_trace(&tensor_of(image, sigma, Mode::Constant)?);
+    let (determinant, trace) = determinant_and_trace(&tensor_of(image, sigma)?);
     let size = determinant / &trace;
     let roundness = &size * 4.0 / &trace;
     Pixels::of(image).eval_each(&[size, roundness].map(|it| trace.eq(0).select(0, it)))

@@ -3,6 +3,7 @@
 use crate::internal::Deferral;
 use crate::ops::common::derivatives::Gaussian;
 use crate::ops::common::finite_stats::finite_range;
+use crate::ops::common::spectra::precision;
 use crate::registry::Out;
 use crate::{Array, DType, Expr, Mode, PerAxis, Result, Scalar};
 use voxmill_base::bail;
@@ -10,7 +11,7 @@ use voxmill_base::error;
 use voxmill_core::primitives::fused::tensor::{self, Measure};
 use voxmill_core::primitives::volume;
 use voxmill_core::tiling::{Margins, locally};
-use voxmill_macros::operation;
+use voxmill_macros::{internal_operation, operation};
 
 /// Frangi's vesselness from 0 to 1, the greatest over several scales.
 ///
@@ -148,6 +149,32 @@ pub fn sato(
     let image = if working == dtype { image } else { &Expr::from(image).astype(working).eval()? };
     let best = greatest_over_scales(image, scales, black_ridges, mode, cval, measure)?;
     if working == dtype { Ok(best) } else { Expr::from(best).astype(dtype).eval() }
+}
+
+/// Frangi's vesselness with 1 in place of 0, for his alpha, beta and gamma. It counts as 0 where the
+/// factor `1 - exp(-norm² / (2 gamma²))` rounds to that in the image's type, as in scikit-image.
+#[internal_operation]
+fn hybrid_vesselness(
+    image: &Array,
+    sigmas: Vec<f64>,
+    widths: PerAxis<f64>,
+    black_ridges: bool,
+    mode: Mode,
+    cval: f64,
+) -> Result<Array> {
+    volume(image.shape())?;
+    let widths = widths.expand(3, "widths")?;
+    let (sign, widths) = (if black_ridges { 1.0 } else { -1.0 }, [widths[0], widths[1], widths[2]]);
+    let least_norm = widths[2] * (precision(image.dtype())[0] / 2.0).sqrt();
+    let mut best = Array::zeros(image.device(), image.shape(), image.dtype())?;
+    for sigma in sigmas {
+        let gaussian = Gaussian::half_of(image, &sigma.into(), image.dtype())?;
+        let hessian = gaussian.hessian(image, mode, (sign * cval).into(), false)?;
+        let measure = |kind, best| tensor::measure(&hessian, sign, kind, best);
+        let greater = measure(Measure::Frangi(widths), Some(&best))?;
+        best = measure(Measure::Norm, None)?.le(least_norm).select(&best, greater).eval()?;
+    }
+    best.le(0).select(1, &best).eval()
 }
 
 fn precision_of_sato(image: &Array) -> DType {
