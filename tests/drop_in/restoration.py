@@ -38,6 +38,9 @@ CALLS = [
     Call("estimate_sigma", lambda f, s: f(s.image)),
     Call("estimate_sigma", lambda f, s: f(s.rgb, channel_axis=-1), dtypes=ONCE),
     Call("richardson_lucy", lambda f, s: f(s.image, s.put(PSF), 10), side=1024),
+    Call(
+        "richardson_lucy", lambda f, s: f(s.image - 0.1, PSF, 3, False, 0.01), dtypes=("float64",)
+    ),
     Call("rolling_ball", lambda f, s: f(s.image, radius=15), side=512),
     Call(
         "unsupervised_wiener",

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from ... import _operations as ops
-from ..._adapting import DEPRECATED, adapted, dtype_of, on_device, on_host, plainly_signed
+from ..._adapting import DEPRECATED, adapted, on_device, on_host, plainly_signed
 
 
 @plainly_signed
@@ -39,5 +39,11 @@ def rolling_ball(
     if num_threads is not DEPRECATED:
         warnings.warn("Parameter `num_threads` is deprecated: use `workers`", FutureWarning, 3)
     kernel = None if kernel is None else on_host(kernel)
-    background = ops.rolling_ball(on_device(image), radius=radius, kernel=kernel, nansafe=nansafe)
-    return background.astype(on_device(np.empty(0, dtype_of(image))).dtype, copy=False)
+    image = on_device(image)
+    background = ops.rolling_ball(image, radius=radius, kernel=kernel)
+    if nansafe and image.dtype.kind == "f":
+        box = 2 * int(np.ceil(radius)) + 1 if kernel is None else kernel.shape
+        return ops.where(
+            ops.maximum_filter(ops.isnan(image), box, mode="constant"), np.nan, background
+        )
+    return background.astype(image.dtype, copy=False)

@@ -7,6 +7,7 @@ import numpy as np
 from ... import _operations as ops
 from ..._adapting import adapted, as_float, fetched, internal, on_device
 from ..._creation import zeros, zeros_like
+from ..._formulas import fuse
 from ..._native import Array
 
 
@@ -14,10 +15,20 @@ from ..._native import Array
 def richardson_lucy(
     image: Any, psf: Any, num_iter: int = 50, clip: bool = True, filter_epsilon: float | None = None
 ) -> Any:
-    """Richardson and Lucy's deconvolution, with zeros past the edges. Negative pixels count as 0."""
-    image = as_float(image, preserve_range=True)
-    return ops.richardson_lucy(
-        image, on_device(psf), num_iter, clip, filter_epsilon, mode="constant"
+    """Richardson and Lucy's deconvolution, with zeros past the edges."""
+    image, psf = as_float(image, preserve_range=True), on_device(psf)
+    if image.size and not (image.min() >= 0 and psf.min() >= 0):
+        least = filter_epsilon or -np.inf
+        return _clipped(internal.signed_richardson_lucy(image, psf, num_iter, least), clip)
+    return ops.richardson_lucy(image, psf, num_iter, clip, filter_epsilon, mode="constant")
+
+
+def _clipped(image: Array, clip: bool) -> Array:
+    """Within -1 and 1. A complex image goes by its real part."""
+    return (
+        fuse(lambda it: ops.where(abs(it.real) > 1, ops.sign(it.real), it))(image)
+        if clip
+        else image
     )
 
 
@@ -27,7 +38,7 @@ def wiener(
 ) -> Any:
     """Wiener's deconvolution of an image that repeats past its edges."""
     image, reg = as_float(image, preserve_range=True), None if reg is None else on_device(reg)
-    return ops.wiener(image, on_device(psf), balance, reg, is_real, clip and is_real, mode="wrap")
+    return _clipped(ops.wiener(image, on_device(psf), balance, reg, is_real, mode="wrap"), clip)
 
 
 def _transfer(kernel: Any, image: Array, is_real: bool) -> Array:
@@ -102,4 +113,4 @@ def unsupervised_wiener(
         ):
             break
     mean = back(total / max(count, 1), pixels.shape[-2:], (-2, -1), "ortho")
-    return mean.clip(-1, 1) if clip and is_real else mean, chains
+    return _clipped(mean, clip), chains

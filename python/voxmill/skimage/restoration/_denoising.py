@@ -85,7 +85,9 @@ def denoise_bilateral(
     image, offset = as_float(given), min(low, 0)
     channels = image[None] if channel_axis is None else ops.moveaxis(image, channel_axis, 0)
     if len(channels) > 4:
-        warnings.warn(f"the image is taken as 2D with {len(channels)} channels", stacklevel=3)
+        warnings.warn(
+            f"the image is taken as {len(channels)} channels, not as grayscale", stacklevel=3
+        )
     side = win_size or max(5, 2 * math.ceil(3 * sigma_spatial) + 1)
     differences = np.linspace(0, high, bins, endpoint=False)
     table = np.exp(-0.5 * (differences / (sigma_color or float(image.std()))) ** 2)
@@ -114,8 +116,8 @@ def estimate_sigma(
         sigmas = [estimate_sigma(it) for it in ops.moveaxis(image, channel_axis, 0)]
         return np.mean(sigmas) if average_sigmas else sigmas
     if image.shape[-1] <= 4:
-        advice = "If this is a color image, give channel_axis"
-        warnings.warn(f"image is size {image.shape[-1]} on the last axis. {advice}", stacklevel=3)
+        doubt = "but channel_axis is None: give it if this is a color image"
+        warnings.warn(f"image is size {image.shape[-1]} on the last axis, {doubt}", stacklevel=3)
     return np.float64(internal.noise_level(image, dtype, 0))
 
 

@@ -84,6 +84,8 @@ def random_walker(
     """
     if mode not in ("cg_mg", "cg", "cg_j", "bf", None):
         raise BadValueError(f"mode is {mode!r}, and must be cg_mg, cg, cg_j or bf")
+    if mode == "cg":
+        warnings.warn('"cg" mode has no preconditioner, and "cg_j" is faster', stacklevel=3)
     image, given = as_float(data), on_device(labels)
     seeds = given.astype(np.int64) if given.dtype.kind in "bf" else given
     channels = image[None] if channel_axis is None else ops.moveaxis(image, channel_axis, 0)
@@ -96,9 +98,9 @@ def random_walker(
         raise BadValueError("spacing must have a number for each dimension")
     ids = ops.unique(seeds).numpy()
     if not (ids > 0).any():
-        raise BadValueError("there are no seeds: give some pixels positive labels")
+        raise BadValueError("No seeds provided: give some pixels positive labels")
     if 0 not in ids:
-        warnings.warn("no pixel is unlabelled, so the provided labels are returned", stacklevel=3)
+        warnings.warn("Returning provided labels, since none is 0", stacklevel=3)
         return (
             ops.stack([seeds == it for it in ids[ids > 0]], -1)
             if return_full_prob
@@ -113,6 +115,8 @@ def random_walker(
     if chances.min() < -prob_tol or chances.max() > 1 + prob_tol:
         advice = "lower `beta` or `tol`"
         warnings.warn(f"The probability range is outside [0, 1]: {advice}", stacklevel=3)
+    if not (chances.any(0) & (ranked == 0)).any():
+        warnings.warn("All unlabeled pixels are isolated from the seeds", stacklevel=3)
     if return_full_prob:
         return chances
     # A pixel that no seed reaches has no chance at all.

@@ -1,5 +1,6 @@
 """Superpixels."""
 
+import warnings
 from typing import Any
 
 import numpy as np
@@ -45,6 +46,8 @@ def _for_axes(values: Any, name: str, ndim: int) -> NDArray[Any]:
     values = np.asarray(values, float)
     if values.ndim != 1 or len(values) not in (ndim, 3):
         raise BadValueError(f"{name} has {values.size} elements, and the image {ndim} axes")
+    if len(values) != ndim:
+        warnings.warn(f"Input image is 2D: {name} number of elements must be 2", FutureWarning, 4)
     return values[-ndim:]
 
 
@@ -69,7 +72,9 @@ def slic(
     """Labels of compact regions of about equal size, by k-means in place and colour."""
     image = as_float(image)
     if image.ndim == 2 and channel_axis is not None:
-        raise BadValueError("a 2D image has no channels: give channel_axis=None")
+        raise BadValueError(
+            f"channel_axis={channel_axis} indicates multichannel: give None for a gray image"
+        )
     if start_label not in (0, 1):
         raise BadValueError("start_label must be 0 or 1")
     channels = image[None] if channel_axis is None else ops.moveaxis(image, channel_axis, 0)

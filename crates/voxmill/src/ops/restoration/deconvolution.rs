@@ -13,7 +13,7 @@ use voxmill_core::Shape;
 use voxmill_core::primitives::array::reduce::{Fold, min_max, sum, whole};
 use voxmill_core::primitives::transform::fft::{Finish, Transform, transform};
 use voxmill_core::primitives::volume;
-use voxmill_macros::operation;
+use voxmill_macros::{internal_operation, operation};
 
 /// Sharpens an image with photon noise by the iteration of Richardson (1972) and Lucy (1974).
 ///
@@ -260,4 +260,19 @@ fn laplacian_power(spectrum: &Array, shape: &[usize]) -> Result<Expr> {
 
 fn clipped(result: Array, clip: bool) -> Result<Array> {
     if clip { result.maximum(-1).minimum(1).eval() } else { Ok(result) }
+}
+
+/// Richardson-Lucy as scikit-image has it, in which negative pixels stay negative.
+#[internal_operation]
+fn signed_richardson_lucy(image: &Array, psf: &Array, rounds: usize, least: f64) -> Result<Array> {
+    let psf = checked_filter(image, psf, "psf", image.dtype())?;
+    let [blur, mirrored] = Blur::both_ways(image.shape(), &psf, Mode::Constant)?;
+    (0..rounds).try_fold(
+        Array::full(image.device(), image.shape(), 0.5, image.dtype())?,
+        |estimate, _| {
+            let blurred = &blur.blurred(&estimate)? + 1e-12;
+            let ratio = blurred.lt(least).select(0, image / &blurred).eval()?;
+            (&estimate * &mirrored.blurred(&ratio)?).eval()
+        },
+    )
 }
