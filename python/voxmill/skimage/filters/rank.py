@@ -59,7 +59,7 @@ def _filtered(name: str, image: Any, footprint: Any, out: Any, mask: Any, **opti
         None if mask is None else on_device(mask) > 0,
         bins,
         (given["p0"], given["p1"]),
-        (int(given["s0"]), int(given["s1"])),
+        (int(given["s1"]), int(given["s0"])),
         supported(dtype),
     )
     return delivered(result, out)

@@ -269,9 +269,10 @@ impl<'a> Windows<'a> {
             Maximum | Sum | SumBilateral | SumPercentile => second,
             Mean | MeanBilateral | MeanPercentile => ratio(second, &first),
             NoiseFilter => first.minimum(&own).minimum(top - own),
-            SubtractMean | SubtractMeanPercentile => {
-                let middle = self.bins as i64 / 2 - i64::from(wanted == SubtractMean);
-                ratio((own + 2 * middle) * &first - second, &(first * 2))
+            SubtractMean => ratio((own + (self.bins / 2 * 2 - 2)) * &first - second, &(first * 2)),
+            SubtractMeanPercentile => {
+                let twice = own + self.bins / 2 * 2 - second.floor_divide(&first);
+                ratio(twice, &(first.minimum(1) * 2))
             }
             Threshold => (own * first).gt(second).astype(DType::U8),
             ThresholdPercentile => own.ge(first).astype(DType::I32) * top,

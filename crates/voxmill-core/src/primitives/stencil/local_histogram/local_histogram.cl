@@ -11,7 +11,7 @@
 
 #define BINS 128
 #define ABSENT UINT_MAX
-#define EACH_VALUE(body) for (int n = 0; n < count; n++) { const uint value = padded[offsets[n]]; body }
+#define EACH_VALUE for (uint n = 0, value; n < count && (value = padded[offsets[n]], true); n++)
 
 #if HAS_FLOAT64
 typedef double Real;
@@ -33,20 +33,20 @@ KERNEL statistic(OUTPUT(uint) target, INPUT(uint) padded, INPUT(int) centres, IN
 #if STATISTIC == NEAR || STATISTIC == GAP
     const int centre = centres[at];
     if (STATISTIC == GAP) first = ABSENT;
-    EACH_VALUE(
+    EACH_VALUE {
         const int difference = (int)value - centre;
         const bool is_near = value != ABSENT && difference > numbers.z && difference < numbers.w;
         population += value != ABSENT;
         if (STATISTIC == GAP) first = min(first, value == ABSENT ? ABSENT : abs(difference));
         else first += is_near, second += is_near ? value : 0;
-    )
+    }
 #else
     uint least = ABSENT, total = 0;
     int greatest = 0;
-    EACH_VALUE(
+    EACH_VALUE {
         population += value != ABSENT, total += max((int)value, 0);
         least = min(least, value), greatest = max(greatest, (int)value);
-    )
+    }
 #endif
 
 #if STATISTIC <= BAND
@@ -56,7 +56,7 @@ KERNEL statistic(OUTPUT(uint) target, INPUT(uint) padded, INPUT(int) centres, IN
         first = second = least;
         for (uint step = 1u << (31 - clz((greatest - least) | 1)); step; step >>= 1) {
             int below_first = 0, below_second = 0;
-            EACH_VALUE(below_first += value < first + step; below_second += value < second + step;)
+            EACH_VALUE below_first += value < first + step, below_second += value < second + step;
             first += below_first <= ranks.x ? step : 0;
             second += below_second <= ranks.y ? step : 0;
         }
@@ -67,7 +67,7 @@ KERNEL statistic(OUTPUT(uint) target, INPUT(uint) padded, INPUT(int) centres, IN
     if (STATISTIC == BAND) {
         const uint from = first, to = second;
         first = second = 0;
-        EACH_VALUE(if (value >= from && value < to) first++, second += value;)
+        EACH_VALUE if (value >= from && value < to) first++, second += value;
     }
 #elif STATISTIC >= ENTROPY
     for (int bin = 0; bin < BINS; bin++) counts[bin][LOCAL_ID] = 0;
@@ -78,13 +78,13 @@ KERNEL statistic(OUTPUT(uint) target, INPUT(uint) padded, INPUT(int) centres, IN
         const uint start = least;
         ulong low = 0, high = 0;
         least = ABSENT;
-        EACH_VALUE(
+        EACH_VALUE {
             const uint bin = value - start;
             if (bin < BINS) {
                 counts[bin][LOCAL_ID]++;
                 low |= (ulong)(bin < 64) << bin, high |= (ulong)(bin >= 64) << bin;
             } else if (value > start) least = min(least, value);
-        )
+        }
         while (low | high) {
             const ulong bits = low ? low : high, bit = bits & -bits;
             const uint bin = (low ? 63 : 127) - clz(bit), value = start + bin, times = counts[bin][LOCAL_ID];
