@@ -62,7 +62,7 @@ def adapted(function: Callable[_Parameters, Any]) -> Callable[_Parameters, Any]:
 
 def _arrays_among(values: list[Any]) -> Iterator[Any]:
     for value in values:
-        for item in value[:8] if isinstance(value, list | tuple) else [value]:
+        for item in value[:8] if type(value) in (list, tuple) else [value]:
             if isinstance(item, Array | np.ndarray):
                 yield item
 

@@ -61,8 +61,8 @@ def seeds(s):
 
 
 def framed(s):
-    """Markers within a frame of background, since SciPy floods from a row's end into the next."""
-    return s.made(lambda host: np.pad(host.labels[1:-1, 1:-1], 1, constant_values=-1))
+    """Markers within a frame of one more, since SciPy floods from a row's end into the next."""
+    return s.made(lambda host: np.pad(host.labels[1:-1, 1:-1], 1, constant_values=999))
 
 
 def sobel_beside(function):
@@ -72,15 +72,6 @@ def sobel_beside(function):
 
 def differences(line, result):
     result[:] = line[2:] - line[:-2]
-
-
-def equally_near(found, expected, _):
-    """The same distances, and indices of background that is so many steps away."""
-    assert [it.dtype for it in found] == [it.dtype for it in expected]
-    distances, indices = found
-    assert (distances == expected[0]).all()
-    assert (np.abs(indices - np.indices(distances.shape)).sum(0) == distances).all()
-    assert not distances[tuple(indices)].any()
 
 
 def each(names, run, **options):
@@ -159,13 +150,14 @@ CALLS = [
     *each("distance_transform_edt distance_transform_cdt", lambda f, s: f(s.mask), dtypes=MASKS),
     Call("distance_transform_bf", lambda f, s: f(s.mask), dtypes=MASKS, side=256),
     Call("distance_transform_edt", lambda f, s: f(s.mask3d, (2, 1, 0.5), True, True), dtypes=MASKS),
+    Call("distance_transform_cdt", lambda f, s: f(~s.mask3d, "taxicab"), dtypes=MASKS),
+    Call("distance_transform_cdt", lambda f, s: f(s.mask, return_indices=True), dtypes=MASKS),
     Call("distance_transform_edt", lambda f, s: f(s.labels >= 0), dtypes=MASKS),
-    Call("distance_transform_cdt", lambda f, s: f(~s.mask, SLANTED | SLANTED.T), dtypes=MASKS),
+    Call("distance_transform_cdt", lambda f, s: f(~s.mask, SLANTED), dtypes=MASKS),
     Call(
         "distance_transform_cdt",
         lambda f, s: f(~s.mask3d, "taxicab", True, True),
-        equally_near,
-        MASKS,
+        dtypes=MASKS,
     ),
     Call("distance_transform_bf", lambda f, s: f(s.mask, return_indices=True), dtypes=MASKS),
     Call(

@@ -64,9 +64,7 @@ def _structure_of(metric: Any, ndim: int) -> Any:
         structure = on_host(metric, bool)
         if structure.shape != (3,) * ndim:
             raise RuntimeError(f"metric has shape {structure.shape}, and must have {(3,) * ndim}")
-        # As in SciPy, the half before the centre stands for the whole.
-        half = np.arange(structure.size).reshape(structure.shape) < structure.size // 2
-        return np.where(half, structure, np.flip(structure))
+        return structure
     if metric not in (*_TAXICAB, "chessboard"):
         raise BadValueError(f"invalid metric provided: {metric!r} is not taxicab or chessboard")
     return generate_binary_structure(ndim, 1 if metric in _TAXICAB else ndim)
@@ -81,10 +79,14 @@ def distance_transform_cdt(
     distances: Any = None,
     indices: Any = None,
 ) -> Any:
-    """The fewest steps to a zero. Of equally near ones, SciPy may index another."""
+    """The steps to the nearest zero. For indices, or an array as metric, it runs on the host."""
     image, wanted = on_device(input), (return_distances, return_indices)
     _check_targets(image, np.int32, wanted, (distances, indices))
-    results = internal.step_distances(image, _structure_of(metric, image.ndim), return_indices)
+    structure = _structure_of(metric, image.ndim)
+    if isinstance(metric, str) and not return_indices:
+        results = internal.step_distances(image, metric == "chessboard", False)
+    else:
+        results = internal.swept_distances(image, structure)
     return _returned(results, wanted, (distances, indices))
 
 
@@ -108,6 +110,6 @@ def distance_transform_bf(
         ties = "last" if return_indices else None
         results = internal.precise_distances(image, _spacing(sampling, image.ndim), ties)
     else:
-        results = internal.step_distances(image, _structure_of(metric, image.ndim), return_indices)
+        results = internal.step_distances(image, metric == "chessboard", return_indices)
         results = [results[0].astype(dtype), *results[1:]]
     return _returned(results, wanted, (distances, indices))

@@ -16,6 +16,7 @@ _Step = Callable[[Array], Array]
 
 def _composed(
     compose: Callable[[Array, _Step, _Step, np.dtype[Any]], Array],
+    flat: Any,
     input: Any,
     size: Any,
     footprint: Any,
@@ -24,7 +25,10 @@ def _composed(
     mode: Any,
     *placement: Any,
 ) -> Any:
-    """`compose` gets the image, the erosion, the dilation and the result's type."""
+    """`compose` gets the image, the erosion, the dilation and the result's type.
+
+    `flat` does the same at once, and with a structure lets integers leave their range on the way.
+    """
     image = real_image(input)
     dtype = output_type(output, image)
     if size is None and footprint is None and structure is None:
@@ -39,6 +43,8 @@ def _composed(
     if structure is not None:
         structure = window_for("structure", structure, len(named["axes"]))
         named["structure"] = np.trunc(structure) if image.dtype.kind in "iu" else structure
+        if flat and dtype == image.dtype:
+            return finished(flat(image, **named), output, dtype)
 
     def erode(image: Array) -> Any:
         return ops.grey_erosion(image, **named)
@@ -70,6 +76,7 @@ def grey_erosion(
     """The window's least value minus the structure. Integers stop at their type's ends."""
     return _composed(
         lambda it, erode, dilate, dtype: erode(it),
+        ops.grey_erosion,
         input,
         size,
         footprint,
@@ -98,6 +105,7 @@ def grey_dilation(
     """The window's greatest value plus the structure. Integers stop at their type's ends."""
     return _composed(
         lambda it, erode, dilate, dtype: dilate(it),
+        ops.grey_dilation,
         input,
         size,
         footprint,
@@ -126,6 +134,7 @@ def grey_opening(
     """Erodes and then dilates, which removes small bright features."""
     return _composed(
         lambda it, erode, dilate, dtype: dilate(erode(it)),
+        ops.grey_opening,
         input,
         size,
         footprint,
@@ -154,6 +163,7 @@ def grey_closing(
     """Dilates and then erodes, which removes small dark features."""
     return _composed(
         lambda it, erode, dilate, dtype: erode(dilate(it)),
+        ops.grey_closing,
         input,
         size,
         footprint,
@@ -182,6 +192,7 @@ def white_tophat(
     """The image minus its opening: the small bright features."""
     return _composed(
         lambda it, erode, dilate, dtype: _minus(it, dilate(erode(it)), dtype),
+        ops.white_tophat,
         input,
         size,
         footprint,
@@ -210,6 +221,7 @@ def black_tophat(
     """The closing minus the image: the small dark features."""
     return _composed(
         lambda it, erode, dilate, dtype: _minus(erode(dilate(it)), it, dtype),
+        ops.black_tophat,
         input,
         size,
         footprint,
@@ -238,6 +250,7 @@ def morphological_gradient(
     """The dilation minus the erosion."""
     return _composed(
         lambda it, erode, dilate, dtype: _minus(dilate(it), erode(it), dtype),
+        ops.morphological_gradient,
         input,
         size,
         footprint,
@@ -268,6 +281,7 @@ def morphological_laplace(
         lambda it, erode, dilate, dtype: internal.second_difference(
             dilate(it), it, erode(it), dtype
         ),
+        None,
         input,
         size,
         footprint,

@@ -4,11 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from .._adapting import adapted, internal, on_device, supported
+from .._adapting import internal, on_device, supported
 from .._errors import BadValueError
 from ._arguments import ops
 from ._regions import around
-from ._selection import Selection
+from ._selection import Selection, tabulating
 
 
 def _linear(statistic: str, missing: float, input: Any, labels: Any, index: Any) -> Any:
@@ -21,7 +21,7 @@ def _linear(statistic: str, missing: float, input: Any, labels: Any, index: Any)
     return Selection(image, labels, index).each(statistic, missing)
 
 
-@adapted
+@tabulating
 def sum_labels(input: Any, labels: Any = None, index: Any = None) -> Any:
     """The sum of each region that `index` names, or without it of all labelled pixels."""
     image = on_device(input)
@@ -33,31 +33,31 @@ def sum_labels(input: Any, labels: Any = None, index: Any = None) -> Any:
     return type(np.zeros(0, image.dtype).sum())(image.sum())
 
 
-@adapted
+@tabulating
 def sum(input: Any, labels: Any = None, index: Any = None) -> Any:
     """Another name for `sum_labels`."""
     return sum_labels(input, labels, index)
 
 
-@adapted
+@tabulating
 def mean(input: Any, labels: Any = None, index: Any = None) -> Any:
     """The mean of each region that `index` names, or without it of all labelled pixels."""
     return _linear("mean", np.nan, input, labels, index)
 
 
-@adapted
+@tabulating
 def variance(input: Any, labels: Any = None, index: Any = None) -> Any:
     """Each region's mean squared distance from its mean."""
     return Selection(input, labels, index).each("deviation", np.nan) ** 2
 
 
-@adapted
+@tabulating
 def standard_deviation(input: Any, labels: Any = None, index: Any = None) -> Any:
     """The square root of each region's variance."""
     return Selection(input, labels, index).each("deviation", np.nan)
 
 
-@adapted
+@tabulating
 def median(input: Any, labels: Any = None, index: Any = None) -> Any:
     """Each region's median, and NaN for a label that does not occur."""
     chosen = Selection(input, labels, index)
@@ -105,25 +105,25 @@ def _single_extremes(chosen: Selection, statistics: list[str], with_positions: b
     return results
 
 
-@adapted
+@tabulating
 def minimum(input: Any, labels: Any = None, index: Any = None) -> Any:
     """Each region's least value."""
     return _extremes(input, labels, index, ["minimum"], False)[0]
 
 
-@adapted
+@tabulating
 def maximum(input: Any, labels: Any = None, index: Any = None) -> Any:
     """Each region's greatest value."""
     return _extremes(input, labels, index, ["maximum"], False)[0]
 
 
-@adapted
+@tabulating
 def minimum_position(input: Any, labels: Any = None, index: Any = None) -> Any:
     """The indices of each region's least value, or of the first if there are several."""
     return _extremes(input, labels, index, ["minimum"], True)[1]
 
 
-@adapted
+@tabulating
 def maximum_position(input: Any, labels: Any = None, index: Any = None) -> Any:
     """The indices of each region's greatest value.
 
@@ -132,13 +132,13 @@ def maximum_position(input: Any, labels: Any = None, index: Any = None) -> Any:
     return _extremes(input, labels, index, ["maximum"], True)[1]
 
 
-@adapted
+@tabulating
 def extrema(input: Any, labels: Any = None, index: Any = None) -> Any:
     """The results of `minimum`, `maximum`, `minimum_position` and `maximum_position`."""
     return tuple(_extremes(input, labels, index, ["minimum", "maximum"], True))
 
 
-@adapted
+@tabulating
 def center_of_mass(input: Any, labels: Any = None, index: Any = None) -> Any:
     """Each region's mean position, with the pixels' values as weights."""
     chosen = Selection(input, labels, index)
@@ -156,7 +156,7 @@ def center_of_mass(input: Any, labels: Any = None, index: Any = None) -> Any:
     return tuple(centres) if chosen.is_single else list(zip(*centres, strict=True))
 
 
-@adapted
+@tabulating
 def histogram(
     input: Any, min: float, max: float, bins: int, labels: Any = None, index: Any = None
 ) -> Any:

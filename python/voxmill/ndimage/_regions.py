@@ -11,6 +11,7 @@ from .._native import Array
 from ._arguments import finished, ops, output_type
 from ._binary import cross
 from ._ranks import real_image
+from ._selection import tabulating
 
 
 def _neighbours(structure: Any, ndim: int) -> Any:
@@ -54,7 +55,7 @@ def around(array: Array, axis: int) -> Array:
     return array.reshape((math.prod(shape[:axis]), shape[axis], math.prod(shape[axis + 1 :])))
 
 
-@adapted
+@tabulating
 def find_objects(input: Any, max_label: int = 0) -> list[tuple[slice, ...] | None]:
     """The slices of each label's bounding box, from label 1 on, and None where one is missing."""
     labels = real_image(input)
@@ -75,7 +76,7 @@ def find_objects(input: Any, max_label: int = 0) -> list[tuple[slice, ...] | Non
     return list(map(dict(zip(ids, boxes, strict=True)).get, range(1, count + 1)))
 
 
-@adapted
+@tabulating
 def value_indices(arr: Any, *, ignore_value: Any = None) -> dict[Any, tuple[Any, ...]]:
     """For each value of an integer array, the indices where it occurs, as `nonzero` gives them."""
     image = on_device(arr)
@@ -103,7 +104,8 @@ def value_indices(arr: Any, *, ignore_value: Any = None) -> dict[Any, tuple[Any,
 def watershed_ift(input: Any, markers: Any, structure: Any = None, output: Any = None) -> Any:
     """Gives each pixel the marker that reaches it with the smallest greatest step in value.
 
-    Negative markers are background, and spread last. The work is done on the host.
+    Negative markers are background, and spread last. The work is done on the host. SciPy's also
+    floods from the end of a row into the next, and misses some best paths; this one does neither.
     """
     image, markers = on_device(input), on_device(markers)
     if image.dtype not in (np.uint8, np.uint16):

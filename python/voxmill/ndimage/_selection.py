@@ -1,14 +1,33 @@
 """The regions that `labels` and `index` choose, and their statistics on the host."""
 
-from typing import Any
+import functools
+from collections.abc import Callable
+from types import SimpleNamespace
+from typing import Any, ParamSpec
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .._adapting import internal, on_device, on_host
+from .._adapting import adapted, internal, on_device, on_host, plainly_signed
 from .._creation import ones
 from .._native import Array
 from ._arguments import ops
+
+_Parameters = ParamSpec("_Parameters")
+
+
+def tabulating(function: Callable[_Parameters, Any]) -> Callable[_Parameters, Any]:
+    """`adapted` for a result that needs no fetching, and may be too long to search for Arrays."""
+
+    @adapted
+    def boxed(*arguments: Any, **named: Any) -> SimpleNamespace:
+        return SimpleNamespace(result=function(*arguments, **named))
+
+    @functools.wraps(function)
+    def call(*arguments: _Parameters.args, **named: _Parameters.kwargs) -> Any:
+        return boxed(*arguments, **named).result
+
+    return plainly_signed(call)
 
 
 class Selection:

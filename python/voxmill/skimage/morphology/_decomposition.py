@@ -73,7 +73,7 @@ def _best_repeats(radius: int, ndim: int) -> tuple[int, ...]:
         for tees in range(radius // (2 * ndim) + 1)
         for steps in range(radius - 2 * ndim * tees + 1)
     ]
-    return min(candidates, key=error)
+    return min(reversed(candidates), key=error)
 
 
 def round_sequence(radius: int, ndim: int, dtype: Any) -> _Sequence:

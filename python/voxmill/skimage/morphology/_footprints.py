@@ -95,7 +95,10 @@ def ball(
     strict_radius: bool = True,
     decomposition: str | None = None,
 ) -> Any:
-    """The 3D form of `disk`. The decomposition "sequence" comes close to its shape."""
+    """The 3D form of `disk`. The decomposition "sequence" comes close to its shape.
+
+    From a radius of 27 on, that may be another sequence than scikit-image's, which comes closer.
+    """
     _check(decomposition, "sequence")
     if decomposition:
         return round_sequence(radius, 3, dtype)

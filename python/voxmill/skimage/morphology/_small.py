@@ -47,8 +47,9 @@ def remove_small_objects(
 ) -> Any:
     """Clears the objects of a mask, or the labels, that have at most `max_size` pixels."""
     image, named = _checked(ar, "min_size", min_size, max_size, connectivity)
+    image = image if out is None else image.astype(out.dtype, copy=False)
     if image.dtype.kind != "b" and image.size and image.max() == 1:
-        warnings.warn("ar has only one label: did you mean to use a boolean array?", stacklevel=3)
+        warnings.warn("Only one label was provided: use a boolean array for a mask", stacklevel=3)
     return delivered(ops.remove_small_objects(image, **named), out)
 
 

@@ -1,6 +1,7 @@
 //! Algorithms whose result is defined by taking pixels one after another. Any other order would
 //! give another result, so they run on the host for every device.
 
+pub mod chamfer;
 pub mod flood;
 pub mod pieces;
 pub mod thinning;

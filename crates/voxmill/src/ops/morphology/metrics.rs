@@ -8,9 +8,9 @@ use crate::ops::filters::minimum_filter;
 use crate::registry::choices;
 use crate::{Array, DType, Expr, Index, Mode, Result};
 use voxmill_base::bail;
-use voxmill_core::primitives::array::reduce::{min_max, sum};
+use voxmill_core::primitives::array::reduce::min_max;
 use voxmill_core::primitives::regions::distance::euclidean;
-use voxmill_core::primitives::regions::label::Adjacency;
+use voxmill_core::primitives::sequential::chamfer;
 use voxmill_macros::internal_operation;
 
 /// Up to so many pixels, a distance in float32 still tells its whole square.
@@ -90,22 +90,25 @@ fn isotropic_step(input: &Array, radius: f64, spacing: Vec<f64>, dilates: bool) 
     if dilates { !is_far } else { is_far }.eval()
 }
 
-/// How many of the structure's steps lead to the background, as int32, and if asked for the indices
-/// of the last such pixel in raster order. Where none does, they are -1 and the pixel's own.
+/// The steps to the background by two sweeps on the host, as int32, and the indices of where they
+/// lead. Where they lead nowhere, those are -1 and the pixel's own.
 #[internal_operation]
-fn step_distances(
-    input: &Array,
-    #[param(host)] structure: &Array,
-    with_indices: bool,
-) -> Result<Vec<Array>> {
-    let (steps, pixels) = (Steps::from_middle(input, Some(structure))?, Pixels::of(input));
-    let (ndim, size) = (input.ndim(), input.size().max(1));
-    let [is_taxicab, is_chessboard] =
-        [1, ndim].map(|it| Adjacency::new(ndim, it).offsets() == steps.0);
-    let doubles = is_taxicab || is_chessboard;
+fn swept_distances(input: &Array, #[param(host)] structure: &Array) -> Result<Vec<Array>> {
+    let mut earlier = Steps::from_middle(input, Some(structure))?.0;
+    earlier.retain(|step| *step < [0; 3]);
+    let (steps, nearest) = chamfer::distances(&as_mask(input)?, &earlier)?;
+    let indices = unravelled(&nearest.into(), input.shape(), DType::I32);
+    Ok(vec![steps.astype(DType::I32).eval()?, Pixels::of(input).eval_planes(&indices)?])
+}
+
+/// The same for the taxicab or the chessboard metric, on the device. The indices, if asked for, are
+/// those of the last of equally near pixels.
+#[internal_operation]
+fn step_distances(input: &Array, is_chessboard: bool, with_indices: bool) -> Result<Vec<Array>> {
+    let (pixels, ndim, size) = (Pixels::of(input), input.ndim(), input.size().max(1));
     // A key is the distance in units that leave room for the position below it.
     let unit = if with_indices { size } else { 1 };
-    let longest = if doubles { input.shape().iter().sum() } else { size };
+    let longest: usize = input.shape().iter().sum();
     let Some(unreached) = (longest + 1).checked_mul(unit).filter(|&it| it < 1 << 60) else {
         bail!(Value, "the image has {size} pixels, which are too many for indices by this metric");
     };
@@ -114,7 +117,7 @@ fn step_distances(
     let mut keys = pixels.eval(input.ne(0).select(unreached, own.astype(dtype)).astype(dtype))?;
     let mut reach = 1;
     // After steps of 1, 2, 4 and so on up to r, every distance below 2 r is final.
-    while doubles && input.size() > 0 && reach <= longest {
+    while input.size() > 0 && reach <= longest {
         if is_chessboard {
             let least = minimum_filter(&keys).size(2 * reach + 1).mode(Mode::Nearest).run()?;
             keys = keys.minimum(&least + reach * unit).eval()?;
@@ -128,13 +131,6 @@ fn step_distances(
         if reach >= 8 && min_max(&keys)?.1.to_f64() < (reach * unit) as f64 {
             break;
         }
-    }
-    let mut is_changing = !doubles;
-    while is_changing {
-        let least = minimum_filter(&keys).footprint(&steps.footprint(ndim)?).mode(Mode::Constant);
-        let offered = &least.cval(unreached).run()? + unit;
-        is_changing = sum(&offered.lt(&keys).eval()?)?.to_f64() > 0.0;
-        keys = keys.minimum(offered).eval()?;
     }
     let is_reached = keys.lt(unreached);
     let count = if with_indices { keys.floor_divide(unit) } else { Expr::from(&keys) };
