@@ -80,6 +80,10 @@ CALLS = [
     Call("gabor_kernel", lambda f, s: f(0.1, 1, 2, sigma_y=3, offset=1), side=None),
     *(plain(name, side=1024) for name in ("frangi", "sato", "meijering", "hessian")),
     Call("meijering", lambda f, s: f(s.volume, [1, 2], -0.3, black_ridges=False)),
+    *(
+        Call(name, lambda f, s: f(s.put(np.full((9, 9), 255, s.dtype))))
+        for name in ("sato", "meijering")
+    ),
     Call("butterworth", lambda f, s: f(s.image, 0.05)),
     Call(
         "butterworth", lambda f, s: f(s.rgb, 0.1, False, 3, -1, squared_butterworth=False, npad=4)

@@ -24,6 +24,11 @@ def _real(image: Any) -> Array:
     return as_float(with_axes(image, 2, 3), preserve_range=True)
 
 
+def _without_offset(image: Array, mode: str) -> Any:
+    """An offset changes no derivative, but its rounding errors would pass for ridges."""
+    return image if mode == "constant" else internal.above_least(image)
+
+
 @adapted
 def frangi(
     image: Any,
@@ -81,7 +86,7 @@ def sato(
     cval: float = 0,
 ) -> Any:
     """Sato's tubeness, the greatest over several scales."""
-    return ops.sato(_real(image), _scales(sigmas), black_ridges, mode, cval)
+    return ops.sato(_without_offset(_real(image), mode), _scales(sigmas), black_ridges, mode, cval)
 
 
 @adapted
@@ -94,6 +99,6 @@ def meijering(
     cval: float = 0,
 ) -> Any:
     """Meijering's neuriteness from 0 to 1, the greatest over several scales, in 1 to 3 axes."""
-    image = as_float(image, preserve_range=True)
+    image = _without_offset(as_float(image, preserve_range=True), mode)
     alpha = 1 / (image.ndim + 1) if alpha is None else alpha
     return internal.neuriteness(image, _scales(sigmas), alpha, black_ridges, mode, cval)

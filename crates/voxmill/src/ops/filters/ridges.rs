@@ -177,6 +177,12 @@ fn hybrid_vesselness(
     best.le(0).select(1, &best).eval()
 }
 
+/// A float image less its least finite value, so that a flat one has derivatives of exactly 0.
+#[internal_operation]
+fn above_least(image: &Array) -> Result<Expr> {
+    Ok(image - finite_range(image)?[0].to_f64())
+}
+
 fn precision_of_sato(image: &Array) -> DType {
     if image.ndim() == 3 { DType::F64 } else { image.dtype().float_result() }
 }

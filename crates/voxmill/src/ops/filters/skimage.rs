@@ -7,6 +7,7 @@ use crate::ops::common::operands::ensure_plane;
 use crate::ops::common::pixels::{Pixels, sum_of};
 use crate::ops::common::spectra::power;
 use crate::{Array, DType, Expr, Mode, PerAxis, Result};
+use std::f64::consts::SQRT_2;
 use voxmill_core::primitives::array::reduce::{self, Fold};
 use voxmill_core::primitives::stencil::separable::{Pass, correlate};
 use voxmill_macros::internal_operation;
@@ -43,7 +44,7 @@ fn smoothed_slopes(
     match &axes.iter().map(slope).collect::<Result<Vec<_>>>()?[..] {
         [slope] => Ok(slope.clone()),
         slopes => {
-            (sum_of(slopes.iter().map(|it| it * it)) * (1.0 / image.ndim() as f64)).sqrt().eval()
+            (sum_of(slopes.iter().map(|it| it * it)).sqrt() / (image.ndim() as f64).sqrt()).eval()
         }
     }
 }
@@ -59,7 +60,7 @@ fn roberts_cross(image: &Array, is_positive: Option<bool>) -> Result<Array> {
     pixels.eval(match is_positive {
         Some(true) => positive,
         Some(false) => negative,
-        None => ((&positive * &positive + &negative * &negative) * 0.5).sqrt(),
+        None => (&positive * &positive + &negative * &negative).sqrt() / SQRT_2,
     })
 }
 
