@@ -8,8 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._adapting import adapted, internal, on_device, on_host, plainly_signed
-from .._creation import full
-from .._native import Array
+from .._native import Array, full
 from ._arguments import chosen_axes, finished, on_all_axes, ops, output_type, per_axis
 from ._ranks import real_image
 

@@ -247,7 +247,8 @@ def morphological_gradient(
     *,
     axes: Any = None,
 ) -> Any:
-    """The dilation minus the erosion."""
+    """The dilation minus the erosion. A type as `output` has no effect."""
+    output = output if isinstance(output, Array | np.ndarray) else None
     return _composed(
         lambda it, erode, dilate, dtype: _minus(dilate(it), erode(it), dtype),
         ops.morphological_gradient,
@@ -276,7 +277,8 @@ def morphological_laplace(
     *,
     axes: Any = None,
 ) -> Any:
-    """The dilation plus the erosion, minus twice the image."""
+    """The dilation plus the erosion, minus twice the image. A type as `output` has no effect."""
+    output = output if isinstance(output, Array | np.ndarray) else None
     return _composed(
         lambda it, erode, dilate, dtype: internal.second_difference(
             dilate(it), it, erode(it), dtype

@@ -21,7 +21,7 @@ from ._arguments import (
     per_axis,
     window_for,
 )
-from ._sums import Type, along, by_parts, correlated, in_turn, widened
+from ._sums import Type, along, by_parts, check_cval, correlated, in_turn, widened
 
 # The most pixels that a Gaussian reaches, as in the operations.
 _MAX_RADIUS = 1 << 22
@@ -35,7 +35,9 @@ def _turned(origin: int, length: int) -> int:
 def _line_filter(
     input: Any, weights: Any, axis: int, output: Any, mode: str, cval: Any, origin: int, flips: bool
 ) -> Any:
-    image, weights = on_device(input), window_for("weights", weights, 1)
+    image = on_device(input)
+    check_cval(image, cval)
+    weights = window_for("weights", weights, 1)
     dtype = output_type(output, image, "c" in (image.dtype.kind, weights.dtype.kind))
     if flips:
         weights, origin = weights[::-1], _turned(origin, len(weights))

@@ -169,9 +169,10 @@ def histogram(
         on_device(np.linspace(min, max, bins + 1), real),
         int(chosen.wanted.max(initial=1)),
     )
-    table = internal.histograms_by_label(
-        chosen.ids, count, chosen.image.astype(real, copy=False), edges
-    ).numpy()
+    image = chosen.image.astype(real, copy=False)
+    table = np.zeros((count + 1, bins + 1), np.int64)
+    if image.size:
+        table = internal.histograms_by_label(chosen.ids, count, image, edges).numpy()
     if chosen.is_single:
         return table[1, :-1] if index is None or table[1].any() else None
     rows = np.fromiter(table[:, :-1], object, len(table))

@@ -39,6 +39,7 @@ def window_arguments(
     cval: Any,
     origin: Any,
     axes: Any,
+    *,
     is_separable: bool = True,
 ) -> dict[str, Any]:
     """SciPy's description of a flat window as an operation's keywords."""

@@ -19,13 +19,18 @@ def widened(image: Array, dtype: Type) -> Array:
     return image.astype(dtype) if dtype.itemsize == 8 and image.dtype != dtype else image
 
 
+def check_cval(image: Array, cval: Any) -> None:
+    """Only a complex image continues with a complex value."""
+    if isinstance(cval, complex | np.complexfloating) and image.dtype.kind != "c":
+        raise BadValueError(f"cval is {cval}, and must be real as the input is")
+
+
 def by_parts(
     image: Array, cval: Any, dtype: Type, filter: Callable[[Array, float, Type], Array]
 ) -> Array:
     """A real linear filter as `dtype`, of the real and the imaginary part in turn if need be."""
     if image.dtype.kind != "c":
-        if isinstance(cval, complex | np.complexfloating):
-            raise BadValueError(f"cval is {cval}, and must be real as the input is")
+        check_cval(image, cval)
         real = np.finfo(dtype).dtype if dtype.kind == "c" else dtype
         return filter(image, cval, real).astype(dtype, copy=False)
     real, cval = np.finfo(dtype).dtype, complex(cval)

@@ -23,7 +23,7 @@ def crosses(whole: NDArray[Any]) -> _Sequence:
         raise BadValueError(f"a footprint of shape {whole.shape} has no centre to put crosses on")
     heights = np.count_nonzero(whole[len(whole) // 2 :, whole.shape[1] // 2 :], 0) - 1
     corners = [(heights[x], x) for x in np.flatnonzero(np.diff(heights, append=-1))]
-    outline = [(heights[0], 0), *corners, (0, len(heights) - 1)]
+    outline: list[Any] = [(heights[0], 0), *corners, (0, len(heights) - 1)]
     steps = Counter((a[0] - b[0], b[1] - a[1]) for a, b in itertools.pairwise(outline) if a != b)
 
     def cross(rows: int, columns: int) -> NDArray[Any]:
@@ -37,7 +37,7 @@ def crosses(whole: NDArray[Any]) -> _Sequence:
 def _tees(ndim: int) -> list[NDArray[np.bool_]]:
     """A face of the cube of side 3 with a stem through the centre, for each face."""
     tee = np.zeros([3] * ndim, bool)
-    tee[0] = tee[(slice(None), *[1] * (ndim - 1))] = True
+    tee[0] = tee.reshape(3, -1)[:, tee[0].size // 2] = True
     if ndim == 2:
         return [np.rot90(tee, turns) for turns in range(4)]
     return [np.moveaxis(it, 0, axis) for axis in range(ndim) for it in (tee, tee[::-1])]
