@@ -1,5 +1,6 @@
 """Where an image's channels are."""
 
+import operator
 from typing import Any
 
 import numpy as np
@@ -11,9 +12,10 @@ from ..._native import Array
 
 def axis_among(ndim: int, channel_axis: int) -> int:
     """The axis, counted from the front."""
+    channel_axis = operator.index(channel_axis)
     if not -ndim <= channel_axis < ndim:
         raise np.exceptions.AxisError(channel_axis, ndim, "channel_axis")
-    return int(channel_axis) % ndim
+    return channel_axis % ndim
 
 
 def with_channels(image: Any, channel_axis: int, count: int = 3) -> tuple[Array, int]:

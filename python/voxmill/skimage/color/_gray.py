@@ -53,7 +53,7 @@ def gray2rgba(image: Any, alpha: Any = None, *, channel_axis: int = -1) -> Any:
         is_kept = np.array_equal(given, alpha)
         alpha = on_device(alpha)
     if not is_kept:
-        warnings.warn(f"alpha cannot be safely cast to the image's {dtype}", stacklevel=3)
+        warnings.warn(f"alpha cannot be safely cast to image dtype {dtype}", stacklevel=3)
     if isinstance(alpha, Array):
         alpha = ops.broadcast_to(alpha, image.shape)
     return narrowed(internal.gray_as_color(image, alpha, axis), dtype)

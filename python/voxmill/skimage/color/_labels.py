@@ -75,7 +75,10 @@ def label2rgb(
     if image is None:
         alpha = 1
     elif has_negatives(image):
-        warnings.warn("Negative intensities in `image` give colours out of range", stacklevel=3)
+        warnings.warn(
+            "Negative intensities in `image` are not supported, and give wrong colours",
+            stacklevel=3,
+        )
     paints = [_rgb(it) for it in (_CYCLE.split() if colors is None else colors)]
     if not paints:
         raise BadValueError("colors is empty, and must hold at least one colour")

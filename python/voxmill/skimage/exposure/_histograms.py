@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 
 from ... import _operations as ops
-from ..._adapting import adapted, float_type, internal, on_device, on_host, supported
+from ..._adapting import adapted, dtype_of, float_type, internal, on_device, on_host, supported
 from ..._errors import BadValueError
 from ..._native import Array
 from ..color import rgb2gray, rgba2rgb
 from ..util import img_as_uint
-from ..util._types import limits_of
+from ..util._types import limits_of, narrowed
 
 
 def _counted(image: Array, nbins: Any, bounds: Any) -> Any:
@@ -32,8 +32,10 @@ def histogram(
 ) -> Any:
     """Counts and bin centres. Each integer has its own bin, of which there may be 2^24."""
     if source_range not in ("image", "dtype"):
-        raise BadValueError(f"source_range is {source_range!r}, and must be image or dtype")
-    image = on_device(image)
+        raise BadValueError(
+            f"Incorrect value for `source_range` argument: {source_range!r} is not image or dtype"
+        )
+    dtype, image = dtype_of(image), on_device(image)
     if channel_axis is None and image.ndim == 3 and image.shape[-1] < 4:
         warnings.warn("This might be a color image: give channel_axis to count apart", stacklevel=3)
     bounds = limits_of(image.dtype) if source_range == "dtype" else None
@@ -47,7 +49,7 @@ def histogram(
         counts, centres = ops.stack([it[0] for it in each]), each[0][1]
     if normalize:
         counts = counts.astype(supported(np.float64)) / counts.sum(axis=-1, keepdims=True)
-    return counts, centres
+    return counts, narrowed(centres, dtype)
 
 
 @adapted
@@ -81,7 +83,7 @@ def equalize_adapthist(
         greatest = image[..., None]
     if kernel_size is not None:
         if np.ndim(kernel_size) and len(kernel_size) != image.ndim:
-            raise BadValueError(f"kernel_size is {kernel_size}, and needs {image.ndim} lengths")
+            raise BadValueError(f"Incorrect value of `kernel_size`: it needs {image.ndim} lengths")
         kernel_size = np.asarray(kernel_size).astype(int).tolist()
     whole = image if image.dtype == np.uint8 else img_as_uint(image)
     return internal.unit_adapthist(whole, colors, greatest, kernel_size, clip_limit, nbins, dtype)

@@ -75,6 +75,8 @@ def montage(
     dtype, images = dtype_of(images), on_device(images)
     if images.ndim != (3 if channel_axis is None else 4):
         raise BadValueError(f"arr_in has shape {images.shape}: give 3 axes, and any channel_axis")
+    if channel_axis is not None and not -4 <= channel_axis < 4:
+        raise np.exceptions.AxisError(channel_axis, 4, "channel_axis")
     images = images[..., None] if channel_axis is None else ops.moveaxis(images, channel_axis, -1)
     count, height, width, channels = images.shape
     rows, columns = map(int, grid_shape or [math.ceil(math.sqrt(count))] * 2)

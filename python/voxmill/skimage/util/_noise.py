@@ -50,7 +50,7 @@ def random_noise(
         moments = (float(given.get("mean", 0)), _variance(given, image))
         draws = generator and on_device(generator.standard_normal(image.shape), np.float64)
         rest = (mode == "speckle", lowest if clip else None, supported(np.float64))
-        return internal.with_gaussian_noise(image, draws, seeds, moments, *rest)
+        return internal.with_gaussian_noise(image, draws, seeds, *moments, *rest)
     shares = (given["amount"], given.get("salt_vs_pepper", float(mode == "salt")))
     pair = generator and on_device(generator.random((2, *image.shape)), np.float64)
     return internal.with_salt_and_pepper(

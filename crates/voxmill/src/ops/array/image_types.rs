@@ -4,7 +4,7 @@ use crate::internal::ExprInternals;
 use crate::ops::common::operands::ensure_shape;
 use crate::ops::common::pixels::{Pixels, element_at};
 use crate::ops::common::unit_scale::on_unit_scale;
-use crate::{Array, DType, Device, Expr, Result, Scalar};
+use crate::{Array, DType, Expr, Result, Scalar};
 use voxmill_base::bail;
 use voxmill_core::primitives::array::{lookup, reduce};
 use voxmill_macros::internal_operation;
@@ -52,8 +52,12 @@ fn widened(value: Expr, from: i64, to: i64) -> Expr {
 
 /// Each integer's value in a table, or 0 if it is no key.
 #[internal_operation]
-fn mapped_by_keys(image: &Array, keys: &Array, values: &Array) -> Result<Array> {
-    lookup::replace(image, &keys.to_device(&Device::cpu())?, &values.to_device(&Device::cpu())?)
+fn mapped_by_keys(
+    image: &Array,
+    #[param(host)] keys: &Array,
+    #[param(host)] values: &Array,
+) -> Result<Array> {
+    lookup::replace(image, keys, values)
 }
 
 fn as_pair(first: &Array, second: &Array, dtype: DType) -> Result<[Expr; 2]> {

@@ -35,7 +35,8 @@ fn with_gaussian_noise(
     image: &Array,
     draws: Option<&Array>,
     seeds: (i64, i64),
-    moments: (Expr, Expr),
+    mean: f64,
+    variance: Expr,
     is_speckle: bool,
     lowest: Option<f64>,
     dtype: DType,
@@ -44,7 +45,7 @@ fn with_gaussian_noise(
     let drawn =
         || (uniform(image, seeds.0).log() * -2.0).sqrt() * (uniform(image, seeds.1) * TAU).cos();
     let normal = draws.map_or_else(drawn, Expr::from).astype(dtype);
-    let noise = normal * moments.1.astype(dtype).sqrt() + moments.0;
+    let noise = normal * variance.astype(dtype).sqrt() + mean;
     let real = on_unit_scale(image.into(), image.dtype(), dtype);
     let noisy = &real + if is_speckle { &real * noise } else { noise };
     Pixels::of(image).eval(clipped(noisy, lowest).astype(dtype))

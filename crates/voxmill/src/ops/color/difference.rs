@@ -102,7 +102,10 @@ fn ciede2000(first: &Color, second: &Color, [l, c, h]: [f64; 3]) -> Expr {
     let hues = [&first, &second].map(|[_, a, b]| hue_angle(a, b));
 
     let (sum, turn) = (&hues[0] + &hues[1], &hues[1] - &hues[0]);
-    let wraps = turn.abs().gt(PI);
+    // Near half a turn the angles are too rough to tell which way is shorter.
+    let (left, right) = (&first[1] * &second[2], &first[2] * &second[1]);
+    let is_reversed = turn.gt(0.0).select(left.lt(&right), left.gt(&right));
+    let wraps = turn.abs().gt(PI + 0.1) | (turn.abs().gt(PI - 0.1) & is_reversed);
     let hue = wraps.select(sum.lt(TAU).select(&sum + TAU, &sum - TAU), &sum) * 0.5;
     let wave = |times: f64, degrees: f64| (&hue * times + degrees.to_radians()).cos();
     let t = 1.0 - wave(1.0, -30.0) * 0.17 + wave(2.0, 0.0) * 0.24 + wave(3.0, 6.0) * 0.32
