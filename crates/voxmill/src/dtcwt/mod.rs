@@ -18,6 +18,10 @@ mod designs;
 mod filters;
 mod forward;
 mod inverse;
+mod keypoints;
+mod phases;
+mod registration;
+mod sampling;
 
 pub use columns::{coldfilt, colfilter, colifilt};
 pub use filters::{Biort, Qshift};
