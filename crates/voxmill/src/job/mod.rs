@@ -2,6 +2,7 @@
 
 mod batch;
 mod budget;
+mod choices;
 mod claim;
 mod combined;
 mod convert;
@@ -10,6 +11,7 @@ mod guard;
 mod input_file;
 mod inputs;
 mod labelled;
+mod measuring;
 mod naming;
 mod overlay;
 mod plan;

@@ -1,8 +1,9 @@
 //! The main job: a microscope file in; labels, a table and a picture out.
 
+use super::choices::{channel_in, choices};
 use super::labelled::Labelled;
+use super::measuring::measure;
 use super::overlay::overlay;
-use super::stains::nuclear_channel;
 use super::{
     Length, Outputs, Product, Resources, Selection, Source, Summary, Task, counted, tables,
 };
@@ -10,13 +11,13 @@ use crate::internal::ErrorContext;
 use crate::io::Scan;
 use crate::ops::segmentation::{finding, models};
 use crate::pipeline::assembly::{Assembled, Assembler, ChannelSource};
-use crate::pipeline::frames::{FrameSubset, Frames, Strategy, channel_count};
+use crate::pipeline::frames::{Frames, Strategy, channel_count};
 use crate::pipeline::grid::Grid;
-use crate::pipeline::selection::channel_name;
 use crate::pipeline::target::Written;
 use crate::registry::Value;
-use crate::{Array, DType, Property, Result, Table, regionprops_table};
+use crate::{Array, DType, Result, Table};
 use serde_json::json;
+use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 use voxmill_base::{bail, error};
@@ -24,13 +25,8 @@ use voxmill_core::primitives::network::Model;
 use voxmill_core::primitives::regions::measure::Cells;
 use voxmill_io::Header;
 
-const PLACE: [Property; 4] = [Property::Label, Property::Area, Property::Centroid, Property::Bbox];
-const INTENSITY: [Property; 4] = [
-    Property::IntensityMean,
-    Property::IntensityMin,
-    Property::IntensityMax,
-    Property::IntensityStd,
-];
+const TABLE: &str = ".csv";
+const PICTURE: &str = ".overlay.png";
 
 pub struct Segment {
     diameter: Option<Length>,
@@ -65,6 +61,7 @@ impl Task for Segment {
         let (channel, diameter) =
             (&self.selection.channel, self.diameter.as_ref().map(Length::to_string));
         let model = format!("{:08x}", self.model.checksum());
+        // An option that is not used is left out, so that earlier results stay up to date.
         json!({"command": "segment", "diameter": diameter, "channel": channel, "model": model})
     }
 
@@ -81,8 +78,7 @@ impl Task for Segment {
     }
 
     fn suffixes(&self) -> Vec<String> {
-        let labels = if self.writes_zarr { ".segmented.ome.zarr" } else { ".labels.tif" };
-        [labels, ".csv", ".overlay.png"].map(String::from).into()
+        [self.labels_suffix(), TABLE, PICTURE].map(String::from).into()
     }
 
     fn check(&self, header: &Header) -> Result<()> {
@@ -120,19 +116,21 @@ impl Task for Segment {
         if let (count @ 2.., None) = (header.extent('T'), subset.time) {
             result += &format!(" over {count} frames");
         }
-        let table = Product::Csv(tables::to_csv(
-            &table,
-            &Grid::of(header),
-            header,
-            outputs.series.as_ref(),
-        )?);
+        let csv = |table: &Table| {
+            tables::to_csv(table, &Grid::of(header), header, outputs.series.as_ref())
+                .map(Product::Csv)
+        };
         let mut labels = Product::of(labels, *described, &outputs.paths[0])?;
         if self.writes_zarr {
             labels = Product::Labelled(Labelled::new(source, subset.time, labels)?.into());
         }
-        let products = vec![labels, table, Product::Image(picture)];
-        let (notes, choices) = self.choices(header, subset, diameters);
-        Ok((products, Summary { choices: Some(choices), ..Summary::new(result, notes, report) }))
+        let mut products = HashMap::new();
+        products.insert(self.labels_suffix(), labels);
+        products.insert(TABLE, csv(&table)?);
+        products.insert(PICTURE, Product::Image(picture));
+        let (notes, choices) = choices(header, subset, self.diameter_in(header)?, diameters);
+        let summary = Summary { choices: Some(choices), ..Summary::new(result, notes, report) };
+        Ok((self.in_order(products)?, summary))
     }
 }
 
@@ -150,6 +148,18 @@ impl Segment {
     ) -> Result<Self> {
         let model = models::load(model_file.as_deref())?;
         Ok(Self { diameter, selection, model, model_file, writes_zarr: false })
+    }
+
+    fn labels_suffix(&self) -> &'static str {
+        if self.writes_zarr { ".segmented.ome.zarr" } else { ".labels.tif" }
+    }
+
+    /// The products in the order of their suffixes.
+    fn in_order(&self, mut products: HashMap<&str, Product>) -> Result<Vec<Product>> {
+        let take = |suffix: &String| {
+            products.remove(&**suffix).ok_or_else(|| error!(Value, "{suffix} was not made"))
+        };
+        self.suffixes().iter().map(take).collect()
     }
 
     fn segmented(
@@ -230,99 +240,4 @@ impl Segment {
             |it: &Length| it.in_units_of(header.spacing.as_deref(), header.unit.as_deref());
         self.diameter.as_ref().map(convert).transpose()
     }
-
-    /// The axes, the channel and the diameter that were used, in words and for the record.
-    fn choices(
-        &self,
-        header: &Header,
-        subset: FrameSubset,
-        mut diameters: Vec<f64>,
-    ) -> (Vec<String>, serde_json::Value) {
-        let (axes, channel) = (&header.axes, channel_in(header, subset));
-        let mut notes = vec![match header.section_as_plane() {
-            Some(plane) => format!("axes {axes}, taken as {plane}"),
-            None if header.spacing.is_none() && header.extent('Z') > 1 => {
-                format!("axes {axes}, with no voxel size")
-            }
-            _ => format!("axes {axes}"),
-        }];
-        notes.push(channel_note(header, subset));
-        diameters.sort_by(f64::total_cmp);
-        let given = self.diameter_in(header).ok().flatten();
-        let diameter = given.or(diameters.get(diameters.len() / 2).copied());
-        let diameter = diameter.map(|it| format!("{it:.2e}").parse().unwrap_or(it));
-        let unit = tables::unit_name(header.unit.as_deref(), header.spacing.is_some());
-        notes.extend(diameter.map(|diameter| {
-            let unit = match unit {
-                "pixel" => "pixels",
-                "unknown" => "in the file's unit",
-                named => named,
-            };
-            format!("{}diameter {diameter} {unit}", if given.is_none() { "estimated " } else { "" })
-        }));
-        let number = channel.map_or(json!("rgb"), |it| json!(it));
-        let mut choices =
-            json!({"axes": axes, "channel": number, "diameter": diameter, "unit": unit});
-        if let Some(name) = channel.and_then(|it| channel_name(header, it)) {
-            (choices["channel_name"], choices["channels"]) = (json!(name), json!(header.channels));
-        }
-        (notes, choices)
-    }
-}
-
-fn stained_channel(header: &Header) -> Option<usize> {
-    nuclear_channel(header.channels.as_deref().filter(|_| header.extent('S') == 1)?)
-}
-
-/// The channel with the nuclei, or `None` for red, green and blue together.
-fn channel_in(header: &Header, subset: FrameSubset) -> Option<usize> {
-    let is_colour = header.extent('C') == 1 && header.extent('S') >= 3;
-    subset.channel.or_else(|| stained_channel(header)).or((!is_colour).then_some(0))
-}
-
-/// Which channel that is, and why.
-fn channel_note(header: &Header, subset: FrameSubset) -> String {
-    let Some(channel) = channel_in(header, subset) else {
-        return "red, green and blue; choose one with --channel".into();
-    };
-    let name = channel_name(header, channel).map_or(String::new(), |name| format!(" {name:?}"));
-    let reason = match channel_count(header) - 1 {
-        last if last == 0 || subset.channel.is_some() => String::new(),
-        _ if stained_channel(header).is_some() => ", a nuclear stain".into(),
-        last => format!(" of 0 to {last}; choose with --channel"),
-    };
-    format!("channel {channel}{name}{reason}")
-}
-
-fn measure(
-    labels: &Array,
-    image: &Array,
-    spacing: &[f64],
-    channels: usize,
-    load: impl Fn(usize) -> Result<Array>,
-) -> Result<Table> {
-    let call = || regionprops_table(labels).spacing(spacing);
-    let mut table = call().intensity_image(image).properties([PLACE, INTENSITY].concat()).run()?;
-    for channel in (0..channels).filter(|_| channels > 1) {
-        let own = call().intensity_image(&load(channel)?).properties(INTENSITY).run()?;
-        for (name, _) in own.columns() {
-            let values = own.reals(name);
-            table = table.with_column(
-                &format!("{name}_c{channel}"),
-                Cells::reals(own.len(), |row| values[row])?,
-            );
-        }
-    }
-    // A single slice has no top or bottom to be cut by.
-    let sides =
-        labels.shape().iter().enumerate().filter(|side| *side.1 > 1).map(|(axis, &length)| {
-            let [starts, ends] =
-                [axis, labels.ndim() + axis].map(|at| table.reals(&format!("bbox-{at}")));
-            (starts, ends, length as f64)
-        });
-    let sides: Vec<_> = sides.collect();
-    let touches = |row: usize| {
-        sides.iter().any(|(starts, ends, length)| starts[row] == 0.0 || ends[row] == *length)
-    };
-    Ok(table.with_column("touches_border", Cells::ints(table.len(), |row| touches(row).into())?))
 }
