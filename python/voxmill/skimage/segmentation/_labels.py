@@ -8,6 +8,7 @@ from ... import _operations as ops
 from ..._adapting import adapted, as_float, delivered, on_device, on_host
 from ..._errors import BadTypeError, BadValueError
 from ..._native import Array
+from ._array_map import ArrayMap
 
 
 @adapted
@@ -84,7 +85,7 @@ def _ranked(labels: Array, offset: int) -> tuple[Array, Any, Any]:
     old = ops.unique(labels).numpy()
     if old.size and old[0] < 0:
         raise BadValueError("the labels hold negative values")
-    new = np.where(old > 0, np.cumsum(old > 0) + (int(offset) - 1), 0)
+    new = np.where(old > 0, np.cumsum(old > 0, dtype=np.uint64) + np.uint64(int(offset) - 1), 0)
     needed = np.min_scalar_type(new.max(initial=0))
     fits = new.max(initial=0) <= np.iinfo(labels.dtype).max
     new = new.astype(labels.dtype if fits else needed)
@@ -94,8 +95,6 @@ def _ranked(labels: Array, offset: int) -> tuple[Array, Any, Any]:
 @adapted
 def relabel_sequential(label_field: Any, offset: int = 1) -> Any:
     """Labels numbered without gaps from `offset` on, and the maps there and back."""
-    from ..util._map_array import ArrayMap
-
     labels, old, new = _ranked(on_device(label_field), offset)
     return labels, ArrayMap(old, new), ArrayMap(new, old)
 
@@ -103,8 +102,6 @@ def relabel_sequential(label_field: Any, offset: int = 1) -> Any:
 @adapted
 def join_segmentations(s1: Any, s2: Any, return_mapping: bool = False) -> Any:
     """Labels that are the same where both inputs' are; if asked, also the maps back to each."""
-    from ..util._map_array import ArrayMap
-
     if np.shape(s1) != np.shape(s2):
         raise BadValueError(f"the labels have shapes {np.shape(s1)} and {np.shape(s2)}")
     first, *first_ids = _ranked(on_device(s1), 1)

@@ -87,7 +87,7 @@ def random_walker(
     if mode == "cg":
         warnings.warn('"cg" mode has no preconditioner, and "cg_j" is faster', stacklevel=3)
     image, given = as_float(data), on_device(labels)
-    seeds = given.astype(np.int64) if given.dtype.kind in "bf" else given
+    seeds = given if given.dtype.kind == "i" else given.astype(np.int64)
     channels = image[None] if channel_axis is None else ops.moveaxis(image, channel_axis, 0)
     if channels.ndim not in (3, 4):
         raise BadValueError("data must have 2 or 3 dimensions beside its channels")
@@ -115,11 +115,14 @@ def random_walker(
     if chances.min() < -prob_tol or chances.max() > 1 + prob_tol:
         advice = "lower `beta` or `tol`"
         warnings.warn(f"The probability range is outside [0, 1]: {advice}", stacklevel=3)
-    if not (chances.any(0) & (ranked == 0)).any():
+    is_isolated = not (chances.any(0) & (ranked == 0)).any()
+    if is_isolated:
         warnings.warn("All unlabeled pixels are isolated from the seeds", stacklevel=3)
     if return_full_prob:
         return chances
     # A pixel that no seed reaches has no chance at all.
     unreached = (ranked < 0) | (~chances.any(0) & bool(ids[0] < 0))
-    found = ops.where(unreached, seeds.clip(None, 0), chances.argmax(0) + 1).astype(given.dtype)
+    found = ops.where(unreached, seeds.clip(None, -is_isolated), chances.argmax(0) + 1).astype(
+        given.dtype
+    )
     return delivered(found, None if copy else labels)
