@@ -140,7 +140,7 @@ CALLS = [
     Call("moments", lambda f, s: f(s.volume, 2, spacing=(2, 1, 0.5)), **ONCE),
     Call("moments_central", lambda f, s: f(s.image), alike(2e-4), **ONCE),
     Call("moments_central", lambda f, s: f(s.image, order=4), dtypes=("uint8", "float64")),
-    Call("moments_central", lambda f, s: f(s.image, (3, 4.5), spacing=2)),
+    Call("moments_central", lambda f, s: f(s.image, (3, 4.5), spacing=(2, 3))),
     Call("moments_coords", lambda f, s: f(s.made(lambda s: np.argwhere(s.mask).astype(s.dtype)))),
     Call("moments_coords_central", lambda f, s: f(s.made(lambda s: np.argwhere(s.mask))), **ONCE),
     Call("moments_coords_central", lambda f, s: f(np.nonzero(s.host.mask3d), (1, 2, 3), 2), **ONCE),

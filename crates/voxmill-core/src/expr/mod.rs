@@ -13,6 +13,7 @@ pub use promote::promote;
 use crate::array::{Memory, broadcast_shapes};
 use crate::internal::{Deferral, ResultStorage, SameDevice};
 use crate::primitives::array::map::{self, Arrangement, Binary, Unary};
+use crate::primitives::array::reduce::{self, Fold};
 use crate::tiling::{self, Margins};
 use crate::{Array, Device};
 use easy_ext::ext;
@@ -187,6 +188,22 @@ pub impl Expr {
         };
         let results = map::run_all(&program, device, shape, arrangement)?.into_iter();
         results.zip(program.dtypes()).map(|it| Array::new(device, &stacked, it.1, it.0)).collect()
+    }
+
+    /// The sums of real formulas of one type over all positions of `shape`, with one wait for them all.
+    fn sums(formulas: &[Expr], device: &Device, shape: &[usize]) -> Result<Vec<f64>> {
+        let is_deferred = formulas.iter().flat_map(Expr::arrays).any(Array::is_deferred);
+        if !is_deferred && !device.is_opencl() {
+            return map::native_sums(&lower::lower(formulas)?, device, shape);
+        }
+        if is_deferred || formulas.len() == 1 {
+            let sum = |it: &Expr| Ok(reduce::sum(&it.eval_as(device, shape)?)?.to_f64());
+            return formulas.iter().map(sum).collect();
+        }
+        let planes = Self::eval_all(formulas, device, shape, Arrangement::Planes)?.remove(0);
+        let planes = planes.reshape(&[formulas.len(), shape.iter().product()])?;
+        let sums = reduce::along(&planes, &[1], Fold::Sum)?.to_device(&Device::cpu())?;
+        sums.astype(DType::F64).eval()?.to_vec()
     }
 
     /// Each element's index along an axis of the result, as int64.

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from ... import _operations as ops
-from ..._adapting import adapted, as_float, internal, on_device
+from ..._adapting import adapted, internal, on_device
 from ..._errors import BadValueError
 from ..._native import Array
 
@@ -42,7 +42,7 @@ def pearson_corr_coeff(image0: Any, image1: Any, mask: Any = None) -> Any:
     """Pearson's correlation between two images' pixels, and its two-sided p-value."""
     first = on_device(image0)
     second, within = _alike(first, image1, "image1"), _mask(first, mask, "mask")
-    return tuple(ops.pearson_corr_coeff(as_float(first, True), as_float(second, True), within))
+    return tuple(ops.pearson_corr_coeff(first, second, within))
 
 
 @adapted
@@ -68,5 +68,6 @@ def manders_overlap_coeff(image0: Any, image1: Any, mask: Any = None) -> Any:
 def intersection_coeff(image0_mask: Any, image1_mask: Any, mask: Any = None) -> Any:
     """The share of one mask that lies within another."""
     first = on_device(image0_mask)
+    first = _mask(first, first, "image0_mask")
     masks = _mask(first, image1_mask, "image1_mask"), _mask(first, mask, "mask")
-    return np.float64(ops.manders_coloc_coeff(_mask(first, first, "image0_mask"), *masks))
+    return np.float64(ops.manders_coloc_coeff(first, *masks))

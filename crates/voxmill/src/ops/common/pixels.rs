@@ -96,6 +96,11 @@ impl Pixels {
         Expr::eval_all(formulas, &self.device, &self.shape, Arrangement::Separate)
     }
 
+    /// The sums of real formulas of one type.
+    pub fn sums(&self, formulas: &[Expr]) -> Result<Vec<f64>> {
+        Expr::sums(formulas, &self.device, &self.shape)
+    }
+
     /// Formulas of one type, in one pass, along a new first axis.
     pub fn eval_planes(&self, formulas: &[Expr]) -> Result<Array> {
         self.stacked(formulas, Arrangement::Planes)

@@ -1,7 +1,10 @@
 //! How far the signals of two channels lie in the same places.
 
+use crate::internal::Deferral;
 use crate::ops::common::offset_float::OffsetFloat;
 use crate::ops::common::operands::{converted, ensure_shape};
+use crate::ops::common::pixels::Pixels;
+use crate::ops::common::totals::totals;
 use crate::{Array, DType, Expr, Result};
 use statrs::function::beta::checked_beta_reg;
 use voxmill_base::bail;
@@ -34,27 +37,56 @@ pub fn pearson_corr_coeff(
     mask: Option<&Array>,
 ) -> Result<(f64, f64)> {
     ensure_shape("image1", Some(image1), image0)?;
-    let dtype = promote(image0.dtype(), image1.dtype()).float_result();
-    let chosen = mask.map(|mask| Chosen::by(&binary(image0, mask, "mask")?)).transpose()?;
-    let pixels = |image: &Array| {
-        let within = chosen.as_ref().map_or(Ok(image.clone()), |chosen| chosen.elements(image))?;
-        OffsetFloat::new(&within, dtype).map(|floats| floats.values)
+    let mask = mask.map(|mask| binary(image0, mask, "mask")).transpose()?;
+    let (r, count) = match plain_correlation(image0, image1, mask.as_ref())? {
+        Some(found) => found,
+        None => scaled_correlation(image0, image1, mask.as_ref())?,
     };
-    let (x, y) = (pixels(image0)?, pixels(image1)?);
-    if x.size() < 2 {
-        bail!(Value, "{} pixels count, and a correlation needs at least 2", x.size());
-    }
-    let (Some(a), Some(b)) = (Centred::new(&x)?, Centred::new(&y)?) else {
-        return Ok((f64::NAN, f64::NAN));
-    };
-    let r = (a.covariance(&b)? / (a.covariance(&a)? * b.covariance(&b)?).sqrt()).clamp(-1.0, 1.0);
-    Ok(match x.size() - 2 {
+    let r = r.clamp(-1.0, 1.0);
+    Ok(match count - 2 {
+        _ if r.is_nan() => (r, r),
         0 => (r.signum(), 1.0),
         freedom => {
             let p = checked_beta_reg(freedom as f64 / 2.0, 0.5, (1.0 - r) * (1.0 + r));
             (r, p.unwrap_or(f64::NAN))
         }
     })
+}
+
+/// The correlation and the number of pixels, if sums of their products in float64 are precise enough.
+fn plain_correlation(a: &Array, b: &Array, mask: Option<&Array>) -> Result<Option<(f64, usize)>> {
+    if !a.device().has_float64() || [a, b].into_iter().chain(mask).any(Array::is_deferred) {
+        return Ok(None);
+    }
+    let count = mask.map_or(Ok(a.size() as f64), |mask| reduce::sum(mask).map(|it| it.to_f64()))?;
+    let within = |it: Expr| mask.map_or(it.clone(), |mask| Expr::from(mask).select(&it, 0.0));
+    let [x, y] = [a, b].map(|it| within(it.astype(DType::F64)));
+    let terms = [&x * &x, &x * &y, &y * &y, x, y];
+    let [xx, xy, yy, x, y] = totals(&Pixels::of(a), terms)?.map(|sum| sum / count);
+    let variances = [xx - x * x, yy - y * y];
+    let is_precise = |(variance, square): (f64, f64)| {
+        variance > 1e-3 * square && (1e-100..1e100).contains(&square)
+    };
+    let r = (xy - x * y) / (variances[0] * variances[1]).sqrt();
+    Ok(variances.into_iter().zip([xx, yy]).all(is_precise).then_some((r, count as usize)))
+}
+
+/// The same for any offset and scale.
+fn scaled_correlation(a: &Array, b: &Array, mask: Option<&Array>) -> Result<(f64, usize)> {
+    let dtype = promote(a.dtype(), b.dtype()).float_result();
+    let chosen = mask.map(Chosen::by).transpose()?;
+    let pixels = |image: &Array| {
+        let within = chosen.as_ref().map_or(Ok(image.clone()), |chosen| chosen.elements(image))?;
+        OffsetFloat::new(&within, dtype).map(|floats| floats.values)
+    };
+    let (x, y) = (pixels(a)?, pixels(b)?);
+    if x.size() < 2 {
+        bail!(Value, "{} pixels count, and a correlation needs at least 2", x.size());
+    }
+    let (Some(a), Some(b)) = (Centred::new(&x)?, Centred::new(&y)?) else {
+        return Ok((f64::NAN, x.size()));
+    };
+    Ok((a.covariance(&b)? / (a.covariance(&a)? * b.covariance(&b)?).sqrt(), x.size()))
 }
 
 /// Values within -1 to 1 around a mean that is 0 but for rounding.
@@ -109,21 +141,24 @@ pub fn manders_coloc_coeff(
     let objects = binary(image0, image1_mask, "image1_mask")?;
     // The sum of 64-bit integers could wrap.
     let dtype = image0.dtype();
-    let mut counted = converted(image0, (dtype.size() == 8).then_some(dtype.float_result()))?;
-    let within = |mask: &Array, values: &Array| Expr::from(mask).select(values, false).eval();
+    let dtype = if dtype.size() == 8 { dtype.float_result() } else { dtype };
+    let mut counted = image0.astype(dtype);
     if let Some(mask) = mask {
-        counted = within(&binary(image0, mask, "mask")?, &counted)?;
+        counted = Expr::from(&binary(image0, mask, "mask")?).select(&counted, false);
     }
-    if counted.size() > 0
-        && let (least, _) = reduce::min_max(&counted)?
-        && least.to_f64() < 0.0
-    {
-        bail!(Value, "image0 holds {least}, and must not be negative");
+    let (pixels, shared) = (Pixels::of(image0), Expr::from(&objects).select(&counted, false));
+    let mut terms = vec![counted.clone(), shared];
+    if dtype.is_float() || dtype.is_signed_integer() {
+        terms.push(counted.lt(0).astype(dtype));
     }
-    Ok(match reduce::sum(&counted)?.to_f64() {
-        0.0 => 0.0,
-        all => reduce::sum(&within(&objects, &counted)?)?.to_f64() / all,
-    })
+    match pixels.sums(&terms)?[..] {
+        [_, _, negatives] if negatives > 0.0 => {
+            let least = reduce::min_max(&pixels.eval(counted.lt(0).select(&counted, 0))?)?.0;
+            bail!(Value, "image0 holds {least}, and must not be negative")
+        }
+        [all, shared, ..] if all != 0.0 => Ok(shared / all),
+        _ => Ok(0.0),
+    }
 }
 
 /// A parameter's mask for an image, as bool.

@@ -5,6 +5,7 @@ use crate::ops::array::sort;
 use crate::ops::common::label_inputs::checked_labels;
 use crate::ops::common::operands::{converted, ensure_shape};
 use crate::ops::common::pixels::{Pixels, widest_real};
+use crate::ops::common::totals::totals;
 use crate::{Array, DType, Expr, Result, Table};
 use voxmill_base::bail;
 use voxmill_core::primitives::array::compact::Chosen;
@@ -34,9 +35,9 @@ fn value_entropy(image: &Array) -> Result<f64> {
             values.eval(end - &starts)?
         }
     };
-    let counts = counts.astype(widest_real(device));
+    let (distinct, counts) = (Pixels::of(&counts), counts.astype(widest_real(device)));
     let terms = &counts * (size as f64 / counts.maximum(1.0)).log();
-    Ok(reduce::sum(&terms.eval()?)?.to_f64() / size as f64)
+    Ok(totals(&distinct, [terms])?[0] / size as f64)
 }
 
 /// The bin of each pixel, among evenly spaced edges that span them all. The last bin is closed.
@@ -84,6 +85,6 @@ fn label_pair_counts(a: &Array, b: &Array) -> Result<Table> {
         }
         (labels.astype(DType::U32) + 1).eval()?.reshape(&shape)
     };
-    let columns = pairs::overlaps(&raised("im_true", a)?, &raised("im_test", b)?)?;
+    let columns = pairs::intersections(&raised("im_true", a)?, &raised("im_test", b)?)?;
     Ok(Table::new(["first", "second", "count"].into_iter().zip(columns)))
 }

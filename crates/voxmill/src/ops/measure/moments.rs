@@ -96,7 +96,8 @@ fn moments_about(
     if image.size() == 0 {
         return Array::zeros(&Device::cpu(), &shape, DType::F64);
     }
-    let values = converted(image, Some(widest_real(image.device())))?;
+    let dtype = if image.dtype() == DType::F32 { DType::F32 } else { widest_real(image.device()) };
+    let values = converted(image, Some(dtype))?;
     let center = match center {
         Some(center) => center,
         None => {
@@ -107,9 +108,10 @@ fn moments_about(
     Array::from_slice(&Device::cpu(), &shape, &contracted(&values, &center, order, &spacing)?)
 }
 
-/// Multiplies each axis by a matrix of powers. After the first, the sums are few and go to the host.
+/// Multiplies each axis by a matrix of powers. The last sums are few, and go to the host.
 fn contracted(values: &Array, center: &[f64], order: usize, spacing: &[f64]) -> Result<Vec<f64>> {
     let (mut sums, host) = (values.clone(), Device::cpu());
+    let mut scales = vec![1.0];
     for (axis, &length) in values.shape().iter().enumerate().rev() {
         // Coordinates within 1 keep high powers within float32's range.
         let at = |index: usize| index as f64 * spacing[axis] - center[axis];
@@ -128,12 +130,16 @@ fn contracted(values: &Array, center: &[f64], order: usize, spacing: &[f64]) -> 
             Some(sums.dtype()),
         )?;
         let rows = sums.reshape(&[sums.size() / length, length])?;
-        let product =
-            matmul::multiply(&rows, &table.to_device(sums.device())?)?.to_device(&host)?;
-        let scales = Array::from_slice(&host, &[order + 1, 1], &powers(unit).collect::<Vec<_>>())?;
-        sums = (&product.transpose(&[1, 0])? * &scales).eval()?;
+        let product = matmul::multiply(&rows, &table.to_device(sums.device())?)?;
+        let product = if axis > 1 {
+            product
+        } else {
+            converted(&product.to_device(&host)?, Some(DType::F64))?
+        };
+        sums = product.transpose(&[1, 0])?;
+        scales = powers(unit).flat_map(|power| scales.iter().map(move |it| it * power)).collect();
     }
-    sums.to_vec()
+    Ok(sums.to_vec::<f64>()?.iter().zip(scales).map(|(sum, scale)| sum * scale).collect())
 }
 
 /// For float64 central moments with equally many along each axis, and the least side of a pixel.

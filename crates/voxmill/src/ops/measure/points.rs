@@ -1,6 +1,5 @@
 //! Moments of lists of points, and the corners of polygons.
 
-use super::quality::totals;
 use crate::ops::common::operands::converted;
 use crate::ops::common::pixels::{Pixels, widest_real};
 use crate::{Array, Device, Expr, Result};
@@ -36,7 +35,7 @@ fn point_moments(along: Vec<Array>, center: Option<Vec<f64>>, order: usize) -> R
     }
     let mut sums = Vec::new();
     for batch in products.chunks(BATCH) {
-        sums.extend(totals(first, batch)?);
+        sums.extend(Pixels::of(first).sums(batch)?);
     }
     Ok(sums)
 }

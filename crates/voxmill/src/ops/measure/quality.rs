@@ -2,17 +2,11 @@
 
 use crate::ops::common::operands::ensure_shape;
 use crate::ops::common::pixels::{Pixels, widest_real};
+use crate::ops::common::totals::totals;
 use crate::ops::filters::correlate1d;
 use crate::{Array, DType, Expr, Index, Result};
-use voxmill_core::primitives::array::reduce::{self, Fold};
+use voxmill_base::bail;
 use voxmill_macros::internal_operation;
-
-/// The sum of each formula over the pixels of an array.
-pub(super) fn totals(like: &Array, terms: &[Expr]) -> Result<Vec<f64>> {
-    let planes = Pixels::of(like).eval_planes(terms)?.reshape(&[terms.len(), like.size()])?;
-    let sums = reduce::along(&planes, &[1], Fold::Sum)?.to_device(&crate::Device::cpu())?;
-    sums.astype(DType::F64).eval()?.to_vec()
-}
 
 /// The sums of `a * a`, `a * b` and `b * b` within a mask, and how many pixels there are negative.
 #[internal_operation]
@@ -27,18 +21,30 @@ fn product_sums(a: &Array, b: &Array, mask: Option<&Array>) -> Result<Vec<f64>> 
     let within =
         |it: &Array| mask.map_or(it.astype(dtype), |mask| mask.ne(0).select(it.astype(dtype), 0));
     let (x, y) = (within(a), within(b));
-    totals(a, &[&x * &x, &x * &y, &y * &y, (x.lt(0) | y.lt(0)).astype(dtype)])
+    Pixels::of(a).sums(&[&x * &x, &x * &y, &y * &y, (x.lt(0) | y.lt(0)).astype(dtype)])
 }
 
-/// The share of an image's slopes that is left after blurring it (Crété-Roffet and others, 2007).
-/// Slopes count as at least `floor`, and those at the edge not at all.
+/// The share of the slopes along an axis that is left after blurring along it (Crété-Roffet and
+/// others, 2007). The image is already smoothed across it. Slopes count as at least `floor`, and
+/// those at the edge not at all.
 #[internal_operation]
-fn kept_slopes(sharp: &Array, blurred: &Array, floor: f64) -> Result<f64> {
-    let inner = vec![Index::Range { start: Some(2), stop: Some(-1), step: 1 }; sharp.ndim()];
-    let (sharp, blurred) = (sharp.slice(&inner)?, blurred.slice(&inner)?);
-    let [before, after] = [&sharp, &blurred].map(|it| it.abs().maximum(floor));
-    let sums = totals(&sharp, &[before.minimum(after), before])?;
-    Ok(sums[0] / sums[1])
+fn kept_slopes(sharp: &Array, blurred: &Array, axis: usize, floor: f64) -> Result<f64> {
+    if axis >= sharp.ndim() {
+        bail!(Value, "axis is {axis}, and the image has {} axes", sharp.ndim());
+    }
+    if sharp.shape().iter().any(|&length| length < 4) {
+        return Ok(f64::NAN);
+    }
+    let inner = |image: &Array, by: isize| {
+        let mut part = vec![Index::Range { start: Some(2), stop: Some(-1), step: 1 }; sharp.ndim()];
+        part[axis] = (2 + by..sharp.shape()[axis] as isize - 1 + by).into();
+        image.slice(&part)
+    };
+    let slope =
+        |it| -> Result<Expr> { Ok((&inner(it, 1)? - &inner(it, -1)?).abs().maximum(floor)) };
+    let (before, after) = (slope(sharp)?, slope(blurred)?);
+    let [kept, all] = totals(&Pixels::of(&inner(sharp, 0)?), [before.minimum(after), before])?;
+    Ok(kept / all)
 }
 
 /// The derivative of the mean structural similarity by `y` (Avanaki, 2009), for a window's weights

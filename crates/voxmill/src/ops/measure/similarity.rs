@@ -7,6 +7,8 @@ use crate::ops::common::channels::spatial_axes;
 use crate::ops::common::finite_stats::finite_span;
 use crate::ops::common::offset_float::{OffsetFloat, distance, type_span};
 use crate::ops::common::operands::ensure_shape;
+use crate::ops::common::pixels::Pixels;
+use crate::ops::common::totals::totals;
 use crate::ops::common::window::gaussian_weights as bell;
 use crate::ops::threshold::MAX_WINDOW;
 use crate::registry::{Convert, Either};
@@ -89,7 +91,7 @@ fn squared_error(a: &Array, b: &Array) -> Result<f64> {
         _ => distance(a.maximum(b), a.minimum(b)).astype(DType::F32),
     };
     let mean_square =
-        |it: Expr| reduce::whole(&it.pow(2).eval()?, Fold::Mean).map(|it| it.to_f64());
+        |it: Expr| totals(&Pixels::of(a), [&it * &it]).map(|[sum]| sum / a.size() as f64);
     let error = mean_square(gap.clone())?;
     let is_in_range = || Ok((1e-30..1e30).contains(&error).then_some(()));
     if shortcut(a, is_in_range)?.is_some() || a.size() == 0 {

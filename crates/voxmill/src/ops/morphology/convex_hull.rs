@@ -3,7 +3,7 @@
 use crate::ops::common::pixels::Pixels;
 use crate::ops::measure::regions::{Outline, Regions, Run, hull_runs, painted};
 use crate::ops::segmentation::label;
-use crate::{Array, DType, Result};
+use crate::{Array, DType, Device, Result};
 use voxmill_core::primitives::array::reduce::{self, Fold};
 use voxmill_macros::operation;
 
@@ -49,7 +49,8 @@ fn row_spans(image: &Array) -> Result<Vec<Run>> {
     let x = pixels.index(image.ndim() - 1);
     let distances = [width as i64 - x, x + 1].map(|it| is_set.select(it, 0).astype(dtype));
     let farthest = reduce::along(&pixels.eval_planes(&distances)?, &[image.ndim()], Fold::Maximum)?;
-    let farthest: Vec<i32> = farthest.astype(DType::I32).eval()?.to_vec()?;
+    let farthest: Vec<i32> =
+        farthest.to_device(&Device::cpu())?.astype(DType::I32).eval()?.to_vec()?;
     let (from_end, ends) = farthest.split_at(farthest.len() / 2);
     let span = |(row, (&from_end, &end)): (usize, (&i32, &i32))| Run {
         z: (row / height) as i32,
@@ -63,6 +64,7 @@ fn row_spans(image: &Array) -> Result<Vec<Run>> {
 /// Replaces each connected object by the smallest convex shape around it.
 ///
 /// The shapes are those of `convex_hull_image`. Those of separate objects may overlap and merge.
+/// The objects' outlines go to the host, which finds the shapes.
 ///
 /// Returns a bool mask of the image's shape.
 ///

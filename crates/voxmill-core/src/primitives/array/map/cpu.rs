@@ -46,6 +46,26 @@ pub(super) fn run(job: &Job) -> Result<Vec<HostBlock>> {
     Ok(blocks)
 }
 
+/// Each result's sum, in an order that does not depend on the threads.
+pub(super) fn sums(job: &Job) -> Result<Vec<f64>> {
+    let (machine, size, results) = (Machine::new(job)?, job.layout.size(), &job.program.results);
+    let sum_piece = |slots: &mut Vec<Slot>, number: usize| {
+        let (mut sums, end) = (vec![0.0; results.len()], size.min((number + 1) * JOB));
+        for first in (number * JOB..end).step_by(machine.block) {
+            let block = first..end.min(first + machine.block);
+            machine.run_steps(slots, &block, job.program.steps.len());
+            for (sum, &at) in sums.iter_mut().zip(results) {
+                *sum += steps::sum(job.program.type_of(at), machine.values(slots, at, &block));
+            }
+        }
+        sums
+    };
+    let pieces: Vec<_> = threads::parallel(|| {
+        (0..size.div_ceil(JOB)).into_par_iter().map_init(|| machine.slots(), sum_piece).collect()
+    })?;
+    Ok((0..results.len()).map(|at| pieces.iter().fold(0.0, |sum, piece| sum + piece[at])).collect())
+}
+
 /// Where a step's values are.
 #[derive(Clone, Copy)]
 enum Place<'a> {
@@ -116,26 +136,35 @@ impl<'a> Machine<'a> {
         }
     }
 
+    /// Puts the values of the first `count` steps in their slots.
+    fn run_steps(&self, slots: &mut [Slot], block: &Range<usize>, count: usize) {
+        for (at, &(step, dtype)) in self.job.program.steps[..count].iter().enumerate() {
+            let (Place::Slot(slot), false) = (self.places[at], matches!(step, Step::Constant(_)))
+            else {
+                continue;
+            };
+            let mut own = std::mem::take(&mut slots[slot]);
+            let target = &mut cast_slice_mut(&mut own)[..block.len() * dtype.size()];
+            self.run_step(step, dtype, |at| self.values(slots, at, block), block, target);
+            slots[slot] = own;
+        }
+    }
+
     /// Fills the start of each target, and leaves the rest of it there.
     fn run_block(&self, slots: &mut [Slot], block: Range<usize>, targets: &mut [&mut [u8]]) {
         let program = self.job.program;
         let mut next = |target: usize, dtype: DType, count: usize| {
             targets[target].split_off_mut(..block.len() * dtype.size() * count).unwrap_or_default()
         };
-        for (at, &(step, dtype)) in program.steps.iter().enumerate() {
-            let (Place::Slot(slot), false) = (self.places[at], matches!(step, Step::Constant(_)))
-            else {
-                continue;
-            };
-            if program.results == [at] {
-                let values = |at| self.values(slots, at, &block);
-                return self.run_step(step, dtype, values, &block, next(0, dtype, 1));
-            }
-            let mut own = std::mem::take(&mut slots[slot]);
-            let target = &mut cast_slice_mut(&mut own)[..block.len() * dtype.size()];
-            self.run_step(step, dtype, |at| self.values(slots, at, &block), &block, target);
-            slots[slot] = own;
+        if let [at] = program.results[..]
+            && let (Place::Slot(_), (step, dtype)) = (self.places[at], program.steps[at])
+            && !matches!(step, Step::Constant(_))
+        {
+            self.run_steps(slots, &block, at);
+            let values = |at| self.values(slots, at, &block);
+            return self.run_step(step, dtype, values, &block, next(0, dtype, 1));
         }
+        self.run_steps(slots, &block, program.steps.len());
         let results = program.results.iter().map(|&at| self.values(slots, at, &block));
         if self.job.arrangement == Arrangement::Interleaved {
             let (results, dtype) = (Vec::from_iter(results), program.dtype());

@@ -71,6 +71,24 @@ pub(crate) fn run_all(
     shape: &[usize],
     arrangement: Arrangement,
 ) -> Result<Vec<Memory>> {
+    let (inputs, gpu) = (inputs_of(program, device, shape)?, device.gpu()?);
+    if let ([(Step::Load(index), dtype)], 1) = (&program.steps[..], program.results.len()) {
+        return Ok(vec![copy::packed(gpu, &inputs[*index].memory, inputs[*index].layout, *dtype)?]);
+    }
+    let job = job_of(program, device, shape, arrangement, inputs)?;
+    Ok(match gpu {
+        Some(gpu) => gpu::run(gpu, &job)?.into_iter().map(Memory::from).collect(),
+        None => cpu::run(&job)?.into_iter().map(Memory::from).collect(),
+    })
+}
+
+/// The sum of each real result on the native device, which stores none of them.
+pub(crate) fn native_sums(program: &Program, device: &Device, shape: &[usize]) -> Result<Vec<f64>> {
+    let inputs = inputs_of(program, device, shape)?;
+    cpu::sums(&job_of(program, device, shape, Arrangement::Separate, inputs)?)
+}
+
+fn inputs_of(program: &Program, device: &Device, shape: &[usize]) -> Result<Vec<Input>> {
     if program.arrays.len() > MAX_ARRAYS {
         bail!(
             Value,
@@ -78,7 +96,6 @@ pub(crate) fn run_all(
         );
     }
     program.steps.iter().rev().try_for_each(|&(_, dtype)| ensure_supported(device, dtype))?;
-    let result = Layout::dense(shape)?;
     let input = |array: &Array| {
         array.ensure_on(device)?;
         let (memory, layout) = array.linear()?;
@@ -87,12 +104,19 @@ pub(crate) fn run_all(
         })?;
         Ok(Input { memory, layout, dtype: array.dtype() })
     };
-    let mut inputs = program.arrays.iter().map(input).collect::<Result<Vec<_>>>()?;
+    let inputs = program.arrays.iter().map(input).collect::<Result<Vec<_>>>()?;
     refuse_negative_exponents(program, device, shape)?;
-    let gpu = device.gpu()?;
-    if let ([(Step::Load(index), dtype)], 1) = (&program.steps[..], program.results.len()) {
-        return Ok(vec![copy::packed(gpu, &inputs[*index].memory, inputs[*index].layout, *dtype)?]);
-    }
+    Ok(inputs)
+}
+
+fn job_of<'a>(
+    program: &'a Program,
+    device: &Device,
+    shape: &[usize],
+    arrangement: Arrangement,
+    mut inputs: Vec<Input>,
+) -> Result<Job<'a>> {
+    let (result, gpu) = (Layout::dense(shape)?, device.gpu()?);
     inputs.iter_mut().try_for_each(|input| input.straighten(gpu))?;
     let mut layouts: Vec<_> = inputs.iter().map(|input| input.layout).chain([result]).collect();
     for &axis in &program.axes {
@@ -103,17 +127,13 @@ pub(crate) fn run_all(
     let mut layouts = Layout::merged(layouts);
     inputs.iter_mut().zip(&layouts).for_each(|(input, &layout)| input.layout = layout);
     let tables = program.tables.iter().map(|it| it.ensure_on(device).and_then(|()| it.dense()));
-    let job = Job {
+    Ok(Job {
         program,
         arrangement,
         tables: tables.collect::<Result<_>>()?,
         indices: layouts.split_off(inputs.len() + 1),
         layout: layouts[inputs.len()],
         inputs,
-    };
-    Ok(match gpu {
-        Some(gpu) => gpu::run(gpu, &job)?.into_iter().map(Memory::from).collect(),
-        None => cpu::run(&job)?.into_iter().map(Memory::from).collect(),
     })
 }
 

@@ -3,6 +3,7 @@
 use super::arithmetic::Arithmetic;
 use super::{Binary, Test, Unary, elementary};
 use crate::array::Layout;
+use crate::backend::Number;
 use crate::backend::native::vectorised;
 use crate::primitives::common::real::{Real, with_real};
 use bytemuck::{Pod, cast_slice, cast_slice_mut};
@@ -267,4 +268,27 @@ pub(super) fn interleave<T: Pod>(channels: &[&[u8]], target: &mut [T]) {
         let pixels = target.chunks_exact_mut(channels.len()).zip(cast_slice(channel));
         pixels.for_each(|(to, &value)| to[at] = value);
     }
+}
+
+/// The sum of one block of real values.
+pub(super) fn sum(dtype: DType, values: &[u8]) -> f64 {
+    #[inline(always)]
+    fn in_lanes<T: Pod>(values: &[u8], widened: impl Fn(T) -> f64) -> f64 {
+        let ((whole, rest), mut lanes) = (cast_slice::<_, T>(values).as_chunks::<32>(), [0.0; 32]);
+        for chunk in whole {
+            for lane in 0..32 {
+                lanes[lane] += widened(chunk[lane]);
+            }
+        }
+        lanes.into_iter().chain(rest.iter().map(|&it| widened(it))).sum()
+    }
+    vectorised(
+        #[inline(always)]
+        || match dtype {
+            DType::Bool | DType::U8 => values.iter().map(|&it| u32::from(it)).sum::<u32>().into(),
+            DType::F32 => in_lanes::<f32>(values, f64::from),
+            DType::F64 => in_lanes(values, |it| it),
+            _ => with_type!(dtype, T => in_lanes(values, |it: T| it.to_scalar().to_f64())),
+        },
+    )
 }

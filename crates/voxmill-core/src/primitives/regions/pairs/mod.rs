@@ -62,9 +62,8 @@ pub fn contacts(labels: &Array, spacing: &[f64]) -> Result<[Cells; 3]> {
     Ok([first, second, Cells::reals(pairs.len(), area)?])
 }
 
-/// The ids in either image of each two labels that overlap, the pixels in their intersection, and
-/// its share of their union.
-pub fn overlaps(labels: &Array, other: &Array) -> Result<[Cells; 4]> {
+/// The ids in either image of each two labels that overlap, and the pixels in their intersection.
+pub fn intersections(labels: &Array, other: &Array) -> Result<[Cells; 3]> {
     other.ensure_on(labels.device())?;
     if other.shape() != labels.shape() {
         let (own, other) = (Shape(labels.shape()), Shape(other.shape()));
@@ -72,6 +71,13 @@ pub fn overlaps(labels: &Array, other: &Array) -> Result<[Cells; 4]> {
     }
     let found = Pairs::count(labels, Some(other))?;
     let (pairs, [first, second]) = (found.list(), found.ids()?);
+    Ok([first, second, Cells::ints(pairs.len(), |row| pairs[row].counts[0] as i64)?])
+}
+
+/// The same, and the intersection's share of their union.
+pub fn overlaps(labels: &Array, other: &Array) -> Result<[Cells; 4]> {
+    let [first, second, shared] = intersections(labels, other)?;
+    let counts = shared.values::<u64>();
     let quantities = [Count::Label, Count::Pixels].map(Quantity::Count);
     let sizes = |image: &Array| measure(image, None, &vec![1.0; image.ndim()], &quantities);
     let tables = [(sizes(labels)?, &first), (sizes(other)?, &second)];
@@ -79,8 +85,8 @@ pub fn overlaps(labels: &Array, other: &Array) -> Result<[Cells; 4]> {
         tables.each_ref().map(|(it, ids)| [&it[0], &it[1], *ids].map(Cells::values::<u64>));
     let share = |row: usize| {
         let [own, other] = tables.map(|[ids, sizes, paired]| sizes[place_of(paired[row], ids)]);
-        pairs[row].counts[0] as f64 / (own + other - pairs[row].counts[0]) as f64
+        counts[row] as f64 / (own + other - counts[row]) as f64
     };
-    let shares = Cells::reals(pairs.len(), share)?;
-    Ok([first, second, Cells::ints(pairs.len(), |row| pairs[row].counts[0] as i64)?, shares])
+    let shares = Cells::reals(counts.len(), share)?;
+    Ok([first, second, shared, shares])
 }

@@ -5,6 +5,7 @@ use crate::ops::common::finite_stats::finite_range;
 use crate::ops::common::operands::converted;
 use crate::ops::common::pixels::{Pixels, index_type};
 use crate::{Array, DType, Device, Expr, Index, Result, Scalar};
+use std::ops::Range;
 use voxmill_core::primitives::array::compact::Chosen;
 
 /// In raster order. A cell has its first corner's position, and its corners are in row-major order.
@@ -72,9 +73,19 @@ impl Crossed {
         Ok(Self { positions: positions.to_vec()?, values })
     }
 
-    /// The position and the `N` corners of each cell that has no NaN.
-    pub fn cells<const N: usize>(&self) -> impl Iterator<Item = (usize, &[f64; N])> {
-        let all = self.positions.iter().map(|&it| it as usize).zip(self.values.as_chunks().0);
+    pub fn count(&self) -> usize {
+        self.positions.len()
+    }
+
+    /// The position and the `N` corners of each cell among some positions that has no NaN.
+    pub fn cells<const N: usize>(
+        &self,
+        among: Range<usize>,
+    ) -> impl Iterator<Item = (usize, &[f64; N])> {
+        let [first, end] = [among.start, among.end]
+            .map(|at| self.positions.partition_point(|&it| (it as usize) < at));
+        let positions = self.positions[first..end].iter().map(|&it| it as usize);
+        let all = positions.zip(&self.values.as_chunks().0[first..end]);
         all.filter(|(_, corners): &(_, &[f64; N])| !corners.iter().any(|it| it.is_nan()))
     }
 }

@@ -24,7 +24,8 @@ choices!(ContourSide { "low" => Low, "high" => High });
 ///
 /// The points lie between pixels, where linear interpolation gives the level. A closed contour ends
 /// with its first point. One that meets the image's edge, a NaN or the mask's edge stays open.
-/// Contours are numbered from 0, in the order in which a scan along the rows meets them.
+/// Contours are numbered from 0, in the order in which a scan along the rows meets them. The
+/// device finds the places that they cross, and the host joins those one at a time.
 ///
 /// Returns a table with a row for each point, and the columns `contour`, `row` and `column`.
 ///
@@ -93,7 +94,7 @@ impl Chains {
             let kind = if x > column as f64 { 1 } else { 2 * usize::from(y > row as f64) };
             (row % 2 * width + column) * 3 + kind
         };
-        for (position, &[a, b, c, d]) in crossed.cells() {
+        for (position, &[a, b, c, d]) in crossed.cells(0..usize::MAX) {
             let (y, x) = ((position / width) as f64, (position % width) as f64);
             let on = |side| match side {
                 0 => [y, x + fraction(a, b, level)],

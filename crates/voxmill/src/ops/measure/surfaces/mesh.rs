@@ -1,12 +1,12 @@
 //! Marching cubes (Lorensen and Cline, 1987).
 
-use super::cells::{Crossed, corner_of, fraction, middle_level};
-use super::cubes::{loops, step};
+use super::cells::{Crossed, corner_of, middle_level};
+use super::slabs::Mesh;
 use crate::internal::ExprInternals;
 use crate::ops::common::axes::pixel_size;
-use crate::ops::common::operands::{converted, ensure_shape};
+use crate::ops::common::operands::ensure_shape;
 use crate::ops::common::pixels::{Pixels, sum_of};
-use crate::{Array, DType, Device, Expr, Index, PerAxis, Result};
+use crate::{Array, DType, Expr, Index, PerAxis, Result};
 use voxmill_base::bail;
 use voxmill_core::primitives::array::reduce;
 use voxmill_macros::{internal_operation, operation};
@@ -15,7 +15,8 @@ use voxmill_macros::{internal_operation, operation};
 ///
 /// The vertices lie between voxels, where linear interpolation gives the level. The surface is
 /// closed, except where it meets the volume's edge, a NaN or the mask's edge. Seen from the side of
-/// the higher values, a triangle's vertices go anticlockwise in the order of the array's axes.
+/// the higher values, a triangle's vertices go anticlockwise in the order of the array's axes. The
+/// device finds the cubes that the surface crosses, and the host joins those one at a time.
 ///
 /// Returns four arrays: the vertices' positions, a row of three int32 vertex numbers for each
 /// triangle, each vertex's unit normal towards lower values, and the greatest range of values in a
@@ -77,8 +78,7 @@ fn host_mesh(
         let allowed =
             mask.map(|mask| corner_of(&coarse(mask)?, 7).map(|it| it.ne(0))).transpose()?;
         let crossed = Crossed::find(&samples, level, allowed)?;
-        mesh =
-            Mesh::new(&crossed, [samples.shape()[1], samples.shape()[2]], level, allow_degenerate)?;
+        mesh = Mesh::new(&crossed, samples.shape(), level, allow_degenerate)?;
     }
     mesh.arrays([deep, high, wide].map(|size| size * step_size as f64), dtype)
 }
@@ -110,119 +110,4 @@ fn mesh_area(vertices: &Array, faces: &Array) -> Result<f64> {
         [b, c].map(|end| -> [Expr; 3] { std::array::from_fn(|axis| &end[axis] - &a[axis]) });
     let squares = [(0, 1), (1, 2), (2, 0)].map(|(i, j)| (&u[i] * &v[j] - &u[j] * &v[i]).pow(2));
     Ok(reduce::sum(&rows.eval(sum_of(squares).sqrt())?)?.to_f64() / 2.0)
-}
-
-#[derive(Clone, Copy, Default)]
-struct Vertex {
-    position: [f64; 3],
-    /// Summed over the cubes beside it.
-    descent: [f64; 3],
-    range: f64,
-}
-
-#[derive(Default)]
-struct Mesh {
-    vertices: Vec<Vertex>,
-    faces: Vec<[i32; 3]>,
-}
-
-impl Mesh {
-    fn new(
-        crossed: &Crossed,
-        [height, width]: [usize; 2],
-        level: f64,
-        keeps_flat: bool,
-    ) -> Result<Self> {
-        let mut mesh = Self::default();
-        // For each voxel of two planes, the vertices on its three edges and at itself, from 1 on.
-        let mut known = vec![[0u32; 4]; 2 * height * width];
-        // For each of the planes, which it is and how many vertices are older.
-        let mut planes = [(usize::MAX, 0); 2];
-        for (position, values) in crossed.cells::<8>() {
-            let cell = [position / width / height, position / width % height, position % width];
-            for z in [cell[0], cell[0] + 1] {
-                if planes[z % 2].0 != z {
-                    planes[z % 2] = (z, mesh.vertices.len());
-                }
-            }
-            if mesh.vertices.len() > i32::MAX as usize - 16 {
-                bail!(Value, "the mesh has more than {} vertices: raise step_size", i32::MAX);
-            }
-            let (least, greatest) =
-                values.iter().fold((level, level), |(a, b), &it| (a.min(it), b.max(it)));
-            let descent =
-                |corner: usize, axis| values[corner & !step(axis)] - values[corner | step(axis)];
-            for ring in loops(&values.map(|it| it - level)) {
-                let mut numbers = [0; 12];
-                for (number, edge) in numbers.iter_mut().zip(&ring.edges) {
-                    let (from, axis) = (edge / 3, edge % 3);
-                    let to = from + step(axis);
-                    let share = fraction(values[from], values[to], level);
-                    let (corner, kind, offset) = match share {
-                        0.0 if !keeps_flat => (from, 3, 0.0),
-                        1.0 if !keeps_flat => (to, 3, 0.0),
-                        _ => (from, axis, share),
-                    };
-                    let [z, y, x] =
-                        [0, 1, 2].map(|it| cell[it] + usize::from(corner & step(it) > 0));
-                    let slot = &mut known[(z % 2 * height + y) * width + x][kind];
-                    if *slot as usize <= planes[z % 2].1 {
-                        let mut position = [z, y, x].map(|it| it as f64);
-                        position[axis] += offset;
-                        mesh.vertices.push(Vertex { position, ..Vertex::default() });
-                        *slot = mesh.vertices.len() as u32;
-                    }
-                    *number = *slot as i32 - 1;
-                    let vertex = &mut mesh.vertices[*number as usize];
-                    vertex.range = vertex.range.max(greatest - least);
-                    for (along, sum) in vertex.descent.iter_mut().enumerate() {
-                        *sum += descent(from, along) * (1.0 - share) + descent(to, along) * share;
-                    }
-                }
-                mesh.span(&numbers[..ring.edges.len()], ring.has_hub);
-            }
-        }
-        Ok(mesh)
-    }
-
-    /// Adds a fan of triangles to a loop of vertices.
-    fn span(&mut self, ring: &[i32], has_hub: bool) {
-        let mut apex = ring[0];
-        if has_hub {
-            let mut hub = Vertex::default();
-            for vertex in ring.iter().map(|&number| self.vertices[number as usize]) {
-                for axis in 0..3 {
-                    hub.position[axis] += vertex.position[axis] / ring.len() as f64;
-                    hub.descent[axis] += vertex.descent[axis];
-                }
-                hub.range = hub.range.max(vertex.range);
-            }
-            apex = self.vertices.len() as i32;
-            self.vertices.push(hub);
-        }
-        let sides = ring.iter().zip(ring[1..].iter().chain(ring));
-        let triangles = sides.map(|(&a, &b)| [apex, a, b]);
-        self.faces.extend(triangles.filter(|[a, b, c]| a != b && b != c && a != c));
-    }
-
-    fn arrays(&self, spacing: [f64; 3], dtype: DType) -> Result<Vec<Array>> {
-        let (host, count) = (Device::cpu(), self.vertices.len());
-        let floats = |shape: &[usize], values: &[f64]| {
-            converted(&Array::from_slice(&host, shape, values)?, Some(dtype))
-        };
-        let rows = |row: &dyn Fn(&Vertex) -> [f64; 3]| {
-            floats(&[count, 3], self.vertices.iter().map(row).collect::<Vec<_>>().as_flattened())
-        };
-        let normal = |vertex: &Vertex| {
-            let slopes = [0, 1, 2].map(|axis| vertex.descent[axis] / spacing[axis]);
-            let length = slopes.iter().map(|it| it * it).sum::<f64>().sqrt();
-            slopes.map(|it| if length > 0.0 { it / length } else { 0.0 })
-        };
-        Ok(vec![
-            rows(&|vertex| [0, 1, 2].map(|axis| vertex.position[axis] * spacing[axis]))?,
-            Array::from_slice(&host, &[self.faces.len(), 3], self.faces.as_flattened())?,
-            rows(&normal)?,
-            floats(&[count], &self.vertices.iter().map(|it| it.range).collect::<Vec<_>>())?,
-        ])
-    }
 }

@@ -4,6 +4,7 @@ mod cells;
 mod contours;
 mod cubes;
 mod mesh;
+mod slabs;
 
 pub use contours::*;
 pub use mesh::*;
