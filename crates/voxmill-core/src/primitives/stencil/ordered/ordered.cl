@@ -29,7 +29,7 @@ KERNEL correlate(OUTPUT(T) target, INPUT(T) source, Grid grid, Borders borders, 
             EACH_ROW {
                 GLOBAL(T) centre = source + column.at + row * grid.width;
                 const double value = centre[offset];
-                sums[row] += (term.pairing ? value + term.pairing * centre[partner] : value) * term.weight;
+                sums[row] += (term.pairing != 0 ? value + term.pairing * centre[partner] : value) * term.weight;
             }
         }
         EACH_ROW target[column.at + row * grid.width] = stored(sums[row]);
@@ -41,7 +41,7 @@ KERNEL correlate(OUTPUT(T) target, INPUT(T) source, Grid grid, Borders borders, 
         for (uint n = 0; n < count; n++) {
             const Term term = terms[n];
             double value = continued(source, borders, z + term.z, y + term.y, x + term.x, outside);
-            if (term.pairing)
+            if (term.pairing != 0)
                 value += term.pairing * continued(source, borders, z + term.partner_z, y + term.partner_y,
                                                   x + term.partner_x, outside);
             sum += value * term.weight;
