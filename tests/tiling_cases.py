@@ -108,7 +108,7 @@ UNBOUNDED = [
     *each("input", "richardson_lucy disk(4) 2; wiener disk(4) 0.1; fftconvolve disk(2) same"),
     *each("input", "chan_vese max_num_iter=3; morphological_chan_vese 2"),
     "less 400 | morphological_geodesic_active_contour 2 input balloon=-1",
-    "butterworth 0.1",
+    *each("input", "butterworth 0.1; match_template disk(2) pad_input=true"),
     *each(MASK, "distance_transform_edt; skeletonize; binary_dilation iterations=0"),
 ]
 

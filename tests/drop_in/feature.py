@@ -12,7 +12,7 @@ multiscale_basic_features peak_local_max shape_index structure_tensor structure_
 """
 
 INTEGERS = ("uint8",)
-ANGLES = [0, np.pi / 4, np.pi / 2, 3 * np.pi / 4]
+ANGLES = [0, np.pi / 6, np.pi / 2, 3 * np.pi / 4]
 PROPERTIES = "contrast dissimilarity homogeneity ASM energy correlation mean variance std entropy"
 
 
@@ -113,7 +113,9 @@ CALLS = [
         "structure_tensor_eigenvalues",
         lambda f, s: f([s.put(s.host.volume**it / 1.0) for it in range(1, 7)]),
     ),
-    plain("shape_index"),
+    # In float32 this angle is 1.5e-5 from the true one on either side.
+    plain("shape_index", compare=alike(4e-5), dtypes=("float32",)),
+    plain("shape_index", dtypes=("uint8", "float64")),
     plain("multiscale_basic_features", side=1024, compare=alike(2e-5)),
     Call(
         "multiscale_basic_features",

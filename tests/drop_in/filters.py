@@ -78,7 +78,11 @@ CALLS = [
     Call("gabor", lambda f, s: f(s.image, 0.2, offset=1, mode="constant", cval=2)),
     Call("gabor", lambda f, s: f(s.image, 0.2, 0.5, sigma_x=1, sigma_y=2)),
     Call("gabor_kernel", lambda f, s: f(0.1, 1, 2, sigma_y=3, offset=1), side=None),
-    *(plain(name, side=1024) for name in ("frangi", "sato", "meijering", "hessian")),
+    *(plain(name, side=1024) for name in ("frangi", "sato", "meijering")),
+    Call("hessian", lambda f, s: f(s.image, gamma=0.01), side=1024),
+    plain("hessian", dtypes=("uint8", "float64")),
+    # A quarter of these pixels round to 0 and become 1. NumPy's exp is a step off at a few more.
+    plain("hessian", compare=alike(share=0.02), dtypes=("float32",)),
     Call("meijering", lambda f, s: f(s.volume, [1, 2], -0.3, black_ridges=False)),
     *(
         Call(name, lambda f, s: f(s.put(np.full((9, 9), 255, s.dtype))))
@@ -118,6 +122,7 @@ CALLS = [
         for name in ("otsu", "yen", "isodata", "minimum", "multiotsu")
     ),
     Call("threshold_otsu", lambda f, s: f(hist=(COUNTS, np.arange(len(COUNTS)) ** 3))),
+    Call("threshold_otsu", lambda f, s: f(s.mask), dtypes=("uint8",)),
     Call("threshold_isodata", lambda f, s: f(s.image, return_all=True)),
     Call("threshold_li", lambda f, s: f(s.image, initial_guess=np.median)),
     Call("threshold_local", lambda f, s: f(s.image, 15)),

@@ -21,7 +21,8 @@ _FINE_BINS = 1 << 20
 def _image(image: Any) -> Array:
     if image is None:
         raise BadValueError("either image or hist must be given")
-    return on_device(image)
+    image = on_device(image)
+    return as_float(image) if image.dtype == np.bool_ else image
 
 
 def _level_type(image: Array) -> np.dtype[Any]:
@@ -51,7 +52,7 @@ def _histogram(hist: Any) -> tuple[NDArray[Any], NDArray[Any]]:
     return counts[first : last + 1].astype(np.uint64), centres[first : last + 1]
 
 
-def _levels_of(hist: Any, method: str, number: int = 0) -> NDArray[Any]:
+def _levels_of(hist: Any, method: str, number: int = 0) -> Any:
     counts, centres = _histogram(hist)
     steps = np.diff(centres.astype(float))
     if method != "otsu" or len(steps) < 2 or steps.min() <= 0 or np.ptp(steps) < 1e-3 * steps[0]:
@@ -131,7 +132,7 @@ def threshold_multiotsu(
 @adapted
 def threshold_triangle(image: Any, nbins: int = 256) -> Any:
     """The level at the foot of the histogram's peak."""
-    image = on_device(image)
+    image = _image(image)
     return _level(image, ops.threshold_triangle(image, nbins))
 
 
@@ -159,7 +160,7 @@ def threshold_li(
         return handed_over(
             "skimage.filters", "threshold_li", image, iter_callback=iter_callback, **options
         )
-    if initial_guess is not None and not np.isscalar(initial_guess):
+    if initial_guess is not None and np.ndim(initial_guess) > 0:
         raise TypeError(f"initial_guess is {initial_guess!r}, and must be a number or a function")
     image = on_device(image)
     try:

@@ -5,53 +5,50 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ... import _operations as ops
 from ..._adapting import adapted, internal, on_device
 from ..._errors import BadValueError
 
-_Row = NDArray[Any]
 
-
-def _places(length: int) -> _Row:
+def _places(length: int) -> Any:
     """Each sample's distance from the middle."""
     return np.abs(np.arange(length) - (length - 1) / 2)
 
 
-def _shares(length: int) -> _Row:
+def _shares(length: int) -> Any:
     """The same, ending at 1."""
     return _places(length) * 2 / (length - 1)
 
 
-def _cosines(length: int, weights: Any) -> _Row:
+def _cosines(length: int, weights: Any) -> Any:
     return np.asarray(np.cos(np.pi * np.outer(_shares(length), np.arange(len(weights)))) @ weights)
 
 
-def _parzen(length: int) -> _Row:
+def _parzen(length: int) -> Any:
     x = _places(length) * 2 / length
     return np.where(_places(length) <= (length - 1) / 4, 1 - 6 * x**2 * (1 - x), 2 * (1 - x) ** 3)
 
 
-def _bohman(length: int) -> _Row:
+def _bohman(length: int) -> Any:
     x = _shares(length)
     return np.asarray((1 - x) * np.cos(np.pi * x) + np.sin(np.pi * x) / np.pi)
 
 
-def _tukey(length: int, alpha: float = 0.5) -> _Row:
+def _tukey(length: int, alpha: float = 0.5) -> Any:
     if alpha <= 0:
         return np.ones(length)
     fall = np.maximum(1 + (_shares(length) - 1) / min(alpha, 1), 0)
     return np.asarray((1 + np.cos(np.pi * fall)) / 2)
 
 
-def _exponential(length: int, center: None = None, tau: float = 1.0) -> _Row:
+def _exponential(length: int, center: None = None, tau: float = 1.0) -> Any:
     if center is not None:
         raise BadValueError("a symmetric exponential window must have None as its center")
     return np.asarray(np.exp(-_places(length) / tau))
 
 
-def _chebyshev(length: int, attenuation: float) -> _Row:
+def _chebyshev(length: int, attenuation: float) -> Any:
     """Dolph's window, whose spectrum is a Chebyshev polynomial."""
     degree, angles = length - 1, np.pi * np.arange(length) / length
     stretch = np.cosh(np.arccosh(10 ** (abs(attenuation) / 20)) / degree)
@@ -60,7 +57,7 @@ def _chebyshev(length: int, attenuation: float) -> _Row:
     return np.asarray(values / values.max())
 
 
-def _slepian(length: int, half_bandwidth: float) -> _Row:
+def _slepian(length: int, half_bandwidth: float) -> Any:
     """The first prolate spheroidal sequence, an eigenvector of Slepian's tridiagonal matrix."""
     if not 0 < half_bandwidth < length / 2:
         raise BadValueError(f"NW is {half_bandwidth}, and must lie between 0 and {length / 2}")
@@ -72,7 +69,7 @@ def _slepian(length: int, half_bandwidth: float) -> _Row:
     return np.asarray(values / values.max() * peak)
 
 
-def _taylor(length: int, nbar: int = 4, sll: float = 30, norm: bool = True) -> _Row:
+def _taylor(length: int, nbar: int = 4, sll: float = 30, norm: bool = True) -> Any:
     level, terms = (np.arccosh(10 ** (sll / 20)) / np.pi) ** 2, np.arange(1, nbar)
     zeros = nbar**2 * (level + (terms - 0.5) ** 2) / (level + (nbar - 0.5) ** 2)
     weights = [
@@ -116,7 +113,7 @@ _PROFILES: dict[str, Callable[..., Any]] = {
 }
 
 
-def _profile(kind: Any, length: int) -> _Row:
+def _profile(kind: Any, length: int) -> Any:
     if not isinstance(kind, tuple):
         kind = (kind,) if isinstance(kind, str) else ("kaiser", kind)
     name = str(kind[0]).replace(" ", "_").removesuffix("_symmetric")

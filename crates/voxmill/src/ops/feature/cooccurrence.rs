@@ -52,7 +52,9 @@ pub fn graycomatrix(
     let mut matrices = Vec::new();
     for distance in distances.listed() {
         for (sin, cos) in angles.listed().iter().map(|it| it.sin_cos()) {
-            let offset = [sin, cos].map(|it| (it * distance).round() as isize);
+            // Unlike `round`, this takes the sine of 30°, which falls just short of a half, to 1.
+            let offset =
+                [sin, cos].map(|it| it * distance).map(|it| (it + 0.5f64.copysign(it)) as isize);
             matrices.push(pair_counts(image, offset, levels)?);
         }
     }

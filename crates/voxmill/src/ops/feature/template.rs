@@ -28,7 +28,7 @@ use voxmill_macros::{internal_operation, operation};
 /// ```
 ///
 /// See also `peak_local_max`, `phase_cross_correlation` and `correlate`.
-#[operation(temporaries = 24, reach = Unbounded, voxel_size = Extended)]
+#[operation(temporaries = 12, reach = Unbounded, voxel_size = Extended)]
 pub fn match_template(
     /// The image, of 1 to 3 axes.
     image: &Array,
