@@ -4,7 +4,7 @@
 coefficients, and a voxmill Array keeps everything on its device.
 """
 
-from . import coeffs, compat, defaults, numpy
+from . import coeffs, compat, defaults, keypoint, numpy, plotting, registration, sampling, utils
 from ._backends import pop_backend, preserve_backend_stack, push_backend
 from ._pyramid import Pyramid
 from ._transforms import Transform1d, Transform2d, Transform3d
@@ -20,8 +20,13 @@ __all__ = [
     "coeffs",
     "compat",
     "defaults",
+    "keypoint",
     "numpy",
+    "plotting",
     "pop_backend",
     "preserve_backend_stack",
     "push_backend",
+    "registration",
+    "sampling",
+    "utils",
 ]

@@ -66,3 +66,27 @@ def count(name: str, given: Any) -> int:
     if not 0 <= number < 2**32:
         raise BadValueError(f"{name} is {number}, and must be a small number of at least 0")
     return number
+
+
+def sampling_method(method: str | None) -> str:
+    if method not in (None, "nearest", "bilinear", "lanczos"):
+        raise NotImplementedError(f"method is {method!r}, and must be nearest, bilinear or lanczos")
+    return method or "lanczos"
+
+
+def as_channels(image: Array) -> Array:
+    """As floats, with rows, columns and one axis for all the rest."""
+    if image.size == 0:
+        raise BadValueError(f"the image has shape {image.shape}, and must not be empty")
+    image = image if image.dtype.kind in "fc" else image.astype(np.float32)
+    return image.reshape(*(1, 1, *image.shape[:2])[-2:], -1)
+
+
+def as_bands(highpass: Array, chosen: Any = None) -> tuple[Array, list[int]]:
+    """Some of a 2D highpass's bands, by default all, and their numbers."""
+    if highpass.ndim != 3 or highpass.shape[2] != 6:
+        raise BadValueError(f"a highpass has shape {highpass.shape}, and must be (y, x, 6)")
+    if chosen is None:
+        return as_channels(highpass), list(range(6))
+    bands = np.arange(6)[np.asarray(chosen)].tolist()
+    return as_channels(highpass.take(bands, axis=2)), bands

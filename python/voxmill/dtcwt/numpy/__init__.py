@@ -2,6 +2,16 @@
 
 from .._pyramid import Pyramid
 from .._transforms import Transform1d, Transform2d, Transform3d
-from . import lowlevel
+from . import common, lowlevel, transform1d, transform2d, transform3d
 
-__all__ = ["Pyramid", "Transform1d", "Transform2d", "Transform3d", "lowlevel"]
+__all__ = [
+    "Pyramid",
+    "Transform1d",
+    "Transform2d",
+    "Transform3d",
+    "common",
+    "lowlevel",
+    "transform1d",
+    "transform2d",
+    "transform3d",
+]
