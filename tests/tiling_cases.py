@@ -86,7 +86,16 @@ NOT_IN_1D = each(
 ) + each(LABELS, "regionprops_table properties=inertia_tensor,inertia_tensor_eigvals")
 
 ONLY_IN = {
-    1: ["broadcast_to [2, 301]"],
+    1: [
+        "broadcast_to [2, 301]",
+        *each(
+            "multiply [[0.001], [0.0004], [0.0007]]",
+            """
+            convert_colorspace rgb hsv; rgb2gray; separate_stains; separate_stains stain=1
+            combine_stains
+            """,
+        ),
+    ],
     2: [
         "correlate [[1, 2], [3, 4], [5, 6]]",
         "convolve [[1, 2], [3, 4], [5, 6]]",

@@ -22,7 +22,8 @@ const LUMINANCE: [f64; 3] = [0.2125, 0.7154, 0.0721];
 ///
 /// `hsv` separates a colour's hue from its saturation and brightness, each from 0 to 1. In `lab`,
 /// distances follow the differences that the eye sees, and lightness runs from 0 to 100. `lch` is
-/// `lab` with the hue as an angle in radians. White is that of daylight (D65).
+/// `lab` with the hue as an angle in radians. White is that of daylight (D65). In a pipeline,
+/// join the channels first, with `stack [channel0, channel1, channel2]`.
 ///
 /// Returns an image of the input's shape, as float32 unless the input is float64. RGB runs from 0
 /// to 1.
@@ -81,7 +82,8 @@ fn converted(
 /// Turns a colour image into a grey one of the same brightness to the eye.
 ///
 /// Red, green and blue count for 21%, 72% and 7%. The values keep their units, whereas scikit-image
-/// scales integers to end at 1.
+/// scales integers to end at 1. In a pipeline, join the channels first, with
+/// `stack [channel0, channel1, channel2]`.
 ///
 /// Returns an image without the axis of the channels, as float32 unless the input is float64.
 ///

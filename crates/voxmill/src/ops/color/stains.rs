@@ -2,12 +2,13 @@
 //! densities of stains add.
 
 use super::channels::{Channels, across_channels, color_axis};
-use super::matrix::{Matrix, cross};
+use super::matrix::{Color, Matrix, cross};
 use crate::ops::common::unit_scale::{full_scale, on_unit_scale};
 use crate::ops::common::value_table::ValueTable;
 use crate::registry::{Convert, Kind, Out, Value};
 use crate::{Array, DType, Expr, Result};
 use voxmill_base::bail;
+use voxmill_core::tiling::{Margins, locally};
 use voxmill_macros::{internal_operation, operation};
 
 /// The least share of the light that counts. Its optical density is the unit of a stain.
@@ -120,6 +121,9 @@ impl Convert for Stains {
 /// - `rbd`: fast red, fast blue and DAB.
 /// - `bro`: aniline blue, azocarmine and orange G (Azan).
 ///
+/// A pipeline sees one channel at a time, so join them first:
+/// `stack [channel0, channel1, channel2] | separate_stains hdx stain=1` gives DAB.
+///
 /// Returns an image with a channel for each stain, as float32 unless the input is float64. As in
 /// scikit-image, 0 is no stain, and 1 is an optical density of 6.
 ///
@@ -130,7 +134,13 @@ impl Convert for Stains {
 /// ```
 ///
 /// See also `combine_stains` and `convert_colorspace`.
-#[operation(reach = Window(across_channels(rgb, channel_axis)))]
+#[operation(
+    reach = Passes,
+    voxel_size = Changed(|voxels| match stain {
+        Some(_) => Some(voxels.without(&[color_axis(rgb, channel_axis).ok()?])),
+        None => Some(voxels.size.to_vec()),
+    })
+)]
 pub fn separate_stains(
     /// The image, with a red, a green and a blue channel.
     rgb: &Array,
@@ -145,26 +155,30 @@ pub fn separate_stains(
     /// floats.
     #[param(Positive)]
     max_value: Option<f64>,
+    /// The number of one stain, from 0 to 2, to get its image alone, without an axis of channels.
+    #[param(Within(0, 2))]
+    stain: Option<usize>,
     out: Out,
 ) -> Result<Array> {
     let (dtype, scale) = (rgb.dtype().float_result(), max_value.unwrap_or(full_scale(rgb.dtype())));
-    let share = |value: Expr| value.astype(dtype) * (1.0 / scale);
-    separated(rgb, color_axis(rgb, channel_axis)?, conv_matrix, share, dtype)
+    let (axis, share) =
+        (color_axis(rgb, channel_axis)?, move |value: Expr| value.astype(dtype) * (1.0 / scale));
+    if let Some(stain) = stain {
+        return amounts(&Channels::of(rgb, axis)?, conv_matrix, share)?[stain].eval();
+    }
+    locally(&[rgb], Margins::new(across_channels(rgb, channel_axis)?, 0), move |tile| {
+        let channels = Channels::of(&tile[0], axis)?;
+        channels.joined(&amounts(&channels, conv_matrix, share)?)
+    })
 }
 
-fn separated(
-    rgb: &Array,
-    axis: usize,
-    stains: Stains,
-    share: impl Fn(Expr) -> Expr,
-    dtype: DType,
-) -> Result<Array> {
-    let channels = Channels::of(rgb, axis)?;
-    let logarithm = ValueTable::new(rgb, |value| share(value).maximum(DARKEST).log())?;
+/// `share` gives a stored value as a share of white.
+fn amounts(channels: &Channels, stains: Stains, share: impl Fn(Expr) -> Expr) -> Result<Color> {
+    let logarithm =
+        ValueTable::new(&channels.views[0], |value| share(value).maximum(DARKEST).log())?;
     let unmixing = by_rows(stains.unmixing(), 1.0 / DARKEST.ln())?;
-    let amounts = unmixing.apply(&channels.map(|it| logarithm.of(it)));
     // Adding 0 turns -0 into 0.
-    channels.joined(&amounts.map(|it| (it.maximum(0.0) + 0.0).astype(dtype)))
+    Ok(unmixing.apply(&channels.map(|it| logarithm.of(it))).map(|it| it.maximum(0.0) + 0.0))
 }
 
 /// A matrix that multiplies rows of channels, as one that multiplies columns.
@@ -201,21 +215,14 @@ pub fn combine_stains(
     channel_axis: Option<i64>,
     out: Out,
 ) -> Result<Array> {
-    let (axis, dtype) = (color_axis(stains, channel_axis)?, stains.dtype().float_result());
-    combined(stains, axis, conv_matrix, |amount| amount.astype(dtype), dtype)
+    let channels = Channels::of(stains, color_axis(stains, channel_axis)?)?;
+    let amounts = channels.map(|it| it.astype(it.dtype().float_result()));
+    channels.joined(&transmitted(&amounts, conv_matrix)?)
 }
 
-fn combined(
-    amounts: &Array,
-    axis: usize,
-    stains: Stains,
-    real: impl Fn(Expr) -> Expr,
-    dtype: DType,
-) -> Result<Array> {
-    let channels = Channels::of(amounts, axis)?;
-    let mixing = by_rows(stains.mixing(), DARKEST.ln())?;
-    let logarithms = mixing.apply(&channels.map(|it| real(it.into())));
-    channels.joined(&logarithms.map(|it| it.exp().minimum(1.0).astype(dtype)))
+/// The shares of red, green and blue that pass.
+fn transmitted(amounts: &Color, stains: Stains) -> Result<Color> {
+    Ok(by_rows(stains.mixing(), DARKEST.ln())?.apply(amounts).map(|it| it.exp().minimum(1.0)))
 }
 
 /// Either direction, with integers on scikit-image's scale.
@@ -229,10 +236,12 @@ fn unit_stains(
 ) -> Result<Array> {
     let working = if image.dtype().is_float() { image.dtype() } else { dtype };
     let real = |value| on_unit_scale(value, image.dtype(), working);
-    match separates {
-        true => separated(image, axis, stains, real, dtype),
-        false => combined(image, axis, stains, real, dtype),
-    }
+    let channels = Channels::of(image, axis)?;
+    let result = match separates {
+        true => amounts(&channels, stains, real),
+        false => transmitted(&channels.map(|it| real(it.into())), stains),
+    };
+    channels.joined(&result?.map(|it| it.astype(dtype)))
 }
 
 /// A row of densities for each stain.
