@@ -220,7 +220,7 @@ def test_channels_have_a_column_each(device):
 @pytest.mark.parametrize(
     ("ndim", "name"),
     [(1, "inertia_tensor"), (1, "perimeter"), (2, "surface_area")]
-    + [(3, name) for name in SHAPE[2] if name not in SHAPE[3]],
+    + [(3, name) for name in SHAPE[2] if name not in SHAPE[3] + HULL],
 )
 def test_a_property_of_other_dimensions_is_refused(ndim, name):
     with pytest.raises(ValueError, match=f"the labels are {ndim}D, and {name} exists only in"):

@@ -11,6 +11,7 @@ ball black_tophat closing diamond dilation disk ellipse erosion footprint_from_s
 footprint_rectangle h_maxima h_minima isotropic_closing isotropic_dilation isotropic_erosion
 isotropic_opening local_maxima local_minima medial_axis octagon octahedron opening reconstruction
 remove_small_holes remove_small_objects skeletonize star thin white_tophat
+convex_hull_image convex_hull_object label
 """
 
 GREY = "erosion dilation opening closing white_tophat black_tophat"
@@ -34,6 +35,15 @@ def drawn(sequences):
 
 
 CALLS = [
+    Call("convex_hull_image", lambda f, s: f(s.made(lambda s: s.image > 0.8))),
+    Call(
+        "convex_hull_image",
+        lambda f, s: f(s.made(lambda s: s.image > 0.8), False, include_borders=False),
+    ),
+    Call("convex_hull_image", lambda f, s: f(s.made(lambda s: s.volume > 0.8))),
+    Call("convex_hull_object", lambda f, s: f(s.mask), dtypes=MASKS, side=512),
+    Call("convex_hull_object", lambda f, s: f(s.labels, connectivity=1), dtypes=MASKS),
+    Call("label", lambda f, s: f(s.mask), dtypes=MASKS),
     *each(GREY, lambda f, s: f(s.image, disk(s))),
     *each(GREY, lambda f, s: f(s.image, RAGGED, mode="ignore")),
     *each("erosion closing", lambda f, s: f(s.image, SEQUENCE, mode="constant", cval=9)),

@@ -112,7 +112,7 @@ def inertia_tensor_eigvals(
     mu: Any = None,
     T: Any = None,
     *,
-    spacing: Any = None,  # noqa: N803
+    spacing: Any = None,
 ) -> Any:
     """The inertia tensor's eigenvalues, from the greatest down and never negative."""
     tensor = inertia_tensor(image, mu, spacing=spacing) if T is None else on_host(T)

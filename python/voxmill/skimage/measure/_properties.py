@@ -98,16 +98,16 @@ class Measurements:
         self._stacks: dict[str, NDArray[Any]] = {}
 
     def ensure_available(self, name: str) -> None:
-        if name in NEED_INTENSITY and self.intensity is None:
-            raise AttributeError(
-                f"Attribute '{name}' unavailable when `intensity_image` has not been specified."
-            )
         if name in ONLY_2D and self.ndim != 2:
             raise NotImplementedError(f"Property {name} is not implemented for 3D images")
         if name.startswith("perimeter") and self.spacing[0] != self.spacing[1]:
             raise NotImplementedError(f"{name} needs square pixels")
         if name.endswith("_hu") and (self.spacing != 1).any():
             raise NotImplementedError(f"{name} needs a spacing of 1")
+        if name in NEED_INTENSITY and self.intensity is None:
+            raise AttributeError(
+                f"Attribute '{name}' unavailable when `intensity_image` has not been specified."
+            )
 
     def columns(self, names: Iterable[str]) -> dict[str, dict[str, NDArray[Any]]]:
         """Each numeric property's columns, by the endings of their names."""

@@ -10,7 +10,7 @@ import numpy as np
 from ... import _operations as ops
 from ..._adapting import on_host
 from ..._native import Array, asarray
-from ._properties import CURRENT_NAMES, NEED_INTENSITY, NUMERIC, ONLY_2D, OBJECTS, Measurements
+from ._properties import CURRENT_NAMES, NEED_INTENSITY, NUMERIC, OBJECTS, ONLY_2D, Measurements
 
 # The forms that differ from a NumPy array or scalar.
 _FORMS: dict[str, Callable[[Any], Any]] = {

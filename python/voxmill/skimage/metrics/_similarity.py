@@ -18,7 +18,9 @@ def _default_range(a: Array, b: Array) -> int:
     if "f" in (a.dtype.kind, b.dtype.kind):
         raise BadValueError("data_range is missing, and must be given for floating point images")
     if a.dtype != b.dtype:
-        warnings.warn("Inputs have mismatched dtypes. Setting data_range based on im1.dtype.", stacklevel=4)
+        warnings.warn(
+            "Inputs have mismatched dtypes. Setting data_range based on im1.dtype.", stacklevel=4
+        )
     low, high = type_range(a.dtype)
     if a.dtype.kind in "iu" and a.dtype != np.uint8:
         warnings.warn(f"Setting data_range based on im1.dtype. It is {high - low}.", stacklevel=4)

@@ -1,5 +1,7 @@
 """The functions of `skimage.morphology`."""
 
+from ..measure._label import label
+from ._convex_hull import convex_hull_image, convex_hull_object
 from ._extrema import h_maxima, h_minima, local_maxima, local_minima, reconstruction
 from ._footprints import (
     ball,
@@ -31,6 +33,8 @@ __all__ = [
     "ball",
     "black_tophat",
     "closing",
+    "convex_hull_image",
+    "convex_hull_object",
     "diamond",
     "dilation",
     "disk",
@@ -44,6 +48,7 @@ __all__ = [
     "isotropic_dilation",
     "isotropic_erosion",
     "isotropic_opening",
+    "label",
     "local_maxima",
     "local_minima",
     "medial_axis",
