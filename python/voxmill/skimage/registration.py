@@ -16,8 +16,8 @@ ops: Any = _operations
 
 
 def _on_unit_scale(reference: Any, moving: Any, dtype: Any) -> list[Array]:
-    if np.dtype(dtype).char not in "efdg":
-        raise BadValueError(f"dtype is {np.dtype(dtype)}, and must be a float type")
+    if np.dtype(dtype).char not in "fd":
+        raise BadValueError(f"dtype is {np.dtype(dtype)}, and must be float32 or float64")
     return [as_float(it, dtype=dtype) for it in (reference, moving)]
 
 
@@ -96,6 +96,7 @@ def phase_cross_correlation(
         normalization=normalization,
     )
     if np.isnan(error):
-        warnings.warn("Could not determine RMS error: an image is all zeros", stacklevel=3)
+        for what in ["real-space shift"] * bool(disambiguate) + ["RMS error between images"]:
+            warnings.warn(f"Could not determine {what}, since one is all zeros", stacklevel=3)
     real = np.finfo(float_type(*images)).dtype.type
     return shift, real(error), real(phase)

@@ -100,8 +100,8 @@ class AffineTransform(ProjectiveTransform):
         if refuse_both(matrix, scale, shear, rotation, translation):
             if dimensionality not in (None, 2):
                 raise BadValueError("beyond 2 dimensions an affine transform needs its matrix")
-            if np.ndim(rotation) or np.size(translation) > 2:
-                raise BadValueError("rotation must be one angle, and translation a pair")
+            if np.ndim(rotation) or max(map(np.size, (scale, shear, translation))) > 2:
+                raise BadValueError("rotation must be one angle, and the other parts at most pairs")
             slant_x, slant_y = np.tan(shear if np.ndim(shear) else (shear or 0, 0))
             scales = np.broadcast_to(1 if scale is None else scale, 2)
             linear = plane_rotation(rotation or 0) @ [[1, -slant_x], [-slant_y, 1]] * scales

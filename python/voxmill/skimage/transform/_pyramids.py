@@ -1,7 +1,7 @@
 """Image pyramids (Burt and Adelson, 1983)."""
 
 from collections.abc import Iterator
-from math import ceil
+from math import ceil, log
 from typing import Any, NamedTuple
 
 from ... import _operations
@@ -41,6 +41,8 @@ class _Step(NamedTuple):
 
     def layers(self, image: Array, max_layer: int, is_laplacian: bool) -> Iterator[Array]:
         made = 0
+        if is_laplacian and max_layer == -1:
+            max_layer = ceil(log(max(image.shape[it] for it in self._axes(image)), self.factor))
         while True:
             smooth = self.smoothed(image)
             yield image - smooth if is_laplacian else image

@@ -1,5 +1,6 @@
 """Maps that keep shapes."""
 
+import warnings
 from typing import Any
 
 import numpy as np
@@ -12,12 +13,16 @@ from ._projective import ProjectiveTransform, joined, plane_rotation, refuse_bot
 
 def _rigid_matrix(rotation: Any, translation: Any, dimensionality: int | None) -> Matrix:
     """From an angle in a plane, or from Euler angles about x, y and z."""
+    if np.ndim(translation):
+        if dimensionality not in (None, len(translation)):
+            raise BadValueError(f"translation must have a length of {dimensionality}")
+        dimensionality = len(translation)
     if rotation is None:
-        ndim = (dimensionality or 2) if translation is None else len(translation)
+        ndim = dimensionality or 2
         return joined(np.eye(ndim), translation)
     angles = on_host(rotation, float).ravel()
     ndim = {1: 2, 3: 3}.get(len(angles))
-    if ndim is None or (translation is not None and len(translation) != ndim):
+    if ndim is None or dimensionality not in (None, ndim):
         raise BadValueError(
             "rotation must be one angle in 2 dimensions or three in 3, as translation has"
         )
@@ -91,10 +96,16 @@ class SimilarityTransform(EuclideanTransform):
         dimensionality: int | None = None,
     ) -> None:
         if refuse_both(matrix, scale, rotation, translation):
-            dimensionality = dimensionality or (np.size(scale) if np.ndim(scale) else None)
+            if np.ndim(scale):
+                dimensionality = dimensionality or np.size(scale)
+            elif dimensionality == 3 and rotation is None and translation is None:
+                warnings.warn(
+                    "scikit-image will stop taking one scale alone with dimensionality=3:"
+                    " give a translation too",
+                    FutureWarning,
+                    stacklevel=2,
+                )
             matrix, dimensionality = _rigid_matrix(rotation, translation, dimensionality), None
-            if len(matrix) > 4:
-                raise NotImplementedError("beyond 3 dimensions a similarity needs its matrix")
             matrix[:-1, :-1] *= 1 if scale is None else on_host(scale)
         self._take(matrix, dimensionality)
 

@@ -178,7 +178,7 @@ def warp_polar(
         None if center is None else on_host(center, float).tolist(),
         radius=radius,
         output_shape=None if output_shape is None else _size(output_shape, image),
-        scaling=scaling,
+        scaling=str(scaling),
         channel_axis=channel_axis,
         order=order,
         **kwargs,

@@ -50,7 +50,7 @@ pub(super) fn masked_shift(
         );
     }
     if images.iter().any(|it| it.dtype().is_complex()) {
-        bail!(Type, "an image is complex, and with a mask both must be real");
+        bail!(Value, "an image is complex, and with a mask both must be real");
     }
     ensure_shape("reference_mask", Some(masks[0]), images[0])?;
     ensure_shape("moving_mask", Some(masks[1]), images[1])?;

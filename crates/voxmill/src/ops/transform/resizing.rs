@@ -61,10 +61,12 @@ pub fn resize(
         let (given, ndim) = (Shape(given), old.len());
         bail!(Value, "output_shape is {given}, and must have at most the image's {ndim} axes");
     }
+    if image.size() == 0 {
+        bail!(Value, "the image has shape {}, and must not be empty", Shape(old));
+    }
     let new = [given, &old[given.len()..]].concat();
     let how = Interpolation::padding(order.unwrap_or((dtype != DType::Bool).into()), mode, cval)?;
-    let factors: Vec<_> =
-        old.iter().zip(&new).map(|it| *it.0 as f64 / *it.1.max(&1) as f64).collect();
+    let factors: Vec<_> = old.iter().zip(&new).map(|it| *it.0 as f64 / *it.1 as f64).collect();
     let is_blended = dtype.is_float() || how.order > 0 && dtype != DType::Bool;
     let mut smooth = image.clone();
     if anti_aliasing.unwrap_or(is_blended && factors.iter().any(|&it| it > 1.0)) {

@@ -5,7 +5,7 @@
 
 use super::ResampleMode;
 use super::interpolation::Interpolation;
-use super::splines::{convolution_weights, prefilter_radius, spline_coefficients, spline_weights};
+use super::splines::{convolution_weights, spline_coefficients, spline_weights};
 use crate::internal::ExprInternals;
 use crate::ops::array::{PadMode, pad};
 use crate::ops::common::operands::converted;
@@ -14,6 +14,8 @@ use crate::{Array, DType, Expr, Mode, Result, Scalar};
 
 /// A pass with more taps than this takes long to compile, and overflows the registers.
 const MAX_TAPS: usize = 36;
+/// How far past the edge a spline is followed into a constant. It is then within 1e-6 of it.
+const TAIL: usize = 14;
 
 /// What the positions along one of the image's axes are.
 #[derive(Clone, Copy, PartialEq)]
@@ -61,7 +63,7 @@ impl Sampler {
         };
         // In the other modes the coefficients continue as the pixels do.
         let pads_first = matches!(mode, Mode::Constant | Mode::Nearest);
-        let tail = if pads_first { prefilter_radius(how.prefiltered_order(), dtype) } else { 0 };
+        let tail = if pads_first && how.prefiltered_order() > 0 { TAIL } else { 0 };
         let axis = |(&length, positions): (&usize, &Positions)| match positions {
             Positions::Anywhere => Axis { length, margin: how.order + 2 + tail, order: how.order },
             Positions::OnPixels => Axis { length, margin: 2, order: 0 },

@@ -17,7 +17,7 @@ const LEAST_DETERMINANT: f64 = 1e-14;
 /// This is the iterative Lucas-Kanade method, run from a coarse copy of the images to the fine
 /// one. The pixel at `p` in the reference is at `p + flow` in the moving image. It is quicker than
 /// `optical_flow_tvl1`, but blurs the edges of moving objects, and gives 0 or noise where a window
-/// is flat. NaN spreads with each round. The result agrees with scikit-image's to a small fraction
+/// is flat. NaN and infinities are errors. The result agrees with scikit-image's to a small fraction
 /// of a pixel where the windows have texture.
 ///
 /// Returns the motion in pixels, with a new first axis that has an entry for each of the image's.

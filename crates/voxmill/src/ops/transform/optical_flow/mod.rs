@@ -7,6 +7,7 @@ pub use lucas_kanade::*;
 pub use tv_l1::*;
 
 use super::ResampleMode;
+use super::cross_correlation::unit_of;
 use super::interpolation::Interpolation;
 use super::resizing::stretched;
 use super::sampler::{Positions, Sampler};
@@ -82,6 +83,8 @@ fn coarse_to_fine(
             Shape(shape)
         );
     }
+    // The coarse sizes would carry one NaN everywhere.
+    images.iter().try_for_each(|image| unit_of(image).map(drop))?;
     let dtype = promote(images[0].dtype().float_result(), images[1].dtype().float_result());
     let mut pyramid =
         vec![[converted(images[0], Some(dtype))?, converted(images[1], Some(dtype))?]];

@@ -15,8 +15,8 @@ use voxmill_macros::operation;
 ///
 /// This is the TV-L1 method, run from a coarse copy of the images to the fine one. The pixel at `p`
 /// in the reference is at `p + flow` in the moving image. The images keep their units, and the
-/// default `attachment` suits values from 0 to 1: for others, divide it by their range. NaN spreads
-/// with each round. The result agrees with scikit-image's to a small fraction of a pixel.
+/// default `attachment` suits values from 0 to 1: for others, divide it by their range. NaN and
+/// infinities are errors. The result agrees with scikit-image's to a small fraction of a pixel.
 ///
 /// Returns the motion in pixels, with a new first axis that has an entry for each of the image's.
 /// It is float32 unless an input is float64.
