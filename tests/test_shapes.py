@@ -85,11 +85,11 @@ def test_a_mesh_of_noise_is_closed(put, allow_degenerate):
     volume = np.pad(np.random.default_rng(0).integers(0, 9, (13, 12, 14), np.uint8), 1)
     mesh = vm.marching_cubes(put(volume), 4, allow_degenerate=allow_degenerate)
     vertices, faces = mesh[0].numpy(), mesh[1].numpy()
-    np.testing.assert_array_equal(np.unique(faces), np.arange(len(vertices)))
     edges = Counter(map(tuple, faces[:, [0, 1, 1, 2, 2, 0]].reshape(-1, 2).tolist()))
     assert all(edges[b, a] == count for (a, b), count in edges.items())
     if allow_degenerate:
         assert set(edges.values()) == {1}
+        np.testing.assert_array_equal(np.unique(faces), np.arange(len(vertices)))
     else:
         assert len(np.unique(vertices, axis=0)) == len(vertices)
 

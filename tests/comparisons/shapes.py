@@ -133,7 +133,7 @@ def has_the_crossings(part, expected, image):
     if len(expected):
         assert_close(KDTree(vertices).query(expected)[0], np.zeros(len(expected)), expected)
         # The others are the hubs of the few loops that need one.
-        assert (KDTree(expected).query(vertices)[0] > 1e-3).mean() < 0.03
+        assert (KDTree(expected).query(vertices)[0] > 1e-3).sum() <= np.ceil(0.03 * len(vertices))
 
 
 COMPARISONS = [

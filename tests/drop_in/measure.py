@@ -171,7 +171,14 @@ CALLS = [
     Call(
         "regionprops",
         lambda f, s: [
-            (it.coords, it.coords_scaled, it.centroid, it.centroid_weighted, it.intensity_std)
+            (
+                it.area,
+                it.coords,
+                it.coords_scaled,
+                it.centroid,
+                it.centroid_weighted,
+                it.intensity_std,
+            )
             for it in f(s.labels, s.rgb, spacing=(2, 3), offset=(5, 7))
         ],
         **ONCE,

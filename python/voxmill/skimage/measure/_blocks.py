@@ -58,7 +58,7 @@ def block_reduce(
         given = (image, block_size, func, cval, func_kwargs)
         return handed_over("skimage.measure", "block_reduce", *given)
     image = on_device(image)
-    block = [block_size] * image.ndim if np.isscalar(block_size) else list(block_size)
+    block: list[Any] = [block_size] * image.ndim if np.isscalar(block_size) else list(block_size)
     if len(block) != image.ndim or min(block) < 1:
         raise BadValueError(f"block_size is {block_size}, and must be at least 1 for each axis")
     widths = [(0, -length % side) for length, side in zip(image.shape, block, strict=True)]

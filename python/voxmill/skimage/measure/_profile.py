@@ -41,7 +41,7 @@ def profile_line(
     points = on_device(np.linspace(line + half, line - half, linewidth).T)
 
     def sampled(plane: Any) -> Any:
-        named = {"order": order, "mode": _MODES.get(mode, mode), "cval": cval}
+        named: dict[str, Any] = {"order": order, "mode": _MODES.get(mode, mode), "cval": cval}
         return on_host(map_coordinates(plane, points, prefilter=order > 1, **named))
 
     if image.ndim == 3:

@@ -14,11 +14,11 @@ from ..._native import Array
 from ._spacing import checked_spacing
 
 _MOMENTS = "moments moments_central moments_hu moments_normalized"
-_WEIGHTED = """centroid_weighted centroid_weighted_local intensity_max intensity_mean intensity_median
-intensity_min intensity_std moments_weighted moments_weighted_central moments_weighted_hu
-moments_weighted_normalized"""
-_SHAPES = """area area_bbox area_convex area_filled axis_major_length axis_minor_length bbox centroid
-centroid_local eccentricity equivalent_diameter_area euler_number extent feret_diameter_max
+_WEIGHTED = """centroid_weighted centroid_weighted_local intensity_max intensity_mean
+intensity_median intensity_min intensity_std moments_weighted moments_weighted_central
+moments_weighted_hu moments_weighted_normalized"""
+_SHAPES = """area area_bbox area_convex area_filled axis_major_length axis_minor_length bbox
+centroid centroid_local eccentricity equivalent_diameter_area euler_number extent feret_diameter_max
 inertia_tensor inertia_tensor_eigvals label num_pixels orientation perimeter perimeter_crofton
 solidity"""
 
@@ -69,6 +69,9 @@ def _required_arguments(function: Callable[..., Any]) -> int:
 class Measurements:
     """What the regions of one image share. `labels` and `intensity` are as the caller gave them."""
 
+    labels: Any
+    intensity: Any
+
     def __init__(self, labels: Any, intensity: Any, spacing: Any, offset: Any, extras: Any) -> None:
         self.labels, self.intensity = (
             it if it is None or isinstance(it, Array) else np.asarray(it)
@@ -91,6 +94,8 @@ class Measurements:
             )
         self.channels = shape[self.ndim :]
         self.spacing = checked_spacing(spacing, self.ndim)
+        if np.asarray(spacing).dtype.kind in "iu":
+            self.spacing = self.spacing.astype(int)
         self.offset = np.zeros(self.ndim, int) if offset is None else np.asarray(offset)
         if self.offset.shape != (self.ndim,):
             raise BadValueError(f"offset is {offset}, and must have {self.ndim} numbers")
@@ -141,4 +146,6 @@ class Measurements:
                 and self.intensity.dtype.kind == "f"
             ):
                 values = values.astype(self.intensity.dtype)
+            if name.startswith("area"):
+                values = values.astype(self.spacing.dtype, copy=False)
             self._stacks[name] = values

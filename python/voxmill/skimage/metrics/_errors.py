@@ -65,7 +65,7 @@ def type_range(dtype: np.dtype[Any]) -> tuple[int, int]:
 
 @adapted
 def peak_signal_noise_ratio(image_true: Any, image_test: Any, *, data_range: Any = None) -> Any:
-    """The squared range over the mean squared error, in decibels. The range defaults to the type's."""
+    """The squared range, by default the type's, over the mean squared error, in decibels."""
     true, test = pair(image_true, image_test)
     if data_range is None:
         if true.dtype != test.dtype:

@@ -29,7 +29,7 @@ def _totals(ids: NDArray[Any], counts: NDArray[Any]) -> NDArray[Any]:
     """For each pair, the total of all with its id."""
     if ids.max(initial=0) > 4 * len(ids):
         ids = np.unique(ids, return_inverse=True)[1]
-    return np.bincount(ids, counts)[ids]
+    return np.asarray(np.bincount(ids, counts)[ids])
 
 
 @adapted
