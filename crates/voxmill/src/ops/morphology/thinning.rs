@@ -24,7 +24,8 @@ fn thinned_by_tables(image: &Array, tables: Vec<Array>, rounds: Option<usize>) -
     let (pitch, rows) = ((width + 1).next_multiple_of(16), height + 4);
     let blank = || Array::zeros(image.device(), &[rows * pitch], DType::U8);
     let inside = |flat: &Array| {
-        flat.reshape(&[rows, pitch])?.slice(&[(2..-2).into(), Index::from(..width as isize)])
+        flat.reshape(&[rows, pitch])?
+            .slice(&[(2..height as isize + 2).into(), Index::from(..width as isize)])
     };
     let shifted = |flat: &Array, [dy, dx]: [isize; 2]| {
         let start = (2 + dy) * pitch as isize + dx;
