@@ -35,9 +35,9 @@ def _in_bins(image: Any) -> Array:
 def _filtered(name: str, image: Any, footprint: Any, out: Any, mask: Any, **options: Any) -> Any:
     if out is not None and out is image:
         raise NotImplementedError("a rank filter cannot work in place")
-    if np.ndim(image) not in ((2, 3) if "shift_z" in options else (2,)):
-        raise BadValueError(f"the image has {np.ndim(image)} dimensions, too many or too few")
     image, given = _in_bins(image), _DEFAULTS | options
+    if image.ndim not in ((2, 3) if "shift_z" in options else (2,)):
+        raise BadValueError(f"the image has {image.ndim} dimensions, too many or too few")
     if footprint is None and name == "median":
         footprint = np.ones((3,) * image.ndim)
     footprint = on_host(footprint) > 0
@@ -74,10 +74,10 @@ def _filter(name: str, own: str, summary: str) -> Callable[..., Any]:
     options = [Parameter(it, kind, default=_DEFAULTS[it]) for it in names]
     signature = Signature([Parameter("image", plain), footprint, *options])
 
+    defaults = {it.name: it.default for it in (footprint, *options)}
+
     def function(*arguments: Any, **named: Any) -> Any:
-        given = signature.bind(*arguments, **named)
-        given.apply_defaults()
-        return _filtered(name, **given.arguments)
+        return _filtered(name, **defaults | signature.bind(*arguments, **named).arguments)
 
     function.__name__ = function.__qualname__ = name
     function.__doc__, vars(function)["__signature__"] = summary, signature

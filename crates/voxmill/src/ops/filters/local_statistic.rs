@@ -1,10 +1,9 @@
 //! Filters of a window's histogram, which scikit-image calls rank filters.
 
-use crate::ops::array::pad;
 use crate::ops::common::axes::slice_at;
 use crate::ops::common::neighbourhood::Placement;
 use crate::ops::common::operands::ensure_shape;
-use crate::ops::common::pixels::widest_real;
+use crate::ops::common::pixels::{Pixels, element_at, widest_real};
 use crate::registry::{Out, choices};
 use crate::{Array, DType, Expr, Mode, PerAxis, Result};
 use voxmill_base::bail;
@@ -105,7 +104,7 @@ pub fn local_statistic(
 fn binned_statistic(
     image: &Array,
     statistic: WindowStatistic,
-    footprint: &Array,
+    #[param(host)] footprint: &Array,
     centre: Vec<i64>,
     mask: Option<&Array>,
     bins: usize,
@@ -165,24 +164,48 @@ impl<'a> Windows<'a> {
         let offsets =
             Vec::from_iter(chosen.map(|at| [at / width / height, at / width % height, at % width]));
         let centres = self.image.astype(DType::I32).eval()?;
-        let present =
-            if self.mask.is_some() { self.masked((&centres).into(), -1)? } else { centres.clone() };
-        let padded = pad(&present, &widths[..]).constant_values(-1).run()?;
-        drop(present);
+        let sides = self.image.shape().iter().zip(&widths);
+        let wider = Pixels::new(
+            self.image.device(),
+            &Vec::from_iter(sides.map(|(side, it)| side + it.0 + it.1)),
+        );
+        let (mut place, mut is_present) = (Vec::new(), Expr::from(true));
+        for (axis, (&side, &(before, _))) in self.image.shape().iter().zip(&widths).enumerate() {
+            place.push(wider.index(axis) - before);
+            is_present = is_present & place[axis].ge(0) & place[axis].lt(side);
+        }
+        if let Some(mask) = self.mask {
+            is_present = is_present & element_at(mask, &place).ne(0);
+        }
+        let padded = wider.eval(is_present.select(element_at(&centres, &place), -1))?;
         let planes = statistic([&padded, &centres], &offsets, self.bins, wanted)?;
         let plane = |number| slice_at(&planes, 0, number).map(|it| it.astype(DType::I64));
         Ok([plane(0)?, plane(1)?, plane(2)?])
     }
 
     /// The least and the greatest value, and whether there is any.
-    fn extremes(&self) -> Result<[Expr; 3]> {
+    fn extremes(&self, wanted: WindowStatistic) -> Result<[Expr; 3]> {
         let extreme = |which, absent: usize| {
-            let present = self.masked(self.image.into(), absent)?;
+            let masked = self.mask.map(|_| self.masked(self.image.into(), absent)).transpose()?;
+            let present = masked.as_ref().unwrap_or(self.image);
             Result::Ok(
-                footprint::extreme(&present, &self.window, which, absent.into())?
-                    .astype(DType::I32),
+                footprint::extreme(present, &self.window, which, absent.into())?.astype(DType::I32),
             )
         };
+        let Footprint { spans, selected, .. } = &self.window;
+        let centre = spans.iter().fold(0, |at, it| at * (it.end() - it.start() + 1) - it.start());
+        // Then no window is empty, and one extreme may be enough.
+        if self.mask.is_none() && selected[centre as usize] {
+            match wanted {
+                WindowStatistic::Minimum => {
+                    return Ok([extreme(Extreme::Least, self.bins - 1)?, 0.into(), true.into()]);
+                }
+                WindowStatistic::Maximum => {
+                    return Ok([0.into(), extreme(Extreme::Greatest, 0)?, true.into()]);
+                }
+                _ => {}
+            }
+        }
         let (least, most) =
             (extreme(Extreme::Least, self.bins - 1)?, extreme(Extreme::Greatest, 0)?);
         let has_any = least.le(&most);
@@ -227,7 +250,7 @@ impl<'a> Windows<'a> {
             _ => [up_to(low, count), past(shares.1, count)],
         };
         let [first, second, population] = match wanted {
-            Autolevel | EnhanceContrast | Gradient | Maximum | Minimum => self.extremes()?,
+            Autolevel | EnhanceContrast | Gradient | Maximum | Minimum => self.extremes(wanted)?,
             GeometricMean => {
                 self.geometric_mean().map(|[mean, has_any]| [mean, 0.into(), has_any])?
             }

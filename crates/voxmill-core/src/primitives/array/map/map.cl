@@ -43,6 +43,20 @@ INLINE long offset_of(const Position position, const Walk walk) {
     return offset;
 }
 
+// The same for a kernel of one element, which knows its USED_AXES and a type INDEX that holds offsets.
+#define PLACE_OF(place, position, shape)                                 \
+    INDEX place[AXES] = {0, 0, 0, 0, 0};                                 \
+    PASTE(u, INDEX) rest = position;                                     \
+    _Pragma("unroll") for (int axis = AXES - 1; axis >= AXES - USED_AXES; axis--) { \
+        const PASTE(u, INDEX) length = shape.at[axis];                   \
+        const PASTE(u, INDEX) outer = axis > AXES - USED_AXES ? rest / length : 0; \
+        place[axis] = rest - outer * length, rest = outer;               \
+    }
+#define ALONG(place, walk, axis) place[axis] * (INDEX)walk.strides[axis]
+#define OFFSET_OF(place, walk)                                           \
+    ((INDEX)walk.start + ALONG(place, walk, 0) + ALONG(place, walk, 1) + ALONG(place, walk, 2) + \
+     ALONG(place, walk, 3) + ALONG(place, walk, 4))
+
 #define FOR_EACH_QUAD(quad, size)                                                     \
     UNROLL for (int turn = 0; turn < QUADS; turn++)                                   \
         for (ulong quad = ((ulong)GROUP_ID * QUADS + turn) * GROUP + LOCAL_ID, once = 1; \

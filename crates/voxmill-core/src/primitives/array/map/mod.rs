@@ -31,7 +31,7 @@ struct Input {
 }
 
 /// How a program's results are stored.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Hash)]
 pub enum Arrangement {
     /// Each in an array of its own.
     Separate,

@@ -1,9 +1,11 @@
 //! Writes a program as OpenCL C.
 
 use super::{Arrangement, Binary, Job, Program, Step, Test, Unary};
+use crate::array::Layout;
 use crate::backend::{encode, opencl_type};
 use std::collections::BTreeSet;
 use std::fmt::Write;
+use std::hash::{Hash, Hasher};
 use voxmill_base::DType;
 
 const ADDRESSING: &str = include_str!("map.cl");
@@ -12,10 +14,12 @@ const ARITHMETIC: &str = include_str!("arithmetic.cl");
 pub(super) const QUADS: usize = 2;
 
 /// What a kernel depends on beside its program's steps.
-#[derive(Debug)]
+#[derive(Hash)]
 pub(super) struct Form {
     /// Otherwise a work-item has one element, so that neighbours read a table together.
     pub is_in_quads: bool,
+    /// For one element: how many axes it has, and whether 32 bits hold every offset.
+    addressing: (usize, bool),
     arrangement: Arrangement,
     /// Whether each input is dense, and its type.
     inputs: Vec<(bool, DType)>,
@@ -24,11 +28,37 @@ pub(super) struct Form {
     passed: usize,
 }
 
+/// Writes down all that it is given, several times faster than formatting would.
+struct Key(String);
+
+impl Hasher for Key {
+    fn write(&mut self, bytes: &[u8]) {
+        let used = bytes.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1);
+        self.0.push(char::from(b'0' + used as u8));
+        self.0.extend(bytes[..used].iter().map(|&byte| char::from(byte)));
+    }
+
+    fn finish(&self) -> u64 {
+        0
+    }
+}
+
 impl Form {
     pub fn of(job: &Job, passed: usize) -> Self {
         let Job { program, tables, indices, .. } = job;
+        let is_in_quads = tables.is_empty() && indices.is_empty() && program.results.len() == 1;
+        let is_near = |layout: &Layout| {
+            let spans = layout.shape().iter().zip(layout.strides());
+            spans.fold(layout.offset, |end, it| end + it.0 * it.1.unsigned_abs()) < 1 << 31
+        };
+        let is_narrow = job.inputs.iter().map(|it| &it.layout).chain([&job.layout]).all(is_near);
         Self {
-            is_in_quads: tables.is_empty() && indices.is_empty() && program.results.len() == 1,
+            is_in_quads,
+            addressing: if is_in_quads {
+                (0, false)
+            } else {
+                (job.layout.shape().len(), is_narrow)
+            },
             arrangement: job.arrangement,
             inputs: job.inputs.iter().map(|it| (it.layout.is_dense(), it.dtype)).collect(),
             tables: tables.iter().map(|table| table.dtype).collect(),
@@ -38,7 +68,10 @@ impl Form {
 
     pub fn key(&self, program: &Program) -> String {
         let Program { steps, results, constants, axes, .. } = program;
-        format!("map{steps:?}{results:?}{}{self:?}{:?}", axes.len(), constants.get(self.passed..))
+        let mut key = Key(format!("map{:?}", constants.get(self.passed..)));
+        (steps, axes.len(), self).hash(&mut key);
+        results.iter().for_each(|result| result.hash(&mut key));
+        key.0
     }
 
     pub fn source(&self, program: &Program) -> String {
@@ -60,7 +93,7 @@ impl Form {
                     words += dtype.size().div_ceil(4);
                     format!("CONSTANT_OF_{}({name}, {})", dtype.size(), words - 1)
                 }
-                Step::Index(index) => format!("offset_of(here, walk{})", self.inputs.len() + index),
+                Step::Index(index) => format!("OFFSET_OF(here, walk{})", self.inputs.len() + index),
                 _ => value(program, step, dtype),
             };
             let _ = writeln!(body, "const {name} r{at} = {value};");
@@ -111,10 +144,11 @@ impl Form {
         let (mut results, mut loads, mut stores) = (String::new(), String::new(), String::new());
         for (index, &(is_dense, dtype)) in self.inputs.iter().enumerate() {
             let at =
-                if is_dense { "position".into() } else { format!("offset_of(here, walk{index})") };
+                if is_dense { "position".into() } else { format!("OFFSET_OF(here, walk{index})") };
             let _ = writeln!(loads, "const {} a{index} = array{index}[{at}];", opencl_type(dtype));
         }
-        let count = program.results.len();
+        let (count, axes) = (program.results.len(), self.addressing.0);
+        let index = if self.addressing.1 { "int" } else { "long" };
         for (number, (at, dtype)) in program.results.iter().zip(program.dtypes()).enumerate() {
             if number == 0 || self.arrangement == Arrangement::Separate {
                 let _ = write!(results, "OUTPUT({}) result{number}, ", opencl_type(dtype));
@@ -129,9 +163,9 @@ impl Form {
             let _ = writeln!(stores, " = r{at};");
         }
         format!(
-            "KERNEL map({results}{parameters}) {{\n\
+            "#define USED_AXES {axes}\n#define INDEX {index}\nKERNEL map({results}{parameters}) {{\n\
              const long position = ITEM_ID;\nif (position >= size) return;\n\
-             const Position here = position_of(position, shape);\n{loads}{body}{stores}}}\n"
+             PLACE_OF(here, position, shape)\n{loads}{body}{stores}}}\n"
         )
     }
 }
