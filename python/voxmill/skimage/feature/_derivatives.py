@@ -24,8 +24,10 @@ def _planes(stack: Array) -> list[Array]:
 def _eigenvalues(elements: Any) -> Any:
     if isinstance(elements, Array | np.ndarray):
         return ops.hessian_matrix_eigvals(as_float(elements, preserve_range=True))
-    dtype = float_type(*elements)
-    return internal.listed_eigenvalues([on_device(it, dtype) for it in elements])
+    arrays = [it if isinstance(it, Array) else on_device(it) for it in elements]
+    if {it.dtype.char for it in arrays} not in ({"f"}, {"d"}):
+        arrays = [on_device(it, float_type(*arrays)) for it in arrays]
+    return internal.listed_eigenvalues(arrays)
 
 
 @adapted

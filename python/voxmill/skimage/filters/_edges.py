@@ -153,6 +153,4 @@ def laplace(image: Any, ksize: int = 3, mask: Any = None) -> Any:
     if image.ndim > 3:
         terms = [ops.correlate1d(image, [-1, 2, -1], axis) for axis in range(image.ndim)]
         return _masked(sum(terms[1:], terms[0]), mask)
-    steps = np.abs(np.indices((3,) * image.ndim) - 1).sum(0)
-    weights = np.choose(np.minimum(steps, 2), [2.0 * image.ndim, -1.0, 0.0])
-    return _masked(ops.correlate(image, weights), mask)
+    return _masked(0 - ops.laplace(image), mask)

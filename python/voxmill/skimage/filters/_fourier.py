@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from ... import _operations as ops
-from ..._adapting import adapted, float_type, internal, on_device, on_host, plainly_signed
+from ..._adapting import adapted, float_type, internal, on_device, plainly_signed
 from ..._errors import BadValueError
 from ..._native import Array
 from ._checks import with_axes
@@ -40,7 +40,8 @@ def butterworth(
 class LPIFilter2D:
     """A linear filter, given by its response `f(r, c, **filter_params)` to one bright pixel.
 
-    The function gets NumPy arrays, and is called once for each shape and type of image.
+    The function gets Arrays if the image is one, and otherwise NumPy arrays. Its last result is
+    kept for images of the same shape and type.
     """
 
     @plainly_signed
@@ -50,14 +51,19 @@ class LPIFilter2D:
         self.impulse_response, self.filter_params = impulse_response, filter_params
         self._last: tuple[Any, Array] | None = None
 
-    def _kernel(self, data: Array) -> Array:
+    def _kernel(self, data: Array, takes_arrays: bool) -> Array:
         key = data.shape, data.dtype, data.device
         if self._last is None or self._last[0] != key:
             # An even length gains a pixel, and its places start one later.
-            places = [np.arange(n | 1, dtype=float) - (n - 1) // 2 for n in data.shape]
-            rows, columns = np.meshgrid(*places, indexing="ij")
-            values = self.impulse_response(rows.ravel(), columns.ravel(), **self.filter_params)
-            values = on_host(values).reshape(rows.shape)
+            rows, columns = (np.arange(n | 1, dtype=float) - (n - 1) // 2 for n in data.shape)
+            shape, lines = (len(rows), len(columns)), [rows[:, None], columns]
+            places = [
+                ops.broadcast_to(on_device(it, float), shape).ravel()
+                if takes_arrays
+                else np.broadcast_to(it, shape).flatten()
+                for it in lines
+            ]
+            values = on_device(self.impulse_response(*places, **self.filter_params)).reshape(shape)
             dtype = np.result_type(data.dtype, 1j if values.dtype.kind == "c" else 1.0)
             self._last = key, on_device(values, dtype)
         return self._last[1]
@@ -70,8 +76,9 @@ class LPIFilter2D:
 def _operands(
     data: Any, response: _Response | None, parameters: Any, given: LPIFilter2D | None
 ) -> tuple[Array, Array]:
-    data = on_device(with_axes(data, 2), float_type(data))
-    return data, (given or LPIFilter2D(response, **(parameters or {})))._kernel(data)
+    image = on_device(with_axes(data, 2), float_type(data))
+    given = given or LPIFilter2D(response, **(parameters or {}))
+    return image, given._kernel(image, isinstance(data, Array))
 
 
 def _middle(whole: Array, shape: tuple[int, ...]) -> Array:

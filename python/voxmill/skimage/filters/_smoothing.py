@@ -95,8 +95,8 @@ def median(
             warnings.warn("Change 'behavior' to 'ndimage' to use mode or cval", stacklevel=3)
         return import_module(f"{__package__}.rank").median(image, footprint=footprint, out=out)
     image = on_device(image)
-    footprint = np.ones((3,) * image.ndim, bool) if footprint is None else on_host(footprint, bool)
-    return delivered(ops.median_filter(image, footprint=footprint, mode=mode, cval=cval), out)
+    size, footprint = (3, None) if footprint is None else (None, on_host(footprint, bool))
+    return delivered(ops.median_filter(image, size, footprint, mode=mode, cval=cval), out)
 
 
 @adapted

@@ -34,8 +34,9 @@ fn determinant_and_trace([yy, yx, xx]: &[Array; 3]) -> (Expr, Expr) {
 
 /// Harris's corner measure, which is positive at corners and negative along edges.
 ///
-/// With the method `k` it grows with the fourth power of the image's contrast. The corners
-/// themselves are its peaks. Past its edges the image is 0, so its own corners count too.
+/// The corners themselves are its peaks. Past its edges the image is 0, so its own corners count
+/// too. The determinant grows with the fourth power of the contrast, so in float32 it overflows for
+/// values beyond about 5e8.
 ///
 /// C. Harris and M. Stephens, "A combined corner and edge detector", 1988.
 ///

@@ -24,6 +24,16 @@ pub(super) fn masked_pixels<const N: usize>(
     Ok((places.into_iter().map(position).collect(), values.collect::<Result<_>>()?))
 }
 
+/// The steps to a cell's neighbours. The first 3 stay in its row, and the first 9 in its plane.
+const STEPS: [Position; 27] = {
+    let (mut steps, mut at) = ([[0; 3]; 27], 0);
+    while at < 27 {
+        steps[at as usize] = [(at / 9 + 1) % 3 - 1, (at / 3 + 1) % 3 - 1, (at + 1) % 3 - 1];
+        at += 1;
+    }
+    steps
+};
+
 /// Positions in cells, so that those near another are quick to find.
 pub(super) struct SpatialHash {
     side: [i64; 3],
@@ -53,10 +63,8 @@ impl SpatialHash {
     /// The distances along z, y and x to all positions within reach, and to some beyond.
     pub fn around(&self, position: Position) -> impl Iterator<Item = [f64; 3]> {
         let [z, y, x] = self.cell_of(position);
-        let steps = 0..3i64.pow(3 - self.first_axis as u32);
-        let cells = steps.map(move |it| {
-            [z + (it / 9 + 1) % 3 - 1, y + (it / 3 + 1) % 3 - 1, x + (it + 1) % 3 - 1]
-        });
+        let count = if self.cells.is_empty() { 0 } else { [27, 9, 3, 1][self.first_axis] };
+        let cells = STEPS[..count].iter().map(move |step| [z + step[0], y + step[1], x + step[2]]);
         let others = cells.filter_map(|cell| self.cells.get(&cell)).flatten();
         others.map(move |other| {
             std::array::from_fn(|axis| other[axis].abs_diff(position[axis]) as f64)
