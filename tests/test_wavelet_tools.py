@@ -175,7 +175,9 @@ def test_the_summed_equations_give_a_small_shift(device):
     images, _ = moved_pair(lambda x, y: (0.8 + 0 * x, -0.5 + 0 * y), (128, 160))
     pyramids = [dtcwt.Transform2d().forward(it, 3) for it in images]
     (equations,) = registration.qtildematrices(*pyramids, [2])
-    assert equations.shape == (16, 20, 27)
+    wide = [dtcwt.Pyramid(None, [it.highpasses[2].astype(complex)]) for it in pyramids]
+    (expected,) = peer("registration").qtildematrices(*wide, [0])
+    np.testing.assert_allclose(equations, expected, 0, 1e-5 * np.abs(expected).max())
     a = registration.solvetransform(equations[2:-2, 2:-2].sum(axis=(0, 1)))
     at_centre = (a[:2] + a[2:4] / 2 + a[4:] / 2) * [160, 128]
     np.testing.assert_allclose(at_centre, [0.8, -0.5], atol=0.1)

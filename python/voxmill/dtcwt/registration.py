@@ -24,8 +24,9 @@ EXPECTED_SHIFTS = np.stack([DTHETA_DX_2D, DTHETA_DY_2D], axis=1)
 
 # The fewest samples along an axis with which a level tells of motion.
 _FEWEST_SAMPLES = 4
-# The sigma of the window in which motion is affine, in samples of a step's coarsest level.
-_WINDOW = 1.5
+# The sigma of the window in which motion is affine, in samples of a step's coarsest level. It
+# shrinks from step to step, so that featureless parts keep the motion of their wider surroundings.
+_FIRST_WINDOW, _LAST_WINDOW = 16, 1.5
 
 
 def _image_shape(pyramid: Any) -> tuple[int, ...]:
@@ -46,7 +47,8 @@ def _default_steps(highpasses: Sequence[Any]) -> list[list[int]]:
             f"registration needs a second level of {_FEWEST_SAMPLES} samples a side"
         )
     pairs = [[it, it - 1] for it in reversed(usable[1:])]
-    return [it for it in [usable[-1:], *pairs] for _ in range(2)]
+    steps = [usable[-1:], *(it for it in pairs for _ in range(2))]
+    return [*steps, steps[-1]]
 
 
 def estimatereg(
@@ -69,11 +71,12 @@ def estimatereg(
     blocks = [count("regshape", it) for it in blocks]
     real = np.finfo(bands[-1].dtype).dtype
     motion = zeros((*blocks, 6), real, device=bands[-1].device)
-    for step in steps:
+    windows = np.geomspace(_LAST_WINDOW, _FIRST_WINDOW, len(steps))[::-1]
+    for step, window in zip(steps, windows, strict=True):
         first, *others = (
             internal.motion_evidence(bands[it], bands[depth + it], motion, shape, it) for it in step
         )
-        sigma = _WINDOW * 2 ** (max(step) + 1)
+        sigma = window * 2 ** (max(step) + 1)
         motion = internal.motion_fitted(sum(others, first), motion, shape, sigma)
     return delivered(motion, is_host)
 

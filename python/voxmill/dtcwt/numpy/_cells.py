@@ -17,8 +17,8 @@ def _corners(ndim: int) -> list[tuple[slice, ...]]:
 
 
 def _mixed(values: Array, weights: NDArray[Any]) -> Array:
-    values = asfarray(values)
-    return values @ asarray(weights, values.dtype, device=values.device)
+    floats: Array = asfarray(values)
+    return floats @ asarray(weights, floats.dtype, device=floats.device)
 
 
 def paired(samples: ArrayLike, weights: NDArray[Any], ndim: int) -> Any:

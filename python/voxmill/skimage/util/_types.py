@@ -1,6 +1,7 @@
 """Conversions that map one type's range to another's."""
 
 import warnings
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,11 @@ from ..._errors import BadValueError
 from ..._native import Array
 
 
+@cache
+def _integer_range(dtype: np.dtype[Any]) -> tuple[int, int]:
+    return np.iinfo(dtype).min, np.iinfo(dtype).max
+
+
 def limits_of(dtype: DTypeLike, clip_negative: bool = False) -> tuple[Any, Any]:
     """The range that scikit-image takes a type to have."""
     dtype = np.dtype(dtype)
@@ -18,7 +24,7 @@ def limits_of(dtype: DTypeLike, clip_negative: bool = False) -> tuple[Any, Any]:
         return False, True
     if dtype.kind not in "iuf":
         raise BadValueError(f"images of {dtype} have no range of intensities")
-    low, high = (-1, 1) if dtype.kind == "f" else (np.iinfo(dtype).min, np.iinfo(dtype).max)
+    low, high = (-1, 1) if dtype.kind == "f" else _integer_range(dtype)
     return 0 if clip_negative else low, high
 
 
