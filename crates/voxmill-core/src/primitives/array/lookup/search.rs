@@ -7,12 +7,15 @@ use crate::backend::{Source, arguments, unsigned_of_size, with_size};
 use crate::internal::SameDevice;
 use crate::primitives::array::sort::keys::{Coding, Key};
 use rayon::prelude::*;
+use std::array::from_fn;
+use std::hint::select_unpredictable;
 use voxmill_base::{DType, Result, bail, interrupt};
 
 const SOURCE: Source = Source {
     name: "search",
     text: concat!(include_str!("../sort/keys.cl"), include_str!("search.cl")),
 };
+const LANES: usize = 16;
 
 /// For each element, how many of `sorted` are less than it, as int64. NaN is the greatest.
 pub fn places(sorted: &Array, array: &Array) -> Result<Array> {
@@ -46,14 +49,32 @@ fn natively<K: Key>(sorted: &Dense, input: &Dense, coding: Coding) -> Result<Hos
             interrupt::checkpoint();
             // Labels come in runs, which need one search each.
             let mut last = None;
-            for (place, &value) in places.iter_mut().zip(values) {
-                let (_, found) =
-                    *last.insert(last.filter(|it: &(K, _)| it.0 == value).unwrap_or_else(|| {
-                        let key = value.encoded(coding);
-                        (value, keys.partition_point(|&other| other < key))
-                    }));
-                *place = found as u64;
+            for (places, values) in places.chunks_mut(LANES).zip(values.chunks(LANES)) {
+                match last {
+                    Some((known, place)) if values.iter().all(|&it| it == known) => {
+                        places.fill(place)
+                    }
+                    _ => {
+                        let sought = from_fn(|at| values[at.min(values.len() - 1)].encoded(coding));
+                        let found = bisect(&keys, sought);
+                        places.iter_mut().zip(found).for_each(|(to, place)| *to = place as u64);
+                        last = Some((values[values.len() - 1], found[LANES - 1] as u64));
+                    }
+                }
             }
         });
     })
+}
+
+/// Several searches in step, so that their waits for memory overlap.
+fn bisect<K: Key>(keys: &[K], sought: [K; LANES]) -> [usize; LANES] {
+    let (mut starts, mut length) = ([0; LANES], keys.len());
+    while length > 0 {
+        let half = length.div_ceil(2);
+        for (start, &key) in starts.iter_mut().zip(&sought) {
+            *start += select_unpredictable(keys[*start + half - 1] < key, half, 0);
+        }
+        length -= half;
+    }
+    starts
 }

@@ -91,7 +91,7 @@ pub(super) fn binary<T: Arithmetic>(op: Binary, a: &[u8], b: &[u8], target: &mut
             }
         };
     }
-    one_loop_each!(Add Subtract Multiply Divide And Or Xor Minimum Maximum SaturatingAdd SaturatingSubtract SaturatingMultiply);
+    one_loop_each!(Add Subtract Multiply Divide And Or Xor ShiftLeft ShiftRight Minimum Maximum SaturatingAdd SaturatingSubtract SaturatingMultiply);
 }
 
 /// Computes in float64. Where `$is_usual` fails, which is seldom, the maths library takes over.
@@ -123,13 +123,17 @@ pub(super) fn real_unary<T: Real + Arithmetic, const WIDE: bool>(
     target: &mut [u8],
 ) {
     use elementary::{MAX_ANGLE, cbrt, exp, log, sin};
-    let (exact, quarters) = (|a: T, _| a.unary(op), u64::from(op == Unary::Cos));
+    let exact = |a: T, _| a.unary(op);
     match op {
         Unary::Exp => by_series!([a, a], target, |x, _| exp::<WIDE>(x)),
         Unary::Log => by_series!([a, a], target, |x, _| log::<WIDE>(x)),
         Unary::Cbrt => by_series!([a, a], target, |x, _| cbrt(x)),
-        Unary::Sin | Unary::Cos => {
-            by_series!([a, a], target, |x, _| sin::<WIDE>(x, quarters), x.abs() <= MAX_ANGLE, exact)
+        // A loop each, since one that captures the quarter turns does not become SIMD.
+        Unary::Sin => {
+            by_series!([a, a], target, |x, _| sin::<WIDE>(x, 0), x.abs() <= MAX_ANGLE, exact)
+        }
+        Unary::Cos => {
+            by_series!([a, a], target, |x, _| sin::<WIDE>(x, 1), x.abs() <= MAX_ANGLE, exact)
         }
         _ => unary::<T>(op, a, target),
     }
@@ -198,19 +202,23 @@ pub(super) fn load<T: Pod>(source: &[T], layout: &Layout, block: Range<usize>, t
         match step {
             0 => row.fill(source[first as usize]),
             1 => row.copy_from_slice(&source[first as usize..][..row.len()]),
-            // A colour's channel. The last pixel may lack the other two.
-            3 if !row.is_empty() => {
-                let (source, last) = (&source[first as usize..], row.len() - 1);
-                row[last] = source[3 * last];
-                let pixels = row[..last].iter_mut().zip(source.as_chunks::<3>().0);
-                vectorised(
-                    #[inline(always)]
-                    || pixels.for_each(|(to, pixel)| *to = pixel[0]),
-                );
-            }
+            2 => load_channel::<T, 2>(&source[first as usize..], row),
+            3 => load_channel::<T, 3>(&source[first as usize..], row),
+            4 => load_channel::<T, 4>(&source[first as usize..], row),
             _ => (0..).zip(row).for_each(|(x, to)| *to = source[(first + x * step) as usize]),
         }
     });
+}
+
+/// The first of each pixel's channels. The last pixel may lack the others.
+fn load_channel<T: Pod, const CHANNELS: usize>(source: &[T], row: &mut [T]) {
+    let Some((last, others)) = row.split_last_mut() else { return };
+    *last = source[CHANNELS * others.len()];
+    let pixels = others.iter_mut().zip(source.as_chunks::<CHANNELS>().0);
+    vectorised(
+        #[inline(always)]
+        || pixels.for_each(|(to, pixel)| *to = pixel[0]),
+    );
 }
 
 /// Where a layout's elements lie.
@@ -262,6 +270,14 @@ pub(super) fn interleave<T: Pod>(channels: &[&[u8]], target: &mut [T]) {
         return vectorised(
             #[inline(always)]
             || pixels.for_each(|(to, ((&a, &b), &c))| *to = [a, b, c]),
+        );
+    }
+    if let [a, b, c, d] = channels {
+        let values = cast_slice(a).iter().zip(cast_slice(b)).zip(cast_slice(c)).zip(cast_slice(d));
+        let pixels = target.as_chunks_mut::<4>().0.iter_mut().zip(values);
+        return vectorised(
+            #[inline(always)]
+            || pixels.for_each(|(to, (((&a, &b), &c), &d))| *to = [a, b, c, d]),
         );
     }
     for (at, channel) in channels.iter().enumerate() {
