@@ -38,6 +38,9 @@ OWN_DEFAULTS |= {("richardson_lucy", "clip"), ("wiener", "clip")}
 # None stands for infinity, or for a spacing of 1:
 OWN_DEFAULTS |= {("expand_labels", "spacing")}
 OWN_DEFAULTS |= {("peak_local_max", it) for it in ("num_peaks", "num_peaks_per_label", "p_norm")}
+OWN_DEFAULTS |= {("marching_cubes", "spacing")}
+# None stands for all axes, which are 2 where scikit-image takes only 2D:
+OWN_DEFAULTS |= {("convex_hull_object", "connectivity")}
 # These are required, or have another spelling:
 OWN_DEFAULTS |= {(f"threshold_{it}", "image") for it in ("otsu", "yen", "isodata", "multiotsu")}
 OWN_DEFAULTS |= {("where", "x"), ("where", "y"), ("histogram", "density")}

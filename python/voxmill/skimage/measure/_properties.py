@@ -140,7 +140,7 @@ class Measurements:
             shape = [int(index) + 1 for index in next(reversed(columns)).split("-")[1:]]
             values = np.stack(list(columns.values()), axis=1).reshape(-1, *shape)
             if name == "centroid":
-                values += self.offset * self.spacing
+                values += self.offset
             if (
                 name in ("intensity_mean", "intensity_median", "intensity_std")
                 and self.intensity.dtype.kind == "f"

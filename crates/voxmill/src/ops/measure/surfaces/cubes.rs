@@ -47,8 +47,8 @@ fn traced(high: usize, joined: usize) -> Vec<Loop> {
     }
     let share_a_face = |a, b| (0..6).map(sides).any(|it| it.contains(&a) && it.contains(&b));
     let mut loops = Vec::new();
-    for mut at in 0..EDGES {
-        let mut edges = Vec::new();
+    for first in 0..EDGES {
+        let (mut at, mut edges) = (first, Vec::new());
         while let Some(following) = next[at].take() {
             edges.push(at);
             at = following;
