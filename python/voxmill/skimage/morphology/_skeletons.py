@@ -91,6 +91,6 @@ def medial_axis(
     objects = given if inside is None else given & inside
     distances = internal.precise_distances(objects, [1.0, 1.0], None)[0]
     ties = np.random.default_rng(rng).permutation(int(objects.sum()))
-    axis = internal.medial_axis_of(objects, distances, ties)
+    axis = internal.medial_axis_of(objects, distances, on_device(ties))
     axis = axis if inside is None else axis | (given > inside)
     return (axis, distances) if return_distance else axis

@@ -55,25 +55,22 @@ fn keeps_euler_number(cells: u32) -> bool {
     number == 1
 }
 
-/// The medial axis of a 2D mask. Pixels are taken by increasing distance from the background, then
-/// corners last, then by `ties`, which has a number for each. One goes if that splits and ends nothing.
-pub fn medial_axis(mask: &Array, distances: &Array, ties: &[i64]) -> Result<Array> {
-    let steps = &cube()[9..18];
-    let grid = Padded::around(mask, steps)?;
-    let (mut mask, offsets) = (grid.fetch(mask, false)?, grid.offsets(steps));
-    let distances = grid.fetch(distances, 0.0f64)?;
-    let pixels = (0..mask.len()).filter(|&at| mask[at]).zip(ties);
-    let key = |(at, &tie): (usize, &i64)| {
-        (distances[at].to_bits(), cells_around(&mask, at, &offsets).count_zeros(), tie, at as u32)
-    };
-    let mut order: Vec<_> = pixels.map(key).collect();
-    voxmill_base::threads::parallel(|| order.par_sort_unstable())?;
+/// Thins a 2D mask by taking its pixels in `order`, which has their row-major positions as uint32.
+/// One goes if that splits and ends nothing.
+pub fn medial_axis(mask: &Array, order: &Array) -> Result<Array> {
+    let grid = Padded::around(mask, &cube()[9..18])?;
+    let (mut cells, width, pitch) = (grid.fetch(mask, 0u8)?, grid.extent[2], grid.strides[1]);
     let stays = |cells: u32| cells.count_ones() < 3 || groups_of(cells & !(1 << 4)) != 1;
     let stays: Vec<_> = (0..1 << 9).map(stays).collect();
-    for at in order.into_iter().map(|key| key.3 as usize) {
-        mask[at] = stays[cells_around(&mask, at, &offsets) as usize];
+    for position in order.to_vec::<u32>()? {
+        let corner = position as usize + 2 * (position / width as u32) as usize;
+        let row = |y: usize| {
+            let three = &cells[corner + y * pitch..][..3];
+            usize::from(three[0] | three[1] << 1 | three[2] << 2) << (3 * y)
+        };
+        cells[corner + pitch + 1] = stays[row(0) | row(1) | row(2)].into();
     }
-    grid.store(mask)
+    grid.store(cells)?.ne(0).eval()
 }
 
 /// The skeleton of a mask by Lee, Kashyap and Chu (1994). Borders that face one way are peeled at a

@@ -2,10 +2,13 @@
 
 use crate::internal::ExprInternals;
 use crate::ops::common::connectivity::as_mask;
-use crate::ops::common::pixels::sum_of;
-use crate::{Array, DType, Index, Result};
+use crate::ops::common::pixels::{Pixels, sum_of};
+use crate::ops::filters::uniform_filter;
+use crate::{Array, DType, Expr, Index, Mode, Result};
 use voxmill_base::{bail, interrupt};
-use voxmill_core::primitives::array::reduce::sum;
+use voxmill_core::primitives::array::compact::Chosen;
+use voxmill_core::primitives::array::reduce::{min_max, sum};
+use voxmill_core::primitives::array::sort;
 use voxmill_core::primitives::sequential::thinning;
 use voxmill_macros::internal_operation;
 
@@ -55,8 +58,24 @@ fn peeled_in_order(image: &Array) -> Result<Array> {
     thinning::peeled(&as_mask(image)?)
 }
 
-/// The medial axis of a 2D mask. `ties` ranks its true pixels, for those that are otherwise alike.
+/// The medial axis of a 2D bool mask. Its pixels are taken by increasing distance from the
+/// background, then corners last, then by `ties`, which is a permutation of their ranks.
 #[internal_operation]
-fn medial_axis_of(mask: &Array, distances: &Array, #[param(host)] ties: &Array) -> Result<Array> {
-    thinning::medial_axis(mask, distances, &ties.to_vec()?)
+fn medial_axis_of(mask: &Array, distances: &Array, ties: &Array) -> Result<Array> {
+    let (count, pixels) = (ties.size(), Pixels::of(mask));
+    if count == 0 {
+        return mask.copy();
+    }
+    let longest = min_max(distances)?.1.to_f64();
+    if (longest * longest + 1.0) * 10.0 * count as f64 >= 2f64.powi(63) {
+        bail!(Value, "objects of {count} pixels, up to {longest} deep, are too large to order");
+    }
+    let around = uniform_filter(mask).mode(Mode::Constant).run()?;
+    let gaps = ((Expr::from(1.0) - &around) * 9.0).rint().astype(DType::U64);
+    let rank = (distances * distances).rint().astype(DType::U64) * 10 + gaps;
+    let (found, chosen) =
+        (pixels.eval_each(&[rank, pixels.position().astype(DType::U32)])?, Chosen::by(mask)?);
+    let keys = (&chosen.elements(&found[0])? * count + ties.astype(DType::U64)).eval()?;
+    let order = Expr::from(sort::positions(&keys, 0)?).gather(&chosen.elements(&found[1])?);
+    thinning::medial_axis(mask, &order.eval()?)
 }
