@@ -29,6 +29,7 @@ WINDOWS = each(
     difference_of_gaussians 1; unsharp_mask; kuwahara_filter; rolling_ball radius=3
     astype uint16 | local_statistic entropy size=5; astype uint8 | local_statistic otsu size=4
     denoise_bilateral; denoise_bilateral sigma_color=50 mode=edge; shift 1.5 order=1; shift 2.5
+    shift 1.25 order=2
     grey_erosion size=3; grey_dilation size=2; grey_opening size=3; grey_closing size=3
     white_tophat size=5; black_tophat size=3; morphological_gradient size=3
     threshold_local 5; threshold_sauvola 5; threshold method=sauvola window_size=5

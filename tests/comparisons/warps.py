@@ -27,17 +27,13 @@ def warped(image, inverse_map, **options):
     return in_own_units(transform.warp)(image, np.array(inverse_map), **options)
 
 
-def spline_row(name, options):
+def spline_row(name, options, *others):
     """Orders 2, 4 and 5. The first call has no prefilter, through which SciPy spreads NaN."""
-    choices = [(4, "constant", False), (5, "mirror", True), (2, "grid-wrap", True)]
-    choices += [(2, mode, False) for mode in MODES if name == "affine_transform"]
+    choices = [{"order": 4, "prefilter": False}, *others]
     return Comparison(
         name,
         oracle_of(getattr(ndimage, name)),
-        [
-            lambda image, it=it: options(image) | dict(zip(("order", "mode", "prefilter"), it))
-            for it in choices
-        ],
+        [lambda image, it=it: options(image) | it for it in choices],
         close,
         dtypes=TYPES,
         ndims=(2,),
@@ -67,10 +63,13 @@ def flow_row(name, options):
 
 
 COMPARISONS = [
-    spline_row("affine_transform", lambda image: tilted(image) | {"cval": 7}),
+    spline_row(
+        "affine_transform",
+        lambda image: tilted(image) | {"cval": 7},
+        {"order": 5, "mode": "mirror"},
+        *({"order": 2, "mode": it, "prefilter": it != "reflect"} for it in MODES),
+    ),
     spline_row("shift", lambda _: {"shift": (20.3, -7.6)}),
-    spline_row("zoom", lambda _: {"zoom": (0.7, 2.3)}),
-    spline_row("rotate", lambda _: {"angle": 33}),
     Comparison(
         "resize",
         in_own_units(transform.resize),

@@ -59,7 +59,7 @@ def _result_type(image: Array, output: Any) -> np.dtype[Any]:
 def _computed(
     image: Array, output: Any, compute: Callable[[Array, Any], Array], cval: Any, order: int
 ) -> Any:
-    """`compute` of the image and `cval`, in a type as precise as SciPy's result, put into `output`."""
+    """`compute` of the image and `cval`, as precise as SciPy's result, put into `output`."""
     dtype = _result_type(image, output)
     is_narrow = {image.dtype, dtype} <= {np.dtype(np.float32), np.dtype(np.complex64)}
     real = supported(np.float32 if is_narrow else np.float64)
@@ -116,7 +116,7 @@ def _spline_filtered(image: Array, order: int, axes: list[int], output: Any, mod
 def spline_filter1d(
     input: Any, order: int = 3, axis: int = -1, output: Any = np.float64, mode: str = "mirror"
 ) -> Any:
-    """The coefficients of the spline through the pixels along one axis. NaN spoils only nearby ones."""
+    """The spline's coefficients along one axis. NaN spoils only nearby ones."""
     _check(order, mode)
     image = _image(input)
     return _spline_filtered(image, order, [one_axis(axis, image.ndim)], output, mode)
@@ -145,7 +145,7 @@ def geometric_transform(
     extra_arguments: Any = (),
     extra_keywords: Any = None,
 ) -> Any:
-    """Resamples at the position that a Python function gives for each pixel. SciPy does the work."""
+    """Resamples at the position that a Python function gives for each pixel, through SciPy."""
     options = (output, order, mode, cval, prefilter, extra_arguments, extra_keywords)
     return handed_over(
         "scipy.ndimage", "geometric_transform", input, mapping, output_shape, *options
@@ -229,7 +229,7 @@ def zoom(
     *,
     grid_mode: bool = False,
 ) -> Any:
-    """Enlarges or shrinks the image. The last pixel is never lost to rounding, as it can be in SciPy."""
+    """Enlarges or shrinks the image. Rounding never loses the last pixel, as it can in SciPy."""
     image = _image(input)
     factors = _for_each_axis(zoom, image.ndim)
     if grid_mode and mode in ("constant", "wrap"):

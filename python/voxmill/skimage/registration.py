@@ -80,7 +80,7 @@ def phase_cross_correlation(
     overlap_ratio: float = 0.3,
     normalization: str | None = "phase",
 ) -> Any:
-    """The shift that lays the moving image on the reference, the error, and the phase between them."""
+    """The shift that lays the moving image on the reference, the error, and their phase."""
     images = [as_float(it, preserve_range=True) for it in (reference_image, moving_image)]
     if reference_mask is not None or moving_mask is not None:
         masks = [None if it is None else on_device(it) for it in (reference_mask, moving_mask)]

@@ -85,7 +85,7 @@ def conditioned(points: Matrix, scaling: str) -> tuple[Matrix, Matrix]:
 
 
 def null_vector(equations: Matrix, weights: Any = None) -> Matrix:
-    """The unit vector that best solves homogeneous equations, which come in blocks of one a point."""
+    """The unit vector that best solves homogeneous equations, in blocks of one a point."""
     if weights is not None:
         roots = np.sqrt(on_host(weights, float) / np.max(on_host(weights)))
         equations = equations * np.tile(roots, len(equations) // len(roots))[:, None]

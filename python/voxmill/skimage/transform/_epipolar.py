@@ -11,7 +11,7 @@ from ._projective import refuse_both
 
 
 class FundamentalMatrixTransform(MatrixTransform):
-    """Takes a point to its epipolar line, between two views from cameras that are not calibrated."""
+    """Takes a point to its epipolar line, between two views from uncalibrated cameras."""
 
     def __init__(self, matrix: Any = None, *, dimensionality: int | None = None) -> None:
         self._take(matrix, dimensionality)
@@ -48,7 +48,7 @@ class FundamentalMatrixTransform(MatrixTransform):
 
 
 class EssentialMatrixTransform(FundamentalMatrixTransform):
-    """The same between calibrated cameras, which a rotation matrix and a unit translation relate."""
+    """The same between calibrated cameras, related by a rotation matrix and a unit translation."""
 
     def __init__(
         self,
@@ -60,9 +60,7 @@ class EssentialMatrixTransform(FundamentalMatrixTransform):
     ) -> None:
         if refuse_both(matrix, rotation, translation):
             if np.shape(rotation) != (3, 3) or np.size(translation) != 3:
-                raise BadValueError(
-                    "rotation must be a matrix of 3 by 3, and translation 3 numbers"
-                )
+                raise BadValueError("rotation must have shape (3, 3), and translation 3 numbers")
             rotation, translation = on_host(rotation, float), on_host(translation, float).ravel()
             if abs(np.linalg.det(rotation) - 1) > 1e-6:
                 raise BadValueError("Rotation matrix must have unit determinant")

@@ -24,7 +24,7 @@ _KINDS: dict[str, type[Transform]] = {
 
 @plainly_signed
 def estimate_transform(ttype: str, src: Any, dst: Any, *args: Any, **kwargs: Any) -> Any:
-    """The transform of a named kind that best brings `src` to `dst`, or a false `FailedEstimation`."""
+    """The named kind of transform that best brings `src` to `dst`, or a `FailedEstimation`."""
     if ttype.lower() not in _KINDS:
         raise BadValueError(f"ttype is {ttype!r}, and must be one of {', '.join(_KINDS)}")
     return _KINDS[ttype.lower()].from_estimate(src, dst, *args, **kwargs)

@@ -26,7 +26,7 @@ def integral_image(image: Any, *, dtype: Any = None) -> Any:
 
 @adapted
 def integrate(ii: Any, start: Any, end: Any) -> Any:
-    """The sum within each box from `start` to `end` inclusive, from the corners of an integral image."""
+    """The sum within each box from `start` to `end` inclusive, from an integral image."""
     table = ii if isinstance(ii, Array) else np.asarray(ii)
     first, last = (np.atleast_2d(on_host(it, np.intp)) for it in (start, end))
     first, last = (np.where(it < 0, it + table.shape, it) for it in (first, last))

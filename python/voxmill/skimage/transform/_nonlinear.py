@@ -78,7 +78,7 @@ def _monomials(points: Matrix, order: int) -> Matrix:
 
 
 class PolynomialTransform(Transform):
-    """A polynomial for each of x and y. A row of `params` has the factors of 1, x, y, x², xy, y²..."""
+    """A polynomial each for x and y, with the factors of 1, x, y, x², xy, y²... in `params`."""
 
     def __init__(self, params: Any = None, *, dimensionality: int | None = None) -> None:
         if dimensionality not in (None, 2):
@@ -102,6 +102,6 @@ class PolynomialTransform(Transform):
         return cls(dimensionality=dimensionality)
 
     def _fit(self, src: Matrix, dst: Matrix, order: int = 2, weights: Any = None) -> None:
-        terms = np.kron(np.eye(2), _monomials(src, round(order)))
+        terms = np.kron(np.eye(2), _monomials(src, order))
         solution = null_vector(np.column_stack([terms, dst.T.ravel()]), weights)
         self.params = (-solution[:-1] / solution[-1]).reshape(2, -1)

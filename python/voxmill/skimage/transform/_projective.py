@@ -83,7 +83,7 @@ def joined(linear: Matrix, translation: Any) -> Matrix:
 
 
 class AffineTransform(ProjectiveTransform):
-    """A map that keeps lines parallel. In a plane it may be given as a scale, shear, turn and shift."""
+    """A map that keeps lines parallel. In a plane it is a scale, shear, turn and shift."""
 
     _has_perspective = False
 
@@ -100,8 +100,11 @@ class AffineTransform(ProjectiveTransform):
         if refuse_both(matrix, scale, shear, rotation, translation):
             if dimensionality not in (None, 2):
                 raise BadValueError("beyond 2 dimensions an affine transform needs its matrix")
-            if np.ndim(rotation) or max(map(np.size, (scale, shear, translation))) > 2:
-                raise BadValueError("rotation must be one angle, and the other parts at most pairs")
+            is_pair = translation is None or np.shape(translation) == (2,)
+            if np.iterable(rotation) or max(np.size(scale), np.size(shear)) > 2 or not is_pair:
+                raise BadValueError(
+                    "rotation must be a number, translation a pair, the others either"
+                )
             slant_x, slant_y = np.tan(shear if np.ndim(shear) else (shear or 0, 0))
             scales = np.broadcast_to(1 if scale is None else scale, 2)
             linear = plane_rotation(rotation or 0) @ [[1, -slant_x], [-slant_y, 1]] * scales

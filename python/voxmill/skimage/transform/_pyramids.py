@@ -14,7 +14,7 @@ ops: Any = _operations
 
 
 class _Step(NamedTuple):
-    """From one layer to the next. As in scikit-image, `mode` has SciPy's meaning while smoothing."""
+    """From one layer to the next. As in scikit-image, smoothing takes `mode` as SciPy does."""
 
     factor: float
     sigma: float | None

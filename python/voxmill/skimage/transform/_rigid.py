@@ -18,8 +18,7 @@ def _rigid_matrix(rotation: Any, translation: Any, dimensionality: int | None) -
             raise BadValueError(f"translation must have a length of {dimensionality}")
         dimensionality = len(translation)
     if rotation is None:
-        ndim = dimensionality or 2
-        return joined(np.eye(ndim), translation)
+        return joined(np.eye(dimensionality or 2), translation)
     angles = on_host(rotation, float).ravel()
     ndim = {1: 2, 3: 3}.get(len(angles))
     if ndim is None or dimensionality not in (None, ndim):

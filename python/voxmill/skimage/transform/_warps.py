@@ -44,7 +44,7 @@ def _size(output_shape: Any, image: Array) -> tuple[int, ...]:
 
 
 def _known_class(inverse_map: Any) -> str | None:
-    """The name of the class, ours or scikit-image's, whose way of mapping points this object has."""
+    """The name of the class, ours or scikit-image's, by which this object maps points."""
     for kind in type(inverse_map).__mro__:
         if not kind.__module__.removeprefix("voxmill.").startswith("skimage.transform."):
             if "__call__" in vars(kind):
@@ -64,7 +64,7 @@ def _positions(coord_map: Callable[..., Any], size: tuple[int, ...], **named: An
 
 @plainly_signed
 def warp_coords(coord_map: Any, shape: Any, dtype: Any = np.float64) -> Any:
-    """The positions for `map_coordinates` that a function of (column, row) points gives, for NumPy."""
+    """Positions for `map_coordinates` from a function of (column, row) points, in NumPy."""
     shape = tuple(round(float(it)) for it in shape)
     points = _positions(coord_map, shape[:2]).reshape(*shape[:2], *[1] * (len(shape) - 2), 2)
     coordinates = np.empty((len(shape), *shape), dtype)
@@ -86,7 +86,7 @@ def warp(
     clip: bool = True,
     preserve_range: bool = False,
 ) -> Any:
-    """Resamples the image by a matrix, a transform, a function of (column, row) points, or positions.
+    """Resamples by a matrix, a transform, a function of (column, row) points, or positions.
 
     Transforms may be scikit-image's own. A function is called once, with a NumPy array.
     """
@@ -171,7 +171,7 @@ def warp_polar(
     channel_axis: int | None = None,
     **kwargs: Any,
 ) -> Any:
-    """Unrolls the image around a (row, column) point, into rows of angles and columns of distances."""
+    """Unrolls the image around a (row, column) point, into angles and distances."""
     image, order = _prepared(image, kwargs.pop("order", None), kwargs.pop("preserve_range", False))
     return ops.warp_polar(
         image,

@@ -124,11 +124,15 @@ pub(super) fn mapped(
 }
 
 /// Refuses a shape that no array can have.
-pub(super) fn pixels_for(image: &Array, shape: &[usize]) -> Result<Pixels> {
+pub(super) fn ensure_possible(shape: &[usize]) -> Result<()> {
     if shape.iter().map(|&it| it.max(1) as f64).product::<f64>() > 1e15 {
         bail!(Value, "the result would have shape {}, which is too large", Shape(shape));
     }
-    Ok(Pixels::new(image.device(), shape))
+    Ok(())
+}
+
+pub(super) fn pixels_for(image: &Array, shape: &[usize]) -> Result<Pixels> {
+    ensure_possible(shape).map(|()| Pixels::new(image.device(), shape))
 }
 
 fn sampled(

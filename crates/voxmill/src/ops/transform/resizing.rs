@@ -1,7 +1,7 @@
 //! scikit-image's changes of size.
 
 use super::interpolation::Interpolation;
-use super::mapping::{Coordinate, affine, pixels_for, rounded_away_from_zero};
+use super::mapping::{Coordinate, affine, ensure_possible, pixels_for, rounded_away_from_zero};
 use super::warping::clipped_to_range;
 use crate::ops::array::PadMode;
 use crate::ops::common::channels::spatial_axes;
@@ -153,6 +153,7 @@ pub fn rescale(
     for (&axis, scale) in axes.iter().zip(scale.expand(axes.len(), "scale")?) {
         shape[axis] = ((shape[axis] as f64 * scale).round_ties_even() as usize).max(1);
     }
+    ensure_possible(&shape)?;
     let mut sigmas = None;
     if let Some(sigma) = anti_aliasing_sigma {
         let all = sigmas.insert(vec![0.0; shape.len()]);

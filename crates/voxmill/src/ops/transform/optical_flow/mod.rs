@@ -15,7 +15,7 @@ use super::zoom;
 use crate::internal::ExprInternals;
 use crate::ops::common::derivatives::Gaussian;
 use crate::ops::common::operands::{converted, ensure_shape};
-use crate::ops::common::pixels::Pixels;
+use crate::ops::common::pixels::{Pixels, widest_real};
 use crate::ops::filters::median_filter;
 use crate::{Array, DType, Expr, Mode, Result};
 use voxmill_base::bail;
@@ -37,7 +37,8 @@ struct Level {
 impl Level {
     /// The moving image, read where the flow points.
     fn warped(&self, flow: &[Array]) -> Result<Array> {
-        let along = |(axis, by): (usize, &Array)| self.pixels.index(axis).astype(self.dtype) + by;
+        let real = widest_real(self.reference.device());
+        let along = |(axis, by): (usize, &Array)| self.pixels.index(axis).astype(real) + by;
         self.pixels.eval(self.moving.at(&Vec::from_iter(flow.iter().enumerate().map(along))))
     }
 

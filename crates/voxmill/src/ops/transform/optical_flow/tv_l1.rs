@@ -133,7 +133,9 @@ fn projected(
         let slopes: Vec<_> = ahead.iter().map(|at| at.clone().gather(flow) - flow).collect();
         let damping =
             1.0 / (sum_of(slopes.iter().map(|it| it * it)).sqrt() * (pace / tightness) + 1.0);
-        next.extend(dual.iter().zip(slopes).map(|(dual, slope)| (dual - slope * pace) * &damping));
+        // As tables they take less of a kernel's arguments, which leaves room for the sizes.
+        let dual = dual.iter().map(|it| pixels.position().clone().gather(it));
+        next.extend(dual.zip(slopes).map(|(dual, slope)| (dual - slope * pace) * &damping));
     }
     pixels.eval_each(&next)
 }
