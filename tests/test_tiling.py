@@ -84,6 +84,7 @@ def test_tiles_with_an_overlap_share_the_whole_images_defaults(steps):
         "cumsum",
         "equalize_adapthist",
         "canny use_quantiles=true",
+        "label | regionprops_table properties=euler_number",
     ],
 )
 def test_steps_that_need_all_pixels_refuse_even_an_overlap(steps):

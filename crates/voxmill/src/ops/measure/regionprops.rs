@@ -2,8 +2,10 @@
 
 use super::Property;
 use super::regions::RunTable;
+use crate::internal::Deferral;
 use crate::ops::common::axes::{pixel_size, slice_at};
 use crate::{Array, PerAxis, Result, Table};
+use voxmill_base::bail;
 use voxmill_core::primitives::regions::measure::measure;
 use voxmill_macros::operation;
 
@@ -90,6 +92,11 @@ pub fn regionprops_table(
                 columns.push((name, channel));
                 quantities[channel].push(quantity);
             }
+        }
+        if columns.is_empty()
+            && intensity_image.into_iter().chain([label_image]).any(Array::is_deferred)
+        {
+            bail!(Tiling, "cannot be run tile by tile with the property {}", property.name());
         }
         plans.push((property, columns));
     }

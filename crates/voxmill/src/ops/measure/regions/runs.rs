@@ -1,6 +1,6 @@
 //! From labels to each region's runs, and from runs to a mask.
 
-use crate::internal::{Deferral, ExprInternals};
+use crate::internal::ExprInternals;
 use crate::ops::common::pixels::Pixels;
 use crate::{Array, DType, Result};
 use rayon::prelude::*;
@@ -66,9 +66,6 @@ impl Regions {
     /// The labels must be whole numbers that fit uint32, or negative.
     pub fn of(labels: &Array) -> Result<Self> {
         let extent = Self::extent_of(labels)?;
-        if labels.is_deferred() {
-            bail!(Value, "this property needs the whole image, and cannot be measured in tiles");
-        }
         if labels.size() == 0 {
             return Ok(Self { runs: Vec::new(), ranges: Vec::new(), extent });
         }
