@@ -4,7 +4,7 @@ from ._calls import Call
 
 NAMES = """
 compare_images crop dtype_limits img_as_bool img_as_float img_as_float32 img_as_float64 img_as_int
-img_as_ubyte img_as_uint invert map_array montage random_noise view_as_blocks view_as_windows
+img_as_ubyte img_as_uint invert map_array montage random_noise regular_grid view_as_blocks view_as_windows
 """
 
 
@@ -36,6 +36,7 @@ def values(s):
 
 
 CALLS = [
+    Call("regular_grid", lambda f, s: f((3, 200, 90), 40), dtypes=("uint8",), side=None),
     *(Call(name, lambda f, s: f(s.image)) for name in NAMES.split() if name.startswith("img_as")),
     *(
         Call(f"img_as_{name}", every_kind, dtypes=("float64",), side=None)

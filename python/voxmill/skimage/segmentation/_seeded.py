@@ -10,6 +10,7 @@ from ..._adapting import adapted, as_float, delivered, internal, on_device, on_h
 from ..._creation import ones, zeros
 from ..._errors import BadValueError
 from ..._native import Array, arange
+from ..util import regular_grid
 
 
 def _markers_for(image: Array, markers: Any, footprint: Any, inside: Array) -> Array:
@@ -24,8 +25,7 @@ def _markers_for(image: Array, markers: Any, footprint: Any, inside: Array) -> A
             raise BadValueError(f"markers has shape {np.shape(markers)}, not {image.shape}")
         return on_device(markers) * inside
     found = zeros(image.shape, np.int64)
-    grid = internal.even_grid(image.shape, markers)
-    points = found[tuple(slice(first, None, step) for first, step in grid)]
+    points = found[regular_grid(image.shape, markers)]
     points[...] = arange(1, points.size + 1).reshape(points.shape)
     return found * inside
 

@@ -1,6 +1,7 @@
 """Conversions between image types, views, montages and noise, as in `skimage.util`."""
 
 from ._arrays import compare_images, invert, map_array, montage
+from ._grid import regular_grid
 from ._noise import random_noise
 from ._types import (
     dtype_limits,
@@ -29,6 +30,7 @@ __all__ = [
     "map_array",
     "montage",
     "random_noise",
+    "regular_grid",
     "view_as_blocks",
     "view_as_windows",
 ]

@@ -2,28 +2,32 @@
 
 use super::Padded;
 use crate::Array;
+use crate::backend::native::prefetch_at;
 use std::collections::VecDeque;
-use voxmill_base::{Result, interrupt};
+use voxmill_base::{Result, error, interrupt, threads, try_reserve};
 
-/// A pixel that waits, and the marker's pixel that it was reached from.
-#[derive(Clone, Copy)]
-struct Waiting {
-    /// The level, as bits in its order, and then the time of arrival.
-    key: u128,
-    at: u32,
-    source: u32,
+/// A pixel's level as bits in its order, its time of arrival in 32 bits, and its place in 32.
+type Waiting = u128;
+
+fn waiting(level: u64, time: u32, at: usize) -> Waiting {
+    u128::from(level) << 64 | u128::from(time) << 32 | at as u128
 }
 
-/// A binary heap. Markers of one level have equal keys, and this usual form orders them as
-/// scikit-image's does, which that of the standard library would not.
+#[inline(always)]
+fn precedes(a: Waiting, b: Waiting) -> bool {
+    a | u128::from(u32::MAX) < b
+}
+
+/// A binary heap. Markers of one level tie, and this usual form orders them as scikit-image's does,
+/// which that of the standard library would not.
 #[derive(Default)]
 struct Heap(Vec<Waiting>);
 
 impl Heap {
     fn push(&mut self, new: Waiting) {
         let mut at = self.0.len();
-        self.0.push(new);
-        while at > 0 && new.key < self.0[(at - 1) / 2].key {
+        try_reserve::push(&mut self.0, new);
+        while at > 0 && precedes(new, self.0[(at - 1) / 2]) {
             (self.0[at], at) = (self.0[(at - 1) / 2], (at - 1) / 2);
         }
         self.0[at] = new;
@@ -31,10 +35,13 @@ impl Heap {
 
     fn pop(&mut self) -> Option<Waiting> {
         let (first, last, mut at) = (*self.0.first()?, self.0.pop()?, 0);
-        while let Some(left) = self.0.get(2 * at + 1) {
-            let is_right = self.0.get(2 * at + 2).is_some_and(|right| right.key < left.key);
+        while let Some(&left) = self.0.get(2 * at + 1) {
+            // The branchless choice below would otherwise wait for memory at every level.
+            prefetch_at(&self.0, 8 * at + 7);
+            prefetch_at(&self.0, 8 * at + 11);
+            let is_right = self.0.get(2 * at + 2).is_some_and(|&right| precedes(right, left));
             let child = 2 * at + 1 + usize::from(is_right);
-            if self.0[child].key >= last.key {
+            if !precedes(self.0[child], last) {
                 break;
             }
             (self.0[at], at) = (self.0[child], child);
@@ -63,21 +70,32 @@ pub struct Flooding<'a> {
 
 /// Meyer's watershed within a bool mask, as int64. Of equally low pixels, the first queued goes first.
 pub fn watershed(image: &Array, markers: &Array, inside: &Array, how: &Flooding) -> Result<Array> {
+    // There a list that outgrows the memory is an error.
+    threads::parallel(|| flooded(image, markers, inside, how))?
+}
+
+fn flooded(image: &Array, markers: &Array, inside: &Array, how: &Flooding) -> Result<Array> {
     let grid = Padded::around(image, how.steps)?;
     let (heights, offsets) = (grid.fetch(image, 0.0)?, grid.offsets(how.steps));
     let (mut labels, mut inside) = (grid.fetch(markers, 0i64)?, grid.fetch(inside, false)?);
-    let (mut heap, mut time) = (Heap::default(), 0u64);
+    let (mut heap, mut time) = (Heap::default(), 0u32);
     for at in (0..labels.len()).filter(|&at| labels[at] != 0) {
-        heap.push(Waiting {
-            key: u128::from(in_order(heights[at])) << 64,
-            at: at as u32,
-            source: at as u32,
-        });
+        heap.push(waiting(in_order(heights[at]), 0, at));
     }
     // Then a pixel may be queued from several sides, and is labelled when its turn comes.
     let is_late = how.compactness > 0.0 || how.has_lines;
-    while let Some(Waiting { key, at, source }) = heap.pop() {
-        let (at, label) = (at as usize, labels[source as usize]);
+    // For that, the marker's pixel that each arrival came from.
+    let mut sources = vec![0u32];
+    while let Some(key) = heap.pop() {
+        let (at, arrival) = (key as u32 as usize, (key >> 32) as u32 as usize);
+        let source = if is_late && arrival > 0 { sources[arrival] } else { at as u32 };
+        let label = labels[source as usize];
+        if let Some(&next) = heap.0.first() {
+            for near in offsets.iter().map(|&it| (next as u32 as usize).wrapping_add_signed(it)) {
+                prefetch_at(&labels, near);
+                prefetch_at(&heights, near);
+            }
+        }
         let around = || offsets.iter().map(|&offset| at.wrapping_add_signed(offset));
         if is_late && labels[at] != 0 && at != source as usize {
             continue;
@@ -103,19 +121,15 @@ pub fn watershed(image: &Array, markers: &Array, inside: &Array, how: &Flooding)
                 let squares = (0..3).map(|axis| (apart(axis) * how.spacing[axis]).powi(2));
                 level += how.compactness * squares.sum::<f64>().sqrt();
             }
-            if !is_late {
-                labels[near] = label;
+            match is_late {
+                true => try_reserve::push(&mut sources, source),
+                false => labels[near] = label,
             }
-            time += 1;
+            time = time.checked_add(1).ok_or_else(|| error!(Value, "the image is too large"))?;
             if time.is_multiple_of(1 << 16) {
                 interrupt::check()?;
             }
-            let level = in_order(level).max((key >> 64) as u64);
-            heap.push(Waiting {
-                key: u128::from(level) << 64 | u128::from(time),
-                at: near as u32,
-                source,
-            });
+            heap.push(waiting(in_order(level).max((key >> 64) as u64), time, near));
         }
     }
     grid.store(labels)

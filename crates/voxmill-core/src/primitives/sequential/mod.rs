@@ -57,8 +57,14 @@ impl Padded {
     }
 
     /// The image as `T`, with `outside` around it.
-    fn fetch<T: Element>(&self, image: &Array, outside: T) -> Result<Vec<T>> {
-        let pixels = image.to_device(&Device::cpu())?.astype(T::DTYPE).eval()?.to_vec::<T>()?;
+    fn fetch<T: Element + bytemuck::CheckedBitPattern>(
+        &self,
+        image: &Array,
+        outside: T,
+    ) -> Result<Vec<T>> {
+        let host = Device::cpu();
+        let pixels = image.to_device(&host)?.astype(T::DTYPE).computed(&host)?.dense()?;
+        let pixels: &[T] = bytemuck::checked::cast_slice(pixels.host::<u8>()?);
         try_reserve::ensure::<T>(self.size)?;
         let mut padded = vec![outside; self.size];
         for (row, pixels) in self.rows().zip(pixels.chunks(self.extent[2].max(1))) {
