@@ -77,6 +77,7 @@ CALLS = [
     *each("remove_small_objects remove_small_holes", lambda f, s: f(specks(s), 3, 2), dtypes=MASKS),
     *each("skeletonize thin", lambda f, s: f(s.mask), dtypes=MASKS),
     *each("skeletonize thin", lambda f, s: f(specks(s)), dtypes=MASKS),
+    Call("thin", lambda f, s: f(s.labels != 1), dtypes=MASKS),
     Call("thin", lambda f, s: f(s.mask, 2), dtypes=MASKS),
     Call(
         "skeletonize",

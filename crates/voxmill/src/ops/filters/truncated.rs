@@ -133,10 +133,11 @@ fn truncated_mean(
     let window: Neighbourhood =
         Placement { input, axes, origin, mode, cval: cval.into() }.box_of(&size.into())?;
     let bound = whole_bound(input, cval);
-    let mean = Expr::from(match bound.is_some_and(|it| it * size as f64 <= f64::from(1 << 20)) {
-        true => window.mean(input)?,
-        false => window.mean(&input.astype(widest_real(input.device())).eval()?)?,
-    });
+    let mean =
+        Expr::from(match bound.is_some_and(|it| it * (size * size) as f64 <= f64::from(1 << 22)) {
+            true => window.mean(input)?,
+            false => window.mean(&input.astype(widest_real(input.device())).eval()?)?,
+        });
     // A mean of whole numbers is a multiple of 1 / size, so half of that outweighs its rounding.
     let margin = if bound.is_some() { 0.5 / size as f64 } else { 0.0 };
     truncated(&mean + mean.sign() * margin, dtype)

@@ -16,6 +16,9 @@ use voxmill_macros::internal_operation;
 const RING: [[isize; 2]; 8] =
     [[-1, 0], [-1, 1], [0, 1], [1, 1], [1, 0], [1, -1], [0, -1], [-1, -1]];
 
+/// The passes that a mask's margins last for.
+const SPARE_PASSES: usize = 16;
+
 /// Thins a 2D mask until nothing changes, or for so many rounds. A round has a pass for each of the
 /// `tables`, which say for each of the 256 codes of neighbours whether a pixel stays.
 #[internal_operation]
@@ -23,33 +26,45 @@ fn thinned_by_tables(image: &Array, tables: Vec<Array>, rounds: Option<usize>) -
     let &[height, width] = image.shape() else {
         bail!(Value, "the image has {} axes, and must have 2", image.ndim());
     };
-    // Rows lie end to end with background between, so that each neighbour is a slice.
-    let (pitch, rows) = ((width + 1).next_multiple_of(16), height + 4);
-    let blank = || Array::zeros(image.device(), &[rows * pitch], DType::U8);
-    let inside = |flat: &Array| {
-        flat.reshape(&[rows, pitch])?
-            .slice(&[(2..height as isize + 2).into(), Index::from(..width as isize)])
+    // Rows lie end to end with background between, so that each neighbour is a slice. A pass uses
+    // up some of the background at both ends, which is renewed when it runs out.
+    let (pitch, device) = ((width + 1).next_multiple_of(16), image.device());
+    let (size, reach) = (height * pitch, pitch + 16);
+    let part = |flat: &Array, start: usize, length: usize| {
+        flat.slice(&[Index::from(start as isize..(start + length) as isize)])
     };
-    let shifted = |flat: &Array, [dy, dx]: [isize; 2]| {
-        let start = (2 + dy) * pitch as isize + dx;
-        flat.slice(&[Index::from(start..start + (height * pitch) as isize)])
+    let plane = |flat: &Array| {
+        let rows = part(flat, (flat.size() - size) / 2, size)?.reshape(&[height, pitch])?;
+        rows.slice(&[(..).into(), Index::from(..width as isize)])
     };
-    let (mut now, mut next, mut area) = (blank()?, blank()?, None);
-    inside(&now)?.assign(image.ne(0))?;
+    let extended = |mask: Expr| {
+        let flat = Array::zeros(device, &[size + 2 * SPARE_PASSES * reach], DType::U8)?;
+        plane(&flat)?.assign(mask).map(|()| flat)
+    };
+    if size == 0 {
+        return image.ne(0).eval();
+    }
+    let (mut flat, mut area) = (extended(image.ne(0))?, None);
     for _ in 0..rounds.unwrap_or(usize::MAX) {
         interrupt::check()?;
         for stays in &tables {
-            let bit = |(bit, &offset): (usize, _)| Ok(&shifted(&now, offset)? * (1 << bit));
+            if flat.size() == size {
+                flat = extended(plane(&flat)?.into())?;
+            }
+            let shifted = |[dy, dx]: [isize; 2]| {
+                let start = reach.wrapping_add_signed(dy * pitch as isize + dx);
+                part(&flat, start, flat.size() - 2 * reach)
+            };
+            let bit = |(bit, &offset): (usize, _)| Ok(&shifted(offset)? * (1 << bit));
             let code = sum_of(RING.iter().enumerate().map(bit).collect::<Result<Vec<_>>>()?);
-            shifted(&next, [0, 0])?.assign(&shifted(&now, [0, 0])? & code.gather(stays))?;
-            std::mem::swap(&mut now, &mut next);
+            flat = (&shifted([0, 0])? & code.gather(stays)).eval()?;
         }
-        let left = sum(&now)?.to_i128();
+        let left = sum(&flat)?.to_i128();
         if std::mem::replace(&mut area, left) == left {
             break;
         }
     }
-    inside(&now)?.ne(0).eval()
+    plane(&flat)?.ne(0).eval()
 }
 
 /// The skeleton by Lee's method, in which pixels go one after another.

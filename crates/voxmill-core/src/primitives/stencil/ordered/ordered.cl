@@ -1,7 +1,5 @@
 // Weighted sums in float64, in the terms' order; see mod.rs. The image is read through the cache.
 
-#pragma OPENCL FP_CONTRACT OFF
-
 typedef struct { long z, y, x, partner_z, partner_y, partner_x; double weight, pairing; } Term;
 typedef struct { Border z, y, x; } Borders;
 
@@ -12,6 +10,9 @@ INLINE double continued(GLOBAL(T) source, const Borders borders, long z, long y,
     const long row = inside_index(z, borders.z) * borders.y.length + inside_index(y, borders.y);
     return source[row * borders.x.length + inside_index(x, borders.x)];
 }
+
+// A product that no compiler can fuse with the addition after it.
+INLINE double times(double value, double weight) { return fma(value, weight, 0.0); }
 
 INLINE T stored(double sum) { return T_IS_FLOAT ? sum : (T)convert_long_sat(sum); }
 
@@ -29,7 +30,7 @@ KERNEL correlate(OUTPUT(T) target, INPUT(T) source, Grid grid, Borders borders, 
             EACH_ROW {
                 GLOBAL(T) centre = source + column.at + row * grid.width;
                 const double value = centre[offset];
-                sums[row] += (term.pairing != 0 ? value + term.pairing * centre[partner] : value) * term.weight;
+                sums[row] += times(term.pairing != 0 ? value + term.pairing * centre[partner] : value, term.weight);
             }
         }
         EACH_ROW target[column.at + row * grid.width] = stored(sums[row]);
@@ -44,7 +45,7 @@ KERNEL correlate(OUTPUT(T) target, INPUT(T) source, Grid grid, Borders borders, 
             if (term.pairing != 0)
                 value += term.pairing * continued(source, borders, z + term.partner_z, y + term.partner_y,
                                                   x + term.partner_x, outside);
-            sum += value * term.weight;
+            sum += times(value, term.weight);
         }
         target[column.at + row * grid.width] = stored(sum);
     }
