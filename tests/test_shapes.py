@@ -109,3 +109,10 @@ def test_a_level_is_not_rounded_to_the_images_type(put):
     image = put(np.array([[0, 0.1], [0, 0.1]], np.float32))
     below, above = (float(np.float32(0.1)) + by for by in (-1e-12, 1e-12))
     assert [len(vm.find_contours(image, it)["row"]) for it in (below, above)] == [2, 0]
+
+
+def test_central_moments_of_a_speck_in_a_corner_do_not_cancel(put):
+    image = np.zeros((700, 900), np.float32)
+    image[690:693, 2:6] = np.arange(12).reshape(3, 4)
+    expected = vm.moments_central(image[690:693, 2:6].astype(np.float64).tolist()).numpy()
+    np.testing.assert_allclose(vm.moments_central(put(image)).numpy(), expected, 1e-5, 1e-3)

@@ -1,5 +1,6 @@
 """Moments of whole images and of lists of points."""
 
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,12 @@ def _about(image: Array, center: Any, order: int, spacing: Any) -> NDArray[np.fl
     sizes = checked_spacing(spacing, image.ndim).tolist()
     point = None if center is None else on_host(center, np.float64).tolist()
     return on_host(internal.moments_about(image, point, order, sizes))
+
+
+@cache
+def _left_at_zero(ndim: int, order: int) -> Any:
+    orders = np.indices((order + 1,) * ndim).sum(axis=0)
+    return (orders == 1) | (orders > order)
 
 
 def _narrowed(values: NDArray[Any], like: Any) -> NDArray[Any]:
@@ -38,8 +45,7 @@ def moments_central(
     image = on_device(image)
     found = _about(image, center, order, spacing)
     if center is None:
-        orders = np.indices(found.shape).sum(axis=0)
-        found = np.where((orders == 1) | (orders > order), 0, found)
+        found = np.where(_left_at_zero(image.ndim, order), 0, found)
     return _narrowed(found, image)
 
 

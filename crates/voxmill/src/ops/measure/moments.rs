@@ -98,48 +98,87 @@ fn moments_about(
     }
     let dtype = if image.dtype() == DType::F32 { DType::F32 } else { widest_real(image.device()) };
     let values = converted(image, Some(dtype))?;
-    let center = match center {
-        Some(center) => center,
-        None => {
-            let sums = contracted(&values, &vec![0.0; ndim], 1, &spacing)?;
-            (0..ndim).rev().map(|back| sums[1 << back] / sums[0]).collect()
-        }
+    let sums = match center {
+        Some(center) => contracted(&values, &center, order, &spacing)?,
+        None => central(&values, order, &spacing)?,
     };
-    Array::from_slice(&Device::cpu(), &shape, &contracted(&values, &center, order, &spacing)?)
+    Array::from_slice(&Device::cpu(), &shape, &sums)
 }
 
-/// Multiplies each axis by a matrix of powers. The last sums are few, and go to the host.
+/// One pass about the image's middle is enough where the centre of mass lies within a standard
+/// deviation of it. From further away, shifting the moments would cancel.
+fn central(values: &Array, order: usize, spacing: &[f64]) -> Result<Vec<f64>> {
+    let half = |(&length, size): (&usize, &f64)| (length - 1) as f64 * size / 2.0;
+    let middle: Vec<_> = values.shape().iter().zip(spacing).map(half).collect();
+    let length = if (2..=4).contains(&order) { order + 1 } else { 3 };
+    let mut sums = contracted(values, &middle, length - 1, spacing)?;
+    let strides: Vec<_> = (0..values.ndim() as u32).rev().map(|back| length.pow(back)).collect();
+    let shifts: Vec<_> = strides.iter().map(|&stride| sums[stride] / sums[0]).collect();
+    let is_near =
+        |(&stride, shift): (&usize, &f64)| 2.0 * shift * shift <= sums[2 * stride] / sums[0];
+    if length != order + 1 || !strides.iter().zip(&shifts).all(is_near) {
+        let center: Vec<_> = middle.iter().zip(shifts).map(|(at, shift)| at + shift).collect();
+        return contracted(values, &center, order, spacing);
+    }
+    // Each round moves one more factor of every power to the new centre.
+    for (stride, shift) in strides.into_iter().zip(shifts) {
+        for round in 0..order {
+            for index in (0..sums.len()).rev().filter(|index| index / stride % length > round) {
+                sums[index] -= shift * sums[index - stride];
+            }
+        }
+    }
+    Ok(sums)
+}
+
+/// Multiplies each axis by a matrix of powers. The sums that are left for the first axis are few,
+/// and go to the host.
 fn contracted(values: &Array, center: &[f64], order: usize, spacing: &[f64]) -> Result<Vec<f64>> {
-    let (mut sums, host) = (values.clone(), Device::cpu());
-    let mut scales = vec![1.0];
-    for (axis, &length) in values.shape().iter().enumerate().rev() {
+    let (device, count) = (values.device(), order + 1);
+    let powers =
+        |base: f64| std::iter::successors(Some(1.0), move |it| Some(it * base)).take(count);
+    let at = |axis: usize, index: usize| index as f64 * spacing[axis] - center[axis];
+    let (mut sums, mut scales) = (values.clone(), vec![1.0]);
+    let first = usize::from(values.ndim() > 1);
+    for (axis, &length) in values.shape().iter().enumerate().skip(first).rev() {
         // Coordinates within 1 keep high powers within float32's range.
-        let at = |index: usize| index as f64 * spacing[axis] - center[axis];
-        let unit = at(0)
-            .abs()
-            .max(at(length - 1).abs())
-            .max(f64::MIN_POSITIVE)
-            .log2()
-            .ceil()
-            .max(-8.0)
-            .exp2();
-        let powers = |base: f64| (0..=order as i32).map(move |power| base.powi(power));
-        let table: Vec<_> = (0..length).flat_map(|index| powers(at(index) / unit)).collect();
-        let table = converted(
-            &Array::from_slice(&host, &[length, order + 1], &table)?,
-            Some(sums.dtype()),
-        )?;
-        let rows = sums.reshape(&[sums.size() / length, length])?;
-        let product = matmul::multiply(&rows, &table.to_device(sums.device())?)?;
-        let product = if axis > 1 {
-            product
-        } else {
-            converted(&product.to_device(&host)?, Some(DType::F64))?
+        let farthest = at(axis, 0).abs().max(at(axis, length - 1).abs());
+        let unit = farthest.log2().ceil().max(-8.0).exp2();
+        let mut table = Vec::with_capacity(length * count);
+        (0..length).for_each(|index| table.extend(powers(at(axis, index) / unit)));
+        let table = match values.dtype() {
+            DType::F64 => Array::from_slice(device, &[length, count], &table)?,
+            _ => Array::from_slice(
+                device,
+                &[length, count],
+                &Vec::from_iter(table.iter().map(|&it| it as f32)),
+            )?,
         };
-        sums = product.transpose(&[1, 0])?;
+        sums = matmul::multiply(&sums.reshape(&[sums.size() / length, length])?, &table)?;
+        if axis > first {
+            sums = sums.transpose(&[1, 0])?;
+        }
         scales = powers(unit).flat_map(|power| scales.iter().map(move |it| it * power)).collect();
     }
-    Ok(sums.to_vec::<f64>()?.iter().zip(scales).map(|(sum, scale)| sum * scale).collect())
+    let sums: Vec<f64> = match sums.dtype() {
+        DType::F64 => sums.to_vec()?,
+        _ => sums.to_vec::<f32>()?.into_iter().map(f64::from).collect(),
+    };
+    if first == 0 {
+        return Ok(sums.iter().zip(scales).map(|(sum, scale)| sum * scale).collect());
+    }
+    // The sums' axes are the powers of the image's later axes, its first axis, and the second's powers.
+    let (later, mut moments) = (scales.len() / count, vec![0.0; count * scales.len()]);
+    for (rest, block) in sums.chunks(values.shape()[0] * count).enumerate() {
+        for (index, row) in block.chunks(count).enumerate() {
+            for (power, factor) in powers(at(0, index)).enumerate() {
+                for (second, sum) in row.iter().enumerate() {
+                    moments[(power * count + second) * later + rest] += factor * sum;
+                }
+            }
+        }
+    }
+    Ok(moments.iter().zip(scales.iter().cycle()).map(|(sum, scale)| sum * scale).collect())
 }
 
 /// For float64 central moments with equally many along each axis, and the least side of a pixel.
