@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from ... import _operations as ops
-from ..._adapting import adapted, as_float, float_type, internal, on_device, supported
+from ..._adapting import adapted, as_float, float_type, internal, on_device
 from ..._errors import BadValueError
 from ..._native import Array
 from ._types import has_negatives
@@ -49,7 +49,7 @@ def random_noise(
     if is_additive:
         moments = (float(given.get("mean", 0)), _variance(given, image))
         draws = generator and on_device(generator.standard_normal(image.shape), np.float64)
-        rest = (mode == "speckle", lowest if clip else None, supported(np.float64))
+        rest = (mode == "speckle", lowest if clip else None)
         return internal.with_gaussian_noise(image, draws, seeds, *moments, *rest)
     shares = (given["amount"], given.get("salt_vs_pepper", float(mode == "salt")))
     pair = generator and on_device(generator.random((2, *image.shape)), np.float64)

@@ -1,7 +1,7 @@
 //! scikit-image's kinds of noise, from numbers that are given or drawn on the device.
 
 use crate::ops::common::axes::slice_at;
-use crate::ops::common::pixels::Pixels;
+use crate::ops::common::pixels::{Pixels, widest_real};
 use crate::ops::common::unit_scale::on_unit_scale;
 use crate::{Array, DType, Expr, Result};
 use std::f64::consts::TAU;
@@ -39,8 +39,8 @@ fn with_gaussian_noise(
     variance: Expr,
     is_speckle: bool,
     lowest: Option<f64>,
-    dtype: DType,
 ) -> Result<Array> {
+    let dtype = widest_real(image.device());
     // Box and Muller (1958).
     let drawn =
         || (uniform(image, seeds.0).log() * -2.0).sqrt() * (uniform(image, seeds.1) * TAU).cos();

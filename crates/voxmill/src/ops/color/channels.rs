@@ -38,7 +38,10 @@ pub(super) struct Channels {
 
 impl Channels {
     pub fn of(image: &Array, axis: usize) -> Result<Self> {
-        axis_among(image.ndim(), axis as i64, "channel_axis")?;
+        if image.shape().get(axis).is_none_or(|&length| length < 3) {
+            let shape = Shape(image.shape());
+            bail!(Value, "the image has shape {shape}, and needs 3 channels on axis {axis}");
+        }
         let [first, second, third] = [0, 1, 2].map(|channel| slice_at(image, axis, channel));
         Ok(Self { views: [first?, second?, third?], axis })
     }

@@ -102,7 +102,9 @@ impl Convert for Stains {
             return Self::named(&name);
         }
         let rows = <Vec<Vec<f64>>>::from_value(value)?.into_iter().map(|it| it.try_into().ok());
-        <[[f64; 3]; 3]>::try_from(rows.collect::<Option<Vec<_>>>()?).ok().map(Self::from)
+        let matrix = rows.collect::<Option<Vec<_>>>().and_then(|it| it.try_into().ok());
+        // Another shape is refused with the numbers, where the error can say what is allowed.
+        Some(matrix.unwrap_or([[f64::NAN; 3]; 3]).into())
     }
 }
 
@@ -184,7 +186,7 @@ fn amounts(channels: &Channels, stains: Stains, share: impl Fn(Expr) -> Expr) ->
 /// A matrix that multiplies rows of channels, as one that multiplies columns.
 fn by_rows(matrix: Matrix, factor: f64) -> Result<Matrix> {
     if !matrix.0.as_flattened().iter().all(|it| it.is_finite()) {
-        bail!(Value, "conv_matrix holds NaN or an infinity, and must be finite");
+        bail!(Value, "conv_matrix must be a name, or 3 rows of 3 finite numbers");
     }
     Ok(matrix.transposed().scaled(factor))
 }
