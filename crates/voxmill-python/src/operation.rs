@@ -8,7 +8,7 @@ use crate::error::{blame, raise};
 use crate::formula::PyFormula;
 use crate::host::{array_from, dtype_from, items_of, number_from, number_object, operand_from};
 use crate::pipeline::warn;
-use crate::table::table_object;
+use crate::table::{table_from, table_object};
 use numpy::{PyUntypedArray, PyUntypedArrayMethods};
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
@@ -170,6 +170,7 @@ fn value_for(kind: Kind, argument: &Bound<'_, PyAny>, device: &Device) -> PyResu
                 raise!(argument.py(), Type, "expected a path, not {}", argument.get_type().name()?)
             }
         },
+        _ if kind.takes_table() => Value::Table(table_from(argument)?),
         _ if kind.is_operand() => Value::Operand(operand_from(argument, device)?),
         (Kind::List(Kind::Array), _) => {
             let Ok(items) = argument.try_iter() else {
@@ -244,8 +245,9 @@ fn annotation(kind: Kind, is_result: bool) -> String {
         Kind::Either(..) if is_result => "Any".into(),
         Kind::Integer => "int".into(),
         Kind::Real | Kind::Number => "float".into(),
-        Kind::Choice(_) => "str".into(),
+        Kind::Choice(_) | Kind::Text => "str".into(),
         Kind::File => "str | PathLike[str]".into(),
+        Kind::Table if !is_result => "Any".into(),
         Kind::Table => "dict[str, NDArray[Any]]".into(),
         Kind::Optional(kind) => format!("{} | None", inner(kind)),
         Kind::List(kind) if is_result => format!("tuple[{}, ...]", inner(kind)),

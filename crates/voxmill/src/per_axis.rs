@@ -42,6 +42,12 @@ impl<T> From<T> for PerAxis<T> {
     }
 }
 
+impl From<&str> for PerAxis<String> {
+    fn from(name: &str) -> Self {
+        name.to_owned().into()
+    }
+}
+
 impl<T> From<Vec<T>> for PerAxis<T> {
     fn from(values: Vec<T>) -> Self {
         Self(Spread::Each(values))

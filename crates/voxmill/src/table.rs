@@ -1,6 +1,6 @@
 //! Tables of measurements.
 
-use crate::{Column, Result};
+use crate::{Array, Column, DType, Device, Result};
 use std::fmt;
 use std::sync::Arc;
 use voxmill_base::bail;
@@ -24,6 +24,17 @@ impl Table {
         Self {
             columns: self.columns.iter().cloned().chain([(name.into(), cells.into())]).collect(),
         }
+    }
+
+    /// The table without the column of this name, if it has one.
+    pub(crate) fn without_column(&self, name: &str) -> Self {
+        Self { columns: self.columns.iter().filter(|it| it.0 != name).cloned().collect() }
+    }
+
+    /// These rows, in this order.
+    pub(crate) fn rows_at(&self, rows: &[usize]) -> Result<Self> {
+        let picked = self.columns.iter().map(|(name, cells)| Ok((name, cells.picked(rows)?)));
+        picked.collect::<Result<Vec<_>>>().map(Self::new)
     }
 
     /// The rows of several tables, one after another.
@@ -95,6 +106,31 @@ impl Table {
             _ => Vec::new(),
         }
     }
+}
+
+/// A row of real numbers as a column.
+pub(crate) fn cells_of(row: &Array) -> Result<Cells> {
+    let row = row.to_device(&Device::cpu())?;
+    if row.dtype().is_complex() {
+        bail!(Type, "a table holds only real numbers");
+    }
+    if row.dtype().is_float() {
+        let values = row.astype(DType::F64).eval()?.to_vec::<f64>()?;
+        return Cells::reals(values.len(), |at| values[at]);
+    }
+    let values = row.astype(DType::I64).eval()?.to_vec::<i64>()?;
+    Cells::ints(values.len(), |at| values[at])
+}
+
+/// A table from its columns' names and values.
+pub fn table_of_arrays(columns: &[(String, Array)]) -> Result<Table> {
+    let column = |(name, values): &(String, Array)| {
+        if values.ndim() != 1 || values.shape() != columns[0].1.shape() {
+            bail!(Value, "the column {name:?} must have one axis, and be as long as the others");
+        }
+        Ok((name.clone(), cells_of(values)?))
+    };
+    columns.iter().map(column).collect::<Result<Vec<_>>>().map(Table::new)
 }
 
 impl fmt::Debug for Table {

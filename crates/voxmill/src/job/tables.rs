@@ -86,6 +86,12 @@ fn line_of(cells: impl Iterator<Item = String>) -> Result<Vec<u8>> {
 
 /// A column's heading, and the factor for its values.
 fn heading(name: &str, grid: &Grid) -> (String, f64) {
+    // What a join has added to a name, as in `bbox-0_cell`, stays at its end.
+    let suffix = name.find('-').and_then(|dash| Some(dash + name[dash..].find('_')?));
+    if let Some((name, suffix)) = suffix.map(|at| name.split_at(at)) {
+        let (heading, factor) = heading(name, grid);
+        return (heading + suffix, factor);
+    }
     let (ndim, letters) = (grid.shape.len(), letters(grid.shape.len()).to_lowercase());
     let renamed = || {
         let mut parts = name.split('-');

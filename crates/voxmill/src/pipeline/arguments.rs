@@ -99,7 +99,9 @@ impl Plan {
         let takes_array =
             parameter.kind.takes_array() || parameter.kind == Kind::List(&Kind::Array);
         let found = match self.steps[slot.step].content {
+            Content::Table if parameter.kind.takes_table() => return Ok(()),
             Content::Table => "a table",
+            Content::Values if parameter.kind.takes_table() => "a list of values",
             Content::Image if !takes_array => "an image",
             _ if self.is_number(slot) && takes_array && !parameter.kind.is_operand() => "a number",
             _ => return Ok(()),
@@ -141,6 +143,9 @@ impl Plan {
             Form::Quoted(path) if parameter.kind.takes_file() => {
                 let bytes = self.files.model(path.as_ref()).map_err(blame)?;
                 Ok(Argument::Plain(Value::Loaded(path.into(), bytes)))
+            }
+            Form::Word(text) | Form::Quoted(text) if parameter.kind.takes_text() => {
+                Ok(Argument::Plain(Value::Text(text)))
             }
             Form::Word(word) if starts_as_number(&word) => number(&word, parameter).map_err(blame),
             Form::Word(word) | Form::Quoted(word) => {

@@ -235,10 +235,26 @@ impl Execution<'_> {
         let grid = match results.first() {
             Some(Value::Array(first)) => grid.after(&given, first.shape()),
             Some(Value::Operand(first)) => grid.after(&given, &first.shape()?),
-            Some(Value::Table(_)) => grid.of_table(&given),
+            Some(Value::Table(_)) => {
+                self.grid_of_tables(arguments).unwrap_or(grid.of_table(&given))
+            }
             _ => grid,
         };
         Ok(Results { values: results, grid, points })
+    }
+
+    /// A table that is made from others has their grid, and their unit if they agree on it.
+    fn grid_of_tables(&self, arguments: &[Option<Argument>]) -> Option<Grid> {
+        let slots = self.plan.results_in(arguments).into_iter();
+        let results = slots.filter_map(|slot| self.result(slot).ok());
+        let mut grids = results.filter(|it| matches!(it.0, Value::Table(_))).map(|it| it.1);
+        let first = grids.next()?.clone();
+        if grids.all(|it| it.unit == first.unit && it.spacing.is_some() == first.spacing.is_some())
+        {
+            return Some(first);
+        }
+        let spacing = first.spacing.or(Some(vec![1.0; first.shape.len()]));
+        Some(Grid { spacing, unit: None, ..first })
     }
 
     /// A length is left for later, since it depends on the other values.

@@ -207,8 +207,10 @@ impl Plan {
         let is_missing = |arguments: &[Option<Argument>], index: usize| {
             arguments[index].is_none() && parameters[index].default.is_none()
         };
-        let takes_current =
-            |&index: &usize| is_missing(&arguments, index) && parameters[index].kind.takes_array();
+        let takes_current = |&index: &usize| {
+            let kind = parameters[index].kind;
+            is_missing(&arguments, index) && (kind.takes_array() || kind.takes_table())
+        };
         if let Some(index) = (0..parameters.len()).find(takes_current) {
             let current = self.current(at)?;
             self.check_content(operation, &parameters[index], current, at)?;

@@ -58,6 +58,7 @@ convert! {
     <> Out, Kind::Out, |never| match never {}, { _ => None }
     <> Array, Kind::Array, |array| Value::Array(array), { Value::Array(array) => Some(array) }
     <> Table, Kind::Table, |table| Value::Table(table), { Value::Table(table) => Some(table) }
+    <> String, Kind::Text, |text| Value::Text(text), { Value::Text(text) => Some(text) }
     <> Scalar, Kind::Number, |number| Value::Number(number), { Value::Number(number) => Some(number) }
     <> bool, Kind::Bool, |truth| truth.into(), { Value::Number(number) => Some(number.to_f64() != 0.0) }
     <> DType, Kind::DType, |dtype| dtype.name().into(), { Value::Text(name) => DType::named(&name) }

@@ -20,6 +20,8 @@ pub enum Kind {
     /// An element type, by its name.
     DType,
     Table,
+    /// Any text, such as a column's name.
+    Text,
     /// A file's path.
     File,
     Optional(&'static Kind),
@@ -60,6 +62,7 @@ impl Kind {
             | (Self::Array | Self::Out | Self::Operand, Value::Array(_))
             | (Self::Operand, Value::Operand(_) | Value::Number(_))
             | (Self::File, Value::Path(_) | Value::Loaded(..))
+            | (Self::Text, Value::Text(_))
             | (Self::Table, Value::Table(_)) => Ok(()),
             (Self::Bool, Value::Number(number)) => require(matches!(number.to_i128(), Some(0 | 1))),
             (Self::DType, Value::Text(text)) => require(DType::named(text).is_some()),
@@ -105,6 +108,7 @@ impl Kind {
             Self::Real | Self::Number => number("number"),
             Self::Choice(names) => format!("one of {}", names.join(", ")),
             Self::Table => "a table".into(),
+            Self::Text => "text".into(),
             Self::File => "a file's name".into(),
             Self::Optional(inner) => inner.describe(bounds),
             Self::List(item) => format!("a list, each {}", item.describe(bounds)),
@@ -137,6 +141,21 @@ impl Kind {
     /// Whether a front end should read the value as an array.
     pub fn takes_array(self) -> bool {
         matches!(self, Self::Array | Self::Out | Self::Optional(Self::Array)) || self.is_operand()
+    }
+
+    /// Whether a front end should read the value as a table.
+    pub fn takes_table(self) -> bool {
+        matches!(self, Self::Table | Self::Optional(Self::Table))
+    }
+
+    /// Whether the value, or its items, may be any text.
+    pub(crate) fn takes_text(self) -> bool {
+        match self {
+            Self::Optional(inner) | Self::List(inner) | Self::Either(inner, _) => {
+                inner.takes_text()
+            }
+            other => other == Self::Text,
+        }
     }
 
     /// Whether a front end should read the value as a path.

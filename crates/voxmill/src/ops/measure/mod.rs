@@ -15,6 +15,7 @@ mod regionprops;
 pub(crate) mod regions;
 mod similarity;
 mod surfaces;
+mod tables;
 
 pub use colocalization::*;
 pub use label_pairs::*;
@@ -23,3 +24,4 @@ pub use properties::*;
 pub use regionprops::*;
 pub use similarity::*;
 pub use surfaces::*;
+pub use tables::*;
