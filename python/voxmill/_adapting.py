@@ -93,9 +93,9 @@ def on_device(image: Any, dtype: DTypeLike | None = None) -> Array:
     The native device reads a NumPy array where it is, and copies it before any write.
     """
     if not isinstance(image, Array):
-        image = np.asarray(image)
-        is_usual = image.dtype.kind in "biu" or image.dtype.char in "efdFD"
-        image = borrowed(image) if is_usual else asarray(image, supported(dtype or image.dtype))
+        host = np.asarray(image)
+        is_usual = host.dtype.kind in "biu" or host.dtype.char in "efdFD"
+        image = borrowed(host) if is_usual else asarray(host, supported(dtype or host.dtype))
     return asarray(image) if dtype is None else asarray(image, supported(dtype))
 
 

@@ -14,7 +14,9 @@ from ..._adapting import adapted, delivered, dtype_of, internal, on_device, on_h
 from ..._errors import BadValueError
 from ..._native import Array
 
-_DEFAULTS = dict(out=None, mask=None, shift_x=0, shift_y=0, shift_z=0, p0=0, p1=1, s0=10, s1=10)
+_DEFAULTS: dict[str, Any] = dict(
+    out=None, mask=None, shift_x=0, shift_y=0, shift_z=0, p0=0, p1=1, s0=10, s1=10
+)
 __all__: list[str] = []
 
 
@@ -37,13 +39,16 @@ def _filtered(name: str, image: Any, footprint: Any, out: Any, mask: Any, **opti
         raise NotImplementedError("a rank filter cannot work in place")
     image, given = _in_bins(image), _DEFAULTS | options
     if image.ndim not in ((2, 3) if "shift_z" in options else (2,)):
-        raise BadValueError(f"the image has {image.ndim} dimensions, too many or too few")
+        allowed = "2 or 3" if "shift_z" in options else "2"
+        raise BadValueError(f"`image` must have {allowed} dimensions, got {image.ndim}")
     if footprint is None and name == "median":
         footprint = np.ones((3,) * image.ndim)
     footprint = on_host(footprint) > 0
     if footprint.ndim != image.ndim:
         raise BadValueError("the image and the footprint must have as many dimensions")
     shifts = [given[f"shift_{axis}"] for axis in ("yx" if image.ndim == 2 else "xyz")]
+    if any(isinstance(by, bool | np.bool_) for by in shifts):
+        warnings.warn("a shift that is a bool will be interpreted as int", stacklevel=4)
     centre = [side // 2 + int(by) for side, by in zip(footprint.shape, shifts, strict=True)]
     if not all(0 <= at < side for at, side in zip(centre, footprint.shape, strict=True)):
         raise BadValueError("the shifts must leave the centre within the footprint")

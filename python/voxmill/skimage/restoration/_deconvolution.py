@@ -8,7 +8,7 @@ from ... import _operations as ops
 from ..._adapting import adapted, as_float, fetched, internal, on_device
 from ..._creation import zeros, zeros_like
 from ..._formulas import fuse
-from ..._native import Array
+from ..._native import Array, asarray
 
 
 @adapted
@@ -25,11 +25,8 @@ def richardson_lucy(
 
 def _clipped(image: Array, clip: bool) -> Array:
     """Within -1 and 1. A complex image goes by its real part."""
-    return (
-        fuse(lambda it: ops.where(abs(it.real) > 1, ops.sign(it.real), it))(image)
-        if clip
-        else image
-    )
+    limited = fuse(lambda it: ops.where(abs(it.real) > 1, ops.sign(it.real), it))
+    return asarray(limited(image)) if clip else image
 
 
 @adapted

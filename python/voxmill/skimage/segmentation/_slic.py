@@ -42,8 +42,8 @@ def _seeds_in(mask: Array, count: int) -> tuple[NDArray[Any], float]:
     return seeds, np.abs(seeds - seeds[_nearest(seeds, seeds, True)]).mean(0).max()
 
 
-def _for_axes(values: Any, name: str, ndim: int) -> NDArray[Any]:
-    values = np.asarray(values, float)
+def _for_axes(given: Any, name: str, ndim: int) -> NDArray[Any]:
+    values = np.asarray(given, float)
     if values.ndim != 1 or len(values) not in (ndim, 3):
         raise BadValueError(f"{name} has {values.size} elements, and the image {ndim} axes")
     if len(values) != ndim:

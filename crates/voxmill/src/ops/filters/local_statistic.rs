@@ -217,7 +217,8 @@ impl<'a> Windows<'a> {
         let ones = vec![1.0; self.window.selected.len()];
         let sum =
             |terms| footprint::correlate(&self.masked(terms, 0)?, &self.window, &ones, 0.into());
-        let (logs, count) = (sum((&real + 1).log())?, sum(real * 0 + 1)?);
+        let (logs, count) =
+            (sum((&real + 1).log())?, sum(real.ge(0).astype(widest_real(self.image.device())))?);
         Ok([((&logs / &count).exp() - 0.5).floor(), count.gt(0.5)])
     }
 
