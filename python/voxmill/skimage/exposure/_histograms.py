@@ -41,6 +41,8 @@ def histogram(
     bounds = limits_of(image.dtype) if source_range == "dtype" else None
     if image.dtype == np.bool_:
         image = image.astype(supported(np.float64))
+    if image.size == 0 and image.dtype.kind == "f":
+        bounds = bounds or (0, 1)
     if channel_axis is None:
         counts, centres = _counted(image, nbins, bounds)
     else:
