@@ -179,6 +179,9 @@ CALLS = [
     *each(POSITIONS, lambda f, s: f(s.image, s.labels, ids(s)), dtypes=WITHOUT_TIES),
     *each(f"{STATISTICS} {POSITIONS}", lambda f, s: f(s.image, s.labels, 2)),
     *each("sum mean minimum center_of_mass", lambda f, s: f(s.volume, s.labels3d, [1, 0, 99, 1])),
+    Call(
+        "extrema", lambda f, s: f(s.put(2**62 + np.arange(4)), [2, 1, 1, 2], [1, 2]), dtypes=MASKS
+    ),
     *each("sum variance median extrema", lambda f, s: f(s.image)),
     Call(
         "histogram",

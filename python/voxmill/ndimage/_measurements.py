@@ -59,7 +59,7 @@ def standard_deviation(input: Any, labels: Any = None, index: Any = None) -> Any
 
 @tabulating
 def median(input: Any, labels: Any = None, index: Any = None) -> Any:
-    """Each region's median, and NaN for a label that does not occur."""
+    """Each region's median, or NaN if it holds one or its label does not occur."""
     chosen = Selection(input, labels, index)
     dtype = chosen.image.dtype
     return chosen.each("median", np.nan).astype(dtype if dtype.kind == "f" else np.float64)
@@ -74,21 +74,21 @@ def _extremes(
     if chosen.is_single:
         return _single_extremes(chosen, statistics, with_positions)
     ids, *columns = chosen.measured(*statistics)
-    results = [chosen.picked(ids, _as_type(it, image.dtype), 0) for it in columns]
+    if image.dtype.kind in "iu" and np.abs(columns).max(initial=0) >= 2**53:
+        # Columns are float64, which holds the values' ranks where it would round the values.
+        levels, ranks = ops.unique(image, return_inverse=True)
+        chosen.image = ranks.reshape(image.shape)
+        ids, *columns = chosen.measured(*statistics)
+        values = [levels.numpy()[it.astype(np.int64)] for it in columns]
+    else:
+        values = [it.astype(image.dtype) for it in columns]
+    results = [chosen.picked(ids, it, 0) for it in values]
     for statistic, column in zip(statistics, columns if with_positions else [], strict=False):
         _, first, last = internal.positions_by_label(*chosen.volumes(), ids, column)
         positions = (first if statistic == "minimum" else last).numpy().astype(np.int64)
         indices = np.unravel_index(chosen.picked(ids, positions, 0).ravel(), image.shape or (1,))
         results.append(list(zip(*indices, strict=True)))
     return results
-
-
-def _as_type(column: Any, dtype: np.dtype[Any]) -> Any:
-    """The greatest 64-bit integers have been rounded up, out of their type."""
-    if dtype.kind not in "iu" or dtype.itemsize < 8:
-        return column.astype(dtype)
-    is_top = column >= float(np.iinfo(dtype).max)
-    return np.where(is_top, np.iinfo(dtype).max, np.where(is_top, 0, column).astype(dtype))
 
 
 def _single_extremes(chosen: Selection, statistics: list[str], with_positions: bool) -> list[Any]:
@@ -107,7 +107,7 @@ def _single_extremes(chosen: Selection, statistics: list[str], with_positions: b
 
 @tabulating
 def minimum(input: Any, labels: Any = None, index: Any = None) -> Any:
-    """Each region's least value."""
+    """Each region's least value, or NaN if it holds one."""
     return _extremes(input, labels, index, ["minimum"], False)[0]
 
 

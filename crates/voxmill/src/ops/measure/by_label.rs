@@ -1,7 +1,7 @@
 //! Statistics of the pixels that share a label, as short arrays on the host.
 
 use crate::internal::ExprInternals;
-use crate::ops::common::pixels::{Pixels, index_type, widest_real};
+use crate::ops::common::pixels::{Pixels, index_type};
 use crate::registry::choices;
 use crate::{Array, DType, Device, Result};
 use voxmill_base::bail;
@@ -73,10 +73,8 @@ fn positions_by_label(
     #[param(host)] values: &Array,
 ) -> Result<Vec<Array>> {
     let pixels = Pixels::of(labels);
-    // Wide integers were rounded to float64 when they were measured.
-    let dtype = if input.dtype().size() == 8 { widest_real(input.device()) } else { input.dtype() };
-    let wanted = replace(labels, ids, &values.astype(dtype).eval()?)?;
-    let holders = labels * (wanted.eq(input.astype(dtype)) | input.isnan());
+    let wanted = replace(labels, ids, &values.astype(input.dtype()).eval()?)?;
+    let holders = labels * (wanted.eq(input) | input.isnan());
     let found = pixels.eval_each(&[holders, pixels.position().clone()])?;
     columns(&found[0], Some(&found[1]), &[Real::Min, Real::Max].map(Quantity::Real))
 }
