@@ -202,8 +202,13 @@ pub impl Expr {
         }
         let planes = Self::eval_all(formulas, device, shape, Arrangement::Planes)?.remove(0);
         let planes = planes.reshape(&[formulas.len(), shape.iter().product()])?;
-        let sums = reduce::along(&planes, &[1], Fold::Sum)?.to_device(&Device::cpu())?;
-        sums.astype(DType::F64).eval()?.to_vec()
+        let sums = reduce::along(&planes, &[1], Fold::Sum)?;
+        Ok(match sums.dtype() {
+            DType::F32 => sums.to_vec::<f32>()?.into_iter().map(f64::from).collect(),
+            DType::I64 => sums.to_vec::<i64>()?.into_iter().map(|sum| sum as f64).collect(),
+            DType::U64 => sums.to_vec::<u64>()?.into_iter().map(|sum| sum as f64).collect(),
+            _ => sums.to_vec()?,
+        })
     }
 
     /// Each element's index along an axis of the result, as int64.
