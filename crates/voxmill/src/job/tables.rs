@@ -106,7 +106,7 @@ fn heading(name: &str, grid: &Grid) -> (String, f64) {
             }
             ("inertia_tensor", Some(other)) => format!("_{}", letter(other.parse().ok()?)?),
             ("centroid_weighted", Some(channel)) => format!("_{channel}"),
-            ("centroid" | "centroid_weighted" | "position" | "sigma" | "shift", _) => String::new(),
+            ("centroid" | "centroid_weighted" | "position" | "sigma" | "shift" | "start" | "end", _) => String::new(),
             _ => return None,
         };
         Some((format!("{property}_{}{ending}", letter(axis)?), 1.0))

@@ -142,6 +142,11 @@ impl Grid {
         place: Option<usize>,
         call: &CallArguments,
     ) -> Result<Value> {
+        // A bare number would count pixels, which nobody means by a wavelength.
+        if parameter.name.ends_with("wavelength") && length.parts().1.is_none() {
+            let name = parameter.name;
+            bail!(Value, "{name} needs a unit, as in 520nm, and an image with a voxel size");
+        }
         let own = call.each("spacing", self.shape.len());
         let spacing = own.as_deref().or(self.spacing.as_deref());
         let size = length.in_units_of(spacing, unit)?;

@@ -26,6 +26,7 @@ mod shares;
 pub(crate) mod slabs;
 #[allow(missing_docs)]
 pub(crate) mod source;
+mod surveys;
 mod syntax;
 #[allow(missing_docs)]
 pub(crate) mod target;

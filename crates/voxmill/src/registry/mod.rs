@@ -5,6 +5,7 @@ mod call;
 mod convert;
 mod documentation;
 mod effects;
+mod film;
 mod kind;
 mod suggestion;
 mod tiled;
@@ -14,6 +15,7 @@ pub use call::Call;
 pub(crate) use convert::{Convert, Either, Out, choices};
 pub use documentation::Documentation;
 pub(crate) use effects::{Gives, LeastSigma, Overflow, VoxelSize, Voxels};
+pub use film::{Arguments, StartSurvey, Survey};
 pub use kind::{Bounds, Kind};
 pub use suggestion::suggestion;
 pub use value::Value;
@@ -98,6 +100,8 @@ pub enum Reach {
     /// The whole image, though mostly what is near. Tiles with a wide overlap come close.
     Unbounded,
     Whole,
+    /// Every frame of a film, whose first axis is time. A pipeline gives it one frame at a time.
+    Film(StartSurvey),
 }
 
 /// Values for parameters, by their names.
@@ -193,6 +197,7 @@ impl Reach {
             Self::Passes => "the whole image; tiles are merged",
             Self::Unbounded => "the whole image; tiles need an overlap",
             Self::Whole => "the whole image at once",
+            Self::Film(_) => "every frame; a pipeline goes through the film once beforehand",
         }
     }
 }

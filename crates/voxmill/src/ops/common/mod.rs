@@ -4,6 +4,7 @@ pub(crate) mod axes;
 pub(crate) mod channels;
 pub(crate) mod connectivity;
 pub(crate) mod derivatives;
+pub(crate) mod films;
 pub(crate) mod finite_stats;
 pub(crate) mod label_inputs;
 pub(crate) mod neighbourhood;

@@ -1,10 +1,12 @@
 //! Rescaling intensities, equalising and sharpening.
 
+mod bleaching;
 mod contrast;
 mod curves;
 mod distribution;
 mod histograms;
 mod intensity_range;
 
+pub use bleaching::*;
 pub use contrast::*;
 pub use histograms::*;

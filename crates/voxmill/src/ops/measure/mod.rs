@@ -1,6 +1,7 @@
 //! Tables of objects, colocalisation, and how alike two images are.
 
 mod blocks;
+mod branches;
 mod by_label;
 mod colocalization;
 mod information;
@@ -16,6 +17,7 @@ pub(crate) mod regions;
 mod similarity;
 mod surfaces;
 mod tables;
+pub(crate) mod tracking;
 
 pub use colocalization::*;
 pub use label_pairs::*;
@@ -25,3 +27,5 @@ pub use regionprops::*;
 pub use similarity::*;
 pub use surfaces::*;
 pub use tables::*;
+pub use tracking::*;
+pub use branches::*;

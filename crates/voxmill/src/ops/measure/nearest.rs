@@ -17,7 +17,7 @@ const MAX_LABELS: usize = 1 << 28;
 const LABELS_PER_TASK: usize = 1024;
 
 #[derive(Clone, Copy, Default)]
-struct Point([NotNan<f64>; 3]);
+pub(super) struct Point(pub [NotNan<f64>; 3]);
 
 impl nabo::Point<f64> for Point {
     const DIM: u32 = 3;

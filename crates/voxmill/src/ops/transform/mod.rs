@@ -1,6 +1,8 @@
 //! Rotating, shifting, resizing, warping, deskewing and registering.
 
 mod cross_correlation;
+mod drift;
+mod drift_follower;
 mod geometry;
 mod interpolation;
 mod mapping;
@@ -14,6 +16,7 @@ mod splines;
 mod triangles;
 mod warping;
 
+pub use drift::*;
 pub use geometry::*;
 pub use optical_flow::*;
 pub use registration::*;

@@ -1,0 +1,151 @@
+//! Linking a film's objects from its first frame to its last.
+
+use super::Linking;
+use super::matching::{Matching, OBJECTS_PER_TASK};
+use super::model::{History, Model, Source, Target};
+use super::nearby::distance;
+use super::scene::{Frame, Scene};
+use rayon::prelude::*;
+use voxmill_base::interrupt;
+
+/// The model is fitted to the first frames: at least so many, and enough to have so many objects.
+const TRIAL_FRAMES: usize = 4;
+const TRIAL_OBJECTS: usize = 40_000;
+const TRIALS: usize = 2;
+/// A daughter that is seen in no more frames than this was a fragment.
+const FRAGMENT_FRAMES: usize = 2;
+/// How many of the nearest objects are tried as the mother of a daughter that was found late.
+const LATE_MOTHERS: usize = 6;
+
+pub(super) struct Links {
+    /// Each object's earlier self, or its mother.
+    pub before: Vec<Option<usize>>,
+    /// Its later self, or its daughters.
+    pub after: Vec<[Option<usize>; 2]>,
+    histories: Vec<History>,
+}
+
+/// The links, and the distance within which they were looked for.
+pub(super) fn link(scene: &Scene, options: Linking) -> (Links, f64) {
+    let guess = Model::guessed(scene, options.max_distance);
+    let enough = scene.frames.partition_point(|it| it.objects.start < TRIAL_OBJECTS);
+    let (trial, mut model) = (enough.max(TRIAL_FRAMES).min(scene.frames.len()), guess.clone());
+    for _ in 0..TRIALS {
+        model = guess.fitted(&Links::through(&scene.frames[..trial], &model, options), trial);
+    }
+    (Links::through(&scene.frames, &model, options), model.search_distance())
+}
+
+impl Links {
+    fn through(frames: &[Frame], model: &Model, options: Linking) -> Self {
+        let count = frames.last().map_or(0, |it| it.objects.end);
+        let histories = (0..count).map(|object| model.started(object, false)).collect();
+        let mut links = Self { before: vec![None; count], after: vec![[None; 2]; count], histories };
+        for (index, frame) in frames.iter().enumerate().skip(1) {
+            interrupt::checkpoint();
+            let is_too_old = |it: &Frame| frame.number - it.number > options.max_gap as i64 + 1;
+            let recent = &frames[frames[..index].partition_point(is_too_old)..index];
+            links.extend(model, recent, frame, options.divisions);
+        }
+        if options.divisions {
+            links.drop_fragments(model, frames);
+        }
+        links
+    }
+
+    fn extend(&mut self, model: &Model, recent: &[Frame], frame: &Frame, divisions: bool) {
+        let Some(last) = recent.last() else { return };
+        let mut sources = Vec::new();
+        for earlier in recent {
+            let all = earlier.objects.clone().into_par_iter().with_min_len(OBJECTS_PER_TASK);
+            let ends = all.filter(|&it| self.after[it][0].is_none());
+            sources.par_extend(ends.map(|it| model.source(it, self.histories[it], [earlier, frame])));
+        }
+        let all = frame.objects.clone().into_par_iter().with_min_len(OBJECTS_PER_TASK);
+        let targets: Vec<_> = all.map(|it| model.target(it, [last, frame])).collect();
+        let mut matching = Matching::one_to_one(model, &sources, &targets, frame);
+        if divisions {
+            matching.add_divisions(model, &sources, &targets, frame);
+        }
+        let first = frame.objects.start;
+        for (source, (chosen, _)) in sources.iter().zip(&matching.chosen) {
+            self.after[source.object] = chosen.map(|it| Some(first + it?));
+            for &target in chosen.iter().flatten() {
+                self.before[first + target] = Some(source.object);
+                self.histories[first + target] = match chosen[1] {
+                    Some(_) => model.started(first + target, true),
+                    None => model.continued(source, &targets[target]),
+                };
+            }
+        }
+        for source in sources.iter().filter(|it| it.elapsed == 1.0) {
+            if self.after[source.object][0].is_none() {
+                self.note_clump(model, source, frame);
+            }
+        }
+        for (index, target) in targets.iter().enumerate().filter(|_| divisions) {
+            if matching.owners[index].is_none() {
+                self.find_late_mother(model, (first + index, target), recent, frame);
+            }
+        }
+    }
+
+    /// Marks the object that has grown by about the size of a lost one beside it.
+    fn note_clump(&mut self, model: &Model, lost: &Source, frame: &Frame) {
+        let objects = &model.scene.objects;
+        let size = |object: usize| objects[object].looks[0].exp();
+        for host in frame.around(lost.expected, 1) {
+            let Some(earlier) = self.before[host] else { continue };
+            self.histories[host].is_clump |= size(host) - size(earlier) > 0.5 * size(lost.object)
+                && distance(objects[host].place, lost.expected) < model.scene.diameter;
+        }
+    }
+
+    /// A daughter may have been missed at first, so that her sister was taken for their mother.
+    fn find_late_mother(&mut self, model: &Model, late: (usize, &Target), recent: &[Frame], frame: &Frame) {
+        let mut best = (0.0, None);
+        for pair in recent.windows(2) {
+            let frames = [&pair[0], &pair[1]];
+            let missed = model.missing.ln() * (frame.number - pair[1].number) as f64;
+            for mother in pair[0].around(late.1.object.place, LATE_MOTHERS) {
+                let [Some(sister), None] = self.after[mother] else { continue };
+                if !pair[1].objects.contains(&sister) {
+                    continue;
+                }
+                let source = model.source(mother, self.histories[mother], frames);
+                let target = model.target(sister, frames);
+                let Some(gain) = model.division(&source, [&target, late.1]) else { continue };
+                let net = gain + missed - model.link(&source, &target).unwrap_or(0.0);
+                if net > best.0 {
+                    best = (net, Some(mother));
+                }
+            }
+        }
+        if let Some(mother) = best.1 {
+            (self.after[mother][1], self.before[late.0]) = (Some(late.0), Some(mother));
+        }
+    }
+
+    /// An object that is found in two pieces for a moment has not divided.
+    fn drop_fragments(&mut self, model: &Model, frames: &[Frame]) {
+        let objects = &model.scene.objects;
+        for mother in (0..self.after.len()).rev() {
+            let [Some(a), Some(b)] = self.after[mother] else { continue };
+            let frames_seen = |daughter: usize| {
+                let selves = std::iter::successors(Some(daughter), |&it| self.after[it][0]);
+                let (count, end) = (1..).zip(selves.take(FRAGMENT_FRAMES + 1)).last()?;
+                let own = frames.partition_point(|it| it.objects.end <= end);
+                // It may have left the field, or been missed in the film's last frame.
+                let has_vanished = own + 2 < frames.len()
+                    && !model.is_at_edge(objects[end].place, [&frames[own], &frames[own + 1]]);
+                (count <= FRAGMENT_FRAMES && has_vanished).then_some(count)
+            };
+            let (kept, fragment) = match [a, b].map(|it| frames_seen(it).unwrap_or(usize::MAX)) {
+                [usize::MAX, usize::MAX] => continue,
+                [first, second] if first < second => (b, a),
+                _ => (a, b),
+            };
+            (self.after[mother], self.before[fragment]) = ([Some(kept), None], None);
+        }
+    }
+}
