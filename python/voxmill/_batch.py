@@ -50,6 +50,10 @@ def batch(
     format: str | None = None,
     skip_existing: bool = False,
     overwrite: bool = False,
+    track: bool = False,
+    max_distance: float | str | None = None,
+    max_gap: int | None = None,
+    no_divisions: bool = False,
     stack: bool = False,
     series: int | None = None,
     level: int | None = None,
@@ -76,6 +80,8 @@ def batch(
         "steps": steps.text if isinstance(steps, Pipeline) else steps,
         "diameter": diameter,
         "model": model,
+        "max-distance": max_distance,
+        "max-gap": max_gap,
         "channel": channel,
         "time": time,
         "format": format,
@@ -89,6 +95,7 @@ def batch(
         "tile": tile,
     }
     flags = {"--skip-existing": skip_existing, "--overwrite": overwrite, "--stack": stack}
+    flags |= {"--track": track, "--no-divisions": no_divisions}
     paths = [inputs] if isinstance(inputs, str | os.PathLike) else list(inputs)
     if not paths or not all(isinstance(it, str | os.PathLike) for it in paths):
         raise BadTypeError("batch: inputs must be a path or a pattern, or at least one of them")

@@ -3,7 +3,7 @@
 use crate::batch::{Inputs, OnEvent};
 use crate::ops;
 use std::path::PathBuf;
-use voxmill::internal::job::{Channel, Length, Segment, Selection};
+use voxmill::internal::job::{Channel, Length, Segment, Selection, Tracking};
 use voxmill::{Device, Result};
 
 /// Find the nuclei in 2D or 3D images, and measure them in every channel
@@ -34,7 +34,42 @@ pub struct Arguments {
     format: String,
 
     #[command(flatten)]
+    film: Film,
+
+    #[command(flatten)]
     inputs: Inputs,
+}
+
+#[derive(clap::Args)]
+struct Film {
+    /// Follow the nuclei through time, across gaps and divisions. This adds the columns track and
+    /// parent_track, and writes <stem>.tracks.csv with each track's length and speed
+    #[arg(long, conflicts_with = "time")]
+    track: bool,
+
+    /// With --track, the farthest that a nucleus may move between frames, apart from the stage's
+    /// drift, in pixels along x (30) or with a unit (20um). By default it is chosen from the film
+    #[arg(long, value_name = "D", requires = "track")]
+    max_distance: Option<Length>,
+
+    /// With --track, for how many frames in a row a nucleus may be missing [default: 2]
+    #[arg(long, value_name = "N", requires = "track", value_parser = clap::value_parser!(u8).range(..=100))]
+    max_gap: Option<u8>,
+
+    /// With --track, take no nucleus for the daughter of another
+    #[arg(long, requires = "track")]
+    no_divisions: bool,
+}
+
+impl Film {
+    fn tracking(self) -> Option<Tracking> {
+        let Self { track, max_distance, max_gap, no_divisions } = self;
+        track.then_some(Tracking {
+            max_distance,
+            max_gap: max_gap.map(usize::from),
+            divisions: !no_divisions,
+        })
+    }
 }
 
 fn diameter_help() -> String {
@@ -45,8 +80,9 @@ fn diameter_help() -> String {
 }
 
 pub fn run(arguments: Arguments, devices: Vec<Device>, on_event: OnEvent) -> Result<()> {
-    let Arguments { out, diameter, channel, model, format, inputs } = arguments;
+    let Arguments { out, diameter, channel, model, format, film, inputs } = arguments;
     let mut task = Segment::new(diameter, Selection { time: inputs.time, channel }, model)?;
     task.writes_zarr = format != "tif";
+    task.tracking = film.tracking();
     inputs.run(&task, &out, None, devices, on_event)
 }

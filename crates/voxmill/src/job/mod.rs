@@ -22,6 +22,7 @@ mod series;
 mod stains;
 mod steps;
 mod tables;
+mod tracking;
 mod worker;
 
 pub use crate::ops::segmentation::models::BUILT_IN_MODEL;
@@ -38,6 +39,7 @@ pub use guard::{is_meant_as_file, refuse_overwriting};
 pub use segment::Segment;
 pub use series::{Series, Subject};
 pub use steps::Steps;
+pub use tracking::Tracking;
 pub use voxmill_core::tiling::Needs;
 
 use crate::internal::RawBytes;

@@ -4,6 +4,7 @@ use super::choices::{channel_in, choices};
 use super::labelled::Labelled;
 use super::measuring::measure;
 use super::overlay::overlay;
+use super::tracking::Tracking;
 use super::{
     Length, Outputs, Product, Resources, Selection, Source, Summary, Task, counted, tables,
 };
@@ -26,6 +27,7 @@ use voxmill_core::primitives::regions::measure::Cells;
 use voxmill_io::Header;
 
 const TABLE: &str = ".csv";
+const TRACKS: &str = ".tracks.csv";
 const PICTURE: &str = ".overlay.png";
 
 pub struct Segment {
@@ -36,6 +38,7 @@ pub struct Segment {
     model: Arc<Model>,
     /// Whether the labels go into an OME-Zarr store with the image, and not into a TIFF file.
     pub writes_zarr: bool,
+    pub tracking: Option<Tracking>,
 }
 
 /// What was made of one time point.
@@ -62,7 +65,12 @@ impl Task for Segment {
             (&self.selection.channel, self.diameter.as_ref().map(Length::to_string));
         let model = format!("{:08x}", self.model.checksum());
         // An option that is not used is left out, so that earlier results stay up to date.
-        json!({"command": "segment", "diameter": diameter, "channel": channel, "model": model})
+        let mut settings =
+            json!({"command": "segment", "diameter": diameter, "channel": channel, "model": model});
+        if let Some(tracking) = &self.tracking {
+            settings["track"] = tracking.settings();
+        }
+        settings
     }
 
     fn time(&self) -> Option<usize> {
@@ -78,7 +86,9 @@ impl Task for Segment {
     }
 
     fn suffixes(&self) -> Vec<String> {
-        [self.labels_suffix(), TABLE, PICTURE].map(String::from).into()
+        let mut suffixes = vec![self.labels_suffix(), TABLE, PICTURE];
+        suffixes.extend(self.tracking.as_ref().map(|_| TRACKS));
+        suffixes.into_iter().map(String::from).collect()
     }
 
     fn check(&self, header: &Header) -> Result<()> {
@@ -89,6 +99,7 @@ impl Task for Segment {
             voxmill_io::check_labelled(header)?;
         }
         self.selection.in_image(header)?;
+        self.tracking.iter().try_for_each(|it| it.options_for(header).map(drop))?;
         self.diameter_in(header).map(drop)
     }
 
@@ -126,9 +137,15 @@ impl Task for Segment {
         }
         let mut products = HashMap::new();
         products.insert(self.labels_suffix(), labels);
+        let tracked = self.tracking.as_ref().map(|it| it.run(&table, header)).transpose()?;
+        let table = tracked.as_ref().map_or(table, |it| it.objects.clone());
         products.insert(TABLE, csv(&table)?);
         products.insert(PICTURE, Product::Image(picture));
-        let (notes, choices) = choices(header, subset, self.diameter_in(header)?, diameters);
+        let (mut notes, choices) = choices(header, subset, self.diameter_in(header)?, diameters);
+        if let Some(tracked) = tracked {
+            products.insert(TRACKS, csv(&tracked.tracks)?);
+            notes.push(tracked.note);
+        }
         let summary = Summary { choices: Some(choices), ..Summary::new(result, notes, report) };
         Ok((self.in_order(products)?, summary))
     }
@@ -147,7 +164,7 @@ impl Segment {
         model_file: Option<PathBuf>,
     ) -> Result<Self> {
         let model = models::load(model_file.as_deref())?;
-        Ok(Self { diameter, selection, model, model_file, writes_zarr: false })
+        Ok(Self { diameter, selection, model, model_file, writes_zarr: false, tracking: None })
     }
 
     fn labels_suffix(&self) -> &'static str {

@@ -40,6 +40,7 @@ pub(super) fn to_csv(
         let unit = unit_name(grid.unit.as_deref(), grid.spacing.is_some());
         let cells = [
             ("unit", has_lengths.then(|| as_text(unit))),
+            ("time_unit", time_unit(table, input).map(String::from)),
             ("channel_name", channels.map(|_| as_text(channel_name(input, channel).unwrap_or("")))),
             (SERIES_COLUMNS[0], series.map(|it| it.number.to_string())),
             (SERIES_COLUMNS[1], series.and_then(|it| it.name.as_deref()).map(as_text)),
@@ -78,6 +79,16 @@ pub(super) fn to_csv(
     Ok(text)
 }
 
+/// What a table of tracks has its durations and speeds in.
+fn time_unit(table: &Table, input: &Header) -> Option<&'static str> {
+    table.column("last_frame").and(table.column("duration"))?;
+    let [first, last, durations] =
+        ["first_frame", "last_frame", "duration"].map(|it| table.reals(it));
+    // A step may have been given the interval that the file lacks.
+    let counts_frames = last.iter().zip(first).map(|(last, first)| last - first).eq(durations);
+    Some(if input.interval.is_none() && counts_frames { "frame" } else { "s" })
+}
+
 fn line_of(cells: impl Iterator<Item = String>) -> Result<Vec<u8>> {
     let mut writer = csv::Writer::from_writer(Vec::new());
     writer.write_record(cells).map_err(failure)?;
@@ -106,7 +117,10 @@ fn heading(name: &str, grid: &Grid) -> (String, f64) {
             }
             ("inertia_tensor", Some(other)) => format!("_{}", letter(other.parse().ok()?)?),
             ("centroid_weighted", Some(channel)) => format!("_{channel}"),
-            ("centroid" | "centroid_weighted" | "position" | "sigma" | "shift" | "start" | "end", _) => String::new(),
+            (
+                "centroid" | "centroid_weighted" | "position" | "sigma" | "shift" | "start" | "end",
+                _,
+            ) => String::new(),
             _ => return None,
         };
         Some((format!("{property}_{}{ending}", letter(axis)?), 1.0))

@@ -9,9 +9,10 @@ use super::plan::{Action, Output, Plan, Slot};
 use super::points::Points;
 use super::saturation;
 use super::schedule::Schedule;
+use super::surveys::Surveys;
 use super::target::Target;
 use crate::internal::{ErrorContext, ExprInternals};
-use crate::registry::{Convert, Kind, Measure, Operation, Parameter, Value};
+use crate::registry::{Convert, Kind, Measure, Operation, Parameter, Reach, Value};
 use crate::{Array, DType, Device, Result};
 use voxmill_base::error;
 
@@ -34,6 +35,7 @@ struct Part {
 struct Execution<'a> {
     plan: &'a Plan,
     schedule: &'a Schedule,
+    surveys: &'a Surveys,
     frames: &'a Frames,
     device: &'a Device,
     results: Vec<Option<Results>>,
@@ -47,6 +49,7 @@ impl Plan {
         target: &dyn Fn(usize) -> Target,
     ) -> Result<Vec<Outcome>> {
         let schedule = Schedule::of(self);
+        let surveys = Surveys::of(self, &schedule, frames)?;
         let assembler = |(index, output): (usize, &Output)| {
             let channel_source = self.channel_source(output.slot.step, &frames.header)?;
             Ok(Assembler::new(frames, channel_source, target(index)))
@@ -63,12 +66,14 @@ impl Plan {
         let mut times = frames.times();
         for time in times.by_ref().take(if frames.at_once > 1 { 1 } else { usize::MAX }) {
             if is_due(&assemblers, time) {
-                self.run_frame(frames, &schedule, time, &mut |it| add(&mut assemblers, time, it))?;
+                self.run_frame(frames, &schedule, &surveys, time, &mut |it| {
+                    add(&mut assemblers, time, it)
+                })?;
             }
         }
         let parts_of = |time| {
             let mut parts = Vec::new();
-            self.run_frame(frames, &schedule, time, &mut |part| {
+            self.run_frame(frames, &schedule, &surveys, time, &mut |part| {
                 parts.push(part);
                 Ok(())
             })?;
@@ -85,12 +90,13 @@ impl Plan {
         &self,
         frames: &Frames,
         schedule: &Schedule,
+        surveys: &Surveys,
         time: usize,
         give: &mut dyn FnMut(Part) -> Result<()>,
     ) -> Result<()> {
         let results = self.steps.iter().map(|_| None).collect();
         let mut execution =
-            Execution { plan: self, schedule, frames, device: frames.device(), results };
+            Execution { plan: self, schedule, surveys, frames, device: frames.device(), results };
         let channels = frames.channels().filter(|_| !schedule.varying.is_empty());
         for channel in [None].into_iter().chain(channels.map(Some)) {
             let (varies, channel) = (channel.is_some(), channel.unwrap_or(0));
@@ -107,6 +113,29 @@ impl Plan {
         }
         Ok(())
     }
+
+    /// The arguments of a step that has no survey yet, for each channel of a time point.
+    pub(super) fn arguments_of(
+        &self,
+        last: usize,
+        is_needed: &[bool],
+        (frames, schedule, surveys): (&Frames, &Schedule, &Surveys),
+        time: usize,
+    ) -> Result<Vec<Vec<Value>>> {
+        let results = self.steps.iter().map(|_| None).collect();
+        let mut execution =
+            Execution { plan: self, schedule, surveys, frames, device: frames.device(), results };
+        let mut run = |steps: &[usize], channel| {
+            let mut needed = steps.iter().filter(|&&it| is_needed[it]);
+            needed.try_for_each(|&step| execution.run_step(step, time, channel))?;
+            Result::Ok(execution.results[last].take().map(|it| it.values))
+        };
+        let mut all = Vec::from_iter(run(&schedule.shared, 0)?);
+        for channel in frames.channels().filter(|_| self.steps[last].varies()) {
+            all.extend(run(&schedule.varying, channel)?);
+        }
+        Ok(all)
+    }
 }
 
 impl Execution<'_> {
@@ -122,7 +151,7 @@ impl Execution<'_> {
             Action::Load(fixed) => self.frames.load(time, channel(*fixed)?).map(image),
             Action::File(file, fixed) => file.frame(header, time, channel(*fixed)?).map(image),
             Action::Run(operation, arguments) => self
-                .call(operation, arguments, self.schedule.is_fused[index])
+                .call(operation, arguments, [index, time, channel(None)?])
                 .map_err(|error| error.in_operation(operation.name)),
         };
         self.results[index] = Some(results.map_err(|error| step.at.blame(error))?);
@@ -156,8 +185,9 @@ impl Execution<'_> {
         &self,
         operation: &'static Operation,
         arguments: &[Option<Argument>],
-        is_fused: bool,
+        [step, time, channel]: [usize; 3],
     ) -> Result<Results> {
+        let is_fused = self.schedule.is_fused[step];
         let images = self.plan.results_in(arguments).into_iter().filter_map(|slot| {
             match self.result(slot) {
                 Ok((Value::Array(array), grid)) if array.ndim() > 0 => {
@@ -218,7 +248,14 @@ impl Execution<'_> {
         }
         let given = CallArguments { operation, values: &values };
         given.check_widths()?;
-        let result = match saturation::run(operation, values.clone())? {
+        let result = match operation.reach {
+            Reach::Film { start } => {
+                let turn = channel.saturating_sub(self.frames.channels().start);
+                self.surveys.result((operation, start), [step, time, turn], values.clone())
+            }
+            _ => saturation::run(operation, values.clone()),
+        };
+        let result = match result? {
             Value::Operand(it) if !is_fused || !it.can_grow() || it.shape()?.is_empty() => {
                 Value::Array(it.eval()?)
             }

@@ -19,14 +19,16 @@ impl Surveys {
         let mut surveys = Self::default();
         for (index, step) in plan.steps.iter().enumerate() {
             let Action::Run(operation, _) = step.action else { continue };
-            let Reach::Film(start) = operation.reach else { continue };
+            let Reach::Film { start } = operation.reach else { continue };
             let blame = |error: crate::Error| step.at.blame(error.in_operation(operation.name));
             if frames.runner.is_planned_ahead() {
                 let cause = "needs other frames, so it cannot run on Dask's chunks";
                 return Err(blame(error!(Tiling, "{cause}")));
             }
             let (is_needed, mut own) = (plan.leading_to(index), Vec::new());
-            let times = if frames.runner.is_dry_run() { 0 } else { frames.header.extent('T') };
+            let is_unused = schedule.last_users[index] == Some(index);
+            let times =
+                if frames.runner.is_dry_run() || is_unused { 0 } else { frames.header.extent('T') };
             frames.map_in_order(
                 0..times,
                 |time| plan.arguments_of(index, &is_needed, (frames, schedule, &surveys), time),

@@ -101,7 +101,9 @@ pub enum Reach {
     Unbounded,
     Whole,
     /// Every frame of a film, whose first axis is time. A pipeline gives it one frame at a time.
-    Film(StartSurvey),
+    Film {
+        start: StartSurvey,
+    },
 }
 
 /// Values for parameters, by their names.
@@ -197,7 +199,7 @@ impl Reach {
             Self::Passes => "the whole image; tiles are merged",
             Self::Unbounded => "the whole image; tiles need an overlap",
             Self::Whole => "the whole image at once",
-            Self::Film(_) => "every frame; a pipeline goes through the film once beforehand",
+            Self::Film { .. } => "every frame; a pipeline goes through the film once beforehand",
         }
     }
 }

@@ -27,7 +27,7 @@ pub(super) fn run(
         Reach::Window(reach) => call.by_window(reach(call.arguments.clone())?),
         Reach::Lines => call.by_lines(),
         Reach::Unbounded => call.by_overlap(),
-        Reach::Whole | Reach::Film(_) => {
+        Reach::Whole | Reach::Film { .. } => {
             bail!(Tiling, "cannot be run tile by tile, since it needs the whole image at once")
         }
     }

@@ -9,7 +9,10 @@ use voxmill_core::Shape;
 pub(crate) fn frames_of(name: &str, film: &Array) -> Result<Vec<Array>> {
     if !(2..=4).contains(&film.ndim()) || film.size() == 0 {
         let shape = Shape(film.shape());
-        bail!(Value, "{name} has shape {shape}, and must have time and then 1 to 3 axes, none empty");
+        bail!(
+            Value,
+            "{name} has shape {shape}, and must have time and then 1 to 3 axes, none empty"
+        );
     }
     (0..film.shape()[0]).map(|time| slice_at(film, 0, time)).collect()
 }

@@ -42,7 +42,7 @@ choices!(BleachingMethod { "exponential" => Exponential, "ratio" => Ratio });
 /// ```
 ///
 /// See also `correct_drift` and `match_histograms`.
-#[operation(reach = Film(surveyed))]
+#[operation(reach = Film { start: surveyed })]
 pub fn correct_bleaching(
     /// Time, and then 1 to 3 axes.
     film: &Array,
@@ -96,7 +96,9 @@ impl Fading {
         let frame = frame.astype(frame.dtype().float_result());
         let first = self.levels.iter().find(|it| it.contrast > 0.0);
         match first.zip(self.levels.get(time).filter(|it| it.contrast > 0.0)) {
-            Some((first, own)) => (frame - own.background) * (first.contrast / own.contrast) + first.background,
+            Some((first, own)) => {
+                (frame - own.background) * (first.contrast / own.contrast) + first.background
+            }
             None => frame,
         }
         .eval()

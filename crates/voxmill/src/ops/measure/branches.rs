@@ -52,7 +52,8 @@ pub fn skeleton_branches(
     let sizes = [vec![1.0; 3 - ndim], spacing].concat();
     let (pieces, junctions) = (graph.groups(|_| true), graph.groups(|it| graph.is_junction(it)));
     let mut sums = vec![([0.0; 3], 0.0); junctions.iter().max().map_or(0, |it| it + 1)];
-    let own_place = |pixel: usize| [0, 1, 2].map(|axis| graph.pixels[pixel][axis] as f64 * sizes[axis]);
+    let own_place =
+        |pixel: usize| [0, 1, 2].map(|axis| graph.pixels[pixel][axis] as f64 * sizes[axis]);
     for (pixel, &junction) in junctions.iter().enumerate() {
         let (sum, count) = &mut sums[junction];
         (*sum, *count) = ([0, 1, 2].map(|axis| sum[axis] + own_place(pixel)[axis]), *count + 1.0);
@@ -76,7 +77,12 @@ pub fn skeleton_branches(
         ("branch", Cells::ints(rows, |row| row as i64 + 1)?),
         ("skeleton", Cells::ints(rows, |row| pieces[paths[row][0]] as i64)?),
         ("length", Cells::reals(rows, |row| length(&lines[row], last(row)))?),
-        ("smooth_length", Cells::reals(rows, |row| length(&lines[row], last(row).div_ceil(CHORD).max(chords_at_least(&lines[row]))))?),
+        (
+            "smooth_length",
+            Cells::reals(rows, |row| {
+                length(&lines[row], last(row).div_ceil(CHORD).max(chords_at_least(&lines[row])))
+            })?,
+        ),
         ("distance", Cells::reals(rows, |row| length(&lines[row], 1))?),
         ("free_ends", Cells::ints(rows, |row| is_free(row, 0) + is_free(row, last(row)))?),
     ]);
@@ -112,8 +118,12 @@ struct Graph {
 
 impl Graph {
     fn of(indices: &[i64], [_, height, width]: [i64; 3]) -> Result<Self> {
-        let pixels = Vec::from_iter(indices.iter().map(|it| [it / (height * width), it / width % height, it % width]));
-        let apart = |a: usize, b: usize| (0..3).map(|axis| (pixels[a][axis] - pixels[b][axis]).pow(2)).sum::<i64>();
+        let pixels = Vec::from_iter(
+            indices.iter().map(|it| [it / (height * width), it / width % height, it % width]),
+        );
+        let apart = |a: usize, b: usize| {
+            (0..3).map(|axis| (pixels[a][axis] - pixels[b][axis]).pow(2)).sum::<i64>()
+        };
         // For each of the nine rows around a pixel, the first that is not behind it.
         let (mut neighbours, mut cursors) = (Vec::with_capacity(pixels.len()), [0; 9]);
         for (own, &[z, y, x]) in pixels.iter().enumerate() {
@@ -124,10 +134,16 @@ impl Graph {
             for (row, cursor) in (0..).zip(&mut cursors) {
                 let [first, last] = [x - 1, x + 1].map(|x| [z + row / 3 - 1, y + row % 3 - 1, x]);
                 *cursor += pixels[*cursor..].iter().take_while(|&&it| it < first).count();
-                near.extend((*cursor..pixels.len()).take_while(|&it| pixels[it] <= last).filter(|&it| it != own));
+                near.extend(
+                    (*cursor..pixels.len())
+                        .take_while(|&it| pixels[it] <= last)
+                        .filter(|&it| it != own),
+                );
             }
             let is_direct = |&other: &usize| {
-                !near.iter().any(|&by| by != other && apart(own, by).max(apart(by, other)) < apart(own, other))
+                !near.iter().any(|&by| {
+                    by != other && apart(own, by).max(apart(by, other)) < apart(own, other)
+                })
             };
             neighbours.push(near.iter().copied().filter(is_direct).collect());
         }
@@ -148,7 +164,9 @@ impl Graph {
             }
             while let Some(pixel) = open.pop() {
                 groups[pixel] = count;
-                open.extend(self.neighbours[pixel].iter().filter(|&&it| groups[it] == 0 && counts(it)));
+                open.extend(
+                    self.neighbours[pixel].iter().filter(|&&it| groups[it] == 0 && counts(it)),
+                );
             }
         }
         groups

@@ -19,6 +19,7 @@ mod surfaces;
 mod tables;
 pub(crate) mod tracking;
 
+pub use branches::*;
 pub use colocalization::*;
 pub use label_pairs::*;
 pub use moments::*;
@@ -28,4 +29,3 @@ pub use similarity::*;
 pub use surfaces::*;
 pub use tables::*;
 pub use tracking::*;
-pub use branches::*;

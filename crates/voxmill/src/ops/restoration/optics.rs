@@ -88,18 +88,31 @@ pub fn point_spread_function(
     if !(2..=3).contains(&ndim) {
         bail!(Value, "the image has shape {}, and must have 2 or 3 axes", Shape(image.shape()));
     }
-    let Some(spacing) = spacing else { bail!(Value, "spacing is missing, and must be the voxel size") };
+    let Some(spacing) = spacing else {
+        bail!(Value, "spacing is missing, and must be the voxel size")
+    };
     let spacing = [vec![1.0; 3 - ndim], spacing.expand(ndim, "spacing")?].concat();
-    let usual = if aperture < 1.0 { 1.0 } else if aperture <= 1.27 { 1.333 } else { 1.518 };
+    let usual = if aperture < 1.0 {
+        1.0
+    } else if aperture <= 1.27 {
+        1.333
+    } else {
+        1.518
+    };
     let index = refractive_index.unwrap_or(usual);
     if aperture >= index {
-        bail!(Value, "numerical_aperture is {aperture}, and must be below the refractive_index of {index}");
+        bail!(
+            Value,
+            "numerical_aperture is {aperture}, and must be below the refractive_index of {index}"
+        );
     }
     let emission = Light { aperture, index, wavelength };
     let excitation = Light { wavelength: excitation_wavelength.unwrap_or(wavelength), ..emission };
     for light in [emission, excitation] {
         let pixels = [1, 2].map(|axis| light.airy_radius() / spacing[axis]);
-        if let Some(pixels) = pixels.iter().find(|it| !(AIRY_PIXELS[0]..AIRY_PIXELS[1]).contains(it)) {
+        if let Some(pixels) =
+            pixels.iter().find(|it| !(AIRY_PIXELS[0]..AIRY_PIXELS[1]).contains(it))
+        {
             let wavelength = light.wavelength;
             bail!(
                 Value,
@@ -120,7 +133,8 @@ pub fn point_spread_function(
     let count = |reach: f64| ((corner(1).hypot(corner(2)) + reach) / step) as usize + 2;
     let depth = (full[0] / 2) as f64 * spacing[0];
     let emitted = Pupil::new(emission, step, count(hole), depth)?;
-    let exciting = is_confocal.then(|| Pupil::new(excitation, step, count(0.0), depth)).transpose()?;
+    let exciting =
+        is_confocal.then(|| Pupil::new(excitation, step, count(0.0), depth)).transpose()?;
     let quadrant = |plane: usize| {
         interrupt::checkpoint();
         let defocus = plane as f64 * spacing[0];
@@ -131,7 +145,8 @@ pub fn point_spread_function(
         }
         pixels_of(&profile, [full[1], full[2]], [spacing[1] / step, spacing[2] / step])
     };
-    let planes: Vec<_> = threads::parallel(|| (0..=full[0] / 2).into_par_iter().map(quadrant).collect())?;
+    let planes: Vec<_> =
+        threads::parallel(|| (0..=full[0] / 2).into_par_iter().map(quadrant).collect())?;
     let value = |at: usize| {
         let place = [at / (full[1] * full[2]), at / full[2] % full[1], at % full[2]];
         let [z, y, x] = [0, 1, 2].map(|axis| place[axis].abs_diff(full[axis] / 2));
@@ -166,7 +181,8 @@ impl Light {
         let depth = if image.len() == 3 { 3.0 * first_minimum } else { 0.0 };
         let cone = depth * self.aperture / self.axial(1.0);
         let rings = 8.0 * self.airy_radius();
-        let width = if is_confocal { rings / 2.0 } else { cone.clamp(rings, 18.0 * self.airy_radius()) };
+        let width =
+            if is_confocal { rings / 2.0 } else { cone.clamp(rings, 18.0 * self.airy_radius()) };
         let reaches = [depth, width, width].into_iter().zip(spacing).skip(3 - image.len());
         let side = |((reach, size), &length): ((f64, &f64), &usize)| {
             2 * ((reach / size).ceil() as usize).min(length.saturating_sub(1) / 2) + 1
@@ -191,7 +207,10 @@ impl Pupil {
         let along = depth * light.aperture.powi(2) / light.axial(0.99);
         let rings = (128.0 + 1.5 * wavenumber * (across + along)) as usize;
         if rings.saturating_mul(count) > MAX_TABLE {
-            bail!(Value, "the result would span too many wavelengths: give a smaller shape, or check spacing");
+            bail!(
+                Value,
+                "the result would span too many wavelengths: give a smaller shape, or check spacing"
+            );
         }
         let radius = |ring: usize| (ring as f64 + 0.5) / rings as f64;
         let amplitude = |at: usize| {
@@ -201,7 +220,9 @@ impl Pupil {
         try_reserve::ensure::<f64>(rings * count)?;
         Ok(Self {
             phases: (0..rings).map(|ring| wavenumber * light.axial(radius(ring))).collect(),
-            amplitudes: threads::parallel(|| (0..rings * count).into_par_iter().map(amplitude).collect())?,
+            amplitudes: threads::parallel(|| {
+                (0..rings * count).into_par_iter().map(amplitude).collect()
+            })?,
         })
     }
 
@@ -209,7 +230,9 @@ impl Pupil {
     fn profile(&self, defocus: f64) -> Vec<f64> {
         let turns = Vec::from_iter(self.phases.iter().map(|it| (it * defocus).sin_cos()));
         let intensity = |amplitudes: &[f64]| {
-            let add = |sum: (f64, f64), (it, turn): (&f64, &(f64, f64))| (sum.0 + it * turn.0, sum.1 + it * turn.1);
+            let add = |sum: (f64, f64), (it, turn): (&f64, &(f64, f64))| {
+                (sum.0 + it * turn.0, sum.1 + it * turn.1)
+            };
             let (imaginary, real) = amplitudes.iter().zip(&turns).fold((0.0, 0.0), add);
             real * real + imaginary * imaginary
         };

@@ -1,13 +1,13 @@
 //! Measuring and undoing the drift of a film.
 
 use super::drift_follower::Follower;
+use crate::internal::ExprInternals;
 use crate::ops::common::axes::pixel_size;
 use crate::ops::common::films::{each_frame, frames_of};
 use crate::ops::common::label_inputs::no_objects;
 use crate::ops::common::operands::ensure_shape;
 use crate::registry::{Arguments, Out, Survey, Value};
-use crate::internal::ExprInternals;
-use crate::{Array, Expr, Mode, PerAxis, Result, Table, median, shift};
+use crate::{Array, Expr, PerAxis, ResampleMode, Result, Table, median, shift};
 use voxmill_core::primitives::regions::measure::Cells;
 use voxmill_macros::operation;
 
@@ -32,7 +32,7 @@ use voxmill_macros::operation;
 /// ```
 ///
 /// See also `correct_drift` and `phase_cross_correlation`.
-#[operation(reach = Film(surveyed))]
+#[operation(reach = Film { start: surveyed })]
 pub fn measure_drift(
     /// Time, and then 1 to 3 axes.
     film: &Array,
@@ -62,7 +62,7 @@ pub fn measure_drift(
 /// ```
 ///
 /// See also `measure_drift`, `correct_bleaching` and `shift`.
-#[operation(reach = Film(surveyed))]
+#[operation(reach = Film { start: surveyed })]
 pub fn correct_drift(
     /// Time, and then 1 to 3 axes.
     film: &Array,
@@ -100,7 +100,7 @@ fn moved(frame: &Array, by: &[f64], order: usize, cval: Option<f64>) -> Result<A
     // A constant border would blank a whole plane for a small part of a step, so only whole steps do.
     let whole = Vec::from_iter(by.iter().map(|it| it.round()));
     let by = if order == 0 { &whole } else { by };
-    let inside = shift(frame, by).order(order).mode(Mode::Nearest).run()?;
+    let inside = shift(frame, by).order(order as i64).mode(ResampleMode::Nearest).run()?;
     if whole.iter().all(|&it| it == 0.0) {
         return Ok(inside);
     }
@@ -120,7 +120,8 @@ impl Survey for Follower {
 
     fn add(&mut self, channels: &[Arguments]) -> Result<()> {
         let measured = |arguments: &Arguments| {
-            let (frame, reference) = (arguments.get("film")?, arguments.get::<Option<Array>>("reference")?);
+            let (frame, reference) =
+                (arguments.get("film")?, arguments.get::<Option<Array>>("reference")?);
             ensure_shape("reference", reference.as_ref(), &frame)?;
             Ok(reference.unwrap_or(frame))
         };
@@ -138,7 +139,9 @@ impl Survey for Follower {
         let by = self.shifts.get(time).cloned().unwrap_or(vec![1.0; frame.ndim()]);
         match arguments.get("order")? {
             Some(order) => moved(&frame, &by, order, arguments.get("cval")?).map(Value::Array),
-            None => table_of(&[by], &pixel_size(&frame, &arguments.get("spacing")?)?).map(Value::Table),
+            None => {
+                table_of(&[by], &pixel_size(&frame, &arguments.get("spacing")?)?).map(Value::Table)
+            }
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use crate::internal::Deferral;
 use crate::ops::common::operands::on_device_of;
-use crate::{Array, DType, Device, Expr, Index, Mode, Result};
+use crate::{Array, DType, Device, Expr, Index, ResampleMode, Result};
 use crate::{downscale_local_mean, gaussian_filter, phase_cross_correlation, shift};
 use std::f64::consts::PI;
 use voxmill_base::boxes::whole;
@@ -58,7 +58,10 @@ impl Follower {
         let Some(placed) = detail.map(|detail| Placed { detail, shift }) else { return Ok(()) };
         // A first frame that nothing has matched may itself be the odd one.
         let is_unproven = matches!(self.key, None | Some((_, None)));
-        if self.lost_in_a_row >= PATIENCE || self.lost_in_a_row > 1 && is_unproven || self.key.is_none() {
+        if self.lost_in_a_row >= PATIENCE
+            || self.lost_in_a_row > 1 && is_unproven
+            || self.key.is_none()
+        {
             (self.key, self.lost_in_a_row) = (Some((placed.clone(), None)), 0);
         }
         if self.lost_in_a_row == 0 {
@@ -69,7 +72,9 @@ impl Follower {
 
     /// A frame's shift, if it matches an earlier one.
     fn placed(&mut self, detail: &Array) -> Result<Option<Vec<f64>>> {
-        let (Some((key, first_match)), Some(last)) = (&mut self.key, &self.last) else { return Ok(None) };
+        let (Some((key, first_match)), Some(last)) = (&mut self.key, &self.last) else {
+            return Ok(None);
+        };
         let least = (CHANCE / (detail.size() as f64).sqrt()).min(0.5);
         let (mut shift, mut likeness) = registered(key, detail, &last.shift)?;
         let is_faded = first_match.is_some_and(|it| likeness < (FADED * it).max(least));
@@ -99,7 +104,8 @@ impl Follower {
 
 /// Short axes are summed up, and the longest are halved until the frame is small.
 fn bin_factors(shape: &[usize]) -> Vec<usize> {
-    let mut factors = Vec::from_iter(shape.iter().map(|&it| if it < SHORTEST_AXIS { it } else { 1 }));
+    let mut factors =
+        Vec::from_iter(shape.iter().map(|&it| if it < SHORTEST_AXIS { it } else { 1 }));
     loop {
         let lengths = || shape.iter().zip(&factors).map(|(length, factor)| length / factor);
         match lengths().enumerate().max_by_key(|it| it.1) {
@@ -113,7 +119,9 @@ fn bin_factors(shape: &[usize]) -> Vec<usize> {
 fn detail_of(channels: &[Array], factors: &[usize]) -> Result<Option<Array>> {
     let mut sum: Option<Array> = None;
     for channel in channels {
-        let full = |(&length, factor): (&usize, &usize)| Index::from(0..(length - length % factor) as isize);
+        let full = |(&length, factor): (&usize, &usize)| {
+            Index::from(0..(length - length % factor) as isize)
+        };
         let full = channel.slice(&Vec::from_iter(channel.shape().iter().zip(factors).map(full)))?;
         let mut small = downscale_local_mean(&full, factors).run()?;
         if small.is_deferred() {
@@ -142,12 +150,13 @@ fn registered(placed: &Placed, detail: &Array, guess: &[f64]) -> Result<(Vec<f64
     // A window pulls the peak toward no shift, so the frame is moved until less than a pixel is left.
     for _ in 0..3 {
         let whole = Vec::from_iter(by.iter().map(|it| it.round()));
-        let moved = shift(detail, &whole[..]).order(0).mode(Mode::Nearest).run()?;
+        let moved = shift(detail, &whole[..]).order(0).mode(ResampleMode::Nearest).run()?;
         let window = window_over_overlap(detail, &whole)?;
         let [fixed, moved] = [&placed.detail, &moved].map(|it| (window.clone() * it).eval());
         let found = phase_cross_correlation(&fixed?, &moved?);
         let found = found.upsample_factor(STEPS_PER_PIXEL).no_normalization().run()?;
-        let rest = found.shift.to_device(&Device::cpu())?.astype(DType::F64).eval()?.to_vec::<f64>()?;
+        let rest =
+            found.shift.to_device(&Device::cpu())?.astype(DType::F64).eval()?.to_vec::<f64>()?;
         by = whole.iter().zip(&rest).map(|(whole, rest)| whole + rest).collect();
         likeness = (1.0 - found.error.powi(2)).max(0.0).sqrt();
         if rest.iter().all(|it| it.abs() < 0.75) {

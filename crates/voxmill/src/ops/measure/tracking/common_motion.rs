@@ -24,7 +24,12 @@ pub(super) fn separation(places: &[Place], nearby: &Nearby) -> Option<f64> {
 }
 
 /// From some of the objects, moved by `shift`, to the nearest in the next frame.
-pub(super) fn steps(before: &[Place], after: &[Place], nearby: &Nearby, shift: Place) -> Vec<Place> {
+pub(super) fn steps(
+    before: &[Place],
+    after: &[Place],
+    nearby: &Nearby,
+    shift: Place,
+) -> Vec<Place> {
     let step = |place| Some(minus(after[nearby.around(place, 1).next()?], place));
     sample(before, SAMPLES).map(|it| plus(it, 1.0, shift)).filter_map(step).collect()
 }

@@ -49,9 +49,9 @@ impl LabelFilm {
         let place = [Property::Label, Property::Area, Property::Centroid];
         let call = regionprops_table(labels).spacing(&self.spacing[..]);
         let table = match intensities {
-            Some(image) => call
-                .intensity_image(image)
-                .properties([&place[..], &[Property::IntensityMean, Property::IntensityMin]].concat()),
+            Some(image) => call.intensity_image(image).properties(
+                [&place[..], &[Property::IntensityMean, Property::IntensityMin]].concat(),
+            ),
             None => call.properties(place),
         };
         let (table, time) = (table.run()?, self.rows.len() as i64);
@@ -102,7 +102,12 @@ fn part_of(table: &Table, rows: Range<usize>, is_wanted: fn(&str) -> bool) -> Re
         };
         Ok((name.to_owned(), cells?))
     };
-    table.columns().filter(|it| is_wanted(it.0)).map(part).collect::<Result<Vec<_>>>().map(Table::new)
+    table
+        .columns()
+        .filter(|it| is_wanted(it.0))
+        .map(part)
+        .collect::<Result<Vec<_>>>()
+        .map(Table::new)
 }
 
 /// What a pipeline's step gives for a frame.

@@ -67,7 +67,8 @@ impl<'a> Model<'a> {
                 links.after[it][1].is_none() && objects[it].frame + 1 == objects[object].frame
             })
         };
-        let step = |object: usize| Some(minus(objects[object].place, objects[earlier(object)?].place));
+        let step =
+            |object: usize| Some(minus(objects[object].place, objects[earlier(object)?].place));
         let all = || 0..frames.last().map_or(0, |it| it.objects.end);
         let pairs = Vec::from_iter(all().filter_map(|it| Some((step(earlier(it)?)?, step(it)?))));
         let sum = |term: fn(&(Place, Place)) -> f64| pairs.iter().map(term).sum::<f64>();
@@ -106,7 +107,8 @@ impl<'a> Model<'a> {
             let [a, b] = links.after[mother];
             Some([mother, a?, b?].map(|it| objects[it]))
         }));
-        let share = |count: f64, prior: f64| (count + prior * PRIOR_OBJECTS) / (inner + PRIOR_OBJECTS);
+        let share =
+            |count: f64, prior: f64| (count + prior * PRIOR_OBJECTS) / (inner + PRIOR_OBJECTS);
         model.missing = share(missing, self.missing).clamp(0.005, 0.4);
         model.new = share(new, self.new).clamp(0.002, 0.3);
         model.dividing = share(divisions.len() as f64, self.dividing).clamp(0.001, 0.1);
@@ -122,7 +124,8 @@ impl<'a> Model<'a> {
         let apart = divisions.iter().map(|[_, a, b]| distance(a.place, b.place).ln());
         model.parting = blended(self.parting, apart.collect());
         for at in 0..2 {
-            let change = divisions.iter().map(|[m, a, b]| a.looks[at].midpoint(b.looks[at]) - m.looks[at]);
+            let change =
+                divisions.iter().map(|[m, a, b]| a.looks[at].midpoint(b.looks[at]) - m.looks[at]);
             model.inheritance[at] = blended(self.inheritance[at], change.collect());
         }
         let recoils = divisions.iter().flat_map(|[m, a, b]| {

@@ -40,7 +40,8 @@ impl Links {
     fn through(frames: &[Frame], model: &Model, options: Linking) -> Self {
         let count = frames.last().map_or(0, |it| it.objects.end);
         let histories = (0..count).map(|object| model.started(object, false)).collect();
-        let mut links = Self { before: vec![None; count], after: vec![[None; 2]; count], histories };
+        let mut links =
+            Self { before: vec![None; count], after: vec![[None; 2]; count], histories };
         for (index, frame) in frames.iter().enumerate().skip(1) {
             interrupt::checkpoint();
             let is_too_old = |it: &Frame| frame.number - it.number > options.max_gap as i64 + 1;
@@ -59,7 +60,8 @@ impl Links {
         for earlier in recent {
             let all = earlier.objects.clone().into_par_iter().with_min_len(OBJECTS_PER_TASK);
             let ends = all.filter(|&it| self.after[it][0].is_none());
-            sources.par_extend(ends.map(|it| model.source(it, self.histories[it], [earlier, frame])));
+            sources
+                .par_extend(ends.map(|it| model.source(it, self.histories[it], [earlier, frame])));
         }
         let all = frame.objects.clone().into_par_iter().with_min_len(OBJECTS_PER_TASK);
         let targets: Vec<_> = all.map(|it| model.target(it, [last, frame])).collect();
@@ -102,7 +104,13 @@ impl Links {
     }
 
     /// A daughter may have been missed at first, so that her sister was taken for their mother.
-    fn find_late_mother(&mut self, model: &Model, late: (usize, &Target), recent: &[Frame], frame: &Frame) {
+    fn find_late_mother(
+        &mut self,
+        model: &Model,
+        late: (usize, &Target),
+        recent: &[Frame],
+        frame: &Frame,
+    ) {
         let mut best = (0.0, None);
         for pair in recent.windows(2) {
             let frames = [&pair[0], &pair[1]];

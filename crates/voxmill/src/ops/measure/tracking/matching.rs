@@ -29,12 +29,18 @@ struct Division {
 }
 
 impl Matching {
-    pub fn one_to_one(model: &Model, sources: &[Source], targets: &[Target], frame: &Frame) -> Self {
+    pub fn one_to_one(
+        model: &Model,
+        sources: &[Source],
+        targets: &[Target],
+        frame: &Frame,
+    ) -> Self {
         let edges_of = |source: &Source| {
             let near = frame.around(source.expected, SUCCESSORS).map(|it| it - frame.objects.start);
             near.filter_map(|it| Some((it, model.link(source, &targets[it])?))).collect()
         };
-        let edges: Vec<_> = sources.par_iter().with_min_len(OBJECTS_PER_TASK).map(edges_of).collect();
+        let edges: Vec<_> =
+            sources.par_iter().with_min_len(OBJECTS_PER_TASK).map(edges_of).collect();
         let best = best_matching(&edges, targets.len());
         let (chosen, owners) = (vec![([None; 2], 0.0); sources.len()], vec![None; targets.len()]);
         let mut matching = Self { chosen, owners, edges };
@@ -56,9 +62,16 @@ impl Matching {
         self.chosen[source] = (targets, gain);
     }
 
-    pub fn add_divisions(&mut self, model: &Model, sources: &[Source], targets: &[Target], frame: &Frame) {
+    pub fn add_divisions(
+        &mut self,
+        model: &Model,
+        sources: &[Source],
+        targets: &[Target],
+        frame: &Frame,
+    ) {
         let is_plain = |source: usize| {
-            self.chosen[source].0[0].is_some_and(|it| model.is_plain(&sources[source], &targets[it]))
+            self.chosen[source].0[0]
+                .is_some_and(|it| model.is_plain(&sources[source], &targets[it]))
         };
         let nearby = Nearby::of(&Vec::from_iter(sources.iter().map(|it| it.expected)));
         let divisions_with = |first: usize| {
@@ -67,14 +80,22 @@ impl Matching {
             if owner.is_some_and(is_plain) {
                 return found;
             }
-            for mother in nearby.around(place, MOTHERS).filter(|&it| owner.is_none() || !is_plain(it)) {
+            for mother in
+                nearby.around(place, MOTHERS).filter(|&it| owner.is_none() || !is_plain(it))
+            {
                 let (source, ([own, _], present)) = (&sources[mother], self.chosen[mother]);
                 let opposite = plus(source.expected, 1.0, minus(source.expected, place));
                 let sisters = frame.around(opposite, SISTERS).map(|it| it - frame.objects.start);
-                for second in sisters.filter(|&it| Some(it) != own).chain(own).filter(|&it| it != first) {
+                for second in
+                    sisters.filter(|&it| Some(it) != own).chain(own).filter(|&it| it != first)
+                {
                     let gain = model.division(source, [&targets[first], &targets[second]]);
                     let daughters = [first.min(second), first.max(second)];
-                    found.extend(gain.filter(|&it| it > present).map(|gain| Division { mother, daughters, gain }));
+                    found.extend(gain.filter(|&it| it > present).map(|gain| Division {
+                        mother,
+                        daughters,
+                        gain,
+                    }));
                 }
             }
             found

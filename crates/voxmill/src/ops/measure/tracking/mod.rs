@@ -46,7 +46,7 @@ macro_rules! on_linked_labels {
         $survey:path, |$film:ident| $body:expr
     ) => {
         $(#[$doc])*
-        #[operation(reach = Film($survey))]
+        #[operation(reach = Film { start: $survey })]
         pub fn $name(
             /// Integer labels, with time and then 1 to 3 axes. Their ids need not agree between frames.
             $labels: &Array,
@@ -139,7 +139,7 @@ on_linked_labels! {
     /// See also `track_objects` and `correct_drift`.
     fn measure_tracks(
         labels;
-        /// The time between frames. By default it is the file's seconds in a pipeline, and otherwise 1.
+        /// The seconds between frames, which a pipeline takes from the file. Without them, times are in frames.
         #[param(Positive)]
         interval: Option<f64>,
     ) -> Table, film::tracks, |film| film.tracks(interval)
@@ -184,13 +184,19 @@ pub fn track_points(
 ) -> Result<Table> {
     let &[count, ndim @ 1..=3] = positions.shape() else {
         let shape = Shape(positions.shape());
-        bail!(Value, "positions has shape {shape}, and must have a row of 1 to 3 numbers for each point");
+        bail!(
+            Value,
+            "positions has shape {shape}, and must have a row of 1 to 3 numbers for each point"
+        );
     };
     let reals = |array: &Array| array.astype(DType::F64).eval()?.to_vec::<f64>();
     let column = |name: &str, array: &Array, rule: &str, holds: fn(&f64) -> bool| {
         if array.shape() != [count] {
             let shape = Shape(array.shape());
-            bail!(Value, "{name} has shape {shape}, and must have one number for each of {count} points");
+            bail!(
+                Value,
+                "{name} has shape {shape}, and must have one number for each of {count} points"
+            );
         }
         let values = reals(array)?;
         match values.iter().find(|it| !holds(it)) {
@@ -198,11 +204,15 @@ pub fn track_points(
             None => Ok(values),
         }
     };
-    let frames = column("frames", frames, "a whole number", |it| it.fract() == 0.0 && it.abs() < 1e15)?;
+    let frames =
+        column("frames", frames, "a whole number", |it| it.fract() == 0.0 && it.abs() < 1e15)?;
     let sizes = sizes.map(|it| column("sizes", it, "above 0", |it| it.is_finite() && *it > 0.0));
     let detections = Detections {
         frames: frames.into_iter().map(|it| it as i64).collect(),
-        places: reals(positions)?.chunks(ndim).map(|it| tracks::place_of(it.iter().copied())).collect(),
+        places: reals(positions)?
+            .chunks(ndim)
+            .map(|it| tracks::place_of(it.iter().copied()))
+            .collect(),
         sizes: sizes.transpose()?,
         intensities: None,
         field: None,

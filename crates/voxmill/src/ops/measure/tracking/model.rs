@@ -199,7 +199,7 @@ impl Model<'_> {
         let parting = 2.0 * self.parting.density(apart.ln()) / (apart * sphere);
         let looks = self.over_looks(|at| {
             self.inheritance[at].density(a.looks[at].midpoint(b.looks[at]) - mother.looks[at])
-                * student(a.looks[at] - b.looks[at], [0.15, 0.1][at].max(1.5 * self.change[at]))
+                * student(a.looks[at] - b.looks[at], [0.15f64, 0.1][at].max(1.5 * self.change[at]))
         });
         let readiness = match mother.history {
             History { is_newborn: true, .. } => 0.1,
@@ -221,7 +221,8 @@ impl Model<'_> {
 
     /// The history of an object that starts a track.
     pub fn started(&self, object: usize, is_newborn: bool) -> History {
-        let (usual_looks, restlessness) = (self.scene.objects[object].looks, self.first_restlessness);
+        let (usual_looks, restlessness) =
+            (self.scene.objects[object].looks, self.first_restlessness);
         History { usual_looks, restlessness, is_newborn, ..History::default() }
     }
 

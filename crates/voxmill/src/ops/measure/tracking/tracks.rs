@@ -36,12 +36,15 @@ pub(super) fn place_of(coordinates: impl DoubleEndedIterator<Item = f64>) -> Pla
 impl Detections {
     /// From the columns of `regionprops_table` and `frame`, for images of this shape and voxel size.
     pub fn in_table(table: &Table, shape: &[usize], spacing: &[f64]) -> Self {
-        let centroids = Vec::from_iter((0..shape.len()).map(|it| table.reals(&format!("centroid-{it}"))));
+        let centroids =
+            Vec::from_iter((0..shape.len()).map(|it| table.reals(&format!("centroid-{it}"))));
         let intensities = ["intensity_mean", "intensity_min"].map(|name| table.reals(name));
         let far = shape.iter().zip(spacing).map(|(&length, size)| (length as f64 - 1.0) * size);
         Self {
             frames: table.reals("frame").into_iter().map(|it| it as i64).collect(),
-            places: (0..table.len()).map(|row| place_of(centroids.iter().map(|it| it[row]))).collect(),
+            places: (0..table.len())
+                .map(|row| place_of(centroids.iter().map(|it| it[row])))
+                .collect(),
             sizes: Some(table.reals("area")),
             intensities: Some(intensities).filter(|it| !it[0].is_empty()),
             field: Some(place_of(far)),
@@ -57,7 +60,9 @@ impl Detections {
             let above = move |row: usize| (means[row] - background).max(0.0);
             let typical = median(rows.iter().map(|&it| above(it))).unwrap_or(0.0);
             let relative = |&row: &usize| (0.8 * above(row) / typical + 0.2).ln();
-            Vec::from_iter(rows.iter().map(relative).map(|it| if it.is_finite() { it } else { 0.0 }))
+            Vec::from_iter(
+                rows.iter().map(relative).map(|it| if it.is_finite() { it } else { 0.0 }),
+            )
         };
         Some(order.chunk_by(|&a, &b| self.frames[a] == self.frames[b]).flat_map(of_frame).collect())
     }
@@ -87,7 +92,8 @@ impl Detections {
         let (mut ids, mut tracks) = (vec![0; count], Vec::<Track>::new());
         for (index, &row) in order.iter().enumerate() {
             let (frame, place) = (self.frames[row], self.places[row]);
-            let before = links.before[index].map(|it| (ids[order[it]], links.after[it][1].is_some()));
+            let before =
+                links.before[index].map(|it| (ids[order[it]], links.after[it][1].is_some()));
             if let Some((id, false)) = before {
                 let track = &mut tracks[id - 1];
                 track.length += distance(track.places[1], place);
@@ -150,7 +156,8 @@ impl Tracks {
     pub fn table(&self, interval: f64) -> Result<Table> {
         let (tracks, rows) = (&self.tracks, self.tracks.len());
         let whole = |value: fn(&Track) -> i64| Cells::ints(rows, |row| value(&tracks[row]));
-        let duration = |row: usize| (tracks[row].frames[1] - tracks[row].frames[0]) as f64 * interval;
+        let duration =
+            |row: usize| (tracks[row].frames[1] - tracks[row].frames[0]) as f64 * interval;
         let displacement = |row: usize| distance(tracks[row].places[0], tracks[row].places[1]);
         Ok(Table::new([
             ("track", Cells::ints(rows, |row| row as i64 + 1)?),
