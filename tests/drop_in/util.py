@@ -51,6 +51,7 @@ CALLS = [
     Call("invert", lambda f, s: f(s.image)),
     Call("map_array", lambda f, s: f(s.labels, keys(s), values(s))),
     Call("montage", lambda f, s: f(s.volume)),
+    Call("montage", lambda f, s: f(s.volume[:7])),
     Call("montage", lambda f, s: f(s.volume, grid_shape=(3, 4), padding_width=2)),
     Call("montage", lambda f, s: f(s.rgb.reshape(-1, 5, s.side + 7, 3), (1, 0, 1), channel_axis=3)),
     Call("random_noise", lambda f, s: f(s.image), same_statistics),

@@ -94,7 +94,8 @@ def montage(
     if pad or rows * columns > count:
         if isinstance(fill, str) and fill == "mean":
             fill = [images[..., it].mean() for it in range(channels)]
-        canvas[...] = on_device(on_host(fill).astype(images.dtype))
+        start = 0 if pad else count // columns * height
+        canvas[start:] = on_device(on_host(fill).astype(images.dtype))
     cells = canvas[pad:, pad:].reshape(rows, height + pad, columns, width + pad, channels)
     cells = cells[:, :height, :, :width].swapaxes(1, 2)
     whole, rest = divmod(count, columns)

@@ -51,6 +51,11 @@ def _converted(image: Any, dtype: DTypeLike, force_copy: bool) -> Any:
         return same.copy() if force_copy else same
     if own.kind not in "biuf":
         raise BadValueError(f"Cannot convert from {own} to {dtype}: an image holds real numbers")
+    return _in_other_type(image, dtype)
+
+
+@adapted
+def _in_other_type(image: Any, dtype: np.dtype[Any]) -> Any:
     image = on_device(image)
     if dtype.kind == "f":
         return as_float(image, dtype=dtype)
@@ -69,48 +74,48 @@ def _needs_rescaling(image: Array, dtype: np.dtype[Any]) -> bool:
         return True
     if high > most or low < least < 0:
         return True
-    warnings.warn(f"Downcasting {own} to {dtype} unscaled, since {high} fits", stacklevel=5)
+    warnings.warn(f"Downcasting {own} to {dtype} unscaled, since {high} fits", stacklevel=6)
     return False
 
 
-@adapted
+@plainly_signed
 def img_as_float(image: Any, force_copy: bool = False) -> Any:
     """Integers as float64, on a scale that ends at 1. Floats stay as they are."""
     dtype = dtype_of(image)
     return _converted(image, dtype if dtype.kind == "f" else np.float64, force_copy)
 
 
-@adapted
+@plainly_signed
 def img_as_float32(image: Any, force_copy: bool = False) -> Any:
     """The image as float32, with integers on a scale that ends at 1."""
     return _converted(image, np.float32, force_copy)
 
 
-@adapted
+@plainly_signed
 def img_as_float64(image: Any, force_copy: bool = False) -> Any:
     """The image as float64, with integers on a scale that ends at 1."""
     return _converted(image, np.float64, force_copy)
 
 
-@adapted
+@plainly_signed
 def img_as_ubyte(image: Any, force_copy: bool = False) -> Any:
     """The image as uint8, from 0 to 255. Negative values become 0."""
     return _converted(image, np.uint8, force_copy)
 
 
-@adapted
+@plainly_signed
 def img_as_uint(image: Any, force_copy: bool = False) -> Any:
     """The image as uint16, from 0 to 65535. Negative values become 0."""
     return _converted(image, np.uint16, force_copy)
 
 
-@adapted
+@plainly_signed
 def img_as_int(image: Any, force_copy: bool = False) -> Any:
     """The image as int16, from -32768 to 32767. An unsigned image stays positive."""
     return _converted(image, np.int16, force_copy)
 
 
-@adapted
+@plainly_signed
 def img_as_bool(image: Any, force_copy: bool = False) -> Any:
     """True where a pixel is above half of its type's greatest intensity."""
     return _converted(image, np.bool_, force_copy)
