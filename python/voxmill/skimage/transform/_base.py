@@ -78,7 +78,7 @@ def conditioned(points: Matrix, scaling: str) -> tuple[Matrix, Matrix]:
         raise BadValueError(f'Unexpected "scaling" {scaling!r}: it must be rms, mrs or raw')
     spread = np.sqrt(squares.mean() if scaling == "rms" else squares.mean(axis=1))
     if not spread.mean() > 0:
-        raise Degenerate("Scaling failed for input points, which all lie in one place")
+        raise Degenerate("Scaling generated NaN values")
     matrix = np.eye(ndim + 1)
     matrix[:ndim] = np.column_stack([np.eye(ndim), -middle]) / spread.mean()
     return matrix, projected(matrix, points)

@@ -6,6 +6,8 @@ use rayon::prelude::*;
 use voxmill_base::bail;
 use voxmill_macros::internal_operation;
 
+type Triangle = [[f64; 2]; 3];
+
 fn points_of(array: &Array) -> Result<Vec<[f64; 2]>> {
     let numbers: Vec<f64> = array.to_vec()?;
     Ok(numbers.as_chunks().0.to_vec())
@@ -29,7 +31,7 @@ fn delaunay_triangles(points: &Array) -> Result<Array> {
 fn mapped_by_triangles(points: &Array, sources: &Array, targets: &Array) -> Result<Array> {
     const SLACK: f64 = 1e-12;
     let (sources, targets) = (points_of(sources)?, points_of(targets)?);
-    let triangles: Vec<(&[[f64; 2]; 3], &[[f64; 2]; 3])> =
+    let triangles: Vec<(&Triangle, &Triangle)> =
         sources.as_chunks().0.iter().zip(targets.as_chunks().0).collect();
     let bounds = |corners: &[[f64; 2]], axis: usize| {
         let widen = |[low, high]: [f64; 2], it: &[f64; 2]| [low.min(it[axis]), high.max(it[axis])];
@@ -53,7 +55,7 @@ fn mapped_by_triangles(points: &Array, sources: &Array, targets: &Array) -> Resu
     let mut moved = points_of(points)?;
     let move_one = |point: &mut [f64; 2]| {
         let [x, y] = *point;
-        let within = |&([a, b, c], to): &(&[[f64; 2]; 3], &[[f64; 2]; 3])| {
+        let within = |&([a, b, c], to): &(&Triangle, &Triangle)| {
             let cross = |p: [f64; 2], q: [f64; 2]| {
                 (p[0] - a[0]) * (q[1] - a[1]) - (p[1] - a[1]) * (q[0] - a[0])
             };
