@@ -1,8 +1,9 @@
 //! The steps of registering two images by their cross-correlation.
 
 use super::Space;
-use crate::internal::{ComplexPairs, ExprInternals};
+use crate::internal::ComplexPairs;
 use crate::ops::common::operands::{converted, on_device_of};
+use crate::ops::common::pixels::Pixels;
 use crate::ops::common::spectra::{all_sizes, largest_part, power, precision};
 use crate::{Array, DType, Device, Expr, Index, Result};
 use std::f64::consts::{FRAC_PI_2, TAU};
@@ -14,7 +15,7 @@ use voxmill_core::primitives::transform::fft::{Complex, Transform, transform};
 /// An image's spectrum in multiples of `unit`, which keeps products in range. Frequency 0 (`dc`)
 /// is kept apart in float64, since a large offset would drown the others.
 pub(super) struct Spectrum {
-    pub ac: Array,
+    pub ac: Expr,
     /// The sum of their squares.
     pub power: f64,
     pub dc: Complex<f64>,
@@ -22,7 +23,8 @@ pub(super) struct Spectrum {
 }
 
 impl Spectrum {
-    pub fn of(image: &Array, space: Space, real: DType) -> Result<Self> {
+    /// With `Transform::ToHalf`, a real image gives only the half that fixes the rest.
+    pub fn of(image: &Array, space: Space, forward: Transform, real: DType) -> Result<Self> {
         let (mut unit, complex) = (unit_of(image)?, real.complex_result());
         let mut offset = 0.0;
         let spectrum = match space {
@@ -34,11 +36,18 @@ impl Spectrum {
                 let (centred, points) =
                     ((image.astype(dtype) / unit - offset).eval()?, image.size() as f64);
                 unit *= points;
-                transform(&centred, Transform::Forward, &all_sizes(image.shape()), 1.0 / points)?
+                transform(&centred, forward, &all_sizes(image.shape()), 1.0 / points)?
             }
         };
-        let ac = Expr::position().eq(0).select(0, &spectrum).eval()?;
-        let power = sum(&power(&ac)?.eval()?)?.to_f64();
+        let (pixels, last) = (Pixels::of(&spectrum), image.ndim() - 1);
+        let is_ac = pixels.position().ne(0);
+        let mut squares = is_ac.select(power(&spectrum)?, 0.0);
+        if forward == Transform::ToHalf {
+            let column = pixels.index(last);
+            let has_twin = column.gt(0) & column.lt(image.shape()[last].div_ceil(2));
+            squares = has_twin.select(&squares * 2.0, &squares);
+        }
+        let (ac, power) = (is_ac.select(&spectrum, 0), sum(&pixels.eval(squares)?)?.to_f64());
         Ok(Self { ac, power, dc: element(&spectrum, 0)? + offset, unit })
     }
 
@@ -66,7 +75,7 @@ fn element(array: &Array, at: usize) -> Result<Complex<f64>> {
 /// Where `values + dc` has its largest magnitude, and what it is there.
 pub(super) fn peak_of(values: &Array, dc: Complex<f64>) -> Result<(Vec<usize>, Complex<f64>)> {
     // The square of `dc` is the same everywhere, and would only add rounding.
-    let (re, im) = (&values.real(), &values.imag()?);
+    let (re, im) = (&Expr::from(values).real(), &Expr::from(values).imag());
     let score = (re * (re + 2.0 * dc.re) + im * (im + 2.0 * dc.im)).eval()?;
     let (at, shape) = (whole(&score, Fold::FirstMaximum)?.to_f64() as usize, values.shape());
     let along = |axis: usize| at / shape[axis + 1..].iter().product::<usize>() % shape[axis];

@@ -132,20 +132,25 @@ pub fn phase_cross_correlation(
             "the images have shapes {reference} and {moving}, which must be equal and not empty"
         );
     }
-    let (a, b) =
-        (Spectrum::of(reference_image, space, real)?, Spectrum::of(moving_image, space, real)?);
+    let is_real = space == Space::Real && images.iter().all(|it| !it.dtype().is_complex());
+    let [forward, inverse] = match is_real && upsample_factor == 1 {
+        true => [Transform::ToHalf, Transform::FromHalf],
+        false => [Transform::Forward, Transform::Inverse],
+    };
+    let spectrum = |image: &Array| Spectrum::of(image, space, forward, real);
+    let (a, b) = (spectrum(reference_image)?, spectrum(moving_image)?);
 
     let (mut product, mut dc) = (&a.ac * b.ac.conj(), a.dc * b.dc.conj());
     let mut norm = a.norm() * b.norm();
     if normalization.is_some() {
         // Frequencies that hold little but rounding stay weak.
-        let ([epsilon, tiny], points) = (precision(real), a.ac.size() as f64);
+        let ([epsilon, tiny], points) = (precision(real), moving_image.size() as f64);
         let floor = (100.0 * epsilon * (a.power * b.power).sqrt() / points.powi(2)).max(tiny);
         product = product.clone() / product.abs().maximum(floor);
         (dc, norm) = (dc / dc.norm().max(floor), norm * a.unit * b.unit);
     }
     let product = product.eval()?;
-    let correlation = transform(&product, Transform::Inverse, &all_sizes(shape), 1.0)?;
+    let correlation = transform(&product, inverse, &all_sizes(shape), 1.0)?;
     let (place, mut peak) = peak_of(&correlation, dc)?;
     drop(correlation);
     let signed = |(&at, &length): (&usize, &usize)| {

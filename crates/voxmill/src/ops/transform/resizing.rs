@@ -3,10 +3,11 @@
 use super::interpolation::Interpolation;
 use super::mapping::{Coordinate, affine, ensure_possible, pixels_for, rounded_away_from_zero};
 use super::warping::clipped_to_range;
+use crate::internal::ExprInternals;
 use crate::ops::array::PadMode;
 use crate::ops::common::channels::spatial_axes;
 use crate::ops::common::derivatives::Gaussian;
-use crate::ops::common::pixels::{element_at, sum_of, widest_real};
+use crate::ops::common::pixels::{index_type, sum_of, widest_real};
 use crate::registry::Out;
 use crate::{Array, DType, Mode, PerAxis, Result, Scalar};
 use voxmill_base::bail;
@@ -177,7 +178,7 @@ pub fn rescale(
 /// covers, weighted by how much of them. Without `grid_mode` the end pixels are half as long.
 #[internal_operation]
 fn resized_by_area(image: &Array, axis: usize, length: usize, grid_mode: bool) -> Result<Array> {
-    const TAPS_PER_PASS: usize = 3;
+    const TAPS_PER_PASS: usize = 4;
     let mut shape = image.shape().to_vec();
     let Some(old) =
         shape.get_mut(axis).map(|it| std::mem::replace(it, length)).filter(|&it| it > 0)
@@ -196,14 +197,14 @@ fn resized_by_area(image: &Array, axis: usize, length: usize, grid_mode: bool) -
     let (start, end) = (start.maximum(inset), (start + step).minimum(old as f64 - inset));
     let first = start.floor();
     let [start, end] = [start, end].map(|it| (it - &first).astype(image.dtype()));
-    let first = first.astype(DType::I32);
-    let mut indices: Vec<_> = (0..shape.len()).map(|it| pixels.index(it).clone()).collect();
+    let (stride, dtype) = (shape[axis + 1..].iter().product::<usize>(), index_type(image.size()));
+    let index = |it: usize| if it == axis { &first } else { pixels.index(it) }.astype(dtype);
+    let first = (1..shape.len()).fold(index(0), |flat, it| flat * image.shape()[it] + index(it));
     let mut total: Option<Array> = None;
     for pass in 0..(step.ceil() as usize + 1).min(old).div_ceil(TAPS_PER_PASS) {
         let term = |tap: usize| {
             let overlap = end.minimum(tap as f64 + 1.0) - start.maximum(tap as f64);
-            indices[axis] = (&first + tap).minimum(old - 1);
-            overlap.gt(0.0).select(&overlap * element_at(image, &indices), 0.0)
+            overlap.gt(0.0).select(&overlap * (&first + tap * stride).gather(image), 0.0)
         };
         let terms = (pass * TAPS_PER_PASS..(pass + 1) * TAPS_PER_PASS).map(term);
         let mean = sum_of(terms) / (&end - &start);

@@ -11,6 +11,7 @@ use crate::ops::array::{PadMode, pad};
 use crate::ops::common::operands::converted;
 use crate::ops::common::pixels::{Pixels, index_type, sum_of};
 use crate::{Array, DType, Expr, Mode, Result, Scalar};
+use voxmill_core::primitives::transform::resample::{Coordinate, Order, Sampling, affine};
 
 /// A pass with more taps than this takes long to compile, and overflows the registers.
 const MAX_TAPS: usize = 36;
@@ -71,6 +72,9 @@ impl Sampler {
         };
         let axes: Vec<_> = image.shape().iter().zip(positions).map(axis).collect();
         let padded = |image: &Array| {
+            if image.ndim() <= 3 && image.device().is_opencl() {
+                return widened(image, &axes, how.mode, constant);
+            }
             let widths: Vec<_> = axes.iter().map(|it| (it.margin, it.margin)).collect();
             let padding = pad(image, &widths[..]).mode(pad_mode);
             if mode == Mode::Constant { padding.constant_values(constant) } else { padding }.run()
@@ -185,6 +189,19 @@ impl Sampler {
         let taps = self.axes.iter().zip(positions).map(along).collect();
         (taps, tests.into_iter().reduce(|all, test| all & test))
     }
+}
+
+/// The image with its margins, in one kernel where `pad` takes one for each side.
+fn widened(image: &Array, axes: &[Axis], mode: ResampleMode, constant: Scalar) -> Result<Array> {
+    let is_mirrored = matches!(mode, ResampleMode::Constant | ResampleMode::Wrap);
+    let mode = if is_mirrored { ResampleMode::Mirror } else { mode };
+    let along = |(at, axis): (usize, &Axis)| {
+        let line = [-(axis.margin as f64), 1.0, 0.0];
+        (Coordinate::along(at, axes.len(), line), axis.length + 2 * axis.margin)
+    };
+    let (coordinates, shape): (Vec<_>, Vec<_>) = axes.iter().enumerate().map(along).unzip();
+    let sampling = Sampling { order: Order::Nearest, mode, constant, prefilter: false };
+    affine(image, &coordinates, &shape, &sampling)
 }
 
 /// In a periodic mode, the position that reads the same within a pixel of the image.

@@ -42,13 +42,19 @@ pub(super) fn clipped_to_range(result: Array, image: &Array, how: &Interpolation
     if result.size() == 0 || image.size() == 0 {
         return Ok(result);
     }
-    let ([least, most], [mut low, mut high]) = (range_of(&result)?, range_of(image)?);
+    let [mut low, mut high] = range_of(image)?;
     let constant = how.constant.to_f64();
     let constant = if result.dtype() == DType::F32 { f64::from(constant as f32) } else { constant };
-    if how.mode == ResampleMode::GridConstant && (least..=most).contains(&constant) {
-        (low, high) = (low.min(constant), high.max(constant));
+    if how.mode == ResampleMode::GridConstant && (constant < low || constant > high) {
+        let [least, most] = range_of(&result)?;
+        if (least..=most).contains(&constant) {
+            (low, high) = (low.min(constant), high.max(constant));
+        }
+        if low <= least && most <= high {
+            return Ok(result);
+        }
     }
-    if low <= least && most <= high || low > high {
+    if low > high {
         return Ok(result);
     }
     result.maximum(low).minimum(high).eval()
