@@ -55,6 +55,11 @@ def batch(
     max_gap: int | None = None,
     no_divisions: bool = False,
     stack: bool = False,
+    names: str | None = None,
+    plate_map: _Path | None = None,
+    group_by: str | Sequence[str] | None = None,
+    flat_field: _Path | Sequence[_Path] | None = None,
+    dark: float | _Path | None = None,
     series: int | None = None,
     level: int | None = None,
     region: str | None = None,
@@ -85,6 +90,10 @@ def batch(
         "channel": channel,
         "time": time,
         "format": format,
+        "names": names,
+        "plate-map": plate_map,
+        "group-by": group_by,
+        "dark": dark,
         "series": series,
         "level": level,
         "region": region,
@@ -101,6 +110,8 @@ def batch(
         raise BadTypeError("batch: inputs must be a path or a pattern, or at least one of them")
     words = ["voxmill", "segment" if steps is None else "run"]
     words += [f"--{name}={_text(value)}" for name, value in options.items() if value is not None]
+    flats = [flat_field] if isinstance(flat_field, str | os.PathLike) else flat_field or []
+    words += [f"--flat-field={_text(it)}" for it in flats]
     words += [flag for flag, is_given in flags.items() if is_given]
     bar = _Bar() if progress is True else None
     listener = _Listener(bar or (progress if callable(progress) else lambda done, count: None))

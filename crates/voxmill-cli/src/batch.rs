@@ -1,5 +1,6 @@
 //! What `run` and `segment` share: their inputs, and the batch that works on them.
 
+use crate::plate::Plate;
 use crate::reading::Reading;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
@@ -43,6 +44,9 @@ pub struct Inputs {
 
     #[command(flatten)]
     reading: Reading,
+
+    #[command(flatten)]
+    plate: Plate,
 }
 
 impl Inputs {
@@ -69,6 +73,7 @@ impl Inputs {
             reading: self.reading.options()?,
             reading_settings: self.reading.settings(),
             folders_are_stacks: self.stack,
+            plate: self.plate.options()?,
             folder,
             name,
             skips_existing: self.skip_existing,

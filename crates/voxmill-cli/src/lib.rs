@@ -5,6 +5,7 @@ mod check;
 mod devices;
 mod files;
 mod ops;
+mod plate;
 mod progress;
 mod reading;
 mod segment;

@@ -101,8 +101,7 @@ pub(crate) fn open(folder: &Path) -> Result<Contents> {
         return Ok(contents);
     }
 
-    let headers = paths.iter().map(|path| Ok(slice(path, Ok)?.header().clone()));
-    let headers: Vec<_> = headers.collect::<Result<_>>()?;
+    let headers = headers_of(&paths, Ok)?;
     let names = Vec::from_iter(paths.iter().map(|path| stem_of(path).to_string_lossy().into()));
     let stated = HashSet::<_>::from_iter(headers.iter().filter_map(sole_channel));
     let layouts = layout::of(&names, &headers[0].axes, stated.len() == paths.len().max(2))?;
@@ -110,15 +109,39 @@ pub(crate) fn open(folder: &Path) -> Result<Contents> {
         let channels = channel_names(&axes, &files, &headers)?;
         let (paths, headers): (Vec<_>, Vec<_>) =
             files.iter().map(|file| (paths[file.0].clone(), headers[file.0].clone())).unzip();
-        let stack = Stack { paths, outer: axes, channels };
-        let image = stacked(stack.clone(), &headers, Ok)?.appearing(move |_| {
-            let look = |path: &PathBuf| Ok(slice(path, Stored::as_it_looks)?.header().clone());
-            let headers: Vec<_> = stack.paths.iter().map(look).collect::<Result<_>>()?;
-            stacked(stack.clone(), &headers, Stored::as_it_looks)
-        });
+        let image = Stack { paths, outer: axes, channels }.into_stored(&headers)?;
         Ok(Series { name, levels: vec![image] })
     });
     Ok(Contents { format: "folder of slices", series: series.collect::<Result<_>>()? })
+}
+
+/// Files as one image, in C order along the axes `outer`. The channels are called by their `labels`,
+/// unless those are `mere_counters` and each file states a name of its own.
+pub fn open_stacked(
+    paths: Vec<PathBuf>,
+    outer: &[(char, usize)],
+    (labels, mere_counters): (Option<Vec<String>>, bool),
+) -> Result<Contents> {
+    let headers = headers_of(&paths, Ok)?;
+    let Some(first) = headers.first() else { bail!(Value, "there are no files to stack") };
+    if let Some((axis, _)) = outer.iter().find(|axis| first.axes.contains(axis.0)) {
+        bail!(Format, "is {first}, so the files cannot run along {axis} too");
+    }
+    let count = outer.last().filter(|axis| axis.0 == 'C').map_or(1, |axis| axis.1);
+    let stated: Option<Vec<_>> =
+        headers.iter().take(count).map(|it| sole_channel(it).cloned()).collect();
+    let stated = stated.filter(|it| HashSet::<_>::from_iter(it).len() == count);
+    let channels = match (first.axes.contains('C'), mere_counters) {
+        (true, _) => first.channels.clone(),
+        (false, true) => stated.or(labels),
+        (false, false) => labels.or(stated),
+    };
+    let image = Stack { paths, outer: outer.to_vec(), channels }.into_stored(&headers)?;
+    Ok(Contents::single("set of files", image))
+}
+
+fn headers_of(paths: &[PathBuf], treat: Treatment) -> Result<Vec<Header>> {
+    paths.iter().map(|path| Ok(slice(path, treat)?.header().clone())).collect()
 }
 
 fn sole_channel(header: &Header) -> Option<&String> {
@@ -156,6 +179,15 @@ struct Stack {
     /// The axes that they run along.
     outer: Axes,
     channels: Option<Vec<String>>,
+}
+
+impl Stack {
+    fn into_stored(self, headers: &[Header]) -> Result<Stored> {
+        Ok(stacked(self.clone(), headers, Ok)?.appearing(move |_| {
+            let headers = headers_of(&self.paths, Stored::as_it_looks)?;
+            stacked(self.clone(), &headers, Stored::as_it_looks)
+        }))
+    }
 }
 
 /// What is done with each slice as it is opened.

@@ -36,7 +36,7 @@ mod zarr;
 pub use calibration::{canonical_unit, picometres_in};
 pub use canvas::{Canvas, Staged};
 pub use contents::{Contents, Series};
-pub use folder::{images_in, natural_order};
+pub use folder::{images_in, natural_order, open_stacked};
 pub use folder_lock::{FolderLock, SharedStaging};
 pub use formats::{Target, stem_of};
 pub use image::{Header, Image};

@@ -2,7 +2,7 @@
 
 use crate::calibration::Calibration;
 use crate::source::check_fits_memory;
-use crate::{Contents, Header, Image};
+use crate::{Contents, Header, Image, Series};
 use std::ops::Range;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
@@ -23,6 +23,20 @@ pub struct Stored {
     stated: Calibration,
     /// Those of its data set, if that has several.
     files: Arc<[PathBuf]>,
+    well: Option<Arc<str>>,
+}
+
+impl Series {
+    #[cfg(feature = "vendor")]
+    pub(crate) fn in_well(mut self, well: Option<&str>) -> Self {
+        self.levels[0].well = well.map(Arc::from);
+        self
+    }
+
+    /// The well of a plate, if the file states it apart from the series' name.
+    pub fn well(&self) -> Option<&str> {
+        self.levels[0].well.as_deref()
+    }
 }
 
 impl Contents {
@@ -53,6 +67,7 @@ impl Stored {
             appearance: None,
             stated: Calibration::default(),
             files: Arc::default(),
+            well: None,
         }
     }
 

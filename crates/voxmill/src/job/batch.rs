@@ -5,10 +5,11 @@ use super::fingerprint::{Fingerprint, Role};
 use super::inputs::identity_of;
 use super::naming::Name;
 use super::plan::Plan;
+use super::plate::Correction;
 use super::publishing::Publisher;
 use super::record::{Loaded, Run};
 use super::worker::{Outcome, Reservations, Staging, Worker};
-use super::{Resources, Subject, Summary, Task};
+use super::{Plate, Resources, Subject, Summary, Task};
 use crate::internal::ErrorContext;
 use crate::io::ReadOptions;
 use crate::{Device, Error, Result};
@@ -31,6 +32,7 @@ pub struct Batch<'a> {
     /// How they are read, for the record.
     pub reading_settings: Value,
     pub folders_are_stacks: bool,
+    pub plate: Plate,
     pub folder: &'a Path,
     /// The name of the first product, where the user chose one for the only input.
     pub name: Option<OsString>,
@@ -62,8 +64,11 @@ impl Batch<'_> {
         on_event: &mut dyn FnMut(Event),
     ) -> Result<()> {
         resources.check()?;
-        let run = self.described(task, resources)?;
-        let (plan, staging) = (self.plan(task, &run)?, Staging::default());
+        let inputs = self.inputs(task, on_event)?;
+        let correction =
+            Correction::new(&self.plate, (&inputs, &self.reading), resources, on_event)?;
+        let run = self.described(task, resources, correction.as_ref())?;
+        let (plan, staging) = (self.plan(task, &run, inputs, correction)?, Staging::default());
         let count = plan.inputs.len();
         on_event(Event::Started(count, &resources.devices));
 
@@ -109,13 +114,25 @@ impl Batch<'_> {
     }
 
     /// All that decides the results, apart from the inputs.
-    fn described(&self, task: &dyn Task, resources: &Resources) -> Result<Run> {
+    fn described(
+        &self,
+        task: &dyn Task,
+        resources: &Resources,
+        correction: Option<&Correction>,
+    ) -> Result<Run> {
         let mut settings = task.settings();
         if let Some(overlap) = &resources.overlap {
             settings["overlap"] = json!(overlap);
         }
         settings["reading"] = self.reading_settings.clone();
-        let loaded = task.files().iter().map(|path| {
+        if let Some(names) = &self.plate.names {
+            settings["reading"]["names"] = json!(names.text());
+        }
+        if let Some(correction) = correction {
+            settings["correction"] = correction.settings.clone();
+        }
+        let corrections = correction.into_iter().flat_map(|it| &it.files);
+        let loaded = task.files().iter().chain(corrections).map(|path| {
             let fingerprint = Fingerprint::of(path, Role::Input).map_err(|it| it.in_file(path))?;
             Ok(Loaded { path: Name(identity_of(path).into()), fingerprint })
         });

@@ -2,7 +2,8 @@
 
 use super::Event;
 use super::inputs::Key;
-use super::record::{Listed, Record};
+use super::record::{Entry, Listed, Record};
+use super::summaries::Annotations;
 use super::tables::{SERIES_COLUMNS, as_text, failure};
 use crate::Result;
 use crate::internal::ErrorContext;
@@ -10,6 +11,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use std::fs::{self, File};
 use std::io::Write;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use voxmill_base::ordered::in_order;
 use voxmill_base::threads;
 use voxmill_io::natural_order;
@@ -19,10 +21,32 @@ pub(super) const COMBINED: &str = "combined";
 const FILE_COLUMN: &str = "file";
 
 /// One input's table.
+#[derive(Clone)]
 pub(super) struct Part {
     /// The input, as the rows name it.
-    file: String,
-    path: PathBuf,
+    pub file: String,
+    pub entry: Arc<Entry>,
+    /// None if the input has failed.
+    pub path: Option<PathBuf>,
+}
+
+impl Part {
+    /// The input is named by its whole path, unless `as_given`.
+    pub fn of(entry: &Entry, as_given: bool, path: Option<PathBuf>) -> Self {
+        let given = entry.given.clone().filter(|_| as_given);
+        let file = given.unwrap_or_else(|| entry.input.to_string_lossy().into_owned());
+        Self { file, entry: Arc::new(entry.clone()), path }
+    }
+
+    fn table(&self) -> &Path {
+        self.path.as_deref().unwrap_or(Path::new(""))
+    }
+}
+
+/// Each table is held whole, so only small ones are read side by side.
+pub(super) fn readers_for(parts: &[Part]) -> Result<usize> {
+    let is_large = |part: &Part| fs::metadata(part.table()).is_ok_and(|it| it.len() >= 2 << 20);
+    Ok(if parts.iter().any(is_large) { 1 } else { threads::count()?.min(parts.len()).max(1) })
 }
 
 pub(super) fn has_file_column(path: &Path) -> bool {
@@ -76,26 +100,23 @@ pub(super) fn parts_in(
                  intensity_mean_c0 mixes them: see the record"
             )));
         }
-        sort(&mut tables, inputs);
         // Runs from different working folders may have given two inputs the same name.
         let mut names = HashMap::new();
         let are_distinct = tables
             .iter()
             .map(|it| it.entry)
             .all(|entry| *names.entry(&entry.given).or_insert(&entry.input) == &entry.input);
-        let part = |it: &Listed| Part {
-            file: (it.entry.given.clone().filter(|_| are_distinct))
-                .unwrap_or_else(|| it.entry.input.to_string_lossy().into_owned()),
-            path: record.path_of(it.name),
-        };
-        (name, tables.iter().map(part).collect())
+        let part = |it: &Listed| Part::of(it.entry, are_distinct, Some(record.path_of(it.name)));
+        let mut parts = Vec::from_iter(tables.iter().map(part));
+        sort(&mut parts, inputs);
+        (name, parts)
     });
     parts.collect()
 }
 
-fn sort(tables: &mut [Listed], inputs: &[&Path]) {
+pub(super) fn sort(tables: &mut [Part], inputs: &[&Path]) {
     let places = |paths: &mut dyn Iterator<Item = PathBuf>| paths.zip(0..).collect();
-    let input = |it: &Listed| PathBuf::from(&*it.entry.input);
+    let input = |it: &Part| PathBuf::from(&*it.entry.input);
     let mut order: HashMap<_, usize> = places(&mut inputs.iter().map(PathBuf::from));
     if !tables.iter().all(|it| order.contains_key(&input(it))) {
         let mut all = Vec::from_iter(tables.iter().map(input));
@@ -108,13 +129,13 @@ fn sort(tables: &mut [Listed], inputs: &[&Path]) {
 }
 
 /// Joins tables under a column for the file, with every column that any has.
-pub(super) fn write(parts: &[Part], target: &Path) -> Result<()> {
+pub(super) fn write(parts: &[Part], annotations: &Annotations, target: &Path) -> Result<()> {
     let threads = threads::count()?.min(parts.len());
     let mut headings = vec![FILE_COLUMN.to_owned()];
     in_order(
         parts.iter(),
         [threads, parts.len()],
-        |_, part| headings_of(&part.path),
+        |_, part| headings_of(part.table()),
         |all| {
             for own in all {
                 // A new column goes after its neighbour, so that centroid_z comes beside centroid_y.
@@ -133,13 +154,18 @@ pub(super) fn write(parts: &[Part], target: &Path) -> Result<()> {
     // A row's series stands beside its file.
     headings[1..].sort_by_key(|heading| !SERIES_COLUMNS.contains(&heading.as_str()));
     let mut writer = csv::Writer::from_writer(File::create(target)?);
-    writer.write_record(&headings).map_err(failure)?;
+    // Its well and what the plate map says follow.
+    let split = 1 + headings.iter().filter(|it| SERIES_COLUMNS.contains(&it.as_str())).count();
+    let added = annotations.headings(&annotations.columns, &headings);
+    writer
+        .write_record([&headings[..split], &added, &headings[split..]].concat())
+        .map_err(failure)?;
     let mut file = std::io::BufWriter::new(writer.into_inner().map_err(failure)?);
-    let rows = |_, part: &Part| rows_of(part, &headings[1..]).map_err(|it| it.in_file(&part.path));
-    // Each table is held whole, so only small ones are read side by side.
-    let is_small = |part: &Part| fs::metadata(&part.path).is_ok_and(|it| it.len() < 2 << 20);
-    let threads = if parts.iter().all(is_small) { threads } else { 1 };
-    in_order(parts.iter(), [threads, threads], rows, |mut all| {
+    let rows = |_, part: &Part| {
+        let cells = annotations.cells(&annotations.columns, part.entry.place.as_ref());
+        rows_of(part, &headings[1..], (split - 1, &cells)).map_err(|it| it.in_file(part.table()))
+    };
+    in_order(parts.iter(), [readers_for(parts)?; 2], rows, |mut all| {
         Iterator::try_for_each(&mut all, |rows| Ok(file.write_all(&rows?)?))
     })?;
     Ok(file.flush()?)
@@ -150,10 +176,15 @@ fn headings_of(path: &Path) -> Result<csv::StringRecord> {
     headings.map_err(|cause| failure(cause).in_file(path))
 }
 
-fn rows_of(part: &Part, headings: &[String]) -> Result<Vec<u8>> {
+/// The cells `added` go before the heading at `split`.
+fn rows_of(
+    part: &Part,
+    headings: &[String],
+    (split, added): (usize, &[String]),
+) -> Result<Vec<u8>> {
     let mut reader = csv::ReaderBuilder::new()
         .buffer_capacity(64 << 10)
-        .from_path(&part.path)
+        .from_path(part.table())
         .map_err(failure)?;
     let own = reader.headers().map_err(failure)?;
     let places: Vec<_> = headings.iter().map(|it| own.iter().position(|own| own == it)).collect();
@@ -162,7 +193,10 @@ fn rows_of(part: &Part, headings: &[String]) -> Result<Vec<u8>> {
     while reader.read_byte_record(&mut row).map_err(failure)? {
         joined.clear();
         joined.push_field(name.as_bytes());
-        joined.extend(places.iter().map(|it| it.and_then(|at| row.get(at)).unwrap_or_default()));
+        let cell = |place: &Option<usize>| place.and_then(|at| row.get(at)).unwrap_or_default();
+        joined.extend(places[..split].iter().map(cell));
+        joined.extend(added);
+        joined.extend(places[split..].iter().map(cell));
         writer.write_byte_record(&joined).map_err(failure)?;
     }
     writer.into_inner().map_err(failure)

@@ -1,6 +1,8 @@
 //! An input file, which is opened and hashed once however many series it has.
 
 use super::fingerprint::{Fingerprint, Role};
+use super::inputs::identity_of;
+use super::plate::{FileSet, Place, places_of_series};
 use super::series::series_names;
 use crate::Result;
 use crate::internal::ErrorContext;
@@ -20,12 +22,29 @@ pub(super) struct Location {
     pub identity: PathBuf,
     /// Whether it came from a folder or a pattern.
     pub is_found: bool,
+    /// What its name says.
+    pub place: Option<Place>,
+    /// The image that it is the first file of, with the identities of the others. `identity` is then
+    /// the image's own.
+    pub set: Option<(FileSet, Vec<PathBuf>)>,
+}
+
+impl Location {
+    pub fn new(path: PathBuf, is_found: bool) -> Self {
+        Self { identity: identity_of(&path), path, is_found, place: None, set: None }
+    }
+
+    fn contents(&self) -> Result<Contents> {
+        self.set.as_ref().map_or_else(|| voxmill_io::open(&self.path), |it| it.0.open(&self.path))
+    }
 }
 
 pub(super) struct InputFile {
     pub location: Location,
     /// One for each series, or none if it cannot be opened.
     pub series_names: Vec<Option<String>>,
+    /// The same for a file that holds a plate.
+    pub series_places: Vec<Option<Place>>,
     /// The identities of its data set's other files.
     pub companions: Vec<PathBuf>,
     /// A hash of their sizes and times.
@@ -50,10 +69,10 @@ enum Comparison {
 }
 
 impl Opened {
-    fn new(path: &Path) -> Result<Arc<Self>> {
+    fn new(location: &Location) -> Result<Arc<Self>> {
         // Before the headers, so that a file which is still being written counts as changed later.
-        let begun = Fingerprint::begun(path);
-        Ok(Arc::new(Self { contents: voxmill_io::open(path)?, begun, completed: OnceLock::new() }))
+        let begun = Fingerprint::begun(&location.path);
+        Ok(Arc::new(Self { contents: location.contents()?, begun, completed: OnceLock::new() }))
     }
 
     /// Best asked for after reading pixels, when the file is likely to be in the system's cache.
@@ -66,18 +85,21 @@ impl InputFile {
     /// Reads the headers. Unless it `stays_open`, they are read again when its turn comes.
     pub fn survey(location: Location, stays_open: bool) -> Self {
         let survey = |contents: &Contents| {
-            let files = contents.files().iter().map(|it| super::inputs::identity_of(it));
-            (series_names(contents), files.filter(|it| *it != location.identity).collect())
+            let files = contents.files().iter().map(|it| identity_of(it));
+            let others = files.filter(|it| *it != location.identity).collect();
+            (series_names(contents), places_of_series(contents, &location.identity), others)
         };
-        let surveyed = match stays_open {
-            true => Opened::new(&location.path).map(|it| (survey(&it.contents), Some(Ok(it)))),
-            false => voxmill_io::open(&location.path).map(|it| (survey(&it), None)),
+        let surveyed = match (&location.set, stays_open) {
+            (Some((_, others)), _) => Ok(((vec![None], Vec::new(), others.clone()), None)),
+            (None, true) => Opened::new(&location).map(|it| (survey(&it.contents), Some(Ok(it)))),
+            (None, false) => location.contents().map(|it| (survey(&it), None)),
         };
-        let ((series_names, companions), opened): ((_, Vec<_>), _) =
+        let ((series_names, series_places, companions), opened): ((_, _, Vec<_>), _) =
             surveyed.unwrap_or_else(|error| (Default::default(), Some(Err(error))));
         Self {
             location,
             series_names,
+            series_places,
             companions_stamp: stamp_of(&companions),
             companions,
             opened: Mutex::new(opened),
@@ -89,13 +111,18 @@ impl InputFile {
     pub fn open(&self) -> Result<Arc<Opened>> {
         let path = &self.location.path;
         let reopen = || {
-            let opened = Opened::new(path)?;
+            let opened = Opened::new(&self.location)?;
             if series_names(&opened.contents) != self.series_names {
                 return Err(error!(Io, "has changed since the batch began").in_file(path));
             }
             Ok(opened)
         };
         lock(&self.opened).get_or_insert_with(reopen).clone()
+    }
+
+    /// Opens it before its turn. A file with one image does not stay open.
+    pub fn peek(&self) -> Result<Arc<Opened>> {
+        if self.series_names.len() > 1 { self.open() } else { Opened::new(&self.location) }
     }
 
     /// Notes that one of the batch's `count` series is done with. The last one closes the file.

@@ -1,6 +1,7 @@
 //! From what the user typed to a list of images.
 
 use super::input_file::{InputFile, Location};
+use super::plate::{Place, files_under};
 use super::series::{Series, Subject};
 use crate::Result;
 use std::collections::HashSet;
@@ -44,6 +45,17 @@ impl Input {
         self.series.as_ref()?.name.as_deref()
     }
 
+    /// A well that the file states counts before one in its name.
+    pub fn place(&self) -> Option<Place> {
+        let stated = self.file.series_places.get(self.key().series).cloned().flatten();
+        match (stated, self.file.place.clone()) {
+            (Some(stated), Some(named)) => {
+                Some(Place { plate: named.plate, fields: named.fields, ..stated })
+            }
+            (stated, named) => stated.or(named),
+        }
+    }
+
     pub fn subject(&self) -> Subject<'_> {
         Subject { path: &self.file.path, series: self.series.as_ref() }
     }
@@ -59,7 +71,9 @@ pub(super) fn images_at(
     let covered = Mutex::new(HashSet::<PathBuf>::new());
     let is_covered = |location: &Location| {
         let covered = lock(&covered);
-        !covered.is_empty() && location.identity.ancestors().any(|it| covered.contains(it))
+        location.set.is_none()
+            && !covered.is_empty()
+            && location.identity.ancestors().any(|it| covered.contains(it))
     };
     let survey = |_, (index, location): (usize, Location)| {
         (!is_covered(&location)).then(|| InputFile::survey(location, index < KEPT_OPEN))
@@ -70,7 +84,7 @@ pub(super) fn images_at(
             let mut files = Vec::new();
             for file in all.flatten().filter(|file| !is_covered(file)) {
                 let others = file.companions.iter().filter(|it| !file.identity.starts_with(it));
-                lock(&covered).extend(others.cloned());
+                lock(&covered).extend(others.filter(|_| file.set.is_none()).cloned());
                 files.push(file);
             }
             interrupt::check().map(|()| files)
@@ -97,25 +111,34 @@ pub(super) fn identity_of(path: &Path) -> PathBuf {
     })
 }
 
+/// What a folder stands for.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Folders {
+    Stacks,
+    Images,
+    /// The images in it, and in the folders within it.
+    Trees,
+}
+
 /// Each file once. What names none stays, so that reading it reports why.
-pub(super) fn expand(typed: &[PathBuf], folders_are_stacks: bool) -> Vec<Location> {
+pub(super) fn expand(typed: &[PathBuf], folders: Folders) -> Result<Vec<Location>> {
     let (mut inputs, mut seen) = (Vec::new(), HashSet::new());
     for given in typed {
         for matched in matches_of(given) {
-            let is_batch = matched.is_dir() && !is_store(&matched) && !folders_are_stacks;
-            let within =
-                is_batch.then(|| images_in(&matched).ok()).flatten().filter(|it| !it.is_empty());
-            for path in within.unwrap_or(vec![matched]) {
-                let (identity, is_found) = (identity_of(&path), path != *given);
-                inputs.extend(seen.insert(identity.clone()).then_some(Location {
-                    path,
-                    identity,
-                    is_found,
-                }));
+            let is_batch = matched.is_dir() && !is_store(&matched) && folders != Folders::Stacks;
+            let within = match (is_batch, folders) {
+                (false, _) => None,
+                (true, Folders::Trees) => Some(files_under(&matched)?),
+                (true, _) => images_in(&matched).ok(),
+            };
+            for path in within.filter(|it| !it.is_empty()).unwrap_or(vec![matched]) {
+                let is_found = path != *given;
+                let location = Location::new(path, is_found);
+                inputs.extend(seen.insert(location.identity.clone()).then_some(location));
             }
         }
     }
-    inputs
+    Ok(inputs)
 }
 
 /// Not every shell expands patterns, and none does within quotes.

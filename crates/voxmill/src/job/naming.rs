@@ -93,8 +93,7 @@ fn is_about_file(entry: &Entry, file: &InputFile) -> bool {
         Some(fingerprint) => file.resembles(fingerprint) == Some(true),
         None => earlier.iter().rev().take(2).eq(file.identity.iter().rev().take(2)),
     };
-    let is_gone = || !is_address(earlier) && !earlier.exists();
-    earlier == file.identity || is_gone() && has_moved()
+    earlier == file.identity || entry.is_gone() && has_moved()
 }
 
 /// Whether a name is this input's or another's, if it is any's.
@@ -115,6 +114,7 @@ pub(super) fn assign(inputs: &[Input], suffixes: &[String], record: &Record) -> 
     candidates.values().flatten().for_each(|stem| *wanted.entry(folded(stem)).or_default() += 1);
     let mut taken: HashSet<_> =
         names(&COMBINED.into()).outputs.iter().map(|it| folded(it)).collect();
+    taken.extend(record.summaries.keys().cloned());
     let named = record.entries().map(|it| it.1).filter(|entry| entry.stem.is_some());
     let earlier: HashMap<_, _> = named.map(|entry| (entry.key(), entry)).collect();
     // Two inputs never share a stem, even if their outputs' suffixes differ.
@@ -179,14 +179,16 @@ fn forms_of(stem: &OsStr, input: &Input) -> [OsString; 2] {
 /// The stem, and then the same with the folder or the extension that might tell it from others.
 fn stems_for(input: &Location) -> Vec<OsString> {
     let is_plain = input.path.file_name().is_some() && !is_address(&input.path);
-    let path = if is_plain { &input.path } else { &input.identity };
-    let is_stack = path.is_dir() && !is_store(path);
+    let path = if is_plain && input.set.is_none() { &input.path } else { &input.identity };
+    let is_stack = input.set.is_some() || path.is_dir() && !is_store(path);
     let stem =
         if is_stack { path.file_name().unwrap_or_default().to_owned() } else { stem_of(path) };
     let folder = path.parent().map(|it| identity_of(&it.join("."))).unwrap_or_default();
     let longer = [
         folder.file_name().map(|folder| joined(&[folder, "_".as_ref(), &stem])),
-        path.extension().map(|extension| joined(&[&stem, "_".as_ref(), extension])),
+        path.extension()
+            .filter(|_| input.set.is_none())
+            .map(|extension| joined(&[&stem, "_".as_ref(), extension])),
     ];
     [stem].into_iter().chain(longer.into_iter().flatten()).collect()
 }

@@ -3,10 +3,11 @@
 use super::combined::COMBINED;
 use super::fingerprint::Fingerprint;
 use super::guard::{check_folder, check_replaceable, refuse_overwriting};
-use super::inputs::{Input, expand, identity_of, images_at};
+use super::inputs::{Folders, Input, expand, identity_of, images_at};
 use super::naming::{Names, assign, is_about, joined};
-use super::record::{Index, Record, Run, Status};
-use super::{Batch, Task};
+use super::plate::{Correction, grouped};
+use super::record::{Index, Record, Run, Status, made_in};
+use super::{Batch, Event, Task};
 use crate::Result;
 use crate::internal::ErrorContext;
 use std::collections::HashSet;
@@ -25,6 +26,7 @@ pub(super) struct Plan {
     pub names: Vec<Names>,
     /// For each input whose results need not be made again if it is still this.
     pub finished: Vec<Option<Fingerprint>>,
+    pub correction: Option<Correction>,
 }
 
 impl Batch<'_> {
@@ -40,27 +42,57 @@ impl Batch<'_> {
         lock.map_err(|cause| error!(Io, "cannot write here: {cause}").in_file(self.folder))
     }
 
-    /// Fails, having changed nothing, if any output would replace what it must not.
-    pub(super) fn plan(&self, task: &dyn Task, run: &Run) -> Result<Plan> {
+    /// The images to work on.
+    pub(super) fn inputs(
+        &self,
+        task: &dyn Task,
+        on_event: &mut dyn FnMut(Event),
+    ) -> Result<Vec<Input>> {
         if is_address(self.folder) {
             bail!(Value, "--out is an address, and voxmill writes only to files and folders");
         }
         if self.name.is_none() {
             check_folder(self.folder)?;
         }
-        let (locations, suffixes) = (expand(self.inputs, self.folders_are_stacks), task.suffixes());
-        let mut inputs = images_at(locations, self.reading.chosen_series(), task.time())?;
+        let plate = &self.plate;
+        if plate.map.is_some()
+            && (self.name.is_some() || !task.suffixes().iter().any(|it| it.ends_with(".csv")))
+        {
+            bail!(Value, "--plate-map needs steps that give a table, and a folder as --out");
+        }
+        let folders = match (self.folders_are_stacks, &plate.names) {
+            (true, _) => Folders::Stacks,
+            (false, None) => Folders::Images,
+            (false, Some(_)) => Folders::Trees,
+        };
+        let mut locations = expand(self.inputs, folders)?;
+        // Results and flat fields that lie among the inputs are not inputs.
+        let folder = identity_of(self.folder);
+        let made = made_in(&self.record_path()).into_iter().map(|name| folder.join(name));
+        let others: HashSet<_> = made.chain(plate.images().map(|it| identity_of(it))).collect();
+        locations.retain(|it| !it.is_found || !others.contains(&it.identity));
+        if locations.is_empty() {
+            bail!(Value, "the inputs are all results of an earlier run here: choose another --out");
+        }
+        if let Some(names) = &plate.names {
+            locations = grouped(locations, names, on_event)?;
+        }
+        let inputs = images_at(locations, self.reading.chosen_series(), task.time())?;
+        plate.check_wells(&inputs).map(|()| inputs)
+    }
+
+    /// Fails, having changed nothing, if any output would replace what it must not.
+    pub(super) fn plan(
+        &self,
+        task: &dyn Task,
+        run: &Run,
+        inputs: Vec<Input>,
+        correction: Option<Correction>,
+    ) -> Result<Plan> {
+        let (suffixes, summaries) = (task.suffixes(), self.required_summaries());
         let lock = self.folder.exists().then(|| self.lock()).transpose()?;
         let mut record = Record::open(&self.record_path())?;
         record.forget_replaced();
-        // Results that lie among the inputs are not inputs the next time.
-        let folder = identity_of(self.folder);
-        let made = record.listed().filter(|it| it.fingerprint.is_some());
-        let made: HashSet<_> = made.map(|it| folder.join(it.name)).collect();
-        inputs.retain(|Input { file, .. }| !file.is_found || !made.contains(&file.identity));
-        if inputs.is_empty() {
-            bail!(Value, "the inputs are all results of an earlier run here: choose another --out");
-        }
         let names = self.names(&inputs, &suffixes, &record)?;
         let index = record.index();
         let outputs = || names.iter().flat_map(|it| &it.outputs);
@@ -69,10 +101,15 @@ impl Batch<'_> {
         let files =
             inputs.chunk_by(|a, b| a.file.identity == b.file.identity).map(|it| &it[0].file);
         refuse_overwriting(
-            files.flat_map(|file| file.companions.iter().chain([&file.path])).chain(task.files()),
+            files
+                .flat_map(|file| file.companions.iter().chain([&file.path]))
+                .chain(task.files())
+                .chain(self.plate.images())
+                .chain(self.plate.map.as_ref().map(|it| &it.path)),
             outputs()
                 .map(|it| self.folder.join(it))
-                .chain(combined.iter().map(|it| self.folder.join(it))),
+                .chain(combined.iter().map(|it| self.folder.join(it)))
+                .chain(summaries.iter().map(|it| self.folder.join(it))),
         )?;
         let failed =
             record.entries().filter(|it| it.1.status == Status::Failed && it.0.is_like(run));
@@ -90,6 +127,7 @@ impl Batch<'_> {
                 self.check_outputs(names, &index)
                     .or_else(|it| if is_skipped() { Ok(()) } else { Err(it) })?;
             }
+            summaries.iter().try_for_each(|name| self.check_summary(name, &record))?;
             let has_others = || record.entries().any(|(_, entry)| !is_about(entry, &inputs[0]));
             for name in &combined {
                 if is_many(&inputs) || record.combined_as(name).is_some() || has_others() {
@@ -97,7 +135,7 @@ impl Batch<'_> {
                 }
             }
         }
-        Ok(Plan { inputs, suffixes, combined, names, finished })
+        Ok(Plan { inputs, suffixes, combined, names, finished, correction })
     }
 
     pub(super) fn names(

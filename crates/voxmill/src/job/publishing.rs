@@ -7,6 +7,7 @@ use super::input_file::InputFile;
 use super::naming::{Name, Names, is_own};
 use super::plan::{Plan, is_many};
 use super::record::{Entry, Index, Record, Run, Status};
+use super::summaries::{Annotations, TABLES};
 use super::worker::{Made, Outcome, Staging};
 use super::{Batch, Event, combined};
 use crate::internal::ErrorContext;
@@ -80,6 +81,10 @@ impl<'a> Publisher<'a> {
             series: input.series.as_ref().map(|it| it.number),
             series_name: input.series_name().map(String::from),
             time: input.time,
+            given: (status != Status::Planned)
+                .then(|| redacted(&input.file.path).to_string_lossy().into_owned()),
+            grouped: input.file.set.is_some(),
+            place: input.place().filter(|_| status != Status::Planned),
             status,
             ..Entry::default()
         }
@@ -93,7 +98,7 @@ impl<'a> Publisher<'a> {
     fn done_entry(&self, index: usize, names: &Names, made: &Made) -> Entry {
         let file = &self.plan.inputs[index].file;
         Entry {
-            given: Some(redacted(&file.path).to_string_lossy().into_owned()),
+            frames: Some(made.frames).filter(|it| *it > 1),
             companions: file.companions_stamp.clone(),
             fingerprint: Some(made.input.clone()),
             output_fingerprints: made.outputs.iter().map(|it| it.1.clone()).collect(),
@@ -162,8 +167,12 @@ impl<'a> Publisher<'a> {
         let is_there = |name: &&String| {
             record.combined_as(name).is_some() && batch.check_combined(name, &record).is_ok()
         };
-        let outdated =
-            Vec::from_iter(plan.combined.iter().filter(is_there).map(|it| record.path_of(it)));
+        let is_own = |name: &&str| {
+            record.summaries.contains_key(*name) && batch.check_summary(name, &record).is_ok()
+        };
+        let summaries = TABLES.into_iter().filter(is_own);
+        let tables = plan.combined.iter().filter(is_there).map(String::as_str).chain(summaries);
+        let outdated = Vec::from_iter(tables.map(|it| record.path_of(it)));
         let put_record = record.staged(staging.path())?;
         atomically(|| {
             put_record()?;
@@ -233,6 +242,7 @@ impl<'a> Publisher<'a> {
             let (input, folder) = (Path::new(&*entry.input), record.path_of(OUTDATED));
             let modified = |path: &Path| path.metadata().and_then(|it| it.modified()).ok();
             let has_changed = match &entry.fingerprint {
+                _ if entry.grouped && entry.companions != file.companions_stamp => true,
                 Some(fingerprint) => file.resembles(fingerprint) == Some(false),
                 None => modified(input) > modified(&record.path_of(&entry.outputs[0])),
             };
@@ -266,7 +276,23 @@ impl<'a> Publisher<'a> {
         on_event: &mut dyn FnMut(Event),
     ) -> Result<()> {
         let inputs = Vec::from_iter(self.plan.inputs.iter().map(|it| &*it.file.identity));
+        // A skipped image may have been recorded without its well.
+        let unplaced =
+            record.runs.iter_mut().flat_map(|it| &mut it.files).filter(|it| it.place.is_none());
+        let by_key = HashMap::<_, _>::from_iter(self.plan.inputs.iter().map(|it| (it.key(), it)));
+        for entry in unplaced {
+            let place = by_key.get(&entry.key()).and_then(|it| it.place());
+            entry.place = place;
+        }
+        let annotations = Annotations::new(record, self.batch.plate.map.as_ref());
         let mut tables = combined::parts_in(record, &inputs, on_event);
+        moves.extend(self.batch.summarise(
+            self.plan,
+            (&tables, &annotations),
+            record,
+            staging,
+            on_event,
+        )?);
         let known = record.combined.iter().flat_map(|it| it.keys());
         for name in BTreeSet::from_iter(tables.keys().chain(known).cloned()) {
             let (parts, is_own) =
@@ -285,7 +311,7 @@ impl<'a> Publisher<'a> {
             let (staged, target) = (staging.join(&name), record.path_of(&name));
             let _ = fs::remove_file(&target);
             if !parts.is_empty() {
-                let written = combined::write(&parts, &staged)
+                let written = combined::write(&parts, &annotations, &staged)
                     .and_then(|()| Fingerprint::of(&staged, Role::Output));
                 record
                     .combined

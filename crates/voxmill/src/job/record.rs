@@ -4,14 +4,16 @@ use super::combined::{self, COMBINED};
 use super::fingerprint::{Fingerprint, Role};
 use super::inputs::Key;
 use super::naming::{Name, folded};
+use super::plate::Place;
 use crate::internal::ErrorContext;
 use crate::{Error, Result};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use std::collections::{BTreeMap, HashMap, HashSet};
-use std::ffi::OsStr;
+use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 use std::{fs, io};
+use voxmill_base::address::is_address;
 use voxmill_base::bail;
 
 const FORMAT: u64 = 1;
@@ -25,6 +27,9 @@ pub(super) struct Record {
     pub runs: Vec<Run>,
     /// The tables that join the others. It is missing from the records of 0.1.0.
     pub combined: Option<BTreeMap<String, Fingerprint>>,
+    /// The other files that are about the folder as a whole, such as `images.csv`.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub summaries: BTreeMap<String, Fingerprint>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -60,6 +65,14 @@ pub(super) struct Entry {
     /// The only time point that was worked on.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub time: Option<usize>,
+    /// Whether `--names` made it of several files, so that `input` is no file's path.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub grouped: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub place: Option<Place>,
+    /// How many time points were worked on, if several.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub frames: Option<usize>,
     pub status: Status,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub fingerprint: Option<Fingerprint>,
@@ -183,6 +196,12 @@ impl Record {
         })
     }
 
+    /// The names of the results that have been made.
+    pub fn made(&self) -> impl Iterator<Item = &OsStr> {
+        let outputs = self.listed().filter(|it| it.fingerprint.is_some()).map(|it| it.name);
+        outputs.chain(self.summaries.keys().map(OsStr::new))
+    }
+
     pub fn index(&self) -> Index<'_> {
         let mut index = HashMap::<_, Vec<_>>::new();
         self.listed().for_each(|it| index.entry(folded(it.name)).or_default().push(it));
@@ -256,7 +275,17 @@ impl Record {
     }
 }
 
+/// The names of the files that a record says voxmill made. None if it cannot be read.
+pub(super) fn made_in(path: &Path) -> HashSet<OsString> {
+    Record::open(path).map_or(HashSet::new(), |it| it.made().map(OsStr::to_owned).collect())
+}
+
 impl Entry {
+    pub fn is_gone(&self) -> bool {
+        let input = Path::new(&*self.input);
+        !is_address(input) && !input.parent().filter(|_| self.grouped).unwrap_or(input).exists()
+    }
+
     pub fn key(&self) -> Key<'_> {
         Key { file: &self.input, series: self.series.unwrap_or(0), time: self.time }
     }

@@ -135,6 +135,15 @@ pub(super) fn as_text(text: &str) -> String {
     if is_formula { format!("'{text}") } else { text.to_owned() }
 }
 
+/// Empty for what is not a number.
+pub(super) fn real_text(value: f64) -> String {
+    let mut text = Vec::new();
+    if value.is_finite() {
+        write_real(&mut text, value);
+    }
+    String::from_utf8(text).unwrap_or_default()
+}
+
 fn write_whole(text: &mut Vec<u8>, value: impl itoa::Integer) {
     text.extend(itoa::Buffer::new().format(value).as_bytes());
 }

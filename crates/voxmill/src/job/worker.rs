@@ -50,6 +50,8 @@ pub(super) struct Made {
     pub outputs: Vec<(PathBuf, Fingerprint)>,
     pub summary: Summary,
     pub time: Duration,
+    /// How many time points were worked on.
+    pub frames: usize,
     /// The one that made it, if the batch has several.
     pub device: Option<Device>,
 }
@@ -109,6 +111,12 @@ impl Worker<'_> {
                 false => Source::of_file(image, path),
             };
 
+        let source = match &self.plan.correction {
+            Some(correction) => correction.apply(source).map_err(in_file)?,
+            None => source,
+        };
+        let frames = input.time.map_or(source.header.extent('T'), |_| 1);
+
         let waiting = Instant::now();
         let devices = Vec::from_iter(devices.into_iter().map(|it| it.take(shares.device)));
         start += waiting.elapsed();
@@ -123,6 +131,7 @@ impl Worker<'_> {
                 .into_iter()
                 .chain(&input.file.companions)
                 .chain(self.task.files())
+                .chain(self.batch.plate.images())
                 .cloned()
                 .collect(),
             devices: resources.devices.clone(),
@@ -136,7 +145,7 @@ impl Worker<'_> {
         let input = opened.fingerprint(path).map_err(in_file)?;
         let outputs = self.stage(products, &outputs.paths)?;
         let device = has_own_device.then(|| resources.devices[0].clone());
-        Ok(Made { input, outputs, summary, time: start.elapsed(), device })
+        Ok(Made { input, outputs, summary, time: start.elapsed(), frames, device })
     }
 
     fn stage(

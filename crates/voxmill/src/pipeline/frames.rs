@@ -133,7 +133,7 @@ impl Frames {
 }
 
 /// A view of one channel at one time, with its axes in the order z, y, x.
-pub(super) fn view_of(array: &Array, axes: &str, time: usize, channel: usize) -> Result<Array> {
+pub(crate) fn view_of(array: &Array, axes: &str, time: usize, channel: usize) -> Result<Array> {
     let samples = axes.find('S').map_or(1, |index| array.shape()[index]);
     let index = |axis| match axis {
         'T' => Index::At(time as isize),

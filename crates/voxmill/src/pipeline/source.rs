@@ -98,6 +98,19 @@ impl Source {
         Self { header, file: self.file, read: Arc::new(read) }
     }
 
+    /// The image of type `dtype` that `change` makes of each box as it is read.
+    pub(crate) fn mapped(
+        self,
+        dtype: DType,
+        change: impl Fn(Array, &Region) -> Result<Array> + Send + Sync + 'static,
+    ) -> Self {
+        let (header, file) = (Header { dtype, ..self.header.clone() }, self.file.clone());
+        let read = move |region: &Region, device: &Device| {
+            change(self.reader_for(std::slice::from_ref(device)).1(region, device)?, region)
+        };
+        Self { header, file, read: Arc::new(read) }
+    }
+
     /// For writing a copy of it.
     pub(crate) fn to_stored(&self) -> Stored {
         let read = self.read.clone();

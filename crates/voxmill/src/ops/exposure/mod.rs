@@ -5,8 +5,10 @@ mod contrast;
 mod curves;
 mod distribution;
 mod histograms;
+pub(crate) mod illumination;
 mod intensity_range;
 
 pub use bleaching::*;
 pub use contrast::*;
 pub use histograms::*;
+pub use illumination::*;
