@@ -26,6 +26,13 @@ impl Table {
         }
     }
 
+    /// The table with another's columns at its end, each with a suffix to its name.
+    pub(crate) fn beside(&self, other: &Self, suffix: &str) -> Self {
+        let added =
+            other.columns.iter().map(|(name, cells)| (name.clone() + suffix, cells.clone()));
+        Self { columns: self.columns.iter().cloned().chain(added).collect() }
+    }
+
     /// The table without the column of this name, if it has one.
     pub(crate) fn without_column(&self, name: &str) -> Self {
         Self { columns: self.columns.iter().filter(|it| it.0 != name).cloned().collect() }

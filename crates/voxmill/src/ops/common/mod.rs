@@ -7,6 +7,7 @@ pub(crate) mod derivatives;
 pub(crate) mod films;
 pub(crate) mod finite_stats;
 pub(crate) mod label_inputs;
+pub(crate) mod lattice;
 pub(crate) mod neighbourhood;
 pub(crate) mod offset_float;
 pub(crate) mod operands;

@@ -52,6 +52,25 @@ pub(crate) fn gaussian_weights(sigma: f64, order: usize, radius: usize) -> Vec<f
     positions().map(|x| hermite(x) * bell(x) / scale).collect()
 }
 
+fn usual_weights(sigma: f64) -> Vec<f64> {
+    gaussian_weights(sigma.max(1e-3), 0, ((4.0 * sigma + 0.5) as usize).min(MAX_RADIUS))
+}
+
+/// The central weight of a Gaussian.
+pub(crate) fn gaussian_peak(sigma: f64) -> f64 {
+    usual_weights(sigma).into_iter().fold(0.0, f64::max)
+}
+
+/// The deviation that is left of white noise after a Gaussian and some further weights.
+pub(crate) fn gaussian_noise_gain(sigma: f64, further: &[f64]) -> f64 {
+    let weights = usual_weights(sigma);
+    let mut both = vec![0.0; weights.len() + further.len()];
+    for (by, factor) in further.iter().enumerate() {
+        both[by..].iter_mut().zip(&weights).for_each(|(sum, weight)| *sum += factor * weight);
+    }
+    both.iter().map(|it| it * it).sum::<f64>().sqrt()
+}
+
 /// The filtered axes' reaches in their places, and 0 for the others.
 pub(crate) fn on_all_axes(
     input: &Array,

@@ -10,6 +10,7 @@ mod curvature;
 mod descriptors;
 mod peaks;
 mod point_list;
+mod spots;
 mod template;
 mod tensors;
 
@@ -19,5 +20,6 @@ pub use canny::*;
 pub use cooccurrence::*;
 pub use corners::*;
 pub use peaks::*;
+pub use spots::*;
 pub use template::*;
 pub use tensors::*;

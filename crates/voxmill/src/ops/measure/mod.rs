@@ -3,6 +3,7 @@
 mod blocks;
 mod branches;
 mod by_label;
+mod cells;
 mod colocalization;
 mod information;
 mod label_pairs;
@@ -20,6 +21,7 @@ mod tables;
 pub(crate) mod tracking;
 
 pub use branches::*;
+pub use cells::*;
 pub use colocalization::*;
 pub use label_pairs::*;
 pub use moments::*;

@@ -1,6 +1,7 @@
 //! Finding objects, and editing their labels.
 
 mod boundaries;
+mod cells;
 mod chan_vese;
 mod flood;
 mod label;
@@ -14,6 +15,7 @@ mod voronoi_otsu;
 mod watershed;
 
 pub use boundaries::*;
+pub use cells::*;
 pub use chan_vese::*;
 pub use flood::*;
 pub use label::*;
