@@ -4,7 +4,8 @@ from ._calls import Call
 
 NAMES = """
 compare_images crop dtype_limits img_as_bool img_as_float img_as_float32 img_as_float64 img_as_int
-img_as_ubyte img_as_uint invert map_array montage random_noise regular_grid view_as_blocks view_as_windows
+img_as_ubyte img_as_uint invert map_array montage random_noise regular_grid view_as_blocks
+view_as_windows
 """
 
 
