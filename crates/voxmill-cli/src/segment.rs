@@ -3,7 +3,7 @@
 use crate::batch::{Inputs, OnEvent};
 use crate::ops;
 use std::path::PathBuf;
-use voxmill::internal::job::{Channel, Length, Segment, Selection, Tracking};
+use voxmill::internal::job::{Channel, Length, OutlineFormat, Segment, Selection, Tracking};
 use voxmill::{Device, Result};
 
 /// Find the nuclei in 2D or 3D images, and measure them in every channel
@@ -32,6 +32,10 @@ pub struct Arguments {
     /// napari and other viewers show one over the other
     #[arg(long, default_value = "tif", value_parser = ["tif", "zarr", "ome.zarr"])]
     format: String,
+
+    /// Also write each object's outline: geojson for QuPath, imagej for Fiji's ROI manager, or both
+    #[arg(long, value_name = "FORMAT", value_delimiter = ',')]
+    outlines: Vec<OutlineFormat>,
 
     #[command(flatten)]
     film: Film,
@@ -80,9 +84,10 @@ fn diameter_help() -> String {
 }
 
 pub fn run(arguments: Arguments, devices: Vec<Device>, on_event: OnEvent) -> Result<()> {
-    let Arguments { out, diameter, channel, model, format, film, inputs } = arguments;
+    let Arguments { out, diameter, channel, model, format, outlines, film, inputs } = arguments;
     let mut task = Segment::new(diameter, Selection { time: inputs.time, channel }, model)?;
     task.writes_zarr = format != "tif";
+    task.outlines = OutlineFormat::ALL.into_iter().filter(|it| outlines.contains(it)).collect();
     task.tracking = film.tracking();
     inputs.run(&task, &out, None, devices, on_event)
 }

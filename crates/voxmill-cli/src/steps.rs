@@ -2,7 +2,7 @@
 
 use crate::batch::{Inputs, OnEvent};
 use std::path::{Path, PathBuf};
-use voxmill::internal::job::{Channel, Selection, Steps, is_meant_as_file};
+use voxmill::internal::job::{Channel, OutlineFormat, Selection, Steps, is_meant_as_file};
 use voxmill::{Device, Pipeline, Result};
 use voxmill_base::bail;
 use voxmill_io::Target;
@@ -17,7 +17,8 @@ use voxmill_io::Target;
 /// a unit (2um). `voxmill ops` lists the steps.
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// A folder for the results, or for one input a file: .tif, .ome.tif, .zarr, .png, .npy or .csv
+    /// A folder for the results, or for one input a file: .tif, .ome.tif, .zarr, .png, .npy, .csv,
+    /// .geojson or .zip
     #[arg(long, value_name = "PATH")]
     out: PathBuf,
 
@@ -33,6 +34,11 @@ pub struct Arguments {
     #[arg(long, default_value = "tif", value_parser = ["tif", "ome.tif", "zarr", "ome.zarr", "png", "npy"])]
     format: String,
 
+    /// The format for what find_outlines gives: geojson for QuPath, which is the default, or imagej
+    /// for Fiji's ROI manager
+    #[arg(long, value_name = "FORMAT")]
+    outlines: Option<OutlineFormat>,
+
     /// The only channel that is `input`: its name, or its number from 0
     #[arg(long, value_name = "C")]
     channel: Option<Channel>,
@@ -46,7 +52,7 @@ pub fn run(
     devices: impl FnOnce() -> Result<Vec<Device>>,
     on_event: OnEvent,
 ) -> Result<()> {
-    let Arguments { out, steps, steps_file, format, channel, inputs } = arguments;
+    let Arguments { out, steps, steps_file, format, outlines, channel, inputs } = arguments;
     let text = steps.unwrap_or_default();
     let pipeline = match steps_file {
         Some(path) => Pipeline::from_file(path)?,
@@ -57,9 +63,29 @@ pub fn run(
             false => Err(error),
         })?,
     };
-    let mut task = Steps { pipeline, selection: Selection { time: inputs.time, channel }, format };
+    let selection = Selection { time: inputs.time, channel };
+    let mut task =
+        Steps { pipeline, selection, format, outlines: outlines.unwrap_or(OutlineFormat::GeoJson) };
+    let gives_outlines = task.gives_outlines();
+    if outlines.is_some() && !gives_outlines.contains(&true) {
+        bail!(
+            Value,
+            "--outlines needs the step find_outlines, as the last one or with `save NAME`"
+        );
+    }
     let extension = out.extension().unwrap_or_default().to_string_lossy().to_lowercase();
     match (Target::of(&out), task.gives_image()) {
+        (target, _) if gives_outlines[0] => match OutlineFormat::of_extension(&extension) {
+            Some(named) if outlines.is_none_or(|it| it == named) => task.outlines = named,
+            None if target.is_err() && extension != "csv" && !is_meant_as_file(&out) => {
+                return inputs.run(&task, &out, None, devices()?, on_event);
+            }
+            _ => bail!(
+                Value,
+                "the last step gives outlines, so --out must be a folder, or end in .geojson for \
+                 geojson or in .zip for imagej"
+            ),
+        },
         (Ok(target), true) => task.format = target.extension().into(),
         (Ok(_), false) => {
             bail!(Value, "the last step gives a table, so --out must be a folder or end in .csv")

@@ -13,6 +13,7 @@ mod inputs;
 mod labelled;
 mod measuring;
 mod naming;
+mod outlines;
 mod overlay;
 mod plan;
 mod plate;
@@ -39,6 +40,7 @@ pub use claim::claim_device;
 pub use convert::convert;
 pub use guard::{is_meant_as_file, refuse_overwriting};
 pub use plate::{Dark, FlatField, NamePattern, Plate, PlateMap};
+pub use outlines::OutlineFormat;
 pub use segment::Segment;
 pub use series::{Series, Subject};
 pub use steps::Steps;
@@ -114,9 +116,14 @@ pub enum Product {
     Staged(Staged),
     Labelled(Box<labelled::Labelled>),
     Csv(Vec<u8>),
+    Outlines(std::sync::Arc<outlines::Outlines>, OutlineFormat),
 }
 
 impl Product {
+    fn csv(&self) -> Option<Vec<u8>> {
+        if let Self::Csv(text) = self { Some(text.clone()) } else { None }
+    }
+
     fn of(image: Written, header: Header, path: &Path) -> Result<Self> {
         match image {
             Written::Array(array)

@@ -3,6 +3,7 @@
 use super::choices::{channel_in, choices};
 use super::labelled::Labelled;
 use super::measuring::measure;
+use super::outlines::{OutlineFormat, Outlines, Shape};
 use super::overlay::overlay;
 use super::tracking::Tracking;
 use super::{
@@ -10,6 +11,7 @@ use super::{
 };
 use crate::internal::ErrorContext;
 use crate::io::Scan;
+use crate::ops::measure::outlines::outlines_of;
 use crate::ops::segmentation::{finding, models};
 use crate::pipeline::assembly::{Assembled, Assembler, ChannelSource};
 use crate::pipeline::frames::{Frames, Strategy, channel_count};
@@ -38,6 +40,7 @@ pub struct Segment {
     model: Arc<Model>,
     /// Whether the labels go into an OME-Zarr store with the image, and not into a TIFF file.
     pub writes_zarr: bool,
+    pub outlines: Vec<OutlineFormat>,
     pub tracking: Option<Tracking>,
 }
 
@@ -46,6 +49,7 @@ struct Frame {
     labels: Array,
     table: Table,
     picture: Option<Scan>,
+    shapes: Vec<Shape>,
     diameter: Option<f64>,
 }
 
@@ -55,6 +59,7 @@ struct Segmented {
     table: Assembled,
     /// That of the first.
     picture: Scan,
+    shapes: Vec<Shape>,
     /// Of those that have nuclei.
     diameters: Vec<f64>,
 }
@@ -88,6 +93,7 @@ impl Task for Segment {
     fn suffixes(&self) -> Vec<String> {
         let mut suffixes = vec![self.labels_suffix(), TABLE, PICTURE];
         suffixes.extend(self.tracking.as_ref().map(|_| TRACKS));
+        suffixes.extend(self.outlines.iter().map(|it| it.suffix()));
         suffixes.into_iter().map(String::from).collect()
     }
 
@@ -111,7 +117,7 @@ impl Task for Segment {
     ) -> Result<(Vec<Product>, Summary)> {
         let (header, subset) = (&source.header, self.selection.in_image(&source.header)?);
         let channel = channel_in(header, subset);
-        let (Segmented { labels, table, picture, diameters }, report) =
+        let (Segmented { labels, table, picture, shapes, diameters }, report) =
             resources.run(source, subset, |frames| self.segmented(frames, channel, outputs))?;
         let (Assembled::Image(mut labels, mut described), Assembled::Table(table)) =
             (labels, table)
@@ -141,6 +147,10 @@ impl Task for Segment {
         let table = tracked.as_ref().map_or(table, |it| it.objects.clone());
         products.insert(TABLE, csv(&table)?);
         products.insert(PICTURE, Product::Image(picture));
+        if !self.outlines.is_empty() {
+            let outlines = Outlines::new(shapes, products[TABLE].csv(), &Grid::of(header), header);
+            products.extend(self.outlines.iter().map(|&it| (it.suffix(), outlines.product(it))));
+        }
         let (mut notes, choices) = choices(header, subset, self.diameter_in(header)?, diameters);
         if let Some(tracked) = tracked {
             products.insert(TRACKS, csv(&tracked.tracks)?);
@@ -164,7 +174,15 @@ impl Segment {
         model_file: Option<PathBuf>,
     ) -> Result<Self> {
         let model = models::load(model_file.as_deref())?;
-        Ok(Self { diameter, selection, model, model_file, writes_zarr: false, tracking: None })
+        Ok(Self {
+            diameter,
+            selection,
+            model,
+            model_file,
+            writes_zarr: false,
+            outlines: Vec::new(),
+            tracking: None,
+        })
     }
 
     fn labels_suffix(&self) -> &'static str {
@@ -188,12 +206,13 @@ impl Segment {
         let grid = Grid::of(&frames.header);
         let [mut labels, mut rows] = [(); 2]
             .map(|()| Assembler::new(frames, ChannelSource::Other, outputs.target(0, frames)));
-        let (mut picture, mut diameters) = (None, Vec::new());
+        let (mut picture, mut diameters, mut shapes) = (None, Vec::new(), Vec::new());
         frames.map_in_order(
             frames.times(),
             |time| self.frame(frames, time, channel),
             |time, frame| {
                 picture = picture.take().or(frame.picture);
+                shapes.extend(frame.shapes);
                 diameters.extend(frame.diameter);
                 labels.add(time, 0, &Value::Array(frame.labels), &grid, true)?;
                 rows.add(time, 0, &Value::Table(frame.table), &grid, false)
@@ -204,6 +223,7 @@ impl Segment {
             labels: labels.finish()?.value,
             table: rows.finish()?.value,
             picture,
+            shapes,
             diameters,
         })
     }
@@ -237,6 +257,10 @@ impl Segment {
         let table = table.with_column("confidence", Cells::reals(table.len(), sure)?);
         let is_first = time == frames.times().start;
         let picture = is_first.then(|| overlay(&colours, &labels, &table, &spacing)).transpose()?;
+        let shapes = match self.outlines.is_empty() {
+            true => Vec::new(),
+            false => Shape::of_frame(time, outlines_of(&labels)?, None),
+        };
         // A file that is written frame by frame needs its type before the later frames are counted.
         if frames.strategy != Strategy::Whole
             && frames.times().len() == 1
@@ -247,6 +271,7 @@ impl Segment {
         Ok(Frame {
             labels,
             picture,
+            shapes,
             diameter: nuclei.diameter.filter(|_| !table.is_empty()),
             table,
         })

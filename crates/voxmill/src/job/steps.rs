@@ -1,5 +1,6 @@
 //! Running a pipeline on a file.
 
+use super::outlines::{OutlineFormat, Outlines, Shape};
 use super::{Outputs, Product, Resources, Selection, Source, Summary, Task, counted, tables};
 use crate::pipeline::assembly::{Assembled, Outcome};
 use crate::{Pipeline, Result};
@@ -12,12 +13,20 @@ pub struct Steps {
     pub selection: Selection,
     /// The extension of the images, such as `ome.tif`.
     pub format: String,
+    /// For the results of `find_outlines`.
+    pub outlines: OutlineFormat,
 }
 
 impl Steps {
     /// Whether the last step gives an image, and not a table.
     pub fn gives_image(&self) -> bool {
         self.pipeline.plan.outputs[0].is_image
+    }
+
+    /// Whether each output is outlines. The last step's comes first.
+    pub fn gives_outlines(&self) -> Vec<bool> {
+        let plan = &self.pipeline.plan;
+        (0..plan.outputs.len()).map(|at| plan.gives_outlines(at)).collect()
     }
 }
 
@@ -28,9 +37,11 @@ impl Task for Steps {
     }
 
     fn suffixes(&self) -> Vec<String> {
-        let suffixes = self.pipeline.plan.outputs.iter().map(|output| {
+        let suffixes = self.pipeline.plan.outputs.iter().zip(self.gives_outlines());
+        let suffixes = suffixes.map(|(output, is_outlines)| {
+            let table = if is_outlines { self.outlines.extension() } else { "csv" };
             let name = output.name.as_ref().map_or(String::new(), |name| format!(".{name}"));
-            format!("{name}.{}", if output.is_image { &self.format } else { "csv" })
+            format!("{name}.{}", if output.is_image { &self.format } else { table })
         });
         suffixes.collect()
     }
@@ -59,8 +70,16 @@ impl Task for Steps {
             self.pipeline.plan.run(frames, &|index| outputs.target(index, frames))
         })?;
         let (mut products, mut results) = (Vec::new(), Vec::new());
+        let (plan, mut traced) = (&self.pipeline.plan, Vec::new());
         for (Outcome { value, grid }, path) in outcomes.into_iter().zip(&outputs.paths) {
             match value {
+                Assembled::Table(table) if plan.gives_outlines(products.len()) => {
+                    let shapes = Shape::of_table(&table, &grid);
+                    results.push(counted(shapes.len(), "outline"));
+                    traced.push((products.len(), shapes, grid));
+                    // Their measurements may be a later output.
+                    products.push(Product::Csv(Vec::new()));
+                }
                 Assembled::Image(image, header) => {
                     results.push(header.to_string());
                     products.push(Product::of(image, *header, path)?);
@@ -72,6 +91,11 @@ impl Task for Steps {
                     products.push(Product::Csv(text));
                 }
             }
+        }
+        for (at, shapes, grid) in traced {
+            let table = plan.table_for(at).and_then(|table| products[table].csv());
+            products[at] =
+                Outlines::new(shapes, table, &grid, &source.header).product(self.outlines);
         }
         Ok((products, Summary::new(results.join(", "), Vec::new(), report)))
     }

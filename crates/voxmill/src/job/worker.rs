@@ -161,6 +161,7 @@ impl Worker<'_> {
                 Product::Image(scan) => voxmill_io::write_unnamed(&staged, &scan.0),
                 Product::Staged(image) => image.move_to(&staged),
                 Product::Labelled(store) => store.write(&staged),
+                Product::Outlines(outlines, format) => outlines.write(format, &staged),
                 Product::Csv(text) => fs::write(&staged, text).map_err(Error::from),
             };
             let fingerprint = written.and_then(|()| Fingerprint::of(&staged, Role::Output));

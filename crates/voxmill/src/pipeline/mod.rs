@@ -15,6 +15,7 @@ mod files;
 pub(crate) mod frames;
 pub(crate) mod grid;
 mod length;
+mod outlines;
 mod plan;
 mod points;
 #[allow(missing_docs)]

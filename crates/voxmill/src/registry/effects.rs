@@ -18,6 +18,8 @@ pub(crate) enum Gives {
     CoordinatesWhere(&'static str),
     /// First, a distance along each axis.
     Shift,
+    /// A table of polygons, which a batch writes for other programs.
+    Outlines,
 }
 
 /// How the voxel size of a result follows from that of the image.

@@ -65,13 +65,15 @@ impl Regions {
 
     /// The labels must be whole numbers that fit uint32, or negative.
     pub fn of(labels: &Array) -> Result<Self> {
-        let extent = Self::extent_of(labels)?;
-        if labels.size() == 0 {
-            return Ok(Self { runs: Vec::new(), ranges: Vec::new(), extent });
-        }
-        let (ids, runs) = raster_runs(labels, extent)?;
+        let (ids, runs) = Self::raster_runs(labels)?;
         let (runs, ranges) = grouped(&ids, &runs)?;
-        Ok(Self { runs, ranges, extent })
+        Ok(Self { runs, ranges, extent: Self::extent_of(labels)? })
+    }
+
+    /// The runs of all labels in raster order, after the label of each.
+    pub fn raster_runs(labels: &Array) -> Result<(Vec<u32>, Vec<Run>)> {
+        let extent = Self::extent_of(labels)?;
+        if labels.size() == 0 { Ok(Default::default()) } else { raster_runs(labels, extent) }
     }
 
     /// What `measure` gives for each region's number and runs.
