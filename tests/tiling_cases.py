@@ -101,11 +101,13 @@ ONLY_IN = {
         "correlate [[1, 2], [3, 4], [5, 6]]",
         "convolve [[1, 2], [3, 4], [5, 6]]",
         *each("input", "corner_harris; corner_shi_tomasi 2; local_binary_pattern 8 1.5"),
+        f"{LABELS} | find_outlines",
         f"{LABELS} | regionprops_table properties=eccentricity,area_convex,solidity,"
         "feret_diameter_max,perimeter,perimeter_crofton",
     ],
     3: [
         f"{MASK} | binary_fill_holes axes=[1, 2]",
+        f"{MASK} | find_outlines",
         f"{MASK} | label connectivity=2 | regionprops_table properties=surface_area",
     ],
 }
