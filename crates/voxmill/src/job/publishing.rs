@@ -7,6 +7,7 @@ use super::input_file::InputFile;
 use super::naming::{Name, Names, is_own};
 use super::plan::{Plan, is_many};
 use super::record::{Entry, Index, Record, Run, Status};
+use super::report::REPORT;
 use super::summaries::{Annotations, TABLES};
 use super::worker::{Made, Outcome, Staging};
 use super::{Batch, Event, combined};
@@ -170,7 +171,7 @@ impl<'a> Publisher<'a> {
         let is_own = |name: &&str| {
             record.summaries.contains_key(*name) && batch.check_summary(name, &record).is_ok()
         };
-        let summaries = TABLES.into_iter().filter(is_own);
+        let summaries = TABLES.into_iter().chain([REPORT]).filter(is_own);
         let tables = plan.combined.iter().filter(is_there).map(String::as_str).chain(summaries);
         let outdated = Vec::from_iter(tables.map(|it| record.path_of(it)));
         let put_record = record.staged(staging.path())?;
@@ -201,15 +202,25 @@ impl<'a> Publisher<'a> {
         let mut record = Record::open(&batch.record_path())?;
         record.add(self.run, self.failures.clone());
         record.forget_replaced();
+        // The report repeats what is said about the folder.
+        let mut messages = Vec::new();
+        let mut tell = |event: Event| {
+            if let Event::Warning(text) | Event::Note(text) = &event {
+                messages.push(text.clone());
+            }
+            on_event(event);
+        };
         if batch.name.is_none() {
-            self.set_aside(&record, &mut |text| on_event(Event::Warning(text)))?;
+            self.set_aside(&record, &mut |text| tell(Event::Warning(text)))?;
         }
         record.retain_outputs(|path, _, _| path.exists());
         let mut moves = Vec::new();
         let joined = match batch.name {
-            None => self.join(&mut record, staging.path(), &mut moves, on_event),
+            None => self.join(&mut record, staging.path(), &mut moves, &mut tell),
             Some(_) => Ok(()),
         };
+        let staged = (staging.path(), &moves[..]);
+        moves.extend(batch.report(self.plan, &mut record, staged, &messages, on_event));
         let put_record = record.staged(staging.path())?;
         atomically(|| {
             put_record()?;
