@@ -90,7 +90,7 @@ def unsupervised_wiener(
         from ..util import random_noise
 
         drawn: Array = random_noise(zeros(shape, pixels.dtype), var=1, clip=False)
-        return drawn
+        return drawn.astype(pixels.dtype, copy=False)
 
     count = 0
     for done in range(limits["max_num_iter"]):
