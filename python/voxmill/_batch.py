@@ -51,6 +51,12 @@ def batch(
     outlines: str | Sequence[str] | None = None,
     skip_existing: bool = False,
     overwrite: bool = False,
+    before: str | Pipeline | None = None,
+    cells: int | float | str | None = None,
+    cell_stain: str | None = None,
+    spots: int | str | Sequence[int | str] | None = None,
+    spot_sigma: float | str | None = None,
+    spot_threshold: float | None = None,
     track: bool = False,
     max_distance: float | str | None = None,
     max_gap: int | None = None,
@@ -86,6 +92,11 @@ def batch(
         "steps": steps.text if isinstance(steps, Pipeline) else steps,
         "diameter": diameter,
         "model": model,
+        "before": before.text if isinstance(before, Pipeline) else before,
+        "cells": cells,
+        "cell-stain": cell_stain,
+        "spot-sigma": spot_sigma,
+        "spot-threshold": spot_threshold,
         "max-distance": max_distance,
         "max-gap": max_gap,
         "channel": channel,
@@ -114,6 +125,9 @@ def batch(
     words += [f"--{name}={_text(value)}" for name, value in options.items() if value is not None]
     flats = [flat_field] if isinstance(flat_field, str | os.PathLike) else flat_field or []
     words += [f"--flat-field={_text(it)}" for it in flats]
+    if spots is not None:
+        listed = spots if isinstance(spots, Iterable) and not isinstance(spots, str) else [spots]
+        words += [f"--spots={it}" for it in listed]
     words += [flag for flag, is_given in flags.items() if is_given]
     bar = _Bar() if progress is True else None
     listener = _Listener(bar or (progress if callable(progress) else lambda done, count: None))

@@ -3,8 +3,11 @@
 use crate::batch::{Inputs, OnEvent};
 use crate::ops;
 use std::path::PathBuf;
-use voxmill::internal::job::{Channel, Length, OutlineFormat, Segment, Selection, Tracking};
-use voxmill::{Device, Result};
+use voxmill::internal::ErrorContext;
+use voxmill::internal::job::{
+    CellBodies, Channel, Length, OutlineFormat, Segment, Selection, Spots, Tracking,
+};
+use voxmill::{CellStain, Device, Pipeline, Result};
 
 /// Find the nuclei in 2D or 3D images, and measure them in every channel
 ///
@@ -37,11 +40,61 @@ pub struct Arguments {
     #[arg(long, value_name = "FORMAT", value_delimiter = ',')]
     outlines: Vec<OutlineFormat>,
 
+    /// Steps to run first, as for `voxmill run`, such as "subtract 100" or "max axis=0". Every
+    /// channel goes through them, and is measured as they leave it. Steps that start from one channel,
+    /// such as "channel0 | median_filter size=3", only make the image in which nuclei are found
+    #[arg(long, value_name = "STEPS")]
+    before: Option<String>,
+
+    #[command(flatten)]
+    contents: Contents,
+
     #[command(flatten)]
     film: Film,
 
     #[command(flatten)]
     inputs: Inputs,
+}
+
+#[derive(clap::Args)]
+struct Contents {
+    /// Grow each nucleus's cell on this channel, or to a distance with a unit (5um, 10px). This adds
+    /// the cell's area, its cytoplasm's intensities and their ratios, and writes <stem>.cells.tif
+    #[arg(long, value_name = "C|D", allow_hyphen_values = true)]
+    cells: Option<String>,
+
+    /// With --cells, what that channel shows. By default it is judged from each image
+    #[arg(long, value_name = "WHAT", requires = "cells", value_parser = ["auto", "cytoplasm", "membrane"])]
+    cell_stain: Option<String>,
+
+    /// Find the spots in this channel. This adds their count, such as spots_c2, and writes
+    /// <stem>.spots.csv. Give it again for another channel
+    #[arg(long, value_name = "C")]
+    spots: Vec<Channel>,
+
+    /// With --spots, the standard deviation of a small spot's profile, in pixels along x or with a
+    /// unit (0.2um) [default: 1.5]
+    #[arg(long, value_name = "S", requires = "spots")]
+    spot_sigma: Option<Length>,
+
+    /// With --spots, how many times the noise a spot must rise above its surroundings [default: 5]
+    #[arg(long, value_name = "N", requires = "spots", allow_hyphen_values = true)]
+    spot_threshold: Option<f64>,
+}
+
+impl Contents {
+    fn add_to(self, task: &mut Segment) -> Result<()> {
+        let stain = match self.cell_stain.as_deref() {
+            Some("cytoplasm") => CellStain::Cytoplasm,
+            Some("membrane") => CellStain::Membrane,
+            _ => CellStain::Auto,
+        };
+        task.cells = self.cells.map(|it| CellBodies::new(&it, stain)).transpose()?;
+        if !self.spots.is_empty() {
+            task.spots = Some(Spots::new(self.spots, self.spot_sigma, self.spot_threshold)?);
+        }
+        Ok(())
+    }
 }
 
 #[derive(clap::Args)]
@@ -84,10 +137,25 @@ fn diameter_help() -> String {
 }
 
 pub fn run(arguments: Arguments, devices: Vec<Device>, on_event: OnEvent) -> Result<()> {
-    let Arguments { out, diameter, channel, model, format, outlines, film, inputs } = arguments;
+    let Arguments {
+        out,
+        diameter,
+        channel,
+        model,
+        format,
+        outlines,
+        before,
+        contents,
+        film,
+        inputs,
+    } = arguments;
     let mut task = Segment::new(diameter, Selection { time: inputs.time, channel }, model)?;
     task.writes_zarr = format != "tif";
     task.outlines = OutlineFormat::ALL.into_iter().filter(|it| outlines.contains(it)).collect();
+    if let Some(steps) = before {
+        task.prepare_with(Pipeline::new(&steps).map_err(|it| it.in_operation("before"))?)?;
+    }
+    contents.add_to(&mut task)?;
     task.tracking = film.tracking();
     inputs.run(&task, &out, None, devices, on_event)
 }

@@ -64,8 +64,13 @@ pub fn run(
         })?,
     };
     let selection = Selection { time: inputs.time, channel };
-    let mut task =
-        Steps { pipeline, selection, format, outlines: outlines.unwrap_or(OutlineFormat::GeoJson) };
+    let mut task = Steps {
+        pipeline,
+        selection,
+        format,
+        picture_format: "png".into(),
+        outlines: outlines.unwrap_or(OutlineFormat::GeoJson),
+    };
     let gives_outlines = task.gives_outlines();
     if outlines.is_some() && !gives_outlines.contains(&true) {
         bail!(
@@ -86,7 +91,7 @@ pub fn run(
                  geojson or in .zip for imagej"
             ),
         },
-        (Ok(target), true) => task.format = target.extension().into(),
+        (Ok(target), true) => task.set_format(target.extension()),
         (Ok(_), false) => {
             bail!(Value, "the last step gives a table, so --out must be a folder or end in .csv")
         }

@@ -6,30 +6,36 @@ use serde_json::{Value, json};
 use std::path::Path;
 use voxmill_base::{Result, bail};
 
-/// Where the labels lie in the store.
-pub(super) const LABELS: &str = "labels/nuclei";
+/// Where each set of labels lies in the store.
+pub(super) const LABELS: [&str; 2] = ["labels/nuclei", "labels/cells"];
 
 /// Fails unless [`write_labelled`] can take such an image.
 pub fn check_labelled(image: &Header) -> Result<()> {
     Target::OmeZarr.check(image).and_then(|()| check_axes(&image.axes))
 }
 
-/// Writes a copy of an image with its labels, whole or not at all. They may be read from the store
-/// that this replaces. Errors leave out the path.
-pub fn write_labelled(path: &Path, image: &Stored, labels: &Stored) -> Result<()> {
+/// Writes a copy of an image with the labels of its nuclei and any cells, whole or not at all. They
+/// may be read from the store that this replaces. Errors leave out the path.
+pub fn write_labelled(path: &Path, image: &Stored, labels: &[Stored]) -> Result<()> {
     check_labelled(image.header())?;
-    let labels = aligned(labels, image.header())?;
+    let labels = labels.iter().map(|it| aligned(it, image.header())).collect::<Result<Vec<_>>>()?;
     write_whole(path, |group| {
         let copy = Surface::new(group, image.header(), &stem_of(path).to_string_lossy())?;
         copy.copy(image)?;
         copy.finish_with(json!({}), true)?;
-        let (list, name) = LABELS.split_once('/').unwrap_or_default();
-        let surface = Surface::new(&group.join(LABELS), labels.header(), name)?;
-        surface.copy(&labels)?;
-        let label = json!({"version": "0.4", "source": {"image": "../../"}});
-        surface
-            .finish_with(json!({"image-label": label, "_creator": {"name": "voxmill"}}), false)?;
-        write_group(&group.join(list), &json!({"labels": [name]}))
+        let mut names = Vec::new();
+        for (place, labels) in LABELS.iter().zip(&labels) {
+            let name = place.trim_start_matches("labels/");
+            names.push(name);
+            let surface = Surface::new(&group.join(place), labels.header(), name)?;
+            surface.copy(labels)?;
+            let label = json!({"version": "0.4", "source": {"image": "../../"}});
+            surface.finish_with(
+                json!({"image-label": label, "_creator": {"name": "voxmill"}}),
+                false,
+            )?;
+        }
+        write_group(&group.join("labels"), &json!({"labels": names}))
     })
 }
 

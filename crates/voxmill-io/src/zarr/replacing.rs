@@ -29,11 +29,13 @@ pub(crate) fn check_is_one_image(store: &Path) -> Result<()> {
     let attributes = root.attributes()?;
     let mut arrays =
         if root.is_array() { vec![store.to_owned()] } else { levels_in(store, &attributes) };
-    if store.join(LABELS).is_dir()
-        && let Some(labels) = root.child(LABELS)?.map(|it| it.attributes()).transpose()?
-        && is_own(&labels)
-    {
-        arrays.extend(levels_in(&store.join(LABELS), &labels));
+    for place in LABELS {
+        if store.join(place).is_dir()
+            && let Some(labels) = root.child(place)?.map(|it| it.attributes()).transpose()?
+            && is_own(&labels)
+        {
+            arrays.extend(levels_in(&store.join(place), &labels));
+        }
     }
     let holds = match other_entry(store, &arrays)? {
         Some(other) => format!("{:?}", other.strip_prefix(store).unwrap_or(&other)),

@@ -8,12 +8,13 @@ use voxmill_io::{Stored, write_labelled};
 
 pub struct Labelled {
     image: Stored,
-    labels: Product,
+    /// Those of the nuclei, and then of any cells.
+    labels: Vec<Product>,
 }
 
 impl Labelled {
     /// The labels are those of one time point, or of all.
-    pub(super) fn new(source: &Source, time: Option<usize>, labels: Product) -> Result<Self> {
+    pub(super) fn new(source: &Source, time: Option<usize>, labels: Vec<Product>) -> Result<Self> {
         let range = |(axis, length)| match time {
             Some(time) if axis == 'T' => time..time + 1,
             _ => 0..length,
@@ -24,14 +25,21 @@ impl Labelled {
     }
 
     pub(super) fn write(self, path: &Path) -> Result<()> {
-        let labels = match self.labels {
-            Product::Image(labels) => Source::of_scan(labels).to_stored(),
+        // Labels that are on disk already get a name to be read by. The first are replaced in the end.
+        let aside = path.with_extension("cells.ome.zarr");
+        let stored = |(labels, place): (Product, &Path)| match labels {
+            Product::Image(labels) => Ok(Source::of_scan(labels).to_stored()),
             Product::Staged(labels) => {
-                labels.move_to(path)?;
-                voxmill_io::open(path)?.choose(None, 0)?
+                labels.move_to(place)?;
+                voxmill_io::open(place)?.choose(None, 0)
             }
             _ => bail!(Value, "the labels are not an image"),
         };
-        write_labelled(path, &self.image, &labels)
+        let labels = self.labels.into_iter().zip([path, &aside]).map(stored);
+        let written = labels
+            .collect::<Result<Vec<_>>>()
+            .and_then(|it| write_labelled(path, &self.image, &it));
+        drop(std::fs::remove_dir_all(aside));
+        written
     }
 }

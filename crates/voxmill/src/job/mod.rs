@@ -2,6 +2,7 @@
 
 mod batch;
 mod budget;
+mod cells;
 mod choices;
 mod claim;
 mod combined;
@@ -14,14 +15,15 @@ mod labelled;
 mod measuring;
 mod naming;
 mod outlines;
-mod overlay;
 mod plan;
 mod plate;
 mod publishing;
 mod record;
 mod report;
 mod segment;
+mod segmenting;
 mod series;
+mod spots;
 mod stains;
 mod steps;
 mod summaries;
@@ -37,6 +39,7 @@ pub use crate::pipeline::selection::{Channel, Selection};
 pub use crate::pipeline::source::Source;
 pub use crate::pipeline::target::{Target, write_tiles};
 pub use batch::{Batch, Event};
+pub use cells::CellBodies;
 pub use claim::claim_device;
 pub use convert::convert;
 pub use guard::{is_meant_as_file, refuse_overwriting};
@@ -44,6 +47,7 @@ pub use outlines::OutlineFormat;
 pub use plate::{Dark, FlatField, NamePattern, Plate, PlateMap};
 pub use segment::Segment;
 pub use series::{Series, Subject};
+pub use spots::Spots;
 pub use steps::Steps;
 pub use tracking::Tracking;
 pub use voxmill_core::tiling::Needs;
@@ -102,10 +106,10 @@ pub struct Outputs {
 
 impl Outputs {
     /// An image that fits is left to the batch, which writes it once the device is free for the next.
-    fn target(&self, index: usize, frames: &Frames) -> Target {
+    fn target_at(&self, path: &Path, frames: &Frames) -> Target {
         match frames.strategy {
             Strategy::Whole => Target::Device(Device::cpu()),
-            _ => Target::File(self.paths[index].clone(), Some(self.provenance.clone())),
+            _ => Target::File(path.to_owned(), Some(self.provenance.clone())),
         }
     }
 }

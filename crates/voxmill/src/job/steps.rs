@@ -3,7 +3,8 @@
 use super::outlines::{OutlineFormat, Outlines, Shape};
 use super::{Outputs, Product, Resources, Selection, Source, Summary, Task, counted, tables};
 use crate::pipeline::assembly::{Assembled, Outcome};
-use crate::{Pipeline, Result};
+use crate::pipeline::target::Target;
+use crate::{Device, Pipeline, Result};
 use serde_json::{Value, json};
 use std::path::PathBuf;
 use voxmill_io::Header;
@@ -13,6 +14,8 @@ pub struct Steps {
     pub selection: Selection,
     /// The extension of the images, such as `ome.tif`.
     pub format: String,
+    /// The same for the results of `draw_overlay`.
+    pub picture_format: String,
     /// For the results of `find_outlines`.
     pub outlines: OutlineFormat,
 }
@@ -21,6 +24,12 @@ impl Steps {
     /// Whether the last step gives an image, and not a table.
     pub fn gives_image(&self) -> bool {
         self.pipeline.plan.outputs[0].is_image
+    }
+
+    /// Makes the last step's image a file with this extension, and so all others of its kind.
+    pub fn set_format(&mut self, extension: &str) {
+        let is_picture = self.pipeline.plan.gives_picture(0);
+        *if is_picture { &mut self.picture_format } else { &mut self.format } = extension.into();
     }
 
     /// Whether each output is outlines. The last step's comes first.
@@ -37,11 +46,13 @@ impl Task for Steps {
     }
 
     fn suffixes(&self) -> Vec<String> {
-        let suffixes = self.pipeline.plan.outputs.iter().zip(self.gives_outlines());
-        let suffixes = suffixes.map(|(output, is_outlines)| {
+        let suffixes = self.pipeline.plan.outputs.iter().zip(self.gives_outlines()).enumerate();
+        let suffixes = suffixes.map(|(index, (output, is_outlines))| {
+            let is_picture = self.pipeline.plan.gives_picture(index);
+            let image = if is_picture { &self.picture_format } else { &self.format };
             let table = if is_outlines { self.outlines.extension() } else { "csv" };
             let name = output.name.as_ref().map_or(String::new(), |name| format!(".{name}"));
-            format!("{name}.{}", if output.is_image { &self.format } else { table })
+            format!("{name}.{}", if output.is_image { image } else { table })
         });
         suffixes.collect()
     }
@@ -67,7 +78,10 @@ impl Task for Steps {
     ) -> Result<(Vec<Product>, Summary)> {
         let subset = self.selection.in_image(&source.header)?;
         let (outcomes, report) = resources.run(source, subset, |frames| {
-            self.pipeline.plan.run(frames, &|index| outputs.target(index, frames))
+            self.pipeline.plan.run(frames, &|index| match self.pipeline.plan.gives_picture(index) {
+                true => Target::Device(Device::cpu()),
+                false => outputs.target_at(&outputs.paths[index], frames),
+            })
         })?;
         let (mut products, mut results) = (Vec::new(), Vec::new());
         let (plan, mut traced) = (&self.pipeline.plan, Vec::new());

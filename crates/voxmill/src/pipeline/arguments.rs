@@ -101,6 +101,7 @@ impl Plan {
         let found = match self.steps[slot.step].content {
             Content::Table if parameter.kind.takes_table() => return Ok(()),
             Content::Table => "a table",
+            Content::Picture => "a picture",
             Content::Values if parameter.kind.takes_table() => "a list of values",
             Content::Image if !takes_array => "an image",
             _ if self.is_number(slot) && takes_array && !parameter.kind.is_operand() => "a number",

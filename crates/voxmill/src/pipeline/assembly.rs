@@ -6,7 +6,7 @@ use super::selection::channel_name;
 use super::target::{ImageWriter, Target, Written};
 use crate::internal::Deferral;
 use crate::registry::Value;
-use crate::{Array, DType, Device, Result, Scalar, Table};
+use crate::{Array, DType, Device, Result, Scalar, Table, concatenate};
 use voxmill_base::{bail, error};
 use voxmill_core::Shape;
 use voxmill_core::primitives::regions::measure::Cells;
@@ -42,13 +42,23 @@ pub(crate) struct Assembler<'a> {
     /// With the shape of each frame's part.
     image: Option<(ImageWriter, Header, Vec<usize>)>,
     tables: Vec<Table>,
+    /// Those of the first time point, one for each channel.
+    pictures: Vec<Array>,
 }
 
 impl<'a> Assembler<'a> {
     pub fn new(frames: &'a Frames, channel_source: ChannelSource, target: Target) -> Self {
         let is_dry_run = frames.runner.is_dry_run() && !frames.runner.is_planned_ahead();
         let target = if is_dry_run { Target::dry_run() } else { target };
-        Self { frames, channel_source, target, grid: None, image: None, tables: Vec::new() }
+        Self {
+            frames,
+            channel_source,
+            target,
+            grid: None,
+            image: None,
+            tables: Vec::new(),
+            pictures: Vec::new(),
+        }
     }
 
     fn is_per_channel(&self) -> bool {
@@ -87,6 +97,14 @@ impl<'a> Assembler<'a> {
             table = table.with_column("channel", Cells::ints(rows, |_| channel as i64)?);
         }
         self.tables.push(table);
+        Ok(())
+    }
+
+    pub fn add_picture(&mut self, time: usize, value: &Value, grid: &Grid) -> Result<()> {
+        self.grid = Some(Grid { spacing: None, unit: None, ..grid.clone() });
+        if let (Value::Array(picture), true) = (value, time == self.frames.times().start) {
+            self.pictures.push(picture.clone());
+        }
         Ok(())
     }
 
@@ -171,6 +189,13 @@ impl<'a> Assembler<'a> {
     pub fn finish(self) -> Result<Outcome> {
         let grid = self.grid.ok_or_else(|| error!(Value, "the image has no frames"))?;
         let value = match self.image {
+            None if !self.pictures.is_empty() => {
+                let picture = concatenate(self.pictures).axis(1).run()?;
+                let header = Header::bare(DType::U8, picture.shape().to_vec(), "YXS".into());
+                let writer = self.target.open(&header, &self.frames.runner)?;
+                writer.add(&header, &[0; 3], &picture)?;
+                Assembled::Image(writer.finish()?, header.into())
+            }
             Some((writer, header, _)) => Assembled::Image(writer.finish()?, header.into()),
             None => Assembled::Table(Table::joined(&self.tables)?),
         };

@@ -58,7 +58,10 @@ impl Plan {
             self.outputs.iter().enumerate().map(assembler).collect::<Result<_>>()?;
         let add = |assemblers: &mut [Assembler], time, Part { output, channel, value, grid }| {
             let Output { slot, is_image, .. } = self.outputs[output];
-            let added = assemblers[output].add(time, channel, &value, &grid, is_image);
+            let added = match self.gives_picture(output) {
+                true => assemblers[output].add_picture(time, &value, &grid),
+                false => assemblers[output].add(time, channel, &value, &grid, is_image),
+            };
             added.map_err(|error| self.steps[slot.step].at.blame(error))
         };
         let is_due = |assemblers: &[Assembler], time| !assemblers.iter().all(|it| it.has(time));
@@ -112,6 +115,24 @@ impl Plan {
             }
         }
         Ok(())
+    }
+
+    /// The last step's image for one channel of a time point.
+    pub(super) fn image_of(
+        &self,
+        (frames, schedule, surveys): (&Frames, &Schedule, &Surveys),
+        time: usize,
+        channel: usize,
+    ) -> Result<(Array, Grid)> {
+        let results = self.steps.iter().map(|_| None).collect();
+        let mut execution =
+            Execution { plan: self, schedule, surveys, frames, device: frames.device(), results };
+        let mut steps = schedule.shared.iter().chain(&schedule.varying);
+        steps.try_for_each(|&step| execution.run_step(step, time, channel))?;
+        match execution.result(self.outputs[0].slot)? {
+            (Value::Array(image), grid) => Ok((image.to_device(frames.device())?, grid.clone())),
+            _ => Err(error!(Value, "the last step must give an image")),
+        }
     }
 
     /// The arguments of a step that has no survey yet, for each channel of a time point.

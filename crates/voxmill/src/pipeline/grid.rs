@@ -81,6 +81,24 @@ impl Grid {
         Self { shape, spacing: header.spacing.clone(), unit: header.unit.clone() }
     }
 
+    /// The voxel size, or 1 along each axis if there is none.
+    pub fn steps(&self) -> Vec<f64> {
+        self.spacing.clone().unwrap_or(vec![1.0; self.shape.len()])
+    }
+
+    /// The header of an image like this one whose frames lie on the grid.
+    pub fn describe(&self, like: &Header) -> Header {
+        let spacing = (self.spacing.clone(), self.unit.clone());
+        let mut header = like.clone();
+        if self.shape != Self::of(like).shape {
+            let others = like.lengths().filter(|axis| !"ZYX".contains(axis.0));
+            let own = letters(self.shape.len()).chars().zip(self.shape.iter().copied());
+            header = like.with_axes(others.chain(own));
+        }
+        (header.spacing, header.unit) = spacing;
+        header
+    }
+
     /// The voxel size for measuring objects. A single layer of a volume has areas, not volumes.
     pub fn measuring_spacing(&self) -> Option<Vec<f64>> {
         let size = |(&size, &length)| if length == 1 && self.shape.len() == 3 { 1.0 } else { size };

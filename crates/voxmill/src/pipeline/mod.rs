@@ -6,6 +6,7 @@
 mod arguments;
 pub(crate) mod assembly;
 mod call;
+pub(crate) mod channel_images;
 mod channels;
 #[allow(missing_docs)]
 pub(crate) mod chunked;

@@ -69,6 +69,8 @@ pub(super) enum Content {
     /// Numbers, or an array that is no image.
     Values,
     Table,
+    /// An image that is only to be looked at.
+    Picture,
 }
 
 impl Action {
@@ -116,7 +118,12 @@ impl Plan {
     }
 
     fn output(&self, name: Option<String>, slot: Slot) -> Output {
-        Output { name, is_image: self.steps[slot.step].content == Content::Image, slot }
+        let is_image = matches!(self.steps[slot.step].content, Content::Image | Content::Picture);
+        Output { name, is_image, slot }
+    }
+
+    pub(crate) fn gives_picture(&self, output: usize) -> bool {
+        self.steps[self.outputs[output].slot.step].content == Content::Picture
     }
 
     fn define(&mut self, name: &str, slot: Slot, at: Position) -> Result<()> {
@@ -267,6 +274,7 @@ impl Plan {
         };
         match operation.returns {
             Kind::Table => Content::Table,
+            _ if operation.gives == Gives::Picture => Content::Picture,
             _ if !takes_image || !gives_image => Content::Values,
             Kind::Either(Kind::Number, _) if !is_set("axis") && !is_set("keepdims") => {
                 Content::Values

@@ -10,6 +10,8 @@ pub(crate) enum Gives {
     Image,
     /// Numbers that are no image, such as a histogram's counts.
     Values,
+    /// Red, green and blue along a last axis, to be looked at.
+    Picture,
     /// A row for each point, with any widths after its position.
     Points,
     /// An array of positions for each axis.

@@ -133,6 +133,9 @@ pub(crate) struct Detection {
 }
 
 impl Detection {
+    /// The default of `detect_spots`.
+    pub const THRESHOLD: f64 = 5.0;
+
     /// The widest spot that objects of this size are not mistaken for.
     pub fn widest_in(size: ObjectSize) -> f64 {
         OF_PARENT * size.diameter
