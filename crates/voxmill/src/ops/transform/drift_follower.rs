@@ -1,11 +1,11 @@
 //! Following a film's drift from frame to frame, with no more than three small images in memory.
 
-use crate::internal::Deferral;
+use crate::internal::{BoxTransfer, Deferral};
 use crate::ops::common::operands::on_device_of;
-use crate::{Array, DType, Device, Expr, Index, ResampleMode, Result};
-use crate::{downscale_local_mean, gaussian_filter, phase_cross_correlation, shift};
+use crate::{Array, DType, Device, Expr, ResampleMode, Result};
+use crate::{concatenate, downscale_local_mean, gaussian_filter, phase_cross_correlation, shift};
 use std::f64::consts::PI;
-use voxmill_base::boxes::whole;
+use std::ops::Range;
 use voxmill_base::{bail, warning};
 use voxmill_core::primitives::array::reduce::{self, Fold};
 use voxmill_core::primitives::volume;
@@ -16,10 +16,11 @@ const SHORTEST_AXIS: usize = 8;
 /// The widths of the Gaussians between which detail is kept: above noise, and below uneven lighting.
 const BAND: [f64; 2] = [1.0, 10.0];
 const STEPS_PER_PIXEL: usize = 50;
+const ROUNDS: usize = 4;
 /// The key frame is replaced once frames resemble it less than this share of how the next one did.
 const FADED: f64 = 0.8;
-/// Frames match if their correlation is this many times what chance gives one pair of pixels' worth.
-const CHANCE: f64 = 15.0;
+/// Frames match if their correlation is above this over the root of their pixel count. Noise stays below.
+const CHANCE: f64 = 25.0;
 /// After so many frames that match nothing, the scene has changed.
 const PATIENCE: usize = 3;
 
@@ -115,18 +116,29 @@ fn bin_factors(shape: &[usize]) -> Vec<usize> {
     }
 }
 
+/// The means of a box of bins. A frame that is too large for memory is read in parts.
+fn binned(frame: &Array, factors: &[usize], bins: &[Range<usize>]) -> Result<Array> {
+    let region =
+        Vec::from_iter(bins.iter().zip(factors).map(|(it, by)| it.start * by..it.end * by));
+    if !frame.is_deferred() {
+        return downscale_local_mean(&frame.cut(&region)?, factors).run();
+    }
+    let is_large = region.iter().map(Range::len).product::<usize>() > MAX_PIXELS;
+    let Some(axis) = bins.iter().position(|it| it.len() > 1).filter(|_| is_large) else {
+        return downscale_local_mean(&realised(frame, &region, &Device::cpu())?, factors).run();
+    };
+    let middle = bins[axis].start.midpoint(bins[axis].end);
+    let [first, second] = [bins[axis].start..middle, middle..bins[axis].end]
+        .map(|half| binned(frame, factors, &[&bins[..axis], &[half], &bins[axis + 1..]].concat()));
+    concatenate(vec![first?, second?]).axis(axis as i64).run()
+}
+
 /// The sum of the channels' detail, each with a deviation of 1; or `None` if all are flat.
 fn detail_of(channels: &[Array], factors: &[usize]) -> Result<Option<Array>> {
     let mut sum: Option<Array> = None;
     for channel in channels {
-        let full = |(&length, factor): (&usize, &usize)| {
-            Index::from(0..(length - length % factor) as isize)
-        };
-        let full = channel.slice(&Vec::from_iter(channel.shape().iter().zip(factors).map(full)))?;
-        let mut small = downscale_local_mean(&full, factors).run()?;
-        if small.is_deferred() {
-            small = realised(&small, &whole(small.shape()), &Device::cpu())?;
-        }
+        let bins = channel.shape().iter().zip(factors).map(|(length, factor)| 0..length / factor);
+        let small = binned(channel, factors, &Vec::from_iter(bins))?;
         let [low, high] = <[_; 2]>::from(reduce::min_max(&small)?).map(crate::Scalar::to_f64);
         if !(high - low).is_finite() {
             bail!(Value, "a frame holds NaN or an infinity, and must be finite");
@@ -135,7 +147,9 @@ fn detail_of(channels: &[Array], factors: &[usize]) -> Result<Option<Array>> {
             continue;
         }
         let small = ((&small - low) / (high - low)).astype(DType::F32).eval()?;
-        let [fine, coarse] = BAND.map(|sigma| gaussian_filter(&small, sigma).run());
+        let wide = |&length: &usize| (length as f64 / 16.0).clamp(2.0 * BAND[0], BAND[1]);
+        let sigmas = [vec![BAND[0]; small.ndim()], small.shape().iter().map(wide).collect()];
+        let [fine, coarse] = sigmas.map(|it| gaussian_filter(&small, &it[..]).run());
         let detail = (&fine? - &coarse?).eval()?;
         let scaled = &detail / reduce::whole(&detail, Fold::Deviation { ddof: 0.0 })?.to_f64();
         sum = Some(sum.map_or(scaled.clone(), |sum| scaled + &sum).eval()?);
@@ -147,19 +161,23 @@ fn detail_of(channels: &[Array], factors: &[usize]) -> Result<Option<Array>> {
 fn registered(placed: &Placed, detail: &Array, guess: &[f64]) -> Result<(Vec<f64>, f64)> {
     let mut by = Vec::from_iter(guess.iter().zip(&placed.shift).map(|(own, key)| own - key));
     let mut likeness = 0.0;
-    // A window pulls the peak toward no shift, so the frame is moved until less than a pixel is left.
-    for _ in 0..3 {
-        let whole = Vec::from_iter(by.iter().map(|it| it.round()));
-        let moved = shift(detail, &whole[..]).order(0).mode(ResampleMode::Nearest).run()?;
-        let window = window_over_overlap(detail, &whole)?;
+    // A window pulls the peak toward no shift, and a short one does so most. So the frame is moved
+    // until little is left.
+    let is_little =
+        |(rest, &length): (&f64, &usize)| rest.abs() < (length as f64 / 400.0).clamp(0.03, 0.75);
+    for round in 0..ROUNDS {
+        let order = if round == 0 { 0 } else { 3 };
+        by.iter_mut().filter(|_| order == 0).for_each(|it| *it = it.round());
+        let moved = shift(detail, &by[..]).order(order).mode(ResampleMode::Nearest).run()?;
+        let window = window_over_overlap(detail, &by)?;
         let [fixed, moved] = [&placed.detail, &moved].map(|it| (window.clone() * it).eval());
         let found = phase_cross_correlation(&fixed?, &moved?);
         let found = found.upsample_factor(STEPS_PER_PIXEL).no_normalization().run()?;
         let rest =
             found.shift.to_device(&Device::cpu())?.astype(DType::F64).eval()?.to_vec::<f64>()?;
-        by = whole.iter().zip(&rest).map(|(whole, rest)| whole + rest).collect();
+        by.iter_mut().zip(&rest).for_each(|(by, rest)| *by += rest);
         likeness = (1.0 - found.error.powi(2)).max(0.0).sqrt();
-        if rest.iter().all(|it| it.abs() < 0.75) {
+        if rest.iter().zip(detail.shape()).all(is_little) {
             break;
         }
     }

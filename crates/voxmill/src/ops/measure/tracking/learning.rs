@@ -52,7 +52,11 @@ impl<'a> Model<'a> {
             missing: 0.03,
             new: 0.01,
             dividing: 0.01,
-            parting: Spread { middle: (1.2 * scene.diameter).ln(), scale: 0.4 },
+            // The width of points is only a guess.
+            parting: match scene.has_looks[0] {
+                true => Spread { middle: (1.3 * scene.diameter).ln(), scale: 0.4 },
+                false => Spread { middle: (2.0 * scene.diameter).ln(), scale: 0.6 },
+            },
             recoil: 0.2 * scene.diameter,
             inheritance: [Spread { middle: -0.55, scale: 0.3 }, Spread { middle: 0.0, scale: 0.3 }],
         }

@@ -80,7 +80,12 @@ impl Links {
                 };
             }
         }
-        for source in sources.iter().filter(|it| it.elapsed == 1.0) {
+        // A fragment that rejoins its object makes no clump.
+        let is_established = |it: &Source| {
+            it.history.age as i64
+                >= (FRAGMENT_FRAMES as i64).min(last.number - model.scene.frames[0].number)
+        };
+        for source in sources.iter().filter(|it| it.elapsed == 1.0 && is_established(it)) {
             if self.after[source.object][0].is_none() {
                 self.note_clump(model, source, frame);
             }
@@ -98,7 +103,8 @@ impl Links {
         let size = |object: usize| objects[object].looks[0].exp();
         for host in frame.around(lost.expected, 1) {
             let Some(earlier) = self.before[host] else { continue };
-            self.histories[host].is_clump |= size(host) - size(earlier) > 0.5 * size(lost.object)
+            self.histories[host].is_clump |= size(host) - size(earlier)
+                > (0.5 * size(lost.object)).max(0.3 * size(earlier))
                 && distance(objects[host].place, lost.expected) < model.scene.diameter;
         }
     }

@@ -44,6 +44,8 @@ pub(super) struct History {
     /// It has shrunk or brightened, as a nucleus does before it divides.
     pub is_condensed: bool,
     pub is_newborn: bool,
+    /// In how many frames it was seen before.
+    pub age: usize,
     /// It has swallowed a neighbour, so it is two objects that were found as one.
     pub is_clump: bool,
 }
@@ -240,6 +242,7 @@ impl Model<'_> {
             usual_looks: [0, 1].map(|at| 0.75 * past.usual_looks[at] + 0.25 * looks[at]),
             is_condensed: is_changed && !target.is_at_edge,
             is_newborn: false,
+            age: past.age + 1,
             is_clump: past.is_clump && looks[0] - source.looks[0] > -0.3,
         }
     }
