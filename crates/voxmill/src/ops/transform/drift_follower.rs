@@ -1,6 +1,6 @@
 //! Following a film's drift from frame to frame, with no more than three small images in memory.
 
-use crate::internal::{BoxTransfer, Deferral};
+use crate::internal::Deferral;
 use crate::ops::common::operands::on_device_of;
 use crate::{Array, DType, Device, Expr, ResampleMode, Result};
 use crate::{concatenate, downscale_local_mean, gaussian_filter, phase_cross_correlation, shift};

@@ -6,7 +6,7 @@ use crate::ops::common::axes::pixel_size;
 use crate::ops::common::films::frames_of;
 use crate::ops::common::operands::{converted, ensure_shape, row_of};
 use crate::registry::{Arguments, Survey, Value};
-use crate::{Array, Column, DType, PerAxis, Property, Result, Table, map_array, regionprops_table};
+use crate::{Array, DType, PerAxis, Property, Result, Table, map_array, regionprops_table};
 use std::ops::Range;
 use voxmill_base::error;
 use voxmill_core::primitives::regions::measure::Cells;
@@ -64,7 +64,9 @@ impl LabelFilm {
     fn link(&mut self) -> Result<()> {
         let all = Table::joined(&std::mem::take(&mut self.measured))?;
         let tracks = Detections::in_table(&all, &self.shape, &self.spacing).linked(self.options)?;
-        let kept = part_of(&all, 0..all.len(), |it| it != "frame" && !it.starts_with("intensity"))?;
+        let kept = ["frame", "intensity_mean", "intensity_min"]
+            .into_iter()
+            .fold(all, |all, it| all.without_column(it));
         self.linked = Some((tracks.added_to(&kept)?, tracks));
         Ok(())
     }
@@ -90,24 +92,6 @@ impl LabelFilm {
         let old = row_of(&table.ids()[rows], labels.dtype())?;
         map_array(&labels, &old, &row_of(&ids, DType::U32)?).run()
     }
-}
-
-/// Some rows of the columns that are wanted.
-fn part_of(table: &Table, rows: Range<usize>, is_wanted: fn(&str) -> bool) -> Result<Table> {
-    let part = |(name, column): (&str, Column)| {
-        let cells = match column {
-            Column::Int(values) => Cells::ints(rows.len(), |row| values[rows.start + row]),
-            Column::Float(values) => Cells::reals(rows.len(), |row| values[rows.start + row]),
-            _ => Err(error!(Type, "the column {name} holds no numbers")),
-        };
-        Ok((name.to_owned(), cells?))
-    };
-    table
-        .columns()
-        .filter(|it| is_wanted(it.0))
-        .map(part)
-        .collect::<Result<Vec<_>>>()
-        .map(Table::new)
 }
 
 /// What a pipeline's step gives for a frame.
@@ -172,10 +156,10 @@ impl Survey for Step {
             (_, None, _) => regionprops_table(&labels).run().map(Value::Table),
             (_, _, Some((tracks, starts))) => {
                 let before = |time: usize| starts.partition_point(|&it| it < time as f64);
-                part_of(tracks, before(time)..before(time + 1), |_| true).map(Value::Table)
+                tracks.rows_at(&Vec::from_iter(before(time)..before(time + 1))).map(Value::Table)
             }
             (_, Some((objects, _)), _) => {
-                part_of(objects, self.film.rows[time].clone(), |_| true).map(Value::Table)
+                objects.rows_at(&Vec::from_iter(self.film.rows[time].clone())).map(Value::Table)
             }
         }
     }
