@@ -53,6 +53,7 @@ PASSES = [
         pearson_corr_coeff gaussian_filter(1); mean_squared_error gaussian_filter(1)
         peak_signal_noise_ratio gaussian_filter(1); manders_coloc_coeff greater(400)
         subtract mean() | divide std(); label; astype int32 | floor_divide 300 | label background=1
+        correct_flat_field gaussian_filter(3) dark=20
         gaussian_filter 2 | threshold | label; equal 150 | astype uint8 | add 1 | prod
         """,
     ),

@@ -41,7 +41,7 @@ def subblock(data, zoom=1, codec=0, mask=None, part=0, payload=None, sizes=(), *
     return (kind, rest + b"".join(dimensions)), payload, attachment, part
 
 
-def write_czi(path, subblocks, channels=(), scenes=(), increment=None, times=()):
+def write_czi(path, subblocks, channels=(), scenes=(), increment=None, times=(), wells=()):
     """With voxels of 2 by 0.5 by 0.25 um."""
 
     def append(part, name, content):
@@ -58,7 +58,9 @@ def write_czi(path, subblocks, channels=(), scenes=(), increment=None, times=())
     xml = "<ImageDocument><Metadata><Information><Image><Dimensions><Channels>"
     xml += "".join(f'<Channel Id="Channel:{i}" Name="{it}"/>' for i, it in enumerate(channels))
     xml += "</Channels><S><Scenes>"
-    xml += "".join(f'<Scene Index="{i}" Name="{it}"/>' for i, it in enumerate(scenes))
+    for index, name in enumerate(scenes):
+        shape = f'<Shape Name="{wells[index]}"/>' if wells else ""
+        xml += f'<Scene Index="{index}" Name="{name}">{shape}</Scene>'
     xml += f"</Scenes></S><T><Positions><Interval><Increment>{increment or 0}</Increment>"
     xml += "</Interval></Positions></T></Dimensions></Image></Information><Scaling><Items>"
     for axis, size in zip("ZYX", [2e-6, 5e-7, 2.5e-7], strict=True):
