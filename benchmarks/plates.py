@@ -10,11 +10,11 @@ from numpy.typing import NDArray
 
 import voxmill as vm
 
-SIDE, RADIUS, BACKGROUND, OFFSET = 256, 12, 100, 100
+SIDE, RADIUS, BACKGROUND, OFFSET = 512, 24, 100, 100
 STEPS = "channel0 | greater 500 | label | regionprops_table intensity_image=channel1"
 Y, X = np.indices((SIDE, SIDE))
 # The fourth power of the cosine, with half the light in the corners, on a slope.
-LIGHT = (1 + 0.1 * X / SIDE) / (1 + ((Y - SIDE / 2) ** 2 + (X - SIDE / 2) ** 2) / 80_000) ** 2
+LIGHT = (1 + 0.1 * X / SIDE) / (1 + ((Y - SIDE / 2) ** 2 + (X - SIDE / 2) ** 2) / 320_000) ** 2
 LIGHT /= LIGHT.mean()
 
 
@@ -26,20 +26,24 @@ def field(covered: float, random: np.random.Generator) -> NDArray[np.uint16]:
     return (random.poisson(scene * LIGHT) + OFFSET).astype(np.uint16)
 
 
+def errors(flat: NDArray[Any] | float) -> str:
+    error = abs(LIGHT / flat - 1)
+    return f"{error.mean():.1%} on average, {error.max():.1%} at most"
+
+
 def accuracy() -> None:
     random = np.random.default_rng(0)
-    print(f"largest error, which is {abs(LIGHT - 1).max():.1%} without a correction")
-    for covered in [0.1, 0.3, 0.5, 0.7]:
+    print(f"without a correction: {errors(1)}")
+    for covered in [0.1, 0.3, 0.5, 0.7, 0.85, 0.95]:
         images = np.stack([field(covered, random) for _ in range(96)])
         for count, dark in [(96, OFFSET), (8, OFFSET), (96, 0)]:
             flat = np.asarray(vm.estimate_flat_field(images[:count], dark))
-            error = abs(LIGHT / flat - 1).max()
-            print(f"{covered:.0%} covered, {count} images, dark {dark}: {error:.1%}")
+            print(f"{covered:.0%} covered, {count} images, dark {dark}: {errors(flat)}")
 
 
 def speed(folder: Path, sites: int) -> None:
     (folder / "plate").mkdir()
-    vm.io.write(folder / "field.tif", field(0.1, np.random.default_rng(0)))
+    vm.io.write(folder / "field.tif", field(0.1, np.random.default_rng(0))[::2, ::2])
     contents = (folder / "field.tif").read_bytes()
     wells = [f"{row}{column:02}" for row in "ABCDEFGHIJKLMNOP" for column in range(1, 25)]
     for name in (f"x_{it}_s{s}_w{w}.tif" for it in wells for s in range(sites) for w in (1, 2)):

@@ -26,7 +26,7 @@ def put_fields(count):
             put(f"p/x_A01_s{site}_w{channel}.tif", (cells(site) * light + 100).round().astype("u2"))
 
 
-@pytest.mark.parametrize("count", [5, 25])
+@pytest.mark.parametrize("count", [5, 25, 60])
 def test_the_estimate_leaves_out_the_cells(device, count):
     scenes = np.stack([cells(seed, count) for seed in range(48)])
     images = np.random.default_rng(0).poisson(scenes * LIGHTS[0]).astype(np.uint16) + 100
@@ -40,6 +40,11 @@ def test_a_black_background_gives_no_estimate(device):
     with pytest.warns(UserWarning, match="no background"):
         flat = vm.estimate_flat_field((cells(0) > 200).astype(np.uint8))
     np.testing.assert_array_equal(flat, np.ones(Y.shape))
+
+
+def test_an_uncertain_estimate_says_so(device):
+    with pytest.warns(UserWarning, match="uncertain by"):
+        vm.estimate_flat_field(np.stack([cells(seed, 150) for seed in range(4)]).astype(np.uint16))
 
 
 def test_dead_pixels_stay_as_they_are(device):

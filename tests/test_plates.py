@@ -84,6 +84,7 @@ def test_imagexpress_identifiers_and_thumbnails(names):
         path.rename(f"p/{path.stem}{identifier()}.tif")
     measure(names=names)
     assert_counts()
+    assert all("_w1" in it for it in table("images", "file"))
 
 
 def test_a_cq1_plate_of_unknown_width_is_refused():
@@ -207,6 +208,16 @@ def test_a_changed_or_doubled_channel_is_noticed():
     shutil.copy("p/x_A02_s1_w2.tif", f"p/x_A02_s1_w2{identifier()}.tif")
     with pytest.raises(vm.BatchError, match="1 of 6 .* the same part"), pytest.warns(UserWarning):
         measure()
+
+
+def test_files_that_are_grouped_anew_count_once():
+    put_plate()
+    measure(names=None, steps=COUNT)
+    for names in [NAMES, "x_{well}_s{tile}_w{channel}.tif", NAMES]:
+        with pytest.warns(UserWarning, match="now grouped differently"):
+            measure(names=names, skip_existing=True)
+        assert_counts()
+        assert len(table("images", "file")) == 6
 
 
 @pytest.mark.parametrize("out", ["p", "p/results"])

@@ -27,7 +27,7 @@ def lit(shape, dtype, seed):
 def cuts(length):
     """The number of blocks, of parts in each, and of pixels in a part."""
     side = max(length // 24, 1)
-    parts = min(max(side // 2, 1), 4)
+    parts = min(max(side // 4, 1), 4)
     return length // (side // parts * parts), parts, side // parts
 
 
@@ -46,13 +46,17 @@ def fitted(logarithms, design):
     return weights
 
 
-def quartiles(blocks):
+def levelled(blocks):
     typical = np.zeros(blocks.shape[1])
     for _ in range(2):
         offsets = np.where(np.isfinite(typical), typical, 0)
         levels = np.percentile(blocks - offsets, 25, 1, method="lower", keepdims=True)
-        typical = np.percentile(blocks - levels, 25, 0, method="lower")
-    return typical
+        typical = quartiles(blocks - levels)
+    return blocks - levels
+
+
+def quartiles(blocks):
+    return np.percentile(blocks, 25, 0, method="lower")
 
 
 def estimated(images, dark=0):
@@ -64,15 +68,15 @@ def estimated(images, dark=0):
     design = powers(shape, lambda it: (np.arange(cuts(it)[0]) + 0.5) * np.prod(cuts(it)[1:]) - 0.5)
 
     def candidate(typical):
-        one, other = (fitted(typical(it), design) for it in [blocks[::2], blocks[1::2]])
+        one, other = (fitted(typical(levelled(it)), design) for it in [blocks[::2], blocks[1::2]])
         return np.std(design @ (one - other)) / 2, (one + other) / 2
 
     if len(planes) == 1:
-        weights = fitted(quartiles(blocks), design)
+        weights = fitted(quartiles(levelled(blocks)), design)
     else:
         doubt, weights = candidate(quartiles)
         if doubt > 0.01:
-            other_doubt, others = candidate(lambda it: it.mean(0))
+            other_doubt, others = candidate(lambda it: it.mean(0, where=np.isfinite(it)))
             weights = others if other_doubt < doubt else weights
     flat = np.exp(powers(shape, np.arange) @ weights)
     return flat.reshape(shape) / flat.mean()
@@ -92,7 +96,7 @@ COMPARISONS = [
         image=lit,
         dtypes=("float32", "uint8", "int16", "uint16", "int32", "float64"),
         ndims=(2, 3),
-        shapes=((210, 101), (11, 19, 37)),
+        shapes=((410, 201), (11, 19, 37)),
         empty=ValueError,
     ),
 ]

@@ -62,7 +62,8 @@ pub(super) fn parts_in(
     on_event: &mut dyn FnMut(Event),
 ) -> BTreeMap<String, Vec<Part>> {
     let mut tables = BTreeMap::<_, Vec<_>>::new();
-    for (listed, suffix) in record.listed().filter_map(|it| Some((it, it.table_suffix()?))) {
+    let current = record.listed().filter(|it| !it.entry.superseded);
+    for (listed, suffix) in current.filter_map(|it| Some((it, it.table_suffix()?))) {
         let (name, path) = (format!("{COMBINED}{suffix}"), record.path_of(listed.name));
         match record.holds(&listed) {
             true => tables.entry(name).or_default().push(listed),

@@ -4,13 +4,14 @@
 
 use super::fingerprint::{Fingerprint, Role};
 use super::input_file::InputFile;
+use super::inputs::identity_of;
 use super::naming::{Name, Names, is_own};
 use super::plan::{Plan, is_many};
 use super::record::{Entry, Index, Record, Run, Status};
 use super::report::REPORT;
 use super::summaries::{Annotations, TABLES};
 use super::worker::{Made, Outcome, Staging};
-use super::{Batch, Event, combined};
+use super::{Batch, Event, combined, plate};
 use crate::internal::ErrorContext;
 use crate::{Error, ErrorKind, Result};
 use std::collections::{BTreeSet, HashMap, HashSet};
@@ -84,7 +85,12 @@ impl<'a> Publisher<'a> {
             time: input.time,
             given: (status != Status::Planned)
                 .then(|| redacted(&input.file.path).to_string_lossy().into_owned()),
-            grouped: input.file.set.is_some(),
+            first_file: input
+                .file
+                .set
+                .as_ref()
+                .filter(|_| status != Status::Planned)
+                .map(|_| Name(identity_of(&input.file.path).into())),
             place: input.place().filter(|_| status != Status::Planned),
             status,
             ..Entry::default()
@@ -253,7 +259,9 @@ impl<'a> Publisher<'a> {
             let (input, folder) = (Path::new(&*entry.input), record.path_of(OUTDATED));
             let modified = |path: &Path| path.metadata().and_then(|it| it.modified()).ok();
             let has_changed = match &entry.fingerprint {
-                _ if entry.grouped && entry.companions != file.companions_stamp => true,
+                _ if entry.first_file.is_some() && entry.companions != file.companions_stamp => {
+                    true
+                }
                 Some(fingerprint) => file.resembles(fingerprint) == Some(false),
                 None => modified(input) > modified(&record.path_of(&entry.outputs[0])),
             };
@@ -287,13 +295,9 @@ impl<'a> Publisher<'a> {
         on_event: &mut dyn FnMut(Event),
     ) -> Result<()> {
         let inputs = Vec::from_iter(self.plan.inputs.iter().map(|it| &*it.file.identity));
-        // A skipped image may have been recorded without its well.
-        let unplaced =
-            record.runs.iter_mut().flat_map(|it| &mut it.files).filter(|it| it.place.is_none());
-        let by_key = HashMap::<_, _>::from_iter(self.plan.inputs.iter().map(|it| (it.key(), it)));
-        for entry in unplaced {
-            let place = by_key.get(&entry.key()).and_then(|it| it.place());
-            entry.place = place;
+        plate::fill_in_places(record, &self.plan.inputs);
+        if self.batch.plate.names.is_some() {
+            plate::supersede(record, &self.plan.inputs, on_event);
         }
         let annotations = Annotations::new(record, self.batch.plate.map.as_ref());
         let mut tables = combined::parts_in(record, &inputs, on_event);

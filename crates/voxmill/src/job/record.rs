@@ -65,9 +65,12 @@ pub(super) struct Entry {
     /// The only time point that was worked on.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub time: Option<usize>,
-    /// Whether `--names` made it of several files, so that `input` is no file's path.
+    /// Of an image that `--names` made of files. `input` is then no file's path.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub first_file: Option<Name>,
+    /// Whether a later run made other images of its files, so that the tables leave it out.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
-    pub grouped: bool,
+    pub superseded: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub place: Option<Place>,
     /// How many time points were worked on, if several.
@@ -283,7 +286,8 @@ pub(super) fn made_in(path: &Path) -> HashSet<OsString> {
 impl Entry {
     pub fn is_gone(&self) -> bool {
         let input = Path::new(&*self.input);
-        !is_address(input) && !input.parent().filter(|_| self.grouped).unwrap_or(input).exists()
+        !is_address(input)
+            && !input.parent().filter(|_| self.first_file.is_some()).unwrap_or(input).exists()
     }
 
     pub fn key(&self) -> Key<'_> {

@@ -4,9 +4,10 @@ use crate::internal::{Deferral, ErrorContext, RawBytes};
 use crate::io::ReadOptions;
 use crate::job::inputs::Input;
 use crate::job::{Event, Resources, Source, counted};
-use crate::ops::exposure::illumination::{self, Surface};
+use crate::ops::exposure::illumination;
+use crate::ops::exposure::light_surface::{Surface, blocks_of};
 use crate::pipeline::frames::{channel_count, view_of};
-use crate::{Array, DType, Device, Error, Expr, Result, stack};
+use crate::{Array, DType, Device, Error, Expr, Result, concatenate, stack};
 use serde_json::{Value, json};
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -164,10 +165,12 @@ impl Correction {
             let size = size_of(image.header());
             check_held(size, resources).and_then(|()| self.check(size))?;
             let blocks = |channel| {
-                illumination::blocks_of(
+                let lit = illumination::less_dark(
                     &plane_of(&image, channel)?,
                     for_channel(&self.darks, channel),
-                )
+                    DType::F32,
+                );
+                blocks_of(&lit.eval()?.reshape(&[1, size[1], size[2]])?)
             };
             Ok((size, (0..size[0]).map(blocks).collect::<Result<_>>()?))
         };
@@ -189,14 +192,12 @@ impl Correction {
             let mut surfaces = Vec::new();
             for channel in 0..channels {
                 let blocks =
-                    stack(Vec::from_iter(images.iter().map(|it| it[channel].clone()))).run()?;
-                let surface = Surface::fitted(&blocks, [height, width])?;
-                if surface.is_none() {
-                    on_event(Event::Warning(format!(
-                        "channel {channel} has no background from which to estimate a flat field, so it gets none"
-                    )));
+                    concatenate(Vec::from_iter(images.iter().map(|it| it[channel].clone())))
+                        .run()?;
+                let (surface, doubt) = Surface::estimated(&blocks, [height, width])?;
+                if let Some(doubt) = doubt {
+                    on_event(Event::Warning(format!("channel {channel}: {doubt}")));
                 }
-                let surface = surface.unwrap_or_default();
                 hasher.update(format!("{surface:?}").as_bytes());
                 surfaces.push(surface);
             }
@@ -277,17 +278,16 @@ impl Correction {
         let header = source.header.clone();
         let prepared = self.prepared(size_of(&header))?;
         // The planes' axes are put in the image's order, and repeated along its others.
-        let order = Vec::from_iter(
-            header
-                .axes
-                .chars()
-                .chain("CSYXTZ".chars().filter(|&it| !header.axes.contains(it)))
-                .filter_map(|it| "CSYXTZ".find(it)),
-        );
-        let shape = Vec::from_iter("CSYX".chars().map(|it| header.extent(it)).chain([1, 1]));
+        let own = header.axes.replace(['T', 'Z'], "");
+        let sorted = "CSYX".replace(|axis| !own.contains(axis), "");
         let laid_out = |planes: &Array| {
-            let turned = planes.reshape(&shape)?.transpose(&order)?;
-            turned.reshape(&turned.shape()[..header.shape.len()])
+            let split =
+                planes.reshape(&Vec::from_iter(sorted.chars().map(|it| header.extent(it))))?;
+            let turned =
+                split.transpose(&Vec::from_iter(own.chars().filter_map(|it| sorted.find(it))))?;
+            turned.reshape(&Vec::from_iter(
+                header.lengths().map(|it| if own.contains(it.0) { it.1 } else { 1 }),
+            ))
         };
         let [dark, gain] = [laid_out(&prepared[0])?, laid_out(&prepared[1])?];
         Ok(source.mapped(DType::F32, move |pixels, region: &Region| {

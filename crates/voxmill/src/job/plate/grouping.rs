@@ -99,7 +99,15 @@ pub(crate) fn grouped(
         }
         images[at].2.push(member);
     }
-    images.iter_mut().for_each(|it| drop_projections(&mut it.2));
+    for (_, _, members) in &mut images {
+        drop_projections(members);
+        // The first file names the image, and an identifier in the names would make that any.
+        members.sort_by_cached_key(|it| {
+            it.1.position
+                .clone()
+                .map(|it| it.map(|it| (it.parse::<u64>().unwrap_or(u64::MAX), it.to_lowercase())))
+        });
+    }
 
     let plates = plate_names(&Vec::from_iter(images.iter().map(|it| &it.1)));
     let mut by_plate = BTreeMap::<_, Vec<&[Member]>>::new();

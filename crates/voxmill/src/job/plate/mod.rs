@@ -7,6 +7,7 @@ mod instruments;
 mod map;
 mod pattern;
 mod place;
+mod regrouping;
 mod sheet;
 mod sidecar;
 mod well;
@@ -18,6 +19,7 @@ pub(super) use grouping::{files_under, grouped};
 pub use map::PlateMap;
 pub use pattern::NamePattern;
 pub(super) use place::{Place, places_of_series, plate_names};
+pub(super) use regrouping::{fill_in_places, supersede};
 pub(super) use well::Well;
 
 use super::inputs::Input;

@@ -106,7 +106,7 @@ fn well_in(name: &str) -> Option<(Well, Option<u64>)> {
             // OME-Zarr's B/3/0, Micro-Manager's B3-Site_0, NIS-Elements' B03_0001, and LAS X's
             // TileScan 1/B/3/R1.
             format!(
-                r"^(?:.*/)??(?i:well[ _]?)?(?<row>A?[A-Z])[-/\\]?(?<column>[0-9]{{1,2}}){SITE}$"
+                r"^(?:.*?/)??(?i:well[ _]?)?(?<row>A?[A-Z])[-/\\]?(?<column>[0-9]{{1,2}}){SITE}$"
             ),
             format!(
                 r"^(?i:.*\bwell[ _]?)(?<row>A?[A-Z])-?(?<column>[0-9]{{1,2}}){SITE}(?: \(.*\))?$"

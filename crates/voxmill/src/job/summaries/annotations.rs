@@ -53,7 +53,7 @@ pub(crate) struct Annotations<'a> {
 
 impl<'a> Annotations<'a> {
     pub fn new(record: &Record, map: Option<&'a PlateMap>) -> Self {
-        let entries = record.entries().map(|it| it.1);
+        let entries = record.entries().map(|it| it.1).filter(|it| !it.superseded);
         let current = entries
             .filter(|it| !it.output_fingerprints.is_empty() || it.error.is_some() && !it.is_gone());
         let places = Vec::from_iter(current.filter_map(|it| it.place.as_ref()));

@@ -112,7 +112,10 @@ fn failures(record: &Record, parts: &[Part], plan: &Plan) -> Vec<Part> {
     let is_listed = |entry: &&Entry| {
         let is_current = own.contains(&entry.key())
             || !entry.is_gone() && (entry.series.is_some() || !files.contains(&entry.input));
-        entry.status == Status::Failed && !measured.contains(&entry.key()) && is_current
+        entry.status == Status::Failed
+            && !entry.superseded
+            && !measured.contains(&entry.key())
+            && is_current
     };
     record.entries().map(|it| it.1).filter(is_listed).map(|it| Part::of(it, true, None)).collect()
 }

@@ -7,6 +7,7 @@ mod distribution;
 mod histograms;
 pub(crate) mod illumination;
 mod intensity_range;
+pub(crate) mod light_surface;
 
 pub use bleaching::*;
 pub use contrast::*;
