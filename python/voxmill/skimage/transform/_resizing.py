@@ -29,7 +29,8 @@ def _with_axes_for(image: Array, output_shape: Any) -> tuple[Array, tuple[int, .
     shape = tuple(round(float(it)) for it in output_shape)
     if len(shape) < image.ndim - 1:
         raise BadValueError(f"output_shape is {shape}, which is too short for {image.ndim} axes")
-    image = image.reshape(image.shape + (1,) * (len(shape) - image.ndim))
+    if len(shape) > image.ndim:
+        image = image.reshape(image.shape + (1,) * (len(shape) - image.ndim))
     return image, shape + image.shape[len(shape) :]
 
 

@@ -11,8 +11,8 @@ from ... import _operations
 from ..._adapting import adapted, internal, on_device, on_host, plainly_signed
 from ..._errors import BadValueError
 from ..._native import Array
+from ._projective import joined, plane_rotation
 from ._resizing import prepared
-from ._rigid import SimilarityTransform
 
 ops: Any = _operations
 
@@ -37,10 +37,12 @@ def _prepared(image: Any, order: int | None, preserve_range: bool) -> tuple[Arra
 
 
 def _size(output_shape: Any, image: Array) -> tuple[int, ...]:
-    lengths = on_host(image.shape if output_shape is None else output_shape, float)[:2]
-    if np.any(np.abs(lengths - np.round(lengths)) > 1e-3):
+    if output_shape is None:
+        return image.shape[:2]
+    lengths = on_host(output_shape, float)[:2].tolist()
+    if any(abs(it - round(it)) > 1e-3 for it in lengths):
         raise BadValueError(f"output_shape is {output_shape}, and must hold whole numbers")
-    return tuple(round(it) for it in lengths.tolist())
+    return tuple(round(it) for it in lengths)
 
 
 def _known_class(inverse_map: Any) -> str | None:
@@ -127,9 +129,8 @@ def rotate(
     image = on_device(image)
     last = np.array([image.shape[1], image.shape[0]]) - 1
     middle = last / 2 if center is None else on_host(center, float)
-    matrix = SimilarityTransform(rotation=np.deg2rad(angle)).params
-    turn, size = matrix[:2, :2], None
-    matrix[:2, 2] = middle - turn @ middle
+    turn, size = plane_rotation(np.deg2rad(angle)), None
+    matrix = joined(turn, middle - turn @ middle)
     if resize:
         corners = (np.array([[0, 0], [0, 1], [1, 0], [1, 1]]) * last - matrix[:2, 2]) @ turn
         matrix[:2, 2] += turn @ corners.min(axis=0)
