@@ -62,18 +62,19 @@ def find_objects(input: Any, max_label: int = 0) -> list[tuple[slice, ...] | Non
     if labels.dtype.kind not in "iu":
         labels = labels.astype(np.uint8 if labels.dtype.kind == "b" else np.int64)
     if 1 <= labels.ndim <= 3:
-        ids, *ends = (it.tolist() for it in internal.statistics_by_label(labels, None, ["bounds"]))
+        found, *bounds = internal.statistics_by_label(labels, None, ["bounds"])
     else:
-        ids, ends = internal.statistics_by_label(labels.ravel(), None, [])[0].tolist(), []
+        found, bounds = internal.statistics_by_label(labels.ravel(), None, [])[0], []
         for axis in range(labels.ndim):
-            bounds = internal.statistics_by_label(around(labels, axis), None, ["bounds"])
-            ends += [it.tolist() for it in bounds[3:5]]
+            bounds += internal.statistics_by_label(around(labels, axis), None, ["bounds"])[3:5]
+    ids, ends = found.numpy(), [it.numpy().tolist() for it in bounds]
     sides = [map(slice, *ends[at : at + 2]) for at in range(0, len(ends), 2)]
-    boxes = list(zip(*sides, strict=True)) if sides else [()] * len(ids)
-    count = max_label if max_label > 0 else ids[-1] if ids else 0
-    if count == len(ids) and (not ids or ids[-1] == count):
-        return list(boxes)
-    return list(map(dict(zip(ids, boxes, strict=True)).get, range(1, count + 1)))
+    boxes: list[Any] = list(zip(*sides, strict=True)) if sides else [()] * len(ids)
+    last = int(ids[-1]) if len(ids) else 0
+    count = max_label if max_label > 0 else last
+    if count == last == len(ids):
+        return boxes
+    return list(map(dict(zip(ids.tolist(), boxes, strict=True)).get, range(1, count + 1)))
 
 
 @tabulating
