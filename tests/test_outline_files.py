@@ -128,7 +128,7 @@ def test_segment_writes_the_same_outlines_in_tiles_and_none_for_an_empty_image(t
 
 def test_cells_are_outlined_with_their_nuclei(tmp_path):
     vm.io.write(tmp_path / "a.tif", np.stack([discs(3), discs(3)]), "CYX")
-    options = ["--diameter=18", "--cell-distance=4", "--outlines=geojson,imagej"]
+    options = ["--diameter=18", "--cells=4px", "--outlines=geojson,imagej"]
     succeed("segment", tmp_path / "a.tif", "--out", tmp_path / "out", *options)
     features = features_in(tmp_path / "out" / "a.outlines.geojson")
     for row, feature in zip(rows_of(tmp_path / "out" / "a.csv"), features, strict=True):

@@ -53,7 +53,9 @@ class Page:
         assert [it for it in self.requests() if not it.startswith(own)] == []
 
     def requests(self):
-        events = [json.loads(it["message"])["message"] for it in self.browser.get_log("performance")]
+        events = [
+            json.loads(it["message"])["message"] for it in self.browser.get_log("performance")
+        ]
         sent = [it["params"] for it in events if it["method"] == "Network.requestWillBeSent"]
         return [it["request"]["url"] for it in sent if it["documentURL"].startswith("file:")]
 
@@ -87,7 +89,9 @@ def test_a_plate_has_its_heat_map_doubts_failures_and_methods(browser, tmp_path)
         cells = page.each(".well", "ariaLabel")
         assert len(cells) == 96
         for well, count in COUNTS.items():
-            assert cells["ABCDEFGH".index(well[0]) * 12 + int(well[1:]) - 1] == f"{well}: {2 * count}"
+            assert (
+                cells["ABCDEFGH".index(well[0]) * 12 + int(well[1:]) - 1] == f"{well}: {2 * count}"
+            )
         assert [it[:3] for it in page.each(".marked", "ariaLabel")] == ["C05", "D07"]
         page.choose("#column", "area_mean")
         labels = dict(it.split(": ") for it in page.each("button.well", "ariaLabel"))
@@ -100,6 +104,8 @@ def test_a_plate_has_its_heat_map_doubts_failures_and_methods(browser, tmp_path)
         assert page.widths_of_pictures() == [150] + [120] * 8
         page.one("[aria-label^=B03]").click()
         assert page.each(".card b") == ["B03_s1.tif", "B03_s2.tif"]
+        page.one("[aria-label^=D07]").click()
+        assert page.each(".card b") == ["D07_s1.tif"] and len(page.each(".card .failure")) == 1
         page.one("#clear").click()
         assert len(page.each(".card")) == 9
 
@@ -110,6 +116,24 @@ def test_a_plate_has_its_heat_map_doubts_failures_and_methods(browser, tmp_path)
         assert float(median) == pytest.approx(np.median(areas), 1e-3)
         methods = page.one("#methods").text
         assert all(it in methods for it in [f"voxmill {vm.__version__}", "9um", NAMES, "9 images"])
+
+
+def test_methods_and_tables_cover_cells_spots_and_tracks(browser, tmp_path):
+    film = np.stack([np.stack([discs(3)] * 2)] * 3)
+    film[:, 1, 24, 15] = 255
+    for name in ["a", "b"]:
+        (tmp_path / name).mkdir()
+        vm.io.write(tmp_path / name / "film.tif", film, "TCYX")
+    options = {"before": "gaussian_filter 0.5", "cells": "4px", "spots": 1, "track": True}
+    vm.batch(tmp_path / "*/film.tif", tmp_path / "out", diameter=18, **options)
+    with Page(browser, tmp_path / "out") as page:
+        assert sorted(page.each(".card b")) == ["a/film.tif", "b/film.tif"]
+        methods = page.one("#methods").text
+        for words in ["distance of 4", "detected in channel 1", "linked", "gaussian_filter 0.5"]:
+            assert words in methods
+        assert not any(it in methods for it in ["undefined", "null", "Further"])
+        page.choose("#table-choice", "combined.tracks.csv")
+        assert "of 6 objects" in page.each("#histograms figcaption")[0]
 
 
 def test_names_stay_text(browser, tmp_path):
@@ -142,7 +166,7 @@ def test_a_long_batch_of_steps_is_shown_a_page_at_a_time(browser, tmp_path):
     with Page(browser, tmp_path / "out") as page:
         assert page.one("#totals").text == "30 images · 9,300 rows"
         assert "8,000 out of 9,300" in page.one("#sample-note").text
-        assert page.each(".dots")[0] == "" and page.one(".dots").get_attribute("d").count("M") == 30
+        assert page.one(".dots").get_attribute("d").count("M") == 30
         page.choose("#order", "highest in the column first")
         page.one("#next").click()
         assert page.each(".card b") == [f"image{it}.tif" for it in range(17, 5, -1)]

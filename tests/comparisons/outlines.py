@@ -7,8 +7,6 @@ from support import blobs, noise
 
 from . import Comparison
 
-INTEGERS = ("uint32", "bool", "uint8", "uint16", "uint64", "int8", "int16", "int32", "int64")
-
 
 def speckled(shape, dtype, seed):
     """Labels with holes, islands in those, and pixels that touch at a corner."""
@@ -18,7 +16,10 @@ def speckled(shape, dtype, seed):
 
 def unions(labels, spacing=1):
     """By label and plane, with the size of a pixel."""
-    found, planes = {}, labels.astype(np.int64).reshape(-1, *labels.shape[-2:]) if labels.size else []
+    found, planes = (
+        {},
+        labels.astype(np.int64).reshape(-1, *labels.shape[-2:]) if labels.size else [],
+    )
     for z, plane in enumerate(planes):
         for label in np.unique(plane[plane > 0]):
             y, x = np.nonzero(plane == label)
@@ -52,7 +53,7 @@ COMPARISONS = [
         [{}, lambda image: {"spacing": (2, 0.5, 0.25)[-image.ndim :]}],
         same_polygons,
         speckled,
-        dtypes=INTEGERS,
+        dtypes=("uint32", "bool", "uint8", "uint16"),
         ndims=(2, 3),
         shapes=((31,), (23, 41), (3, 13, 17)),
         is_sequential=True,

@@ -14,18 +14,29 @@ function ticks(low, high, count, least = 0) {
 
 // Axes, with the functions that place a value on each. A least step of 1 keeps ticks whole.
 function chart([width, height], label, across, up) {
-  const scale = ([low, high], from, to) => (value) => from + ((value - low) / (high - low)) * (to - from);
+  const scale =
+    ([low, high], from, to) =>
+    (value) =>
+      from + ((value - low) / (high - low)) * (to - from);
   const x = scale(across.range, MARGIN.left, width - MARGIN.right);
   const y = scale(up.range, height - MARGIN.bottom, MARGIN.top);
   const svg = drawn("svg", { viewBox: `0 0 ${width} ${height}`, role: "img", "aria-label": label });
   for (const value of ticks(...up.range, height / 45, up.step)) {
     svg.append(
-      drawn("line", { class: "rule", x1: MARGIN.left, x2: width - MARGIN.right, y1: y(value), y2: y(value) }),
+      drawn("line", {
+        class: "rule",
+        x1: MARGIN.left,
+        x2: width - MARGIN.right,
+        y1: y(value),
+        y2: y(value),
+      }),
       drawn("text", { x: MARGIN.left - 6, y: y(value) + 4, "text-anchor": "end" }, shown(value, 7)),
     );
   }
   for (const value of ticks(...across.range, width / 65, across.step)) {
-    svg.append(drawn("text", { x: x(value), y: height - 6, "text-anchor": "middle" }, shown(value, 7)));
+    svg.append(
+      drawn("text", { x: x(value), y: height - 6, "text-anchor": "middle" }, shown(value, 7)),
+    );
   }
   return { svg, x, y };
 }
@@ -49,13 +60,22 @@ function histogram(values, name, noun, size) {
   const [low, high] = isWhole ? [kept[0] - 0.5, kept.at(-1) + 0.5] : widened(kept[0], kept.at(-1));
   const width = isWhole ? Math.ceil((high - low) / wanted) : (high - low) / wanted;
   const counts = new Array(isWhole ? Math.ceil((high - low) / width) : wanted).fill(0);
-  for (const value of kept) counts[Math.min(counts.length - 1, Math.floor((value - low) / width))] += 1;
+  for (const value of kept)
+    counts[Math.min(counts.length - 1, Math.floor((value - low) / width))] += 1;
 
   const across = { range: [low, low + width * counts.length], step: isWhole ? 1 : 0 };
-  const { svg, x, y } = chart(size, `Histogram of ${name}`, across, { range: [0, Math.max(...counts)], step: 1 });
+  const { svg, x, y } = chart(size, `Histogram of ${name}`, across, {
+    range: [0, Math.max(...counts)],
+    step: 1,
+  });
   counts.forEach((count, at) => {
     const [from, to] = [low + at * width, low + (at + 1) * width];
-    const box = { x: x(from), y: y(count), width: Math.max(x(to) - x(from) - 1, 1), height: y(0) - y(count) };
+    const box = {
+      x: x(from),
+      y: y(count),
+      width: Math.max(x(to) - x(from) - 1, 1),
+      height: y(0) - y(count),
+    };
     const title = drawn("title", {}, `${shown(from)} to ${shown(to)}: ${counted(count, noun)}`);
     svg.append(drawn("rect", { class: "bin", ...box }, title));
   });
@@ -66,7 +86,9 @@ function histogram(values, name, noun, size) {
 
 // All dots of a kind are one path, which stays quick however many there are.
 function dotPlot(name, pointed, clicked) {
-  const points = images.map((image, at) => ({ image, at: at + 1, value: image.cell(name) })).filter((it) => it.value != null);
+  const points = images
+    .map((image, at) => ({ image, at: at + 1, value: image.cell(name) }))
+    .filter((it) => it.value != null);
   if (!points.length) return "";
   const all = sorted(points.map((it) => it.value));
   const across = { range: [0.5, images.length + 0.5], step: 1 };
@@ -75,10 +97,18 @@ function dotPlot(name, pointed, clicked) {
   for (const isDoubtful of [false, true]) {
     const own = points.filter((it) => it.image.doubts.length > 0 === isDoubtful);
     const d = own.map((it) => `M${x(it.at).toFixed(1)} ${y(it.value).toFixed(1)}h0`).join("");
-    svg.append(drawn("path", { class: isDoubtful ? "dots doubtful" : "dots", d, "stroke-width": points.length > 500 ? 3 : 7 }));
+    svg.append(
+      drawn("path", {
+        class: isDoubtful ? "dots doubtful" : "dots",
+        d,
+        "stroke-width": points.length > 500 ? 3 : 7,
+      }),
+    );
   }
   const nearest = (event) => {
-    const to = new DOMPoint(event.clientX, event.clientY).matrixTransform(svg.getScreenCTM().inverse());
+    const to = new DOMPoint(event.clientX, event.clientY).matrixTransform(
+      svg.getScreenCTM().inverse(),
+    );
     const distance = (it) => (x(it.at) - to.x) ** 2 + (y(it.value) - to.y) ** 2;
     return points.reduce((best, it) => (distance(it) < distance(best) ? it : best));
   };
@@ -87,4 +117,3 @@ function dotPlot(name, pointed, clicked) {
   svg.onclick = (event) => clicked(nearest(event).image);
   return svg;
 }
-

@@ -36,6 +36,8 @@ function shown(value, digits = 4) {
 }
 
 const counted = (count, noun) => `${shown(count)} ${noun}${count === 1 ? "" : "s"}`;
+const unitText = (unit) =>
+  unit === "pixel" ? "pixels" : unit === "unknown" ? "in the file's unit" : unit;
 const sorted = (values) => Float64Array.from(values.filter((it) => it != null)).sort();
 const distinct = (values) => [...new Set(values)];
 
@@ -49,7 +51,9 @@ class Table {
   constructor({ rows, columns }) {
     this.rows = rows;
     this.columns = new Map(columns.map(([name, it]) => [name, it.numbers ?? it.texts]));
-    this.numeric = columns.filter(([, it]) => it.numbers?.some((value) => value != null)).map(([name]) => name);
+    this.numeric = columns
+      .filter(([, it]) => it.numbers?.some((value) => value != null))
+      .map(([name]) => name);
   }
 
   cell(name, row) {
@@ -60,10 +64,18 @@ class Table {
 const tables = new Map(Object.entries(facts.tables).map(([name, it]) => [name, new Table(it)]));
 const imageTable = tables.get("images.csv") ?? new Table({ rows: 0, columns: [] });
 const wellTable = tables.get("wells.csv");
-const wellKey = (table, row) => JSON.stringify(["plate", "well", "frame"].map((it) => table.cell(it, row) ?? ""));
+const wellKey = (table, row) =>
+  JSON.stringify(["plate", "well", "frame"].map((it) => table.cell(it, row) ?? ""));
 
 // In the order of images.csv.
 const images = facts.images.sort((a, b) => (a.row ?? 1e15) - (b.row ?? 1e15));
+// The folders that all files share are left out of their short names.
+const shared = images
+  .reduce((start, { file }) => {
+    while (!file.startsWith(start)) start = start.slice(0, -1);
+    return start;
+  }, images[0]?.file ?? "")
+  .replace(/[^\\/]*$/, "");
 for (const image of images) {
   const cell = (name) => imageTable.cell(name, image.row);
   const parts = (...all) => all.filter((it) => it).join(", ");
@@ -74,7 +86,7 @@ for (const image of images) {
   );
   image.cell = cell;
   image.title = parts(image.file, part);
-  image.name = parts(image.file.split(/[\\/]/).findLast((it) => it), part);
+  image.name = parts(image.file.slice(shared.length) || image.file, part);
   image.place = parts(cell("plate"), cell("well"), cell("site") && `site ${cell("site")}`);
   image.well = wellKey(imageTable, image.row);
   image.doubts = [...image.warnings];
@@ -89,9 +101,11 @@ for (const unit of distinct(finished.map((it) => it.choices?.unit))) {
   for (const image of sized.length > 2 ? sized : []) {
     const own = image.choices.diameter;
     if (Math.max(own / usual, usual / own) > ODD_SIZE) {
-      image.doubts.push(`the diameter is ${shown(own)}, and the batch's median is ${shown(usual)}`);
+      image.doubts.push(
+        `the diameter is ${shown(own)} ${unitText(unit)}, and the batch's median is ${shown(usual)}`,
+      );
+      image.isOddSized = true;
     }
   }
 }
 for (const image of finished) if (image.cell("count") === 0) image.doubts.push("nothing was found");
-
