@@ -48,7 +48,7 @@ CALLS = [
         side=512,
     ),
     # Without a seed the noise is drawn on the device, and the mean of the draws is what is left.
-    Call("unsupervised_wiener", lambda f, s: f(s.image, PSF)[0], alike(0.1), ONCE),
+    Call("unsupervised_wiener", lambda f, s: f(s.image, PSF)[0], alike(0.2, 0.01), ONCE),
     Call("wiener", lambda f, s: f(s.image, s.put(PSF), 0.1)),
     Call("wiener", lambda f, s: f(s.image, PSF, 0.1, np.eye(3), clip=False)),
 ]

@@ -57,6 +57,17 @@ INLINE long offset_of(const Position position, const Walk walk) {
     ((INDEX)walk.start + ALONG(place, walk, 0) + ALONG(place, walk, 1) + ALONG(place, walk, 2) + \
      ALONG(place, walk, 3) + ALONG(place, walk, 4))
 
+// Interleaved results are turned in local memory, so that neighbours write neighbouring words.
+#define START_STAGED(T, count)      \
+    __local T staged[GROUP * (count)]; \
+    const long position = min(ITEM_ID, size - 1);
+#define STORE_STAGED(count)                                              \
+    SYNC;                                                                \
+    UNROLL for (int turn = 0; turn < (count); turn++) {                  \
+        const ulong at = ((ulong)GROUP_ID * (count) + turn) * GROUP + LOCAL_ID; \
+        if (at < size * (count)) result0[at] = staged[turn * GROUP + LOCAL_ID]; \
+    }
+
 #define FOR_EACH_QUAD(quad, size)                                                     \
     UNROLL for (int turn = 0; turn < QUADS; turn++)                                   \
         for (ulong quad = ((ulong)GROUP_ID * QUADS + turn) * GROUP + LOCAL_ID, once = 1; \

@@ -1,6 +1,6 @@
 //! Writes a program as OpenCL C.
 
-use super::{Arrangement, Binary, Job, Program, Step, Test, Unary};
+use super::{Arrangement, Binary, Input, Job, Program, Step, Test, Unary};
 use crate::array::Layout;
 use crate::backend::{encode, opencl_type};
 use std::collections::BTreeSet;
@@ -12,6 +12,9 @@ const ADDRESSING: &str = include_str!("map.cl");
 const ARITHMETIC: &str = include_str!("arithmetic.cl");
 /// Runs of four results per work-item.
 pub(super) const QUADS: usize = 2;
+
+/// The most of an element's interleaved results that go through local memory.
+const MAX_STAGED_BYTES: usize = 64;
 
 /// What a kernel depends on beside its program's steps.
 #[derive(Hash)]
@@ -46,7 +49,10 @@ impl Hasher for Key {
 impl Form {
     pub fn of(job: &Job, passed: usize) -> Self {
         let Job { program, tables, indices, .. } = job;
-        let is_in_quads = tables.is_empty() && indices.is_empty() && program.results.len() == 1;
+        // A quad of a channel's pixels would spread each load over many lines of memory.
+        let has_gaps = |it: &Input| it.layout.strides().last().is_some_and(|step| step.abs() > 1);
+        let is_in_quads = (tables.is_empty() && indices.is_empty() && program.results.len() == 1)
+            && !job.inputs.iter().any(has_gaps);
         let is_near = |layout: &Layout| {
             let spans = layout.shape().iter().zip(layout.strides());
             spans.fold(layout.offset, |end, it| end + it.0 * it.1.unsigned_abs()) < 1 << 31
@@ -149,23 +155,28 @@ impl Form {
         }
         let (count, axes) = (program.results.len(), self.addressing.0);
         let index = if self.addressing.1 { "int" } else { "long" };
+        let is_staged = self.arrangement == Arrangement::Interleaved
+            && count * program.dtype().size() <= MAX_STAGED_BYTES;
         for (number, (at, dtype)) in program.results.iter().zip(program.dtypes()).enumerate() {
             if number == 0 || self.arrangement == Arrangement::Separate {
                 let _ = write!(results, "OUTPUT({}) result{number}, ", opencl_type(dtype));
             }
-            let _ = match self.arrangement {
-                Arrangement::Separate => write!(stores, "result{number}[position]"),
-                Arrangement::Planes => write!(stores, "result0[{number} * size + position]"),
-                Arrangement::Interleaved => {
-                    write!(stores, "result0[position * {count} + {number}]")
-                }
+            let place = match self.arrangement {
+                Arrangement::Separate => format!("result{number}[position]"),
+                Arrangement::Planes => format!("result0[{number} * size + position]"),
+                _ if is_staged => format!("staged[LOCAL_ID * {count} + {number}]"),
+                _ => format!("result0[position * {count} + {number}]"),
             };
-            let _ = writeln!(stores, " = r{at};");
+            let _ = writeln!(stores, "{place} = r{at};");
+        }
+        let mut start = "const long position = ITEM_ID;\nif (position >= size) return;".to_owned();
+        if is_staged {
+            start = format!("START_STAGED({}, {count})", opencl_type(program.dtype()));
+            let _ = writeln!(stores, "STORE_STAGED({count})");
         }
         format!(
             "#define USED_AXES {axes}\n#define INDEX {index}\nKERNEL map({results}{parameters}) {{\n\
-             const long position = ITEM_ID;\nif (position >= size) return;\n\
-             PLACE_OF(here, position, shape)\n{loads}{body}{stores}}}\n"
+             {start}\nPLACE_OF(here, position, shape)\n{loads}{body}{stores}}}\n"
         )
     }
 }
