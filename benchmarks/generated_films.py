@@ -10,6 +10,8 @@ from scipy import ndimage, spatial
 RADIUS = 8.0
 # Frames from a nucleus's birth until it may divide, and over which it condenses before it does.
 YOUTH, CONDENSING = 8, 2
+# A nucleus that is unseen for more frames than this counts as a new one.
+LONGEST_GAP = 2
 
 
 @dataclass
@@ -131,7 +133,9 @@ def lineage(frame: Any, track: Any, parent: Any) -> tuple[set[Any], set[Any]]:
         if parent[row] in last:
             daughters.setdefault(last[parent[row]], []).append(row)
     links |= {(mother, row) for mother, rows in daughters.items() for row in rows}
-    return links, {(it, *sorted(rows)) for it, rows in daughters.items() if len(rows) == 2}
+    links = {(a, b) for a, b in links if frame[b] - frame[a] <= LONGEST_GAP + 1}
+    whole = {it: rows for it, rows in daughters.items() if all((it, row) in links for row in rows)}
+    return links, {(it, *sorted(rows)) for it, rows in whole.items() if len(rows) == 2}
 
 
 def scores(truth: Film, table: Any, rows: Any = slice(None)) -> list[float]:

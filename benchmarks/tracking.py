@@ -24,7 +24,7 @@ FILMS: dict[str, dict[str, Any]] = {
     "daughters jump far": {"jump": 1.7},
     "3D": {"ndim": 3, "cover": 0.08},
     "crowded, missed and jumping": {"cover": 0.3, "dividing": 0.01, "missed": 0.02, "drift": 8},
-    "steps of a radius": {"step": 6},
+    "steps of 6 pixels": {"step": 6},
 }
 COUNTS = [2_500, 10_000, 20_000]
 

@@ -21,7 +21,11 @@ def test_a_tree_in_a_stack_with_its_voxel_size(device):
     lengths = np.linalg.norm(np.subtract(tips, fork) * (2, 0.5, 0.5), axis=1)
     for name in ("length", "smooth_length", "distance"):
         np.testing.assert_allclose(np.sort(table[name]), np.sort(lengths))
-    ends = {tuple(table[f"{end}-{axis}"][row] for axis in range(3)) for end in ("start", "end") for row in range(3)}
+    ends = {
+        tuple(table[f"{end}-{axis}"][row] for axis in range(3))
+        for end in ("start", "end")
+        for row in range(3)
+    }
     assert ends == {tuple(np.multiply(it, (2, 0.5, 0.5))) for it in [fork, *tips]}
 
 

@@ -7,6 +7,7 @@ import shlex
 import shutil
 import textwrap
 
+import numpy as np
 import pytest
 
 import voxmill as vm
@@ -36,6 +37,8 @@ def folder(tmp_path, monkeypatch):
     stack = vm.io.read(EXAMPLE).data
     vm.io.write("huge.ome.zarr", stack, axes="ZYX")
     vm.io.write("plate/a1.tif", stack[:, None].repeat(2, axis=1), axes="ZCYX")
+    film = [np.roll(stack.max(axis=0), time, axis=1) for time in range(3)]
+    vm.io.write("film.tif", np.stack(film), axes="TYX", spacing=(0.4, 0.4), unit="um", interval=60)
     (tmp_path / "steps.txt").write_text(examples(ROOT / "docs" / "pipelines.md", "text")[0])
     return tmp_path
 

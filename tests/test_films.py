@@ -34,7 +34,9 @@ def test_drift_is_found_to_a_fraction_of_a_pixel(device, shape, step):
 def test_drift_of_a_changing_scene_past_a_dark_frame():
     truth = film(count=150, frames=20, step=0.7, drift=0, seed=1)
     image, steps = truth.image(truth.labels()), np.arange(20)[:, None] * [3, 5]
-    movie = np.stack([it[y : y + 340, x : x + 340] for it, (y, x) in zip(image, steps, strict=True)])
+    movie = np.stack(
+        [it[y : y + 340, x : x + 340] for it, (y, x) in zip(image, steps, strict=True)]
+    )
     movie[9] = np.random.default_rng(0).poisson(1000, movie.shape[1:])
     with vm.use("cpu"), pytest.warns(UserWarning, match="in 1 of 20 frames, first in frame 9"):
         found = shifts_in(vm.measure_drift(movie))
@@ -111,8 +113,12 @@ def test_a_film_larger_than_memory_and_one_of_its_frames(tmp_path):
     succeed(*run, tmp_path / "one", "--time", "7")
     with vm.use("cpu"):
         expected = vm.correct_drift(movie).numpy()
-        np.testing.assert_allclose(vm.io.read(tmp_path / "all" / "film.tif").data, expected, rtol=1e-5)
-        np.testing.assert_allclose(vm.io.read(tmp_path / "one" / "film.tif").data, expected[7], rtol=1e-5)
+        np.testing.assert_allclose(
+            vm.io.read(tmp_path / "all" / "film.tif").data, expected, rtol=1e-5
+        )
+        np.testing.assert_allclose(
+            vm.io.read(tmp_path / "one" / "film.tif").data, expected[7], rtol=1e-5
+        )
     found = [float(it["shift_x"]) for it in rows_of(tmp_path / "all" / "film.drift.csv")]
     np.testing.assert_allclose(found, shifts[:, 1] / 2, atol=0.1)
 

@@ -45,8 +45,14 @@ def test_the_axis_has_the_known_profile_and_width():
     np.testing.assert_allclose(line, np.sinc(z * 0.1**2 / (2 * 0.5)) ** 2, atol=3e-3)
     for aperture, index in [(0.75, 1), (1.2, 1.333), (1.4, 1.518)]:
         line = psf(aperture, (0.02, 0.01, 0.01), (121, 1, 1))[:, 0, 0]
-        expected = 0.88 * 0.5 / (index - np.sqrt(index**2 - aperture**2))
-        assert width(line, 0.02) == pytest.approx(expected, rel=0.04)
+        # On the axis, the integral over the rays' axial parts has a closed form.
+        phase, rim = 2j * np.pi / 0.5 * (z / 100 + 1e-6), np.sqrt(index**2 - aperture**2)
+        upper, lower = (np.exp(phase * it) * (it / phase - 1 / phase**2) for it in (index, rim))
+        expected = np.abs(upper - lower) ** 2
+        np.testing.assert_allclose(line, expected / expected.max(), atol=2e-3)
+    # The usual formula for the width holds up to moderate angles.
+    line = psf(0.75, (0.02, 0.01, 0.01), (121, 1, 1))[:, 0, 0]
+    assert width(line, 0.02) == pytest.approx(0.88 * 0.5 / (1 - np.sqrt(1 - 0.75**2)), rel=0.02)
 
 
 def test_widefield_planes_hold_equal_light_even_in_coarse_pixels():

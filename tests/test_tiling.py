@@ -100,6 +100,8 @@ def test_every_operation_that_can_be_tiled_has_a_case():
     )
     untiled = ("each pixel alone", "the whole image at once")
     claimed = {it.name for it in vm._native.operations() if it.reach not in untiled}
+    # Steps on films are tiled in test_films.py and test_tracking.py.
+    claimed -= {it.name for it in vm._native.operations() if it.reach.startswith("every frame")}
     assert claimed - named == {"segment_nuclei"}
 
 

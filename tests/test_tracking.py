@@ -96,6 +96,18 @@ def test_faults_of_segmentation_are_no_divisions():
         assert not vm.measure_tracks(labels)["parent_track"].any()
 
 
+def test_a_clump_that_parts_among_condensing_nuclei_is_no_division():
+    truth = film(count=40, frames=12, dividing=0.04, cover=0.08)
+    labels = truth.labels()
+    pair = discs(*[[(72, 9), (88, 9)]] * 6, *[[(70, 9), (90, 9)]] * 6)
+    pair = np.pad(pair, [(0, 0), (0, labels.shape[1] - 80), (0, 0)])
+    both = np.concatenate([labels, np.where(pair, pair + 10_000, 0)], axis=2)
+    image = np.concatenate([truth.image(labels), 1020 + 300 * (pair > 0)], axis=2)
+    table = vm.track_objects(both, image)
+    assert table["parent_track"].any()
+    assert not table["parent_track"][table["label"] > 10_000].any()
+
+
 def test_empty_frames_and_points_that_coincide():
     labels = discs(*[SISTERS] * 5)
     labels[[0, 2]] = 0
@@ -133,7 +145,10 @@ def test_pipelines_give_what_the_functions_do(limits):
     objects, saved = steps(labels, **about, **limits, return_saved=True)
     np.testing.assert_array_equal(saved["tracked"], vm.track_labels(labels))
     tracks = vm.measure_tracks(labels, spacing=0.5, interval=60, max_distance=15)
-    for found, expected in [(objects, vm.track_objects(labels, spacing=0.5)), (saved["tracks"], tracks)]:
+    for found, expected in [
+        (objects, vm.track_objects(labels, spacing=0.5)),
+        (saved["tracks"], tracks),
+    ]:
         for name, column in expected.items():
             np.testing.assert_allclose(found[name], column, err_msg=name)
 
@@ -156,7 +171,9 @@ def test_segment_follows_nuclei(tmp_path):
         length = np.hypot(*(np.diff(table[f"centroid_{it}"][own]) for it in "yx")).sum()
         seconds = np.ptp(table["time"][own])
         found = [float(track[it]) for it in ("length", "duration", "speed")]
-        np.testing.assert_allclose(found, [length, seconds, length / seconds if seconds else np.nan])
+        np.testing.assert_allclose(
+            found, [length, seconds, length / seconds if seconds else np.nan]
+        )
         assert (track["unit"], track["time_unit"]) == ("um", "s")
 
 
@@ -167,8 +184,17 @@ def test_batches_take_the_options_and_refuse_a_stack(tmp_path):
     done = command("segment", path, "--track", "--out", tmp_path / "refused")
     assert done.returncode == 1
     assert "if Z is time, give --axes TYX" in done.stderr
-    common = {"axes": "TYX", "track": True, "skip_existing": True, "progress": False, "devices": "cpu"}
-    for options, parents in [({}, "011"), ({"no_divisions": True, "max_distance": 3, "max_gap": 0}, "000")]:
+    common = {
+        "axes": "TYX",
+        "track": True,
+        "skip_existing": True,
+        "progress": False,
+        "devices": "cpu",
+    }
+    for options, parents in [
+        ({}, "011"),
+        ({"no_divisions": True, "max_distance": 3, "max_gap": 0}, "000"),
+    ]:
         vm.batch(path, tmp_path / "out", **common, **options)
         tracks = rows_of(tmp_path / "out" / "film.tracks.csv")
         assert "".join(it["parent_track"] for it in tracks) == parents

@@ -8,7 +8,7 @@ from support import DTYPES
 from . import Comparison, close, same
 
 FILMS = {"ndims": (2, 3), "shapes": [(7, 83), (4, 19, 37)], "empty": ValueError}
-INTEGERS = ["uint8", "bool", "uint16", "int32"]
+INTEGERS = ["uint8", "uint16", "int32"]
 
 
 def same_columns(actual, expected, image):
@@ -18,7 +18,9 @@ def same_columns(actual, expected, image):
 
 def still(shape, dtype, seed):
     """A film in which nothing changes."""
-    return np.broadcast_to(np.random.default_rng(seed).integers(0, 2, shape[1:]), shape).astype(dtype)
+    return np.broadcast_to(np.random.default_rng(seed).integers(0, 2, shape[1:]), shape).astype(
+        dtype
+    )
 
 
 def repeated(image):
@@ -28,7 +30,7 @@ def repeated(image):
 
 def stripes(image):
     """Labels that stay where they are, and whose ids are reversed in every other frame."""
-    number = np.minimum(np.arange(image.shape[-1]) // 9, 0 if image.dtype == bool else 50)
+    number = np.minimum(np.arange(image.shape[-1]) // 9, 50)
     labels = np.broadcast_to(number + 1, image.shape).copy()
     labels[1::2] = labels.max(initial=0) + 1 - labels[1::2]
     return (labels.astype(image.dtype),)
@@ -76,7 +78,11 @@ def dashes(image):
 
 def skeleton_branches(mask, spacing=1):
     pixels = np.bincount(ndimage.label(mask != 0)[0].ravel())[1:] if mask.size else np.zeros(0)
-    return {"length": (pixels - 1) * spacing, "skeleton": np.arange(len(pixels)) + 1, "free_ends": 2}
+    return {
+        "length": (pixels - 1) * spacing,
+        "skeleton": np.arange(len(pixels)) + 1,
+        "free_ends": 2,
+    }
 
 
 def specks(shape, dtype, seed):
@@ -107,7 +113,9 @@ COMPARISONS = [
     ),
     Comparison("correct_drift", lambda film: film, check=close, **STILL),
     Comparison("correct_drift", lambda film, order: film, [{"order": 0}], same, **STILL),
-    Comparison("correct_bleaching", lambda film, **_: film, [{}, {"method": "ratio"}], close, **STILL),
+    Comparison(
+        "correct_bleaching", lambda film, **_: film, [{}, {"method": "ratio"}], close, **STILL
+    ),
     Comparison(
         "point_spread_function",
         airy,

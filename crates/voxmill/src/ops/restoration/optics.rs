@@ -49,7 +49,7 @@ choices!(Microscope { "widefield" => Widefield, "confocal" => Confocal });
 /// >>> stack = vm.zeros((40, 200, 200))
 /// >>> psf = vm.point_spread_function(stack, 1.4, 0.52, spacing=(0.2, 0.065, 0.065))
 /// >>> print(psf.shape, round(vm.sum(psf), 3))
-/// (19, 127, 127) 1.0
+/// (19, 125, 125) 1.0
 /// ```
 ///
 /// See also `richardson_lucy` and `wiener`.

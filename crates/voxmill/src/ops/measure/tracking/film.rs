@@ -88,9 +88,9 @@ impl LabelFilm {
     pub fn relabelled(&self, time: usize, labels: &Array) -> Result<Array> {
         let ((table, tracks), rows) = (self.results()?, self.rows[time].clone());
         let ids = Vec::from_iter(tracks.ids[rows.clone()].iter().map(|&it| it as u32));
-        let labels = converted(labels, (labels.dtype() == DType::Bool).then_some(DType::U8))?;
+
         let old = row_of(&table.ids()[rows], labels.dtype())?;
-        map_array(&labels, &old, &row_of(&ids, DType::U32)?).run()
+        map_array(labels, &old, &row_of(&ids, DType::U32)?).run()
     }
 }
 

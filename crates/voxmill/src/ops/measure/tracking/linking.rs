@@ -3,7 +3,7 @@
 use super::Linking;
 use super::matching::{Matching, OBJECTS_PER_TASK};
 use super::model::{History, Model, Source, Target};
-use super::nearby::distance;
+use super::nearby::{distance, median};
 use super::scene::{Frame, Scene};
 use rayon::prelude::*;
 use voxmill_base::interrupt;
@@ -16,6 +16,9 @@ const TRIALS: usize = 2;
 const FRAGMENT_FRAMES: usize = 2;
 /// How many of the nearest objects are tried as the mother of a daughter that was found late.
 const LATE_MOTHERS: usize = 6;
+/// A film shows mitosis if it has so many divisions, and they typically condense by this much.
+const TELLING_DIVISIONS: usize = 6;
+const TELLING_CONDENSATION: f64 = 0.3;
 
 pub(super) struct Links {
     /// Each object's earlier self, or its mother.
@@ -50,6 +53,7 @@ impl Links {
         }
         if options.divisions {
             links.drop_fragments(model, frames);
+            links.drop_partings(model.scene);
         }
         links
     }
@@ -137,6 +141,38 @@ impl Links {
         }
         if let Some(mother) = best.1 {
             (self.after[mother][1], self.before[late.0]) = (Some(late.0), Some(mother));
+        }
+    }
+
+    /// In a film whose dividing nuclei shrink and brighten, two that touch and show neither have only
+    /// been told apart at last.
+    fn drop_partings(&mut self, scene: &Scene) {
+        let objects = &scene.objects;
+        let rated = |mother: usize| {
+            let daughters = [self.after[mother][0]?, self.after[mother][1]?];
+            let ([a, b], usual) =
+                (daughters.map(|it| objects[it].looks), self.histories[mother].usual_looks);
+            let shrunk =
+                if scene.has_looks[0] { usual[0] - (a[0].exp() + b[0].exp()).ln() } else { 0.0 };
+            Some((mother, daughters, shrunk + a[1].midpoint(b[1]) - usual[1]))
+        };
+        let divisions = Vec::from_iter((0..self.after.len()).filter_map(rated));
+        let typical = median(divisions.iter().map(|it| it.2)).unwrap_or(0.0);
+        if divisions.len() < TELLING_DIVISIONS || typical < TELLING_CONDENSATION {
+            return;
+        }
+        for (mother, daughters, condensation) in divisions {
+            let [a, b] = daughters.map(|it| objects[it]);
+            let touching = [a, b].map(|it| scene.width_of(it.looks[0].exp()) / 2.0);
+            // A mother that was condensed when it was first seen has no past to be compared with.
+            let is_small = objects[mother].looks[0] < scene.size.ln();
+            let is_unknown = self.histories[mother].age < FRAGMENT_FRAMES && is_small;
+            let is_parted = distance(a.place, b.place) > 1.5 * (touching[0] + touching[1]);
+            if condensation < typical / 3.0 && !is_unknown && !is_parted {
+                let [kept, other] =
+                    if a.looks[0] >= b.looks[0] { daughters } else { [daughters[1], daughters[0]] };
+                (self.after[mother], self.before[other]) = ([Some(kept), None], None);
+            }
         }
     }
 

@@ -43,6 +43,8 @@ pub(super) struct Scene {
     pub axes: Vec<usize>,
     /// Of a typical object. For points it is a guess from their distances.
     pub diameter: f64,
+    /// Its area or volume, or 1 for points.
+    pub size: f64,
     /// Steps to the nearest object in the next frame, as a first idea of the movement.
     pub steps: Vec<Place>,
     /// The lowest and the highest corner of the field of view, and whether those are its true edges.
@@ -87,15 +89,17 @@ impl Scene {
         let corners = field.map_or_else(|| [end(f64::min), end(f64::max)], |far| [[0.0; 3], far]);
         let mut axes = Vec::from_iter((0..3).filter(|&it| corners[1][it] > corners[0][it]));
         axes.extend(axes.is_empty().then_some(2));
-        let size = median(objects.iter().map(|it| it.looks[0].exp())).filter(|_| has_looks[0]);
-        let diameter = match (size, axes.len()) {
-            (Some(length), 1) => length,
-            (Some(area), 2) => (4.0 * area / PI).sqrt(),
-            (Some(volume), _) => (6.0 * volume / PI).cbrt(),
-            (None, _) => apart.map(|it| it / 2.0).filter(|&it| it > 0.0).unwrap_or(1.0),
+        let size = median(objects.iter().map(|it| it.looks[0].exp())).unwrap_or(1.0);
+        let diameter = match has_looks[0] {
+            true => width(size, axes.len()),
+            false => apart.map(|it| it / 2.0).filter(|&it| it > 0.0).unwrap_or(1.0),
         };
         let field = (corners, field.is_some() || objects.len() >= FILLING * frames.len());
-        Self { objects, frames, has_looks, axes, diameter, steps: steps.concat(), field }
+        Self { objects, frames, has_looks, axes, diameter, size, steps: steps.concat(), field }
+    }
+
+    pub fn width_of(&self, size: f64) -> f64 {
+        width(size, self.axes.len())
     }
 
     /// Objects to a unit of area or volume.
@@ -114,5 +118,14 @@ impl Scene {
                 && (place[axis] - low[axis]).min(high[axis] - place[axis]) < margin
         };
         is_known && self.axes.iter().any(is_near)
+    }
+}
+
+/// Of a round object with this length, area or volume.
+fn width(size: f64, ndim: usize) -> f64 {
+    match ndim {
+        1 => size,
+        2 => (4.0 * size / PI).sqrt(),
+        _ => (6.0 * size / PI).cbrt(),
     }
 }
