@@ -29,6 +29,7 @@ nav:
       - model.md
       - pipelines.md
       - batches.md
+      - films.md
       - formats.md
       - files.md
       - zarr.md
