@@ -13,7 +13,7 @@ use voxmill_macros::operation;
 ///
 /// A stack is shown as a section along y and x, with one along z and x below it and one along y and
 /// z beside it. A pipeline writes the picture of its first time point as a PNG file, with the
-/// channels side by side if it has one for each.
+/// channels side by side if it has one for each. The picture is finished on the host.
 ///
 /// Returns a uint8 picture, with red, green and blue along its last axis.
 ///

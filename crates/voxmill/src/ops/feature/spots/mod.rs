@@ -39,9 +39,10 @@ const PLANES: usize = 8;
 /// Finds small bright spots, such as foci or vesicles, to a fraction of a pixel.
 ///
 /// A spot is a peak of the smoothed image that rises above its surroundings by `threshold` times
-/// the noise. The noise is measured in the image for each brightness, so shot noise gives no spots.
-/// Nor do hot pixels, edges, filaments or smooth nuclei. Spots whose brightest pixel is in the first
-/// or last row or column are left out, and two that are under about 3 sigmas apart count as one.
+/// the noise. The noise is measured for each brightness, in a sample of the pixels that is read on
+/// the host, so shot noise gives no spots. Nor do hot pixels, edges, filaments or smooth nuclei.
+/// Spots whose brightest pixel is in the first or last row or column are left out, and two that are
+/// under about 3 sigmas apart count as one.
 ///
 /// The columns are `position-0` and so on, then `intensity`, which is the value of the spot's pixel,
 /// `background`, which is the level around it, and `signal_to_noise`. With labels, `parent` is the

@@ -14,8 +14,10 @@ const SAMPLES: usize = 32_768;
 const LEAST_BIN: usize = 64;
 /// The median magnitude of a normal variable.
 const MEDIAN_MAGNITUDE: f64 = 0.6745;
-/// The variance of rounding to whole numbers, and the relative error of float32 sums.
-const ROUNDING: (f64, f64) = (1.0 / 12.0, 1e-5);
+/// The least deviation of smoothed whole numbers, whose steps of 1 on a smooth slope are no spots.
+const OF_ROUNDING: f64 = 0.3;
+/// The relative error of float32 sums.
+const OF_SUMS: f64 = 1e-5;
 const SECOND: [f64; 3] = [1.0, -2.0, 1.0];
 const FIRST: [f64; 3] = [-1.0, 0.0, 1.0];
 
@@ -23,7 +25,7 @@ pub(super) struct Noise {
     /// Rising levels of the smoothed image, each with the variance of single pixels.
     curve: Vec<(f64, f64)>,
     darkest: f64,
-    least_variance: f64,
+    floor: f64,
     /// The smoothed image's deviation for one of 1 in single pixels.
     gain: f64,
 }
@@ -61,7 +63,7 @@ impl Noise {
         let mut noise = Self {
             curve: curve_of(&samples),
             darkest: samples.iter().map(|it| it[4]).fold(f32::INFINITY, f32::min).into(),
-            least_variance: if image.dtype().is_float() { 0.0 } else { ROUNDING.0 },
+            floor: 0.0,
             gain: along(sigmas),
         };
         let coarse = |axis: usize| {
@@ -69,6 +71,7 @@ impl Noise {
             gaussian_noise_gain(plane[axis], &[&[1.0], &gap[..], &[-2.0], &gap, &[1.0]].concat())
         };
         noise.gain *= noise.correlation(&samples, coarse(0) * coarse(1) / along(plane));
+        noise.floor = if image.dtype().is_float() { 0.0 } else { OF_ROUNDING };
         Ok(noise)
     }
 
@@ -97,12 +100,12 @@ impl Noise {
             (Some(only), None) | (None, Some(&only)) => only.1,
             (None, None) => 0.0,
         };
-        (self.gain * variance.max(self.least_variance).sqrt()).max(ROUNDING.1 * level.abs())
+        (self.gain * variance.sqrt()).max(self.floor).max(OF_SUMS * level.abs())
     }
 
     /// The least at any level.
     pub fn least(&self) -> f64 {
-        self.gain * self.curve.first().map_or(0.0, |it| it.1).max(self.least_variance).sqrt()
+        (self.gain * self.curve.first().map_or(0.0, |it| it.1).sqrt()).max(self.floor)
     }
 }
 

@@ -6,10 +6,10 @@ use super::watershed;
 use crate::ops::common::axes::pixel_size;
 use crate::ops::common::label_inputs::checked_labels;
 use crate::ops::common::operands::ensure_shape;
-use crate::ops::filters::{gaussian_filter, maximum_filter, minimum_filter};
+use crate::ops::filters::gaussian_filter;
 use crate::ops::measure::ObjectSize;
 use crate::registry::{Out, choices};
-use crate::{Array, DType, Mode, PerAxis, Result};
+use crate::{Array, DType, Expr, Mode, PerAxis, Result};
 use levels::Levels;
 use voxmill_base::{bail, warning};
 use voxmill_core::primitives::regions::{distance::euclidean, propagate};
@@ -20,6 +20,8 @@ use voxmill_macros::operation;
 const REACH: f64 = 3.0;
 /// The smoothing in nuclear diameters, unless that is under a pixel.
 const SMOOTHING: f64 = 0.05;
+/// The share of its surroundings that is stained where a pixel is too far inside to be blur.
+const INNER: f64 = 0.88;
 /// How much longer than the straight line a path from a nucleus may be, for tiles to agree.
 const DETOUR: f64 = 1.5;
 
@@ -46,7 +48,7 @@ choices!(CellStain { "auto" => Auto, "cytoplasm" => Cytoplasm, "membrane" => Mem
 ///
 /// A cell always holds its nucleus. If nothing stands out around the nuclei, it holds no more, and
 /// Python and pipelines get a warning. Tiles give the same cells, apart from any whose shape winds
-/// far out of a tile.
+/// far out of a tile. The levels come from a sample of the pixels, which is read on the host.
 ///
 /// Returns uint32 labels, in which each cell has its nucleus's id.
 ///
@@ -184,22 +186,20 @@ impl Field {
     }
 
     /// Where the cytoplasm is. A low threshold finds dim cells, but would widen bright ones by
-    /// their blur, so near the background a pixel must also reach half of the height beside it.
-    fn body(&self, threshold: f64, brightest: f64) -> Result<crate::Expr> {
+    /// their blur. So near the background a pixel must also be as bright as its surroundings, which
+    /// it is down to half of an edge's height.
+    fn body(&self, threshold: f64, brightest: f64) -> Result<Expr> {
         let Self { smooth, distances, .. } = self;
-        let is_within = distances.le(self.reach);
-        let side = |step: &f64| 2 * (4.0 * self.sigma / step).round().max(1.0) as usize + 1;
-        let sides = Vec::from_iter(self.spacing.iter().map(side));
-        // Neither the nucleus nor a bright speck says how high the cell's edge is.
-        let is_near = distances.le(self.near());
-        let lows = is_near.select(f64::INFINITY, smooth).eval()?;
-        let low = minimum_filter(&lows).size(sides.clone()).mode(Mode::Nearest).run()?;
-        drop(lows);
-        let highs = is_near.select(f64::NEG_INFINITY, smooth).eval()?;
-        let high = maximum_filter(&highs).size(sides).mode(Mode::Nearest).run()?;
-        let is_high = (smooth * 2).gt(high.minimum(brightest) + &low);
-        let is_stained = smooth.gt(threshold) & (low.gt(threshold) | is_high);
-        Ok(is_near.select(high.gt(threshold), is_stained) & is_within)
+        let sigmas = Vec::from_iter(self.spacing.iter().map(|step| self.near() / step));
+        let around =
+            |it: Expr| gaussian_filter(&it.eval()?, sigmas.clone()).mode(Mode::Nearest).run();
+        let is_stained = smooth.gt(threshold);
+        // A dark nucleus must not be cut off from its cytoplasm.
+        let is_possible = is_stained.clone() | distances.le(self.near());
+        let is_inner = around(is_possible.astype(DType::U8))?.gt(INNER).eval()?;
+        // Neither a bright nucleus nor a speck says how high the cell's edge is.
+        let is_high = smooth.ge(&around(smooth.minimum(brightest))?);
+        Ok(is_possible & (is_stained & is_high | &is_inner) & distances.le(self.reach))
     }
 
     /// The background floods too, so that a cell with no neighbour ends at its own membrane.
