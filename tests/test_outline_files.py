@@ -102,7 +102,8 @@ def test_geojson_has_holes_pieces_planes_frames_and_measurements(tmp_path):
         assert properties["objectType"] == "detection"
         assert properties["measurements"]["area"] == areas[plane["t"], label]
         holes += sum(len(it.interiors) for it in shapely.get_parts(shape))
-    assert holes and not expected
+    assert holes
+    assert not expected
 
 
 def test_segment_writes_the_same_outlines_in_tiles_and_none_for_an_empty_image(tmp_path):
@@ -133,7 +134,8 @@ def test_cells_are_outlined_with_their_nuclei(tmp_path):
     features = features_in(tmp_path / "out" / "a.outlines.geojson")
     for row, feature in zip(rows_of(tmp_path / "out" / "a.csv"), features, strict=True):
         cell, nucleus = shape_of(feature["geometry"]), shape_of(feature["nucleusGeometry"])
-        assert feature["properties"]["objectType"] == "cell" and cell.covers(nucleus)
+        assert feature["properties"]["objectType"] == "cell"
+        assert cell.covers(nucleus)
         assert (cell.area, nucleus.area) == (float(row["cell_area"]), float(row["area"]))
     names = zipfile.ZipFile(tmp_path / "out" / "a.outlines.zip").namelist()
     assert names == [f"{label}{ending}.roi" for label in "123" for ending in ["", "_cell"]]
@@ -152,5 +154,6 @@ def test_a_name_chooses_the_format_and_mistakes_are_refused(tmp_path):
         ([*run[:3], "label", "--out", tmp_path / "b", "--outlines=imagej"], "find_outlines"),
     ]:
         done = command(*words)
-        assert done.returncode and cause in done.stderr, done.stderr
+        assert done.returncode
+        assert cause in done.stderr, done.stderr
     assert names_in(tmp_path) == before

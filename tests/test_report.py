@@ -14,8 +14,16 @@ from selenium.webdriver.support.wait import WebDriverWait
 import voxmill as vm
 from command_support import command, discs, rows_of, succeed, tangle
 
-QUIET = """headless disable-gpu disable-quic no-first-run disable-background-networking
-    disable-component-update disable-sync window-size=1280,1400""".split()
+QUIET = [
+    "headless",
+    "disable-gpu",
+    "disable-quic",
+    "no-first-run",
+    "disable-background-networking",
+    "disable-component-update",
+    "disable-sync",
+    "window-size=1280,1400",
+]
 COUNTS = {"A01": 4, "A02": 0, "B03": 2, "H12": 1}
 NAMES = "{well}_s{site}.tif"
 
@@ -99,13 +107,16 @@ def test_a_plate_has_its_heat_map_doubts_failures_and_methods(browser, tmp_path)
         assert labels["A02"] == labels["D07"] == "no value"
 
         failure, warning = page.each("#problem-list li")
-        assert "D07_s1.tif" in failure and "C05_s1.tif" in warning and "confidence" in warning
+        assert "D07_s1.tif" in failure
+        assert "C05_s1.tif" in warning
+        assert "confidence" in warning
         assert page.each(".card b")[:3] == ["C05_s1.tif", "A02_s1.tif", "A02_s2.tif"]
         assert page.widths_of_pictures() == [150] + [120] * 8
         page.one("[aria-label^=B03]").click()
         assert page.each(".card b") == ["B03_s1.tif", "B03_s2.tif"]
         page.one("[aria-label^=D07]").click()
-        assert page.each(".card b") == ["D07_s1.tif"] and len(page.each(".card .failure")) == 1
+        assert page.each(".card b") == ["D07_s1.tif"]
+        assert len(page.each(".card .failure")) == 1
         page.one("#clear").click()
         assert len(page.each(".card")) == 9
 
@@ -136,7 +147,7 @@ def test_methods_and_tables_cover_cells_spots_and_tracks(browser, tmp_path):
         assert "of 6 objects" in page.each("#histograms figcaption")[0]
 
 
-def test_names_stay_text(browser, tmp_path):
+def test_names_stay_text(browser, tmp_path, monkeypatch):
     markup = "<img src=x onerror=document.title=1><!--<script>"
     names = [markup, "=1+1 & 50%23 #?\"'é {facts}", "javascript:document.title=1"]
     channel = "DAPI</script><script>document.title=1</script>\u2028<b>"
@@ -144,15 +155,17 @@ def test_names_stay_text(browser, tmp_path):
         path = tmp_path / f"{name}.ome.tif"
         vm.io.write(path, np.stack([discs(2)] * 2), "CYX", channels=[channel, "__proto__"])
     (tmp_path / f"broken{markup}.tif").write_text(markup)
-    with pytest.MonkeyPatch.context() as patch, pytest.raises(vm.BatchError):
-        patch.chdir(tmp_path)
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(vm.BatchError):
         vm.batch("*.tif", "<i>out", diameter=18, channel=0)
     with Page(browser, tmp_path / "<i>out") as page:
         assert page.widths_of_pictures() == [120] * 3
         assert sorted(page.each(".card b")) == sorted(f"{it}.ome.tif" for it in names)
         assert all("count 2" in it for it in page.each(".card figcaption"))
-        assert browser.title == "<i>out: voxmill report" and len(page.each("script")) == 2
-        assert channel in page.each("#methods")[0] and page.each("#methods b") == []
+        assert browser.title == "<i>out: voxmill report"
+        assert len(page.each("script")) == 2
+        assert channel in page.each("#methods")[0]
+        assert page.each("#methods b") == []
         assert f"broken{markup}.tif" in page.each("#problem-list")[0]
 
 
@@ -190,10 +203,12 @@ def test_the_report_covers_the_folder_and_replaces_only_itself(browser, tmp_path
     with Page(browser, out) as page:
         assert sorted(page.each(".card b")) == ["a.tif", "b.tif"]
         estimated, given = page.each("#methods p")
-        assert "estimated" in estimated and "18 pixels" in given
+        assert "estimated" in estimated
+        assert "18 pixels" in given
     report.write_text("mine")
     done = command("segment", tmp_path / "c.tif", "--out", out)
-    assert done.returncode == 0 and "report.html was not written" in done.stderr
+    assert done.returncode == 0
+    assert "report.html was not written" in done.stderr
     assert report.read_text() == "mine"
     succeed("segment", tmp_path / "c.tif", "--out", out, "--skip-existing", "--overwrite")
     with Page(browser, out) as page:

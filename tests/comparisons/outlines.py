@@ -37,7 +37,8 @@ def same_polygons(table, expected, image):
         rows = np.flatnonzero(table["polygon"] == number)
         rings = np.split(corners[rows], np.flatnonzero(np.diff(table["ring"][rows])) + 1)
         polygon = shapely.Polygon(rings[0], rings[1:])
-        assert polygon.exterior.is_ccw and not any(it.is_ccw for it in polygon.interiors)
+        assert polygon.exterior.is_ccw
+        assert not any(it.is_ccw for it in polygon.interiors)
         found.setdefault((table["label"][rows[0]], z[0][rows[0]] if z else 0), []).append(polygon)
     assert list(found) == sorted(expected["shapes"])
     for key, polygons in found.items():
