@@ -30,6 +30,7 @@ nav:
       - pipelines.md
       - batches.md
       - films.md
+      - report.md
       - formats.md
       - files.md
       - zarr.md
