@@ -304,4 +304,4 @@ def test_summaries_never_replace_other_files():
     done = command("run", "q", "--out", "o", "--steps", COUNT)
     assert (done.returncode, "images.csv was not written" in done.stderr) == (0, True)
     assert (table("images", "label"), Path("o/wells.csv").read_text()) == (["1", "2", "3"], "mine")
-    assert "summaries" not in json.loads(Path("o/voxmill.json").read_text())
+    assert list(json.loads(Path("o/voxmill.json").read_text())["summaries"]) == ["report.html"]

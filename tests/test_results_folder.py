@@ -197,7 +197,7 @@ def test_runs_at_once_into_one_folder_lose_and_mix_nothing(options):
         list(pool.map(lambda it: succeed("run", it, "--out=o", *MEASURE, *options), [*plates, "p"]))
     assert counts() == wanted
     [run] = json.loads(Path("o/voxmill.json").read_bytes())["runs"]
-    assert len(names_in(Path("o"))) == 2 * len(run["files"]) + 2 == 2 * len(wanted) + 2
+    assert len(names_in(Path("o"))) == 2 * len(run["files"]) + 4 == 2 * len(wanted) + 4
     for file in run["files"]:
         table, labels = (Path("o", it) for it in file["outputs"])
         assert len(rows_of(table)) == tifffile.imread(labels).max() == wanted[file["given"]]
@@ -216,7 +216,7 @@ def test_names_that_are_not_unicode_stay_apart():
     put({os.fsdecode(b"p/\xb5.tif"): 1, os.fsdecode(b"p/\xe4.tif"): 2})
     for _ in range(2):
         succeed("run", "p", "--out", "o", *MEASURE)
-    assert (len(rows_of(Path("o/combined.csv"))), len(names_in(Path("o")))) == (3, 6)
+    assert (len(rows_of(Path("o/combined.csv"))), len(names_in(Path("o")))) == (3, 8)
 
 
 def test_a_record_of_0_1_0_still_opens(tmp_path):

@@ -76,7 +76,7 @@ def test_names_from_a_file_stay_harmless_and_distinct():
     ]
     assert [(it.series, it.series_name) for it in results[:9]] == list(enumerate(names))
     assert [it[0] for it in counts("series_name")][3:5] == ["'=1+1", names[4]]
-    assert (names_in(Path()), len(names_in(Path("o")))) == (["a.tif", "o"], 13)
+    assert (names_in(Path()), len(names_in(Path("o")))) == (["a.tif", "o"], 15)
 
 
 def test_series_that_are_chosen_one_by_one_keep_their_results():
