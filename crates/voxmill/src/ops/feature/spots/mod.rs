@@ -29,9 +29,10 @@ const GROWTH: f64 = 1.5;
 /// The least of those along z, in planes.
 const ALONG_Z: (f64, f64) = (0.6, 2.0);
 /// A ring holds spots of up to this share of its radius in width.
-const HELD: f64 = 0.63;
-/// By default, no spot is wider than this share of its parents' diameter.
-const OF_PARENT: f64 = 0.125;
+const HELD: f64 = 0.5;
+/// The widest spot by default, as a share of its parents' diameter, or else in widths of a small one.
+const OF_PARENT: f64 = 0.1;
+const OF_SMALL: f64 = 2.0;
 const MAX_RINGS: usize = 5;
 /// What a tile keeps of a spot: that there is one, its parent, and its values.
 const PLANES: usize = 8;
@@ -66,10 +67,11 @@ pub fn detect_spots(
     /// Labels of the same shape, for the spots' parents.
     labels: Option<&Array>,
     /// The standard deviation of a small spot's profile along x. By default it is 1.5 pixels, which
-    /// suits spots of 0.8 to 2.5.
+    /// suits spots from 0.8 pixels up.
     #[param(keyword, Positive, length)]
     sigma: Option<f64>,
-    /// That of the widest spot, up to 9 times `sigma`. With labels it is by default an eighth of their diameter.
+    /// That of the widest spot, up to 7 times `sigma`. By default it is a tenth of the labels'
+    /// diameter, or without labels twice `sigma`.
     #[param(Positive, length)]
     max_sigma: Option<f64>,
     /// How many standard deviations of the smoothed noise a spot must rise.
@@ -185,9 +187,12 @@ impl Detection {
         };
         let sigmas = in_pixels(SMOOTHING * sigma, ALONG_Z.0)[3 - ndim..].to_vec();
         let radius = |ring: usize| RADIUS * sigma * GROWTH.powi(ring as i32);
-        let is_needed = |ring: &usize| self.max_sigma.is_some_and(|it| it >= HELD * radius(*ring));
+        let is_needed =
+            |ring: &usize| self.max_sigma.unwrap_or(OF_SMALL * sigma) > HELD * radius(ring - 1);
         let rings = 1 + (1..MAX_RINGS).take_while(is_needed).count();
-        let radii = (0..=rings).map(|ring| in_pixels(radius(ring), ALONG_Z.1)).collect();
+        let radii = (0..=rings)
+            .map(|ring| in_pixels(radius(ring), ALONG_Z.1 * radius(ring) / radius(0)))
+            .collect();
 
         let single =
             if image.dtype() == DType::F64 { &image.astype(DType::F32).eval()? } else { image };

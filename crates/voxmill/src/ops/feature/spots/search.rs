@@ -22,8 +22,9 @@ const RING_VALUES: usize = POINTS + 2;
 const CORE_VALUES: usize = 7;
 /// The share of a spot's fall to the next ring that lies within its own.
 const LEVELLING: f64 = 0.7;
-/// The share of its height by which a spot falls along z, which the top of a nucleus does not.
-const FALL_ALONG_Z: f64 = 0.2;
+/// The shares of its height and of the threshold by which a spot falls along z, as the top of a
+/// nucleus does not.
+const FALL_ALONG_Z: (f64, f64) = (0.3, 0.8);
 /// A hot pixel keeps the Gaussian's central weight of its height, and a spot this many times that.
 const LEAST_SPREAD: f64 = 1.5;
 
@@ -138,9 +139,10 @@ impl Search {
             let height = f64::from(peak - own[POINTS * 3 / 4]);
             if height > self.threshold * noise {
                 let next = sorted(&pair[1]);
+                let least = (FALL_ALONG_Z.0 * height).max(FALL_ALONG_Z.1 * self.threshold * noise);
                 let falls = |side: usize| {
-                    !has_planes[side]
-                        || f64::from(peak - pair[0][POINTS + side]) > FALL_ALONG_Z * height
+                    let beside = pair[0][POINTS + side].min(pair[1][POINTS + side]);
+                    !has_planes[side] || f64::from(peak - beside) > least
                 };
                 if height > LEVELLING * f64::from(peak - next[POINTS - 2]) && falls(0) && falls(1) {
                     return Some((index, next[POINTS / 2], (height / noise) as f32));

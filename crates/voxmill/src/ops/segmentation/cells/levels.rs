@@ -66,7 +66,7 @@ impl Levels {
             }
             return Ok(levels);
         }
-        let height = (0.25 * (ring_at(0.25) - dark)).max(0.1 * (ring_at(0.75) - dark));
+        let height = (0.25 * (ring_at(0.25) - dark)).max(0.05 * (ring_at(0.75) - dark));
         // Uneven light must not let the cells run out over the background.
         let mut beyond = between(1.5 * field.far(), f64::INFINITY);
         let uneven = if beyond.len() < 100 { dark } else { quantile_of(&mut beyond, 0.9) };
