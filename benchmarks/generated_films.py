@@ -38,7 +38,7 @@ class Film:
         labels = np.zeros((self.frame.max() + 1, *shape), np.uint32)
         depths = np.ones(labels.shape, np.float32)
         for row, (frame, centre) in enumerate(zip(self.frame, self.position, strict=True)):
-            ends = (centre + [[-self.radius[row]], [self.radius[row]]]) / spacing + [[0], [1]]
+            ends = (centre + np.array([[-1], [1]]) * self.radius[row]) / spacing + [[0], [1]]
             box = tuple(map(slice, *ends.astype(int).clip(0, shape)))
             offsets = zip(np.ogrid[box], spacing, centre, strict=True)
             depth = sum((at * size - own) ** 2 for at, size, own in offsets) / self.radius[row] ** 2

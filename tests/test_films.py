@@ -11,7 +11,7 @@ from support import blobs
 
 
 def drifting(shape, frames=6, step=3.0, seed=0):
-    """A noisy film under uneven light that stays where it is, and the shifts that undo its drift."""
+    """A noisy film under fixed, uneven light, and the shifts that undo its drift."""
     random, margin = np.random.default_rng(seed), int(4 * step * frames**0.5)
     scene = blobs([it + 2 * margin for it in shape], 2, seed).astype(np.float32)
     offsets = random.normal(0, step, (frames, len(shape))).cumsum(axis=0)

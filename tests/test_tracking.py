@@ -108,6 +108,21 @@ def test_a_clump_that_parts_among_condensing_nuclei_is_no_division():
     assert not table["parent_track"][table["label"] > 10_000].any()
 
 
+def test_buds_are_told_from_newcomers():
+    random = np.random.default_rng(0)
+    old = 100.0 * np.indices((6, 6)).reshape(2, -1).T
+    angles, since = random.uniform(0, 7, 16), np.append(np.zeros(36), 1 + np.arange(16) // 2)
+    inner = old[((old > 0) & (old < 500)).all(axis=1)]
+    for reach, expected in [(18, 16), (random.uniform(15, 50, 16), 0)]:
+        homes = np.concatenate(
+            [old, inner + (reach * np.array([np.cos(angles), np.sin(angles)])).T]
+        )
+        frames, cells = np.nonzero(np.arange(12)[:, None] >= since)
+        positions = homes[cells] + random.normal(0, 1, (len(cells), 2))
+        table = vm.track_points(positions, frames, np.full(len(cells), 200))
+        assert len(set(table["parent_track"]) - {0}) == expected
+
+
 def test_empty_frames_and_points_that_coincide():
     labels = discs(*[SISTERS] * 5)
     labels[[0, 2]] = 0

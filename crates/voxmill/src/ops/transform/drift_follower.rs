@@ -175,13 +175,13 @@ fn registered(placed: &Placed, detail: &Array, guess: &[f64]) -> Result<(Vec<f64
         let found = found.upsample_factor(STEPS_PER_PIXEL).no_normalization().run()?;
         let rest =
             found.shift.to_device(&Device::cpu())?.astype(DType::F64).eval()?.to_vec::<f64>()?;
-        by.iter_mut().zip(&rest).for_each(|(by, rest)| *by += rest);
+        by.iter_mut().zip(&rest).for_each(|(by, rest)| *by = on_step(*by + rest));
         likeness = (1.0 - found.error.powi(2)).max(0.0).sqrt();
         if rest.iter().zip(detail.shape()).all(is_little) {
             break;
         }
     }
-    Ok((by.iter().zip(&placed.shift).map(|(own, key)| own + key).collect(), likeness))
+    Ok((by.iter().zip(&placed.shift).map(|(own, key)| on_step(own + key)).collect(), likeness))
 }
 
 /// 1 where a frame that was moved still has pixels, falling smoothly to 0 at the edges of that part.
@@ -198,4 +198,9 @@ fn window_over_overlap(frame: &Array, moved_by: &[f64]) -> Result<Expr> {
         window = window * &on_device_of(frame, &weights, &shape, DType::F32)?;
     }
     Ok(window)
+}
+
+/// Without the tail that float32 leaves on a multiple of the step.
+fn on_step(shift: f64) -> f64 {
+    (shift * STEPS_PER_PIXEL as f64).round() / STEPS_PER_PIXEL as f64 + 0.0
 }

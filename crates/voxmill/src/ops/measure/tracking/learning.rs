@@ -2,7 +2,7 @@
 
 use super::linking::Links;
 use super::model::{Model, Spread};
-use super::nearby::{Place, distance, dot, median, minus, plus};
+use super::nearby::{Place, distance, dot, median, minus, plus, quantile};
 use super::scene::Scene;
 
 /// The scale of Student's distribution over its median deviation.
@@ -11,6 +11,9 @@ const SCALE_PER_DEVIATION: f64 = 1.35;
 const PRIOR_DIVISIONS: f64 = 6.0;
 /// The same for the shares of objects that vanish, appear and divide.
 const PRIOR_OBJECTS: f64 = 100.0;
+/// New objects are buds if there are so many, and their distances from others differ by this share.
+const FEWEST_BUDS: usize = 8;
+const BUD_SCATTER: f64 = 0.2;
 
 fn scale_of(deviations: impl Iterator<Item = f64>) -> Option<f64> {
     median(deviations.map(f64::abs)).map(|it| it * SCALE_PER_DEVIATION)
@@ -58,8 +61,46 @@ impl<'a> Model<'a> {
                 false => Spread { middle: (2.0 * scene.diameter).ln(), scale: 0.6 },
             },
             recoil: 0.2 * scene.diameter,
+            budding: 0.02,
             inheritance: [Spread { middle: -0.55, scale: 0.3 }, Spread { middle: 0.0, scale: 0.3 }],
         }
+    }
+
+    /// Another first guess, if the links of the first `frames` have few divisions, and nearly all new
+    /// objects lie beside an old one. No single bud can be told from a newcomer.
+    pub fn with_budding(&self, links: &Links, frames: usize) -> Option<Self> {
+        let (scene, objects) = (self.scene, &self.scene.objects);
+        let (mut beside, mut inner) = (Vec::new(), 0.0);
+        for pair in scene.frames[..frames].windows(2) {
+            let is_inner = |it: &usize| !self.is_at_edge(objects[*it].place, [&pair[0], &pair[1]]);
+            for object in pair[1].objects.clone().filter(is_inner) {
+                inner += 1.0;
+                if links.before[object].is_none() && links.after[object][0].is_some() {
+                    let (own, other) =
+                        (objects[object], pair[1].around(objects[object].place, 2).nth(1));
+                    beside.extend(other.map(|it| (own, objects[it], scene.density(&pair[1]))));
+                }
+            }
+        }
+        let divisions = links.after.iter().filter(|it| it[1].is_some()).count();
+        if beside.len() < FEWEST_BUDS.max(2 * divisions) {
+            return None;
+        }
+        // Newcomers would lie at all sorts of distances, and buds lie at about one.
+        let apart = Vec::from_iter(beside.iter().map(|it| distance(it.0.place, it.1.place).ln()));
+        let parting = spread_of(&apart)?;
+        let scatter = quantile(apart.iter().map(|it| (it - parting.middle).abs()), 0.8)?;
+        let reach = (parting.middle + scatter).exp();
+        let by_chance =
+            median(beside.iter().map(|it| it.2))? * (1.7 * reach).powi(scene.axes.len() as i32);
+        (scatter < BUD_SCATTER && by_chance < 1.0).then(|| Self {
+            budding: 0.8,
+            new: 0.002,
+            dividing: (beside.len() as f64 / inner).min(0.1),
+            parting: Spread { scale: BUD_SCATTER, ..parting },
+            inheritance: self.inheritance.map(|it| Spread { middle: 0.0, ..it }),
+            ..self.clone()
+        })
     }
 
     /// This first guess, corrected by the links of the first `frames`.

@@ -30,11 +30,19 @@ pub(super) struct Links {
 
 /// The links, and the distance within which they were looked for.
 pub(super) fn link(scene: &Scene, options: Linking) -> (Links, f64) {
-    let guess = Model::guessed(scene, options.max_distance);
+    let mut guess = Model::guessed(scene, options.max_distance);
     let enough = scene.frames.partition_point(|it| it.objects.start < TRIAL_OBJECTS);
     let (trial, mut model) = (enough.max(TRIAL_FRAMES).min(scene.frames.len()), guess.clone());
-    for _ in 0..TRIALS {
-        model = guess.fitted(&Links::through(&scene.frames[..trial], &model, options), trial);
+    for round in 0..TRIALS {
+        let mut links = Links::through(&scene.frames[..trial], &model, options);
+        if round == 0
+            && options.divisions
+            && let Some(budding) = guess.with_budding(&links, trial)
+        {
+            guess = budding;
+            links = Links::through(&scene.frames[..trial], &guess, options);
+        }
+        model = guess.fitted(&links, trial);
     }
     (Links::through(&scene.frames, &model, options), model.search_distance())
 }

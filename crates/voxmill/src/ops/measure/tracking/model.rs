@@ -91,6 +91,8 @@ pub(super) struct Model<'a> {
     pub parting: Spread,
     /// The scale of the step from a mother to the middle between her daughters.
     pub recoil: f64,
+    /// The share of divisions in which one daughter stays where the mother was.
+    pub budding: f64,
     /// The daughters' mean looks less their mother's.
     pub inheritance: [Spread; 2],
 }
@@ -194,9 +196,10 @@ impl Model<'_> {
         let [a, b] = daughters.map(|it| it.object);
         let step = minus(plus(a.place, 0.5, minus(b.place, a.place)), mother.expected);
         let (apart, ndim) = (distance(a.place, b.place), self.scene.axes.len());
-        // One daughter may stay where the mother was.
-        let middle = 0.85 * self.moving(step, mother.elapsed, self.recoil)
+        let stays = |it: Object| self.moving(minus(it.place, mother.expected), mother.elapsed, 0.0);
+        let around = 0.85 * self.moving(step, mother.elapsed, self.recoil)
             + 0.15 * self.moving(step, mother.elapsed, apart / 2.5);
+        let middle = (1.0 - self.budding) * around + self.budding * stays(a).midpoint(stays(b));
         let sphere = [2.0, 2.0 * PI * apart, 4.0 * PI * apart * apart][ndim - 1];
         let parting = 2.0 * self.parting.density(apart.ln()) / (apart * sphere);
         let looks = self.over_looks(|at| {
