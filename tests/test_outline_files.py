@@ -53,6 +53,9 @@ def test_imagej_measures_the_same_areas_on_the_same_planes(tmp_path):
     shapes |= {"CYX": (2, 20, 30), "TZCYX": (2, 3, 2, 12, 14)}
     cases = [(axes, speckled(shape, "uint16", 1)) for axes, shape in shapes.items()]
     cases += [("YX", wide), ("YX", comb)]
+    parts = shapely.get_parts(unions(cases[0][1])["shapes"][1, 0])
+    assert len(parts) > 1
+    assert any(it.interiors for it in parts)
     pairs = []
     for number, (axes, labels) in enumerate(cases):
         path = tmp_path / f"{number}.tif"

@@ -10,8 +10,8 @@ from . import Comparison
 
 def speckled(shape, dtype, seed):
     """Labels with holes, islands in those, and pixels that touch at a corner."""
-    labels = (blobs(shape, 3, seed) > 130) * (1 + 2 * (blobs(shape, 4, seed + 1) > 130))
-    return (labels * (noise(shape, "uint8", seed) > 60)).astype(dtype)
+    labels = 1 + 2 * (blobs(shape, 4, seed + 1) > 130)
+    return (labels * (noise(shape, "uint8", seed) > 80)).astype(dtype)
 
 
 def unions(labels, spacing=1):

@@ -21,7 +21,7 @@ function chart([width, height], label, across, up) {
   const x = scale(across.range, MARGIN.left, width - MARGIN.right);
   const y = scale(up.range, height - MARGIN.bottom, MARGIN.top);
   const svg = drawn("svg", { viewBox: `0 0 ${width} ${height}`, role: "img", "aria-label": label });
-  for (const value of ticks(...up.range, height / 45, up.step)) {
+  for (const value of ticks(...up.range, Math.max(height / 45, 4), up.step)) {
     svg.append(
       drawn("line", {
         class: "rule",
@@ -33,7 +33,7 @@ function chart([width, height], label, across, up) {
       drawn("text", { x: MARGIN.left - 6, y: y(value) + 4, "text-anchor": "end" }, shown(value, 7)),
     );
   }
-  for (const value of ticks(...across.range, width / 65, across.step)) {
+  for (const value of ticks(...across.range, Math.max(width / 65, 5), across.step)) {
     svg.append(
       drawn("text", { x: x(value), y: height - 6, "text-anchor": "middle" }, shown(value, 7)),
     );
@@ -63,7 +63,12 @@ function histogram(values, name, noun, size) {
   for (const value of kept)
     counts[Math.min(counts.length - 1, Math.floor((value - low) / width))] += 1;
 
-  const across = { range: [low, low + width * counts.length], step: isWhole ? 1 : 0 };
+  // One or two bars would otherwise fill the chart.
+  const margin = counts.length < 3 ? 2 * width : 0;
+  const across = {
+    range: [low - margin, low + width * counts.length + margin],
+    step: isWhole ? 1 : 0,
+  };
   const { svg, x, y } = chart(size, `Histogram of ${name}`, across, {
     range: [0, Math.max(...counts)],
     step: 1,

@@ -64,7 +64,7 @@ function colouring(name) {
   });
   return [
     (value) => [rampAt(share(value)), share(value) > 0.62],
-    high > low ? [shown(low), ramp, shown(high)] : [],
+    high > low ? [shown(low), ramp, shown(high)] : [`${shown(low)} in every well that has a value`],
   ];
 }
 
