@@ -28,8 +28,8 @@ pub(super) struct Noise {
     floor: f64,
     /// The smoothed image's deviation for one of 1 in single pixels.
     gain: f64,
-    /// By what factor neighbours that vary together raise that, and at which level that was seen.
-    correlation: (f64, f64),
+    /// By what factor neighbours that vary together raise that.
+    correlation: f64,
 }
 
 impl Noise {
@@ -66,7 +66,7 @@ impl Noise {
             curve: curve_of(&samples),
             darkest: samples.iter().map(|it| it[4]).fold(f32::INFINITY, f32::min).into(),
             floor: if image.dtype().is_float() { 0.0 } else { OF_ROUNDING },
-            correlation: (1.0, 0.0),
+            correlation: 1.0,
             gain: along(sigmas),
         };
         let coarse = |axis: usize| {
@@ -77,32 +77,23 @@ impl Noise {
         Ok(noise)
     }
 
-    /// How many times the expected the coarse differences are where the image is flattest, and the
-    /// usual level there.
-    fn correlation(&self, samples: &[[f32; 5]], expected: f64) -> (f64, f64) {
+    /// How many times the expected the coarse differences are, where the image is flattest.
+    fn correlation(&self, samples: &[[f32; 5]], expected: f64) -> f64 {
+        // In an image without noise, the faint tails of objects must not be taken for it.
+        let bright = samples.get(samples.len() * 999 / 1000).map_or(0.0, |it| f64::from(it[0]));
         let scaled = |it: &[f32; 5]| {
-            let noise = self.if_independent(it[0].into()) as f32;
-            [it[0], it[2] / noise, it[3] / noise]
+            let noise = self.if_independent(it[0].into()).max(OF_SUMS * (bright - self.darkest));
+            [it[2], it[3]].map(|value| value / noise as f32)
         };
-        let mut scaled = Vec::from_iter(samples.iter().filter(|it| it[3] > 0.0).map(scaled));
-        let flat = quantile_of(&mut Vec::from_iter(scaled.iter().map(|it| it[2])), 0.25) as f32;
-        scaled.retain(|it| it[2] <= flat);
-        let median =
-            |at: usize| quantile_of(&mut Vec::from_iter(scaled.iter().map(|it| it[at])), 0.5);
-        if scaled.is_empty() {
-            return (1.0, self.darkest);
-        }
-        ((median(1) / MEDIAN_MAGNITUDE / expected).max(1.0), median(0))
+        let scaled = Vec::from_iter(samples.iter().filter(|it| it[3] > 0.0).map(scaled));
+        let flat = quantile_of(&mut Vec::from_iter(scaled.iter().map(|it| it[1])), 0.25) as f32;
+        let mut coarse = Vec::from_iter(scaled.iter().filter(|it| it[1] <= flat).map(|it| it[0]));
+        (quantile_of(&mut coarse, 0.5) / MEDIAN_MAGNITUDE / expected).max(1.0)
     }
 
     /// The deviation of the smoothed image where it has this value. It rises with the value.
     pub fn at(&self, level: f64) -> f64 {
-        let (own, (factor, flat)) = (self.if_independent(level), self.correlation);
-        // No noise grows faster than shot noise. What seems to is the shape of clean objects.
-        let growth =
-            if flat > self.darkest { (level - self.darkest) / (flat - self.darkest) } else { 1.0 };
-        let correlated = factor * own.min(self.if_independent(flat) * growth.max(1.0).sqrt());
-        own.max(correlated).max(self.floor).max(OF_SUMS * level.abs())
+        (self.correlation * self.if_independent(level)).max(self.floor).max(OF_SUMS * level.abs())
     }
 
     /// The same if neighbouring pixels had nothing in common.
@@ -125,7 +116,7 @@ impl Noise {
 
     /// The least at any level.
     pub fn least(&self) -> f64 {
-        (self.if_independent(f64::NEG_INFINITY) * self.correlation.0).max(self.floor)
+        (self.if_independent(f64::NEG_INFINITY) * self.correlation).max(self.floor)
     }
 }
 

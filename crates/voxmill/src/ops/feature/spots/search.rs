@@ -24,7 +24,9 @@ const CORE_VALUES: usize = 7;
 const LEVELLING: f64 = 0.7;
 /// The shares of its height and of the threshold by which a spot falls along z, as the top of a
 /// nucleus does not.
-const FALL_ALONG_Z: (f64, f64) = (0.3, 0.8);
+const FALL_ALONG_Z: (f64, f64) = (0.2, 0.8);
+/// How much higher a spot must be for each wider ring, over which a background varies more.
+const WIDER: f64 = 1.5;
 /// A hot pixel keeps the Gaussian's central weight of its height, and a spot this many times that.
 const LEAST_SPREAD: f64 = 1.5;
 
@@ -137,12 +139,13 @@ impl Search {
         for (index, pair) in rings.windows(2).enumerate() {
             let own = sorted(&pair[0]);
             let height = f64::from(peak - own[POINTS * 3 / 4]);
-            if height > self.threshold * noise {
+            if height > self.threshold * noise * WIDER.powi(index as i32) {
                 let next = sorted(&pair[1]);
-                let least = (FALL_ALONG_Z.0 * height).max(FALL_ALONG_Z.1 * self.threshold * noise);
                 let falls = |side: usize| {
-                    let beside = pair[0][POINTS + side].min(pair[1][POINTS + side]);
-                    !has_planes[side] || f64::from(peak - beside) > least
+                    let [own, next] = [0, 1].map(|it| f64::from(peak - pair[it][POINTS + side]));
+                    !has_planes[side]
+                        || own > FALL_ALONG_Z.0 * height
+                            && own.max(next) > FALL_ALONG_Z.1 * self.threshold * noise
                 };
                 if height > LEVELLING * f64::from(peak - next[POINTS - 2]) && falls(0) && falls(1) {
                     return Some((index, next[POINTS / 2], (height / noise) as f32));
