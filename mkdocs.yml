@@ -26,6 +26,7 @@ nav:
       - glossary.md
   - Working on files:
       - segment.md
+      - cells.md
       - model.md
       - pipelines.md
       - batches.md

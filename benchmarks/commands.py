@@ -45,6 +45,7 @@ class Case(NamedTuple):
 CASES = {
     "field": Case((2048, 2048), 1, 1),
     "plate": Case((2048, 2048), 192, 5),
+    "cells": Case((2048, 2048), 192),
     "stack": Case((120, 2048, 2048), 1, 2.5),
     "small": Case((256, 256), 2000, 4),
     "tenth": Case((256, 256), 200),
@@ -53,6 +54,7 @@ CASES = {
 COLD_SECONDS, TIMES_THE_SCRIPT, MOST_GROWTH = 3, 20, 11
 NATIVE_OVERHEAD, NATIVE_SCALING = 1.25, 11 / 16
 DIFFERENT_IMAGES = 16
+WITH_CELLS, TIMES_NUCLEI_ALONE = ["--cells", "1", "--spots", "2"], 3
 
 
 class Run(NamedTuple):
@@ -85,11 +87,22 @@ def nuclei(shape: tuple[int, ...], seed: int, is_film: bool) -> NDArray[np.uint1
         return np.reshape(list(pool.map(plane, range(depth[0] if depth else 1))), shape)
 
 
+def with_cells(image: NDArray[np.uint16], seed: int) -> NDArray[np.uint16]:
+    """A plane of `nuclei`, then a channel with cells 34 pixels wide, and one with two foci in each."""
+    y, x = (it % 38 - 19 for it in np.indices(image.shape, np.float32, sparse=True))
+    foci = sum(np.exp(-((y - at) ** 2 + (x - at) ** 2) / 4) for at in (-3, 3))
+    light = np.array([100 + 300 * (np.hypot(y, x) < 17), 100 + 300 * foci], np.float32)
+    noise = np.random.default_rng(seed).standard_normal(light.shape, np.float32)
+    return np.concatenate([image[None], (light + noise * light**0.5).astype(np.uint16)])
+
+
 def write_inputs(folder: Path, name: str, case: Case) -> None:
     def write(index: int) -> None:
         axes = {"film": "TYX", "stack": "ZYX"}.get(name, "YX")
         spacing = [0.9, 0.3, 0.3][-len(axes.lstrip("T")) :]
         image = nuclei(case.shape, index, name == "film")
+        if name == "cells":
+            image, axes = with_cells(image, index), "CYX"
         vm.io.write(folder / f"{index}.tif", image, axes=axes, spacing=spacing, unit="um")
 
     folder.mkdir(parents=True)
@@ -153,7 +166,7 @@ def main() -> int:
         segment = [sys.executable, "-m", "voxmill", "segment", "--device", device.name]
         for name in options.cases or CASES:
             case = CASES[name]._replace(shape=tuple(n // options.shrink for n in CASES[name].shape))
-            case = case._replace(count=options.fields) if name == "plate" else case
+            case = case._replace(count=options.fields) if name in ("plate", "cells") else case
             given = root / f"{name}-{case.count}-{options.shrink}"
             if not given.exists():
                 write_inputs(given, name, case)
@@ -169,6 +182,11 @@ def main() -> int:
                 judge(
                     "files unlike alone", sum(a.read_bytes() != b.read_bytes() for a, b in pairs), 0
                 )
+            if name == "cells":
+                full = timed([*segment, given, *WITH_CELLS, "--out"], out, options.runs)
+                judge("with cells and spots, s", full.seconds, None)
+                judge("over nuclei alone", full.seconds / run.seconds, TIMES_NUCLEI_ALONE)
+                continue
             if name == "field" and device.is_gpu:
                 caches = {it: f"{scratch}/{it}" for it in ("VOXMILL_CACHE_DIR", "CUDA_CACHE_PATH")}
                 cold = timed([*segment, given, "--out"], out, 1, **caches)

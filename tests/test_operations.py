@@ -139,7 +139,7 @@ def costs(device, row, ndim, storage, most_calls=None):
             result = getattr(vm, row.name)(*arguments, **options)
         after = device.stats()
         del result
-        downloaded = after["bytes_downloaded"] - before["bytes_downloaded"]
+        downloaded = after["bytes_downloaded"] - before["bytes_downloaded"] - row.host_bytes
         held = after["peak_bytes_in_use"] - after["bytes_in_use"]
         yield 8 * downloaded / image.size, held / max(4, image.itemsize) / image.size, options
 

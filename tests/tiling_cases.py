@@ -75,6 +75,12 @@ PASSES = [
     ),
 ]
 
+PASSES += [
+    f"{LABELS} as nuclei | expand_labels 2 as cells | nuclei | measure_cells cells input as outer"
+    " | nuclei | regionprops_table properties=label,area | join_tables outer"
+    " | compute_column share 'area / cell_area'"
+]
+
 NOT_IN_1D = each(
     "input",
     """
@@ -87,6 +93,10 @@ NOT_IN_1D = each(
     structure_tensor 1 | structure_tensor_eigenvalues
     """,
 ) + each(LABELS, "regionprops_table properties=inertia_tensor,inertia_tensor_eigvals")
+NOT_IN_1D += [
+    "detect_spots threshold=0.1",
+    f"{LABELS} as parents | input | detect_spots parents threshold=0.1 | count_spots parents",
+]
 
 ONLY_IN = {
     1: [
@@ -104,6 +114,9 @@ ONLY_IN = {
         "convolve [[1, 2], [3, 4], [5, 6]]",
         *each("input", "corner_harris; corner_shi_tomasi 2; local_binary_pattern 8 1.5"),
         f"{LABELS} | find_outlines",
+        *each(
+            LABELS, "draw_overlay input; segment_cells input; segment_cells input stain=membrane"
+        ),
         f"{LABELS} | regionprops_table properties=eccentricity,area_convex,solidity,"
         "feret_diameter_max,perimeter,perimeter_crofton",
     ],

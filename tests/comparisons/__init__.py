@@ -52,6 +52,8 @@ class Comparison:
     empty: Callable | None = None
     # Whether the operation says that these calls take pixels one at a time, on the host.
     is_sequential: bool = False
+    # The bytes of a sample or a picture that the operation says it reads on the host.
+    host_bytes: int = 0
 
 
 def table():
