@@ -102,6 +102,8 @@ def test_every_operation_that_can_be_tiled_has_a_case():
     claimed = {it.name for it in vm._native.operations() if it.reach not in untiled}
     # Steps on films are tiled in test_films.py and test_tracking.py.
     claimed -= {it.name for it in vm._native.operations() if it.reach.startswith("every frame")}
+    # It needs a voxel size, and test_optics.py tiles it.
+    claimed -= {"point_spread_function"}
     assert claimed - named == {"segment_nuclei"}
 
 

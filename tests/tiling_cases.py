@@ -84,7 +84,6 @@ PASSES += [
 NOT_IN_1D = each(
     "input",
     """
-    point_spread_function 1 0.5um spacing=0.1 shape=1 | sum as one | input | multiply one
     max axis=0; mean axis=-1 | gaussian_filter 1; argmax axis=0; median axis=0
     percentile [10, 90] axis=0; sum axis=0 keepdims=true | add input; std axis=1
     uniform_filter1d 3 axis=0 mode=wrap; denoise_nl_means 3 2 h=200
