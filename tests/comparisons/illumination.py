@@ -46,17 +46,18 @@ def fitted(logarithms, design):
     return weights
 
 
-def levelled(blocks):
-    typical = np.zeros(blocks.shape[1])
+def lowest(values, percent, axis):
+    return np.percentile(values, percent, axis, method="lower", keepdims=True)
+
+
+def typical(blocks, percent):
+    """The mean if there is no percentile."""
+    light = np.zeros(blocks.shape[1])
     for _ in range(2):
-        offsets = np.where(np.isfinite(typical), typical, 0)
-        levels = np.percentile(blocks - offsets, 25, 1, method="lower", keepdims=True)
-        typical = quartiles(blocks - levels)
-    return blocks - levels
-
-
-def quartiles(blocks):
-    return np.percentile(blocks, 25, 0, method="lower")
+        levels = lowest(blocks - np.where(np.isfinite(light), light, 0), percent or 25, 1)
+        levelled = np.where(np.isfinite(levels), blocks - levels, np.inf)
+        light = lowest(levelled, percent or 25, 0)[0]
+    return light if percent else levelled.mean(0, where=np.isfinite(levelled))
 
 
 def estimated(images, dark=0):
@@ -64,20 +65,16 @@ def estimated(images, dark=0):
     planes = images.astype(np.float32).astype(np.float64).reshape(-1, *shape) - dark
     down, across = map(cuts, shape)
     parts = planes[:, : np.prod(down), : np.prod(across)].reshape(-1, *down, *across).mean((3, 6))
-    blocks = np.log(np.where(np.isfinite(parts), parts, np.inf).min((2, 4))).reshape(len(parts), -1)
+    parts = np.where(np.isfinite(parts), parts.clip(0), np.inf)
+    blocks = np.log(parts.min((2, 4))).reshape(len(parts), -1)
     design = powers(shape, lambda it: (np.arange(cuts(it)[0]) + 0.5) * np.prod(cuts(it)[1:]) - 0.5)
-
-    def candidate(typical):
-        one, other = (fitted(typical(levelled(it)), design) for it in [blocks[::2], blocks[1::2]])
-        return np.std(design @ (one - other)) / 2, (one + other) / 2
-
-    if len(planes) == 1:
-        weights = fitted(quartiles(levelled(blocks)), design)
-    else:
-        doubt, weights = candidate(quartiles)
+    halves, doubt = [blocks[::2], blocks[1::2] if len(blocks) > 1 else blocks], np.inf
+    for percent in [25, 5, None]:
         if doubt > 0.01:
-            other_doubt, others = candidate(lambda it: it.mean(0, where=np.isfinite(it)))
-            weights = others if other_doubt < doubt else weights
+            one, other = (fitted(typical(it, percent), design) for it in halves)
+            if (own := np.std(design @ (one - other)) / 2) < doubt:
+                doubt, weights = own, (one + other) / 2
+    weights *= doubt <= 0.02
     flat = np.exp(powers(shape, np.arange) @ weights)
     return flat.reshape(shape) / flat.mean()
 

@@ -42,12 +42,12 @@ pub fn correct_flat_field(
 ///
 /// Each plane is cut into about 24 by 24 blocks, and the darkest part of each stands for its
 /// background. The lower quartile across the planes leaves out the remaining cells. Where they are
-/// too crowded for that, the geometric mean is taken. The logarithm is then fitted with a polynomial
-/// of degree 4 in y and in x, so the result follows vignetting and slopes, but not dust.
+/// too crowded for that, the 5th percentile or the geometric mean is taken. The logarithm is then
+/// fitted with a polynomial of degree 4 in y and in x, which follows vignetting and slopes, but not dust.
 ///
-/// Give `dark`, or the camera's offset is taken for light and the result is too flat. You get a warning
-/// if the odd and the even planes show the result to be uncertain by over 2%. Images without a
-/// positive background give ones, and a warning.
+/// Give `dark`, or the camera's offset is taken for light and the result is too flat. You get ones
+/// and a warning if the odd and the even planes show the estimate to be uncertain by over 2%, or if
+/// the background is not positive.
 ///
 /// Returns one plane with a mean of 1, as float32 unless the input is float64.
 ///

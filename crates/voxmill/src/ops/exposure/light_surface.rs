@@ -6,6 +6,7 @@ use crate::{
     Array, DType, Device, Expr, Index, PercentileMethod, Result, downscale_local_mean, matmul,
     percentile,
 };
+use std::array::from_fn;
 use voxmill_core::primitives::array::reduce::{Fold, along};
 
 /// A plane is cut into at least so many blocks along each side, if it has the pixels.
@@ -14,12 +15,14 @@ const BLOCKS: usize = 24;
 const PARTS: usize = 4;
 /// Cells are bright, so the background is sought at this percentile.
 const BACKGROUND: f64 = 25.0;
+/// What is tried as the cells get more crowded. The last is the mean, for a confluent layer.
+const PERCENTILES: [Option<f64>; 3] = [Some(BACKGROUND), Some(5.0), None];
 /// The number of polynomials along each side.
 const TERMS: usize = 5;
 const ROUNDS: usize = 30;
 /// In each round, a block counts as lying within so many median residuals of the surface.
 const RESIDUALS: f64 = 2.0;
-/// Above these relative uncertainties, the mean is tried too, and the user is warned.
+/// Above these relative uncertainties, the next percentile is tried, and an estimate is not used.
 const DOUBTS: [f64; 2] = [0.01, 0.02];
 
 /// Along a side: the number of blocks, of parts in each, and of pixels in a part.
@@ -43,21 +46,22 @@ pub(crate) fn blocks_of(planes: &Array) -> Result<Array> {
     along(&blocks, &[2, 4], Fold::Minimum)?.reshape(&[count, down[0] * across[0]])
 }
 
-fn quartile(values: Expr, axis: i64) -> Result<Array> {
-    percentile(&values.eval()?, BACKGROUND).method(PercentileMethod::Lower).run_along_keepdims(axis)
-}
-
-/// The blocks less each plane's own brightness, which is found anew once the light is roughly known.
-fn levelled(blocks: &Array) -> Result<Array> {
-    let less_level = |even: Expr| {
-        let levels = quartile(even, 1)?;
+/// Each block's value across the planes, less each plane's own brightness: a percentile, or else the mean.
+fn typical(blocks: &Array, percent: Option<f64>) -> Result<Array> {
+    let lowest = |values: &Array, axis: i64| {
+        let call = percentile(values, percent.unwrap_or(BACKGROUND));
+        call.method(PercentileMethod::Lower).run_along_keepdims(axis)
+    };
+    let levelled = |even: &Array| {
+        let levels = lowest(even, 1)?;
         levels.isfinite().select(blocks - &levels, f64::INFINITY).eval()
     };
-    let light = quartile(less_level(blocks.into())?.into(), 0)?;
-    less_level(blocks - light.isfinite().select(&light, 0))
-}
-
-fn finite_means(blocks: &Array) -> Result<Array> {
+    // The planes' brightness is found anew once the light is roughly known.
+    let light = lowest(&levelled(blocks)?, 0)?;
+    let blocks = &levelled(&(blocks - light.isfinite().select(&light, 0)).eval()?)?;
+    if percent.is_some() {
+        return lowest(blocks, 0);
+    }
     let mean = |values: Expr| along(&values.astype(DType::F32).eval()?, &[0], Fold::Mean);
     (&mean(blocks.isfinite().select(blocks, 0))? / &mean(blocks.isfinite())?).eval()
 }
@@ -86,39 +90,39 @@ fn polynomials(length: usize, places: impl Iterator<Item = f64>) -> Vec<[f64; TE
 }
 
 impl Surface {
-    /// From the [`blocks_of`] planes of this shape, with a warning if it is not to be trusted.
+    /// From the [`blocks_of`] planes of this shape. If they do not say, it is even, and a warning follows.
     pub fn estimated(blocks: &Array, shape: [usize; 2]) -> Result<(Self, Option<String>)> {
-        let half = |start| {
-            levelled(&blocks.slice(&[Index::Range { start: Some(start), stop: None, step: 2 }])?)
-        };
-        let halves =
-            (0..blocks.shape()[0].min(2) as isize).map(half).collect::<Result<Vec<_>>>()?;
-        // How far the even and the odd planes disagree says how sure their mean is.
-        let candidate = |typical: &dyn Fn(&Array) -> Result<Array>| {
-            let fitted = halves.iter().map(|it| Ok(Self::fitted(&typical(it)?.to_vec()?, shape)));
-            let Some(all) = fitted.collect::<Result<Option<Vec<_>>>>()? else { return Ok(None) };
-            let (mut mean, other) = (all[0], all[all.len() - 1]);
-            let pairs = mean.0.as_flattened().iter().zip(other.0.as_flattened());
+        let (mut best, mut doubt) = (Self::default(), f64::INFINITY);
+        for percent in PERCENTILES {
+            let half = |start| {
+                let planes =
+                    blocks.slice(&[Index::Range { start: Some(start), stop: None, step: 2 }])?;
+                Result::Ok(Self::fitted(&typical(&planes, percent)?.to_vec()?, shape))
+            };
+            let Some((even, odd)) = half(0)?.zip(half((blocks.shape()[0] > 1).into())?) else {
+                break;
+            };
+            // How far the even and the odd planes disagree says how sure their mean is.
+            let pairs = even.0.as_flattened().iter().zip(odd.0.as_flattened());
             let squares: f64 = pairs.skip(1).map(|(a, b)| (a - b).powi(2)).sum();
-            mean.0
-                .as_flattened_mut()
-                .iter_mut()
-                .zip(other.0.as_flattened())
-                .for_each(|(a, b)| *a = a.midpoint(*b));
-            Result::Ok(Some((mean, (squares / blocks.shape()[1] as f64).sqrt() / 2.0)))
-        };
-        let Some(mut best) = candidate(&|it| quartile(it.into(), 0))? else {
-            let text = "there is no background from which to estimate a flat field, so it is taken as even";
-            return Ok((Self::default(), Some(text.into())));
-        };
-        if best.1 > DOUBTS[0] {
-            best = candidate(&finite_means)?.filter(|it| it.1 < best.1).unwrap_or(best);
+            let own = (squares / blocks.shape()[1] as f64).sqrt() / 2.0;
+            if own < doubt {
+                (best, doubt) =
+                    (Self(from_fn(|y| from_fn(|x| even.0[y][x].midpoint(odd.0[y][x])))), own);
+            }
+            if doubt <= DOUBTS[0] {
+                break;
+            }
         }
-        let doubt = format!(
-            "the flat field is uncertain by {:.0}%, since the images are too few or too crowded",
-            best.1 * 100.0
-        );
-        Ok((best.0, (best.1 > DOUBTS[1]).then_some(doubt)))
+        let cause = match doubt {
+            _ if doubt <= DOUBTS[1] => return Ok((best, None)),
+            f64::INFINITY => "have no background from which",
+            _ => "are too few or too crowded",
+        };
+        Ok((
+            Self::default(),
+            Some(format!("the images {cause} to estimate a flat field, so it is taken as even")),
+        ))
     }
 
     /// Nothing unless most blocks have a finite value.
@@ -167,7 +171,7 @@ impl Surface {
         let [down, across] =
             shape.map(|length| polynomials(length, (0..length).map(|it| it as f64)));
         let row = |ys: &[f64; TERMS]| -> [f64; TERMS] {
-            std::array::from_fn(|x| ys.iter().zip(&self.0).map(|(y, all)| y * all[x]).sum())
+            from_fn(|x| ys.iter().zip(&self.0).map(|(y, all)| y * all[x]).sum())
         };
         let (rows, like) =
             (Vec::from_iter(down.iter().map(row)), Array::empty(device, &[0], dtype)?);
