@@ -30,6 +30,7 @@ nav:
       - model.md
       - pipelines.md
       - batches.md
+      - plates.md
       - films.md
       - report.md
       - formats.md

@@ -20,9 +20,11 @@ LIGHT /= LIGHT.mean()
 
 def field(covered: float, random: np.random.Generator) -> NDArray[np.uint16]:
     scene = np.full(LIGHT.shape, float(BACKGROUND))
-    while (scene > BACKGROUND).mean() < covered:
-        y, x = random.uniform(-RADIUS, SIDE + RADIUS, 2)
-        scene[(Y - y) ** 2 + (X - x) ** 2 < RADIUS**2] = random.uniform(600, 2000)
+    # So many discs at random places cover that share on average.
+    count = -np.log(1 - covered) * (SIDE + 2 * RADIUS) ** 2 / (np.pi * RADIUS**2)
+    for y, x in random.integers(-RADIUS, SIDE + RADIUS, (round(count), 2)):
+        box = np.s_[max(y - RADIUS, 0) : y + RADIUS, max(x - RADIUS, 0) : x + RADIUS]
+        scene[box][np.hypot(Y[box] - y, X[box] - x) < RADIUS] = random.uniform(600, 2000)
     return (random.poisson(scene * LIGHT) + OFFSET).astype(np.uint16)
 
 

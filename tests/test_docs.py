@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import runpy
 import shlex
 import shutil
 import textwrap
@@ -28,7 +29,7 @@ def commands(page):
 
 
 @pytest.fixture
-def folder(tmp_path, monkeypatch):
+def folder(tmp_path, monkeypatch, request):
     """The working folder, with the files that the examples name."""
     (tmp_path / "examples").symlink_to(ROOT / "examples")
     monkeypatch.chdir(tmp_path)
@@ -40,6 +41,9 @@ def folder(tmp_path, monkeypatch):
     film = [np.roll(stack.max(axis=0), time, axis=1) for time in range(3)]
     vm.io.write("film.tif", np.stack(film), axes="TYX", spacing=(0.4, 0.4), unit="um", interval=60)
     (tmp_path / "steps.txt").write_text(examples(ROOT / "docs" / "pipelines.md", "text")[0])
+    page = getattr(request.node, "callspec", None) and request.node.callspec.params.get("page")
+    if page and "example-plate" in page.read_text(encoding="utf-8"):
+        runpy.run_path(ROOT / "examples" / "make_plate.py", run_name="__main__")
     return tmp_path
 
 
@@ -59,6 +63,12 @@ def test_commands_run(page, folder):
         assert (done.returncode, done.stderr) == (0, ""), arguments
     if page.stem == "tutorial":
         assert len(rows_of(folder / "measured" / "combined.csv")) == 24
+        conditions = rows_of(folder / "screen" / "conditions.csv")
+        for row in conditions[:5]:
+            dose = float(row["dose_uM"])
+            ratio = float(row["nucleus_cytoplasm_ratio_c1_mean"])
+            assert ratio == pytest.approx(0.5 + 2 * dose / (dose + 1), rel=0.05)
+        assert [len(conditions), conditions[5]["count_mean"]] == [12, "0"]
 
 
 def test_the_local_cluster_example_runs(folder):

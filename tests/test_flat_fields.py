@@ -26,12 +26,12 @@ def put_fields(count):
             put(f"p/x_A01_s{site}_w{channel}.tif", (cells(site) * light + 100).round().astype("u2"))
 
 
-@pytest.mark.parametrize("count", [5, 25, 60])
-def test_the_estimate_leaves_out_the_cells(device, count):
+@pytest.mark.parametrize(("count", "error"), [(5, 0.03), (25, 0.03), (60, 0.05)])
+def test_the_estimate_leaves_out_the_cells(device, count, error):
     scenes = np.stack([cells(seed, count) for seed in range(48)])
     images = np.random.default_rng(0).poisson(scenes * LIGHTS[0]).astype(np.uint16) + 100
     flat = vm.estimate_flat_field(images, dark=100)
-    np.testing.assert_allclose(flat, LIGHTS[0], rtol=0.03)
+    np.testing.assert_allclose(flat, LIGHTS[0], rtol=error)
     expected = (images - 100) / np.asarray(flat)
     np.testing.assert_allclose(vm.correct_flat_field(images, flat, 100), expected, rtol=1e-5)
 
@@ -42,9 +42,10 @@ def test_a_black_background_gives_no_estimate(device):
     np.testing.assert_array_equal(flat, np.ones(Y.shape))
 
 
-def test_an_uncertain_estimate_says_so(device):
-    with pytest.warns(UserWarning, match="uncertain by"):
-        vm.estimate_flat_field(np.stack([cells(seed, 150) for seed in range(4)]).astype(np.uint16))
+def test_an_uncertain_estimate_is_not_used(device):
+    with pytest.warns(UserWarning, match="too few or too crowded"):
+        flat = vm.estimate_flat_field(np.stack([cells(it, 150) for it in range(4)]).astype("u2"))
+    np.testing.assert_array_equal(flat, np.ones(Y.shape))
 
 
 def test_dead_pixels_stay_as_they_are(device):

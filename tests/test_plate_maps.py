@@ -11,7 +11,8 @@ from plate_support import here, measure, put_plate, table  # noqa: F401
 from support import ROOT
 
 LIST = "well,compound,dose\nA01,µ-toxin,0.5\nA02,µ-toxin,0.5\nB10,DMSO,-7\n"
-EUROPEAN = "Well ID;compound;dose;;\r\na1;µ-toxin;0,5;;\r\nA 2; µ-toxin ;0,5;;\r\nB10;DMSO;-7;;\r\n;;;;\r\n"
+EUROPEAN = "Well ID;compound;dose;;\r\na1;µ-toxin;0,5;;\r\nA 2; µ-toxin ;0,5;;\r\n"
+EUROPEAN += "B10;DMSO;-7;;\r\n;;;;\r\n"
 GRID = "compound,1,2,3,4,5,6,7,8,9,10\nA,µ-toxin,µ-toxin\nB,,,,,,,,,,DMSO\n\n"
 GRID += "dose\n,1,2,3,4,5,6,7,8,9,10\nA,0.5,0.5\nB,,,,,,,,,,-7\n"
 SAVED = {

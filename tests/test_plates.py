@@ -206,7 +206,10 @@ def test_a_changed_or_doubled_channel_is_noticed():
     put("p/x_A02_s1_w2.tif", discs(1))
     assert [it.status for it in measure(skip_existing=True)].count("done") == 1
     shutil.copy("p/x_A02_s1_w2.tif", f"p/x_A02_s1_w2{identifier()}.tif")
-    with pytest.raises(vm.BatchError, match="1 of 6 .* the same part"), pytest.warns(UserWarning):
+    with (
+        pytest.raises(vm.BatchError, match=r"1 of 6 .* the same part"),
+        pytest.warns(UserWarning, match="earlier results were moved"),
+    ):
         measure()
 
 
@@ -296,7 +299,7 @@ def test_summaries_never_replace_other_files():
     put_plate()
     Path("o").mkdir()
     Path("o/wells.csv").write_text("mine")
-    with pytest.raises(vm.Error, match="wells.csv: exists"):
+    with pytest.raises(vm.Error, match=r"wells\.csv: exists"):
         measure()
     assert names_in(Path("o")) == ["wells.csv"]
     put("q/images.tif", discs(3))

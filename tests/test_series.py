@@ -53,10 +53,12 @@ def test_segment_takes_each_series():
         assert vm.io.read(f"o/{stem}.labels.tif").data.max() == count
     wanted = [("0 A1", 3), ("1 A2", 1), ("2 B1", 2), (" ", 4)]
     assert counts("series", "series_name") == wanted
-    assert list(rows_of(Path("o/combined.csv"))[0])[:4] == [
+    assert list(rows_of(Path("o/combined.csv"))[0])[:6] == [
         "file",
         "series",
         "series_name",
+        "well",
+        "site",
         "label",
     ]
     assert rows_of(Path("o/a_s1_A2.csv"))[0]["series"] == "1"
