@@ -116,6 +116,14 @@ def test_noise_has_no_spots(shape):
     assert [count(it) for it in images] == [0] * len(images)
 
 
+@pytest.mark.parametrize("height", [30, 100, 3000])
+def test_smooth_nuclei_have_no_spots(height):
+    distance = np.hypot(*np.indices((380, 380)) % 38 - 19.0)
+    nuclei, random = vm.label(distance < 11), np.random.default_rng(0)
+    shapes = [distance < 11, np.exp(-(distance**2) / 50), (1 - distance**2 / 121).clip(0) ** 0.5]
+    assert [count(random.poisson(100 + height * it), labels=nuclei) for it in shapes] == [0] * 3
+
+
 @pytest.mark.parametrize("sigma, height", [(0.8, 200), (1.5, 80), (2.5, 80), (1.2, 50_000)])
 def test_spots_of_any_usual_width_and_brightness(sigma, height):
     random = np.random.default_rng(1)

@@ -114,7 +114,8 @@ ONLY_IN = {
         *each("input", "corner_harris; corner_shi_tomasi 2; local_binary_pattern 8 1.5"),
         f"{LABELS} | find_outlines",
         *each(
-            LABELS, "draw_overlay input; segment_cells input; segment_cells input stain=membrane"
+            LABELS,
+            "draw_overlay input; segment_cells input; segment_cells subtract(x1=9000, x2=input) stain=membrane",
         ),
         f"{LABELS} | regionprops_table properties=eccentricity,area_convex,solidity,"
         "feret_diameter_max,perimeter,perimeter_crofton",

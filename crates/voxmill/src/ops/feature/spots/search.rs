@@ -22,6 +22,9 @@ const RING_VALUES: usize = POINTS + 2;
 const CORE_VALUES: usize = 7;
 /// The share of a spot's fall to the next ring that lies within its own.
 const LEVELLING: f64 = 0.7;
+/// A dome rises within a ring by up to this many times its fall to the next. A spot on it adds this
+/// share of the threshold, and so a peak of the noise on its top is none.
+const DOME: (f64, f64) = (1.3, 0.8);
 /// The shares of its height and of the threshold by which a spot falls along z, as the top of a
 /// nucleus does not.
 const FALL_ALONG_Z: (f64, f64) = (0.2, 0.8);
@@ -72,6 +75,8 @@ impl Search {
         let depth = image.size() as i64 / height / width;
         let least_spread =
             LEAST_SPREAD * self.sigmas.iter().map(|&it| gaussian_peak(it)).product::<f64>();
+        // In the first and the last plane, a hot pixel also meets its mirror image.
+        let mirrored = 1.0 + (-0.5 / self.sigmas[0].powi(2)).exp();
         let mut found = Vec::new();
         for (index, (&at, values)) in places.iter().zip(around.chunks(offsets.len())).enumerate() {
             let pixel @ [z, y, x] = [at / width / height, at / width % height, at % width];
@@ -83,6 +88,8 @@ impl Search {
             else {
                 continue;
             };
+            let is_at_end = depth > 1 && (z == 0 || z + 1 == depth);
+            let least_spread = least_spread * if is_at_end { mirrored } else { 1.0 };
             if f64::from(values[0] - background) > least_spread * f64::from(raw[index] - background)
             {
                 let [dz, dy, dx] =
@@ -147,7 +154,10 @@ impl Search {
                         || own > FALL_ALONG_Z.0 * height
                             && own.max(next) > FALL_ALONG_Z.1 * self.threshold * noise
                 };
-                if height > LEVELLING * f64::from(peak - next[POINTS - 2]) && falls(0) && falls(1) {
+                let further = f64::from(own[POINTS * 3 / 4] - next[POINTS - 2]);
+                let levels_off = height > LEVELLING * (height + further)
+                    && height - DOME.0 * further > DOME.1 * self.threshold * noise;
+                if levels_off && falls(0) && falls(1) {
                     return Some((index, next[POINTS / 2], (height / noise) as f32));
                 }
             }

@@ -6,7 +6,7 @@ use super::watershed;
 use crate::ops::common::axes::pixel_size;
 use crate::ops::common::label_inputs::checked_labels;
 use crate::ops::common::operands::ensure_shape;
-use crate::ops::filters::gaussian_filter;
+use crate::ops::filters::{gaussian_filter, minimum_filter};
 use crate::ops::measure::ObjectSize;
 use crate::registry::{Out, choices};
 use crate::{Array, DType, Expr, Mode, PerAxis, Result};
@@ -73,7 +73,7 @@ pub fn segment_cells(
     /// The intensity above which there is cytoplasm. By default it is found from the image.
     #[param(Finite)]
     threshold: Option<f64>,
-    /// How far a cell may reach beyond its nucleus. By default it is three times a nucleus's diameter.
+    /// How far from the nearest nucleus cells may reach. By default it is three times a nucleus's diameter.
     #[param(Positive, length)]
     distance: Option<f64>,
     /// The size of a pixel. With it, the distance is in its unit and anisotropy is respected.
@@ -139,8 +139,13 @@ impl Growth {
         }
         let body = field.body(threshold, levels.brightest)?;
         let (mask, spacing) = ((body | nuclei.ne(0)).eval()?, spacing.to_vec());
-        let grow = move |it: &[Array]| propagate::grow(&it[0], &it[1], &spacing);
-        let cells = locally(&[nuclei, &mask], field.margins(DETOUR * field.reach, 5), grow)?;
+        let grow = move |it: &[Array]| {
+            // Only the nuclei's rims need to grow, which spares most of the seeds.
+            let cores = minimum_filter(&it[0].ne(0).eval()?).size(3).mode(Mode::Nearest).run()?;
+            let grown = propagate::grow(&it[0], &(&it[1] & !&cores).eval()?, &spacing)?;
+            grown.maximum(&it[0]).eval()
+        };
+        let cells = locally(&[nuclei, &mask], field.margins(DETOUR * field.reach, 6), grow)?;
         Ok((kept(cells)?, Some(CellStain::Cytoplasm)))
     }
 
