@@ -50,7 +50,7 @@ class Film:
         """Blurred, with photon noise and a camera's offset."""
         light = np.append(0, 300 * self.brightness).astype(np.float32)[labels]
         light = ndimage.gaussian_filter(light, [0] * (labels.ndim - 2) + [1, 1])
-        return (1000 + np.random.default_rng(0).poisson(light + 20)).astype(np.uint16)
+        return np.asarray(1000 + np.random.default_rng(0).poisson(light + 20), np.uint16)
 
 
 def film(
@@ -88,9 +88,8 @@ def film(
         axis *= reach / np.linalg.norm(axis, axis=1, keepdims=True)
         source = np.append(np.arange(len(age)), mothers)
         born = np.append(mothers, len(age) + np.arange(len(mothers)))
-        place, velocity, grown, lit, track, parent, age, mitosis = (
-            it[source] for it in (place, velocity, grown, lit, track, parent, age, mitosis)
-        )
+        state: list[Any] = [place, velocity, grown, lit, track, parent, age, mitosis]
+        place, velocity, grown, lit, track, parent, age, mitosis = (it[source] for it in state)
         place[born] += np.concatenate([axis, -axis])
         parent[born], track[born] = track[born], track.max() + 1 + np.arange(len(born))
         age[born], mitosis[born] = 0, 0

@@ -10,6 +10,12 @@ from generated_films import film
 from support import blobs
 
 
+@pytest.fixture
+def native():
+    with vm.use("cpu"):
+        yield
+
+
 def drifting(shape, frames=6, step=3.0, seed=0):
     """A noisy film under fixed, uneven light, and the shifts that undo its drift."""
     random, margin = np.random.default_rng(seed), int(4 * step * frames**0.5)
@@ -80,7 +86,7 @@ def test_the_curve_keeps_a_flash_and_ignores_a_dark_frame():
 
 
 @pytest.mark.parametrize("limits", [{}, {"tile": 50}], ids=str)
-def test_steps_give_what_the_functions_do(device, limits):
+def test_steps_give_what_the_functions_do(native, limits):
     movie = drifting((70, 90), frames=4)[0] * np.float32([1, 0.8, 0.7, 0.65])[:, None, None]
     steps = vm.Pipeline("gaussian_filter 1 | correct_bleaching | correct_drift | add 1")
     expected = vm.correct_drift(vm.correct_bleaching(vm.gaussian_filter(movie, (0, 1, 1)))) + 1
