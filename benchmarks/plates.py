@@ -25,7 +25,7 @@ def field(covered: float, random: np.random.Generator) -> NDArray[np.uint16]:
     for y, x in random.integers(-RADIUS, SIDE + RADIUS, (round(count), 2)):
         box = np.s_[max(y - RADIUS, 0) : y + RADIUS, max(x - RADIUS, 0) : x + RADIUS]
         scene[box][np.hypot(Y[box] - y, X[box] - x) < RADIUS] = random.uniform(600, 2000)
-    return (random.poisson(scene * LIGHT) + OFFSET).astype(np.uint16)
+    return np.asarray(random.poisson(scene * LIGHT) + OFFSET, np.uint16)
 
 
 def errors(flat: NDArray[Any] | float) -> str:

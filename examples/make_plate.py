@@ -21,8 +21,8 @@ ROWS = {"B": "toxin", "C": "toxin", "D": "placebo", "E": "placebo"}
 def illumination(side: int = SIDE) -> NDArray[Any]:
     """It is brightest off the centre, and has a mean of 1."""
     y, x = np.indices((side, side)) / side
-    light: NDArray[Any] = np.exp(-1.2 * ((y - 0.45) ** 2 + (x - 0.6) ** 2))
-    return light / float(light.mean())
+    light = np.exp(-1.2 * ((y - 0.45) ** 2 + (x - 0.6) ** 2))
+    return np.asarray(light / light.mean())
 
 
 def make_field(count: int, ratio: float, random: np.random.RandomState) -> NDArray[np.uint16]:
@@ -35,7 +35,7 @@ def make_field(count: int, ratio: float, random: np.random.RandomState) -> NDArr
         light[0] += random.uniform(700, 900) * np.clip(radius + 0.5 - distance, 0, 1)
         light[1, distance < 1.8 * radius] = 400
         light[1, distance < radius] = 400 * ratio
-    return (random.poisson(light * illumination()) + OFFSET).astype(np.uint16)
+    return np.asarray(random.poisson(light * illumination()) + OFFSET, np.uint16)
 
 
 def make_plate(folder: Path) -> dict[str, int]:
