@@ -60,6 +60,7 @@ nav:
       - operations/fourier.md
       - operations/restoration.md
       - operations/exposure.md
+      - operations/color.md
   - Your computer:
       - devices.md
       - limits.md

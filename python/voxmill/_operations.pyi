@@ -36,34 +36,52 @@ __all__ = [
     "black_tophat",
     "blob_log",
     "broadcast_to",
+    "butterworth",
     "canny",
     "cbrt",
     "ceil",
+    "chan_vese",
     "clear_border",
     "clip",
+    "combine_stains",
+    "compute_column",
     "concatenate",
     "conjugate",
     "contact_table",
+    "convert_colorspace",
+    "convex_hull_image",
+    "convex_hull_object",
     "convolve",
     "convolve1d",
+    "corner_harris",
+    "corner_shi_tomasi",
+    "correct_bleaching",
+    "correct_drift",
+    "correct_flat_field",
     "correlate",
     "correlate1d",
     "cos",
     "cosh",
+    "count_spots",
     "cumsum",
     "denoise_bilateral",
     "denoise_dtcwt",
+    "denoise_nl_means",
     "denoise_tv_chambolle",
     "deskew",
+    "detect_spots",
     "diamond",
     "difference_of_gaussians",
     "disk",
     "distance_transform_edt",
     "divide",
     "downscale_local_mean",
+    "draw_overlay",
     "equal",
     "equalize_adapthist",
+    "equalize_hist",
     "erode_labels",
+    "estimate_flat_field",
     "exp",
     "exp2",
     "expand_dims",
@@ -73,8 +91,12 @@ __all__ = [
     "fftn",
     "fftshift",
     "find_boundaries",
+    "find_contours",
+    "find_outlines",
     "flatnonzero",
     "flip",
+    "flood",
+    "flood_fill",
     "floor",
     "floor_divide",
     "footprint_rectangle",
@@ -85,6 +107,7 @@ __all__ = [
     "gaussian_gradient_magnitude",
     "gaussian_laplace",
     "generate_binary_structure",
+    "graycomatrix",
     "greater",
     "greater_equal",
     "grey_closing",
@@ -106,6 +129,7 @@ __all__ = [
     "isfinite",
     "isinf",
     "isnan",
+    "join_tables",
     "keep_labels",
     "kuwahara_filter",
     "label",
@@ -113,8 +137,10 @@ __all__ = [
     "left_shift",
     "less",
     "less_equal",
+    "local_binary_pattern",
     "local_maxima",
     "local_minima",
+    "local_statistic",
     "log",
     "log10",
     "log1p",
@@ -126,7 +152,10 @@ __all__ = [
     "manders_coloc_coeff",
     "map_array",
     "map_coordinates",
+    "marching_cubes",
+    "match_histograms",
     "match_table",
+    "match_template",
     "matmul",
     "max",
     "maximum",
@@ -134,6 +163,9 @@ __all__ = [
     "maximum_filter1d",
     "mean",
     "mean_squared_error",
+    "measure_cells",
+    "measure_drift",
+    "measure_tracks",
     "median",
     "median_filter",
     "min",
@@ -141,6 +173,10 @@ __all__ = [
     "minimum_filter",
     "minimum_filter1d",
     "mode_filter",
+    "moments",
+    "moments_central",
+    "morphological_chan_vese",
+    "morphological_geodesic_active_contour",
     "morphological_gradient",
     "moveaxis",
     "multiply",
@@ -150,6 +186,8 @@ __all__ = [
     "nonzero",
     "not_equal",
     "octahedron",
+    "optical_flow_ilk",
+    "optical_flow_tvl1",
     "overlap_table",
     "pad",
     "peak_local_max",
@@ -158,11 +196,13 @@ __all__ = [
     "percentile",
     "percentile_filter",
     "phase_cross_correlation",
+    "point_spread_function",
     "positive",
     "power",
     "prewitt",
     "prod",
     "property_map",
+    "random_walker",
     "rank_filter",
     "ravel",
     "real",
@@ -174,9 +214,12 @@ __all__ = [
     "remove_small_holes",
     "remove_small_objects",
     "resample_isotropic",
+    "rescale",
     "rescale_intensity",
     "reshape",
+    "resize",
     "rfftn",
+    "rgb2gray",
     "richardson_lucy",
     "right_shift",
     "rint",
@@ -185,12 +228,16 @@ __all__ = [
     "rotate",
     "round",
     "sato",
+    "segment_cells",
     "segment_nuclei",
+    "separate_stains",
     "shift",
     "sign",
     "sin",
     "sinh",
+    "skeleton_branches",
     "skeletonize",
+    "slic",
     "smooth_labels",
     "sobel",
     "sort",
@@ -218,6 +265,9 @@ __all__ = [
     "threshold_sauvola",
     "threshold_triangle",
     "threshold_yen",
+    "track_labels",
+    "track_objects",
+    "track_points",
     "transpose",
     "trunc",
     "uniform_filter",
@@ -227,6 +277,8 @@ __all__ = [
     "var",
     "variance_filter",
     "voronoi_otsu",
+    "warp",
+    "warp_polar",
     "watershed",
     "where",
     "white_tophat",
@@ -3681,6 +3733,60 @@ def var(
     9.0
     """
 
+def butterworth(
+    image: ArrayLike,
+    cutoff_frequency_ratio: float = 0.005,
+    high_pass: bool = True,
+    order: float = 2.0,
+    channel_axis: int | None = None,
+    *,
+    squared_butterworth: bool = True,
+    npad: int = 0,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """Removes slow changes such as uneven lighting, or else fine detail, with a smooth cut in the
+    spectrum.
+
+    The low-pass gain at the frequency `f` is `1 / (1 + (f / cutoff) ** (2 * order))`, and the
+    high-pass gain is 1 less that. The image counts as periodic, so give `npad` if its opposite
+    edges differ. One NaN or infinity spoils its whole channel.
+
+    Parameters
+    ----------
+    image : an array, real or complex
+        The image.
+    cutoff_frequency_ratio : a number of at least 0
+        The frequency of the cut in cycles a pixel, up to 0.5.
+    high_pass : true or false
+        Whether to keep the frequencies above the cut, or else those below.
+    order : a number of at least 0
+        How steep the cut is.
+    channel_axis : a whole number
+        The axis of channels, which are filtered one by one.
+    squared_butterworth : true or false
+        Whether to use the gain above, or else its square root.
+    npad : a whole number from 0 to 65536
+        How many copies of the edge's pixels are put around the image first.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+
+    Returns
+    -------
+    Array
+        Returns an image of the input's shape, as float32 unless the input is float64 or
+        complex.
+
+    See Also
+    --------
+    difference_of_gaussians, gaussian_filter, rolling_ball
+
+    Examples
+    --------
+    >>> print(vm.butterworth([101, 99, 101, 99], cutoff_frequency_ratio=0.1).round(1))
+    [ 1. -1.  1. -1.]
+    """
+
 def convolve(
     input: ArrayLike,
     weights: ArrayLike,
@@ -4275,6 +4381,70 @@ def laplace(
     [[ 0.  1.  0.]
      [ 1. -4.  1.]
      [ 0.  1.  0.]]
+    """
+
+def local_statistic(
+    image: ArrayLike,
+    statistic: str,
+    size: int | Sequence[int] | None = None,
+    footprint: ArrayLike | None = None,
+    *,
+    mask: ArrayLike | None = None,
+    shares: tuple[float, float] = (0.1, 0.9),
+    near: tuple[int, int] = (10, 10),
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """A statistic of the values in a box or footprint around each pixel, such as their entropy.
+
+    Pixels past the edges or outside the mask are left out of a window, and an empty one gives
+    0. The statistics are the functions of `skimage.filters.rank`. These are the most used:
+
+    - `entropy` is in bits, and is high where there is texture.
+    - `otsu` is a local threshold.
+    - `equalize` and `autolevel` stretch the local contrast to the type's whole range.
+    - `mean`, `median`, `minimum` and `maximum` are for filtering within a mask.
+    - Those that end in `_percentile` use the values between two shares of the window, and those
+      that end in `_bilateral` the values near the pixel's own.
+
+    Parameters
+    ----------
+    image : an array
+        An image of uint8 or uint16, with 1 to 3 axes.
+    statistic : one of autolevel, autolevel_percentile, enhance_contrast,
+            enhance_contrast_percentile, entropy, equalize, geometric_mean, gradient,
+            gradient_percentile, maximum, mean, mean_bilateral, mean_percentile, median,
+            minimum, modal, noise_filter, otsu, percentile, pop, pop_bilateral, pop_percentile,
+            subtract_mean, subtract_mean_percentile, sum, sum_bilateral, sum_percentile,
+            threshold, threshold_percentile
+        What to find.
+    size : a whole number above 0, or a list of them
+        The box's length in pixels. Give either this or `footprint`.
+    footprint : an array
+        An array that is non-zero on the window's pixels, of which there are at most 65,535.
+    mask : an array
+        An array that is non-zero on the pixels that count.
+    shares : a pair, each a number from 0 to 1
+        The lower and the upper share, from 0 to 1. `percentile` itself takes the first.
+    near : a pair, each a whole number from 0 to 65536
+        A value is near if it is less than so much below the pixel's own, and above it.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+
+    Returns
+    -------
+    Array
+        Returns an image of the input's shape and type, rounded down. The entropy is float32,
+        and sums and counts (`pop`) are uint32.
+
+    See Also
+    --------
+    percentile_filter, variance_filter, threshold_local
+
+    Examples
+    --------
+    >>> print(vm.local_statistic(np.uint8([5, 5, 5, 1, 9, 2]), "entropy", size=3).round(2))
+    [0.   0.   0.92 1.58 1.58 1.  ]
     """
 
 def maximum_filter(
@@ -5315,6 +5485,77 @@ def black_tophat(
     --------
     >>> print(vm.black_tophat([90, 90, 60, 90, 90], size=3))
     [ 0  0 30  0  0]
+    """
+
+def convex_hull_image(
+    image: ArrayLike,
+    offset_coordinates: bool = True,
+    *,
+    include_borders: bool = True,
+) -> Array:
+    """Fills the smallest convex shape around all non-zero pixels.
+
+    That is the shape of a rubber band, or in 3D of a tight skin. A pixel belongs to it if its
+    centre does. The arithmetic is exact.
+
+    Parameters
+    ----------
+    image : an array
+        A mask of 1 to 3 axes.
+    offset_coordinates : true or false
+        Whether the shape goes around the middles of the pixels' sides. Otherwise it goes around
+        their centres, and is empty if it has no area, or in 3D no volume.
+    include_borders : true or false
+        Whether pixels whose centres lie exactly on its outline belong to it.
+
+    Returns
+    -------
+    Array
+        Returns a bool mask of the image's shape.
+
+    See Also
+    --------
+    convex_hull_object, binary_fill_holes
+
+    Examples
+    --------
+    >>> print(vm.convex_hull_image([[1, 0, 0], [0, 0, 0], [1, 0, 1]]).astype("uint8"))
+    [[1 0 0]
+     [1 1 0]
+     [1 1 1]]
+    """
+
+def convex_hull_object(
+    image: ArrayLike,
+    *,
+    connectivity: int | None = None,
+) -> Array:
+    """Replaces each connected object by the smallest convex shape around it.
+
+    The shapes are those of `convex_hull_image`. Those of separate objects may overlap and
+    merge. The objects' outlines go to the host, which finds the shapes.
+
+    Parameters
+    ----------
+    image : an array
+        A mask of 1 to 3 axes, or labels, of which each value forms its own objects.
+    connectivity : a whole number above 0
+        Along how many axes at once two neighbours may differ. By default along all.
+
+    Returns
+    -------
+    Array
+        Returns a bool mask of the image's shape.
+
+    See Also
+    --------
+    convex_hull_image, regionprops_table
+
+    Examples
+    --------
+    >>> print(vm.convex_hull_object([[1, 0, 1, 0, 1], [1, 1, 1, 0, 1]]).astype("uint8"))
+    [[1 1 1 0 1]
+     [1 1 1 0 1]]
     """
 
 def diamond(
@@ -6680,6 +6921,66 @@ def threshold_yen(
     12
     """
 
+def chan_vese(
+    image: ArrayLike,
+    mu: float = 0.25,
+    lambda1: float = 1.0,
+    lambda2: float = 1.0,
+    tol: float = 0.001,
+    max_num_iter: int = 500,
+    dt: float = 0.5,
+    init_level_set: ArrayLike | None = None,
+    *,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """Divides an image into two regions of even brightness, without looking for edges.
+
+    A level set is moved by Getreuer's semi-implicit steps (IPOL 2012), on the image scaled from
+    0 to 1. It suits objects that differ from the background in their mean but have blurred
+    borders. Which region comes out as true depends on the start. NaN and infinities count as
+    the least value.
+
+    Parameters
+    ----------
+    image : an array
+        The image, of 1 to 3 axes.
+    mu : a number of at least 0
+        The weight of the boundary's length. More gives rounder regions.
+    lambda1 : a number of at least 0
+        The weight of the variation inside.
+    lambda2 : a number of at least 0
+        The weight of the variation outside.
+    tol : a number of at least 0
+        The root mean square change of the level set at which to stop.
+    max_num_iter : a whole number from 0 to 100000
+        The most rounds.
+    dt : a number of at least 0
+        The time step.
+    init_level_set : an array
+        The start, which is above 0 inside. By default it is a checkerboard with squares of 5
+        pixels.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+
+    Returns
+    -------
+    Array
+        Returns a bool mask of the image's shape, where the level set is above 0.
+
+    See Also
+    --------
+    morphological_chan_vese, random_walker, threshold_otsu
+
+    Examples
+    --------
+    >>> image = np.random.default_rng(0).normal(100, 5, (12, 12))
+    >>> image[:, 7:] += 50
+    >>> mask = vm.chan_vese(image)
+    >>> print((mask[5] != mask[5, 0]).astype("uint8"))
+    [0 0 0 0 0 0 0 1 1 1 1 1]
+    """
+
 def clear_border(
     labels: ArrayLike,
     buffer_size: int = 0,
@@ -6719,6 +7020,48 @@ def clear_border(
     --------
     >>> print(vm.clear_border([1, 1, 0, 2, 2, 0, 3]))
     [0 0 0 2 2 0 0]
+    """
+
+def draw_overlay(
+    labels: ArrayLike,
+    image: ArrayLike,
+    *,
+    spots: Any | None = None,
+    spacing: float | Sequence[float] | None = None,
+    sampling: float | Sequence[float] | None = None,
+) -> Array:
+    """Draws the outlines of labels on an image, as `voxmill segment` does.
+
+    A stack is shown as a section along y and x, with one along z and x below it and one along y
+    and z beside it. A pipeline writes the picture of its first time point as a PNG file, with
+    the channels side by side if it has one for each. The picture is finished on the host.
+
+    Parameters
+    ----------
+    labels : an array
+        Labels or a mask, of 2 or 3 axes.
+    image : an array
+        An image of the same shape, which is shown in grey.
+    spots : a table
+        A table of positions to put rings around, as `detect_spots` gives it.
+    spacing : a number above 0, or a list of them
+        The size of a pixel, for the proportions of a stack and the positions of the spots. Also
+        `sampling`.
+
+    Returns
+    -------
+    Array
+        Returns a uint8 picture, with red, green and blue along its last axis.
+
+    See Also
+    --------
+    find_boundaries, label, detect_spots
+
+    Examples
+    --------
+    >>> labels = np.pad(np.ones((4, 4), int), 2)
+    >>> print(vm.draw_overlay(labels, 100 * labels).shape)
+    (8, 8, 3)
     """
 
 def erode_labels(
@@ -6844,6 +7187,95 @@ def find_boundaries(
     [0 1 0 1 1 0 0]
     """
 
+def flood(
+    image: ArrayLike,
+    seed_point: int | Sequence[int],
+    *,
+    footprint: ArrayLike | None = None,
+    connectivity: int | None = None,
+    tolerance: float = 0,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """Finds the pixels that are connected to a point through pixels of about its value.
+
+    NaN is like nothing, so a point on it is found alone.
+
+    Parameters
+    ----------
+    image : an array
+        The image, of 1 to 3 axes.
+    seed_point : a whole number, or a list of them
+        The point's index along each axis. A negative one counts from the end.
+    footprint : an array
+        An array with odd lengths that is non-zero on its middle pixel's neighbours.
+    connectivity : a whole number above 0
+        Without `footprint`, along how many axes at once a step may go. By default along all.
+    tolerance : a number of at least 0
+        How far a value may be from the point's.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+
+    Returns
+    -------
+    Array
+        Returns a bool mask of the image's shape.
+
+    See Also
+    --------
+    flood_fill, label, apply_hysteresis_threshold
+
+    Examples
+    --------
+    >>> print(vm.flood([10, 12, 11, 90, 10], 0, tolerance=5).astype("uint8"))
+    [1 1 1 0 0]
+    """
+
+def flood_fill(
+    image: ArrayLike,
+    seed_point: int | Sequence[int],
+    new_value: float,
+    *,
+    footprint: ArrayLike | None = None,
+    connectivity: int | None = None,
+    tolerance: float = 0,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """Paints the pixels that `flood` finds.
+
+    Parameters
+    ----------
+    image : an array
+        The image, of 1 to 3 axes.
+    seed_point : a whole number, or a list of them
+        The point's index along each axis. A negative one counts from the end.
+    new_value : a number
+        The value to paint, which must fit the image's type.
+    footprint : an array
+        An array with odd lengths that is non-zero on its middle pixel's neighbours.
+    connectivity : a whole number above 0
+        Without `footprint`, along how many axes at once a step may go. By default along all.
+    tolerance : a number of at least 0
+        How far a value may be from the point's.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+
+    Returns
+    -------
+    Array
+        Returns a copy of the image with those pixels changed.
+
+    See Also
+    --------
+    flood, binary_fill_holes
+
+    Examples
+    --------
+    >>> print(vm.flood_fill([10, 12, 11, 90, 10], 0, 0, tolerance=5))
+    [ 0  0  0 90 10]
+    """
+
 def keep_labels(
     labels: ArrayLike,
     property: str,
@@ -6870,7 +7302,10 @@ def keep_labels(
             intensity_max, intensity_std, intensity_sum, intensity_median, axis_major_length,
             axis_minor_length, inertia_tensor, inertia_tensor_eigvals, eccentricity,
             orientation, area_convex, solidity, feret_diameter_max, perimeter,
-            perimeter_crofton, surface_area
+            perimeter_crofton, surface_area, centroid_local, centroid_weighted_local,
+            euler_number, area_filled, moments, moments_central, moments_normalized, moments_hu,
+            moments_weighted, moments_weighted_central, moments_weighted_normalized,
+            moments_weighted_hu
         A property of `regionprops_table` that has one value.
     min : a number
         The least measurement that is kept.
@@ -6980,6 +7415,108 @@ def map_array(
     [0.  0.5 0.5 7.5]
     """
 
+def morphological_chan_vese(
+    image: ArrayLike,
+    num_iter: int,
+    init_level_set: ArrayLike | None = None,
+    smoothing: int = 1,
+    lambda1: float = 1,
+    lambda2: float = 1,
+    *,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """Moves a mask's border until the image is even inside it and even outside.
+
+    It seeks what `chan_vese` does, with erosions and dilations in place of a differential
+    equation. That is faster, and a border moves by about a pixel a round.
+
+    Parameters
+    ----------
+    image : an array
+        The image, of 1 to 3 axes.
+    num_iter : a whole number from 0 to 100000
+        How many rounds.
+    init_level_set : an array
+        The mask to start from. By default it is a checkerboard with squares of 5 pixels.
+    smoothing : a whole number from 0 to 100
+        How often the border is smoothed in a round.
+    lambda1 : a number of at least 0
+        The weight of the variation inside.
+    lambda2 : a number of at least 0
+        The weight of the variation outside.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+
+    Returns
+    -------
+    Array
+        Returns a bool mask of the image's shape.
+
+    See Also
+    --------
+    chan_vese, morphological_geodesic_active_contour
+
+    Examples
+    --------
+    >>> image, start = np.zeros((2, 5, 9))
+    >>> image[:, 4:], start[:, 7:] = 50, 1
+    >>> print(vm.morphological_chan_vese(image, 5, start)[2].astype("uint8"))
+    [0 0 0 0 1 1 1 1 1]
+    """
+
+def morphological_geodesic_active_contour(
+    gimage: ArrayLike,
+    num_iter: int,
+    init_level_set: ArrayLike,
+    smoothing: int = 1,
+    threshold: float | None = None,
+    balloon: float = 0,
+    *,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """Moves a mask's border into the valleys of an image that is low on edges.
+
+    Such an image is `1 / sqrt(1 + alpha * gaussian_gradient_magnitude(image, sigma))`. The
+    edges need not be closed, and the regions need not be even.
+
+    Parameters
+    ----------
+    gimage : an array
+        The image that is low on edges, of 1 to 3 axes.
+    num_iter : a whole number from 0 to 100000
+        How many rounds.
+    init_level_set : an array
+        The mask to start from.
+    smoothing : a whole number from 0 to 100
+        How often the border is smoothed in a round.
+    threshold : a number
+        The value above which the image counts as flat, by default its 40th percentile.
+    balloon : a finite number
+        Where it is flat, the mask grows if this is positive and shrinks if it is negative. The
+        threshold is divided by its size.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+
+    Returns
+    -------
+    Array
+        Returns a bool mask of the image's shape.
+
+    See Also
+    --------
+    morphological_chan_vese, gaussian_gradient_magnitude, watershed
+
+    Examples
+    --------
+    >>> valley, start = np.ones((2, 5, 9))
+    >>> valley[:, 5], start[:, 2:] = 0, 0
+    >>> grown = vm.morphological_geodesic_active_contour(valley, 8, start, 0, 0.5, balloon=1)
+    >>> print(grown[2].astype("uint8"))
+    [1 1 1 1 1 0 0 0 0]
+    """
+
 def property_map(
     labels: ArrayLike,
     property: str,
@@ -7001,7 +7538,10 @@ def property_map(
             intensity_max, intensity_std, intensity_sum, intensity_median, axis_major_length,
             axis_minor_length, inertia_tensor, inertia_tensor_eigvals, eccentricity,
             orientation, area_convex, solidity, feret_diameter_max, perimeter,
-            perimeter_crofton, surface_area
+            perimeter_crofton, surface_area, centroid_local, centroid_weighted_local,
+            euler_number, area_filled, moments, moments_central, moments_normalized, moments_hu,
+            moments_weighted, moments_weighted_central, moments_weighted_normalized,
+            moments_weighted_hu
         A property of `regionprops_table` that has one value. `map_array` paints any other
         column.
     intensity_image : an array
@@ -7025,6 +7565,60 @@ def property_map(
     --------
     >>> print(vm.property_map([1, 1, 0, 2, 2, 2], "area"))
     [2. 2. 0. 3. 3. 3.]
+    """
+
+def random_walker(
+    data: ArrayLike,
+    labels: ArrayLike,
+    beta: float = 130,
+    *,
+    tol: float = 0.001,
+    spacing: float | Sequence[float] | None = None,
+    channel_axis: int | None = None,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    sampling: float | Sequence[float] | None = None,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """Gives each pixel the label of the seeds that a random walk from it is likeliest to meet
+    first.
+
+    A walk seldom crosses a step in brightness, so labels follow weak and broken edges through
+    noise. The weight of a step is `exp(-beta * step² / (10 * deviation))`, on the image scaled
+    from 0 to 1. Each label costs one solution by conjugate gradients, so this suits a few
+    classes and not thousands of objects. NaN and infinities are errors.
+
+    Parameters
+    ----------
+    data : an array
+        The image, of 1 to 3 axes beside any channels.
+    labels : an array
+        Positive ids on the seeds, 0 on the pixels to label, and negative ones on those to leave
+        out.
+    beta : a number of at least 0
+        How hard a step in brightness is to cross.
+    tol : a number above 0
+        The share of the first residual at which the solver stops.
+    spacing : a number above 0, or a list of them
+        The size of a pixel. Only its proportions count. Also `sampling`.
+    channel_axis : a whole number
+        The axis of the channels, if there is one.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+
+    Returns
+    -------
+    Array
+        Returns uint32 labels in the shape of `labels`, with the seeds' ids. A pixel that is
+        left out, or that no seed can reach, gets 0.
+
+    See Also
+    --------
+    watershed, chan_vese, expand_labels
+
+    Examples
+    --------
+    >>> print(vm.random_walker([1, 2, 1, 2, 9, 8], [3, 0, 0, 0, 0, 7]))
+    [3 3 3 3 7 7]
     """
 
 def relabel_sequential(
@@ -7063,6 +7657,68 @@ def relabel_sequential(
     --------
     >>> print(vm.relabel_sequential([0, 7, 7, 3, 40]))
     [0 2 2 1 3]
+    """
+
+def segment_cells(
+    nuclei: ArrayLike,
+    image: ArrayLike,
+    *,
+    stain: str = "auto",
+    threshold: float | None = None,
+    distance: float | None = None,
+    spacing: float | Sequence[float] | None = None,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    sampling: float | Sequence[float] | None = None,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """Grows each nucleus into its cell, on an image of the cytoplasm or of the membranes.
+
+    On a stain of the cytoplasm, a cell takes the pixels that stand out from the background, and
+    ends where its edge is half as bright. Cells that touch meet halfway between their nuclei. A
+    layer of cells with no background between them is shared out whole. On a stain of the
+    membranes, a cell ends at the crest of the brightest line around it.
+
+    A cell always holds its nucleus. If nothing stands out around the nuclei, it holds no more,
+    and Python and pipelines get a warning. Tiles give the same cells, apart from any whose
+    shape winds far out of a tile. The levels come from a sample of the pixels, which is read on
+    the host.
+
+    Parameters
+    ----------
+    nuclei : an array
+        The nuclei's labels, of 1 to 3 axes.
+    image : an array
+        The stain, of the same shape.
+    stain : one of auto, cytoplasm, membrane
+        What is stained. With `auto` it is the membranes if the image is brightest away from the
+        nuclei.
+    threshold : a finite number
+        The intensity above which there is cytoplasm. By default it is found from the image.
+    distance : a number above 0
+        How far a cell may reach beyond its nucleus. By default it is three times a nucleus's
+        diameter.
+    spacing : a number above 0, or a list of them
+        The size of a pixel. With it, the distance is in its unit and anisotropy is respected.
+        Also `sampling`.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+
+    Returns
+    -------
+    Array
+        Returns uint32 labels, in which each cell has its nucleus's id.
+
+    See Also
+    --------
+    segment_nuclei, measure_cells, expand_labels
+
+    Examples
+    --------
+    >>> y, x = np.mgrid[:64, :64]
+    >>> radius = np.hypot(y - 32, x - 32)
+    >>> cells = vm.segment_cells(7 * (radius < 6), 100 + 400 * (radius < 15.5))
+    >>> print(cells[32, [32, 47, 48]])
+    [7 7 0]
     """
 
 def segment_nuclei(
@@ -7121,6 +7777,57 @@ def segment_nuclei(
     >>> labels = vm.segment_nuclei(vm.gaussian_filter(touching, 1))
     >>> print(labels[24, [5, 23, 41]])
     [0 1 2]
+    """
+
+def slic(
+    image: ArrayLike,
+    n_segments: int = 100,
+    compactness: float = 10.0,
+    max_num_iter: int = 10,
+    *,
+    spacing: float | Sequence[float] | None = None,
+    channel_axis: int | None = None,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    sampling: float | Sequence[float] | None = None,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """Divides an image into compact regions of about equal size that follow its edges.
+
+    The image is first scaled from 0 to 100, as the lightness of a colour is. NaN and infinities
+    count as 0. Pieces of less than half the usual size join a neighbour, so there may be fewer
+    regions than were asked for.
+
+    Parameters
+    ----------
+    image : an array
+        The image, of 1 to 3 axes beside any channels.
+    n_segments : a whole number above 0
+        About how many regions to make.
+    compactness : a number above 0
+        The difference in brightness that counts as much as the distance between two regions.
+        More gives squarer ones.
+    max_num_iter : a whole number from 1 to 100000
+        How many rounds.
+    spacing : a number above 0, or a list of them
+        The size of a pixel. Only its proportions count. Also `sampling`.
+    channel_axis : a whole number
+        The axis of the channels, if there is one.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+
+    Returns
+    -------
+    Array
+        Returns uint32 labels from 1 on, in the image's shape without its channels.
+
+    See Also
+    --------
+    watershed, property_map, contact_table
+
+    Examples
+    --------
+    >>> print(vm.slic([0, 0, 0, 0, 9, 9, 9, 9, 9, 9, 9, 9], n_segments=2))
+    [1 1 1 1 2 2 2 2 2 2 2 2]
     """
 
 def smooth_labels(
@@ -7222,6 +7929,8 @@ def watershed(
     *,
     mask: ArrayLike | None = None,
     spacing: float | Sequence[float] | None = None,
+    compactness: float = 0,
+    watershed_line: bool = False,
     out: Array | NDArray[Any] | DTypeLike | None = None,
     sampling: float | Sequence[float] | None = None,
     output: Array | NDArray[Any] | DTypeLike | None = None,
@@ -7239,6 +7948,9 @@ def watershed(
     then the first in raster order. That distance adds up steps, each of which counts its
     longest side and a third of the others, to a fifteenth of a pixel.
 
+    With `compactness` or `watershed_line`, pixels are flooded one at a time in scikit-image's
+    order. That runs on one core of the host for every device, and is much slower.
+
     Parameters
     ----------
     image : an array
@@ -7252,6 +7964,11 @@ def watershed(
         An array that is non-zero where water may go, by default everywhere.
     spacing : a number above 0, or a list of them
         The size of a pixel, for the distances on plateaus. Also `sampling`.
+    compactness : a number of at least 0
+        What each unit of distance from its marker adds to a pixel's height. More gives more
+        regular basins.
+    watershed_line : true or false
+        Whether a line of 0 parts the basins.
     out : an array
         An array of the result's shape to write into. It may be an input. Also `output`.
 
@@ -7269,6 +7986,43 @@ def watershed(
     >>> heights = [0, 1, 2, 3, 9, 2, 0]
     >>> print(vm.watershed(heights, markers=[1, 0, 0, 0, 0, 0, 2]))
     [1 1 1 1 2 2 2]
+    """
+
+def compute_column(
+    table: Any,
+    name: str,
+    formula: str,
+) -> dict[str, NDArray[Any]]:
+    """Computes a column of a table from its other columns.
+
+    The formula is written as in Python, and may use pointwise operations such as `sqrt`, `log2`
+    and `where`. A column such as `centroid-0` is written `centroid_0`, or by its axis as
+    `centroid_y`. A comparison gives 1 or 0.
+
+    Parameters
+    ----------
+    table : a table
+        The table.
+    name : text
+        The new column's name, of letters, digits and underscores.
+    formula : text
+        The formula. In a pipeline, put it in quotes.
+
+    Returns
+    -------
+    dict[str, NDArray[Any]]
+        Returns the table with the new column at its end. An earlier column of that name is left
+        out.
+
+    See Also
+    --------
+    join_tables, regionprops_table
+
+    Examples
+    --------
+    >>> table = {"nucleus": [30.0, 10.0], "cytoplasm": [10.0, 20.0]}
+    >>> print(vm.compute_column(table, "ratio", "nucleus / cytoplasm")["ratio"])
+    [3.  0.5]
     """
 
 def contact_table(
@@ -7307,6 +8061,141 @@ def contact_table(
     [1 2] [2 3] [2. 2.]
     """
 
+def find_contours(
+    image: ArrayLike,
+    level: float | None = None,
+    fully_connected: str = "low",
+    positive_orientation: str = "low",
+    *,
+    mask: ArrayLike | None = None,
+) -> dict[str, NDArray[Any]]:
+    """Traces the lines along which a 2D image crosses a level.
+
+    The points lie between pixels, where linear interpolation gives the level. A closed contour
+    ends with its first point. One that meets the image's edge, a NaN or the mask's edge stays
+    open. Contours are numbered from 0, in the order in which a scan along the rows meets them.
+    The device finds the places that they cross, and the host joins those one at a time.
+
+    Parameters
+    ----------
+    image : an array
+        A 2D image.
+    level : a number
+        The value to follow. By default it is halfway between the least and the greatest finite
+        one.
+    fully_connected : one of low, high
+        Which pixels stay joined where they touch only at a corner.
+    positive_orientation : one of low, high
+        Which pixels lie to the left of a contour, when the first row is shown at the top.
+    mask : an array
+        The pixels between which contours may run. By default all.
+
+    Returns
+    -------
+    dict[str, NDArray[Any]]
+        Returns a table with a row for each point, and the columns `contour`, `row` and
+        `column`.
+
+    See Also
+    --------
+    marching_cubes, find_boundaries
+
+    Examples
+    --------
+    >>> table = vm.find_contours([[0, 0, 0], [0, 4, 0], [0, 0, 0]], level=2)
+    >>> print(table["contour"], table["row"], table["column"])
+    [0 0 0 0 0] [1.5 1.  0.5 1.  1.5] [1.  0.5 1.  1.5 1. ]
+    """
+
+def find_outlines(
+    label_image: ArrayLike,
+    *,
+    spacing: float | Sequence[float] | None = None,
+    sampling: float | Sequence[float] | None = None,
+) -> dict[str, NDArray[Any]]:
+    """Traces each label's outline as polygons, along the edges of its pixels.
+
+    The polygons cover exactly the label's pixels, so they have its area. Each piece of a label
+    has a polygon, whose ring 0 is its outside and whose further rings are its holes. Pixels
+    that touch only at a corner are separate pieces, and no ring touches itself. With the first
+    row at the top, an outside runs clockwise and a hole the other way. A ring's first corner is
+    not repeated at its end. A stack is outlined plane by plane. The first pixel's centre is at
+    0, as for a centroid, so its corners are at -0.5 and 0.5. `voxmill run` writes the result
+    for QuPath or ImageJ.
+
+    Parameters
+    ----------
+    label_image : an array
+        Labels or a mask, of 2 or 3 axes. 0 is the background.
+    spacing : a number above 0, or a list of them
+        The size of a pixel. With it, the positions are in its unit. Also `sampling`.
+
+    Returns
+    -------
+    dict[str, NDArray[Any]]
+        Returns a table with a row for each corner, and the columns `label`, `polygon`, `ring`,
+        and `position-0` and so on for each axis. Polygons are numbered from 0 through the whole
+        table.
+
+    See Also
+    --------
+    find_contours, find_boundaries
+
+    Examples
+    --------
+    >>> table = vm.find_outlines([[7, 7, 0], [7, 7, 0]])
+    >>> print(table["label"], table["position-0"], table["position-1"])
+    [7 7 7 7] [-0.5 -0.5  1.5  1.5] [-0.5  1.5  1.5 -0.5]
+    """
+
+def join_tables(
+    left: Any,
+    right: Any,
+    on: str | Sequence[str] = "label",
+    *,
+    suffix: str = "_right",
+    left_on: str | Sequence[str] | None = None,
+    how: str = "left",
+) -> dict[str, NDArray[Any]]:
+    """Adds one table's columns to another, matching their rows by label.
+
+    Several rows on the left may match the same row on the right, as spots do their parent. A
+    row with no match gets NaN. In Python a table is a dict of columns of numbers, or a data
+    frame.
+
+    Parameters
+    ----------
+    left : a table
+        The table whose rows are kept.
+    right : a table
+        The table whose columns are added. No two of its rows may have the same label.
+    on : text, or a list of them
+        The column to match, or several, such as `frame` and `label`.
+    suffix : text
+        What follows the name of a column on the right if the left has that name too.
+    left_on : text, or a list of them
+        The left table's name for `on`, if it differs, such as `parent`.
+    how : one of left, inner
+        Whether rows with no match stay (`left`) or go (`inner`).
+
+    Returns
+    -------
+    dict[str, NDArray[Any]]
+        Returns a table with the left one's rows in their order. It has the left one's columns,
+        and then the right one's apart from those that were matched.
+
+    See Also
+    --------
+    compute_column, regionprops_table
+
+    Examples
+    --------
+    >>> nuclei, cells = {"label": [1, 2], "area": [9, 12]}, {"label": [2, 1], "area": [50, 40]}
+    >>> both = vm.join_tables(nuclei, cells, suffix="_cell")
+    >>> print(both["area"], both["area_cell"])
+    [ 9 12] [40 50]
+    """
+
 def manders_coloc_coeff(
     image0: ArrayLike,
     image1_mask: ArrayLike,
@@ -7341,6 +8230,60 @@ def manders_coloc_coeff(
     --------
     >>> vm.manders_coloc_coeff([10, 15, 25, 50], [False, False, True, True])
     0.75
+    """
+
+def marching_cubes(
+    volume: ArrayLike,
+    level: float | None = None,
+    *,
+    spacing: float | Sequence[float] | None = None,
+    step_size: int = 1,
+    allow_degenerate: bool = True,
+    mask: ArrayLike | None = None,
+    sampling: float | Sequence[float] | None = None,
+) -> tuple[Array, ...]:
+    """Finds the surface at which a volume crosses a level, as a mesh of triangles.
+
+    The vertices lie between voxels, where linear interpolation gives the level. The surface is
+    closed, except where it meets the volume's edge, a NaN or the mask's edge. Seen from the
+    side of the higher values, a triangle's vertices go anticlockwise in the order of the
+    array's axes. The device finds the cubes that the surface crosses, and the host joins those
+    one at a time.
+
+    Parameters
+    ----------
+    volume : an array
+        A 3D image.
+    level : a number
+        The value to follow. By default it is halfway between the least and the greatest finite
+        one.
+    spacing : a number above 0, or a list of them
+        The size of a voxel. With it, positions are in its unit. Also `sampling`.
+    step_size : a whole number above 0
+        Only every so many voxels are used, for a coarser mesh.
+    allow_degenerate : true or false
+        Whether to keep the triangles without area that arise where a voxel equals the level.
+    mask : an array
+        The voxels that may be the last corner of a cube with triangles. By default all.
+
+    Returns
+    -------
+    tuple[Array, ...]
+        Returns four arrays: the vertices' positions, a row of three int32 vertex numbers for
+        each triangle, each vertex's unit normal towards lower values, and the greatest range of
+        values in a cube beside it. The floats are float32 unless the volume is float64.
+
+    See Also
+    --------
+    find_contours, regionprops_table
+
+    Examples
+    --------
+    >>> volume = np.zeros((3, 3, 3))
+    >>> volume[1, 1, 1] = 1
+    >>> vertices, faces, normals, ranges = vm.marching_cubes(volume, level=0.5)
+    >>> vertices.shape, faces.shape
+    ((6, 3), (8, 3))
     """
 
 def match_table(
@@ -7414,6 +8357,186 @@ def mean_squared_error(
     --------
     >>> vm.mean_squared_error([1, 2, 3, 4], [1, 2, 5, 0])
     5.0
+    """
+
+def measure_cells(
+    nuclei: ArrayLike,
+    cells: ArrayLike,
+    intensity_image: ArrayLike | None = None,
+    *,
+    spacing: float | Sequence[float] | None = None,
+    sampling: float | Sequence[float] | None = None,
+) -> dict[str, NDArray[Any]]:
+    """Measures each cell and its cytoplasm, which is the cell without the nucleus.
+
+    The columns are `label`, `cell_area`, `cytoplasm_area` and `cell_touches_border`. An
+    intensity image adds `cell_intensity_mean`, then `cytoplasm_intensity_mean`, `_min`, `_max`
+    and `_std`, and `nucleus_cytoplasm_ratio`, which divides the nucleus's mean by the
+    cytoplasm's. No background is taken off, so subtract it first. A cell with no cytoplasm has
+    NaN for those of the cytoplasm.
+
+    Parameters
+    ----------
+    nuclei : an array
+        The nuclei's labels, of 1 to 3 axes.
+    cells : an array
+        The cells' labels, with the nuclei's ids.
+    intensity_image : an array
+        An image of the same shape.
+    spacing : a number above 0, or a list of them
+        The size of a pixel. With it, areas are in its unit. Also `sampling`.
+
+    Returns
+    -------
+    dict[str, NDArray[Any]]
+        Returns a table with a row for each nucleus, in the order of their labels.
+
+    See Also
+    --------
+    segment_cells, regionprops_table, join_tables
+
+    Examples
+    --------
+    >>> table = vm.measure_cells([0, 1, 0, 0], [1, 1, 1, 0], [10, 60, 30, 0])
+    >>> print(table["cell_area"], table["nucleus_cytoplasm_ratio"])
+    [3.] [3.]
+    """
+
+def measure_tracks(
+    labels: ArrayLike,
+    intensity_image: ArrayLike | None = None,
+    *,
+    spacing: float | Sequence[float] | None = None,
+    max_distance: float | None = None,
+    max_gap: int = 2,
+    divisions: bool = True,
+    interval: float | None = None,
+    sampling: float | Sequence[float] | None = None,
+) -> dict[str, NDArray[Any]]:
+    """Follows labelled objects through time, and measures each track.
+
+    The tracks are those of `track_objects`. `length` adds up the straight steps between a
+    track's centroids, and `displacement` is the distance from its first to its last. `speed` is
+    the length over the `duration`, and NaN for a track of one frame. Any drift of the stage is
+    part of them.
+
+    Parameters
+    ----------
+    labels : an array
+        Integer labels, with time and then 1 to 3 axes. Their ids need not agree between frames.
+    intensity_image : an array
+        The film that they were found in. Brightness helps to tell objects apart, and to see
+        divisions.
+    spacing : a number above 0, or a list of them
+        The size of a pixel along each axis of a frame. Positions and distances are in its unit.
+        Also `sampling`.
+    max_distance : a number above 0
+        The farthest that an object may be from where it is expected in the next frame. By
+        default it is 3 times an object's width, or 10 times a usual step if that is more.
+    max_gap : a whole number from 0 to 100
+        For how many frames in a row an object may be missing.
+    divisions : true or false
+        Whether objects can divide.
+    interval : a number above 0
+        The seconds between frames, which a pipeline takes from the file. Without them, times
+        are in frames.
+
+    Returns
+    -------
+    dict[str, NDArray[Any]]
+        Returns a table with a row for each track, and the columns `track`, `parent_track`,
+        `first_frame`, `last_frame`, `num_frames` (those in which it was found), `divides`,
+        `duration`, `length`, `displacement` and `speed`.
+
+    See Also
+    --------
+    track_objects, correct_drift
+
+    Examples
+    --------
+    >>> labels = [[1, 1, 1, 0, 0], [0, 1, 1, 1, 0], [0, 0, 1, 1, 1]]
+    >>> table = vm.measure_tracks(labels, spacing=0.5, interval=10)
+    >>> print(table["length"], table["duration"], table["speed"])
+    [1.] [20.] [0.05]
+    """
+
+def moments(
+    image: ArrayLike,
+    order: int = 3,
+    *,
+    spacing: float | Sequence[float] | None = None,
+    sampling: float | Sequence[float] | None = None,
+) -> Array:
+    """The sums of an image's values times powers of their coordinates.
+
+    The element `[i, j]` is the sum of `image[y, x] * y**i * x**j`, and likewise for other
+    numbers of axes. So `[0, 0]` is the total, and `[1, 0]` divided by it is the row of the
+    centre of mass.
+
+    Parameters
+    ----------
+    image : an array
+        The image.
+    order : a whole number from 0 to 32
+        The highest power along each axis.
+    spacing : a number above 0, or a list of them
+        The size of a pixel. With it, coordinates are in its unit. Also `sampling`.
+
+    Returns
+    -------
+    Array
+        Returns an array with `order + 1` elements along each axis, as float32 unless the image
+        is float64.
+
+    See Also
+    --------
+    moments_central, regionprops_table
+
+    Examples
+    --------
+    >>> vm.moments([[0, 0], [0, 2], [0, 2]], order=1).numpy().tolist()
+    [[4.0, 4.0], [6.0, 6.0]]
+    """
+
+def moments_central(
+    image: ArrayLike,
+    center: Sequence[float] | None = None,
+    order: int = 3,
+    *,
+    spacing: float | Sequence[float] | None = None,
+    sampling: float | Sequence[float] | None = None,
+) -> Array:
+    """An image's moments about its centre of mass, which do not change when the image is shifted.
+
+    The element `[i, j]` is the sum of `image[y, x] * (y - center[0])**i * (x - center[1])**j`,
+    and likewise for other numbers of axes. An image whose sum is 0 has no centre of mass, and
+    gives NaN.
+
+    Parameters
+    ----------
+    image : an array
+        The image.
+    center : a list, each a number
+        Another point to take them about, in the unit of `spacing`.
+    order : a whole number from 0 to 32
+        The highest power along each axis.
+    spacing : a number above 0, or a list of them
+        The size of a pixel. With it, coordinates are in its unit. Also `sampling`.
+
+    Returns
+    -------
+    Array
+        Returns an array with `order + 1` elements along each axis, as float32 unless the image
+        is float64.
+
+    See Also
+    --------
+    moments, regionprops_table
+
+    Examples
+    --------
+    >>> vm.moments_central([0, 1, 0, 1, 0], order=2).numpy().tolist()
+    [2.0, 0.0, 2.0]
     """
 
 def nearest_table(
@@ -7586,10 +8709,22 @@ def regionprops_table(
       and `inertia_tensor_eigvals`; in 2D `eccentricity` and `orientation`. That is the angle
       from the first axis to the major one, above -π/2 and up to π/2, and -π/4 if there is no
       major axis.
-    - Convex hull, in 2D: `area_convex`, `solidity` and `feret_diameter_max`.
+    - Higher moments: `moments`, `moments_central`, `moments_normalized` and, in 2D,
+      `moments_hu`. They go up to the third power along each axis, from the first corner of the
+      bounding box, as does `centroid_local`. With the intensities as weights they are
+      `moments_weighted`, `moments_weighted_central`, `moments_weighted_normalized`,
+      `moments_weighted_hu` and `centroid_weighted_local`.
+    - Holes: `area_filled`, and `euler_number`, which is the number of pieces less that of
+      holes, or in 3D less tunnels and plus cavities. For `euler_number`, pixels of the region
+      that share a corner are joined. For `area_filled`, a gap is no hole if it leads out
+      through a corner.
+    - Convex hull, in 2D and 3D: `area_convex`, `solidity` and `feret_diameter_max`.
     - Boundary: `perimeter` and `perimeter_crofton` in 2D, and `surface_area` in 3D. It includes
       holes and the image's edge. Where pixels are not square, `perimeter` is
       `perimeter_crofton`.
+
+    The higher moments, the holes and the hull in 3D need the whole image, so a tiled run
+    refuses them.
 
     `perimeter_crofton` and `surface_area` count crossings in 4 or 13 directions, which are
     chosen and weighted for the spacing. At anisotropies from 1 to 10, on shapes with semi-axes
@@ -7610,7 +8745,10 @@ def regionprops_table(
             intensity_max, intensity_std, intensity_sum, intensity_median, axis_major_length,
             axis_minor_length, inertia_tensor, inertia_tensor_eigvals, eccentricity,
             orientation, area_convex, solidity, feret_diameter_max, perimeter,
-            perimeter_crofton, surface_area
+            perimeter_crofton, surface_area, centroid_local, centroid_weighted_local,
+            euler_number, area_filled, moments, moments_central, moments_normalized, moments_hu,
+            moments_weighted, moments_weighted_central, moments_weighted_normalized,
+            moments_weighted_hu
         What to measure.
     spacing : a number above 0, or a list of them
         The size of a pixel. With it, every position and size but `bbox` and `num_pixels` is in
@@ -7620,8 +8758,8 @@ def regionprops_table(
     -------
     dict[str, NDArray[Any]]
         Returns a table with one row for each positive label that occurs, in increasing order.
-        In Python, a table is a dict of NumPy columns. `label`, `bbox` and `num_pixels` are
-        int64, and the others float64.
+        In Python, a table is a dict of NumPy columns. `label`, `bbox`, `num_pixels` and
+        `euler_number` are int64, and the others float64.
 
     See Also
     --------
@@ -7633,6 +8771,50 @@ def regionprops_table(
     >>> table = vm.regionprops_table(labels, image, ["label", "area", "intensity_mean"])
     >>> print(table["label"], table["area"], table["intensity_mean"])
     [1 2] [2. 3.] [15.  6.]
+    """
+
+def skeleton_branches(
+    skeleton: ArrayLike,
+    *,
+    spacing: float | Sequence[float] | None = None,
+    sampling: float | Sequence[float] | None = None,
+) -> dict[str, NDArray[Any]]:
+    """Measures each branch of a skeleton, from an end or a junction to the next.
+
+    Pixels are joined through corners, unless a shorter way leads round through a common
+    neighbour. One with more than two neighbours is a junction, and junctions that touch count
+    as one at their middle. A ring without junctions is one branch, and so is a lone pixel, with
+    a length of 0.
+
+    - `branch` counts from 1, and `skeleton` numbers the connected pieces as `label` does.
+    - `length` adds up the steps from pixel to pixel, as Fiji and skan do. That is up to 8% too
+      long for a slanted line in 2D. `smooth_length` goes along chords of about 5 steps, and is
+      within 2% for lines and gentle curves. `distance` is the straight one between the ends.
+    - `free_ends` is 2 for a line by itself, 1 for a twig, and 0 between junctions or for a
+      ring.
+    - `start-0`, `end-0` and so on are the positions of its ends.
+
+    Parameters
+    ----------
+    skeleton : an array
+        Lines that are one pixel wide, in 1 to 3 axes. Whatever is not 0 belongs to them.
+    spacing : a number above 0, or a list of them
+        The size of a pixel. Lengths and positions are in its unit. Also `sampling`.
+
+    Returns
+    -------
+    dict[str, NDArray[Any]]
+        Returns a table with a row for each branch.
+
+    See Also
+    --------
+    skeletonize, regionprops_table
+
+    Examples
+    --------
+    >>> table = vm.skeleton_branches([[1, 1, 1, 1, 1, 1], [0, 0, 1, 0, 0, 0]], spacing=0.5)
+    >>> print(table["length"], table["free_ends"])
+    [1.  1.5 0.5] [1 1 1]
     """
 
 def structural_similarity(
@@ -7705,6 +8887,163 @@ def structural_similarity(
     1.0
     >>> round(vm.structural_similarity(image, image // 2), 2)
     0.66
+    """
+
+def track_labels(
+    labels: ArrayLike,
+    intensity_image: ArrayLike | None = None,
+    *,
+    spacing: float | Sequence[float] | None = None,
+    max_distance: float | None = None,
+    max_gap: int = 2,
+    divisions: bool = True,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    sampling: float | Sequence[float] | None = None,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """Gives each labelled object the number of its track, so that it keeps one id through time.
+
+    The tracks are those of `track_objects`.
+
+    Parameters
+    ----------
+    labels : an array
+        Integer labels, with time and then 1 to 3 axes. Their ids need not agree between frames.
+    intensity_image : an array
+        The film that they were found in. Brightness helps to tell objects apart, and to see
+        divisions.
+    spacing : a number above 0, or a list of them
+        The size of a pixel along each axis of a frame. Positions and distances are in its unit.
+        Also `sampling`.
+    max_distance : a number above 0
+        The farthest that an object may be from where it is expected in the next frame. By
+        default it is 3 times an object's width, or 10 times a usual step if that is more.
+    max_gap : a whole number from 0 to 100
+        For how many frames in a row an object may be missing.
+    divisions : true or false
+        Whether objects can divide.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+
+    Returns
+    -------
+    Array
+        Returns uint32 labels of the film's shape.
+
+    See Also
+    --------
+    track_objects, regionprops_table
+
+    Examples
+    --------
+    >>> print(vm.track_labels([[1, 1, 1, 0, 0, 0, 0, 2, 2], [0, 7, 7, 7, 0, 0, 0, 3, 3]]))
+    [[1 1 1 0 0 0 0 2 2]
+     [0 1 1 1 0 0 0 2 2]]
+    """
+
+def track_objects(
+    labels: ArrayLike,
+    intensity_image: ArrayLike | None = None,
+    *,
+    spacing: float | Sequence[float] | None = None,
+    max_distance: float | None = None,
+    max_gap: int = 2,
+    divisions: bool = True,
+    sampling: float | Sequence[float] | None = None,
+) -> dict[str, NDArray[Any]]:
+    """Follows labelled objects through time, across gaps and divisions.
+
+    Whatever all objects move together, as when the stage drifts, is set aside. How far they
+    step, how much their size and brightness change, and how often they vanish and divide is
+    learnt from the film. Each frame then gets the links that are likeliest as a whole.
+
+    Tracks are counted from 1 in the order in which they start. A track ends where it divides,
+    and each daughter starts a new one whose `parent_track` is the mother's. Otherwise that is
+    0.
+
+    Parameters
+    ----------
+    labels : an array
+        Integer labels, with time and then 1 to 3 axes. Their ids need not agree between frames.
+    intensity_image : an array
+        The film that they were found in. Brightness helps to tell objects apart, and to see
+        divisions.
+    spacing : a number above 0, or a list of them
+        The size of a pixel along each axis of a frame. Positions and distances are in its unit.
+        Also `sampling`.
+    max_distance : a number above 0
+        The farthest that an object may be from where it is expected in the next frame. By
+        default it is 3 times an object's width, or 10 times a usual step if that is more.
+    max_gap : a whole number from 0 to 100
+        For how many frames in a row an object may be missing.
+    divisions : true or false
+        Whether objects can divide.
+
+    Returns
+    -------
+    dict[str, NDArray[Any]]
+        Returns a table with a row for each object in each frame, and the columns `label`,
+        `area`, `centroid-0` and so on, `track`, `parent_track` and `frame`.
+
+    See Also
+    --------
+    measure_tracks, track_labels, track_points
+
+    Examples
+    --------
+    >>> labels = np.zeros((2, 20, 40), "uint8")
+    >>> labels[0, 5:10, 5:10], labels[0, 5:10, 25:30] = 1, 2
+    >>> labels[1, 6:11, 5:10], labels[1, 5:10, 27:32] = 2, 1
+    >>> table = vm.track_objects(labels)
+    >>> print(table["frame"], table["label"], table["track"])
+    [0 0 1 1] [1 2 1 2] [1 2 2 1]
+    """
+
+def track_points(
+    positions: ArrayLike,
+    frames: ArrayLike,
+    sizes: ArrayLike | None = None,
+    *,
+    max_distance: float | None = None,
+    max_gap: int = 2,
+    divisions: bool = True,
+) -> dict[str, NDArray[Any]]:
+    """Follows points through time, across gaps and divisions.
+
+    This is `track_objects` for objects that are in a table already, such as spots. Divisions
+    are found far more surely with `sizes`.
+
+    Parameters
+    ----------
+    positions : an array
+        A row of 1 to 3 coordinates for each point, all in one unit.
+    frames : an array
+        Each point's frame, as a whole number.
+    sizes : an array
+        Each one's area, or its volume in 3D, in the unit of the positions.
+    max_distance : a number above 0
+        The farthest that a point may be from where it is expected in the next frame. By default
+        it is chosen from the points' steps, and from their sizes or the distances between them.
+    max_gap : a whole number from 0 to 100
+        For how many frames in a row a point may be missing.
+    divisions : true or false
+        Whether points can divide.
+
+    Returns
+    -------
+    dict[str, NDArray[Any]]
+        Returns a table with the columns `track` and `parent_track`, and a row for each point in
+        the order given.
+
+    See Also
+    --------
+    track_objects, blob_log
+
+    Examples
+    --------
+    >>> positions = [[10, 10], [10, 50], [11, 51], [12, 10], [12, 52]]
+    >>> print(vm.track_points(positions, frames=[0, 0, 1, 2, 2])["track"])
+    [1 2 2 1 2]
     """
 
 def blob_log(
@@ -7837,6 +9176,236 @@ def canny(
      [0 0 0 0 0 0 0]]
     """
 
+def corner_harris(
+    image: ArrayLike,
+    method: str = "k",
+    k: float = 0.05,
+    eps: float = 1e-6,
+    sigma: float | Sequence[float] = 1,
+    *,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """Harris's corner measure, which is positive at corners and negative along edges.
+
+    The corners themselves are its peaks. Past its edges the image is 0, so its own corners
+    count too. The determinant grows with the fourth power of the contrast, so in float32 it
+    overflows for values beyond about 5e8.
+
+    C. Harris and M. Stephens, "A combined corner and edge detector", 1988.
+
+    Parameters
+    ----------
+    image : an array
+        A 2D image.
+    method : one of k, eps
+        The formula, of the structure tensor: `k` is `det - k * trace ** 2`, and `eps` is `2 *
+        det / (trace + eps)`.
+    k : a finite number
+        How firmly edges are rejected, usually up to 0.2.
+    eps : a finite number
+        What keeps a flat region from dividing by 0, in the square of the data's units.
+    sigma : a number of at least 0, or a list of them
+        The standard deviation of the Gaussian window in pixels.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+
+    Returns
+    -------
+    Array
+        Returns an image of the input's shape, as float32 unless the input is float64.
+
+    See Also
+    --------
+    corner_shi_tomasi, peak_local_max, structure_tensor
+
+    Examples
+    --------
+    >>> image = vm.zeros((16, 16))
+    >>> image[4:12, 4:12] = 1
+    >>> corners = vm.peak_local_max(vm.corner_harris(image), threshold_rel=0.5)
+    >>> sorted(corners.numpy().tolist())
+    [[4, 4], [4, 11], [11, 4], [11, 11]]
+    """
+
+def corner_shi_tomasi(
+    image: ArrayLike,
+    sigma: float | Sequence[float] = 1,
+    *,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """Shi and Tomasi's corner measure, which is the lesser eigenvalue of the structure tensor.
+
+    It is large only where the image changes in every direction, and grows with the square of
+    the contrast. Past its edges the image is 0, so its own corners count too.
+
+    J. Shi and C. Tomasi, "Good features to track", 1994.
+
+    Parameters
+    ----------
+    image : an array
+        A 2D image.
+    sigma : a number of at least 0, or a list of them
+        The standard deviation of the Gaussian window in pixels.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+
+    Returns
+    -------
+    Array
+        Returns an image of the input's shape, as float32 unless the input is float64.
+
+    See Also
+    --------
+    corner_harris, peak_local_max, structure_tensor_eigenvalues
+
+    Examples
+    --------
+    >>> image = vm.zeros((16, 16))
+    >>> image[4:12, 4:12] = 1
+    >>> corners = vm.peak_local_max(vm.corner_shi_tomasi(image), threshold_rel=0.5)
+    >>> sorted(corners.numpy().tolist())
+    [[4, 4], [4, 11], [11, 4], [11, 11]]
+    """
+
+def count_spots(
+    spots: Any,
+    labels: ArrayLike,
+) -> dict[str, NDArray[Any]]:
+    """Counts the spots in each labelled object.
+
+    Parameters
+    ----------
+    spots : a table
+        A table with a `parent` column, as `detect_spots` gives it with labels.
+    labels : an array
+        The parents' labels.
+
+    Returns
+    -------
+    dict[str, NDArray[Any]]
+        Returns a table with a row for each label, in increasing order, and the columns `label`
+        and `spots`.
+
+    See Also
+    --------
+    detect_spots, join_tables
+
+    Examples
+    --------
+    >>> print(vm.count_spots({"parent": [2, 0, 2]}, [1, 1, 0, 2])["spots"])
+    [0 2]
+    """
+
+def detect_spots(
+    image: ArrayLike,
+    labels: ArrayLike | None = None,
+    *,
+    sigma: float | None = None,
+    max_sigma: float | None = None,
+    threshold: float = 5.0,
+    spacing: float | Sequence[float] | None = None,
+    sampling: float | Sequence[float] | None = None,
+) -> dict[str, NDArray[Any]]:
+    """Finds small bright spots, such as foci or vesicles, to a fraction of a pixel.
+
+    A spot is a peak of the smoothed image that rises above its surroundings by `threshold`
+    times the noise. The noise is measured for each brightness, in a sample of the pixels that
+    is read on the host, so shot noise gives no spots. Nor do hot pixels, edges, filaments or
+    smooth nuclei. Spots whose brightest pixel is in the first or last row or column are left
+    out, and two that are under about 3 sigmas apart count as one.
+
+    The columns are `position-0` and so on, then `intensity`, which is the value of the spot's
+    pixel, `background`, which is the level around it, and `signal_to_noise`. With labels,
+    `parent` is the label at the spot, or 0.
+
+    Parameters
+    ----------
+    image : an array
+        An image of 2 or 3 axes.
+    labels : an array
+        Labels of the same shape, for the spots' parents.
+    sigma : a number above 0
+        The standard deviation of a small spot's profile along x. By default it is 1.5 pixels,
+        which suits spots of 0.8 to 2.5.
+    max_sigma : a number above 0
+        That of the widest spot, up to 9 times `sigma`. With labels it is by default an eighth
+        of their diameter.
+    threshold : a number above 0
+        How many standard deviations of the smoothed noise a spot must rise.
+    spacing : a number above 0, or a list of them
+        The size of a pixel. With it, the sigmas and the positions are in its unit. Also
+        `sampling`.
+
+    Returns
+    -------
+    dict[str, NDArray[Any]]
+        Returns a table with a row for each spot, in raster order.
+
+    See Also
+    --------
+    count_spots, blob_log, peak_local_max
+
+    Examples
+    --------
+    >>> y, x = np.mgrid[:64, :64]
+    >>> light = 100 + 900 * np.exp(-((y - 20.3) ** 2 + (x - 40.6) ** 2) / (2 * 1.5**2))
+    >>> spots = vm.detect_spots(np.random.default_rng(0).poisson(light))
+    >>> print(spots["position-0"].round(1), spots["position-1"].round(1))
+    [20.3] [40.6]
+    """
+
+def graycomatrix(
+    image: ArrayLike,
+    distances: float | Sequence[float],
+    angles: float | Sequence[float],
+    levels: int | None = None,
+    symmetric: bool = False,
+    normed: bool = False,
+) -> Array:
+    """How often each pair of grey levels occurs at some distances and angles, which describes a
+    texture.
+
+    The second pixel of a pair lies `distance * sin(angle)` below the first and `distance *
+    cos(angle)` to its right, each rounded. Both lie within the image.
+
+    R. Haralick, K. Shanmugam and I. Dinstein, "Textural features for image classification",
+    1973.
+
+    Parameters
+    ----------
+    image : an array
+        A 2D image of whole numbers from 0 to below `levels`, with fewer than 2³¹ pixels.
+    distances : a finite number, or a list of them
+        The distances between a pair's pixels.
+    angles : a finite number, or a list of them
+        The angles in radians.
+    levels : a whole number from 1 to 32768
+        The number of grey levels. It must be given unless the image has 8 bits, and is then
+        256.
+    symmetric : true or false
+        Whether each pair also counts in the reverse order.
+    normed : true or false
+        Whether each matrix is divided by its sum.
+
+    Returns
+    -------
+    Array
+        Returns uint32 counts, or float32 shares if `normed`. The axes are the first pixel's
+        level, the second's, the distance and the angle.
+
+    See Also
+    --------
+    local_binary_pattern, histogram, variance_filter
+
+    Examples
+    --------
+    >>> print(vm.graycomatrix([[0, 0, 1, 1, 1]], [1], [0], levels=2)[:, :, 0, 0])
+    [[1 1]
+     [0 2]]
+    """
+
 def hessian_matrix(
     image: ArrayLike,
     sigma: float | Sequence[float] = 1,
@@ -7920,6 +9489,102 @@ def hessian_matrix_eigvals(
     >>> yy, yx, xx = [[2]], [[1]], [[2]]  # of one pixel
     >>> print(vm.hessian_matrix_eigvals([yy, yx, xx])[:, 0, 0].round(3))
     [3. 1.]
+    """
+
+def local_binary_pattern(
+    image: ArrayLike,
+    P: int,
+    R: float,
+    method: str = "default",
+    *,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """A code for the texture at each pixel, which says where a circle around it is at least as
+    bright.
+
+    The points go anticlockwise from the right, and are interpolated linearly. Past the edges
+    the image is 0. In a flat region every point counts as at least as bright, whereas scikit-
+    image leaves that to rounding. A point or a centre that is NaN does not.
+
+    T. Ojala, M. Pietikäinen and T. Mäenpää, "Multiresolution gray-scale and rotation invariant
+    texture classification with local binary patterns", 2002.
+
+    Parameters
+    ----------
+    image : an array
+        A 2D image.
+    P : a whole number from 1 to 64
+        The number of points on the circle.
+    R : a number of at least 0
+        The circle's radius in pixels, up to 4096.
+    method : one of default, ror, uniform, nri_uniform, var
+        `default` has a bit for each point, and `ror` is the least rotation of those bits.
+        `uniform` is the number of set bits if they form one arc, and otherwise `P + 1`.
+        `nri_uniform` tells arcs apart by their place too. `var` is the variance of the points'
+        values.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+
+    Returns
+    -------
+    Array
+        Returns codes in the input's shape, as uint32, or uint64 for more than 32 points. The
+        method `var` gives float32, unless the input is float64.
+
+    See Also
+    --------
+    graycomatrix, variance_filter
+
+    Examples
+    --------
+    >>> image = [[0, 9, 0], [1, 5, 7], [0, 2, 0]]  # brighter to the right and above
+    >>> print(vm.local_binary_pattern(image, 4, 1)[1, 1])
+    3
+    """
+
+def match_template(
+    image: ArrayLike,
+    template: ArrayLike,
+    pad_input: bool = False,
+    mode: str = "constant",
+    constant_values: float = 0,
+) -> Array:
+    """How well a template matches at each place, as a correlation coefficient from -1 to 1.
+
+    Brightness and contrast do not count. A flat window or template gives 0, and a window that
+    holds NaN or an infinity gives NaN. The sums go through the spectrum, so a window whose
+    contrast is a thousand times below the image's is accurate to only about 0.001 in float32.
+
+    J. P. Lewis, "Fast normalized cross-correlation", 1995.
+
+    Parameters
+    ----------
+    image : an array
+        The image, of 1 to 3 axes.
+    template : an array
+        What to look for. It is finite, and no larger than the image along any axis.
+    pad_input : true or false
+        Whether to continue the image past its edges, so that the result has its shape.
+    mode : one of constant, edge, reflect, symmetric, wrap
+        How it continues, as in `pad`.
+    constant_values : a number
+        The value past the edges in the mode `constant`.
+
+    Returns
+    -------
+    Array
+        Returns a value for each place of the template's first pixel at which it fits, or with
+        `pad_input` for each place of its centre. It is float32 unless the image is float64.
+
+    See Also
+    --------
+    peak_local_max, phase_cross_correlation, correlate
+
+    Examples
+    --------
+    >>> print(vm.match_template([5, 5, 5, 9, 5, 5], [0, 1, 0]).round(1))
+    [ 0.  -0.5  1.  -0.5]
     """
 
 def peak_local_max(
@@ -8087,12 +9752,13 @@ def affine_transform(
     offset`.
 
     Order 0 copies values exactly. A position halfway between two pixels takes the later one,
-    and `cval` is rounded and saturated to fit. Positions are as float64 arithmetic gives them,
-    on every device.
+    and `cval` is rounded and saturated to fit. Positions are as float64 arithmetic gives them.
+    Only a device without float64 finds them in float32, at orders 2, 4 and 5 or with over 3
+    axes.
 
     NaN and infinities spoil the results that blend them: those within 1 pixel at order 1, and
-    within 14 at order 3 (29 in float64). Nothing is blended along an axis on which all
-    positions are whole numbers, except at order 3 without `prefilter`.
+    within 14 at order 3 and 22 at order 5 (29 and 46 in float64). Nothing is blended along an
+    axis on which all positions are whole numbers, except above order 1 without `prefilter`.
 
     Parameters
     ----------
@@ -8110,7 +9776,8 @@ def affine_transform(
     out : an array
         An array of the result's shape to write into. It may be an input. Also `output`.
     order : a whole number
-        0 takes the nearest pixel, 1 interpolates linearly, and 3 with a cubic spline.
+        0 takes the nearest pixel, 1 interpolates linearly, and 2 to 5 with a spline of that
+        degree.
     mode : one of reflect, grid-mirror, constant, grid-constant, nearest, mirror, grid-wrap,
             wrap
         How the image continues past its edges. `constant` gives `cval` everywhere beyond the
@@ -8119,8 +9786,8 @@ def affine_transform(
     cval : a number
         The value past the edges in the two constant modes.
     prefilter : true or false
-        Whether a cubic spline passes through the pixels. Otherwise they are its coefficients,
-        which blurs.
+        Whether a spline passes through the pixels. Otherwise they are its coefficients, which
+        blurs.
 
     Returns
     -------
@@ -8136,6 +9803,52 @@ def affine_transform(
     --------
     >>> print(vm.affine_transform([0, 10, 20, 30], [0.5], offset=1, order=1))
     [10. 15. 20. 25.]
+    """
+
+def correct_drift(
+    film: ArrayLike,
+    reference: ArrayLike | None = None,
+    *,
+    order: int = 1,
+    cval: float | None = None,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """Moves each frame of a film so that it lies on the first.
+
+    The drift is that of `measure_drift`. In a pipeline, all channels are moved alike, by the
+    drift that they show together.
+
+    Parameters
+    ----------
+    film : an array
+        Time, and then 1 to 3 axes.
+    reference : an array
+        Another film of its shape in which to measure the drift, such as a steadier channel.
+    order : a whole number from 0 to 3
+        The order of interpolation, as for `shift`. With 0, frames move by whole pixels.
+    cval : a number
+        What fills the edge that has left the field. By default it is the frame's median, which
+        passes for background. Give 0 for labels.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+
+    Returns
+    -------
+    Array
+        Returns a film of the input's shape. Order 0 keeps the type, and the others give float32
+        unless the input is float64.
+
+    See Also
+    --------
+    measure_drift, correct_bleaching, shift
+
+    Examples
+    --------
+    >>> scene = np.random.default_rng(0).random((80, 80))
+    >>> steady = vm.correct_drift([scene[8:72, 8:72], scene[5:69, 10:74]], order=0).numpy()
+    >>> print(np.array_equal(steady[0, :60, 2:], steady[1, :60, 2:]))
+    True
     """
 
 def deskew(
@@ -8182,7 +9895,7 @@ def deskew(
     rotate : true or false
         Whether to turn the result into the coverslip's frame.
     order : a whole number
-        0 takes the nearest voxel, 1 interpolates linearly, and 3 with a cubic spline.
+        0 takes the nearest voxel, 1 interpolates linearly, and 2 to 5 with a spline.
     cval : a number
         The value where nothing was imaged.
     out : an array
@@ -8271,7 +9984,8 @@ def map_coordinates(
     out : an array
         An array of the result's shape to write into. It may be an input. Also `output`.
     order : a whole number
-        0 takes the nearest pixel, 1 interpolates linearly, and 3 with a cubic spline.
+        0 takes the nearest pixel, 1 interpolates linearly, and 2 to 5 with a spline of that
+        degree.
     mode : one of reflect, grid-mirror, constant, grid-constant, nearest, mirror, grid-wrap,
             wrap
         How the image continues past its edges. `constant` gives `cval` everywhere beyond the
@@ -8280,8 +9994,8 @@ def map_coordinates(
     cval : a number
         The value past the edges in the two constant modes.
     prefilter : true or false
-        Whether a cubic spline passes through the pixels. Otherwise they are its coefficients,
-        which blurs.
+        Whether a spline passes through the pixels. Otherwise they are its coefficients, which
+        blurs.
 
     Returns
     -------
@@ -8300,6 +10014,163 @@ def map_coordinates(
     [ 0. 15. 30.]
     """
 
+def measure_drift(
+    film: ArrayLike,
+    *,
+    spacing: float | Sequence[float] | None = None,
+    sampling: float | Sequence[float] | None = None,
+) -> dict[str, NDArray[Any]]:
+    """Measures how far each frame of a film has drifted from the first.
+
+    Each frame is compared with an earlier one by cross-correlation, after uneven lighting and
+    noise have been filtered out. That earlier frame is kept for as long as the scene resembles
+    it, so that small errors do not add up. A frame that matches nothing, such as a dark one, is
+    taken not to have moved, with a warning. A step may be up to about a third of the field.
+
+    Frames of over a million pixels are binned to that size first. No drift is looked for along
+    an axis of fewer than 8 pixels. NaN and infinities are errors.
+
+    Parameters
+    ----------
+    film : an array
+        Time, and then 1 to 3 axes.
+    spacing : a number above 0, or a list of them
+        The size of a pixel along each axis of a frame. The shifts are in its unit. Also
+        `sampling`.
+
+    Returns
+    -------
+    dict[str, NDArray[Any]]
+        Returns a table with a row for each frame. Its columns `shift-0` and so on say how far
+        to move that frame to lay it on the first, and `frame` counts from 0.
+
+    See Also
+    --------
+    correct_drift, phase_cross_correlation
+
+    Examples
+    --------
+    >>> scene = np.random.default_rng(0).random((80, 80))
+    >>> table = vm.measure_drift([scene[8:72, 8:72], scene[5:69, 10:74]])
+    >>> print(table["shift-0"].round(), table["shift-1"].round())
+    [ 0. -3.] [0. 2.]
+    """
+
+def optical_flow_ilk(
+    reference_image: ArrayLike,
+    moving_image: ArrayLike,
+    *,
+    radius: int = 7,
+    num_warp: int = 10,
+    gaussian: bool = False,
+    prefilter: bool = False,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """Finds how far each pixel has moved, by taking the motion as even within a window around it.
+
+    This is the iterative Lucas-Kanade method, run from a coarse copy of the images to the fine
+    one. The pixel at `p` in the reference is at `p + flow` in the moving image. It is quicker
+    than `optical_flow_tvl1`, but blurs the edges of moving objects, and gives 0 or noise where
+    a window is flat. NaN and infinities are errors. The result agrees with scikit-image's to a
+    small fraction of a pixel where the windows have texture.
+
+    Parameters
+    ----------
+    reference_image : an array
+        An image of 1 to 3 axes.
+    moving_image : an array
+        Another of its shape.
+    radius : a whole number from 0 to 4096
+        How many pixels the window reaches beyond its centre.
+    num_warp : a whole number of at least 0
+        How often the flow is improved at each size.
+    gaussian : true or false
+        Whether the window is a Gaussian, a quarter as wide as the box that it is otherwise.
+    prefilter : true or false
+        Whether a median of 3 pixels along each axis removes outliers before each round.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+
+    Returns
+    -------
+    Array
+        Returns the motion in pixels, with a new first axis that has an entry for each of the
+        image's. It is float32 unless an input is float64.
+
+    See Also
+    --------
+    optical_flow_tvl1, phase_cross_correlation, map_coordinates
+
+    Examples
+    --------
+    >>> reference = vm.gaussian_filter(np.random.default_rng(0).random((64, 64)), 2)
+    >>> moving = vm.shift(reference, (1, -2), mode="nearest")
+    >>> print(vm.optical_flow_ilk(reference, moving)[:, 32, 32].round())
+    [ 1. -2.]
+    """
+
+def optical_flow_tvl1(
+    reference_image: ArrayLike,
+    moving_image: ArrayLike,
+    *,
+    attachment: float = 15.0,
+    tightness: float = 0.3,
+    num_warp: int = 5,
+    num_iter: int = 10,
+    tol: float = 0.0001,
+    prefilter: bool = False,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """Finds how far each pixel has moved, as a field that is smooth except at the edges of
+    objects.
+
+    This is the TV-L1 method, run from a coarse copy of the images to the fine one. The pixel at
+    `p` in the reference is at `p + flow` in the moving image. The images keep their units, and
+    the default `attachment` suits values from 0 to 1: for others, divide it by their range. NaN
+    and infinities are errors. The result agrees with scikit-image's to a small fraction of a
+    pixel.
+
+    Parameters
+    ----------
+    reference_image : an array
+        An image of 1 to 3 axes.
+    moving_image : an array
+        Another of its shape.
+    attachment : a number of at least 0
+        The cost of a difference of 1 between the images. Less gives a smoother flow.
+    tightness : a number above 0
+        How far the matching and the smooth flow may part within a round. It should be small.
+    num_warp : a whole number of at least 0
+        How often the moving image is warped anew at each size.
+    num_iter : a whole number of at least 0
+        The rounds after each warp.
+    tol : a number of at least 0
+        A size is finished when the mean squared change during one warp is less than this.
+    prefilter : true or false
+        Whether a median of 3 pixels along each axis removes outliers before each warp.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+
+    Returns
+    -------
+    Array
+        Returns the motion in pixels, with a new first axis that has an entry for each of the
+        image's. It is float32 unless an input is float64.
+
+    See Also
+    --------
+    optical_flow_ilk, phase_cross_correlation, map_coordinates
+
+    Examples
+    --------
+    >>> reference = vm.gaussian_filter(np.random.default_rng(0).random((64, 64)), 2)
+    >>> moving = vm.shift(reference, (1, -2), mode="nearest")
+    >>> print(vm.optical_flow_tvl1(reference, moving)[:, 32, 32].round())
+    [ 1. -2.]
+    """
+
 def phase_cross_correlation(
     reference_image: ArrayLike,
     moving_image: ArrayLike,
@@ -8308,6 +10179,9 @@ def phase_cross_correlation(
     space: str = "real",
     disambiguate: bool = False,
     normalization: str | None = "phase",
+    reference_mask: ArrayLike | None = None,
+    moving_mask: ArrayLike | None = None,
+    overlap_ratio: float = 0.3,
 ) -> tuple[Any, ...]:
     """Finds the shift that lays one image on another, at the peak of their cross-correlation.
 
@@ -8319,10 +10193,15 @@ def phase_cross_correlation(
     Fractions of a pixel come from a matrix-multiply transform around the peak (Guizar-Sicairos
     et al. 2008), in float64 where the device has it. NaN and infinities are errors.
 
+    With a mask, only the pixels that it marks count, and the shift is the whole number of
+    pixels at which they correlate best (Padfield 2012). The error and the phase are then NaN,
+    and `upsample_factor`, `space`, `disambiguate` and `normalization` are not used. With both
+    masks the images may differ in shape, and the shift is from where their centres meet.
+
     Parameters
     ----------
     reference_image : an array, real or complex
-        An image of 1 to 3 axes.
+        An image.
     moving_image : an array, real or complex
         Another of its shape.
     upsample_factor : a whole number from 1 to 100000
@@ -8336,6 +10215,13 @@ def phase_cross_correlation(
     normalization : one of phase
         With `phase` all frequencies count alike, which copes with uneven lighting. With none
         they count by their strength, which copes with noise.
+    reference_mask : an array
+        Which pixels of the reference are valid. By default the other mask is used, if there is
+        one.
+    moving_mask : an array
+        The same for the moving image.
+    overlap_ratio : a number of at least 0
+        With masks, a shift counts only if at least this share of the largest overlap remains.
 
     Returns
     -------
@@ -8386,7 +10272,7 @@ def resample_isotropic(
     voxel_size : a number above 0
         The side of the new voxels in the same unit, by default the least of `spacing`.
     order : a whole number
-        0 takes the nearest voxel, as labels need. 1 interpolates linearly, and 3 with a cubic
+        0 takes the nearest voxel, as labels need. 1 interpolates linearly, and 2 to 5 with a
         spline.
     out : an array
         An array of the result's shape to write into. It may be an input. Also `output`.
@@ -8406,6 +10292,123 @@ def resample_isotropic(
     >>> stack = vm.zeros((10, 32, 32))
     >>> vm.resample_isotropic(stack, spacing=(1.5, 0.5, 0.5)).shape
     (30, 32, 32)
+    """
+
+def rescale(
+    image: ArrayLike,
+    scale: float | Sequence[float],
+    order: int | None = None,
+    mode: str = "reflect",
+    cval: float = 0.0,
+    clip: bool = True,
+    *,
+    anti_aliasing: bool | None = None,
+    anti_aliasing_sigma: float | Sequence[float] | None = None,
+    channel_axis: int | None = None,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """Enlarges or shrinks the image by a factor.
+
+    This is `resize`, to the shape that the factors give. Each length is rounded, and is at
+    least 1.
+
+    Parameters
+    ----------
+    image : an array
+        The image.
+    scale : a number above 0, or a list of them
+        The factor on the length of each axis but the channels'.
+    order : a whole number
+        0 takes the nearest pixel, as labels need. 1 interpolates linearly, and 2 to 5 with a
+        spline. By default it is 0 for a mask, and otherwise 1.
+    mode : one of constant, edge, reflect, symmetric, wrap
+        How the image continues past its edges, as for `pad`.
+    cval : a number
+        The value there in the mode `constant`.
+    clip : true or false
+        Whether to keep the result within the range of the image's values.
+    anti_aliasing : true or false
+        Whether to smooth first, as for `resize`.
+    anti_aliasing_sigma : a number of at least 0, or a list of them
+        That Gaussian's width in old pixels, along each axis but the channels'.
+    channel_axis : a whole number
+        The axis of the channels, which keeps its length.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+
+    Returns
+    -------
+    Array
+        Returns the resized image. Order 0 keeps the type, and the others give float32 unless
+        the input is float64.
+
+    See Also
+    --------
+    resize, zoom, resample_isotropic
+
+    Examples
+    --------
+    >>> print(vm.rescale([1, 2, 3], 2, order=0))
+    [1 1 2 2 3 3]
+    """
+
+def resize(
+    image: ArrayLike,
+    output_shape: int | Sequence[int],
+    order: int | None = None,
+    mode: str = "reflect",
+    cval: float = 0.0,
+    clip: bool = True,
+    *,
+    anti_aliasing: bool | None = None,
+    anti_aliasing_sigma: float | Sequence[float] | None = None,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """Brings the image to another shape.
+
+    The outer edges of the first and last pixels stay in place. The values keep their units.
+    Ties and NaN are as for `affine_transform`.
+
+    Parameters
+    ----------
+    image : an array
+        The image.
+    output_shape : a whole number above 0, or a list of them
+        The new lengths of its first axes. Any further ones, such as channels, keep theirs.
+    order : a whole number
+        0 takes the nearest pixel, as labels need. 1 interpolates linearly, and 2 to 5 with a
+        spline. By default it is 0 for a mask, and otherwise 1.
+    mode : one of constant, edge, reflect, symmetric, wrap
+        How the image continues past its edges, as for `pad`.
+    cval : a number
+        The value there in the mode `constant`.
+    clip : true or false
+        Whether to keep the result within the range of the image's values.
+    anti_aliasing : true or false
+        Whether to smooth first. By default that is done if an axis shrinks, except for integers
+        at order 0 and masks.
+    anti_aliasing_sigma : a number of at least 0, or a list of them
+        That Gaussian's width in old pixels. By default it is `(f - 1) / 2` on an axis that
+        shrinks by `f`.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+
+    Returns
+    -------
+    Array
+        Returns the resized image. Order 0 keeps the type, and the others give float32 unless
+        the input is float64.
+
+    See Also
+    --------
+    rescale, zoom, downscale_local_mean
+
+    Examples
+    --------
+    >>> print(vm.resize([0, 8], 4, mode="edge"))
+    [0. 2. 6. 8.]
     """
 
 def rotate(
@@ -8441,7 +10444,8 @@ def rotate(
     out : an array
         An array of the result's shape to write into. It may be an input. Also `output`.
     order : a whole number
-        0 takes the nearest pixel, 1 interpolates linearly, and 3 with a cubic spline.
+        0 takes the nearest pixel, 1 interpolates linearly, and 2 to 5 with a spline of that
+        degree.
     mode : one of reflect, grid-mirror, constant, grid-constant, nearest, mirror, grid-wrap,
             wrap
         How the image continues past its edges. `constant` gives `cval` everywhere beyond the
@@ -8450,8 +10454,8 @@ def rotate(
     cval : a number
         The value past the edges in the two constant modes.
     prefilter : true or false
-        Whether a cubic spline passes through the pixels. Otherwise they are its coefficients,
-        which blurs.
+        Whether a spline passes through the pixels. Otherwise they are its coefficients, which
+        blurs.
 
     Returns
     -------
@@ -8495,7 +10499,8 @@ def shift(
     out : an array
         An array of the result's shape to write into. It may be an input. Also `output`.
     order : a whole number
-        0 takes the nearest pixel, 1 interpolates linearly, and 3 with a cubic spline.
+        0 takes the nearest pixel, 1 interpolates linearly, and 2 to 5 with a spline of that
+        degree.
     mode : one of reflect, grid-mirror, constant, grid-constant, nearest, mirror, grid-wrap,
             wrap
         How the image continues past its edges. `constant` gives `cval` everywhere beyond the
@@ -8504,8 +10509,8 @@ def shift(
     cval : a number
         The value past the edges in the two constant modes.
     prefilter : true or false
-        Whether a cubic spline passes through the pixels. Otherwise they are its coefficients,
-        which blurs.
+        Whether a spline passes through the pixels. Otherwise they are its coefficients, which
+        blurs.
 
     Returns
     -------
@@ -8521,6 +10526,130 @@ def shift(
     --------
     >>> print(vm.shift([0, 0, 8, 0, 0], 0.25, order=1))
     [0. 0. 6. 2. 0.]
+    """
+
+def warp(
+    image: ArrayLike,
+    inverse_map: ArrayLike,
+    *,
+    output_shape: tuple[int, int] | None = None,
+    order: int | None = None,
+    mode: str = "constant",
+    cval: float = 0.0,
+    clip: bool = True,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """Resamples a plane by a projective map, which may turn, stretch, shear and tilt it.
+
+    As in scikit-image, the matrix works on (column, row): the result's pixel there comes from
+    the image at `(x / w, y / w)`, where `(x, y, w) = inverse_map @ (column, row, 1)`. Order 3
+    is cubic convolution (Keys 1981), and no spline. Where `w` is 0, the result is `cval`. The
+    values keep their units. Ties and NaN are as for `affine_transform`.
+
+    Parameters
+    ----------
+    image : an array
+        An image of 2 axes, or of 3 with its channels last.
+    inverse_map : an array
+        The matrix, of 3 by 3.
+    output_shape : a pair, each a whole number of at least 0
+        The result's rows and columns, by default the image's.
+    order : a whole number
+        0 takes the nearest pixel, as labels need. 1 interpolates linearly, and 2 to 5 more
+        smoothly. By default it is 0 for a mask, and otherwise 1.
+    mode : one of constant, edge, reflect, symmetric, wrap
+        How the image continues past its edges, as for `pad`.
+    cval : a number
+        The value there in the mode `constant`.
+    clip : true or false
+        Whether to keep the result within the range of the image's values, and `cval` if it
+        reaches that.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+
+    Returns
+    -------
+    Array
+        Returns the warped image. Order 0 keeps the type, and the others give float32 unless the
+        input is float64.
+
+    See Also
+    --------
+    affine_transform, map_coordinates, warp_polar
+
+    Examples
+    --------
+    >>> print(vm.warp([[0, 10, 20, 30]], [[1, 0, 1.5], [0, 1, 0], [0, 0, 1]]))
+    [[15. 25. 15.  0.]]
+    """
+
+def warp_polar(
+    image: ArrayLike,
+    center: float | Sequence[float] | None = None,
+    *,
+    radius: float | None = None,
+    output_shape: tuple[int, int] | None = None,
+    scaling: str = "linear",
+    channel_axis: int | None = None,
+    order: int | None = None,
+    mode: str = "constant",
+    cval: float = 0.0,
+    clip: bool = True,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """Unrolls a plane around a point, so that rows are angles and columns are distances.
+
+    The first row runs from the centre to the right, and the next ones turn clockwise. So a
+    rotation becomes a shift along the rows, and with `log` scaling a change of size becomes one
+    along the columns. The values keep their units. Ties and NaN are as for `affine_transform`.
+
+    Parameters
+    ----------
+    image : an array
+        An image of 2 axes, and perhaps one of channels.
+    center : a finite number, or a list of them
+        The point's row and column, by default the middle of the image.
+    radius : a number above 0
+        The distance at which the columns end, by default that of the image's corners from its
+        middle.
+    output_shape : a pair, each a whole number above 0
+        The number of angles and of distances, by default 360 and `radius` rounded up.
+    scaling : one of linear, log
+        Whether the distances rise evenly from 0, or with even ratios from 1.
+    channel_axis : a whole number
+        The axis of the channels, which they keep.
+    order : a whole number
+        0 takes the nearest pixel, as labels need. 1 interpolates linearly, and 2 to 5 with a
+        spline. By default it is 0 for a mask, and otherwise 1.
+    mode : one of constant, edge, reflect, symmetric, wrap
+        How the image continues past its edges, as for `pad`.
+    cval : a number
+        The value there in the mode `constant`.
+    clip : true or false
+        Whether to keep the result within the range of the image's values, and `cval` if it
+        reaches that.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+
+    Returns
+    -------
+    Array
+        Returns the polar image. Order 0 keeps the type, and the others give float32 unless the
+        input is float64.
+
+    See Also
+    --------
+    warp, phase_cross_correlation
+
+    Examples
+    --------
+    >>> print(vm.warp_polar([[0, 4, 0], [3, 9, 1], [0, 2, 0]], radius=2, output_shape=(4, 2), order=0))
+    [[9 1]
+     [9 2]
+     [9 3]
+     [9 4]]
     """
 
 def zoom(
@@ -8550,7 +10679,8 @@ def zoom(
     out : an array
         An array of the result's shape to write into. It may be an input. Also `output`.
     order : a whole number
-        0 takes the nearest pixel, 1 interpolates linearly, and 3 with a cubic spline.
+        0 takes the nearest pixel, 1 interpolates linearly, and 2 to 5 with a spline of that
+        degree.
     mode : one of reflect, grid-mirror, constant, grid-constant, nearest, mirror, grid-wrap,
             wrap
         How the image continues past its edges. `constant` gives `cval` everywhere beyond the
@@ -8559,8 +10689,8 @@ def zoom(
     cval : a number
         The value past the edges in the two constant modes.
     prefilter : true or false
-        Whether a cubic spline passes through the pixels. Otherwise they are its coefficients,
-        which blurs.
+        Whether a spline passes through the pixels. Otherwise they are its coefficients, which
+        blurs.
     grid_mode : true or false
         Whether the outer edges of the first and last pixels stay in place. Otherwise their
         centres do. Enlarging then samples beyond those centres, so choose another `mode` than
@@ -8975,6 +11105,60 @@ def denoise_dtcwt(
     True
     """
 
+def denoise_nl_means(
+    image: ArrayLike,
+    patch_size: int = 7,
+    patch_distance: int = 11,
+    h: float | None = None,
+    fast_mode: bool = True,
+    sigma: float = 0.0,
+    *,
+    channel_axis: int | None = None,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """Replaces each pixel by a mean of those nearby whose surroundings look like its own.
+
+    Non-local means keeps fine texture that other filters blur. Weights follow scikit-image,
+    with its quick exponential. The image is mirrored past its edges, and NaN spoils every pixel
+    that compares it.
+
+    Parameters
+    ----------
+    image : an array
+        The image, of 2 or 3 axes beside any channels.
+    patch_size : a whole number from 2 to 33
+        The length of a patch's side. An even one counts as the next odd one.
+    patch_distance : a whole number from 0 to 100
+        How many pixels away along each axis patches are sought.
+    h : a number above 0
+        The difference at which patches stop being alike, in the image's units. More smooths
+        more. By default it is the noise's deviation, which is estimated.
+    fast_mode : true or false
+        Whether a patch's pixels count equally. Otherwise those in its middle count most.
+    sigma : a number of at least 0
+        The noise's deviation, whose share of each difference is taken off.
+    channel_axis : a whole number
+        The axis of the channels, if there is one. They are compared together.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+
+    Returns
+    -------
+    Array
+        Returns an image of the input's shape, as float32 unless the input is float64.
+
+    See Also
+    --------
+    denoise_bilateral, denoise_tv_chambolle, denoise_dtcwt
+
+    Examples
+    --------
+    >>> noisy = np.random.default_rng(0).normal(100, 10, (40, 40))
+    >>> bool(vm.denoise_nl_means(noisy).std() < 3)
+    True
+    """
+
 def denoise_tv_chambolle(
     image: ArrayLike,
     weight: float | None = None,
@@ -9069,6 +11253,72 @@ def fuse_focus(
     >>> stack = vm.stack([vm.where(left, sharp, blurred), vm.where(left, blurred, sharp)])
     >>> vm.pearson_corr_coeff(vm.fuse_focus(stack), sharp)[0] > 0.99
     True
+    """
+
+def point_spread_function(
+    image: ArrayLike,
+    numerical_aperture: float,
+    wavelength: float,
+    *,
+    spacing: float | Sequence[float] | None = None,
+    microscope: str = "widefield",
+    refractive_index: float | None = None,
+    excitation_wavelength: float | None = None,
+    pinhole: float = 1.0,
+    shape: int | Sequence[int] | None = None,
+    sampling: float | Sequence[float] | None = None,
+) -> Array:
+    """Computes the image of a point from a microscope's optics, for deconvolution without beads.
+
+    The model is scalar diffraction at a round, evenly lit pupil, with the exact phase of
+    defocus. In focus it is the Airy pattern. It has no aberrations, so it is too sharp deep in
+    a sample whose refractive index differs from the immersion's. A confocal's is that of the
+    excitation, times that of the emission summed over the pinhole. Each pixel holds the mean
+    over its area.
+
+    In a pipeline the image's voxel size is used, and wavelengths are written with a unit:
+    `richardson_lucy psf=point_spread_function(1.4, 520nm)`.
+
+    Parameters
+    ----------
+    image : an array
+        The image to be deconvolved, of 2 or 3 axes. Only its shape and its device are used.
+    numerical_aperture : a number above 0
+        The objective's.
+    wavelength : a number above 0
+        Of the emitted light in vacuum, in the unit of `spacing`.
+    spacing : a number above 0, or a list of them
+        The size of a pixel along each axis. It must be given, except in a pipeline. Also
+        `sampling`.
+    microscope : one of widefield, confocal
+        The kind of microscope.
+    refractive_index : a number above 0
+        Of the immersion medium. By default it is air's 1 for an aperture below 1, water's 1.333
+        up to 1.27, and oil's 1.518 above that.
+    excitation_wavelength : a number above 0
+        A confocal's laser, by default the same as `wavelength`.
+    pinhole : a number from 0 to 20
+        The diameter of a confocal's pinhole, in Airy units of the emitted light.
+    shape : a whole number from 1 to 4097, or a list of them
+        The result's shape. By default it is odd, holds several rings and the cone of light
+        around the focus, and is no larger than the image.
+
+    Returns
+    -------
+    Array
+        Returns a float32 array with as many axes as the image. Its sum is 1, and its peak is at
+        half its shape, rounded down.
+
+    See Also
+    --------
+    richardson_lucy, wiener
+
+    Examples
+    --------
+    >>> stack = vm.zeros((40, 200, 200))
+    >>> psf = vm.point_spread_function(stack, 1.4, 0.52, spacing=(0.2, 0.065, 0.065))
+    >>> print(psf.shape, round(vm.sum(psf), 3))
+    (19, 125, 125) 1.0
     """
 
 def richardson_lucy(
@@ -9194,6 +11444,93 @@ def wiener(
     [ 10.  10.  10. 110.  10.  10.  10.]
     """
 
+def correct_bleaching(
+    film: ArrayLike,
+    method: str = "exponential",
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    *,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """Brightens the later frames of a film, to make up for bleaching.
+
+    Otsu's threshold divides each frame into objects and background, and the difference of their
+    means is its contrast. The frame is then stretched to the first one's contrast and
+    background. So a camera's offset is not amplified, and cells that multiply or leave are not
+    taken for a change in brightness. A true fall in all objects' brightness cannot be told from
+    bleaching.
+
+    NaN and infinities are errors. In a pipeline, each channel is corrected by itself.
+
+    Parameters
+    ----------
+    film : an array
+        Time, and then 1 to 3 axes.
+    method : one of exponential, ratio
+        `exponential` fits a smooth decay to the contrasts, which keeps quick changes, and
+        leaves a film that does not fade as it is. `ratio` gives every frame the same contrast,
+        which removes flicker too.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+
+    Returns
+    -------
+    Array
+        Returns a film of the input's shape, as float32 unless the input is float64.
+
+    See Also
+    --------
+    correct_drift, match_histograms
+
+    Examples
+    --------
+    >>> film = [[100, 100, 180, 180], [100, 100, 140, 140], [100, 100, 120, 120]]
+    >>> print(vm.correct_bleaching(film).round())
+    [[100. 100. 180. 180.]
+     [100. 100. 180. 180.]
+     [100. 100. 180. 180.]]
+    """
+
+def correct_flat_field(
+    image: ArrayLike,
+    flat: ArrayLike,
+    dark: ArrayLike | None = None,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    *,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """Evens out the illumination with a flat field, which is an image of an even sample.
+
+    The result is `(image - dark) / gain`. The gain is `flat - dark`, scaled to a mean of 1, so
+    intensities keep their size. Where it is not positive and finite, it is taken as 1. A flat
+    field whose mean is 1 already, or no higher than `dark`'s, is taken to be free of `dark`.
+
+    Parameters
+    ----------
+    image : an array
+        The image, of any number of axes.
+    flat : an array
+        The flat field. It has the shape of the image or of its last axes, so a plane serves a
+        stack.
+    dark : an array or a number
+        What the camera reads without light: a number, or an image like `flat`. By default 0.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+
+    Returns
+    -------
+    Array
+        Returns an image of the input's shape, as float32 unless the input is float64.
+
+    See Also
+    --------
+    estimate_flat_field
+
+    Examples
+    --------
+    >>> print(vm.correct_flat_field([150, 250], flat=[600, 1600], dark=100))
+    [100. 100.]
+    """
+
 def equalize_adapthist(
     image: ArrayLike,
     kernel_size: int | Sequence[int] | None = None,
@@ -9239,6 +11576,128 @@ def equalize_adapthist(
     >>> dim = [0, 10, 20, 30, 300]  # one bright pixel takes up most of the range
     >>> print(vm.equalize_adapthist(dim, kernel_size=5, clip_limit=0).round())
     [  0.  75. 150. 225. 300.]
+    """
+
+def equalize_hist(
+    image: ArrayLike,
+    nbins: int = 256,
+    mask: ArrayLike | None = None,
+    *,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """Spreads an image's values evenly, by giving each pixel the share of pixels that are no
+    brighter.
+
+    Integers are counted one by one, and floats in bins, between whose centres the share is
+    interpolated. NaN stays, and is not counted.
+
+    Parameters
+    ----------
+    image : an array
+        The image.
+    nbins : a whole number from 1 to 16777216
+        The number of bins for floats.
+    mask : an array
+        Where it is given, only its true pixels are counted, though all are changed.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+
+    Returns
+    -------
+    Array
+        Returns an image from 0 to 1, as float32 unless the input is float64.
+
+    See Also
+    --------
+    equalize_adapthist, match_histograms, rescale_intensity
+
+    Examples
+    --------
+    >>> print(vm.equalize_hist([3, 5, 5, 900]))
+    [0.25 0.75 0.75 1.  ]
+    """
+
+def estimate_flat_field(
+    images: ArrayLike,
+    dark: ArrayLike | None = None,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    *,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """Estimates a flat field from the background of many images that were lit alike.
+
+    Each plane is cut into about 24 by 24 blocks, and the darkest part of each stands for its
+    background. The lower quartile across the planes leaves out the remaining cells. Where they
+    are too crowded for that, the geometric mean is taken. The logarithm is then fitted with a
+    polynomial of degree 4 in y and in x, so the result follows vignetting and slopes, but not
+    dust.
+
+    Give `dark`, or the camera's offset is taken for light and the result is too flat. You get a
+    warning if the odd and the even planes show the result to be uncertain by over 2%. Images
+    without a positive background give ones, and a warning.
+
+    Parameters
+    ----------
+    images : an array
+        A stack of planes from one channel, or a single plane.
+    dark : an array or a number
+        What the camera reads without light: a number, or a plane. By default 0.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+
+    Returns
+    -------
+    Array
+        Returns one plane with a mean of 1, as float32 unless the input is float64.
+
+    See Also
+    --------
+    correct_flat_field
+
+    Examples
+    --------
+    >>> print(vm.estimate_flat_field([[[10, 20, 30]], [[20, 40, 60]]]).round(2))
+    [[0.5 1.  1.5]]
+    """
+
+def match_histograms(
+    image: ArrayLike,
+    reference: ArrayLike,
+    *,
+    channel_axis: int | None = None,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """Changes an image's values, without changing their order, to be distributed like another's.
+
+    This evens out brightness and contrast between images of a series. NaN stays, and is not
+    counted.
+
+    Parameters
+    ----------
+    image : an array
+        The image.
+    reference : an array
+        The image whose histogram is wanted. It has as many axes, of any lengths.
+    channel_axis : a whole number
+        The axis of the channels, which are matched apart.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+
+    Returns
+    -------
+    Array
+        Returns an image in the reference's units, as float32 unless an input is float64.
+
+    See Also
+    --------
+    equalize_hist, rescale_intensity
+
+    Examples
+    --------
+    >>> print(vm.match_histograms([4, 1, 2, 3], reference=[10, 20, 50, 90]))
+    [90. 10. 20. 50.]
     """
 
 def rescale_intensity(
@@ -9326,4 +11785,204 @@ def unsharp_mask(
     --------
     >>> print(vm.unsharp_mask([50, 50, 50, 150, 150, 150], radius=1).round())
     [ 50.  44.  20. 180. 156. 150.]
+    """
+
+def combine_stains(
+    stains: ArrayLike,
+    conv_matrix: str | Sequence[Sequence[float]] = "hed",
+    *,
+    channel_axis: int | None = None,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """Makes the brightfield image that some amounts of stains would give.
+
+    This undoes `separate_stains`. Set the other channels to 0 to see one stain in its own
+    colour.
+
+    Parameters
+    ----------
+    stains : an array
+        The amounts, with a channel for each of three stains.
+    conv_matrix : one of hed, hdx, hax, hpx, ahx, gdx, fgx, bex, bpx, rbd, bro, or a list, each
+            a list, each a number
+        A name that `separate_stains` lists, or a matrix with a row for each stain and a column
+        for each colour.
+    channel_axis : a whole number
+        The axis of the channels. By default it is the last if that has a length of 3, or else
+        the first.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+
+    Returns
+    -------
+    Array
+        Returns an RGB image from 0 to 1, as float32 unless the input is float64.
+
+    See Also
+    --------
+    separate_stains
+
+    Examples
+    --------
+    >>> print(vm.combine_stains([0, 0, 0.15], "hed").round(2))
+    [0.57 0.31 0.2 ]
+    """
+
+def convert_colorspace(
+    arr: ArrayLike,
+    fromspace: str,
+    tospace: str,
+    *,
+    channel_axis: int | None = None,
+    max_value: float | None = None,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """Converts a colour image from one colour space to another.
+
+    `hsv` separates a colour's hue from its saturation and brightness, each from 0 to 1. In
+    `lab`, distances follow the differences that the eye sees, and lightness runs from 0 to 100.
+    `lch` is `lab` with the hue as an angle in radians. White is that of daylight (D65). In a
+    pipeline, join the channels first, with `stack [channel0, channel1, channel2]`.
+
+    Parameters
+    ----------
+    arr : an array
+        The image, with three channels.
+    fromspace : one of rgb, hsv, rgb cie, xyz, lab, lch, luv, yuv, yiq, ypbpr, ycbcr, ydbdr,
+            RGB, HSV, RGB CIE, XYZ, Lab, LCh, Luv, YUV, YIQ, YPbPr, YCbCr, YDbDr
+        The image's colour space.
+    tospace : one of rgb, hsv, rgb cie, xyz, lab, lch, luv, yuv, yiq, ypbpr, ycbcr, ydbdr, RGB,
+            HSV, RGB CIE, XYZ, Lab, LCh, Luv, YUV, YIQ, YPbPr, YCbCr, YDbDr
+        The result's colour space.
+    channel_axis : a whole number
+        The axis of the channels. By default it is the last if that has a length of 3, or else
+        the first.
+    max_value : a number above 0
+        The value of white in an RGB image, such as 4095 for a camera of 12 bits. By default it
+        is the greatest of an integer type, and 1 for floats.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+
+    Returns
+    -------
+    Array
+        Returns an image of the input's shape, as float32 unless the input is float64. RGB runs
+        from 0 to 1.
+
+    See Also
+    --------
+    rgb2gray, separate_stains
+
+    Examples
+    --------
+    >>> green = vm.asarray([0, 204, 0], "uint8")
+    >>> print(vm.convert_colorspace(green, "rgb", "hsv").round(2))
+    [0.33 1.   0.8 ]
+    """
+
+def rgb2gray(
+    rgb: ArrayLike,
+    *,
+    channel_axis: int | None = None,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """Turns a colour image into a grey one of the same brightness to the eye.
+
+    Red, green and blue count for 21%, 72% and 7%. The values keep their units, whereas scikit-
+    image scales integers to end at 1. In a pipeline, join the channels first, with `stack
+    [channel0, channel1, channel2]`.
+
+    Parameters
+    ----------
+    rgb : an array
+        The image, with a red, a green and a blue channel.
+    channel_axis : a whole number
+        The axis of the channels. By default it is the last if that has a length of 3, or else
+        the first.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+
+    Returns
+    -------
+    Array
+        Returns an image without the axis of the channels, as float32 unless the input is
+        float64.
+
+    See Also
+    --------
+    convert_colorspace, mean
+
+    Examples
+    --------
+    >>> print(vm.rgb2gray([[200, 0, 0], [0, 200, 0], [200, 200, 200]]).round(1))
+    [ 42.5 143.1 200. ]
+    """
+
+def separate_stains(
+    rgb: ArrayLike,
+    conv_matrix: str | Sequence[Sequence[float]] = "hed",
+    *,
+    channel_axis: int | None = None,
+    max_value: float | None = None,
+    stain: int | None = None,
+    out: Array | NDArray[Any] | DTypeLike | None = None,
+    output: Array | NDArray[Any] | DTypeLike | None = None,
+) -> Array:
+    """Finds how much of each stain lies in each pixel of a brightfield image (colour
+    deconvolution).
+
+    These combinations have names. In those that end in x, the third channel holds what the two
+    stains do not explain.
+
+    - `hed`: haematoxylin, eosin and DAB.
+    - `hdx`, `hax` and `hpx`: haematoxylin, with DAB, AEC or PAS.
+    - `ahx`: Alcian blue and haematoxylin.
+    - `gdx`: methyl green and DAB.
+    - `fgx`: Feulgen and light green.
+    - `bex`: methyl blue and eosin (Giemsa).
+    - `bpx`: methyl blue and Ponceau fuchsin (Masson's trichrome).
+    - `rbd`: fast red, fast blue and DAB.
+    - `bro`: aniline blue, azocarmine and orange G (Azan).
+
+    A pipeline sees one channel at a time, so join them first: `stack [channel0, channel1,
+    channel2] | separate_stains hdx stain=1` gives DAB.
+
+    Parameters
+    ----------
+    rgb : an array
+        The image, with a red, a green and a blue channel.
+    conv_matrix : one of hed, hdx, hax, hpx, ahx, gdx, fgx, bex, bpx, rbd, bro, or a list, each
+            a list, each a number
+        The name of the stains, or a matrix with a row for each colour and a column for each
+        stain.
+    channel_axis : a whole number
+        The axis of the channels. By default it is the last if that has a length of 3, or else
+        the first.
+    max_value : a number above 0
+        The value of unstained glass. By default it is the greatest of an integer type, and 1
+        for floats.
+    stain : a whole number from 0 to 2
+        The number of one stain, from 0 to 2, to get its image alone, without an axis of
+        channels.
+    out : an array
+        An array of the result's shape to write into. It may be an input. Also `output`.
+
+    Returns
+    -------
+    Array
+        Returns an image with a channel for each stain, as float32 unless the input is float64.
+        As in scikit-image, 0 is no stain, and 1 is an optical density of 6.
+
+    See Also
+    --------
+    combine_stains, convert_colorspace
+
+    Examples
+    --------
+    >>> brown = vm.asarray([147, 79, 51], "uint8")
+    >>> print(vm.separate_stains(brown, "hed").round(2))
+    [0.   0.   0.15]
     """
