@@ -126,10 +126,10 @@ def float_type(*images: Any) -> np.dtype[Any]:
 
 def as_float(image: Any, preserve_range: bool = False, dtype: DTypeLike | None = None) -> Array:
     """In that type, with integers scaled to end at 1. It may be the image itself."""
-    image, dtype = on_device(image), float_type(image) if dtype is None else supported(dtype)
-    if preserve_range or image.dtype.kind in "fc":
-        return image.astype(dtype, copy=False)
-    scaled: Array = internal.unit_scaled(image, dtype)
+    pixels, dtype = on_device(image), float_type(image) if dtype is None else supported(dtype)
+    if preserve_range or pixels.dtype.kind in "fc":
+        return pixels.astype(dtype, copy=False)
+    scaled: Array = internal.unit_scaled(pixels, dtype)
     return scaled
 
 

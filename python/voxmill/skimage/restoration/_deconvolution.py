@@ -38,9 +38,9 @@ def wiener(
     return _clipped(ops.wiener(image, on_device(psf), balance, reg, is_real, mode="wrap"), clip)
 
 
-def _transfer(kernel: Any, image: Array, is_real: bool) -> Array:
+def _transfer(given: Any, image: Array, is_real: bool) -> Array:
     """A kernel's spectrum about its centre, unless it is a spectrum already."""
-    kernel = on_device(kernel)
+    kernel = on_device(given)
     if kernel.dtype.kind == "c":
         return kernel.astype(np.result_type(image.dtype, np.complex64))
     widths = [(0, whole - own) for whole, own in zip(image.shape, kernel.shape, strict=True)]
