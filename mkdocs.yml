@@ -44,6 +44,7 @@ nav:
       - geometry.md
       - wavelets.md
       - kernels.md
+      - scipy-skimage.md
       - migrating.md
   - Reference:
       - operations.md
