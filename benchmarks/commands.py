@@ -88,7 +88,7 @@ def nuclei(shape: tuple[int, ...], seed: int, is_film: bool) -> NDArray[np.uint1
 
 
 def with_cells(image: NDArray[np.uint16], seed: int) -> NDArray[np.uint16]:
-    """A plane of `nuclei`, then a channel with cells 34 pixels wide, and one with two foci in each."""
+    """A plane of `nuclei`, a channel with cells 34 pixels wide, and one with two foci in each."""
     y, x = (it % 38 - 19 for it in np.indices(image.shape, np.float32, sparse=True))
     foci = sum(np.exp(-((y - at) ** 2 + (x - at) ** 2) / 4) for at in (-3, 3))
     light = np.array([100 + 300 * (np.hypot(y, x) < 17), 100 + 300 * foci], np.float32)

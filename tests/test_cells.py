@@ -49,7 +49,7 @@ def true_rows(table, truth):
     return np.abs(centres[:, None] - truth.centres[:, -2:]).max(2).argmin(1)
 
 
-@pytest.mark.parametrize("depth, blur", [(None, 0), (None, 1.5), (18, 1)])
+@pytest.mark.parametrize(("depth", "blur"), [(None, 0), (None, 1.5), (18, 1)])
 def test_cells_end_at_half_their_height(device, depth, blur):
     truth = field(2, 2, depth, blur=blur)
     spacing = [3, 1, 1][-truth.nuclei.ndim :]
@@ -57,8 +57,8 @@ def test_cells_end_at_half_their_height(device, depth, blur):
     found, expected = (
         vm.measure_cells(truth.nuclei, it, truth.channels[1]) for it in (cells, truth.cells)
     )
-    for name in ["cell_area", "nucleus_cytoplasm_ratio"]:
-        np.testing.assert_allclose(found[name], expected[name], rtol=0.05)
+    np.testing.assert_allclose(found["cell_area"], expected["cell_area"], rtol=0.05)
+    np.testing.assert_allclose(found["nucleus_cytoplasm_ratio"], truth.ratios, rtol=0.05)
 
 
 @pytest.mark.parametrize("gains", [[1, 0.12, 1, 0.3], [1, 0, 0, 0]])
@@ -124,7 +124,7 @@ def test_smooth_nuclei_have_no_spots(height):
     assert [count(random.poisson(100 + height * it), labels=nuclei) for it in shapes] == [0] * 3
 
 
-@pytest.mark.parametrize("sigma, height", [(0.8, 200), (1.5, 80), (2.5, 80), (1.2, 50_000)])
+@pytest.mark.parametrize(("sigma", "height"), [(0.8, 200), (1.5, 80), (2.5, 80), (1.2, 50_000)])
 def test_spots_of_any_usual_width_and_brightness(sigma, height):
     random = np.random.default_rng(1)
     places = 12 + 24 * np.argwhere(np.ones((8, 8))) + random.uniform(-3, 3, (64, 2))
@@ -178,7 +178,7 @@ def test_a_distance_needs_its_unit_and_spots_alone_belong_to_nuclei(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "options, message",
+    ("options", "message"),
     [
         (["--cells", "7"], "A distance needs a unit"),
         (["--cells", "-2um"], "a distance above 0"),
@@ -193,7 +193,8 @@ def test_a_distance_needs_its_unit_and_spots_alone_belong_to_nuclei(tmp_path):
 def test_mistakes_are_named(tmp_path, options, message):
     path = save(tmp_path / "a.tif", field(1, 1).channels)
     done = command("segment", path, "--device", "cpu", "--out", tmp_path / "out", *options)
-    assert done.returncode != 0 and message in done.stderr
+    assert done.returncode != 0
+    assert message in done.stderr
     assert not (tmp_path / "out/a.csv").exists()
 
 
@@ -208,7 +209,8 @@ def test_films_in_tiles_and_in_zarr_give_the_same(tmp_path, options):
         segment(path, tmp_path / "out", **options)
     for name in ["a.csv", "a.spots.csv"]:
         found, expected = (table_in(tmp_path / it / name) for it in ["out", "whole"])
-        assert set(expected["frame"]) == {0, 2} and list(found) == list(expected)
+        assert set(expected["frame"]) == {0, 2}
+        assert list(found) == list(expected)
         np.testing.assert_allclose(list(found.values()), list(expected.values()), rtol=1e-5)
     cells = "a.segmented.ome.zarr/labels/cells" if "format" in options else "a.cells.tif"
     found, expected = (
@@ -264,7 +266,8 @@ def test_a_pipeline_joins_tables_computes_a_column_and_draws(tmp_path):
     np.testing.assert_array_equal(table["right"], rows % 2)
     picture = np.asarray(Image.open(tmp_path / "out/a.picture.png"))
     y, x = truth.spots[0].round().astype(int)
-    assert picture.shape == (112, 112, 3) and (picture[y, x + 3 : x + 6] == 255).all(1).any()
+    assert picture.shape == (112, 112, 3)
+    assert (picture[y, x + 3 : x + 6] == 255).all(1).any()
 
 
 def test_joins_match_several_columns_and_refuse_doubtful_ones():
@@ -286,7 +289,7 @@ def test_joins_match_several_columns_and_refuse_doubtful_ones():
 
 
 @pytest.mark.parametrize(
-    "name, nuclei, stain",
+    ("name", "nuclei", "stain"),
     [("xyc_8bit__cyto_nuclei", 1, "membrane"), ("xyc_16bit__nuclei_golgi", 0, "cytoplasm")],
 )
 def test_real_stains_are_recognised(tmp_path, shared_data, name, nuclei, stain):

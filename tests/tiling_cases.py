@@ -115,7 +115,8 @@ ONLY_IN = {
         f"{LABELS} | find_outlines",
         *each(
             LABELS,
-            "draw_overlay input; segment_cells input; segment_cells subtract(x1=9000, x2=input) stain=membrane",
+            "draw_overlay input; segment_cells input;"
+            "segment_cells subtract(x1=9000, x2=input) stain=membrane",
         ),
         f"{LABELS} | regionprops_table properties=eccentricity,area_convex,solidity,"
         "feret_diameter_max,perimeter,perimeter_crofton",

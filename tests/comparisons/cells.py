@@ -66,8 +66,15 @@ def measure_cells(nuclei, cells, image, spacing=1):
     table["cell_intensity_mean"] = of(np.mean, whole)
     for name in ["mean", "min", "max", "std"]:
         table[f"cytoplasm_intensity_{name}"] = of(getattr(np, name), around)
-    means = of(np.mean, [nuclei == it for it in ids])
-    return table | {"nucleus_cytoplasm_ratio": means / of(np.mean, around)}
+    steps = np.broadcast_to(spacing, image.ndim)
+    sides = (2 * np.minimum(np.floor(2 * steps[-1] / steps + 0.5), 2) + 1).astype(int)
+
+    def core(mask):
+        inside = ndimage.minimum_filter(mask, sides)
+        return inside if inside.any() else mask
+
+    means = [of(np.mean, map(core, it)) for it in ([nuclei == it for it in ids], around)]
+    return table | {"nucleus_cytoplasm_ratio": means[0] / means[1]}
 
 
 def spotted(shape, dtype, seed):
@@ -152,7 +159,8 @@ COMPARISONS = [
         dtypes=NUMBERS,
         ndims=(2, 3),
         shapes=SHAPES,
-        host_bytes=SAMPLE + 100_000,
+        # With the rings around each peak.
+        host_bytes=SAMPLE + 250_000,
     ),
     Comparison(
         "count_spots",

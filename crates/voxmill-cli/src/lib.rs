@@ -41,7 +41,7 @@ struct Arguments {
 
 #[derive(Subcommand)]
 enum Command {
-    Segment(segment::Arguments),
+    Segment(Box<segment::Arguments>),
     Run(steps::Arguments),
     /// Train a model for `segment` on your own outlines
     #[command(disable_help_flag = true)]
@@ -103,7 +103,7 @@ pub fn run_batch(
         )
     });
     match parsed?.command {
-        Command::Segment(own) => segment::run(own, devices, on_event),
+        Command::Segment(own) => segment::run(*own, devices, on_event),
         Command::Run(own) => steps::run(own, || Ok(devices), on_event),
         _ => voxmill_base::bail!(Value, "only segment and run are batches"),
     }
@@ -117,7 +117,7 @@ fn dispatch(arguments: Arguments) -> Result<u8> {
     };
     match arguments.command {
         Command::Segment(own) => {
-            progress::shown(|on_event| segment::run(own, devices()?, on_event))
+            progress::shown(|on_event| segment::run(*own, devices()?, on_event))
         }
         Command::Run(own) => progress::shown(|on_event| steps::run(own, devices, on_event)),
         // The Python package's command takes this one before it comes here.

@@ -108,7 +108,7 @@ impl Segment {
         let diameter = self.diameter_in(&grid.describe(&frames.header))?;
         let nuclei = finding::find(
             &self.model,
-            &images.to_segment(colours)?,
+            &images.searched(colours)?,
             diameter,
             grid.spacing.as_deref(),
         )

@@ -98,7 +98,7 @@ impl<'a> ChannelImages<'a> {
     }
 
     /// What steps that start from chosen channels make of them, and otherwise these channels.
-    pub fn to_segment(&mut self, channels: &[usize]) -> Result<Vec<Array>> {
+    pub fn searched(&mut self, channels: &[usize]) -> Result<Vec<Array>> {
         if !self.preparation.is_per_channel()
             && let Some((image, grid)) = self.preparation.result(self.time, 0)?
         {

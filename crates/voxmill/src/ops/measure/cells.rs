@@ -3,7 +3,8 @@
 use super::{Property, regionprops_table};
 use crate::ops::common::axes::pixel_size;
 use crate::ops::common::operands::ensure_shape;
-use crate::{Array, PerAxis, Result, Table};
+use crate::ops::filters::{maximum_filter, minimum_filter};
+use crate::{Array, DType, PerAxis, Result, Table};
 use std::f64::consts::PI;
 use voxmill_core::primitives::regions::measure::Cells;
 use voxmill_macros::operation;
@@ -14,6 +15,8 @@ pub(crate) const INTENSITY: [Property; 4] = [
     Property::IntensityMax,
     Property::IntensityStd,
 ];
+/// How many pixels at an edge are left out of a ratio, since blur mixes the two sides there.
+const EDGE: f64 = 2.0;
 /// What stands for a diameter where there is no object, in pixels.
 const USUAL_DIAMETER: f64 = 20.0;
 
@@ -21,7 +24,8 @@ const USUAL_DIAMETER: f64 = 20.0;
 ///
 /// The columns are `label`, `cell_area`, `cytoplasm_area` and `cell_touches_border`. An intensity
 /// image adds `cell_intensity_mean`, then `cytoplasm_intensity_mean`, `_min`, `_max` and `_std`, and
-/// `nucleus_cytoplasm_ratio`, which divides the nucleus's mean by the cytoplasm's. No background is
+/// `nucleus_cytoplasm_ratio`, which divides the nucleus's mean by the cytoplasm's. For that, each
+/// goes without the 2 pixels at its edges, unless it is too thin. No background is
 /// taken off, so subtract it first. A cell with no cytoplasm has NaN for those of the cytoplasm.
 ///
 /// Returns a table with a row for each nucleus, in the order of their labels.
@@ -63,6 +67,8 @@ pub fn measure_cells(
 /// The cells without their nuclei. Its tables have a row for each nucleus.
 pub(crate) struct Cytoplasm {
     labels: Array,
+    /// Without the pixels at their edges: cytoplasms as twice their ids, and nuclei as 1 more.
+    cores: Array,
     /// With their areas and boxes.
     nuclei: Table,
     own: Table,
@@ -77,7 +83,16 @@ impl Cytoplasm {
         let properties = [Property::Label, Property::Area, Property::Bbox];
         let own = regionprops_table(&labels).properties(properties).spacing(spacing).run()?;
         let rows = table.ids().iter().map(|id| own.ids().binary_search(id).ok()).collect();
-        Ok(Self { labels, nuclei: table.clone(), own, rows })
+        let [inner, outer] =
+            [nuclei, cells].map(|it| it.gt(0).select(it, 0).astype(DType::U32) * 2);
+        let parts = nuclei.gt(0).select(inner + 1, outer).eval()?;
+        let pixel = spacing.last().unwrap_or(&1.0);
+        let side = |step: &f64| 2 * (EDGE * pixel / step).round().min(EDGE) as usize + 1;
+        let sides = Vec::from_iter(spacing.iter().map(side));
+        let least = minimum_filter(&parts).size(sides.clone()).run()?;
+        let cores =
+            maximum_filter(&parts).size(sides).run()?.eq(&least).select(&least, 0).eval()?;
+        Ok(Self { labels, cores, nuclei: table.clone(), own, rows })
     }
 
     /// A column for the cytoplasms that there are, with `missing` for the others.
@@ -116,9 +131,18 @@ impl Cytoplasm {
             let cells = Cells::reals(count, |row| values[row])?;
             table = table.with_column(&format!("cytoplasm_{name}"), cells);
         }
-        // An infinite ratio would spoil every mean that it enters.
-        let ratio =
-            |row: usize| if around[row] == 0.0 { f64::NAN } else { means[row] / around[row] };
+        let call = regionprops_table(&self.cores).intensity_image(image);
+        let cores = call.properties([Property::Label, Property::IntensityMean]).run()?;
+        let levels = cores.reals("intensity_mean");
+        let core = |row: usize, part: i64| {
+            let place = cores.ids().binary_search(&(2 * self.nuclei.ids()[row] + part));
+            place.ok().map(|it| levels[it])
+        };
+        let ratio = |row: usize| match core(row, 0).unwrap_or(around[row]) {
+            // An infinite ratio would spoil every mean that it enters.
+            0.0 => f64::NAN,
+            outer => core(row, 1).unwrap_or(means[row]) / outer,
+        };
         Ok(table.with_column("nucleus_cytoplasm_ratio", Cells::reals(count, ratio)?))
     }
 }

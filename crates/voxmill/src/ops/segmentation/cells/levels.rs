@@ -6,7 +6,7 @@ use crate::ops::common::window::gaussian_noise_gain;
 use crate::{Array, Result};
 
 /// About so many samples should lie in nuclei, so that enough lie around them.
-const IN_NUCLEI: usize = 1000;
+const IN_NUCLEI: usize = 400;
 const SAMPLES: (usize, usize) = (30_000, 1_000_000);
 /// The width in nuclear diameters of the ring around a nucleus, which is nearly all cytoplasm.
 const RING: f64 = 0.15;
