@@ -42,7 +42,7 @@ struct Arguments {
 #[derive(Subcommand)]
 enum Command {
     Segment(Box<segment::Arguments>),
-    Run(steps::Arguments),
+    Run(Box<steps::Arguments>),
     /// Train a model for `segment` on your own outlines
     #[command(disable_help_flag = true)]
     Train {
@@ -104,7 +104,7 @@ pub fn run_batch(
     });
     match parsed?.command {
         Command::Segment(own) => segment::run(*own, devices, on_event),
-        Command::Run(own) => steps::run(own, || Ok(devices), on_event),
+        Command::Run(own) => steps::run(*own, || Ok(devices), on_event),
         _ => voxmill_base::bail!(Value, "only segment and run are batches"),
     }
 }
@@ -119,7 +119,7 @@ fn dispatch(arguments: Arguments) -> Result<u8> {
         Command::Segment(own) => {
             progress::shown(|on_event| segment::run(*own, devices()?, on_event))
         }
-        Command::Run(own) => progress::shown(|on_event| steps::run(own, devices, on_event)),
+        Command::Run(own) => progress::shown(|on_event| steps::run(*own, devices, on_event)),
         // The Python package's command takes this one before it comes here.
         Command::Train { .. } => voxmill_base::bail!(
             Value,
