@@ -160,3 +160,15 @@ def test_a_name_chooses_the_format_and_mistakes_are_refused(tmp_path):
         assert done.returncode
         assert cause in done.stderr, done.stderr
     assert names_in(tmp_path) == before
+
+
+def test_outlines_of_other_nuclei_are_not_left_beside_new_ones(tmp_path):
+    (first,) = vm.batch(NUCLEI, tmp_path, outlines="geojson")
+    outlines = Path(first.outputs[-1])
+    vm.batch(NUCLEI, tmp_path, outlines="imagej")
+    text = outlines.read_text()
+    with pytest.warns(UserWarning, match="belong to other nuclei were moved"):
+        vm.batch(NUCLEI, tmp_path, diameter=30)
+    assert not outlines.exists()
+    assert (tmp_path / "outdated" / outlines.name).read_text() == text
+    assert len(list((tmp_path / "outdated").iterdir())) == 2

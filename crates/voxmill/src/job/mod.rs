@@ -14,6 +14,7 @@ mod inputs;
 mod labelled;
 mod measuring;
 mod naming;
+mod outdated;
 mod outlines;
 mod plan;
 mod plate;

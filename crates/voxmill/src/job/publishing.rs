@@ -11,18 +11,15 @@ use super::record::{Entry, Index, Record, Run, Status};
 use super::report::REPORT;
 use super::summaries::{Annotations, TABLES};
 use super::worker::{Made, Outcome, Staging};
-use super::{Batch, Event, combined, plate};
+use super::{Batch, Event, combined, outdated, plate};
 use crate::internal::ErrorContext;
-use crate::{Error, ErrorKind, Result};
+use crate::{ErrorKind, Result};
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 use voxmill_base::address::redacted;
 use voxmill_base::bail;
 use voxmill_io::{atomically, put_in_place};
-
-/// The folder for the results of inputs that have changed, and now fail.
-const OUTDATED: &str = "outdated";
 
 pub(super) struct Publisher<'a> {
     batch: &'a Batch<'a>,
@@ -218,6 +215,7 @@ impl<'a> Publisher<'a> {
         };
         if batch.name.is_none() {
             self.set_aside(&record, &mut |text| tell(Event::Warning(text)))?;
+            outdated::set_aside_leftovers(&record, &mut |text| tell(Event::Warning(text)))?;
         }
         record.retain_outputs(|path, _, _| path.exists());
         let mut moves = Vec::new();
@@ -256,7 +254,7 @@ impl<'a> Publisher<'a> {
             let Some(file) = files.get(&*entry.input).filter(|it| self.is_lost(entry, it)) else {
                 continue;
             };
-            let (input, folder) = (Path::new(&*entry.input), record.path_of(OUTDATED));
+            let input = Path::new(&*entry.input);
             let modified = |path: &Path| path.metadata().and_then(|it| it.modified()).ok();
             let has_changed = match &entry.fingerprint {
                 _ if entry.first_file.is_some() && entry.companions != file.companions_stamp => {
@@ -268,16 +266,7 @@ impl<'a> Publisher<'a> {
             if !has_changed {
                 continue;
             }
-            let folders = (1..).map(|it| folder.join(it.to_string()));
-            let is_free = |it: &PathBuf| entry.outputs.iter().all(|name| !it.join(name).exists());
-            let folder =
-                [folder.clone()].into_iter().chain(folders).find(is_free).unwrap_or_default();
-            let mut present = entry.outputs.iter().filter(|name| record.path_of(name).exists());
-            let moved = fs::create_dir_all(&folder).and_then(|()| {
-                present.try_for_each(|name| fs::rename(record.path_of(name), folder.join(name)))
-            });
-            moved.map_err(|cause| Error::from(cause).in_file(&folder))?;
-            moves.insert((input, folder));
+            moves.insert((input, outdated::set_aside(record, entry)?));
         }
         for (input, folder) in moves {
             let (input, folder) = (input.display(), folder.display());

@@ -27,7 +27,7 @@ const CELLS: &str = ".cells.tif";
 const SPOTS: &str = ".spots.csv";
 const TABLE: &str = ".csv";
 const TRACKS: &str = ".tracks.csv";
-const PICTURE: &str = ".overlay.png";
+pub(super) const PICTURE: &str = ".overlay.png";
 
 pub struct Segment {
     diameter: Option<Length>,
