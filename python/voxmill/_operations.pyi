@@ -7695,8 +7695,8 @@ def segment_cells(
     threshold : a finite number
         The intensity above which there is cytoplasm. By default it is found from the image.
     distance : a number above 0
-        How far a cell may reach beyond its nucleus. By default it is three times a nucleus's
-        diameter.
+        How far from the nearest nucleus cells may reach. By default it is three times a
+        nucleus's diameter.
     spacing : a number above 0, or a list of them
         The size of a pixel. With it, the distance is in its unit and anisotropy is respected.
         Also `sampling`.
@@ -8372,8 +8372,9 @@ def measure_cells(
     The columns are `label`, `cell_area`, `cytoplasm_area` and `cell_touches_border`. An
     intensity image adds `cell_intensity_mean`, then `cytoplasm_intensity_mean`, `_min`, `_max`
     and `_std`, and `nucleus_cytoplasm_ratio`, which divides the nucleus's mean by the
-    cytoplasm's. No background is taken off, so subtract it first. A cell with no cytoplasm has
-    NaN for those of the cytoplasm.
+    cytoplasm's. For that, each goes without the 2 pixels at its edges, unless it is too thin.
+    No background is taken off, so subtract it first. A cell with no cytoplasm has NaN for those
+    of the cytoplasm.
 
     Parameters
     ----------
@@ -9328,10 +9329,10 @@ def detect_spots(
         Labels of the same shape, for the spots' parents.
     sigma : a number above 0
         The standard deviation of a small spot's profile along x. By default it is 1.5 pixels,
-        which suits spots of 0.8 to 2.5.
+        which suits spots from 0.8 pixels up.
     max_sigma : a number above 0
-        That of the widest spot, up to 9 times `sigma`. With labels it is by default an eighth
-        of their diameter.
+        That of the widest spot, up to 7 times `sigma`. By default it is a tenth of the labels'
+        diameter, or without labels twice `sigma`.
     threshold : a number above 0
         How many standard deviations of the smoothed noise a spot must rise.
     spacing : a number above 0, or a list of them
@@ -11629,13 +11630,13 @@ def estimate_flat_field(
 
     Each plane is cut into about 24 by 24 blocks, and the darkest part of each stands for its
     background. The lower quartile across the planes leaves out the remaining cells. Where they
-    are too crowded for that, the geometric mean is taken. The logarithm is then fitted with a
-    polynomial of degree 4 in y and in x, so the result follows vignetting and slopes, but not
-    dust.
+    are too crowded for that, the 5th percentile or the geometric mean is taken. The logarithm
+    is then fitted with a polynomial of degree 4 in y and in x, which follows vignetting and
+    slopes, but not dust.
 
-    Give `dark`, or the camera's offset is taken for light and the result is too flat. You get a
-    warning if the odd and the even planes show the result to be uncertain by over 2%. Images
-    without a positive background give ones, and a warning.
+    Give `dark`, or the camera's offset is taken for light and the result is too flat. You get
+    ones and a warning if the odd and the even planes show the estimate to be uncertain by over
+    2%, or if the background is not positive.
 
     Parameters
     ----------
