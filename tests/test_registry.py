@@ -34,6 +34,7 @@ def peer_of(name):
 
 # Defaults that differ on purpose. These assume values from 0 to 1:
 OWN_DEFAULTS = {("denoise_tv_chambolle", "weight"), ("blob_log", "threshold")}
+OWN_DEFAULTS |= {("denoise_nl_means", "h")}
 OWN_DEFAULTS |= {("richardson_lucy", "clip"), ("wiener", "clip")}
 # None stands for infinity, or for a spacing of 1:
 OWN_DEFAULTS |= {("expand_labels", "spacing")}
@@ -41,8 +42,14 @@ OWN_DEFAULTS |= {("peak_local_max", it) for it in ("num_peaks", "num_peaks_per_l
 OWN_DEFAULTS |= {("marching_cubes", "spacing")}
 # None stands for all axes, which are 2 where scikit-image takes only 2D:
 OWN_DEFAULTS |= {("convex_hull_object", "connectivity")}
+# A last axis holds channels only if that is said:
+OWN_DEFAULTS |= {("slic", "channel_axis")}
 # These are required, or have another spelling:
 OWN_DEFAULTS |= {(f"threshold_{it}", "image") for it in ("otsu", "yen", "isodata", "multiotsu")}
+OWN_DEFAULTS |= {("flood", "tolerance"), ("flood_fill", "tolerance")}
+LEVEL_SETS = "chan_vese", "morphological_chan_vese", "morphological_geodesic_active_contour"
+OWN_DEFAULTS |= {(it, "init_level_set") for it in LEVEL_SETS}
+OWN_DEFAULTS |= {("morphological_geodesic_active_contour", "threshold")}
 OWN_DEFAULTS |= {("where", "x"), ("where", "y"), ("histogram", "density")}
 
 

@@ -36,6 +36,7 @@
 //! | [`fourier`](mod@fourier) | Spectra, and convolution through them. |
 //! | [`restoration`](mod@restoration) | Denoising, deconvolution and extended depth of field. |
 //! | [`exposure`](mod@exposure) | Rescaling intensities, equalising and sharpening. |
+//! | [`color`](mod@color) | Colour spaces, grey from colour, and the stains of histology. |
 //!
 //! # The rest
 //!
@@ -67,8 +68,8 @@ mod thumbnail;
 
 #[doc(no_inline)]
 pub use self::{
-    array::*, exposure::*, feature::*, filters::*, fourier::*, math::*, measure::*, morphology::*,
-    restoration::*, segmentation::*, stats::*, threshold::*, transform::*,
+    array::*, color::*, exposure::*, feature::*, filters::*, fourier::*, math::*, measure::*,
+    morphology::*, restoration::*, segmentation::*, stats::*, threshold::*, transform::*,
 };
 pub use ops::{
     array, color, exposure, feature, filters, fourier, math, measure, morphology, restoration,
