@@ -119,7 +119,7 @@ def supported(dtype: DTypeLike) -> np.dtype[Any]:
 
 
 def float_type(*images: Any) -> np.dtype[Any]:
-    """The type that scikit-image computes in: float64 or complex128, unless all are narrow floats."""
+    """What scikit-image computes in: float64 or complex128, unless all are narrow floats."""
     dtypes = [dtype_of(it) for it in images]
     return supported(np.result_type(*(it if it.kind in "fc" else np.float64 for it in dtypes)))
 

@@ -10646,7 +10646,8 @@ def warp_polar(
 
     Examples
     --------
-    >>> print(vm.warp_polar([[0, 4, 0], [3, 9, 1], [0, 2, 0]], radius=2, output_shape=(4, 2), order=0))
+    >>> image = [[0, 4, 0], [3, 9, 1], [0, 2, 0]]
+    >>> print(vm.warp_polar(image, radius=2, output_shape=(4, 2), order=0))
     [[9 1]
      [9 2]
      [9 3]

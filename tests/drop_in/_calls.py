@@ -63,13 +63,16 @@ def alike(tolerance=None, share=0.0):
     return compare
 
 
+USUAL = alike()
+
+
 @dataclass
 class Call:
     """`run` gets the function and the `Samples`. A name's first call is the one that is timed."""
 
     name: str
     run: Callable
-    compare: Callable = alike()
+    compare: Callable = USUAL
     # The types of the samples' images, of which OpenCL on a CPU takes only the last.
     dtypes: tuple = ("uint8", "float64", "float32")
     # The side of the images that are timed; or None if the function has no pixels to work on.
