@@ -109,8 +109,9 @@ def test_shuffled_text_never_panics():
 
 def test_every_operation_is_a_step():
     for operation in operations():
+        takes_table = "a table" in operation.parameters[0][4]
         try:
-            vm.Pipeline(operation.name)
+            vm.Pipeline("regionprops_table | " * takes_table + operation.name)
         except vm.Error as error:
             needed = re.search(f"{operation.name} needs (\\w+):", str(error))[1]
             defaults = {it[0]: it[2] for it in operation.parameters}

@@ -6,11 +6,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..._adapting import adapted, internal, on_host, supported
+from ..._native import asarray
 from ._channels import with_channels
 
 
 def _matrices(name: str) -> tuple[NDArray[np.float64], NDArray[Any]]:
-    mixing = np.array(internal.stain_densities(name), np.float64)
+    # Importing must open no other device.
+    with asarray(0, device="cpu").device:
+        mixing = np.array(internal.stain_densities(name), np.float64)
     return mixing, np.linalg.inv(mixing)
 
 

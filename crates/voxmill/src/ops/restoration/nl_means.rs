@@ -29,7 +29,7 @@ const CUTOFF: f64 = 5.0;
 /// ```
 ///
 /// See also `denoise_bilateral`, `denoise_tv_chambolle` and `denoise_dtcwt`.
-#[operation(temporaries = 9, reach = Window({
+#[operation(temporaries = 3, reach = Window({
     let axes = spatial_axes(image, channel_axis)?;
     let mut reach = on_all_axes(image, &axes, std::iter::repeat(patch_distance + patch_size / 2));
     let whole = (0..image.ndim()).filter(|axis| h.is_none() || !axes.contains(axis));

@@ -98,6 +98,6 @@ fn launch(gpu: Gpu, job: &Job) -> Result<Buffer> {
     let all = arguments![&target, job.padded.buffer()?, &extent, &margins, &radii, inside, numbers];
     let shifts: usize = job.radii.iter().map(|radius| 2 * radius + 1).product();
     let steps = shifts * ROWS * (search.taps.len() + 4) * job.channels * job.layers.0.len();
-    kernels.costing(steps).run_groups("average", across * down * depth, all)?;
+    kernels.costing(steps).run_groups("blend_patches", across * down * depth, all)?;
     Ok(target)
 }

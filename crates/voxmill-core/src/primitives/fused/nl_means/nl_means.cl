@@ -14,7 +14,7 @@ INLINE T weight_of(T distance, T lowering) {
 }
 
 // The last parts of `extent`, `margins` and `radii` are the groups across and down, and the taps before the centre.
-KERNEL average(OUTPUT(T) target, INPUT(T) padded, long4 extent, long4 margins, int4 radii, int stays_inside,
+KERNEL blend_patches(OUTPUT(T) target, INPUT(T) padded, long4 extent, long4 margins, int4 radii, int stays_inside,
                Numbers numbers) {
     __local T columns[ROWS][GROUP];
     const uint lane = LOCAL_ID % LANES, band = GROUP_ID / (uint)extent.w;
