@@ -50,7 +50,8 @@ def test_mixed_devices_are_an_error(opencl):
 def test_importing_and_native_work_load_no_opencl():
     loaded = "print('libOpenCL' in open('/proc/self/maps').read());"
     # Looking for a name that is absent imports all the modules that might have it.
-    code = f"import voxmill as vm; hasattr(vm, 'absent'); {loaded} vm.use('cpu'); vm.label([1]); {loaded}"
+    start = "import voxmill as vm; hasattr(vm, 'absent');"
+    code = f"{start} {loaded} vm.use('cpu'); vm.label([1]); {loaded}"
     assert output_of(f"{code} vm.devices(); {loaded}").split() == ["False", "False", "True"]
 
 
