@@ -25,7 +25,9 @@ def here(tmp_path, monkeypatch):
 
 
 def results_in(folder):
-    return {it.name: it.read_bytes() for it in Path(folder).iterdir() if it.suffix != ".json"}
+    """Without the record and the report, which name the folder and the run."""
+    files = [it for it in Path(folder).iterdir() if it.suffix not in (".json", ".html")]
+    return {it.name: it.read_bytes() for it in files}
 
 
 @pytest.mark.parametrize("steps", [None, MEASURE])
@@ -171,6 +173,6 @@ def test_ctrl_c_in_python_leaves_a_batch_that_can_go_on():
     tables = len(list(Path("o").glob("[0-9]*.csv")))
     assert 0 < tables < 300
     assert len(rows_of(Path("o/combined.csv"))) == 9 * tables
-    assert len(names_in(Path("o"))) == 3 * tables + 2
+    assert len(names_in(Path("o"))) == 3 * tables + 4
     results = vm.batch([f"p/{it}.tif" for it in range(tables + 1)], "o", **options, progress=False)
     assert [it.status for it in results] == ["skipped"] * tables + ["done"]

@@ -93,8 +93,9 @@ NOT_IN_1D = each(
     """,
 ) + each(LABELS, "regionprops_table properties=inertia_tensor,inertia_tensor_eigvals")
 NOT_IN_1D += [
-    "detect_spots threshold=0.1",
-    f"{LABELS} as parents | input | detect_spots parents threshold=0.1 | count_spots parents",
+    "detect_spots threshold=0.1 max_sigma=2",
+    f"{LABELS} as parents | input | detect_spots parents threshold=0.1 max_sigma=2"
+    " | count_spots parents",
 ]
 
 ONLY_IN = {

@@ -108,4 +108,4 @@ def test_a_batch_that_is_stopped_among_many_files_goes_on(tmp_path, number):
     assert (child.returncode, (out / "combined.csv").exists()) == (-number, False)
     assert number == signal.SIGKILL or len(names_in(out)) == 801
     assert "skipped" in succeed(*run, "--skip-existing")
-    assert (len(rows_of(out / "combined.csv")), len(names_in(out))) == (1000, 802)
+    assert (len(rows_of(out / "combined.csv")), len(names_in(out))) == (1000, 804)

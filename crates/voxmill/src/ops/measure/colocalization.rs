@@ -151,11 +151,15 @@ pub fn manders_coloc_coeff(
     if dtype.is_float() || dtype.is_signed_integer() {
         terms.push(counted.lt(0).astype(dtype));
     }
-    match pixels.sums(&terms)?[..] {
-        [_, _, negatives] if negatives > 0.0 => {
-            let least = reduce::min_max(&pixels.eval(counted.lt(0).select(&counted, 0))?)?.0;
-            bail!(Value, "image0 holds {least}, and must not be negative")
+    let sums = pixels.sums(&terms)?;
+    // A dry run's count is a stand-in, so only the value itself may refuse.
+    if sums.get(2).is_some_and(|&negatives| negatives > 0.0) {
+        let least = reduce::min_max(&pixels.eval(counted.lt(0).select(&counted, 0))?)?.0;
+        if least.to_f64() < 0.0 {
+            bail!(Value, "image0 holds {least}, and must not be negative");
         }
+    }
+    match sums[..] {
         [all, shared, ..] if all != 0.0 => Ok(shared / all),
         _ => Ok(0.0),
     }

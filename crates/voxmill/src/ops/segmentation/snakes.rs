@@ -93,7 +93,7 @@ pub fn morphological_geodesic_active_contour(
 
 /// A mask of the image's shape that is false on its first square.
 #[internal_operation]
-pub(crate) fn checkerboard(image: &Array, side: usize) -> Result<Array> {
+fn checkerboard(image: &Array, side: usize) -> Result<Array> {
     let pixels = Pixels::of(image);
     let squares = (0..image.ndim()).map(|axis| pixels.index(axis).floor_divide(side));
     pixels.eval((sum_of(squares) & 1).ne(0))
@@ -117,7 +117,7 @@ fn edge_stopping(magnitude: &Array, alpha: f64, dtype: DType) -> Result<Expr> {
 
 /// From one round to before another. Their numbers decide the order of smoothing.
 #[internal_operation]
-pub(crate) fn region_snake(
+fn region_snake(
     image: &Array,
     start: &Array,
     rounds: (usize, usize),
@@ -170,12 +170,6 @@ fn edge_snake(
         let pull = sum_of((0..image.ndim()).map(term));
         snake.pixels.eval(pull.abs().gt(0).select(pull.gt(0), &mask))
     })
-}
-
-/// One half of a smoothing: the union of erosions, or if `inverted` the intersection of dilations.
-#[internal_operation]
-fn curvature_step(mask: &Array, inverted: bool) -> Result<Array> {
-    Snake::new(mask, mask)?.by_lines(&as_mask(mask)?, !inverted)
 }
 
 /// Whether all of some truths hold, or else whether any does.
