@@ -41,7 +41,12 @@ def check(steps, image, chunks, device="cpu", overlap=None, **about):
 def test_every_exact_step(ndim, dtype):
     random, image = np.random.default_rng(ndim), sample(ndim, dtype)
     for steps in exact_steps(ndim):
-        check(steps, image, random_chunks(image.shape, random))
+        chunks = random_chunks(image.shape, random)
+        if "draw_overlay" in steps or "segment_cells" in steps:
+            with pytest.raises(ValueError, match="cannot be run on chunks"):
+                check(steps, image, chunks)
+        else:
+            check(steps, image, chunks)
 
 
 def test_unbounded_steps_need_an_overlap():

@@ -7,6 +7,7 @@ use crate::ops::common::label_inputs::checked_labels;
 use crate::ops::common::operands::ensure_shape;
 use crate::{Array, DType, PerAxis, Property, Result, Table, regionprops_table};
 use voxmill_base::bail;
+use voxmill_core::tiling::is_planned_ahead;
 use voxmill_macros::operation;
 
 /// Draws the outlines of labels on an image, as `voxmill segment` does.
@@ -40,6 +41,9 @@ pub fn draw_overlay(
     ensure_shape("labels", Some(labels), image)?;
     if !(2..=3).contains(&image.ndim()) || image.size() == 0 {
         bail!(Value, "image must have 2 or 3 axes, and at least one pixel");
+    }
+    if is_planned_ahead(labels)? {
+        bail!(Tiling, "cannot be run on chunks, since what it reads depends on the labels");
     }
     let mut picture = Picture::of(vec![image.clone()], &pixel_size(image, &spacing)?);
     if let Some(spots) = spots {
