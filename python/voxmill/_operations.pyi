@@ -10084,7 +10084,7 @@ def optical_flow_ilk(
         Another of its shape.
     radius : a whole number from 0 to 4096
         How many pixels the window reaches beyond its centre.
-    num_warp : a whole number of at least 0
+    num_warp : a whole number from 0 to 100000
         How often the flow is improved at each size.
     gaussian : true or false
         Whether the window is a Gaussian, a quarter as wide as the box that it is otherwise.
@@ -10143,9 +10143,9 @@ def optical_flow_tvl1(
         The cost of a difference of 1 between the images. Less gives a smoother flow.
     tightness : a number above 0
         How far the matching and the smooth flow may part within a round. It should be small.
-    num_warp : a whole number of at least 0
+    num_warp : a whole number from 0 to 100000
         How often the moving image is warped anew at each size.
-    num_iter : a whole number of at least 0
+    num_iter : a whole number from 0 to 100000
         The rounds after each warp.
     tol : a number of at least 0
         A size is finished when the mean squared change during one warp is less than this.

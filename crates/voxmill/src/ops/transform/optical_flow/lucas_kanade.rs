@@ -41,7 +41,7 @@ pub fn optical_flow_ilk(
     #[param(keyword, default = 7, Within(0, 4096), length)]
     radius: usize,
     /// How often the flow is improved at each size.
-    #[param(default = 10, NonNegative)]
+    #[param(default = 10, Within(0, 100_000))]
     num_warp: usize,
     /// Whether the window is a Gaussian, a quarter as wide as the box that it is otherwise.
     #[param(default = false)]

@@ -42,10 +42,10 @@ pub fn optical_flow_tvl1(
     #[param(default = 0.3, Positive)]
     tightness: f64,
     /// How often the moving image is warped anew at each size.
-    #[param(default = 5, NonNegative)]
+    #[param(default = 5, Within(0, 100_000))]
     num_warp: usize,
     /// The rounds after each warp.
-    #[param(default = 10, NonNegative)]
+    #[param(default = 10, Within(0, 100_000))]
     num_iter: usize,
     /// A size is finished when the mean squared change during one warp is less than this.
     #[param(default = 1e-4, NonNegative)]
