@@ -24,6 +24,10 @@ NO_NUMBERS = [None, True, 1j, "", "nonsense", [], [[]], [1] * 7, {}, object(), n
 OTHERWISE = {
     ("apply_hysteresis_threshold", "low"): "with NaN, scikit-image marks the background",
     ("deskew", "cval"): "SciPy spreads NaN and infinities through weights of 0",
+    ("detect_spots", "threshold"): "the oracle is the planted spots, whatever the threshold",
+    ("optical_flow_ilk", "radius"): "a window of one pixel gives singular equations",
+    ("point_spread_function", "spacing"): "the oracle samples centres, and large pixels average",
+    ("random_walker", "tol"): "the oracle solves exactly, whatever the tolerance",
     ("structural_similarity", "K1"): "it then divides by nearly 0",
     ("structural_similarity", "data_range"): "it then divides by nearly 0",
 }
