@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+import npp
 import old_dtcwt
 import voxmill as vm
 import voxmill.dtcwt as voxmill_dtcwt
@@ -120,6 +121,14 @@ def cucim(host: Inputs) -> Library:
         cupy.asnumpy,
         lambda table: {name: cupy.asnumpy(column) for name, column in table.items()},
     )
+
+
+def nvidia_npp(host: Inputs) -> Library:
+    import cupy
+
+    calls = npp.calls(cupy, host.converted(cupy.asarray)) if host.a.ndim == 2 else {}
+    device = cupy.cuda.runtime.getDeviceProperties(0)["name"].decode()
+    return Library(npp.version(), calls, device, cupy.cuda.Device().synchronize, cupy.asnumpy)
 
 
 def pyclesperanto(backend: str, host: Inputs, package: str = "pyclesperanto") -> Library:
@@ -276,6 +285,7 @@ def dtcwt(data: Inputs) -> Library:
 Loader = Callable[[Inputs], Library]
 GPU_PEERS: dict[str, Loader] = {
     "cuCIM": cucim,
+    "NPP": nvidia_npp,
     "cle CUDA": partial(pyclesperanto, "cuda"),
     "cle OpenCL": partial(pyclesperanto, "opencl"),
     "pytorch_wavelets": pytorch_wavelets,
