@@ -1,6 +1,7 @@
 //! The shared graph behind an expression. Nothing here recurses, so no formula overflows the stack.
 
 use super::{Expr, Node};
+use crate::Array;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::sync::Arc;
 
@@ -14,6 +15,10 @@ pub(super) struct Entry {
 impl Entry {
     pub fn id(&self) -> usize {
         std::ptr::from_ref(self).addr()
+    }
+
+    pub fn array(&self) -> Option<&Array> {
+        if let Node::Array(array) = &self.node { Some(array) } else { None }
     }
 }
 
@@ -30,12 +35,13 @@ impl Drop for Entry {
 
 /// The formulas' parts from left to right, each once and after its operands.
 pub(super) fn parts_of(formulas: &[Expr]) -> Vec<&Expr> {
-    let (mut parts, mut seen) = (Vec::new(), FxHashSet::default());
-    let mut open: Vec<_> = formulas.iter().rev().map(|it| (it, false)).collect();
+    let (mut parts, mut seen) = (Vec::with_capacity(32), FxHashSet::default());
+    let mut open = Vec::with_capacity(32);
+    open.extend(formulas.iter().rev().map(|it| (it, false)));
     while let Some((part, has_operands)) = open.pop() {
         if has_operands {
             parts.push(part);
-        } else if seen.insert(part.0.id()) {
+        } else if Arc::strong_count(&part.0) == 1 || seen.insert(part.0.id()) {
             open.push((part, true));
             open.extend(part.0.operands.iter().rev().map(|it| (it, false)));
         }

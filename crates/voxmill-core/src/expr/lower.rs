@@ -17,22 +17,30 @@ pub(super) enum Operand {
 }
 
 pub(super) fn lower(formulas: &[Expr]) -> Result<Program> {
-    let (mut program, results) = lower_all(formulas)?;
+    lower_parts(formulas, &parts_of(formulas))
+}
+
+/// The same for a caller that has listed the formulas' parts.
+pub(super) fn lower_parts(formulas: &[Expr], parts: &[&Expr]) -> Result<Program> {
+    let (mut program, results) = lower_all(formulas, parts)?;
     let results = results.into_iter().map(|it| program.computed(it)).collect::<Result<_>>()?;
     Ok(program.giving(results))
 }
 
 /// The result, if it is a weak number.
 pub(super) fn number(formula: &Expr) -> Option<Scalar> {
-    let results = lower_all(std::slice::from_ref(formula)).ok()?.1;
+    let formulas = std::slice::from_ref(formula);
+    let results = lower_all(formulas, &parts_of(formulas)).ok()?.1;
     let [Operand::Number(value, None)] = results[..] else { return None };
     Some(value)
 }
 
-fn lower_all(formulas: &[Expr]) -> Result<(Program, Vec<Operand>)> {
-    let (mut program, mut lowered) = (Program::default(), FxHashMap::default());
-    for Expr(entry) in parts_of(formulas) {
-        let given: Vec<Operand> = entry.operands.iter().map(|it| lowered[&it.0.id()]).collect();
+fn lower_all(formulas: &[Expr], parts: &[&Expr]) -> Result<(Program, Vec<Operand>)> {
+    let mut lowered = FxHashMap::with_capacity_and_hasher(parts.len(), Default::default());
+    let (mut program, mut given) = (Program::with_room_for(parts.len()), Vec::<Operand>::new());
+    for Expr(entry) in parts {
+        given.clear();
+        given.extend(entry.operands.iter().map(|it| lowered[&it.0.id()]));
         let is_complex = given.iter().any(|&it| program.own_type(it).is_complex())
             || matches!(entry.node, Node::Convert(dtype, _) if dtype.is_complex());
         if entry.saturates == Some(true)

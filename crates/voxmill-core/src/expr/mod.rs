@@ -13,7 +13,7 @@ pub use promote::promote;
 use crate::array::{Memory, broadcast_shapes};
 use crate::internal::{Deferral, ResultStorage, SameDevice};
 use crate::primitives::array::map::{self, Arrangement, Binary, Unary};
-use crate::primitives::array::reduce::{self, Fold};
+use crate::primitives::array::reduce;
 use crate::tiling::{self, Margins};
 use crate::{Array, Device};
 use easy_ext::ext;
@@ -78,14 +78,17 @@ enum Comparison {
 impl Expr {
     /// Computes the formula into a new array, on its arrays' device and in the first one's storage.
     pub fn eval(&self) -> Result<Array> {
-        let Some(first) = self.arrays().next() else {
+        let parts = graph::parts_of(from_ref(self));
+        let arrays = || parts.iter().filter_map(|part| part.0.array());
+        let Some(first) = arrays().next() else {
             bail!(Type, "an expression needs at least one array");
         };
-        let shape = self.shape()?;
-        if self.arrays().any(Array::is_deferred) {
+        let shape = common_shape(arrays())?;
+        if arrays().any(Array::is_deferred) {
             return self.deferred(&shape);
         }
-        let (memory, dtype) = self.evaluate_as(first.device(), &shape)?;
+        let program = lower::lower_parts(from_ref(self), &parts)?;
+        let (memory, dtype) = (map::run(&program, first.device(), &shape)?, program.dtype());
         let storage = first.storage_of_result(&shape, dtype);
         Array::stored(first.device(), &shape, dtype, Arc::new(memory), storage)
     }
@@ -138,10 +141,7 @@ impl Expr {
     }
 
     fn arrays(&self) -> impl Iterator<Item = &Array> {
-        self.entries().filter_map(|entry| match &entry.node {
-            Node::Array(array) => Some(array),
-            _ => None,
-        })
+        self.entries().filter_map(Entry::array)
     }
 
     pub(crate) fn rounded_to_half(self) -> Self {
@@ -192,23 +192,12 @@ pub impl Expr {
 
     /// The sums of real formulas of one type over all positions of `shape`, with one wait for them all.
     fn sums(formulas: &[Expr], device: &Device, shape: &[usize]) -> Result<Vec<f64>> {
-        let is_deferred = formulas.iter().flat_map(Expr::arrays).any(Array::is_deferred);
-        if !is_deferred && !device.is_opencl() {
-            return map::native_sums(&lower::lower(formulas)?, device, shape);
+        let program = lower::lower(formulas)?;
+        if !program.arrays().iter().any(Array::is_deferred) {
+            return map::sums(&program, device, shape);
         }
-        if is_deferred || formulas.len() == 1 {
-            let sum = |it: &Expr| Ok(reduce::sum(&it.eval_as(device, shape)?)?.to_f64());
-            return formulas.iter().map(sum).collect();
-        }
-        let planes = Self::eval_all(formulas, device, shape, Arrangement::Planes)?.remove(0);
-        let planes = planes.reshape(&[formulas.len(), shape.iter().product()])?;
-        let sums = reduce::along(&planes, &[1], Fold::Sum)?;
-        Ok(match sums.dtype() {
-            DType::F32 => sums.to_vec::<f32>()?.into_iter().map(f64::from).collect(),
-            DType::I64 => sums.to_vec::<i64>()?.into_iter().map(|sum| sum as f64).collect(),
-            DType::U64 => sums.to_vec::<u64>()?.into_iter().map(|sum| sum as f64).collect(),
-            _ => sums.to_vec()?,
-        })
+        let sum = |it: &Expr| Ok(reduce::sum(&it.eval_as(device, shape)?)?.to_f64());
+        formulas.iter().map(sum).collect()
     }
 
     /// Each element's index along an axis of the result, as int64.
@@ -280,8 +269,15 @@ pub impl Expr {
 
     /// The shape that the formula's arrays broadcast to.
     fn shape(&self) -> Result<Vec<usize>> {
-        self.arrays().try_fold(Vec::new(), |shape, array| broadcast_shapes(&shape, array.shape()))
+        common_shape(self.arrays())
     }
+}
+
+fn common_shape<'a>(mut arrays: impl Iterator<Item = &'a Array>) -> Result<Vec<usize>> {
+    arrays.try_fold(Vec::new(), |shape, array| match shape == array.shape() {
+        true => Ok(shape),
+        false => broadcast_shapes(&shape, array.shape()),
+    })
 }
 
 impl From<Array> for Expr {

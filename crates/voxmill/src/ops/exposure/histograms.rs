@@ -73,10 +73,14 @@ fn hist_equalized(
 }
 
 fn share_between_bins(image: &Array, counted: &Array, nbins: usize) -> Result<Expr> {
-    let [low, high] = finite_range(counted)?.map(Scalar::to_f64);
     let count = bin_count(nbins as i64, "nbins")?;
+    let histogram::Spanned { low, high, counts } = histogram::spanning(counted, count)?;
+    let is_finite = low.to_f64().is_finite() && high.to_f64().is_finite();
+    let [low, high] =
+        if is_finite { [low, high] } else { finite_range(counted)? }.map(Scalar::to_f64);
     let edges = equal_edges((low, high), count, image.dtype() == DType::F32);
-    let counts = histogram::count(counted, &Vec::from_iter(edges.iter().map(|&it| it.into())))?;
+    let limits = Vec::from_iter(edges.iter().map(|&it| it.into()));
+    let counts = counts.map_or_else(|| histogram::count(counted, &limits), Ok)?;
     let (total, mut reached) = (counts.iter().sum::<u64>().max(1) as f64, 0);
     let mut shares = Vec::from_iter(counts.iter().map(|count| {
         reached += count;

@@ -5,6 +5,7 @@ use crate::registry::{Convert, Kind, Value};
 use crate::{Array, DType, Expr, Result, Scalar};
 use voxmill_base::bail;
 use voxmill_core::Shape;
+pub(crate) use voxmill_core::primitives::array::histogram::equal_edges;
 use voxmill_core::primitives::array::{histogram, reduce};
 use voxmill_macros::operation;
 
@@ -79,6 +80,7 @@ pub fn histogram(
     /// counts then have the type of their `sum`.
     weights: Option<&Array>,
 ) -> Result<(Array, Array)> {
+    let mut counted = None;
     let (edges, limits) = match bins.0 {
         BinsForm::Count(count) => {
             let count = bin_count(count, "bins")?;
@@ -88,6 +90,11 @@ pub fn histogram(
                 }
                 Some(range) => equal_edges(range, count, false),
                 None if a.size() == 0 => equal_edges((0.0, 1.0), count, false),
+                None if a.dtype() == DType::F32 && weights.is_none() => {
+                    let spanned = checked_span(a, count)?;
+                    counted = spanned.counts;
+                    equal_edges((spanned.low.to_f64(), spanned.high.to_f64()), count, true)
+                }
                 None => {
                     let (low, high) = checked_range(a)?;
                     equal_edges((low.to_f64(), high.to_f64()), count, a.dtype() == DType::F32)
@@ -115,7 +122,11 @@ pub fn histogram(
     };
     let mut totals = match weights {
         Some(weights) => weighted_totals(a, weights, &limits)?,
-        None => histogram::count(a, &limits)?.into_iter().map(Scalar::from).collect(),
+        None => counted
+            .map_or_else(|| histogram::count(a, &limits), Ok)?
+            .into_iter()
+            .map(Scalar::from)
+            .collect(),
     };
     let (real, density) = (a.dtype().float_result(), density.unwrap_or(false));
     let dtype = match weights.map_or(DType::I64, Array::dtype) {
@@ -191,20 +202,18 @@ pub(crate) fn bin_count(count: i64, parameter: &str) -> Result<usize> {
 /// The least and the greatest value, which must be finite.
 pub(crate) fn checked_range(array: &Array) -> Result<(Scalar, Scalar)> {
     let (low, high) = reduce::min_max(array)?;
+    ensure_finite(low, high).map(|()| (low, high))
+}
+
+/// The same, with the histogram over that range where it comes cheaply.
+pub(crate) fn checked_span(array: &Array, bins: usize) -> Result<histogram::Spanned> {
+    let spanned = histogram::spanning(array, bins)?;
+    ensure_finite(spanned.low, spanned.high).map(|()| spanned)
+}
+
+fn ensure_finite(low: Scalar, high: Scalar) -> Result<()> {
     if !(low.to_f64().is_finite() && high.to_f64().is_finite()) {
         bail!(Value, "the image holds NaN or an infinity, so its values have no range to divide");
     }
-    Ok((low, high))
-}
-
-/// NumPy's edges to the last bit, which it computes in float32 for a float32 array's own range.
-pub(crate) fn equal_edges((low, high): (f64, f64), count: usize, in_float32: bool) -> Vec<f64> {
-    let in_float32 = in_float32 && ((high - low) as f32).is_finite();
-    let round = |value: f64| if in_float32 { f64::from(value as f32) } else { value };
-    let (low, high) = if low == high { (round(low - 0.5), round(high + 0.5)) } else { (low, high) };
-    let edge = |index: usize| match round(round(high - low) / count as f64) {
-        step if step.is_finite() => round(round(index as f64 * step) + low).min(high),
-        _ => low / count as f64 * (count - index) as f64 + high / count as f64 * index as f64,
-    };
-    (0..count).map(edge).chain([high]).collect()
+    Ok(())
 }

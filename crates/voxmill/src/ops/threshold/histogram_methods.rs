@@ -2,7 +2,7 @@
 //!
 //! Bins are equal, so their numbers can stand for their values, and sums over them are exact.
 
-use crate::ops::stats::{bin_count, checked_range, equal_edges};
+use crate::ops::stats::{bin_count, checked_span, equal_edges};
 use crate::{Array, DType, Result, Scalar};
 use std::ops::Range;
 use voxmill_core::primitives::array::histogram;
@@ -25,25 +25,31 @@ enum Bins {
 impl Histogram {
     pub fn of(image: &Array, nbins: i64) -> Result<Self> {
         let nbins = bin_count(nbins, "nbins")?;
-        let (low, high) = checked_range(image)?;
+        let histogram::Spanned { low, high, counts } = checked_span(image, nbins)?;
         if low == high {
             return Ok(Self { counts: vec![image.size() as u64], bins: Bins::Constant(low) });
         }
         if let Some((low, high)) = low.to_i128().zip(high.to_i128()) {
-            return Self::of_integers(image, low, high);
+            return Self::of_integers(image, [low, high], counts);
         }
         let is_float32 = image.dtype() == DType::F32;
         let edges = equal_edges((low.to_f64(), high.to_f64()), nbins, is_float32);
         let limits: Vec<Scalar> = edges.iter().map(|&edge| edge.into()).collect();
         Ok(Self {
-            counts: histogram::count(image, &limits)?,
+            counts: counts.map_or_else(|| histogram::count(image, &limits), Ok)?,
             bins: Bins::Floats { edges, is_float32 },
         })
     }
 
-    pub fn of_integers(image: &Array, low: i128, high: i128) -> Result<Self> {
+    pub fn of_integers(
+        image: &Array,
+        [low, high]: [i128; 2],
+        counted: Option<Vec<u64>>,
+    ) -> Result<Self> {
         let width = (high - low) / MAX_INTEGER_BINS + 1;
-        let counts = if width == 1 {
+        let counts = if let Some(counts) = counted {
+            counts
+        } else if width == 1 {
             let counts =
                 histogram::tally(image, low, (high - low) as usize + 1)?.to_vec::<i64>()?;
             counts.into_iter().map(|count| count as u64).collect()

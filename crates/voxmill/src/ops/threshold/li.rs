@@ -5,7 +5,7 @@ use crate::internal::Deferral;
 use crate::ops::common::offset_float::OffsetFloat;
 use crate::{Array, DType, Index, Result};
 use voxmill_base::bail;
-use voxmill_core::primitives::array::{lookup::search, reduce, sort};
+use voxmill_core::primitives::array::{histogram, lookup::search, reduce, sort};
 use voxmill_core::tiling::shortcut;
 
 /// The levels only rise or only fall, so this stops nothing but a cycle of roundings.
@@ -26,17 +26,19 @@ pub(super) fn level(image: &Array, tolerance: Option<f64>, guess: Option<f64>) -
         return Ok(f64::NAN);
     }
     let short_range = || {
-        let (low, high) = reduce::min_max(image)?;
-        Ok(low.to_i128().zip(high.to_i128()).filter(|(low, high)| high - low < MAX_INTEGER_BINS))
+        let histogram::Spanned { low, high, counts } = histogram::spanning(image, 1)?;
+        let range = low.to_i128().zip(high.to_i128()).filter(|it| it.1 - it.0 < MAX_INTEGER_BINS);
+        Ok(range.map(|(low, high)| (low, high, counts)))
     };
     let range = match image.dtype() {
         dtype if dtype.is_float() => None,
         dtype if dtype.size() <= 2 => short_range()?,
         _ => shortcut(image, short_range)?,
     };
-    if let Some((low, high)) = range {
+    if let Some((low, high, counts)) = range {
         let classes: Vec<_> =
-            cumulative_classes(&Histogram::of_integers(image, low, high)?.counts).collect();
+            cumulative_classes(&Histogram::of_integers(image, [low, high], counts)?.counts)
+                .collect();
         let dark = |level: f64| {
             let class = classes[(level as usize).min(classes.len() - 1)];
             (class.count as f64, class.moment as f64)

@@ -10,6 +10,7 @@ use crate::Array;
 use crate::array::Dense;
 use crate::backend::Number;
 use crate::internal::Deferral;
+use crate::primitives::array::reduce;
 use crate::tiling::Pass;
 use voxmill_base::{DType, Result, Scalar, bail, with_type};
 
@@ -32,7 +33,41 @@ pub fn count(array: &Array, edges: &[Scalar]) -> Result<Vec<u64>> {
     over_tiles(&[array], edges.len().saturating_sub(1), |it| totals(&it[0], None, edges))
 }
 
-/// The same, but each element adds its weight: a 64-bit integer. The totals wrap.
+/// An array's range, and its histogram if that came at little more cost.
+pub struct Spanned {
+    /// The least element. Both ends are NaN if any element is.
+    pub low: Scalar,
+    /// The greatest.
+    pub high: Scalar,
+    /// For integers a count of each from one end to the other, and for float32 the counts between
+    /// its [`equal_edges`].
+    pub counts: Option<Vec<u64>>,
+}
+
+/// The range of an array that is about to be counted, in so many bins if it holds floats.
+pub fn spanning(array: &Array, bins: usize) -> Result<Spanned> {
+    let is_plain = array.size() > 0 && !array.is_deferred() && array.dtype() != DType::F64;
+    match array.device().gpu()? {
+        Some(gpu) if is_plain => {
+            with_type!(array.dtype(), T => gpu::spanning::<T>(gpu, &array.dense()?, bins))
+        }
+        _ => reduce::min_max(array).map(|(low, high)| Spanned { low, high, counts: None }),
+    }
+}
+
+/// NumPy's edges to the last bit, which it computes in float32 for a float32 array's own range.
+pub fn equal_edges((low, high): (f64, f64), count: usize, in_float32: bool) -> Vec<f64> {
+    let in_float32 = in_float32 && ((high - low) as f32).is_finite();
+    let round = |value: f64| if in_float32 { f64::from(value as f32) } else { value };
+    let (low, high) = if low == high { (round(low - 0.5), round(high + 0.5)) } else { (low, high) };
+    let edge = |index: usize| match round(round(high - low) / count as f64) {
+        step if step.is_finite() => round(round(index as f64 * step) + low).min(high),
+        _ => low / count as f64 * (count - index) as f64 + high / count as f64 * index as f64,
+    };
+    (0..count).map(edge).chain([high]).collect()
+}
+
+/// The same as [`count`], but each element adds its weight: a 64-bit integer. The totals wrap.
 pub fn weigh(array: &Array, weights: &Array, edges: &[Scalar]) -> Result<Vec<u64>> {
     if weights.size() != array.size() || weights.dtype().size() != 8 {
         bail!(Value, "a histogram needs one 64-bit weight an element");
@@ -67,11 +102,12 @@ pub fn tally(array: &Array, first: i128, count: usize) -> Result<Array> {
     let (dense, device) = (array.dense()?, array.device());
     with_type!(array.dtype(), T => {
         let value = |offset: usize| T::saturating_from(Scalar::Int(first + offset as i128));
-        let starts = (0..count).map(value).collect();
-        let bins = Bins { starts, end: value(count - 1), bias: 0.0, scale: 1.0 };
+        let ends = [value(0), value(count - 1)];
         match device.gpu()? {
-            Some(gpu) => Array::new(device, &[count], DType::I64, gpu::count(gpu, &dense, None, &bins)?),
+            Some(gpu) => Array::new(device, &[count], DType::I64, gpu::tally(gpu, &dense, ends, count)?),
             None => {
+                let starts = (0..count).map(value).collect();
+                let bins = Bins { starts, end: ends[1], bias: 0.0, scale: 1.0 };
                 let counts = cpu::count(dense.host()?, None, &bins)?;
                 Array::from_slice::<i64>(device, &[count], bytemuck::cast_slice(&counts))
             }

@@ -1,8 +1,8 @@
 // Addressing for generated pointwise kernels.
 //
 // A work-item handles runs of four results, so that each dense operand moves as one vector: every
-// byte is read or written once. With tables or several results it handles one element. A view is
-// read through its strides.
+// byte is read or written once. With tables or several results it handles single elements. It
+// takes TURNS of either, a group's width apart. A view is read through its strides.
 
 #define AXES 5
 
@@ -43,7 +43,7 @@ INLINE long offset_of(const Position position, const Walk walk) {
     return offset;
 }
 
-// The same for a kernel of one element, which knows its USED_AXES and a type INDEX that holds offsets.
+// The same for a kernel of single elements, which knows its USED_AXES and a type INDEX that holds offsets.
 #define PLACE_OF(place, position, shape)                                 \
     INDEX place[AXES] = {0, 0, 0, 0, 0};                                 \
     PASTE(u, INDEX) rest = position;                                     \
@@ -57,21 +57,25 @@ INLINE long offset_of(const Position position, const Walk walk) {
     ((INDEX)walk.start + ALONG(place, walk, 0) + ALONG(place, walk, 1) + ALONG(place, walk, 2) + \
      ALONG(place, walk, 3) + ALONG(place, walk, 4))
 
-// Interleaved results are turned in local memory, so that neighbours write neighbouring words.
-#define START_STAGED(T, count)      \
-    __local T staged[GROUP * (count)]; \
-    const long position = min(ITEM_ID, size - 1);
-#define STORE_STAGED(count)                                              \
-    SYNC;                                                                \
-    UNROLL for (int turn = 0; turn < (count); turn++) {                  \
-        const ulong at = ((ulong)GROUP_ID * (count) + turn) * GROUP + LOCAL_ID; \
-        if (at < size * (count)) result0[at] = staged[turn * GROUP + LOCAL_ID]; \
-    }
+#define EACH_TURN UNROLL for (uint turn = 0; turn < TURNS; turn++)
+#define FIRST_ID ((ulong)GROUP_ID * TURNS * GROUP + LOCAL_ID)
+#define QUAD_ID (FIRST_ID + turn * GROUP)
+#define START_SHARE const ulong first = FIRST_ID;
+// Places past the end stand for the last, so that loads need no branch.
+#define FIND_PLACE                                                                                    \
+    const PASTE(u, INDEX) position = min((PASTE(u, INDEX))first + turn * GROUP, (PASTE(u, INDEX))size - 1); \
+    PLACE_OF(here, position, shape)
 
-#define FOR_EACH_QUAD(quad, size)                                                     \
-    UNROLL for (int turn = 0; turn < QUADS; turn++)                                   \
-        for (ulong quad = ((ulong)GROUP_ID * QUADS + turn) * GROUP + LOCAL_ID, once = 1; \
-             once && quad * 4 < (size); once = 0)
+// Interleaved results are turned in local memory, so that neighbours write neighbouring words.
+#define START_STAGED(T, count)                 \
+    __local T staged[GROUP * TURNS * (count)]; \
+    START_SHARE
+#define STORE_STAGED(count)                                                      \
+    SYNC;                                                                        \
+    UNROLL for (int turn = 0; turn < TURNS * (count); turn++) {                  \
+        const ulong at = ((ulong)GROUP_ID * TURNS * (count) + turn) * GROUP + LOCAL_ID; \
+        if (at < size * (count)) result0[at] = staged[turn * GROUP + LOCAL_ID];  \
+    }
 
 #define QUAD_POSITIONS(quad, shape)                         \
     const Position first = position_of((quad) * 4, shape); \

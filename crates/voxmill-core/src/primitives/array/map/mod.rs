@@ -8,6 +8,7 @@ mod gpu;
 mod program;
 mod source;
 mod steps;
+mod values;
 
 pub(crate) use arithmetic::Arithmetic;
 pub(crate) use program::{Binary, Program, Register, Step, Test, Unary};
@@ -82,10 +83,18 @@ pub(crate) fn run_all(
     })
 }
 
-/// The sum of each real result on the native device, which stores none of them.
-pub(crate) fn native_sums(program: &Program, device: &Device, shape: &[usize]) -> Result<Vec<f64>> {
+/// The sum of each result, none of which is stored. They are real, and have one type.
+pub(crate) fn sums(program: &Program, device: &Device, shape: &[usize]) -> Result<Vec<f64>> {
     let inputs = inputs_of(program, device, shape)?;
-    cpu::sums(&job_of(program, device, shape, Arrangement::Separate, inputs)?)
+    let job = job_of(program, device, shape, Arrangement::Separate, inputs)?;
+    match device.gpu()? {
+        Some(_) if program.dtypes().any(|it| it != program.dtype()) => {
+            bail!(Type, "formulas that are summed together must have one type")
+        }
+        Some(gpu) if job.layout.size() > 0 && !program.results.is_empty() => gpu::sums(gpu, &job),
+        Some(_) => Ok(vec![0.0; program.results.len()]),
+        None => cpu::sums(&job),
+    }
 }
 
 fn inputs_of(program: &Program, device: &Device, shape: &[usize]) -> Result<Vec<Input>> {

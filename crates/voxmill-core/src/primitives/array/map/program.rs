@@ -126,6 +126,16 @@ pub(crate) struct Program {
 }
 
 impl Program {
+    pub fn with_room_for(steps: usize) -> Self {
+        let known = FxHashMap::with_capacity_and_hasher(steps, Default::default());
+        Self { steps: Vec::with_capacity(steps), known, ..Self::default() }
+    }
+
+    /// Those that are read at the element's own position.
+    pub fn arrays(&self) -> &[Array] {
+        &self.arrays
+    }
+
     /// The first result's type.
     pub fn dtype(&self) -> DType {
         self.dtypes().next().unwrap_or(DType::Bool)
@@ -174,7 +184,8 @@ impl Program {
 
     pub fn constant(&mut self, value: Scalar, dtype: DType) -> Register {
         self.constants.push(value);
-        self.push(Step::Constant(self.constants.len() - 1), dtype)
+        self.steps.push((Step::Constant(self.constants.len() - 1), dtype));
+        self.steps.len() - 1
     }
 
     pub fn test(&mut self, test: Test, a: Register, b: Register) -> Register {

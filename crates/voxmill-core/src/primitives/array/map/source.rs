@@ -1,8 +1,9 @@
 //! Writes a program as OpenCL C.
 
-use super::{Arrangement, Binary, Input, Job, Program, Step, Test, Unary};
+use super::values::value;
+use super::{Arrangement, Binary, Input, Job, Program, Step};
 use crate::array::Layout;
-use crate::backend::{encode, opencl_type};
+use crate::backend::opencl_type;
 use std::collections::BTreeSet;
 use std::fmt::Write;
 use std::hash::{Hash, Hasher};
@@ -10,17 +11,20 @@ use voxmill_base::DType;
 
 const ADDRESSING: &str = include_str!("map.cl");
 const ARITHMETIC: &str = include_str!("arithmetic.cl");
-/// Runs of four results per work-item.
-pub(super) const QUADS: usize = 2;
+const SUMS: &str = concat!(include_str!("../reduce/pair.cl"), include_str!("sums.cl"));
 
-/// The most of an element's interleaved results that go through local memory.
+/// The most of a work-item's interleaved results that go through local memory.
 const MAX_STAGED_BYTES: usize = 64;
 
 /// What a kernel depends on beside its program's steps.
 #[derive(Hash)]
 pub(super) struct Form {
-    /// Otherwise a work-item has one element, so that neighbours read a table together.
-    pub is_in_quads: bool,
+    /// Otherwise a work-item takes single elements, so that neighbours read a table together.
+    is_in_quads: bool,
+    /// How many of either it takes at once. A short program needs several loads in flight.
+    turns: usize,
+    /// Whether it adds its results up, and does not store them.
+    is_summed: bool,
     /// For one element: how many axes it has, and whether 32 bits hold every offset.
     addressing: (usize, bool),
     arrangement: Arrangement,
@@ -47,12 +51,23 @@ impl Hasher for Key {
 }
 
 impl Form {
-    pub fn of(job: &Job, passed: usize) -> Self {
+    pub fn of(job: &Job, passed: usize, is_summed: bool) -> Self {
         let Job { program, tables, indices, .. } = job;
         // A quad of a channel's pixels would spread each load over many lines of memory.
         let has_gaps = |it: &Input| it.layout.strides().last().is_some_and(|step| step.abs() > 1);
         let is_in_quads = (tables.is_empty() && indices.is_empty() && program.results.len() == 1)
-            && !job.inputs.iter().any(has_gaps);
+            && !job.inputs.iter().any(has_gaps)
+            && !is_summed;
+        let work = program.steps.len().saturating_sub(program.constants.len());
+        let most = [12, 32, 96].iter().fold(1, |turns, &limit| turns << usize::from(work <= limit));
+        let bytes: usize = job.inputs.iter().map(|it| it.dtype.size()).sum();
+        let width = program.results.len() * program.dtype().size();
+        let wanted = match job.arrangement {
+            _ if is_in_quads => (8 / bytes.max(1)).max(2),
+            _ if is_summed => 8,
+            Arrangement::Interleaved => (MAX_STAGED_BYTES / width).clamp(1, 4),
+            _ => 4,
+        };
         let is_near = |layout: &Layout| {
             let spans = layout.shape().iter().zip(layout.strides());
             spans.fold(layout.offset, |end, it| end + it.0 * it.1.unsigned_abs()) < 1 << 31
@@ -60,6 +75,8 @@ impl Form {
         let is_narrow = job.inputs.iter().map(|it| &it.layout).chain([&job.layout]).all(is_near);
         Self {
             is_in_quads,
+            turns: wanted.min(most),
+            is_summed,
             addressing: if is_in_quads {
                 (0, false)
             } else {
@@ -72,9 +89,17 @@ impl Form {
         }
     }
 
+    /// The elements that a work-item takes at once.
+    pub fn share(&self) -> usize {
+        self.turns * if self.is_in_quads { 4 } else { 1 }
+    }
+
     pub fn key(&self, program: &Program) -> String {
         let Program { steps, results, constants, axes, .. } = program;
-        let mut key = Key(format!("map{:?}", constants.get(self.passed..)));
+        let mut key = Key(String::with_capacity(64 + 16 * steps.len()) + "map");
+        if let Some(written @ [_, ..]) = constants.get(self.passed..) {
+            let _ = write!(key.0, "{written:?}");
+        }
         (steps, axes.len(), self).hash(&mut key);
         results.iter().for_each(|result| result.hash(&mut key));
         key.0
@@ -110,13 +135,14 @@ impl Form {
             false => self.by_element(program, &parameters, &body),
         };
         let constants = format!("typedef struct {{ uint words[{words}]; }} Constants;\n");
-        shared_source(program) + &constants + &kernel
+        format!("#define TURNS {}\n{}{constants}{kernel}", self.turns, shared_source(program))
     }
 
     /// A function for one element, and a kernel that calls it for each lane of a quad.
     fn in_quads(&self, program: &Program, parameters: &str, body: &str) -> String {
         let (out, out_quad) = (opencl_type(program.dtype()), quad_type(program.dtype()));
         let (mut formals, mut actuals, mut loads) = (String::new(), String::new(), String::new());
+        let mut arrays = String::new();
         for (index, &(is_dense, dtype)) in self.inputs.iter().enumerate() {
             let (name, quad) = (opencl_type(dtype), quad_type(dtype));
             let load = if is_dense {
@@ -126,11 +152,14 @@ impl Form {
                 let _ = writeln!(loads, "const long4 at{index} = {offsets};");
                 format!("GATHER_QUAD({quad}, array{index}, at{index})")
             };
-            let _ = writeln!(loads, "const {quad} a{index} = {load};");
+            let _ = writeln!(arrays, "{quad} a{index}[TURNS];");
+            let _ = writeln!(loads, "a{index}[turn] = {load};");
             let _ = write!(formals, ", {name} a{index}");
             let _ = match dtype.is_complex() {
-                true => write!(actuals, ", ({name})(a{index}.even.lane, a{index}.odd.lane)"),
-                false => write!(actuals, ", a{index}.lane"),
+                true => {
+                    write!(actuals, ", ({name})(a{index}[turn].even.lane, a{index}[turn].odd.lane)")
+                }
+                false => write!(actuals, ", a{index}[turn].lane"),
             };
         }
         let are_dense = self.inputs.iter().all(|input| input.0);
@@ -141,42 +170,64 @@ impl Form {
              {body}return r{last};\n}}\n\
              #define LANE(lane) element(constants, quad * 4 + ((long4)(0, 1, 2, 3)).lane{actuals})\n\
              KERNEL map(OUTPUT({out_quad}) result, {parameters}) {{\n\
-             FOR_EACH_QUAD(quad, size) {{\n{positions}\n{loads}\
+             {arrays}EACH_TURN {{\nconst ulong quad = min(QUAD_ID, (size - 1) / 4);\n\
+             {positions}\n{loads}}}\n\
+             EACH_TURN {{\nconst ulong quad = QUAD_ID;\nif (quad * 4 < size) \
              result[quad] = ({out_quad})(LANE(s0), LANE(s1), LANE(s2), LANE(s3));\n}}\n}}\n"
         )
     }
 
+    /// All turns' loads come first and their stores last, so that nothing keeps the loads apart.
     fn by_element(&self, program: &Program, parameters: &str, body: &str) -> String {
-        let (mut results, mut loads, mut stores) = (String::new(), String::new(), String::new());
+        let [mut arrays, mut loads, mut taken, mut kept] = [const { String::new() }; 4];
         for (index, &(is_dense, dtype)) in self.inputs.iter().enumerate() {
+            let name = opencl_type(dtype);
             let at =
                 if is_dense { "position".into() } else { format!("OFFSET_OF(here, walk{index})") };
-            let _ = writeln!(loads, "const {} a{index} = array{index}[{at}];", opencl_type(dtype));
+            let _ = writeln!(arrays, "{name} loaded{index}[TURNS];");
+            let _ = writeln!(loads, "loaded{index}[turn] = array{index}[{at}];");
+            let _ = writeln!(taken, "const {name} a{index} = loaded{index}[turn];");
         }
-        let (count, axes) = (program.results.len(), self.addressing.0);
-        let index = if self.addressing.1 { "int" } else { "long" };
+        let (count, first_type) = (program.results.len(), opencl_type(program.dtype()));
         let is_staged = self.arrangement == Arrangement::Interleaved
             && count * program.dtype().size() <= MAX_STAGED_BYTES;
+        let (mut results, mut stores) = (String::new(), String::new());
         for (number, (at, dtype)) in program.results.iter().zip(program.dtypes()).enumerate() {
             if number == 0 || self.arrangement == Arrangement::Separate {
                 let _ = write!(results, "OUTPUT({}) result{number}, ", opencl_type(dtype));
             }
+            let _ = writeln!(arrays, "{} kept{number}[TURNS];", opencl_type(dtype));
+            let _ = writeln!(kept, "kept{number}[turn] = r{at};");
             let place = match self.arrangement {
+                _ if self.is_summed => {
+                    let _ = writeln!(stores, "ADD_TO(sums[{number}], kept{number}[turn]);");
+                    continue;
+                }
                 Arrangement::Separate => format!("result{number}[position]"),
                 Arrangement::Planes => format!("result0[{number} * size + position]"),
-                _ if is_staged => format!("staged[LOCAL_ID * {count} + {number}]"),
+                _ if is_staged => format!("staged[(turn * GROUP + LOCAL_ID) * {count} + {number}]"),
                 _ => format!("result0[position * {count} + {number}]"),
             };
-            let _ = writeln!(stores, "{place} = r{at};");
+            let _ = writeln!(stores, "{place} = kept{number}[turn];");
         }
-        let mut start = "const long position = ITEM_ID;\nif (position >= size) return;".to_owned();
-        if is_staged {
-            start = format!("START_STAGED({}, {count})", opencl_type(program.dtype()));
-            let _ = writeln!(stores, "STORE_STAGED({count})");
-        }
+        let (axes, index) = (self.addressing.0, if self.addressing.1 { "int" } else { "long" });
+        let mut head = format!("#define USED_AXES {axes}\n#define INDEX {index}\n");
+        let (start, end) = if self.is_summed {
+            let is_float = u8::from(program.dtype().is_float());
+            let _ = write!(head, "#define T {first_type}\n#define T_IS_FLOAT {is_float}\n{SUMS}");
+            results = "OUTPUT(Sum) parts, ".into();
+            (format!("START_SUMS({count})"), format!("STORE_SUMS({count})"))
+        } else if is_staged {
+            (format!("START_STAGED({first_type}, {count})"), format!("STORE_STAGED({count})"))
+        } else {
+            ("START_SHARE".into(), String::new())
+        };
         format!(
-            "#define USED_AXES {axes}\n#define INDEX {index}\nKERNEL map({results}{parameters}) {{\n\
-             {start}\nPLACE_OF(here, position, shape)\n{loads}{body}{stores}}}\n"
+            "{head}KERNEL map({results}{parameters}) {{\n{start} {{\n{arrays}\
+             EACH_TURN {{\nFIND_PLACE\n{loads}}}\n\
+             EACH_TURN {{\nFIND_PLACE\n{taken}{body}{kept}}}\n\
+             EACH_TURN {{\nconst ulong position = first + turn * GROUP;\n\
+             if (position < size) {{\n{stores}}}\n}}\n}}\n{end}\n}}\n"
         )
     }
 }
@@ -201,7 +252,7 @@ fn shared_source(program: &Program) -> String {
     };
     let helpers =
         String::from_iter(BTreeSet::from_iter(program.steps.iter().filter_map(definition)));
-    format!("#define QUADS {QUADS}\n{ARITHMETIC}{helpers}{ADDRESSING}\n")
+    format!("{ARITHMETIC}{helpers}{ADDRESSING}\n")
 }
 
 /// The vector that holds four elements.
@@ -209,82 +260,5 @@ fn quad_type(dtype: DType) -> String {
     match dtype.is_complex() {
         true => format!("{}8", opencl_type(dtype.float_result())),
         false => format!("{}4", opencl_type(dtype)),
-    }
-}
-
-fn value(program: &Program, step: Step, dtype: DType) -> String {
-    let name = opencl_type(dtype);
-    // Signed overflow is undefined in C, so integers wrap in an unsigned type.
-    let wrapping = match (dtype.is_float(), dtype.size()) {
-        (true, _) => "",
-        (false, 8) => "(ulong)",
-        (false, _) => "(uint)",
-    };
-    match step {
-        Step::Load(index) => format!("a{index}"),
-        Step::Position => "position".into(),
-        // The caller knows which walk this is.
-        Step::Index(_) => String::new(),
-        Step::Gather(table, at) if program.type_of(at).size() == 4 => {
-            format!("table{table}[min((uint)r{at}, (uint)min(last{table}, (ulong)UINT_MAX))]")
-        }
-        Step::Gather(table, at) => format!("table{table}[min((ulong)r{at}, last{table})]"),
-        Step::Constant(index) => {
-            let bytes = encode(program.constants[index], dtype);
-            let bytes: Vec<_> = bytes.iter().map(u8::to_string).collect();
-            let lanes = if dtype.size() > 1 { dtype.size().to_string() } else { String::new() };
-            format!("as_{name}((uchar{lanes})({}))", bytes.join(", "))
-        }
-        Step::Convert(a) => match dtype.integer_range() {
-            Some((low, high)) if program.type_of(a).is_float() => match low {
-                0 => format!("SATURATED({name}, r{a}, 0, {high}UL)"),
-                _ => format!("SATURATED({name}, r{a}, -{high}L - 1, {high}L)"),
-            },
-            _ => format!("r{a}"),
-        },
-        Step::Unary(Unary::Negative, a) => format!("-{wrapping}r{a}"),
-        Step::Unary(Unary::Absolute, a) if dtype.is_float() => format!("fabs(r{a})"),
-        Step::Unary(Unary::Absolute, a) => format!("r{a} < 0 ? -{wrapping}r{a} : r{a}"),
-        Step::Unary(Unary::Sign, a) => format!("r{a} != r{a} ? r{a} : (r{a} > 0) - (r{a} < 0)"),
-        Step::Unary(Unary::RoundToHalf, a) => format!("round_to_half(r{a})"),
-        // The other variants are named as OpenCL's functions, which say "a" for "arc".
-        Step::Unary(op, a) => {
-            format!("{}(r{a})", format!("{op:?}").to_lowercase().replace("arc", "a"))
-        }
-        Step::Binary(op, a, b) => {
-            let infix = |symbol| format!("{wrapping}r{a} {symbol} {wrapping}r{b}");
-            let call = |helper| format!("{helper}_{name}(r{a}, r{b})");
-            match op {
-                Binary::Add => infix("+"),
-                Binary::Subtract => infix("-"),
-                Binary::Multiply => infix("*"),
-                Binary::Divide => infix("/"),
-                Binary::And => infix("&"),
-                Binary::Or => infix("|"),
-                Binary::Xor => infix("^"),
-                Binary::FloorDivide => call("floor_divide"),
-                Binary::Remainder => call("remainder"),
-                Binary::ShiftLeft => call("shift_left"),
-                Binary::ShiftRight => call("shift_right"),
-                Binary::Power => call("power"),
-                Binary::SaturatingAdd => call("saturating_add"),
-                Binary::SaturatingSubtract => call("saturating_subtract"),
-                Binary::SaturatingMultiply => call("saturating_multiply"),
-                Binary::SaturatingPower => call("saturating_power"),
-                Binary::Minimum => format!("LESSER_OF(r{a}, r{b})"),
-                Binary::Maximum => format!("GREATER_OF(r{a}, r{b})"),
-                Binary::Arctan2 => format!("atan2(r{a}, r{b})"),
-                Binary::Hypot => format!("hypot(r{a}, r{b})"),
-            }
-        }
-        Step::Test(test, a, b) => match test {
-            Test::Less => format!("r{a} < r{b}"),
-            Test::LessEqual => format!("r{a} <= r{b}"),
-            Test::Equal => format!("r{a} == r{b}"),
-            Test::NotEqual => format!("r{a} != r{b}"),
-        },
-        Step::Select(condition, a, b) => format!("r{condition} ? r{a} : r{b}"),
-        Step::Part(a, which) => format!("r{a}.s{which}"),
-        Step::Join(a, b) => format!("({name})(r{a}, r{b})"),
     }
 }

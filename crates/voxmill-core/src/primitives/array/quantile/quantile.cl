@@ -1,6 +1,6 @@
 // Radix selection (Alabi et al., 2012) of several ranks in each row at once. For each byte from the
-// highest, one launch counts that digit among the keys that begin as a rank's key is known to, and
-// another finds the digit that holds the rank. Every element is read once a byte, and none is moved.
+// highest, one launch finds the last byte's digit that holds the rank, and counts this byte's among
+// the keys that begin so. Every element is read once a byte, and none is moved.
 
 #define MAX_RANKS 16
 #define BATCH BATCH_OF(8)
@@ -14,16 +14,55 @@ typedef uint Word;
 // those with one prefix are neighbours, and the first of them keeps the counts.
 typedef struct { ulong prefix, rank; } Goal;
 
-// At the first byte all rows have the same goals.
-#define GOALS_OF(row) (goals + (shift == T_BITS - 8 ? 0 : (ulong)(row) * picks))
+// Puts a row's goals in `narrowed`, each with one more digit, from the counts of that digit. Sixteen
+// work-items a goal take sixteen digits each. Without counts the goals stay as they are.
+INLINE void narrow(GLOBAL(Goal) goals, GLOBAL(ulong) totals, bool has_counts, uint picks,
+                   __local ulong* sums, __local Goal* narrowed) {
+#define FOR_EACH_MEMBER for (uint at = LOCAL_ID; at < picks * 16; at += GROUP)
+#define FIND_COUNTS                                                       \
+    uint owner = at / 16;                                                 \
+    Goal goal = goals[owner];                                             \
+    while (owner > 0 && goals[owner - 1].prefix == goal.prefix) owner--;  \
+    ulong counts[16], own = 0;                                            \
+    UNROLL for (int i = 0; i < 16; i++) own += counts[i] = totals[owner * 256 + at % 16 * 16 + i];
+    if (has_counts) FOR_EACH_MEMBER {
+        FIND_COUNTS
+        sums[at] = own;
+    }
+    SYNC;
+    if (has_counts) FOR_EACH_MEMBER {
+        FIND_COUNTS
+        // A rank among earlier digits wraps round, and so is not less than `own`.
+        for (uint back = 1; back <= at % 16; back++) goal.rank -= sums[at - back];
+        if (goal.rank >= own) continue;
+        uint digit = 0;
+        UNROLL for (int i = 0; i < 15; i++)
+            if (digit == i && goal.rank >= counts[i]) goal.rank -= counts[i], digit++;
+        narrowed[at / 16] = (Goal){goal.prefix << 8 | (at % 16 * 16 + digit), goal.rank};
+    }
+    if (!has_counts && LOCAL_ID < picks) narrowed[LOCAL_ID] = goals[LOCAL_ID];
+    SYNC;
+}
 
-KERNEL count_next_digit(INPUT(T) input, ulong length, uint parts, Coding coding, INPUT(Goal) goals,
-                        uint picks, uint shift, __global ulong* totals) {
+// `totals` has the axes (byte, row, rank, digit). Before the first digit all rows have the same goals.
+#define NARROW(row, byte)                                                                         \
+    __local ulong sums[16 * MAX_RANKS];                                                           \
+    __local Goal own_goals[MAX_RANKS];                                                            \
+    narrow(goals + ((byte) < 2 ? 0 : (ulong)(row) * picks), TOTALS_OF(row, max((byte), 1u) - 1),  \
+           (byte) > 0, picks, sums, own_goals);
+#define TOTALS_OF(row, byte) (totals + ((byte) * rows + (row)) * picks * 256)
+
+KERNEL count_next_digit(INPUT(T) input, ulong length, ulong rows, uint parts, Coding coding, INPUT(Goal) goals,
+                        uint picks, uint byte, __global ulong* totals, OUTPUT(Goal) narrowed) {
     __local uint counters[256 * MAX_RANKS], owners[MAX_RANKS], slot_count;
     __local T prefixes[MAX_RANKS];
-    const uint row = GROUP_ID / parts, part = GROUP_ID - row * parts;
+    const uint row = GROUP_ID / parts, part = GROUP_ID - row * parts, shift = T_BITS - 8 - 8 * byte;
     for (uint at = LOCAL_ID; at < 256 * MAX_RANKS; at += GROUP) counters[at] = 0;
-    if (LOCAL_ID < picks) prefixes[LOCAL_ID] = GOALS_OF(row)[LOCAL_ID].prefix;
+    NARROW(row, byte)
+    if (LOCAL_ID < picks) {
+        prefixes[LOCAL_ID] = own_goals[LOCAL_ID].prefix;
+        if (part == 0) narrowed[(ulong)row * picks + LOCAL_ID] = own_goals[LOCAL_ID];
+    }
     SYNC;
     if (LOCAL_ID == 0) {
         uint slots = 0;
@@ -57,33 +96,13 @@ KERNEL count_next_digit(INPUT(T) input, ulong length, uint parts, Coding coding,
     for (uint at = LOCAL_ID; at < slot_count * 256; at += GROUP) {
         uint count = 0;
         for (uint i = 0; i < 1 << copy_bits; i++) count += counters[at << copy_bits | (i ^ copy)];
-        if (count) add_to_total(totals + ((ulong)row * picks + owners[at >> 8]) * 256 + (at & 255), count);
+        if (count) add_to_total(TOTALS_OF(row, byte) + owners[at >> 8] * 256 + (at & 255), count);
     }
     SYNC;
 }
 
-// Sixteen work-items a goal take sixteen digits each.
-KERNEL choose_digit(INPUT(ulong) totals, ulong count, Coding coding, INPUT(Goal) goals, uint picks,
-                    uint shift, OUTPUT(Goal) narrowed, OUTPUT(T) results) {
-    __local ulong sums[GROUP];
-    const ulong index = min(ITEM_ID / 16, count - 1), row = index / picks;
-    const uint member = LOCAL_ID % 16;
-    uint owner = index - row * picks;
-    Goal goal = GOALS_OF(row)[owner];
-    while (owner > 0 && GOALS_OF(row)[owner - 1].prefix == goal.prefix) owner--;
-    GLOBAL(ulong) counts = totals + (row * picks + owner) * 256 + member * 16;
-    ulong own = 0;
-    UNROLL for (int i = 0; i < 16; i++) own += counts[i];
-    sums[LOCAL_ID] = own;
-    SYNC;
-    // A rank among earlier digits wraps round, and so is not less than `own`.
-    for (uint back = 1; back <= member; back++) goal.rank -= sums[LOCAL_ID - back];
-    if (goal.rank < own && ITEM_ID / 16 < count) {
-        uint digit = 0;
-        while (goal.rank >= counts[digit]) goal.rank -= counts[digit++];
-        goal.prefix = goal.prefix << 8 | (member * 16 + digit);
-        narrowed[index] = goal;
-        results[index] = decoded(goal.prefix, coding);
-    }
-    SYNC;
+// A group takes a row.
+KERNEL choose_digit(INPUT(ulong) totals, ulong rows, Coding coding, INPUT(Goal) goals, uint picks, OUTPUT(T) results) {
+    NARROW(GROUP_ID, T_BITS / 8u)
+    if (LOCAL_ID < picks) results[(ulong)GROUP_ID * picks + LOCAL_ID] = decoded(own_goals[LOCAL_ID].prefix, coding);
 }

@@ -19,14 +19,15 @@ const SOURCE: Source = Source {
 /// Bytes in the largest `State` of `folds.cl`.
 const STATE_SIZE: usize = 48;
 
-/// A result for each line or else for the whole array, or with `finishes` off its state.
+/// A result for each line or else for the whole array. With `finishes` off it stops after one
+/// launch, with the states of a line's parts. The number is how many of either a line has.
 pub(super) fn run(
     gpu: Gpu,
     input: &Dense,
     lines: Option<Lines>,
     fold: Fold,
     finishes: bool,
-) -> Result<Buffer> {
+) -> Result<(Buffer, usize)> {
     let (flag, is_other) = match fold {
         Fold::Sum | Fold::Mean => ("SUM", fold == Fold::Mean),
         Fold::Product => ("PRODUCT", false),
@@ -53,7 +54,8 @@ pub(super) fn run(
             (None, _) => ("reduce_columns", input.buffer()?, Teams::new(&kernels, lines, 1, size)),
         };
         lines.length = teams.parts();
-        let finishes = finishes && lines.length == 1;
+        let is_last = !finishes || lines.length == 1;
+        let finishes = finishes && is_last;
         let size = if finishes { fold.result_type(input.dtype).size() } else { STATE_SIZE };
         let results = gpu.buffer(lines.count() * lines.length * size)?;
         let (goal, finishes) = (Argument::Value(&goal), u32::from(finishes));
@@ -62,37 +64,60 @@ pub(super) fn run(
             teams.items(),
             arguments![source, &teams, goal, &finishes, &results],
         )?;
-        if lines.length == 1 {
-            return Ok(results);
+        if is_last {
+            return Ok((results, lines.length));
         }
         states = Some(results);
     }
 }
 
-/// The first two values in the state of all elements, of which there are some.
-fn state<T: Number>(gpu: Gpu, input: &Dense, fold: Fold) -> Result<(T, T)> {
-    let state = gpu.read(&run(gpu, input, None, fold, false)?, 2)?;
-    Ok((state[0], state[1]))
+/// The least and the greatest element of each of some parts, which is how many there are.
+pub(in crate::primitives) fn ranges_of_parts(gpu: Gpu, input: &Dense) -> Result<(Buffer, usize)> {
+    run(gpu, input, None, Fold::Maximum, false)
 }
 
+/// The host joins the parts, which is quicker than another launch.
 pub(super) fn min_max<T: Number>(gpu: Gpu, input: &Dense) -> Result<(T, T)> {
-    state(gpu, input, Fold::Maximum)
+    let (ranges, count) = ranges_of_parts(gpu, input)?;
+    let ranges = gpu.read::<[T; 2]>(&ranges, count)?;
+    let join = |(low, high): (T, T), it: &[T; 2]| (low.lesser_of(it[0]), high.greater_of(it[1]));
+    Ok(ranges.iter().fold(ranges[0].into(), join))
 }
 
 /// The sum with all the bits that the device kept of it.
 pub(super) fn wide_sum(gpu: Gpu, input: &Dense) -> Result<Scalar> {
-    if !input.dtype.is_float() {
-        let (low, high) = state::<u64>(gpu, input, Fold::Sum)?;
-        return Ok(Scalar::Int(i128::from(high as i64) << 64 | i128::from(low)));
+    let (sums, count) = run(gpu, input, None, Fold::Sum, false)?;
+    if input.dtype.is_float() {
+        return Ok(sum_of_pairs(&read_pairs(gpu, &sums, input.dtype, count)?).into());
     }
-    let (sum, error) = match input.dtype {
-        DType::F64 => state::<f64>(gpu, input, Fold::Sum)?,
-        _ => state::<f32>(gpu, input, Fold::Sum).map(|(sum, error)| (sum.into(), error.into()))?,
-    };
-    Ok(Scalar::Float(if error.is_finite() { sum + error } else { sum }))
+    let wide = |[low, high]: [u64; 2]| i128::from(high as i64) << 64 | i128::from(low);
+    Ok(Scalar::Int(gpu.read(&sums, count)?.into_iter().map(wide).sum()))
+}
+
+/// Sums of floats and their rounding errors, as `pair.cl` keeps them.
+pub(in crate::primitives) fn read_pairs(
+    gpu: Gpu,
+    pairs: &Buffer,
+    dtype: DType,
+    count: usize,
+) -> Result<Vec<[f64; 2]>> {
+    match dtype {
+        DType::F64 => gpu.read(pairs, count),
+        _ => Ok(gpu.read::<[f32; 2]>(pairs, count)?.iter().map(|it| it.map(f64::from)).collect()),
+    }
+}
+
+pub(in crate::primitives) fn sum_of_pairs(pairs: &[[f64; 2]]) -> f64 {
+    let (sum, error) = pairs.iter().fold((0.0, 0.0), |(sum, error), &[value, own_error]| {
+        let total: f64 = sum + value;
+        let from_value = total - sum;
+        (total, error + own_error + ((sum - (total - from_value)) + (value - from_value)))
+    });
+    // Beside an infinity the error is NaN, and must not spread.
+    if error.is_finite() { sum + error } else { sum }
 }
 
 pub(super) fn whole(gpu: Gpu, input: &Dense, fold: Fold) -> Result<Scalar> {
-    let result = run(gpu, input, None, fold, true)?;
+    let result = run(gpu, input, None, fold, true)?.0;
     Ok(with_type!(fold.result_type(input.dtype), R => gpu.read::<R>(&result, 1)?[0].to_scalar()))
 }

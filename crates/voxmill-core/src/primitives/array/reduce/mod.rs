@@ -8,6 +8,8 @@ mod gpu;
 mod sweep;
 mod tiled;
 
+pub(in crate::primitives) use gpu::{ranges_of_parts, read_pairs, sum_of_pairs};
+
 use crate::Array;
 use crate::array::{Dense, Memory};
 use crate::backend::{Gpu, Number};
@@ -89,7 +91,7 @@ pub fn along(array: &Array, axes: &[usize], fold: Fold) -> Result<Array> {
             return Array::full(device, &shape, fold.of_nothing(dtype)?, dtype);
         }
         _ if lines.count() == 0 => return Array::zeros(device, &shape, dtype),
-        Some(gpu) => gpu::run(gpu, &dense, Some(lines), fold, true)?.into(),
+        Some(gpu) => gpu::run(gpu, &dense, Some(lines), fold, true)?.0.into(),
         None => cpu::run(&dense, lines, fold, dtype)?.into(),
     };
     Array::new(device, &shape, dtype, memory)

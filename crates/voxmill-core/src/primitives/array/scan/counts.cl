@@ -1,5 +1,5 @@
-// Exclusive prefix sum in three launches, since no group may wait for another: sum each block, scan
-// those sums in one group, then scan each block from its sum. Two reads and one write a count.
+// Exclusive prefix sum in two launches, since no group may wait for another: sum each block, then
+// scan each block from the sums of those before it. Two reads and one write a count.
 
 // The work-item's eight counts, with zeros past the end.
 INLINE uint8 load_counts(__global const uint* counts, ulong item, ulong size) {
@@ -32,21 +32,20 @@ KERNEL sum_blocks(__global const uint* counts, ulong size, OUTPUT(uint) sums) {
     if (LOCAL_ID == 0) sums[GROUP_ID] = shared[GROUP - 1];
 }
 
-KERNEL scan_sums(__global uint* sums, ulong size, OUTPUT(ulong) total) {
+// Unless the blocks' sums are scanned already, each group adds up the earlier ones, and the last
+// leaves the total.
+KERNEL scan_blocks(__global uint* counts, ulong size, INPUT(uint) sums, uint are_scanned, __global ulong* total) {
     __local uint shared[GROUP];
-    ulong carry = 0;
-    for (ulong first = 0; first * 8 < size; first += GROUP) {
-        const ulong item = first + LOCAL_ID;
-        const uint8 before = scan_group(load_counts(sums, item, size), shared);
-        if (item * 8 < size) ((__global uint8*)sums)[item] = before + (uint)carry;
-        carry += shared[GROUP - 1];
-        SYNC;
-    }
-    if (LOCAL_ID == 0) *total = carry;
-}
-
-KERNEL scan_blocks(__global uint* counts, ulong size, INPUT(uint) sums) {
-    __local uint shared[GROUP];
+    __local ulong earlier[GROUP];
+    ulong start = are_scanned && LOCAL_ID == 0 ? sums[GROUP_ID] : 0;
+    for (uint block = LOCAL_ID; block < (are_scanned ? 0 : GROUP_ID); block += GROUP) start += sums[block];
+    earlier[LOCAL_ID] = start;
     const uint8 before = scan_group(load_counts(counts, ITEM_ID, size), shared);
-    if (ITEM_ID * 8 < size) ((__global uint8*)counts)[ITEM_ID] = before + sums[GROUP_ID];
+    if (LOCAL_ID < 16)
+        for (uint at = LOCAL_ID + 16; at < GROUP; at += 16) earlier[LOCAL_ID] += earlier[at];
+    SYNC;
+    start = 0;
+    UNROLL for (int at = 0; at < 16; at++) start += earlier[at];
+    if (ITEM_ID * 8 < size) ((__global uint8*)counts)[ITEM_ID] = before + (uint)start;
+    if (!are_scanned && ITEM_ID == ITEM_COUNT - 1) *total = start + shared[GROUP - 1];
 }

@@ -16,11 +16,15 @@ pub(in crate::primitives) fn exclusive_sum(
     size: usize,
 ) -> Result<Buffer> {
     let kernels = gpu.kernels(&SOURCE, &[], &[])?;
-    let blocks = size.div_ceil(kernels.group() * LANES);
-    let (block_sums, total) = (gpu.buffer(blocks * 4)?, gpu.buffer(8)?);
-    let size = size as u64;
-    kernels.run_groups("sum_blocks", blocks, arguments![counts, &size, &block_sums])?;
-    kernels.run_groups("scan_sums", 1, arguments![&block_sums, &(blocks as u64), &total])?;
-    kernels.run_groups("scan_blocks", blocks, arguments![counts, &size, &block_sums])?;
-    Ok(total)
+    let blocks = size.div_ceil(kernels.group() * LANES).max(1);
+    let (size, block_sums) = (size as u64, gpu.buffer(blocks * 4)?);
+    if blocks > 1 {
+        kernels.run_groups("sum_blocks", blocks, arguments![counts, &size, &block_sums])?;
+    }
+    // Adding up the earlier blocks in every group grows with their square. A CPU feels that sooner.
+    let are_many = blocks > if gpu.capabilities().is_cpu { 4 } else { 2048 };
+    let total = if are_many { exclusive_sum(gpu, &block_sums, blocks)? } else { gpu.buffer(8)? };
+    let are_scanned = u32::from(are_many);
+    let arguments = arguments![counts, &size, &block_sums, &are_scanned, &total];
+    kernels.run_groups("scan_blocks", blocks, arguments).map(|()| total)
 }
