@@ -13,10 +13,17 @@ use std::collections::VecDeque;
 use std::sync::{Arc, Mutex};
 use voxmill_base::lock;
 
-/// The plans that were last made, by size. A planner's own cache would grow without limit.
-pub struct Recent<V>(Mutex<VecDeque<(usize, V)>>);
+/// The plans that were last made, by size or by another key. A planner's own cache would grow without limit.
+pub struct Recent<V, K = usize>(Mutex<VecDeque<(usize, K, V)>>);
 
 impl<V: Clone> Recent<V> {
+    /// The plan for `size`, which `make` makes if it is not there.
+    pub fn get(&self, size: usize, make: impl FnOnce() -> V) -> V {
+        self.get_as(size, size, make)
+    }
+}
+
+impl<V: Clone, K: PartialEq> Recent<V, K> {
     const MAX_PLANS: usize = 32;
     /// The most that the sizes may add up to.
     const MAX_POINTS: usize = 1 << 22;
@@ -26,14 +33,14 @@ impl<V: Clone> Recent<V> {
         Self(Mutex::new(VecDeque::new()))
     }
 
-    /// The plan for `size`, which `make` makes if it is not there.
-    pub fn get(&self, size: usize, make: impl FnOnce() -> V) -> V {
-        if let Some((_, plan)) = lock(&self.0).iter().find(|entry| entry.0 == size) {
+    /// The plan for `key`, whose tables have about `size` points.
+    pub fn get_as(&self, key: K, size: usize, make: impl FnOnce() -> V) -> V {
+        if let Some((.., plan)) = lock(&self.0).iter().find(|entry| entry.1 == key) {
             return plan.clone();
         }
         let plan = make();
         let mut plans = lock(&self.0);
-        plans.push_back((size, plan.clone()));
+        plans.push_back((size, key, plan.clone()));
         while plans.len() > Self::MAX_PLANS
             || plans.iter().map(|entry| entry.0).sum::<usize>() > Self::MAX_POINTS
         {

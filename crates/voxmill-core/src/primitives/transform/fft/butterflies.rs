@@ -1,4 +1,4 @@
-//! Writes the OpenCL functions `dft_2` to `dft_16`, each a transform of values in registers.
+//! Writes the OpenCL functions `dft_1` to `dft_16`, each a transform of values in registers.
 
 use super::sizes::{MAX_RADIX, root_of_unity};
 use std::fmt::Write;
@@ -6,7 +6,7 @@ use std::fmt::Write;
 /// The functions, and `EACH_RADIX`, which applies a macro to each one's size.
 pub(super) fn source() -> String {
     let mut code = Code::default();
-    for radix in 2..=MAX_RADIX {
+    for radix in 1..=MAX_RADIX {
         let _ = writeln!(code.text, "INLINE void dft_{radix}(T2* v) {{");
         let inputs: Vec<_> = (0..radix).map(|at| code.named(format!("v[{at}]"))).collect();
         for (at, result) in code.transform(&inputs).iter().enumerate() {
@@ -14,8 +14,8 @@ pub(super) fn source() -> String {
         }
         code.text += "}\n";
     }
-    let each: String = (2..=MAX_RADIX).map(|radix| format!(" APPLY({radix})")).collect();
-    format!("{}#define EACH_RADIX(APPLY){each}\n", code.text)
+    let each: String = (1..=MAX_RADIX).map(|radix| format!(" APPLY({radix})")).collect();
+    format!("{}#define MAX_RADIX {MAX_RADIX}\n#define EACH_RADIX(APPLY){each}\n", code.text)
 }
 
 #[derive(Default)]
@@ -56,6 +56,7 @@ impl Code {
         let Some(rows) = [4, 2, 3].into_iter().find(|&it| it < size && size.is_multiple_of(it))
         else {
             return match values {
+                [_] => values.into(),
                 [a, b] => self.sum_and_difference(a, b).into(),
                 _ => self.transform_odd(values),
             };

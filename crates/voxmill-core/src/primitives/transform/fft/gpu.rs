@@ -1,25 +1,30 @@
-//! A pass as launches. Long lines take several, as steps of Stockham's algorithm, and sizes with a
-//! large prime factor become a convolution with a chirp (Bluestein 1968).
+//! A pass as launches. Long lines take several, as steps of Stockham's algorithm, and a prime
+//! factor beyond local memory makes them a convolution with a chirp (Bluestein 1968).
 
 use super::launch::{Factors, Form, Launcher, Reading, Side, Writing, kernels};
+use super::method::{Method, knob};
 use super::pass::{Job, Kind};
-use super::sizes::{fast_size, root_of_unity, shared_out, small_primes};
-use super::tile::Table;
+use super::sizes::{chirp, factors_within, fast_size};
+use super::tile::{Table, Tile};
 use crate::backend::Gpu;
 use crate::primitives::common::lines::Lines;
 use std::sync::Arc;
 use voxmill_base::Result;
 use voxmill_driver::Buffer;
-use voxmill_fft::{Complex, Plans, Recent};
+use voxmill_fft::Recent;
 
 /// A step of a long transform is short enough for a group to take many neighbouring lines.
 const LONGEST_STEP: usize = 256;
+
+/// Every round of Bluestein's algorithm reads a whole line, so more of them gain nothing.
+const MOST_ROUNDS: usize = 6;
 
 pub(super) fn run(gpu: Gpu, job: &Job) -> Result<Buffer> {
     let Job { pass, lines, real, .. } = *job;
     let (size, target) = (pass.size, gpu.buffer(job.target_bytes)?);
     let kernels = &kernels(gpu, real)?;
-    let launcher = Launcher { gpu, kernels, real, lines: Lines { length: size, ..lines } };
+    let launcher =
+        Launcher { gpu, kernels, real, lines: Lines { length: size, ..lines }, twins: 0 };
     let is_inverse = matches!(pass.kind, Kind::Inverse | Kind::FromHalf);
     let source_form = match pass.kind {
         Kind::FromHalf => Form::Half,
@@ -35,7 +40,7 @@ pub(super) fn run(gpu: Gpu, job: &Job) -> Result<Buffer> {
     };
     let mut to = Writing {
         side: Side { first: -skip, advance: hop, ..Side::new(target_form, pass.kept) },
-        conjugates: is_inverse || job.filter.is_some(),
+        conjugates: is_inverse,
         scale: pass.scale,
         ..Writing::plain(&target, 0)
     };
@@ -43,36 +48,56 @@ pub(super) fn run(gpu: Gpu, job: &Job) -> Result<Buffer> {
         to.finish = Some((*finish, other.buffer()?));
     }
 
-    let can_pack = size % 2 == 0 && launcher.fits(size / 2, 4);
     if let Some(spectrum) = &job.filter {
         let steps = [job.filter_step, lines.inner, 1].map(|step| step as u64);
         let filter = Factors(spectrum.buffer()?, steps);
-        match pass.blocks() {
-            1 => launcher.filter(size, from, filter, to)?,
-            blocks => {
+        if Method::Filter.room(size) <= launcher.room(1) {
+            if pass.blocks() > 1 {
                 to.skip = pass.skip;
-                launcher.launch((size, blocks), from, Some(filter), to)?;
             }
+            launcher.launch(
+                (&Tile::of(size, Method::Filter), pass.blocks()),
+                from,
+                Some(filter),
+                to,
+            )?;
+        } else {
+            launcher.filter_in_steps(size, from, filter, Writing { conjugates: true, ..to })?;
         }
-    } else if can_pack && matches!(pass.kind, Kind::ToHalf | Kind::FromHalf) {
-        let (reals, half) = match pass.kind {
-            Kind::ToHalf => (&mut from.side, &mut to.side),
-            _ => (&mut to.side, &mut from.side),
-        };
+        return Ok(target);
+    }
+    let (reals, half) = match pass.kind {
+        Kind::ToHalf => (&mut from.side, &mut to.side),
+        Kind::FromHalf => (&mut to.side, &mut from.side),
+        _ => {
+            launcher.transform(size, from, to)?;
+            return Ok(target);
+        }
+    };
+    if size % 2 == 0
+        && let Some(tile) = launcher.tile(size / 2, true)
+    {
         (*reals, half.form) = (in_pairs(*reals, lines.inner), Form::Packed as i32);
-        launcher.launch((size / 2, 1), from, None, to)?;
-    } else if small_primes(size).is_some() {
-        launcher.transform(size, from, to)?;
+        launcher.launch((&tile, 1), from, None, to)?;
+    } else if job.has_twins()
+        && let Some(tile) = launcher.tile(size, true)
+    {
+        let twinned = |side: Side, form: Form| Side {
+            form: form as i32,
+            length: 2 * side.length,
+            twin: side.length,
+            ..side
+        };
+        (*reals, *half) = (twinned(*reals, Form::Pairs), twinned(*half, Form::Half));
+        let both = Lines { outer: lines.outer.div_ceil(2), ..launcher.lines };
+        Launcher { lines: both, twins: lines.outer / 2, ..launcher }.launch(
+            (&tile, 1),
+            from,
+            None,
+            to,
+        )?;
     } else {
-        let padded = fast_size(2 * size - 1);
-        let tables = Chirp::of(size, padded);
-        let chirp = launcher.uploaded(&tables.values)?;
-        let spectrum = launcher.uploaded(&tables.spectrum)?;
-        from.side.limit = from.side.limit.min(size as i64);
-        // The inverse transform inside the convolution adds a conjugation, as does the first product.
-        (from.chirp, from.conjugates) = (Some(&*chirp), !is_inverse);
-        (to.weights, to.conjugates) = (Some(Factors(&chirp, [0, 1, 0])), !is_inverse);
-        launcher.filter(padded, from, Factors(&spectrum, [0, 1, 0]), to)?;
+        launcher.transform(size, from, to)?;
     }
     Ok(target)
 }
@@ -88,9 +113,24 @@ fn in_pairs(side: Side, inner: usize) -> Side {
 }
 
 impl Launcher<'_> {
-    /// Whether one launch can do it. Along a strided axis it must take `lanes` lines at once.
-    fn fits(self, size: usize, lanes: usize) -> bool {
-        small_primes(size).is_some() && self.lanes(size) >= lanes.min(self.lines.inner)
+    /// A tile for whole lines. Along a strided axis it takes several at once, unless `at_any_cost`.
+    fn tile(self, size: usize, at_any_cost: bool) -> Option<Arc<Tile>> {
+        let lanes = self.lines.inner.next_power_of_two().min(knob("FFT_LANES", 4));
+        let mut limits = vec![(lanes, knob("FFT_ROUNDS", 2))];
+        if at_any_cost {
+            limits.push((1, MOST_ROUNDS));
+        }
+        let best = |(lanes, rounds)| Method::best(size, self.room(lanes), rounds);
+        limits.into_iter().find_map(best).map(|method| Tile::of(size, method))
+    }
+
+    /// The tiles of the steps that a long transform can be taken in.
+    fn steps(self, size: usize) -> Option<Vec<Arc<Tile>>> {
+        let tile = |radix: usize| {
+            let best = |lanes| Method::best(radix, self.room(lanes), 1);
+            best(4).or_else(|| best(1)).map(|method| Tile::of(radix, method))
+        };
+        factors_within(size, LONGEST_STEP).into_iter().map(tile).collect()
     }
 
     fn scratch(self, size: usize) -> Result<Buffer> {
@@ -106,13 +146,32 @@ impl Launcher<'_> {
         self.gpu.upload(bytes).map(Arc::new)
     }
 
-    fn transform(self, size: usize, from: Reading, to: Writing) -> Result<()> {
-        if self.fits(size, 4) {
-            return self.launch((size, 1), from, None, to);
+    fn transform(self, size: usize, mut from: Reading, to: Writing) -> Result<()> {
+        if let Some(tile) = self.tile(size, false) {
+            return self.launch((&tile, 1), from, None, to);
         }
-        let radices = shared_out(&small_primes(size).unwrap_or_default(), LONGEST_STEP);
+        if let Some(steps) = self.steps(size) {
+            return self.in_steps(&steps, from, to);
+        }
+        if let Some(tile) = self.tile(size, true) {
+            return self.launch((&tile, 1), from, None, to);
+        }
+        let padded = fast_size(2 * size - 1);
+        let tables = Chirp::of(size, padded);
+        let (chirp, spectrum) = (self.uploaded(&tables.values)?, self.uploaded(&tables.spectrum)?);
+        from.side.limit = from.side.limit.min(size as i64);
+        // The inverse transform inside the convolution adds a conjugation, as does the first product.
+        let from = Reading { chirp: Some(&chirp), conjugates: !from.conjugates, ..from };
+        let to =
+            Writing { weights: Some(Factors(&chirp, [0, 1, 0])), conjugates: !to.conjugates, ..to };
+        self.filter_in_steps(padded, from, Factors(&spectrum, [0, 1, 0]), to)
+    }
+
+    fn in_steps(self, steps: &[Arc<Tile>], from: Reading, to: Writing) -> Result<()> {
+        let size: usize = steps.iter().map(|tile| tile.plan.size as usize).product();
         let (mut done, mut before) = (1, None);
-        for radix in radices {
+        for tile in steps {
+            let radix = tile.plan.size as usize;
             let (parts, period) = (size / radix, done as i64);
             done *= radix;
             let after = (done < size).then(|| self.scratch(size)).transpose()?;
@@ -120,22 +179,27 @@ impl Launcher<'_> {
             let mut to = after.as_ref().map_or(to, |buffer| Writing::plain(buffer, size));
             from.side = Side { advance: period, step: parts as i64, period, ..from.side };
             to.side = Side { advance: done as i64, step: period, period, ..to.side };
-            self.launch((radix, parts), from, None, to)?;
+            self.launch((tile, parts), from, None, to)?;
             before = after;
         }
         Ok(())
     }
 
     /// Transforms, multiplies, conjugates and transforms again.
-    fn filter(self, size: usize, from: Reading, filter: Factors, to: Writing) -> Result<()> {
-        if self.fits(size, 1) {
-            return self.launch((size, 1), from, Some(filter), to);
-        }
+    fn filter_in_steps(
+        self,
+        size: usize,
+        from: Reading,
+        filter: Factors,
+        to: Writing,
+    ) -> Result<()> {
+        let direct = |radix| Tile::of(radix, Method::Direct);
+        let steps = Vec::from_iter(factors_within(size, LONGEST_STEP).into_iter().map(direct));
         let product = self.scratch(size)?;
         let into =
             Writing { weights: Some(filter), conjugates: true, ..Writing::plain(&product, size) };
-        self.transform(size, from, into)?;
-        self.transform(size, Reading::plain(&product, size), to)
+        self.in_steps(&steps, from, into)?;
+        self.in_steps(&steps, Reading::plain(&product, size), to)
     }
 }
 
@@ -149,15 +213,7 @@ impl Chirp {
     fn of(size: usize, padded: usize) -> Arc<Self> {
         static RECENT: Recent<Arc<Chirp>> = Recent::empty();
         RECENT.get(size, || {
-            let square = |at: usize| ((at as u128).pow(2) % (2 * size as u128)) as usize;
-            let values: Vec<_> =
-                (0..size).map(|at| root_of_unity(square(at), 2 * size).conj()).collect();
-            let mut spectrum = vec![Complex::ZERO; padded];
-            for (at, value) in values.iter().enumerate() {
-                spectrum[at] = value / padded as f64;
-                spectrum[(padded - at) % padded] = spectrum[at];
-            }
-            f64::complex(padded).process(&mut spectrum);
+            let (values, spectrum) = chirp(size, padded);
             Arc::new(Self { values: Table::new(values), spectrum: Table::new(spectrum) })
         })
     }

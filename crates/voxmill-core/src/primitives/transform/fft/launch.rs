@@ -1,16 +1,18 @@
 //! One launch of the kernel, which transforms lines, or parts of them, that fit local memory.
 
 use super::butterflies;
+use super::digits::pitch;
+use super::method::knob;
 use super::pass::Finish;
 use super::sizes::root_of_unity;
-use super::tile::{Table, Tile, pitch};
+use super::tile::{PRIME_RUN, Plan, Table, Tile};
 use crate::backend::{Gpu, Kernels, arguments, opencl_type};
 use crate::primitives::common::lines::Lines;
 use crate::primitives::common::real::encode_all;
 use voxmill_base::{DType, Result};
 use voxmill_driver::{Argument, Buffer};
 
-/// Beyond 8 lines, a group takes no more points than this.
+/// A group takes more points than this only to read more neighbours together.
 const MAX_POINTS: usize = 8192;
 
 /// How an array holds the points of a line.
@@ -19,7 +21,7 @@ pub(super) enum Form {
     Complex,
     /// The real parts alone.
     Reals,
-    /// Two real values make a point.
+    /// Two real values make a point: neighbours, or those of twin lines.
     Pairs,
     /// The first half of a spectrum, whose other half is its mirror image.
     Half,
@@ -38,6 +40,8 @@ pub(super) struct Side {
     pub advance: i64,
     pub step: i64,
     pub period: i64,
+    /// How far on a line's twin lies, or 0. `length` then covers both.
+    pub twin: i64,
     pub form: i32,
     /// Whether neighbouring work-items take neighbouring points, or else neighbouring lines.
     pub is_along: i32,
@@ -46,7 +50,17 @@ pub(super) struct Side {
 impl Side {
     pub fn new(form: Form, length: usize) -> Self {
         let (length, form) = (length as i64, form as i32);
-        Self { length, limit: length, first: 0, advance: 0, step: 1, period: 1, form, is_along: 0 }
+        Self {
+            length,
+            limit: length,
+            first: 0,
+            advance: 0,
+            step: 1,
+            period: 1,
+            twin: 0,
+            form,
+            is_along: 0,
+        }
     }
 }
 
@@ -97,14 +111,14 @@ struct Launch {
     filter: [u64; 3],
     weights: [u64; 3],
     lines: u64,
+    twins: u64,
     inner: u64,
     parts: u64,
     whole: u64,
-    size: u32,
+    plan: Plan,
     skip: u32,
     lane_bits: u32,
     pitch: u32,
-    stages: u32,
     root_bits: u32,
     has_chirp: u32,
     finish: u32,
@@ -117,6 +131,8 @@ pub(super) struct Launcher<'a> {
     pub kernels: &'a Kernels,
     pub real: DType,
     pub lines: Lines,
+    /// How many of them have a twin.
+    pub twins: usize,
 }
 
 impl Launcher<'_> {
@@ -124,34 +140,51 @@ impl Launcher<'_> {
         2 * self.real.size()
     }
 
-    /// How many lines of `size` points a group takes: a power of two, or 0 if none fits.
-    pub fn lanes(self, size: usize) -> usize {
-        let local_bytes = (self.gpu.capabilities().local_memory as usize).min(48 << 10) - 512;
-        let fits = |&lanes: &usize| {
-            size <= local_bytes
-                && lanes * pitch(size, lanes) * self.point_bytes() <= local_bytes
-                && (lanes <= 8 || lanes * size <= MAX_POINTS)
-        };
-        (0..=self.kernels.group().ilog2()).rev().map(|bits| 1 << bits).find(fits).unwrap_or(0)
+    /// The most points that each of so many lines may take of local memory.
+    pub fn room(self, lanes: usize) -> usize {
+        let local_bytes = (self.gpu.capabilities().local_memory as usize).min(48 << 10) - 256;
+        // A pitch adds less than this.
+        (local_bytes / self.point_bytes() / lanes).saturating_sub(32 / lanes + 1)
     }
 
-    /// Transforms `size` points of each of a line's `parts`. With a `filter`, the results are
-    /// multiplied by it, conjugated and transformed again. With a period, the source is twiddled as
+    /// How many of `count` lines a group takes, which is a power of two.
+    fn lanes(self, room: usize, count: usize, is_strided: bool) -> usize {
+        let (group, units) = (self.kernels.group(), self.gpu.capabilities().compute_units);
+        // So many neighbours are read together, whatever else that costs.
+        let least = if is_strided { knob("FFT_LEAST", 4) } else { 1 };
+        let suits = |&lanes: &usize| {
+            let leaves_units_idle =
+                count < knob("FFT_BUSY", 2) * units * lanes && lanes * room > 4 * group;
+            let is_large = lanes > 2 * least && lanes * room > knob("FFT_POINTS", MAX_POINTS);
+            room <= self.room(lanes)
+                && lanes < 2 * count
+                && !is_large
+                && (lanes <= least || !leaves_units_idle)
+        };
+        (0..=group.ilog2()).rev().map(|bits| 1 << bits).find(suits).unwrap_or(1)
+    }
+
+    /// Takes each of a line's `parts` through a tile's stages, which may need a `filter`.
+    /// With a period, the source is twiddled as
     /// a later step of Stockham's algorithm needs.
     pub fn launch(
         self,
-        (size, parts): (usize, usize),
+        (tile, parts): (&Tile, usize),
         from: Reading,
         filter: Option<Factors>,
         to: Writing,
     ) -> Result<()> {
-        let Self { gpu, kernels, real, lines } = self;
-        let (tile, count) = (Tile::of(size), lines.count() * parts);
-        let lanes = self.lanes(size).min(count.next_power_of_two());
+        let Self { gpu, kernels, real, lines, twins } = self;
+        let (size, count) = (tile.plan.size as usize, lines.count() * parts);
+        let lanes = self.lanes(tile.room, count, lines.inner > 1 || parts > 1);
         let order = from.side.period as usize * size;
         let root_bits = if from.side.period > 1 { order.ilog2() / 2 } else { 0 };
         let oriented = |side: Side| {
-            let step = if side.form == Form::Pairs as i32 { side.step / 2 } else { side.step };
+            let step = if side.form == Form::Pairs as i32 && side.twin == 0 {
+                side.step / 2
+            } else {
+                side.step
+            };
             Side { is_along: (step == 1 && lines.inner == 1).into(), ..side }
         };
         let (finish, numbers) = match to.finish {
@@ -161,17 +194,17 @@ impl Launcher<'_> {
         };
         let launch = Launch {
             sides: [from.side, to.side].map(oriented),
-            filter: filter.map_or([0; 3], |it| it.1),
+            filter: filter.map_or([0, 1, 0], |it| it.1),
             weights: to.weights.map_or([0; 3], |it| it.1),
             lines: count as u64,
+            twins: twins as u64,
             inner: lines.inner as u64,
             parts: parts as u64,
             whole: lines.length as u64,
-            size: size as u32,
+            plan: tile.plan,
             skip: to.skip as u32,
             lane_bits: lanes.ilog2(),
-            pitch: pitch(size, lanes) as u32,
-            stages: tile.stages.len() as u32,
+            pitch: pitch(tile.room, lanes) as u32,
             root_bits,
             has_chirp: from.chirp.is_some().into(),
             finish,
@@ -209,7 +242,7 @@ impl Launcher<'_> {
             Argument::Value(&numbers),
             Argument::Local(lanes * launch.pitch as usize * self.point_bytes()),
         ];
-        let steps = 256 * (lanes * size).div_ceil(kernels.group());
+        let steps = 512 * (lanes * tile.room).div_ceil(kernels.group()) * tile.plan.rounds as usize;
         kernels.costing(steps).run_groups("transform_lines", count.div_ceil(lanes), arguments)
     }
 }
@@ -218,8 +251,12 @@ impl Launcher<'_> {
 pub(super) fn kernels(gpu: Gpu, real: DType) -> Result<Kernels> {
     let source = || {
         let (name, bits) = (opencl_type(real), 8 * real.size());
-        let (shared, own) = (include_str!("../../common/real/real.cl"), include_str!("fft.cl"));
-        format!("#define T {name}\n#define T_BITS {bits}\n{shared}{}{own}", butterflies::source())
+        let shared = include_str!("../../common/real/real.cl");
+        let own =
+            [include_str!("lines.cl"), include_str!("stages.cl"), include_str!("fft.cl")].concat();
+        let head =
+            format!("#define T {name}\n#define T_BITS {bits}\n#define PRIME_RUN {PRIME_RUN}\n");
+        format!("{head}{shared}{}{own}", butterflies::source())
     };
     Ok(gpu.generated(&format!("fft {real}"), source)?.computing_in(real))
 }

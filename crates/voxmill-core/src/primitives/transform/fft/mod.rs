@@ -5,8 +5,11 @@
 mod butterflies;
 mod convolution;
 mod cpu;
+mod digits;
 mod gpu;
 mod launch;
+mod method;
+mod mirror;
 mod pass;
 mod sizes;
 mod tile;
@@ -42,6 +45,11 @@ pub fn transform(
     sizes: &[(usize, usize)],
     scale: f64,
 ) -> Result<Array> {
+    if transform == Transform::Forward && is_worth_halving(input, sizes)? {
+        let lengths = Vec::from_iter(sizes.iter().map(|it| it.1));
+        let half = self::transform(input, Transform::ToHalf, sizes, scale)?;
+        return mirror::whole_spectrum(&half, &lengths);
+    }
     let (last, others) = match transform {
         Transform::Forward => (Kind::Forward, Kind::Forward),
         Transform::Inverse => (Kind::Inverse, Kind::Inverse),
@@ -51,6 +59,13 @@ pub fn transform(
     let kinds = std::iter::once(last).chain(std::iter::repeat(others));
     let pass = |(&(axis, size), kind)| Pass::new(kind, axis, size);
     let mut passes: Vec<_> = sizes.iter().rev().zip(kinds).map(pass).collect();
+    let is_all_taken = |(axis, &length): (usize, &usize)| {
+        length == 1 || sizes.iter().any(|it| it.0 == axis && it.1 >= length)
+    };
+    if let Some(halving) = passes.first_mut() {
+        let others = input.shape().iter().enumerate().filter(|it| it.0 != halving.axis);
+        halving.may_mix_lines = others.clone().all(is_all_taken);
+    }
     if transform == Transform::FromHalf {
         passes.reverse();
     }
@@ -59,6 +74,16 @@ pub fn transform(
         None => return (input * scale).astype(input.dtype().complex_result()).eval(),
     }
     run(&passes, input)
+}
+
+/// Whether a real array's whole spectrum is found sooner from its half, which takes one more pass.
+fn is_worth_halving(input: &Array, sizes: &[(usize, usize)]) -> Result<bool> {
+    let least = input.device().gpu()?.map_or(1, |gpu| gpu.capabilities().compute_units << 13);
+    let last_axes = input.ndim().saturating_sub(sizes.len())..input.ndim();
+    Ok(!input.dtype().is_complex()
+        && input.size() >= least
+        && (1..=3).contains(&sizes.len())
+        && sizes.iter().map(|it| it.0).eq(last_axes))
 }
 
 fn run(passes: &[Pass], input: &Array) -> Result<Array> {

@@ -42,6 +42,8 @@ pub(super) struct Pass<'a> {
     pub kept: usize,
     pub scale: f64,
     pub finish: Option<(Finish, &'a Array)>,
+    /// Whether all lines belong to one transform, so that one's NaN or rounding may reach another.
+    pub may_mix_lines: bool,
 }
 
 /// A pass with its arrays in memory.
@@ -60,10 +62,33 @@ pub(super) struct Job<'a> {
     pub finish: Option<(Finish, Dense)>,
 }
 
+impl Job<'_> {
+    /// Whether two real lines, twins, are transformed as the parts of a complex one. A line of even
+    /// size can be halved by itself.
+    pub fn has_twins(&self) -> bool {
+        let Self { pass, lines, .. } = self;
+        matches!(pass.kind, Kind::ToHalf | Kind::FromHalf)
+            && pass.may_mix_lines
+            && pass.size % 2 == 1
+            && lines.inner == 1
+            && lines.outer > 1
+    }
+}
+
 impl<'a> Pass<'a> {
     pub fn new(kind: Kind<'a>, axis: usize, size: usize) -> Self {
         let kept = if matches!(kind, Kind::ToHalf) { size / 2 + 1 } else { size };
-        Self { kind, axis, size, start: 0, skip: 0, kept, scale: 1.0, finish: None }
+        Self {
+            kind,
+            axis,
+            size,
+            start: 0,
+            skip: 0,
+            kept,
+            scale: 1.0,
+            finish: None,
+            may_mix_lines: false,
+        }
     }
 
     /// Results that a block gives.

@@ -1,7 +1,7 @@
 //! Which sizes transform quickly, and their factors.
 
 use std::f64::consts::TAU;
-use voxmill_fft::Complex;
+use voxmill_fft::{Complex, Plans, Recent};
 
 pub(super) const MAX_RADIX: usize = 16;
 const PRIMES: [usize; 6] = [13, 11, 7, 5, 3, 2];
@@ -9,6 +9,35 @@ const PRIMES: [usize; 6] = [13, 11, 7, 5, 3, 2];
 /// e^(-2πi power / order).
 pub(super) fn root_of_unity(power: usize, order: usize) -> Complex<f64> {
     Complex::cis(-TAU * ((power % order) as f64 / order as f64))
+}
+
+/// e^(πi t² / size), and the spectrum that convolves with it. `padded` is at least `2 * size - 2`.
+pub(super) fn chirp(size: usize, padded: usize) -> (Vec<Complex<f64>>, Vec<Complex<f64>>) {
+    let square = |at: usize| ((at as u128).pow(2) % (2 * size as u128)) as usize;
+    let values = Vec::from_iter((0..size).map(|at| root_of_unity(square(at), 2 * size).conj()));
+    let mut spectrum = vec![Complex::ZERO; padded];
+    for (at, value) in values.iter().enumerate() {
+        spectrum[at] = value / padded as f64;
+        spectrum[(padded - at) % padded] = spectrum[at];
+    }
+    f64::complex(padded).process(&mut spectrum);
+    (values, spectrum)
+}
+
+/// The prime factors, largest first.
+pub(super) fn primes_of(mut size: usize) -> Vec<usize> {
+    let (mut factors, mut trial) = (Vec::new(), 2);
+    while size > 1 {
+        match size % trial {
+            0 => {
+                factors.insert(0, trial);
+                size /= trial;
+            }
+            _ if trial > size / trial => trial = size,
+            _ => trial += 1,
+        }
+    }
+    factors
 }
 
 /// The prime factors, largest first, if none is above the largest radix.
@@ -37,8 +66,19 @@ pub(super) fn shared_out(primes: &[usize], limit: usize) -> Vec<usize> {
     (1..primes.len()).map(share).find(fits).unwrap_or_else(|| primes.to_vec())
 }
 
+/// The same, but a prime above the limit is a factor by itself.
+pub(super) fn factors_within(size: usize, limit: usize) -> Vec<usize> {
+    let (large, small): (Vec<_>, Vec<_>) = primes_of(size).iter().partition(|&&it| it > limit);
+    [shared_out(&small, limit), large].concat()
+}
+
 /// The size of at least `least` whose transform should take the least time.
 pub fn fast_size(least: usize) -> usize {
+    static RECENT: Recent<usize, usize> = Recent::empty();
+    RECENT.get_as(least, 0, || search_fast_size(least))
+}
+
+fn search_fast_size(least: usize) -> usize {
     let mut sizes = vec![1usize];
     for prime in PRIMES.into_iter().filter(|&prime| prime > 2) {
         let powers = |size: usize| {
