@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .._adapting import adapted, internal, on_device, on_host, plainly_signed
+from .._adapting import adapted, on_device, on_host, plainly_signed
 from .._native import Array, full
 from ._arguments import chosen_axes, finished, on_all_axes, ops, output_type, per_axis
 from ._ranks import real_image
@@ -59,19 +59,6 @@ def cross(ndim: int) -> NDArray[np.bool_]:
     return generate_binary_structure(ndim, 1)
 
 
-def _centred(structure: NDArray[Any], origins: list[int]) -> NDArray[Any]:
-    """The same steps from the middle of a box with odd sides."""
-    excess = [
-        2 * (length // 2 + it) + 1 - length
-        for length, it in zip(structure.shape, origins, strict=True)
-    ]
-    return (
-        np.pad(structure, [(max(-it, 0), max(it, 0)) for it in excess])
-        if any(excess)
-        else structure
-    )
-
-
 def _step(
     image: Array,
     dilates: bool,
@@ -87,14 +74,6 @@ def _step(
         uniform = full(image.shape, not dilates, bool)
         return uniform if mask is None else ops.where(mask, uniform, image)
     flat = ops.binary_dilation if dilates else ops.binary_erosion
-    if iterations < 1 and image.ndim <= 3 and image.size:
-        first, steps = flat(image, structure, 1, mask, None, border, origins), _centred(*element)
-        # A structure that holds its centre only ever spreads a value, which labelling does at once.
-        if steps[tuple(length // 2 for length in steps.shape)]:
-            mask = full(image.shape, True, bool) if mask is None else mask
-            if dilates:
-                return first | internal.reached_by_structure(first, mask, steps)
-            return first & ~internal.reached_by_structure(~first, mask, np.flip(steps))
     return flat(image, structure, iterations, mask, None, border, origins)
 
 

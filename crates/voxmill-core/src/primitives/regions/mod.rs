@@ -1,5 +1,6 @@
 //! Connected regions: labelling, measuring, distances and flooding.
 
+pub mod binary;
 pub mod distance;
 pub mod label;
 pub mod measure;

@@ -1,17 +1,12 @@
 //! Erosion and dilation of masks.
 
+use super::binary_steps::{Step, run};
 use super::generate_binary_structure;
 use crate::ops::common::axes::chosen_axes;
 use crate::ops::common::neighbourhood::{Neighbourhood, Placement};
 use crate::registry::Out;
-use crate::{Array, DType, Mode, PerAxis, Result};
-use voxmill_base::bail;
-use voxmill_core::Shape;
-use voxmill_core::primitives::array::reduce;
+use crate::{Array, Mode, PerAxis, Result};
 use voxmill_macros::operation;
-
-/// A step that the element takes.
-type Step = fn(&Neighbourhood, &Array) -> Result<Array>;
 
 /// SciPy puts `mask`, `border_value` and `origin` in one order for single steps and another for pairs.
 macro_rules! binary {
@@ -65,7 +60,8 @@ macro_rules! binary {
             axes: Option<PerAxis<i64>>,
         ) -> Result<Array> {
             let _ = brute_force;
-            run(input, &element(input, structure, &axes, &$origin, $border)?, $steps, iterations, $mask)
+            let element = element(input, structure, &axes, &$origin, $border)?;
+            run(input, (&element, $border != 0), $steps, iterations, $mask)
         }
     };
 }
@@ -81,7 +77,7 @@ binary! {
     /// ```
     ///
     /// See also `binary_dilation`, `binary_opening` and `erode_labels`.
-    binary_erosion: &[Neighbourhood::erode], [mask out border_value origin]
+    binary_erosion: &[Step::Erode], [mask out border_value origin]
 }
 binary! {
     /// Puts a structuring element on each pixel of the mask.
@@ -96,7 +92,7 @@ binary! {
     /// ```
     ///
     /// See also `binary_erosion`, `binary_closing` and `expand_labels`.
-    binary_dilation: &[Neighbourhood::dilate], [mask out border_value origin]
+    binary_dilation: &[Step::Dilate], [mask out border_value origin]
 }
 binary! {
     /// Removes what the element does not fit into: `binary_erosion`, then `binary_dilation`.
@@ -109,7 +105,7 @@ binary! {
     /// ```
     ///
     /// See also `binary_closing`, `remove_small_objects` and `grey_opening`.
-    binary_opening: &[Neighbourhood::erode, Neighbourhood::dilate], [out origin mask border_value]
+    binary_opening: &[Step::Erode, Step::Dilate], [out origin mask border_value]
 }
 binary! {
     /// Closes gaps that the element does not fit into: `binary_dilation`, then `binary_erosion`.
@@ -122,7 +118,7 @@ binary! {
     /// ```
     ///
     /// See also `binary_opening`, `binary_fill_holes` and `grey_closing`.
-    binary_closing: &[Neighbourhood::dilate, Neighbourhood::erode], [out origin mask border_value]
+    binary_closing: &[Step::Dilate, Step::Erode], [out origin mask border_value]
 }
 
 fn element(
@@ -142,60 +138,4 @@ fn element(
 
 fn most_steps(iterations: i64, steps: &[Step]) -> usize {
     if iterations < 1 { usize::MAX } else { steps.len().saturating_mul(iterations as usize) }
-}
-
-fn run(
-    input: &Array,
-    element: &Neighbourhood,
-    steps: &[Step],
-    iterations: i64,
-    mask: Option<&Array>,
-) -> Result<Array> {
-    if let Some(mask) = mask.filter(|mask| mask.shape() != input.shape()) {
-        bail!(
-            Value,
-            "mask has shape {}, and must have the input's {}",
-            Shape(mask.shape()),
-            Shape(input.shape())
-        );
-    }
-    let start = if input.dtype() == DType::Bool { input.clone() } else { input.ne(0).eval()? };
-    steps.iter().try_fold(start, |image, step| {
-        repeated(image, iterations, |image| match (step(element, image)?, mask) {
-            (changed, Some(mask)) => mask.ne(0).select(changed, image).eval(),
-            (changed, None) => Ok(changed),
-        })
-    })
-}
-
-/// A mask has finitely many states, so the steps end in a cycle, usually of one. It is found by
-/// comparing with a state that is renewed at doubling intervals (Brent 1980), and then skipped.
-fn repeated(
-    mut image: Array,
-    iterations: i64,
-    step: impl Fn(&Array) -> Result<Array>,
-) -> Result<Array> {
-    /// Fewer steps than this cost less than the checks would.
-    const UNCHECKED: i64 = 32;
-    let (mut left, mut earlier, mut since, mut interval) = (iterations, image.clone(), 0, 1);
-    loop {
-        (image, left, since) = (step(&image)?, left.saturating_sub(1), since + 1);
-        if !(0..UNCHECKED).contains(&left)
-            && reduce::sum(&image.ne(&earlier).eval()?)?.to_f64() == 0.0
-        {
-            if left < 0 && since > 1 {
-                bail!(
-                    Value,
-                    "iterations is {iterations}, and with this structure the result never settles"
-                );
-            }
-            left = left.rem_euclid(since);
-        }
-        if left == 0 {
-            return Ok(image);
-        }
-        if since == interval {
-            (earlier, since, interval) = (image.clone(), 0, 2 * interval);
-        }
-    }
 }

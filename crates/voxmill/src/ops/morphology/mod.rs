@@ -1,6 +1,7 @@
 //! Erosion and dilation, filling holes, local extremes, distances and skeletons.
 
 mod binary;
+mod binary_steps;
 mod convex_hull;
 mod distance_transform;
 mod extrema;

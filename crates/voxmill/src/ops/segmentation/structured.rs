@@ -31,16 +31,6 @@ fn by_first_pixels(mask: &Array, steps: &Steps) -> Result<Array> {
     pixels.eval((firsts.minimum(size - 1).gather(&counts) * mask).astype(DType::U32))
 }
 
-/// The pixels of a bool mask that the structure's steps reach from the seeds without leaving it.
-#[internal_operation]
-fn reached_by_structure(
-    seeds: &Array,
-    mask: &Array,
-    #[param(host)] structure: &Array,
-) -> Result<Array> {
-    Steps::from_middle(mask, Some(structure))?.reached(mask, &(seeds & mask).eval()?)
-}
-
 /// The markers spread by the image foresting transform, as int64.
 #[internal_operation]
 fn foresting_transform(

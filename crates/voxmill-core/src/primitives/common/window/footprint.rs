@@ -44,6 +44,19 @@ impl Footprint {
         self.selected.iter().filter(|&&selected| selected).count()
     }
 
+    /// The offsets (z, y, x) of those pixels in raster order, along the image's last three axes.
+    pub fn offsets(&self) -> impl Iterator<Item = [i64; 3]> {
+        let offset = |mut place: i64| {
+            let mut offset = [0; 3];
+            for (part, span) in offset.iter_mut().rev().zip(self.spans.iter().rev()) {
+                let length = span.end() - span.start() + 1;
+                (*part, place) = (span.start() + place % length, place / length);
+            }
+            offset
+        };
+        (0..).zip(&self.selected).filter(|it| *it.1).map(move |it| offset(it.0))
+    }
+
     /// Calls `filter` with the filtered axes among the last three, and gives its result of `dtype`
     /// the input's shape.
     pub(crate) fn sweep(

@@ -1,0 +1,173 @@
+//! Packed masks natively, in blocks of words that stay in registers.
+
+use super::{BLOCK, Element, Layout};
+use crate::array::Dense;
+use crate::backend::native::{self, HostBlock, JOB, vectorised};
+use rayon::prelude::*;
+use std::array::from_fn;
+use voxmill_base::{Result, threads};
+
+/// Words in one job.
+const WORDS_A_JOB: usize = JOB / 4;
+
+#[inline(always)]
+fn pack_row(bools: &[u8], padding: u32, words: &mut [u32]) {
+    let bits_of = |bools: &[u8]| {
+        bools.iter().enumerate().fold(0, |bits, (bit, &it)| bits | u32::from(it != 0) << bit)
+    };
+    let (whole, rest) = bools.as_chunks::<32>();
+    words.iter_mut().zip(whole).for_each(|(word, bools)| *word = bits_of(bools));
+    if !rest.is_empty() {
+        words[whole.len()] = bits_of(rest) | padding << rest.len();
+    }
+}
+
+/// The words of a mask, or without one of a mask that is true everywhere.
+fn packed(mask: Option<&[u8]>, layout: Layout, padding: u32, words: &mut [u32]) {
+    let Layout { depth, height, width, row, plane, margin, .. } = layout;
+    let [depth, height, width, pitch, plane, margin] =
+        [depth, height, width, row, plane, margin].map(|it| it as usize);
+    let (rows_a_job, rows_a_plane) = (WORDS_A_JOB.div_ceil(pitch), plane / pitch);
+    words[..margin].fill(padding);
+    words[margin..].par_chunks_mut(rows_a_job * pitch).enumerate().for_each(|(job, words)| {
+        words.fill(padding);
+        vectorised(
+            #[inline(always)]
+            || {
+                for (words, row) in words.chunks_mut(pitch).zip(job * rows_a_job..) {
+                    let (z, y) = (row / rows_a_plane, row % rows_a_plane);
+                    match mask {
+                        _ if z >= depth || y >= height => {}
+                        Some(mask) => {
+                            pack_row(&mask[(z * height + y) * width..][..width], padding, words)
+                        }
+                        None => {
+                            words[..width / 32].fill(u32::MAX);
+                            words.get_mut(width / 32).into_iter().for_each(|last| {
+                                *last = (1 << (width % 32)) - 1;
+                            });
+                        }
+                    }
+                }
+            },
+        );
+    });
+}
+
+pub(super) fn pack(
+    mask: &Dense,
+    within: Option<&Dense>,
+    layout: Layout,
+    border: u32,
+) -> Result<[HostBlock; 2]> {
+    let (mask, within) = (mask.host()?, within.map(Dense::host).transpose()?);
+    let words = layout.words as usize;
+    let mut changeable = native::allocate(words * 4)?;
+    let open = &mut changeable.elements_mut()[..words];
+    let bits = native::produce(words, |bits| {
+        rayon::join(
+            || packed(Some(mask), layout, border, bits),
+            || packed(within, layout, 0, open),
+        );
+    })?;
+    Ok([bits, changeable])
+}
+
+/// The block from `start` on, after a step, if all of its pixels could change.
+#[inline(always)]
+fn spread(before: &[u32], start: usize, Element { chords, flip }: &Element) -> [u32; BLOCK] {
+    let mut any = [0; BLOCK];
+    for chord in chords {
+        let near = &before[start.wrapping_add_signed(chord.words as isize)..][..BLOCK + 2];
+        let shifted =
+            |at: usize| (near[at] >> chord.bits | near[at + 1] << 1 << (31 - chord.bits)) ^ flip;
+        let mut low: [u32; BLOCK] = from_fn(shifted);
+        if chord.length > 1 {
+            let (mut high, mut covered): ([u32; BLOCK], _) = (from_fn(|at| shifted(at + 1)), 1);
+            while covered < chord.length {
+                let by = covered.min(chord.length - covered);
+                for (low, high) in low.iter_mut().zip(&mut high) {
+                    *low |= *low >> by | *high << (32 - by);
+                    *high |= *high >> by;
+                }
+                covered *= 2;
+            }
+        }
+        any.iter_mut().zip(&low).for_each(|(any, low)| *any |= low);
+    }
+    any.iter_mut().for_each(|any| *any ^= flip);
+    any
+}
+
+fn step_once(
+    [before, changeable]: [&[u32]; 2],
+    margin: usize,
+    element: &Element,
+    after: &mut [u32],
+) {
+    after[..margin].copy_from_slice(&before[..margin]);
+    after[margin..].par_chunks_mut(WORDS_A_JOB).enumerate().for_each(|(job, after)| {
+        vectorised(
+            #[inline(always)]
+            || {
+                let starts = (margin + job * WORDS_A_JOB..).step_by(BLOCK);
+                for (after, start) in after.chunks_mut(BLOCK).zip(starts) {
+                    let [own, open] = [before, changeable].map(|it| &it[start..][..after.len()]);
+                    if open.iter().fold(0, |any, it| any | it) == 0 {
+                        after.copy_from_slice(own);
+                        continue;
+                    }
+                    let changed = spread(before, start, element);
+                    for (((after, own), open), new) in
+                        after.iter_mut().zip(own).zip(open).zip(&changed)
+                    {
+                        *after = own & !open | new & open;
+                    }
+                }
+            },
+        );
+    });
+}
+
+pub(super) fn step(
+    [bits, changeable]: [&Dense; 2],
+    layout: Layout,
+    element: &Element,
+    count: usize,
+) -> Result<HostBlock> {
+    let (words, margin, bits, changeable) =
+        (bits.size, layout.margin as usize, bits.host()?, changeable.host()?);
+    let (mut latest, mut spare) = (native::allocate(words * 4)?, native::allocate(words * 4)?);
+    threads::parallel(|| {
+        step_once([bits, changeable], margin, element, &mut latest.elements_mut()[..words]);
+        for _ in 1..count {
+            let (before, after) = (&latest.elements()[..words], &mut spare.elements_mut()[..words]);
+            step_once([before, changeable], margin, element, after);
+            std::mem::swap(&mut latest, &mut spare);
+        }
+    })?;
+    Ok(latest)
+}
+
+pub(super) fn unpack(bits: &[u32], layout: Layout, size: usize) -> Result<HostBlock> {
+    let Layout { height, width, row, plane, margin, .. } = layout;
+    let [height, width, pitch, plane, margin] =
+        [height, width, row, plane, margin].map(|it| it as usize);
+    let rows_a_job = WORDS_A_JOB.div_ceil(pitch);
+    native::produce(size, |mask: &mut [u8]| {
+        mask.par_chunks_mut(rows_a_job * width).enumerate().for_each(|(job, mask)| {
+            vectorised(
+                #[inline(always)]
+                || {
+                    for (bools, row) in mask.chunks_mut(width).zip(job * rows_a_job..) {
+                        let words = &bits[margin + row / height * plane + row % height * pitch..];
+                        let bools_of = |word: u32| from_fn(|bit| u8::from(word & 1 << bit != 0));
+                        let (whole, rest) = bools.as_chunks_mut::<32>();
+                        whole.iter_mut().zip(words).for_each(|(to, &word)| *to = bools_of(word));
+                        rest.copy_from_slice(&bools_of(words[whole.len()])[..rest.len()]);
+                    }
+                },
+            );
+        });
+    })
+}
