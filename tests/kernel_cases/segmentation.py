@@ -29,6 +29,11 @@ CASES = [
     lambda put: vm.maximum_filter(put(noise((5, 6, 7), "int8")), footprint=np.eye(3)[None]),
     lambda put: vm.label(put(noise((5, 9, 13), "uint8") % 3)),
     lambda put: vm.label(put(noise((90, 101)) > 0), connectivity=1),
+    lambda put: vm.binary_closing(
+        put(noise((9, 10, 45), "uint8") > 200), mask=put(noise((9, 10, 45)) > 0), border_value=1
+    ),
+    lambda put: vm.peak_local_max(put(noise((41, 67), "uint8") // 128), 2),
+    lambda put: vm.blob_log(put(blobs((21, 37))), 1, 3, 2, threshold=0.5)[:, 2].sum(),
     lambda put: vm.voronoi_otsu(put(blobs((10, 11, 19))), 0, 0, spacing=(2, 1, 1)),
     lambda put: vm.voronoi_otsu(put(blobs((40, 70))), 0, 0),
     measured(noise((2, 19, 70), "uint8") // 9, noise((2, 19, 70))),

@@ -4,7 +4,6 @@ use super::blobs::{Filter, Search};
 use super::curvature::{box_determinant, summed_area};
 use super::peaks::border_widths;
 use crate::ops::common::derivatives::Gaussian;
-use crate::ops::common::label_inputs::interior;
 use crate::registry::choices;
 use crate::{Array, Mode, PerAxis, Result, Scalar};
 use voxmill_base::bail;
@@ -31,14 +30,21 @@ fn blobs_at_scales(
     overlap: f64,
     exclude_border: PerAxis<Scalar>,
 ) -> Result<Array> {
-    let inside = &interior(image, &border_widths(image, &exclude_border, 1)?)?;
+    let borders = &border_widths(image, &exclude_border, 1)?;
     let is_valid = |it: &Vec<f64>| it.len() == image.ndim() && it.iter().all(|&it| it >= 0.0);
     if sigmas.is_empty() || !sigmas.iter().all(is_valid) {
         bail!(Value, "there must be a scale, with a sigma of at least 0 for each axis");
     }
     let (threshold, share) = (thresholds.0.unwrap_or(f64::NEG_INFINITY), thresholds.1);
-    let search =
-        Search { inside, sigmas: &sigmas, threshold, share, overlap, columns: image.ndim() };
+    let search = Search {
+        image,
+        borders,
+        sigmas: &sigmas,
+        threshold,
+        share,
+        overlap,
+        columns: image.ndim(),
+    };
     match detector {
         Detector::Laplacian => {
             let response = |it: &Vec<f64>| Filter::normalised(it.clone()).response(image);

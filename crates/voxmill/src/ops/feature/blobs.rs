@@ -1,22 +1,24 @@
 //! Blobs as peaks in scale space.
 
+use super::peak_thinning::staying;
 use super::peaks::border_widths;
-use super::point_list::{Position, SpatialHash, masked_pixels};
+use super::point_list::{Position, positions_at};
+use super::suppression::survivors;
 use crate::ops::common::derivatives::Gaussian;
 use crate::ops::common::finite_stats::{finite_range, finite_span};
-use crate::ops::common::label_inputs::interior;
 use crate::ops::common::operands::on_device_of;
 use crate::ops::common::window::LEAST_SIGMA;
-use crate::ops::filters::maximum_filter;
-use crate::{Array, DType, Expr, Mode, PerAxis, Result, Scalar};
+use crate::{Array, DType, Mode, PerAxis, Result, Scalar};
 use std::f64::consts::PI;
+use voxmill_base::try_reserve;
+use voxmill_core::primitives::fused::peaks::{Peak, across_scales};
 use voxmill_macros::operation;
 
 /// The default threshold, as a share of the image's range.
 const THRESHOLD: f64 = 0.2;
 
 struct Blob {
-    position: Position,
+    place: usize,
     scale: usize,
     response: f64,
 }
@@ -77,8 +79,7 @@ pub fn blob_log(
     #[param(default = false, NonNegative)]
     exclude_border: PerAxis<Scalar>,
 ) -> Result<Array> {
-    let (inside, ndim) =
-        (interior(image, &border_widths(image, &exclude_border, 1)?)?, image.ndim());
+    let (borders, ndim) = (&border_widths(image, &exclude_border, 1)?, image.ndim());
     let (least, greatest) =
         (min_sigma.expand(ndim, "min_sigma")?, max_sigma.expand(ndim, "max_sigma")?);
     let sigmas_at = |scale: usize| -> Vec<_> {
@@ -102,14 +103,15 @@ pub fn blob_log(
     };
     let columns =
         if [min_sigma, max_sigma].iter().all(|it| it.listed().len() == 1) { 1 } else { ndim };
-    let (inside, sigmas) = (&inside, &sigmas);
-    Search { inside, sigmas, threshold, share: threshold_rel, overlap, columns }
+    Search { image, borders, sigmas: &sigmas, threshold, share: threshold_rel, overlap, columns }
         .rows(filters.iter().map(|it| it.response(image)), image.dtype().float_result())
 }
 
 /// Which peaks of a response over space and scale are blobs.
 pub(super) struct Search<'a> {
-    pub inside: &'a Array,
+    pub image: &'a Array,
+    /// How many pixels at both ends of each axis have no blob's centre.
+    pub borders: &'a [usize],
     /// For each scale, one for each axis.
     pub sigmas: &'a [Vec<f64>],
     pub threshold: f64,
@@ -127,19 +129,29 @@ impl Search<'_> {
         responses: impl Iterator<Item = Result<Array>>,
         dtype: DType,
     ) -> Result<Array> {
-        let Self { inside, sigmas, columns, .. } = *self;
-        let mut blobs = scale_space_peaks(responses, inside, self.threshold, self.share)?;
-        let order = |blob: &Blob| (blob.position, blob.scale);
+        let Self { image, sigmas, columns, .. } = *self;
+        let ndim = image.ndim();
+        let mut blobs = scale_space_peaks(responses, self.threshold, self.share)?;
+        let mut stride = 1;
+        for (&length, &width) in image.shape().iter().zip(self.borders).rev() {
+            let inside = width..length.saturating_sub(width);
+            blobs.retain(|blob| width == 0 || inside.contains(&(blob.place / stride % length)));
+            stride *= length;
+        }
         blobs.sort_unstable_by(|a, b| {
-            b.response.total_cmp(&a.response).then(order(a).cmp(&order(b)))
+            b.response
+                .total_cmp(&a.response)
+                .then_with(|| (a.place, a.scale).cmp(&(b.place, b.scale)))
         });
-        let (blobs, ndim) = (without_overlaps(blobs, sigmas, self.overlap), sigmas[0].len());
-        let row = |blob: &Blob| {
-            let position = blob.position.into_iter().skip(3 - ndim).map(|it| it as f64);
-            position.chain(sigmas[blob.scale][..columns].iter().copied())
-        };
-        let rows: Vec<_> = blobs.iter().flat_map(row).collect();
-        on_device_of(inside, &rows, &[blobs.len(), ndim + columns], dtype)
+        let positions =
+            positions_at(&Vec::from_iter(blobs.iter().map(|it| it.place as i64)), image)?;
+        let stays = without_overlaps((&blobs, &positions), sigmas, self.overlap)?;
+        let mut rows = Vec::with_capacity(blobs.len() * (ndim + columns));
+        for (blob, position) in staying(blobs.iter().zip(positions), stays) {
+            rows.extend(position[3 - ndim..].iter().map(|&it| it as f64));
+            rows.extend_from_slice(&sigmas[blob.scale][..columns]);
+        }
+        on_device_of(image, &rows, &[rows.len() / (ndim + columns), ndim + columns], dtype)
     }
 }
 
@@ -186,76 +198,63 @@ impl Filter {
     }
 }
 
-/// A scale's response, and the highest around each pixel.
-struct Scale {
-    response: Array,
-    highest: Array,
-}
-
 fn scale_space_peaks(
-    responses: impl Iterator<Item = Result<Array>>,
-    inside: &Array,
-    threshold: f64,
+    mut responses: impl Iterator<Item = Result<Array>>,
+    mut threshold: f64,
     share: Option<f64>,
 ) -> Result<Vec<Blob>> {
-    let scale_of = |response: Result<Array>| -> Result<Scale> {
-        let response = response?;
-        Ok(Scale {
-            highest: maximum_filter(&response).size(3).mode(Mode::Nearest).run()?,
-            response,
-        })
-    };
-    let (mut scales, mut blobs, mut threshold) = (responses.map(scale_of), Vec::new(), threshold);
-    let (mut before, mut now) = (None::<Array>, scales.next().transpose()?);
+    let (mut blobs, mut before, mut now) = (Vec::new(), None, responses.next().transpose()?);
     for scale in 0.. {
-        let Some(Scale { response, highest }) = now else { break };
+        let Some(response) = now else { break };
         // The greatest response only grows, so what fails now fails at the end.
         if let Some(share) = share {
             threshold = threshold.max(share * finite_range(&response)?[1].to_f64());
         }
-        now = scales.next().transpose()?;
-        let after = now.as_ref().map_or(&highest, |next| &next.highest);
-        let around =
-            Expr::from(before.as_ref().unwrap_or(&highest)).maximum(&highest).maximum(after);
-        let is_peak = response.eq(around) & response.gt(threshold) & response.isfinite() & inside;
-        let (positions, values) = masked_pixels(&is_peak.eval()?, [&response])?;
-        let peaks = positions.into_iter().zip(values[0].astype(DType::F64).eval()?.to_vec()?);
-        blobs.extend(peaks.map(|(position, response)| Blob { position, scale, response }));
-        before = Some(highest);
+        now = responses.next().transpose()?;
+        let others = [&before, &now].map(|other| other.as_ref().unwrap_or(&response));
+        let peaks = across_scales(&response, others, threshold)?;
+        // The list is sorted and copied, and kept in cells.
+        try_reserve::ensure::<[Blob; 6]>(blobs.len() + peaks.len())?;
+        blobs.extend(peaks.into_iter().map(|Peak { place, value }| Blob {
+            place,
+            scale,
+            response: value,
+        }));
+        before = Some(response);
     }
     blobs.retain(|blob| blob.response > threshold);
     Ok(blobs)
 }
 
-/// Blobs count as ellipsoids of the larger one's shape, and their size is along the last axis.
-fn without_overlaps(blobs: Vec<Blob>, sigmas: &[Vec<f64>], overlap: f64) -> Vec<Blob> {
+/// Which blobs stay. They count as ellipsoids of the larger one's shape, and their size is along
+/// the last axis.
+fn without_overlaps(
+    (blobs, positions): (&[Blob], &[Position]),
+    sigmas: &[Vec<f64>],
+    overlap: f64,
+) -> Result<Vec<bool>> {
     let ndim = sigmas[0].len();
     let radii = |sigmas: &Vec<f64>| sigmas.iter().map(|it| it * (ndim as f64).sqrt()).collect();
     let radii: Vec<Vec<f64>> = sigmas.iter().map(radii).collect();
     let size = |scale: usize| radii[scale][ndim - 1];
-    let cells =
-        |radii: &Vec<f64>| SpatialHash::new(&radii.iter().map(|it| 2.0 * it).collect::<Vec<_>>());
-    let mut kept: Vec<_> = radii.iter().map(cells).collect();
-    let mut order: Vec<_> = (0..blobs.len()).rev().collect();
-    order.sort_by(|&a, &b| size(blobs[b].scale).total_cmp(&size(blobs[a].scale)));
-
+    let mut order: Vec<_> = blobs.iter().map(|blob| blob.scale).enumerate().rev().collect();
+    order.sort_by(|a, b| size(b.1).total_cmp(&size(a.1)));
+    // A ball covers at most half of one whose centre lies outside it.
+    let farthest = if overlap < 0.5 { 2.0 } else { 1.0 };
+    let reach = |own: usize| {
+        let along = |axis: usize| (farthest * radii[order[own].1][axis]).ceil() as i64;
+        [3, 2, 1].map(|back| ndim.checked_sub(back).map_or(0, along))
+    };
+    let covers = |own: usize, other: usize, offset: [f64; 3]| {
+        let (larger, smaller) = (order[own].1, order[other].1);
+        let offset = offset[3 - ndim..].iter().zip(&radii[larger]).map(|(offset, it)| offset / it);
+        let distance = offset.map(|it| it * it).sum::<f64>().sqrt();
+        covered_share(ndim, size(smaller) / size(larger), distance) > overlap
+    };
+    let in_order = Vec::from_iter(order.iter().map(|it| positions[it.0]));
     let mut stays = vec![false; blobs.len()];
-    for index in order {
-        let Blob { position, scale, .. } = blobs[index];
-        let covers = |larger: usize| {
-            kept[larger].around(position).any(|offset| {
-                let offset =
-                    offset[3 - ndim..].iter().zip(&radii[larger]).map(|(offset, it)| offset / it);
-                let distance = offset.map(|it| it * it).sum::<f64>().sqrt();
-                covered_share(ndim, size(scale) / size(larger), distance) > overlap
-            })
-        };
-        stays[index] = !(0..sigmas.len()).filter(|&it| size(it) >= size(scale)).any(covers);
-        if stays[index] {
-            kept[scale].insert(position);
-        }
-    }
-    blobs.into_iter().zip(stays).filter(|it| it.1).map(|it| it.0).collect()
+    staying(&order, survivors(&in_order, reach, covers)?).for_each(|it| stays[it.0] = true);
+    Ok(stays)
 }
 
 /// The share of a ball that one of radius 1 covers, which is no smaller and `distance` away.

@@ -8,9 +8,11 @@ mod cooccurrence;
 mod corners;
 mod curvature;
 mod descriptors;
+mod peak_thinning;
 mod peaks;
 mod point_list;
 mod spots;
+mod suppression;
 mod template;
 mod tensors;
 

@@ -1,19 +1,23 @@
 //! The positions of peaks.
 
-use super::point_list::{Position, SpatialHash, masked_pixels};
+use super::peak_thinning::{Separation, staying};
+use super::point_list::{Position, masked_pixels};
+use crate::internal::ExprInternals;
 use crate::ops::common::connectivity::{Steps, adjacency};
 use crate::ops::common::label_inputs::{checked_labels, interior};
 use crate::ops::common::neighbourhood::MAX_PIXELS;
 use crate::ops::common::operands::ensure_shape;
+use crate::ops::common::pixels::Pixels;
 use crate::ops::filters::{maximum_filter, minimum_filter};
 use crate::{Array, DType, Device, Expr, Mode, PerAxis, Result, Scalar};
 use voxmill_base::bail;
+use voxmill_core::primitives::array::compact::Chosen;
 use voxmill_core::primitives::array::reduce::min_max;
 use voxmill_core::primitives::array::sort;
 use voxmill_core::primitives::fused::peaks;
 use voxmill_core::primitives::regions::label::{Regions, Test, keep};
 use voxmill_core::primitives::volume;
-use voxmill_macros::{internal_operation, operation};
+use voxmill_macros::operation;
 
 /// The positions of the pixels that are the highest in their neighbourhood.
 ///
@@ -83,46 +87,57 @@ pub fn peak_local_max(
     if let Some(share) = threshold_rel {
         is_high = is_high & heights.gt(share * greatest.to_f64());
     }
-    let apart = |peaks: &mut dyn Iterator<Item = Position>, most: usize| -> Vec<_> {
-        let mut kept = SpatialHash::new(&vec![min_distance as f64; ndim]);
-        let is_apart = |&peak: &Position| {
-            let is_near = |offset: [f64; 3]| is_shorter(offset, min_distance as f64, p_norm);
-            let is_apart = !kept.around(peak).any(is_near);
-            if is_apart && min_distance > 1 {
-                kept.insert(peak);
-            }
-            is_apart
-        };
-        peaks.filter(is_apart).take(most).collect()
+    let separation = Separation { distance: min_distance as f64, norm: p_norm };
+    if let Some(labels) = labels {
+        let labels = &(checked_labels("labels", labels)?.astype(DType::U32) * inside).eval()?;
+        let is_peak = (window.peaks_within(heights, labels)? & is_high).eval()?;
+        let peaks = by_label(&is_peak, [heights, labels], separation, [most_per_label, most])?;
+        let rows: Vec<_> = peaks.iter().flat_map(|peak| &peak[3 - ndim..]).copied().collect();
+        return Array::from_slice(device, &[peaks.len(), ndim], &rows);
+    }
+    if least == greatest && !window.is_one_pixel() {
+        return Array::zeros(device, &[0, ndim], DType::I64);
+    }
+    let is_peak = (heights.eq(window.highest(heights)?) & is_high & inside).eval()?;
+    let chosen = Chosen::by(&is_peak)?;
+    let places = chosen.coordinates(&[image.size()])?.remove(0);
+    if places.size() == 0 || most == 0 {
+        return Array::zeros(device, &[0, ndim], DType::I64);
+    }
+    let order = Expr::from(high_to_low(&chosen.elements(heights)?)?);
+    let places = separation.thinned(order.gather(&places).eval()?, &is_peak)?;
+    let places = places.slice(&[(..most.min(places.size()) as isize).into()])?;
+    let coordinate = |axis: usize| {
+        let stride: usize = image.shape()[axis + 1..].iter().product();
+        Expr::from(&places).floor_divide(stride) % image.shape()[axis]
     };
-    let peaks = match labels {
-        None => {
-            let is_peak = heights.eq(window.highest(heights)?) & is_high & inside;
-            let is_constant = least == greatest && !window.is_one_pixel();
-            let (peaks, values) = masked_pixels(&(is_peak & !is_constant).eval()?, [heights])?;
-            apart(&mut high_to_low(&values[0])?.into_iter().map(|it| peaks[it]), most)
-        }
-        Some(labels) => {
-            let labels = &(checked_labels("labels", labels)?.astype(DType::U32) * inside).eval()?;
-            let is_peak = (window.peaks_within(heights, labels)? & is_high).eval()?;
-            let (peaks, values) = masked_pixels(&is_peak, [heights, labels])?;
-            let (order, ids) = (high_to_low(&values[0])?, values[1].to_vec::<u32>()?);
-            let mut by_label = order.clone();
-            by_label.sort_by_key(|&it| ids[it]);
-            let of_label =
-                |own: &[usize]| apart(&mut own.iter().map(|&it| peaks[it]), most_per_label);
-            let mut all: Vec<_> =
-                by_label.chunk_by(|&a, &b| ids[a] == ids[b]).flat_map(of_label).collect();
-            if all.len() > most {
-                all.sort_unstable();
-                let ranked = order.into_iter().map(|it| peaks[it]);
-                all = apart(&mut ranked.filter(|it| all.binary_search(it).is_ok()), most);
-            }
-            all
-        }
-    };
-    let rows: Vec<_> = peaks.iter().flat_map(|peak| &peak[3 - ndim..]).copied().collect();
-    Array::from_slice(device, &[peaks.len(), ndim], &rows)
+    Pixels::of(&places).eval_interleaved(&Vec::from_iter((0..ndim).map(coordinate)))
+}
+
+/// A mask's peaks by label and then from high to low. If there are more than `most`, they are the
+/// highest of those that also lie apart across labels.
+fn by_label(
+    is_peak: &Array,
+    images: [&Array; 2],
+    separation: Separation,
+    [most_per_label, most]: [usize; 2],
+) -> Result<Vec<Position>> {
+    let (peaks, values) = masked_pixels(is_peak, images)?;
+    let (order, ids) = (high_to_low(&values[0])?.to_vec::<i64>()?, values[1].to_vec::<u32>()?);
+    let (peaks, ids): (Vec<_>, Vec<_>) =
+        order.iter().map(|&it| (peaks[it as usize], ids[it as usize])).unzip();
+    let verdicts = separation.survivors(&peaks, |a, b| ids[a] == ids[b])?;
+    let mut ranks = Vec::from_iter(staying(0..peaks.len(), verdicts));
+    ranks.sort_by_key(|&rank| ids[rank]);
+    let of_labels = ranks.chunk_by(|&a, &b| ids[a] == ids[b]);
+    let mut ranks = Vec::from_iter(of_labels.flat_map(|own| own.iter().take(most_per_label)));
+    if ranks.len() <= most {
+        return Ok(ranks.into_iter().map(|&rank| peaks[rank]).collect());
+    }
+    ranks.sort_unstable();
+    let peaks = Vec::from_iter(ranks.into_iter().map(|&rank| peaks[rank]));
+    let verdicts = separation.survivors(&peaks, |_, _| true)?;
+    Ok(staying(peaks, verdicts).take(most).collect())
 }
 
 /// `exclude_border=` in pixels, where true stands for `usual`.
@@ -162,18 +177,9 @@ fn without_nan(image: &Array) -> Result<(Array, [Scalar; 2])> {
 }
 
 /// The places of a row's values from high to low. Equal ones keep their order.
-fn high_to_low(values: &Array) -> Result<Vec<usize>> {
+fn high_to_low(values: &Array) -> Result<Array> {
     let reversed = if values.dtype().is_float() { -values } else { !values };
-    let order = sort::positions(&reversed.eval()?, 0)?.to_vec::<i64>()?;
-    Ok(order.into_iter().map(|place| place as usize).collect())
-}
-
-fn is_shorter(offset: [f64; 3], limit: f64, norm: f64) -> bool {
-    // Powers of whole numbers are exact, and those of shares cannot overflow.
-    let unit = if limit.powf(norm) < f64::MAX / 3.0 { 1.0 } else { limit };
-    offset.iter().all(|&along| along < limit)
-        && offset.iter().map(|along| (along / unit).powf(norm)).sum::<f64>()
-            < (limit / unit).powf(norm)
+    sort::positions(&reversed.eval()?, 0)
 }
 
 /// The neighbourhood in which a peak is the highest.
@@ -232,20 +238,4 @@ impl Window {
         let centres = least.eq(greatest(labels)?).eval()?;
         Ok(&peaks & (&varies | !&greatest(&centres)?))
     }
-}
-
-/// The int64 rows of peaks' positions that lie farther than `distance` from all that stayed before.
-#[internal_operation]
-fn separated_peaks(peaks: &Array, distance: f64, p_norm: f64) -> Result<Array> {
-    let &[_, ndim @ 1..=3] = peaks.shape() else { bail!(Value, "peaks must have 1 to 3 columns") };
-    let (mut kept, mut rows) = (SpatialHash::new(&vec![distance; ndim]), Vec::new());
-    for row in peaks.to_vec::<i64>()?.chunks(ndim) {
-        let mut peak = [0; 3];
-        peak[3 - ndim..].copy_from_slice(row);
-        if !kept.around(peak).any(|offset| is_shorter(offset, distance * (1.0 + 1e-12), p_norm)) {
-            kept.insert(peak);
-            rows.extend_from_slice(row);
-        }
-    }
-    Array::from_slice(peaks.device(), &[rows.len() / ndim, ndim], &rows)
 }

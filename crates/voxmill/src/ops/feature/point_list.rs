@@ -14,14 +14,18 @@ pub(super) fn masked_pixels<const N: usize>(
     mask: &Array,
     images: [&Array; N],
 ) -> Result<(Vec<Position>, Vec<Array>)> {
-    let ([_, height, width], chosen) =
-        (volume(mask.shape())?.map(|it| it as i64), Chosen::by(mask)?);
+    let chosen = Chosen::by(mask)?;
     let places = chosen.coordinates(&[mask.size()])?.remove(0).to_vec::<i64>()?;
+    let values = images.iter().map(|image| chosen.elements(image)?.to_device(&Device::cpu()));
+    Ok((positions_at(&places, mask)?, values.collect::<Result<_>>()?))
+}
+
+/// The positions of an image's pixels, from their places in row-major order.
+pub(super) fn positions_at(places: &[i64], image: &Array) -> Result<Vec<Position>> {
+    let [_, height, width] = volume(image.shape())?.map(|it| it as i64);
     // Callers sort and copy the list, and keep it in cells.
     voxmill_base::try_reserve::ensure::<[Position; 6]>(places.len())?;
-    let position = |at: i64| [at / width / height, at / width % height, at % width];
-    let values = images.iter().map(|image| chosen.elements(image)?.to_device(&Device::cpu()));
-    Ok((places.into_iter().map(position).collect(), values.collect::<Result<_>>()?))
+    Ok(places.iter().map(|at| [at / width / height, at / width % height, at % width]).collect())
 }
 
 /// The steps to a cell's neighbours. The first 3 stay in its row, and the first 9 in its plane.

@@ -3,12 +3,13 @@
 use super::label;
 use crate::ops::common::axes::pixel_size;
 use crate::ops::common::label_inputs::no_objects;
-use crate::ops::filters::{gaussian_filter, maximum_filter};
+use crate::ops::filters::gaussian_filter;
 use crate::ops::threshold::threshold_otsu;
 use crate::registry::Out;
 use crate::{Array, Mode, PerAxis, Result};
+use voxmill_core::primitives::fused::peaks;
 use voxmill_core::primitives::regions::propagate;
-use voxmill_core::tiling::with_overlap;
+use voxmill_core::tiling::{Margins, locally, with_overlap};
 use voxmill_macros::operation;
 
 /// Labels bright blobs, and splits those that touch.
@@ -62,6 +63,6 @@ fn bright_mask(image: &Array, sigma: f64, spacing: &[f64]) -> Result<Array> {
 }
 
 fn peaks_within(image: &Array, mask: &Array) -> Result<Array> {
-    let highest = maximum_filter(image).size(3).mode(Mode::Nearest).run()?;
-    (image.eq(&highest) & mask).eval()
+    let margins = Margins::new(vec![1; image.ndim()], 0);
+    locally(&[image, mask], margins, |it| peaks::within_mask(&it[0], &it[1]))
 }

@@ -1,4 +1,4 @@
-// Peaks within labels, a pixel to a work-item; see mod.rs. Most pixels read a few neighbours.
+// Peaks within labels, a pixel to a work-item; see labelled.rs. Most pixels read a few neighbours.
 
 typedef struct { long z, y, x; } Triple;
 

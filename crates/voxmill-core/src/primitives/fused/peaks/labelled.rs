@@ -1,4 +1,4 @@
-//! `peaks`: the pixels that have no higher one of their own label near them.
+//! The pixels that have no higher one of their own label near them.
 //!
 //! A pixel looks at the nearest first and stops at a higher one, so only peaks see the whole window.
 
@@ -13,7 +13,7 @@ use voxmill_base::{DType, Result, bail, interrupt};
 
 const SOURCE: Source = Source {
     name: "peaks",
-    text: concat!(include_str!("../../array/sort/keys.cl"), include_str!("peaks.cl")),
+    text: concat!(include_str!("../../array/sort/keys.cl"), include_str!("labelled.cl")),
 };
 
 /// A bool mask of the pixels with a uint32 label other than 0, for which no pixel at one of
