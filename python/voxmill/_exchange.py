@@ -4,15 +4,19 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from . import _cuda  # noqa: F401
 from ._errors import BadTypeError, ExchangeError
 from ._methods import method
-from ._native import Array, Device, asarray, current_device, devices
+from ._native import Array, Device, asarray, cuda_capsule, cuda_ordinal, current_device, devices
 
 if TYPE_CHECKING:
     from ._native import _Storage
 
-# DLPack's name for host memory.
+# DLPack's names for host memory and for CUDA's.
 _HOST = (1, 0)
+_CUDA = 2
+# Ordinary host memory, and that which CUDA or ROCm has pinned.
+_READ_BY_NUMPY = (1, 3, 11)
 _NEVER_SHARED = "a voxmill array never shares memory with another library, so it must be copied"
 
 
@@ -37,7 +41,7 @@ def _unpickled(elements: Any, storage: "_Storage", place: tuple[str, int] | None
 
 @method
 def __dlpack_device__(self: Array) -> tuple[int, int]:
-    """The host, since that is where the exported copy lies."""
+    """The host, since that is where the exported copy lies unless `dl_device` asks for CUDA."""
     return _HOST
 
 
@@ -50,11 +54,18 @@ def __dlpack__(
     dl_device: tuple[int, int] | None = None,
     copy: bool | None = None,
 ) -> Any:
-    """A DLPack capsule with a copy of the elements in host memory."""
+    """A DLPack capsule with a copy of the elements in host memory, or in CUDA's if asked.
+
+    The copy is complete on return, so no `stream` has to wait for it.
+    """
     if copy is False:
         raise ExchangeError(_NEVER_SHARED)
     if dl_device is not None and tuple(dl_device) != _HOST:
-        raise ExchangeError(f"dl_device is {dl_device}, and must be the host, {_HOST}")
+        own = (_CUDA, cuda_ordinal(self))
+        if tuple(dl_device) == own:
+            return cuda_capsule(self, max_version is not None and max_version[0] >= 1)
+        other = "" if own[1] is None else f", or the array's own GPU, {own}"
+        raise ExchangeError(f"dl_device is {dl_device}, and must be the host, {_HOST}{other}")
     # NumPy before 2.1 knows none of these.
     options = {"stream": stream, "max_version": max_version, "copy": copy}
     return self.numpy().__dlpack__(**{key: it for key, it in options.items() if it is not None})
@@ -70,8 +81,8 @@ def from_dlpack(
 ) -> Array:
     """An Array with a copy of a PyTorch, CuPy, NumPy or other array that speaks DLPack.
 
-    The elements travel through the host, to the current device unless told otherwise. From
-    another library's GPU memory this needs NumPy 2.2.
+    It goes to the current device unless told otherwise. An array on the same NVIDIA GPU is copied
+    there. One on any other GPU travels through the host, which needs NumPy 2.2.
     """
     if isinstance(x, Array):
         array = asarray(x, device=device, storage=storage)
@@ -82,6 +93,5 @@ def from_dlpack(
         raise BadTypeError(f"from_dlpack: {type(x).__name__} has no __dlpack__: use asarray")
     if copy is False:
         raise ExchangeError(_NEVER_SHARED)
-    is_on_host = x.__dlpack_device__()[0] == _HOST[0]
-    host = np.from_dlpack(x) if is_on_host else np.from_dlpack(x, device="cpu", copy=True)
-    return asarray(host, device=device, storage=storage)
+    is_on_host = x.__dlpack_device__()[0] in _READ_BY_NUMPY
+    return asarray(np.from_dlpack(x) if is_on_host else x, device=device, storage=storage)

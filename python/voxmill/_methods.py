@@ -21,23 +21,24 @@ def method(function: _Function) -> _Function:
     return function
 
 
-def _attribute(function: Callable[[Array], Any]) -> None:
+def attribute(function: Callable[[Array], Any]) -> None:
+    """Adds a property to Array."""
     setattr(Array, function.__name__, property(function))
 
 
-@_attribute
+@attribute
 def T(self: Array) -> Array:
     """A view with the axes reversed."""
     return ops.transpose(self)
 
 
-@_attribute
+@attribute
 def itemsize(self: Array) -> int:
     """Bytes an element."""
     return self.dtype.itemsize
 
 
-@_attribute
+@attribute
 def nbytes(self: Array) -> int:
     """Bytes in all the elements."""
     return self.size * self.itemsize

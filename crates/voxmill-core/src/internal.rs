@@ -4,6 +4,7 @@
 pub use crate::array::SameDevice;
 pub use crate::array::boxes::BoxTransfer;
 pub use crate::array::complex::ComplexPairs;
+pub use crate::array::cuda::{Cuda, CudaCopy, CudaDevice, CudaElement, CudaExchange, Strided};
 pub use crate::array::deferred::Deferral;
 pub use crate::array::host::RawBytes;
 pub use crate::array::narrowing::Narrowing;

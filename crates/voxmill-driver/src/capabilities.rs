@@ -39,6 +39,8 @@ pub struct Capabilities {
     pub nvidia_generation: u64,
     /// Whether the kernels for tensor cores are used. Oclgrind checks them, with portable helpers.
     pub tensor_cores: bool,
+    /// Whether its buffers can lie in memory that CUDA exports as a file descriptor.
+    pub shares_with_cuda: bool,
     /// Whether several threads may wait on its queue at once. Oclgrind aborts if they do.
     pub thread_safe: bool,
     /// Whether the device has images at all.
@@ -99,6 +101,10 @@ impl Capabilities {
                 .number(CL_DEVICE_LOCAL_MEM_SIZE)
                 .min(limit("large_local_memory", 32 << 10)),
             narrow_images: allowed("narrow_images"),
+            shares_with_cuda: cfg!(target_os = "linux")
+                && platform == "NVIDIA CUDA"
+                && has("cl_khr_external_memory_opaque_fd")
+                && allowed("cuda"),
             thread_safe: !is_oclgrind,
             narrow_half_images: !is_pocl,
             declares_images: !is_pocl,

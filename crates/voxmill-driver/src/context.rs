@@ -3,11 +3,11 @@
 use crate::backlog::Backlog;
 use crate::handle::{Handle, Raw, ensure_not_forked};
 use crate::image::SupportedFormats;
-use crate::memory::{Constants, Shape};
+use crate::memory::{Block, Constants, Shape};
 use crate::program::Programs;
 use crate::status::Status;
 use crate::transfer::Lane;
-use crate::{Adapter, Capabilities, Confinement, Pool, Sampler, Usage};
+use crate::{Adapter, Capabilities, Confinement, Cuda, Pool, Sampler, Usage};
 use std::collections::HashMap;
 use std::ptr::{null, null_mut};
 use std::sync::atomic::AtomicU64;
@@ -36,7 +36,8 @@ pub struct Context {
     pub(crate) context: Handle,
     queue: Handle,
     pub(crate) backlog: Mutex<Backlog>,
-    pub(crate) pool: Arc<Pool<Shape, Handle>>,
+    pub(crate) pool: Arc<Pool<Shape, Block>>,
+    pub(crate) cuda: Mutex<Option<&'static Cuda>>,
     pub(crate) constants: Mutex<Constants>,
     pub(crate) image_formats: SupportedFormats,
     pub(crate) idle_lanes: Mutex<Vec<Lane>>,
@@ -68,6 +69,7 @@ impl Context {
             queue,
             backlog: Mutex::default(),
             pool: Pool::new(memory, memory / 4),
+            cuda: Mutex::default(),
             constants: Mutex::default(),
             idle_lanes: Mutex::default(),
             last_reader: Mutex::default(),

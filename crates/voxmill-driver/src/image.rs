@@ -1,7 +1,7 @@
 //! Images on a device, and copies between them and buffers.
 
 use crate::handle::{Handle, Raw};
-use crate::memory::Shape;
+use crate::memory::{Block, Shape};
 use crate::status::Status;
 use crate::{Buffer, Capabilities, Context, Pooled};
 use cl3::command_queue::*;
@@ -129,7 +129,7 @@ impl SupportedFormats {
 
 /// Texture memory on a device.
 pub struct Image {
-    memory: Pooled<Shape, Handle>,
+    memory: Pooled<Shape, Block>,
     /// Its size and pixel layout.
     pub format: ImageFormat,
 }

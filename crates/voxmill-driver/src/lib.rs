@@ -6,6 +6,7 @@
 mod backlog;
 mod capabilities;
 mod context;
+mod cuda;
 mod discovery;
 mod disk_cache;
 mod handle;
@@ -24,6 +25,7 @@ mod transfer;
 
 pub use capabilities::Capabilities;
 pub use context::{Context, Counters};
+pub use cuda::{Cuda, Placement, Strided};
 pub use discovery::{Adapter, Discovery, discover};
 pub use image::{Channel, Image, ImageFormat, Region};
 pub use launch::{Argument, KernelLimits, Range};

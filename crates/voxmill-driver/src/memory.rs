@@ -1,5 +1,6 @@
 //! Buffers on a device.
 
+use crate::cuda::Mapping;
 use crate::handle::{Handle, Raw};
 use crate::status::Status;
 use crate::{Context, ImageFormat, Pooled, size_class};
@@ -22,6 +23,25 @@ const MAX_FILL: usize = 1 << 30;
 pub(crate) enum Shape {
     Buffer(u64),
     Image(ImageFormat),
+    /// A buffer that CUDA can use too.
+    Shared(u64),
+}
+
+/// A buffer or an image.
+pub(crate) struct Block {
+    pub memory: Handle,
+    /// The same memory in CUDA, if it is shared.
+    pub mapping: Option<Mapping>,
+}
+
+impl Block {
+    fn new(memory: Handle) -> Self {
+        Self { memory, mapping: None }
+    }
+
+    pub fn raw(&self) -> Raw {
+        self.memory.raw()
+    }
 }
 
 impl crate::pool::Kind for Shape {
@@ -34,7 +54,7 @@ impl crate::pool::Kind for Shape {
 pub(crate) type Constants = VecDeque<(Vec<u8>, Arc<Buffer>)>;
 
 /// Linear memory on a device, padded to a multiple of 512 bytes.
-pub struct Buffer(Pooled<Shape, Handle>);
+pub struct Buffer(pub(crate) Pooled<Shape, Block>);
 
 impl Buffer {
     pub(crate) fn raw(&self) -> Raw {
@@ -51,8 +71,8 @@ impl Buffer {
 }
 
 impl Context {
-    /// A buffer of at least `bytes` bytes, with unspecified contents.
-    pub fn buffer(&self, bytes: usize) -> Result<Buffer> {
+    /// The size of the block for a buffer of `bytes` bytes.
+    pub(crate) fn class_of(&self, bytes: usize) -> Result<u64> {
         let limit = self.capabilities().max_allocation / 512 * 512;
         if bytes as u64 > limit {
             let (asked, limit) = (readable_size(bytes as u64), readable_size(limit));
@@ -60,7 +80,12 @@ impl Context {
                 "cannot allocate {asked}: this device's limit is {limit} an array"
             )));
         }
-        let class = size_class(bytes as u64).min(limit);
+        Ok(size_class(bytes as u64).min(limit))
+    }
+
+    /// A buffer of at least `bytes` bytes, with unspecified contents.
+    pub fn buffer(&self, bytes: usize) -> Result<Buffer> {
+        let class = self.class_of(bytes)?;
         let create = |context| {
             // SAFETY: no host memory is passed.
             unsafe { create_buffer(context, CL_MEM_READ_WRITE, class as usize, null_mut()) }
@@ -131,7 +156,8 @@ impl Context {
             create_buffer(self.context.raw(), flags, padded.len(), padded.as_mut_ptr().cast())
         };
         let (handle, size) = (Handle::memory(raw.when("sending a table")?), padded.len() as u64);
-        let buffer = Arc::new(Buffer(Pooled::detached(Shape::Buffer(size), size, handle)));
+        let buffer =
+            Arc::new(Buffer(Pooled::detached(Shape::Buffer(size), size, Block::new(handle))));
         if constants.len() == MAX_CONSTANTS {
             constants.pop_front();
         }
@@ -150,14 +176,14 @@ impl Context {
         bytes: u64,
         create: impl Fn(Raw) -> std::result::Result<Raw, i32>,
         touch: impl Fn(Raw, Raw) -> std::result::Result<Raw, i32>,
-    ) -> Result<Pooled<Shape, Handle>> {
+    ) -> Result<Pooled<Shape, Block>> {
         let queue = self.queue()?;
         self.pool.take(shape, bytes, || {
             // Blocks that were just evicted are only freed once their kernels have run.
             self.finish()?;
             let memory = Handle::memory(create(self.context.raw()).when("allocating")?);
             Handle::event(touch(queue, memory.raw()).when("allocating")?);
-            Ok(memory)
+            Ok(Block::new(memory))
         })
     }
 }

@@ -16,7 +16,7 @@ pub type Optional<'a, 'py> = Option<&'a Bound<'py, PyAny>>;
 /// An array of 0 to 5 axes on a device, in (z, y, x) order. Make one with `asarray`.
 ///
 /// Operators follow NumPy and run on the device. Slices are views that write through.
-#[pyclass(name = "Array", module = "voxmill", frozen)]
+#[pyclass(name = "Array", module = "voxmill", frozen, weakref)]
 pub struct PyArray(pub Array);
 
 #[pymethods]

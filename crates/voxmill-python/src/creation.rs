@@ -2,6 +2,7 @@
 
 use crate::array::{Optional, PyArray};
 use crate::calling::unlocked;
+use crate::cuda;
 use crate::device::{default_device, device_from, device_of};
 use crate::error::raise;
 use crate::host::{self, HostArray, assigned_from, number_from, operand_from};
@@ -15,7 +16,7 @@ use voxmill::{Array, DType, Scalar, Storage};
 ///
 /// It goes to the current device and into a buffer unless told otherwise. An Array that already
 /// fits is returned as it is. On a device without float64, such values become float32 if they fit
-/// and no `dtype` is given.
+/// and no `dtype` is given. A PyTorch or CuPy array on the same NVIDIA GPU is copied there.
 #[pyfunction]
 #[pyo3(signature = (a, dtype=None, *, device=None, storage=None))]
 pub fn asarray<'py>(
@@ -36,9 +37,13 @@ pub fn asarray<'py>(
     let dtype = dtype.or(own_half.as_ref());
     let (asked, storage) = format_from(dtype, storage, (DType::F32, Storage::Buffer))?;
     let device = device.map_or_else(|| default_device(py), device_from)?;
-    let array = match dtype {
-        Some(_) => HostArray::new(&host::converted(a, Some(asked))?)?.upload(&device)?,
-        None => HostArray::new(a)?.upload_fitted(&device)?,
+    let array = match (cuda::imported(a, &device)?, dtype) {
+        (Some(array), Some(_)) if array.dtype() != asked => {
+            unlocked(py, || array.astype(asked).eval())?
+        }
+        (Some(array), _) => array,
+        (None, Some(_)) => HostArray::new(&host::converted(a, Some(asked))?)?.upload(&device)?,
+        (None, None) => HostArray::new(a)?.upload_fitted(&device)?,
     };
     Bound::new(py, PyArray(unlocked(py, || array.to_storage(storage))?))
 }

@@ -2,6 +2,7 @@
 
 use crate::array::PyArray;
 use crate::calling::{attempted, unlocked};
+use crate::cuda;
 use crate::error::{exception, raise};
 use crate::formula::PyFormula;
 use numpy::{
@@ -61,13 +62,13 @@ pub fn ensure_unmasked(object: &Bound<'_, PyAny>) -> PyResult<()> {
     items_of(object).unwrap_or_else(|| vec![object.clone()]).iter().try_for_each(check)
 }
 
-/// NumPy's `asarray`.
+/// NumPy's `asarray`, which here also fetches another library's array from a GPU.
 pub fn converted<'py>(
     object: &Bound<'py, PyAny>,
     dtype: Option<DType>,
 ) -> PyResult<Bound<'py, PyAny>> {
     ensure_unmasked(object)?;
-    numpy(object.py())?.call_method1("asarray", (object, dtype.map(DType::name)))
+    numpy(object.py())?.call_method1("asarray", (cuda::on_host(object)?, dtype.map(DType::name)))
 }
 
 /// A NumPy array's elements, contiguous and in native byte order.
@@ -138,20 +139,33 @@ pub fn own_array<'py>(object: &Bound<'py, PyAny>) -> Option<Bound<'py, PyArray>>
 pub fn array_from(object: &Bound<'_, PyAny>, device: &Device) -> PyResult<Array> {
     match own_array(object) {
         Some(array) => Ok(array.get().0.clone()),
-        None => match items_of(object)
-            .filter(|items| items.iter().any(|it| it.is_instance_of::<PyArray>()))
-        {
+        None => match items_of(object).filter(|items| items.iter().any(is_on_device)) {
             Some(items) => {
                 // One level only, since a list may hold itself.
                 let array = |item: &Bound<'_, PyAny>| match item.cast::<PyArray>() {
                     Ok(array) => Ok(array.get().0.clone()),
-                    Err(_) => HostArray::new(item)?.upload_fitted(device),
+                    Err(_) => copied_to(item, device),
                 };
                 let arrays = items.iter().map(array).collect::<PyResult<Vec<_>>>()?;
                 unlocked(object.py(), || voxmill::stack(arrays).run())
             }
-            None => HostArray::new(object)?.upload_fitted(device),
+            None => copied_to(object, device),
         },
+    }
+}
+
+fn is_on_device(item: &Bound<'_, PyAny>) -> bool {
+    let is_plain = item.is_instance_of::<PyFloat>()
+        || item.is_instance_of::<PyInt>()
+        || item.is_instance_of::<PyList>();
+    !is_plain && (item.is_instance_of::<PyArray>() || matches!(cuda::gpu_of(item), Ok(Some(_))))
+}
+
+/// Another library's array, or anything that NumPy makes one of.
+fn copied_to(object: &Bound<'_, PyAny>, device: &Device) -> PyResult<Array> {
+    match cuda::imported(object, device)? {
+        Some(array) => Ok(array),
+        None => HostArray::new(object)?.upload_fitted(device),
     }
 }
 

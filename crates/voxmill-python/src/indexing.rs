@@ -48,6 +48,9 @@ fn key_from(entry: &Bound<'_, PyAny>, device: &Device) -> PyResult<Key> {
     if !is_host_array && (entry.is_instance_of::<PyString>() || !entry.hasattr("__len__")?) {
         return index_from(entry).map(Key::from);
     }
+    if let Some(array) = crate::cuda::imported(entry, device)? {
+        return Ok((&array).into());
+    }
     let mut listed = host::converted(entry, None)?;
     // NumPy takes an empty list for floats.
     if !is_host_array && listed.cast::<PyUntypedArray>()?.is_empty() {

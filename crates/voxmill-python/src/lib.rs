@@ -6,7 +6,9 @@ mod batch;
 mod calling;
 mod chunked;
 mod creation;
+mod cuda;
 mod device;
+mod dlpack;
 mod download;
 mod error;
 mod files;
@@ -52,6 +54,7 @@ mod _native {
         built_in_model,
         chunked::{PyChunkedCall, claimed_device},
         creation::{arange, asarray, empty, full},
+        cuda::{PyCudaCopy, cuda_capsule, cuda_ordinal},
         device::{PyDevice, current_device, devices, use_device},
         files::{read_file, write_file},
         formula::{PyFormula, parse_formula, run_formula, trace},

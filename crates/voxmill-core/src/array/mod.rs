@@ -5,6 +5,7 @@ mod bind;
 pub(crate) mod boxes;
 pub(crate) mod complex;
 mod create;
+pub(crate) mod cuda;
 pub(crate) mod deferred;
 pub(crate) mod host;
 mod index;

@@ -24,9 +24,25 @@ pub(crate) fn read(gpu: Gpu, image: &Image, region: &Region) -> Result<Buffer> {
     let (format, stored) = (&image.format, gpu.read_region(image, region)?);
     let Some((kernels, dtype)) = repacking(gpu, format)? else { return Ok(stored) };
     let count = region.pixels() * format.channels;
-    let (elements, size) = (gpu.buffer(count * dtype.size())?, count as u64);
     let channels = [format.channels as u32, format.stored_channels as u32];
-    kernels.run_items("unpack_texels", count, arguments![&stored, &elements, &size, &channels])?;
+    unpack(gpu, &kernels, &stored, (count, dtype), channels)
+}
+
+/// The first `count` half floats of a buffer, as float32.
+pub(crate) fn widen_halves(gpu: Gpu, halves: &Buffer, count: usize) -> Result<Buffer> {
+    let kernels = gpu.kernels(&SOURCE, &[("T", DType::F32)], &["HALF"])?;
+    unpack(gpu, &kernels, halves, (count, DType::F32), [1, 1])
+}
+
+fn unpack(
+    gpu: Gpu,
+    kernels: &Kernels,
+    stored: &Buffer,
+    (count, dtype): (usize, DType),
+    channels: [u32; 2],
+) -> Result<Buffer> {
+    let (elements, size) = (gpu.buffer(count * dtype.size())?, count as u64);
+    kernels.run_items("unpack_texels", count, arguments![stored, &elements, &size, &channels])?;
     Ok(elements)
 }
 
