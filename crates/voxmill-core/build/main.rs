@@ -62,13 +62,17 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
 /// the others. The inner loop's fixed length makes it whole vectors.
 fn line_loop(network: &Network, rows: usize, [depth, _, width]: [usize; 3]) -> String {
     let read = RefCell::new(BTreeSet::new());
-    let (mut lines, names) = network.statements("let", |at| match at {
-        [KEPT, index, _] => format!("kept[{index}][lane]"),
-        [z, y, x] => {
-            read.borrow_mut().insert([z, y]);
-            format!("row_{z}_{y}[lane + {x}]")
-        }
-    });
+    let (mut lines, names) = network.statements(
+        "let",
+        |at| match at {
+            [KEPT, index, _] => format!("kept[{index}][lane]"),
+            [z, y, x] => {
+                read.borrow_mut().insert([z, y]);
+                format!("row_{z}_{y}[lane + {x}]")
+            }
+        },
+        None,
+    );
     for (index, name) in names.iter().enumerate() {
         let place = match index.checked_sub(rows) {
             Some(index) => format!("kept[{index}][lane]"),

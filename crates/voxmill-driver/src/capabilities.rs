@@ -87,7 +87,8 @@ impl Capabilities {
                 .number(CL_DEVICE_MAX_MEM_ALLOC_SIZE)
                 .min(limit("large_arrays", 128 << 20)),
             shares_host_memory: device.has_old_flag(CL_DEVICE_HOST_UNIFIED_MEMORY),
-            is_cpu: device.number(CL_DEVICE_TYPE) & !CL_DEVICE_TYPE_DEFAULT == CL_DEVICE_TYPE_CPU,
+            is_cpu: device.number(CL_DEVICE_TYPE) & !CL_DEVICE_TYPE_DEFAULT == CL_DEVICE_TYPE_CPU
+                && allowed("cpu_kernels"),
             compute_units: size(CL_DEVICE_MAX_COMPUTE_UNITS).max(1),
             lanes: if is_from(&["NVIDIA", "Advanced Micro", "AMD", "Apple"]) { 64 } else { 8 },
             fits_kernels_to_groups: has("cl_nv_device_attribute_query"),

@@ -55,6 +55,21 @@ pub(crate) fn opencl_type(dtype: DType) -> &'static str {
     }
 }
 
+/// A type `T` also defines `T_BITS`, `T_IS_FLOAT` and `T_IS_SIGNED` (for integers).
+pub(crate) fn type_definitions(types: &[(&str, DType)]) -> String {
+    let define = |&(name, dtype): &(&str, DType)| {
+        format!(
+            "#define {name} {}\n#define {name}_BITS {}\n\
+             #define {name}_IS_FLOAT {}\n#define {name}_IS_SIGNED {}\n",
+            opencl_type(dtype),
+            dtype.size() * 8,
+            u8::from(dtype.is_float()),
+            u8::from(dtype.is_signed_integer()),
+        )
+    };
+    types.iter().map(define).collect()
+}
+
 impl Gpu {
     pub fn new(context: &'static Context) -> Self {
         Self { context, max_group: 256 }
@@ -71,8 +86,6 @@ impl Gpu {
     }
 
     /// Builds a file for some element types and flags, which are all that it may be specialised on.
-    ///
-    /// A type `T` also defines `T_BITS`, `T_IS_FLOAT` and `T_IS_SIGNED` (for integers).
     pub fn kernels(
         self,
         source: &Source,
@@ -80,18 +93,7 @@ impl Gpu {
         flags: &[&str],
     ) -> Result<Kernels> {
         let kernels = self.generated(&format!("{}{types:?}{flags:?}", source.name), || {
-            let mut text = String::new();
-            for &(name, dtype) in types {
-                let _ = writeln!(
-                    text,
-                    "#define {name} {}\n#define {name}_BITS {}\n\
-                     #define {name}_IS_FLOAT {}\n#define {name}_IS_SIGNED {}",
-                    opencl_type(dtype),
-                    dtype.size() * 8,
-                    u8::from(dtype.is_float()),
-                    u8::from(dtype.is_signed_integer()),
-                );
-            }
+            let mut text = type_definitions(types);
             for flag in flags {
                 let _ = writeln!(text, "#define {flag}");
             }

@@ -7,7 +7,7 @@ mod number;
 mod size;
 pub(crate) mod streams;
 
-pub(crate) use gpu::{Gpu, Source, arguments, opencl_type};
+pub(crate) use gpu::{Gpu, Source, arguments, opencl_type, type_definitions};
 pub(crate) use launch::Kernels;
 pub use launch::with_split_launches;
 pub(crate) use number::{Number, encode, encode_if_fits};

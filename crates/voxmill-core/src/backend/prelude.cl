@@ -63,6 +63,17 @@ INLINE float greater_float(float a, float b) {
 INLINE double greater_double(double a, double b) { return GREATER_OF(a, b); }
 #endif
 
+// Of two 16-bit unsigned integers in each word.
+#if NVIDIA_GENERATION >= 9
+#define DEFINE_FOR_PAIRS(name, pick) \
+    INLINE uint name(uint a, uint b) { asm(#pick ".u16x2 %0, %0, %1;" : "+r"(a) : "r"(b)); return a; }
+#else
+#define DEFINE_FOR_PAIRS(name, pick) \
+    INLINE uint name(uint a, uint b) { return as_uint(pick(as_ushort2(a), as_ushort2(b))); }
+#endif
+DEFINE_FOR_PAIRS(lesser_pair, min)
+DEFINE_FOR_PAIRS(greater_pair, max)
+
 // A function of floats in its quickest form that is known to be precise. NVIDIA's native ones are
 // within two units in the last place.
 #if IS_NVIDIA

@@ -7,7 +7,7 @@ use std::ops::RangeInclusive;
 use voxmill_base::bail;
 use voxmill_core::Shape;
 use voxmill_core::primitives::stencil::footprint;
-use voxmill_core::primitives::stencil::separable::{self, Pass};
+use voxmill_core::primitives::stencil::separable::{self, Finish, Pass};
 use voxmill_core::primitives::{Extreme, Footprint};
 
 /// The most pixels in the box of a window that is not filtered axis by axis.
@@ -229,9 +229,15 @@ impl Neighbourhood {
 
     /// The greatest of the values plus their heights, or the least of the values minus them.
     pub fn extreme(&self, input: &Array, extreme: Extreme) -> Result<Array> {
-        match (&self.selected, &self.values[..]) {
+        self.extreme_and(input, extreme, None)
+    }
+
+    /// The same with a last step.
+    pub fn extreme_and(&self, input: &Array, extreme: Extreme, finish: Finish) -> Result<Array> {
+        let result = match (&self.selected, &self.values[..]) {
             (None, []) => {
-                separable::extreme(input, &self.passes(input, Pass::plain), extreme, self.constant)
+                let passes = self.passes(input, Pass::plain);
+                return separable::extreme_and(input, &passes, extreme, self.constant, finish);
             }
             (_, []) => footprint::extreme(input, &self.footprint()?, extreme, self.constant),
             (_, heights) => footprint::extreme_with_heights(
@@ -241,7 +247,8 @@ impl Neighbourhood {
                 extreme,
                 self.constant,
             ),
-        }
+        }?;
+        finish.map_or(Ok(result.clone()), |(how, other)| how.of(&result, other).eval())
     }
 
     pub fn erode(&self, input: &Array) -> Result<Array> {

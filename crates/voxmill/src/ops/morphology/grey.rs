@@ -7,7 +7,8 @@ use crate::{Array, DType, Device, Mode, PerAxis, Result, Scalar};
 use voxmill_base::bail;
 use voxmill_core::Shape;
 use voxmill_core::primitives::array::reduce::min_max;
-use voxmill_core::primitives::volume;
+use voxmill_core::primitives::stencil::separable::Combination;
+use voxmill_core::primitives::{Extreme, volume};
 use voxmill_macros::operation;
 
 macro_rules! grey {
@@ -99,7 +100,7 @@ grey! {
     /// ```
     ///
     /// See also `black_tophat`, `rolling_ball` and `grey_opening`.
-    fn white_tophat, steps = 2, |input, element| composed(input, element, |it, by| difference(it, &opened(it, by)?));
+    fn white_tophat, steps = 2, |input, element| composed(input, element, above_opening);
 
     /// Keeps the small dark things, as bright ones: the image's `grey_closing` less the image.
     ///
@@ -113,7 +114,7 @@ grey! {
     /// ```
     ///
     /// See also `white_tophat` and `grey_closing`.
-    fn black_tophat, steps = 2, |input, element| composed(input, element, |it, by| difference(&closed(it, by)?, it));
+    fn black_tophat, steps = 2, |input, element| composed(input, element, below_closing);
 
     /// Outlines: the image's `grey_dilation` less its `grey_erosion`.
     ///
@@ -127,7 +128,7 @@ grey! {
     /// ```
     ///
     /// See also `find_boundaries` and `gaussian_gradient_magnitude`.
-    fn morphological_gradient, steps = 1, |input, element| composed(input, element, |it, by| difference(&by.dilate(it)?, &by.erode(it)?));
+    fn morphological_gradient, steps = 1, |input, element| composed(input, element, gradient);
 }
 
 fn opened(input: &Array, element: &Neighbourhood) -> Result<Array> {
@@ -138,10 +139,18 @@ fn closed(input: &Array, element: &Neighbourhood) -> Result<Array> {
     element.erode(&element.dilate(input)?)
 }
 
-/// The first can be the lesser beside a constant border, and a signed difference can be too large.
-fn difference(larger: &Array, smaller: &Array) -> Result<Array> {
-    if larger.dtype() == DType::Bool { larger.gt(smaller) } else { (larger - smaller).saturating() }
-        .eval()
+fn above_opening(input: &Array, element: &Neighbourhood) -> Result<Array> {
+    let finish = Some((Combination::Shortfall, input));
+    element.clone().mirrored().extreme_and(&element.erode(input)?, Extreme::Greatest, finish)
+}
+
+fn below_closing(input: &Array, element: &Neighbourhood) -> Result<Array> {
+    element.extreme_and(&element.dilate(input)?, Extreme::Least, Some((Combination::Excess, input)))
+}
+
+fn gradient(input: &Array, element: &Neighbourhood) -> Result<Array> {
+    let dilated = &element.dilate(input)?;
+    element.extreme_and(input, Extreme::Least, Some((Combination::Shortfall, dilated)))
 }
 
 /// Heights take integers past the ends of their type between two steps, so those run in a wider one.

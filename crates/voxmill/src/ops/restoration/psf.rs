@@ -6,7 +6,7 @@ use crate::ops::common::spectra::precision;
 use crate::{Array, DType, Device, Mode, Result};
 use voxmill_core::primitives::Footprint;
 use voxmill_core::primitives::stencil::footprint;
-use voxmill_core::primitives::stencil::separable::{self, Pass};
+use voxmill_core::primitives::stencil::separable::{self, Combination, Pass};
 use voxmill_core::primitives::transform::fft::{Convolution, Finish};
 
 /// Up to about these, direct sums are quicker than transforms: the lengths of a separable function
@@ -111,14 +111,17 @@ impl Blur {
         if let Self::Spectral(convolution, margin) = self {
             return convolution.apply(&with_margin(margin, image)?, Some((finish, other)));
         }
-        let blurred = &self.blurred(image)?;
-        match finish {
-            Finish::Multiply => other * blurred,
-            Finish::Divide { offset, least, noise } => {
-                (blurred.lt(least) | blurred.abs().lt(noise)).select(0, other / (blurred + offset))
+        // Sums have no noise to allow for.
+        let how = match finish {
+            Finish::Multiply => Combination::Product,
+            Finish::Divide { offset, least, .. } => Combination::Quotient { offset, least },
+        };
+        match self {
+            Self::Separable(passes) => {
+                separable::correlate_and(image, passes, 0.into(), Some((how, other)))
             }
+            _ => how.of(&self.blurred(image)?, other).eval(),
         }
-        .eval()
     }
 }
 

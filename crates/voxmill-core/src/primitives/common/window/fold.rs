@@ -81,6 +81,16 @@ impl Working {
         gpu.kernels(source, &[("SOURCE", self.source), ("T", self.dtype)], &[flag])
     }
 
+    /// Pixels that a kernel keeps in one register, if it pairs them.
+    pub fn pixels_a_register(&self) -> usize {
+        if self.dtype.size() <= 2 { 2 } else { 1 }
+    }
+
+    /// The macro that tells it so.
+    pub fn pairing(&self) -> Option<&'static str> {
+        (self.pixels_a_register() == 2).then_some("PAIRED")
+    }
+
     /// Weights in the working type, and padding for kernels that read eight at a time.
     pub fn encoded(&self, weights: impl IntoIterator<Item = f64>) -> Vec<u8> {
         let weights = weights.into_iter().chain([0.0; 8]);

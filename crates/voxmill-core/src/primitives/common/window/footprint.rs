@@ -28,6 +28,8 @@ pub(crate) struct Sweep<'a> {
     pub extent: [usize; 3],
     pub selected: &'a [bool],
     pub mode: Mode,
+    /// Whether the image is lone rows that have been stood upright.
+    pub is_line: bool,
 }
 
 /// Selected pixels in a line.
@@ -79,7 +81,8 @@ impl Footprint {
             order.sort_by_key(is_filtered);
         }
         let (selected, mode) = (&self.selected[..], self.mode);
-        let mut sweep = Sweep { image: [1; 3], first: [0; 3], extent: [1; 3], selected, mode };
+        let mut sweep =
+            Sweep { image: [1; 3], first: [0; 3], extent: [1; 3], selected, mode, is_line: false };
         for (place, &axis) in (0..3).rev().zip(order.iter().rev()) {
             sweep.image[place] = shape[axis];
             sweep.first[place] = *self.spans[axis].start();
@@ -128,6 +131,7 @@ impl Sweep<'_> {
             self.image.swap(1, 2);
             self.first.swap(1, 2);
             self.extent.swap(1, 2);
+            self.is_line = true;
         }
         self
     }

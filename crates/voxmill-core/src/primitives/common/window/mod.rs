@@ -5,6 +5,7 @@ mod fold;
 mod footprint;
 mod lanes;
 mod launch;
+mod march;
 mod rows;
 mod tiles;
 
@@ -18,6 +19,7 @@ pub(in crate::primitives) use lanes::{
     Lane, Row, Scratch, Stage, Stages, Tap, block_of, fold_taps, with_lane, with_vector,
 };
 pub(in crate::primitives) use launch::{span, sweep_launch};
+pub(in crate::primitives) use march::March;
 pub(in crate::primitives) use rows::Reader;
 pub(in crate::primitives) use tiles::{CACHE, Padded, Tile, equal_part, for_each_tile, offset};
 

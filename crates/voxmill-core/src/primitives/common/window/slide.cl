@@ -7,40 +7,8 @@
 #define SPAN (T_BITS == 64 ? 8 : 16)
 #define ROWS SPAN
 #define CHUNK 8
-#define EACH(i, count) UNROLL for (int i = 0; i < (count); i++)
 // Unrolled by a CPU's driver too, for the short loops in which a long window spends its time.
 #define EACH_HOT(i, count) _Pragma("unroll") for (int i = 0; i < (count); i++)
-
-// What registers and local memory hold. Narrower types would be widened again for each step.
-#if T_BITS < 32
-typedef uint R;
-#else
-typedef T R;
-#endif
-
-// See Working in fold.rs.
-#if !T_IS_FLOAT
-#define FLIPPED(value, flip) ((R)(value) ^ (R)(flip))
-#elif T_BITS == 32
-#define FLIPPED(value, flip) as_float(as_uint(value) ^ as_uint(flip))
-#else
-#define FLIPPED(value, flip) as_double(as_ulong(value) ^ as_ulong(flip))
-#endif
-
-#if defined(WEIGHTED_SUM) || defined(MEAN) || defined(VARIANCE)
-#define START (R)0
-#define FLIP(value, flip) (T)(value)
-#elif T_IS_FLOAT
-#define START (T)-INFINITY
-#define FLIP FLIPPED
-#define LOWERED(value, depth) ((value) - (depth))
-#define GREATER PASTE(greater_, T)
-#else
-#define START (R)0
-#define FLIP FLIPPED
-#define LOWERED(value, depth) (max(value, (R)(depth)) - (depth))
-#define GREATER max
-#endif
 
 INLINE void fetch_along(R* to, int count, __local const R* from) {
     EACH_HOT(k, CHUNK) if (k < count) to[k] = from[k];
@@ -158,15 +126,4 @@ INLINE void sums_of_eight(T* sums, const T* values, Doubling* state) {
     } else {                                                                    \
         SLIDE_TAPS(FETCH, 0, min(taps, CHUNK - 1), TAKE)                        \
     }
-#endif
-
-#if T_IS_FLOAT
-// See fold.rs.
-INLINE T shrink_for(int count) { return as_float((95 + clz(count)) << 23); }
-
-// One correction makes this as good as a division, so the mean of equal integers is exact.
-INLINE T mean_of(T sum, T count, T inverse) {
-    const T rough = sum * inverse;
-    return isfinite(rough) ? fma(fma(-rough, count, sum), inverse, rough) : rough;
-}
 #endif

@@ -1,6 +1,7 @@
 //! `footprint`: weighted sums, extrema and variances over a neighbourhood of any shape.
 
 mod cpu;
+mod small;
 
 use crate::backend::Source;
 use crate::primitives::common::window::{
@@ -12,6 +13,8 @@ use voxmill_base::{DType, Result, Scalar};
 const SOURCE: Source = Source {
     name: "footprint",
     text: concat!(
+        include_str!("../../common/window/fold.cl"),
+        include_str!("../../common/window/borders.cl"),
         include_str!("../../common/window/slide.cl"),
         include_str!("../../common/grid/grid.cl"),
         include_str!("../../common/window/sweep.cl"),
@@ -92,6 +95,9 @@ fn run(
         let job = (sweep, dense, working);
         Ok(match input.device().gpu()? {
             Some(gpu) => {
+                if let Some(result) = small::run(gpu, job, fold, weights)? {
+                    return Ok(result.into());
+                }
                 let kernels = working.kernels(gpu, &SOURCE, fold.flag())?;
                 chord_launch((gpu, &kernels, "fold_chords"), job, (weights, 1), &[])?.into()
             }

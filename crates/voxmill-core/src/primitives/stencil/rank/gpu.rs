@@ -1,17 +1,18 @@
-//! Writes a kernel for a small window's network or a large box's lists, or else launches the search.
+//! Writes a kernel for a small window's network, or else sorts tiles, or else launches the search.
 
-use super::Statistic;
 use super::network::Network;
+use super::{Statistic, tiles};
 use crate::array::Dense;
-use crate::backend::{Gpu, Source, arguments, opencl_type};
-use crate::primitives::Mode;
-use crate::primitives::common::window::{Job, Sweep, Working, chord_launch, sweep_launch};
-use voxmill_base::{DType, Result};
+use crate::backend::{Gpu, Source, arguments};
+use crate::primitives::common::window::{Job, March, Sweep, Working, chord_launch};
+use voxmill_base::Result;
 use voxmill_driver::Buffer;
 
 const SEARCH: Source = Source {
     name: "rank search",
     text: concat!(
+        include_str!("../../common/window/fold.cl"),
+        include_str!("../../common/window/borders.cl"),
         include_str!("../../common/window/slide.cl"),
         include_str!("../../common/grid/grid.cl"),
         include_str!("../../common/window/sweep.cl"),
@@ -20,123 +21,65 @@ const SEARCH: Source = Source {
         include_str!("search.cl")
     ),
 };
-const SHARED: &str = concat!(
-    include_str!("../../common/grid/grid.cl"),
-    include_str!("../../common/window/sweep.cl"),
-    include_str!("offsets.cl")
-);
 
-/// Each work-item's lists take much local memory, so groups are small.
-const LISTS_GROUP: usize = 32;
-/// Results a work-item, which must far outnumber the lists that start it off.
-const LISTS_ROWS: usize = 64;
 /// Bytes in the largest window whose values about fit a work-item's registers.
 const MAX_NETWORK_BYTES: usize = 4 * 128;
-const MAX_NETWORK_SIDE: usize = 32;
 
+/// Also returns whether windows that hold NaN have it as their result.
 pub(super) fn run(
     gpu: Gpu,
     sweep: Sweep,
     input: &Dense,
     working: Working,
     statistic: Statistic,
-) -> Result<Buffer> {
-    let (sweep, pixels) = (sweep.upright(), sweep.pixels().count());
-    let is_small = pixels * input.dtype.size().max(4) <= MAX_NETWORK_BYTES
-        && sweep.extent.iter().all(|&side| side <= MAX_NETWORK_SIDE);
-    // Lists beat a network from about 9 by 9 on, where enough results share each.
-    let suits_lists = !is_small || (pixels > 64 && sweep.extent[1] >= 5);
-    let (name, rank, visits) = match statistic {
-        Statistic::Rank(rank) if suits_lists && lists_fit(gpu, sweep, input.dtype.size()) => {
-            return by_lists(gpu.with_group(LISTS_GROUP), (sweep, input, working), rank);
-        }
-        Statistic::Rank(rank) if is_small => {
-            // A CPU driver takes long over the code for many rows.
-            let rows = match pixels {
-                _ if gpu.capabilities().is_cpu => 2,
-                ..64 => 8,
-                _ => 4,
-            };
-            return by_network(gpu, (sweep, input, &working), rank, rows);
-        }
-        Statistic::Rank(rank) => ("search_rank", rank as u32, 16 * input.dtype.size()),
-        Statistic::Commonest => ("search_commonest", 0, 4 * pixels),
-    };
+) -> Result<(Buffer, bool)> {
+    if let Statistic::Rank(rank) = statistic
+        && let Some(result) = by_network(gpu, (sweep.upright(), input, &working), rank)?
+    {
+        return Ok((result, true));
+    }
     let (is_float, working) = (u32::from(input.dtype.is_float()), working.into_bits());
+    let job = (sweep, input, &working);
+    let (name, rank, visits) = match statistic {
+        Statistic::Rank(rank) => match tiles::run(gpu, job, rank)? {
+            Some(result) => return Ok((result, true)),
+            None => ("search_rank", rank as u32, 16 * input.dtype.size()),
+        },
+        Statistic::Commonest => ("search_commonest", 0, 4 * sweep.pixels().count()),
+    };
     let kernels = working.kernels(gpu, &SEARCH, "SEARCH")?;
-    chord_launch(
-        (gpu, &kernels, name),
-        (sweep, input, &working),
-        (&[], visits),
-        arguments![&is_float, &rank],
-    )
+    let own = arguments![&is_float, &rank];
+    Ok((chord_launch((gpu, &kernels, name), job, (&[], visits), own)?, false))
 }
 
-/// What a generated kernel knows of its window, its type and its network.
-fn definitions(
-    sweep: Sweep,
-    dtype: DType,
-    rows: usize,
-    code: (Vec<String>, Vec<String>),
-) -> String {
-    let ([depth, height, width], name, bits) = (sweep.extent, opencl_type(dtype), 8 * dtype.size());
-    let (is_constant, network, results) =
-        (u8::from(sweep.mode == Mode::Constant), code.0.join(" \\\n"), code.1.join(", "));
-    format!(
-        "#define T {name}\n#define SOURCE T\n#define T_BITS {bits}\n#define IS_CONSTANT {is_constant}\n\
-         #define ROWS {rows}\n#define DEPTH {depth}\n#define HEIGHT {height}\n#define WIDTH {width}\n\
-         #define NETWORK {network}\n#define RESULTS {results}\n{SHARED}"
-    )
-}
-
-fn by_network(gpu: Gpu, job: Job, rank: usize, rows: usize) -> Result<Buffer> {
-    let (sweep @ Sweep { extent, selected, mode, first: [z, y, x], .. }, _, working) = job;
-    let (dtype, is_constant) = (working.dtype, mode == Mode::Constant);
-    let cells: String = selected.iter().map(|&it| if it { '1' } else { '0' }).collect();
-    let key = format!("rank{dtype}{is_constant}{extent:?}{cells} {rank} {rows}");
-    let kernels = gpu.generated(&key, || {
-        let network = Network::new(&sweep.pixels().collect::<Vec<_>>(), rank, rows);
-        let code = network.statements("const Value", |[z, y, x]| format!("LOAD({z}, {y}, {x})"));
-        let (shared, is_float) =
-            (definitions(sweep, dtype, rows, code), u8::from(dtype.is_float()));
-        format!("#define T_IS_FLOAT {is_float}\n{shared}{}", include_str!("network.cl"))
-    })?;
-    let cost = (rows, 8 * selected.len());
-    sweep_launch((gpu, &kernels, "select_rank"), job, cost, arguments![&[x, y, z, 0]])
-}
-
-/// Whether the window is a box whose slabs sort in registers, and whose ring fits local memory.
-fn lists_fit(gpu: Gpu, sweep: Sweep, bytes: usize) -> bool {
-    let ([depth, height, width], local_bytes) =
-        (sweep.extent, gpu.capabilities().local_memory.min(48 << 10));
-    let ring = (height * (depth * width + 1) + 1) * LISTS_GROUP * bytes;
-    sweep.selected.iter().all(|&it| it)
-        && bytes <= 4
-        && depth * width * 4 <= MAX_NETWORK_BYTES
-        && sweep.extent.iter().all(|&side| side <= MAX_NETWORK_SIDE)
-        && ring + 512 <= local_bytes as usize
-}
-
-fn by_lists(gpu: Gpu, job: (Sweep, &Dense, Working), rank: usize) -> Result<Buffer> {
-    let (sweep @ Sweep { extent, mode, first: [z, y, x], .. }, input, working) = job;
-    let (is_float, working) = (u8::from(input.dtype.is_float()), working.into_bits());
-    let (dtype, slab) = (working.dtype, extent[0] * extent[2]);
-    let key = format!("rank lists{dtype}{is_float}{}{extent:?}", mode == Mode::Constant);
-    let kernels = gpu.generated(&key, || {
-        let pixels: Vec<_> = sweep.pixels().filter(|pixel| pixel[1] == 0).collect();
-        let code = Network::sorting(&pixels)
-            .statements("const uint", |[z, _, x]| format!("LOAD({z}, {x})"));
-        let shared = definitions(sweep, dtype, LISTS_ROWS, code);
+/// `None` if the window is too large.
+fn by_network(gpu: Gpu, job: Job, rank: usize) -> Result<Option<Buffer>> {
+    let (sweep, bytes, pixels) = (job.0, job.2.dtype.size(), job.0.pixels().count());
+    // A CPU driver takes long over the code for many rows.
+    let most = match pixels {
+        _ if gpu.capabilities().is_cpu => 2,
+        ..64 => 8,
+        _ => 4,
+    };
+    let ring = sweep.extent[0];
+    let suits = |&rows: &usize| rows <= most && March::fits(sweep, [rows, ring], bytes);
+    let rows = [8, 4, 2].into_iter().find(suits);
+    let Some(rows) = rows.filter(|_| pixels * bytes.max(4) <= MAX_NETWORK_BYTES) else {
+        return Ok(None);
+    };
+    let text = &|| {
+        let network = Network::new(&Vec::from_iter(sweep.pixels()), rank, rows);
+        let load = |[z, y, x]: [u16; 3]| format!("AT({z}, {y}, {x})");
+        let (lines, results) = network.statements("const R", load, Some("other"));
+        let selected = Vec::from_iter(sweep.selected.iter().map(|&it| if it { "1" } else { "0" }));
         format!(
-            "#define IS_FLOAT {is_float}\n#define SLAB {slab}\n{shared}{}",
-            concat!(include_str!("order.cl"), include_str!("lists.cl"))
+            "#define NETWORK {}\n#define RESULTS {}\n#define SELECTED {}\n{}",
+            lines.join(" \\\n"),
+            results.join(", "),
+            selected.join(", "),
+            include_str!("network.cl")
         )
-    })?;
-    let (job, cost) = ((sweep, input, &working), (LISTS_ROWS, 64 * slab));
-    sweep_launch(
-        (gpu, &kernels, "slide_rank"),
-        job,
-        cost,
-        arguments![&[x, y, z, 0], &(rank as u32)],
-    )
+    };
+    let (name, extra) = (["RANK", &rank.to_string()], bytemuck::bytes_of(&[1i32, -1]));
+    March { name, rows, ring, text, extra }.run(gpu, job).map(Some)
 }

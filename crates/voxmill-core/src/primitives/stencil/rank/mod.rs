@@ -1,7 +1,7 @@
 //! `rank`: order statistics and the commonest value over a neighbourhood of any shape.
 //!
 //! A small window goes through a selection `network`, which both devices run. For a large one the
-//! native device keeps a `tally` as the window slides, and OpenCL keeps a box's rows sorted, or
+//! native device keeps a `tally` as the window slides, and OpenCL sorts `tiles` of the image, or
 //! else searches by counting.
 
 mod blocks;
@@ -10,6 +10,7 @@ mod cpu;
 mod gpu;
 mod network;
 mod tally;
+mod tiles;
 
 use crate::Array;
 use crate::backend::with_size;
@@ -56,7 +57,11 @@ fn run(
     let result = footprint.sweep(input, dtype, |sweep, dense| {
         let working = Working::for_order(dtype, Extreme::Greatest, constant);
         Ok(match device.gpu()? {
-            Some(gpu) => gpu::run(gpu, sweep, dense, working, statistic)?.into(),
+            Some(gpu) => {
+                let (ranks, marks_nan) = gpu::run(gpu, sweep, dense, working, statistic)?;
+                may_have_nan &= !marks_nan;
+                ranks.into()
+            }
             None => {
                 let bits = working.into_bits();
                 match cpu::quick_network(sweep, bits.dtype, statistic) {

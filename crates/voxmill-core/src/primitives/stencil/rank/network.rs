@@ -40,14 +40,6 @@ impl Network {
         Self::pruned(builder.gates, builder.results)
     }
 
-    /// For all of some pixels, in increasing order.
-    pub fn sorting(pixels: &[[usize; 3]]) -> Self {
-        let mut builder = Builder::new(pixels);
-        let alone = |pixel: &[usize; 3]| vec![Wire::Pixel(pixel.map(|it| it as u16))];
-        let results = builder.merge_all(&pixels.iter().map(alone).collect::<Vec<_>>());
-        Self::pruned(builder.gates, results)
-    }
-
     /// With only the gates that `results` need. The gates are in the order of their numbers.
     pub fn pruned(mut gates: Vec<Gate>, results: Vec<Wire>) -> Self {
         let mut used = vec![[false; 2]; gates.last().map_or(0, |last| last.number as usize + 1)];
@@ -68,11 +60,13 @@ impl Network {
     }
 
     /// The gates as declarations that call `lesser` and `greater`, and the results' names. Each pixel
-    /// is loaded where it is first needed, which keeps few values alive.
+    /// is loaded where it is first needed, which keeps few values alive. If both of a gate's values are
+    /// used, the greater may come from a call of `other` with its number, inputs and lesser value.
     pub fn statements(
         &self,
         declare: &str,
         load: impl Fn([u16; 3]) -> String,
+        other: Option<&str>,
     ) -> (Vec<String>, Vec<String>) {
         let (mut lines, mut loaded) = (Vec::new(), FxHashSet::default());
         let mut name = |wire, lines: &mut Vec<String>| match wire {
@@ -89,7 +83,12 @@ impl Network {
             for (side, pick) in
                 ["lesser", "greater"].iter().enumerate().filter(|it| gate.is_used[it.0])
             {
-                lines.push(format!("{declare} g{}_{side} = {pick}({a}, {b});", gate.number));
+                let number = gate.number;
+                let value = match other.filter(|_| side == 1 && gate.is_used[0]) {
+                    Some(other) => format!("{other}({number}, {a}, {b}, g{number}_0)"),
+                    None => format!("{pick}({a}, {b})"),
+                };
+                lines.push(format!("{declare} g{number}_{side} = {value};"));
             }
         }
         let results = self.results.iter().map(|&wire| name(wire, &mut lines)).collect();

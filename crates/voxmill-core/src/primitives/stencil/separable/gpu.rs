@@ -1,4 +1,4 @@
-//! Launches the passes: the last two axes may share a launch, and every other axis has its own.
+//! Launches passes of any length: the last two axes may share a launch, and every other axis has its own.
 
 use super::{Filter, Pass};
 use crate::backend::{Gpu, Kernels, Source, arguments};
@@ -11,7 +11,11 @@ use voxmill_driver::{Argument, Buffer};
 
 const SOURCE: Source = Source {
     name: "separable",
-    text: concat!(include_str!("../../common/window/slide.cl"), include_str!("separable.cl")),
+    text: concat!(
+        include_str!("../../common/window/fold.cl"),
+        include_str!("../../common/window/slide.cl"),
+        include_str!("separable.cl")
+    ),
 };
 
 /// Values that a kernel fetches at a time.

@@ -1,7 +1,11 @@
 //! `separable`: a window that slides along one axis after another.
 
+mod combination;
 mod cpu;
 mod gpu;
+mod stream;
+
+pub use combination::Combination;
 
 use crate::array::{Dense, Memory};
 use crate::primitives::common::border::Mode;
@@ -83,10 +87,23 @@ struct Filter<'a> {
     working: Working,
 }
 
+/// A last step, with the other array that it takes.
+pub type Finish<'a> = Option<(Combination, &'a Array)>;
+
 /// Correlates with each pass's weights in turn. The result is float32 unless the input is float64.
 pub fn correlate(input: &Array, passes: &[Pass], constant: Scalar) -> Result<Array> {
+    correlate_and(input, passes, constant, None)
+}
+
+/// The same with a last step.
+pub fn correlate_and(
+    input: &Array,
+    passes: &[Pass],
+    constant: Scalar,
+    finish: Finish,
+) -> Result<Array> {
     let fold = |pass: &Pass| if pass.weights.is_empty() { Fold::Mean } else { Fold::WeightedSum };
-    run(input, passes, Working::for_sums(input.dtype(), constant), fold)
+    run(input, passes, Working::for_sums(input.dtype(), constant), fold, finish)
 }
 
 /// The least or greatest value in the box that the passes span, or NaN if it holds one.
@@ -96,7 +113,19 @@ pub fn extreme(
     extreme: Extreme,
     constant: Scalar,
 ) -> Result<Array> {
-    run(input, passes, Working::for_order(input.dtype(), extreme, constant), |_| Fold::Maximum)
+    extreme_and(input, passes, extreme, constant, None)
+}
+
+/// The same with a last step.
+pub fn extreme_and(
+    input: &Array,
+    passes: &[Pass],
+    extreme: Extreme,
+    constant: Scalar,
+    finish: Finish,
+) -> Result<Array> {
+    let working = Working::for_order(input.dtype(), extreme, constant);
+    run(input, passes, working, |_| Fold::Maximum, finish)
 }
 
 fn run(
@@ -104,10 +133,18 @@ fn run(
     mut passes: &[Pass],
     working: Working,
     fold: impl Fn(&Pass) -> Fold,
+    mut finish: Finish,
 ) -> Result<Array> {
     let (device, shape, dtype) = (input.device(), input.shape(), working.result);
+    let finished = |result: Array, finish: Finish| match finish {
+        Some((how, other)) => how.of(&result, other).eval()?.to_storage(Storage::Buffer),
+        None => Ok(result),
+    };
     if passes.is_empty() || input.size() == 0 {
-        return Expr::from(input).astype(dtype).eval()?.to_storage(Storage::Buffer);
+        return finished(
+            Expr::from(input).astype(dtype).eval()?.to_storage(Storage::Buffer)?,
+            finish,
+        );
     }
     let mut filter = Filter { fold: Fold::Mean, shape, input: input.dense()?, working };
     while let [pass, rest @ ..] = passes {
@@ -117,6 +154,14 @@ fn run(
             |x: &&Pass| [pass.axis + 2, x.axis + 1] == [shape.len(); 2] && fold(x) == fold(pass);
         let along_x = rest.first().filter(is_pair);
         let (memory, done): (Memory, _) = match device.gpu()? {
+            Some(gpu) if stream::suits(&filter, pass, along_x) => {
+                let done = 1 + along_x.iter().len();
+                // Signed integers are folded as unsigned ones, whose differences stop elsewhere.
+                let taken = finish.take_if(|_| done == passes.len() && !dtype.is_signed_integer());
+                let other = taken.map(|it| it.1.dense()).transpose()?;
+                let taken = taken.map(|it| it.0).zip(other.as_ref());
+                (stream::run(gpu, &filter, (pass, along_x), taken)?.into(), done)
+            }
             Some(gpu) => gpu::run(gpu, &filter, pass, along_x).map(|it| (it.0.into(), it.1))?,
             None => with_lane!(filter.working.dtype, T => cpu::run::<T>(&filter, pass, along_x))
                 .map(|it| (it.0.into(), it.1))?,
@@ -124,5 +169,5 @@ fn run(
         filter.input = Dense { memory: Arc::new(memory), size: input.size(), dtype };
         (filter.working, passes) = (filter.working.on_its_own_result(), &passes[done..]);
     }
-    Array::stored(device, shape, dtype, filter.input.memory, Storage::Buffer)
+    finished(Array::stored(device, shape, dtype, filter.input.memory, Storage::Buffer)?, finish)
 }
