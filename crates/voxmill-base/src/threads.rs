@@ -44,19 +44,20 @@ pub fn count() -> Result<usize> {
     Ok(pool()?.current_num_threads())
 }
 
-/// Calls that can be interrupted have a pool of their own, whose jobs all stop together.
+/// A call that can be interrupted has a pool of its own, whose jobs all stop together.
 fn pool() -> Result<&'static ThreadPool> {
-    static POOLS: Mutex<[Option<(u32, &'static ThreadPool)>; 2]> = Mutex::new([None; 2]);
-    let can_stop = interrupt::is_possible() || interrupt::is_worker();
-    let (process, current) = (std::process::id(), &mut lock(&POOLS)[usize::from(can_stop)]);
+    const COUNT: usize = interrupt::LANES + 1;
+    static POOLS: Mutex<[Option<(u32, &'static ThreadPool)>; COUNT]> = Mutex::new([None; COUNT]);
+    let lane = interrupt::lane_for_jobs();
+    let (process, current) = (std::process::id(), &mut lock(&POOLS)[lane.unwrap_or(COUNT - 1)]);
     if let Some((owner, pool)) = *current
         && owner == process
     {
         return Ok(pool);
     }
     let mut builder = ThreadPoolBuilder::new().thread_name(|index| format!("voxmill-{index}"));
-    if can_stop {
-        builder = builder.start_handler(|_| interrupt::become_worker());
+    if let Some(lane) = lane {
+        builder = builder.start_handler(move |_| interrupt::become_worker(lane));
     }
     let pool =
         builder.build().map_err(|cause| error!(Device, "cannot start worker threads: {cause}"))?;
