@@ -94,19 +94,24 @@ pub fn run_batch(
     devices: Vec<Device>,
     on_event: batch::OnEvent,
 ) -> Result<()> {
-    let parsed = Arguments::try_parse_from(arguments).map_err(|usage| {
-        let text = usage.to_string();
-        voxmill_base::error!(
-            Value,
-            "{}",
-            text.lines().next().unwrap_or_default().trim_start_matches("error: ")
-        )
-    });
-    match parsed?.command {
+    match Arguments::try_parse_from(arguments).map_err(misuse)?.command {
         Command::Segment(own) => segment::run(*own, devices, on_event),
         Command::Run(own) => steps::run(*own, || Ok(devices), on_event),
         _ => voxmill_base::bail!(Value, "only segment and run are batches"),
     }
+}
+
+/// What `segment` does with these options, for an image that the caller holds.
+pub fn segment_task(options: Vec<OsString>) -> Result<voxmill::internal::job::Segment> {
+    let parsed = segment::WithoutFiles::try_parse_from(options).map_err(misuse)?;
+    parsed.finding.task(parsed.time)
+}
+
+/// The first line of what a wrong command line would print.
+fn misuse(usage: clap::Error) -> voxmill::Error {
+    let text = usage.to_string();
+    let first = text.lines().next().unwrap_or_default();
+    voxmill_base::error!(Value, "{}", first.trim_start_matches("error: "))
 }
 
 fn dispatch(arguments: Arguments) -> Result<u8> {

@@ -19,6 +19,35 @@ pub struct Arguments {
     #[arg(long, value_name = "DIR")]
     out: PathBuf,
 
+    #[command(flatten)]
+    finding: Finding,
+
+    /// With zarr, the labels and a copy of the image go into <stem>.segmented.ome.zarr, where
+    /// napari and other viewers show one over the other
+    #[arg(long, default_value = "tif", value_parser = ["tif", "zarr", "ome.zarr"])]
+    format: String,
+
+    /// Also write each object's outline: geojson for QuPath, imagej for Fiji's ROI manager, or both
+    #[arg(long, value_name = "FORMAT", value_delimiter = ',')]
+    outlines: Vec<OutlineFormat>,
+
+    #[command(flatten)]
+    inputs: Inputs,
+}
+
+/// The options for an image that is not in a file.
+#[derive(clap::Parser)]
+#[command(no_binary_name = true)]
+pub struct WithoutFiles {
+    #[command(flatten)]
+    pub finding: Finding,
+
+    #[arg(long)]
+    pub time: Option<usize>,
+}
+
+#[derive(clap::Args)]
+pub struct Finding {
     #[arg(long, value_name = "D", allow_hyphen_values = true, help = diameter_help())]
     diameter: Option<Length>,
 
@@ -31,15 +60,6 @@ pub struct Arguments {
     #[arg(long, value_name = "FILE")]
     model: Option<PathBuf>,
 
-    /// With zarr, the labels and a copy of the image go into <stem>.segmented.ome.zarr, where
-    /// napari and other viewers show one over the other
-    #[arg(long, default_value = "tif", value_parser = ["tif", "zarr", "ome.zarr"])]
-    format: String,
-
-    /// Also write each object's outline: geojson for QuPath, imagej for Fiji's ROI manager, or both
-    #[arg(long, value_name = "FORMAT", value_delimiter = ',')]
-    outlines: Vec<OutlineFormat>,
-
     /// Steps to run first, as for `voxmill run`, such as "subtract 100" or "max axis=0". Every
     /// channel goes through them, and is measured as they leave it. Steps that start from one channel,
     /// such as "channel0 | median_filter size=3", only make the image in which nuclei are found
@@ -51,9 +71,19 @@ pub struct Arguments {
 
     #[command(flatten)]
     film: Film,
+}
 
-    #[command(flatten)]
-    inputs: Inputs,
+impl Finding {
+    pub fn task(self, time: Option<usize>) -> Result<Segment> {
+        let Self { diameter, channel, model, before, contents, film } = self;
+        let mut task = Segment::new(diameter, Selection { time, channel }, model)?;
+        if let Some(steps) = before {
+            task.prepare_with(Pipeline::new(&steps).map_err(|it| it.in_operation("before"))?)?;
+        }
+        contents.add_to(&mut task)?;
+        task.tracking = film.tracking();
+        Ok(task)
+    }
 }
 
 #[derive(clap::Args)]
@@ -137,25 +167,9 @@ fn diameter_help() -> String {
 }
 
 pub fn run(arguments: Arguments, devices: Vec<Device>, on_event: OnEvent) -> Result<()> {
-    let Arguments {
-        out,
-        diameter,
-        channel,
-        model,
-        format,
-        outlines,
-        before,
-        contents,
-        film,
-        inputs,
-    } = arguments;
-    let mut task = Segment::new(diameter, Selection { time: inputs.time, channel }, model)?;
+    let Arguments { out, finding, format, outlines, inputs } = arguments;
+    let mut task = finding.task(inputs.time)?;
     task.writes_zarr = format != "tif";
     task.outlines = OutlineFormat::ALL.into_iter().filter(|it| outlines.contains(it)).collect();
-    if let Some(steps) = before {
-        task.prepare_with(Pipeline::new(&steps).map_err(|it| it.in_operation("before"))?)?;
-    }
-    contents.add_to(&mut task)?;
-    task.tracking = film.tracking();
     inputs.run(&task, &out, None, devices, on_event)
 }

@@ -63,6 +63,11 @@ pub fn call_on(
     if !is_sliced(image)? {
         return Ok(pipeline.call(&array_from(image, &device)?));
     }
+    Ok(PipelineCall::new(pipeline, Ok(source_of(image)?), &device, &Device::cpu()))
+}
+
+/// For a NumPy array, or something else with a shape and a type that can be sliced.
+pub fn source_of(image: &Bound<'_, PyAny>) -> PyResult<Source> {
     ensure_unmasked(image)?;
     let (shape, dtype) =
         (image.getattr("shape")?.extract::<Vec<usize>>()?, image.getattr("dtype")?);
@@ -81,7 +86,7 @@ pub fn call_on(
             part => bail!(Value, "the image gave {part:?} for the box {region:?}"),
         }
     };
-    Ok(PipelineCall::new(pipeline, Ok(Source::new(&shape, dtype, read)), &device, &Device::cpu()))
+    Ok(Source::new(&shape, dtype, read))
 }
 
 /// For a NumPy array, or something else whose slices can be assigned.

@@ -1,15 +1,69 @@
-//! Running Rust without the GIL, with Ctrl-C and forks in mind.
+//! Running Rust without the GIL, with Ctrl-C, cancelling and forks in mind.
 
 use crate::error::exception;
 use pyo3::prelude::*;
 use pyo3::types::IntoPyDict;
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use voxmill_base::progress::{Progress, Stage};
 use voxmill_base::{fork, interrupt};
 
 thread_local! {
     static IS_MAIN: Cell<Option<bool>> = const { Cell::new(None) };
     /// What a signal handler raised during the present call.
     static RAISED: Cell<Option<PyErr>> = const { Cell::new(None) };
+    /// The flag of the monitor that this thread runs under.
+    static IS_CANCELLED: RefCell<Option<Arc<AtomicBool>>> = const { RefCell::new(None) };
+}
+
+/// Lets one thread follow and cancel the calls that another makes.
+#[pyclass(name = "Monitor", module = "voxmill._native", frozen)]
+#[derive(Default)]
+pub struct PyMonitor {
+    is_cancelled: Arc<AtomicBool>,
+    progress: Progress,
+}
+
+#[pymethods]
+impl PyMonitor {
+    #[new]
+    fn new() -> Self {
+        Self::default()
+    }
+
+    /// Calls `work` on this thread. Its calls into voxmill fail soon after `cancel`.
+    fn run<'py>(&self, work: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
+        let outer = IS_CANCELLED.replace(Some(self.is_cancelled.clone()));
+        let outcome = self.progress.following(|| work.call0());
+        IS_CANCELLED.set(outer);
+        outcome
+    }
+
+    fn cancel(&self) {
+        self.is_cancelled.store(true, Relaxed);
+    }
+
+    #[getter]
+    fn is_cancelled(&self) -> bool {
+        self.is_cancelled.load(Relaxed)
+    }
+
+    /// How many time points are done, and of how many.
+    #[getter]
+    fn frames(&self) -> (usize, usize) {
+        self.progress.of(Stage::Frames)
+    }
+
+    /// The same for the tiles of the present pass.
+    #[getter]
+    fn tiles(&self) -> (usize, usize) {
+        self.progress.of(Stage::Tiles)
+    }
+}
+
+fn is_cancelled() -> bool {
+    IS_CANCELLED.with_borrow(|flag| flag.as_ref().is_some_and(|it| it.load(Relaxed)))
 }
 
 /// Runs `work` while other Python threads go on.
@@ -25,9 +79,16 @@ pub fn attempted<T: Send>(
     py: Python<'_>,
     work: impl FnOnce() -> voxmill::Result<T> + Send,
 ) -> PyResult<voxmill::Result<T>> {
-    let handles_signals = is_main_thread(py)?;
+    let is_monitored = IS_CANCELLED.with_borrow(Option::is_some);
+    let question: Option<fn() -> bool> = match is_main_thread(py)? {
+        true => Some(ask),
+        false => is_monitored.then_some(is_cancelled),
+    };
     let outcome = py.detach(|| {
-        fork::counted(|| if handles_signals { interrupt::watched(ask, work) } else { work() })
+        fork::counted(|| match question {
+            Some(ask) => interrupt::watched(ask, work),
+            None => work(),
+        })
     });
     RAISED.take().map_or(Ok(outcome), Err)
 }

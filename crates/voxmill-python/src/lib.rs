@@ -22,7 +22,9 @@ mod operators;
 mod pipeline;
 mod sharing;
 mod storage;
+mod stored;
 mod table;
+mod viewing;
 mod wavelets;
 
 use pyo3::prelude::*;
@@ -52,6 +54,7 @@ mod _native {
         array::{PyArray, thumbnail},
         batch::run_batch,
         built_in_model,
+        calling::PyMonitor,
         chunked::{PyChunkedCall, claimed_device},
         creation::{arange, asarray, empty, full},
         cuda::{PyCudaCopy, cuda_capsule, cuda_ordinal},
@@ -65,6 +68,8 @@ mod _native {
         run_command, set_command,
         sharing::{borrowed, released},
         storage::PyTexture,
+        stored::{PyStored, open_file},
+        viewing::{PyTask, pipeline_layout},
         wavelets::{PyTransform, filter_columns, wavelet_filters},
     };
 

@@ -14,7 +14,7 @@ use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
 use pyo3::types::{PyString, PyTuple};
 use voxmill::internal::ExprInternals;
-use voxmill::internal::registry::{self, Call, Kind, Operation, Parameter, Value};
+use voxmill::internal::registry::{self, Bounds, Call, Kind, Measure, Operation, Parameter, Value};
 use voxmill::{Array, DType, Device, Expr};
 use voxmill_base::warning;
 
@@ -23,6 +23,37 @@ const MAX_NESTING: usize = 3;
 
 /// The fields of `Parameter` in `_declarations.py`.
 type Described = (&'static str, String, Option<String>, bool, String, &'static str);
+
+/// A parameter's form, the words that it may be, the least and the most that its numbers may be,
+/// whether that least is itself refused, and whether it is a length.
+type Control = (&'static str, Vec<&'static str>, Option<f64>, Option<f64>, bool, bool);
+
+fn control_for(parameter: &Parameter) -> Control {
+    fn form(kind: Kind) -> &'static str {
+        match kind {
+            Kind::Optional(inner) | Kind::Either(inner, _) => form(*inner),
+            Kind::Out => "out",
+            Kind::Array | Kind::Table => "result",
+            Kind::Operand => "operand",
+            Kind::Bool => "bool",
+            Kind::Integer => "integer",
+            Kind::Real | Kind::Number => "real",
+            Kind::Choice(_) | Kind::DType => "choice",
+            Kind::List(Kind::Choice(_)) => "choices",
+            Kind::Text => "text",
+            Kind::File => "file",
+            Kind::List(_) | Kind::Pair(_) => "list",
+        }
+    }
+    let (least, most) = match parameter.bounds {
+        Bounds::Any | Bounds::Finite => (None, None),
+        Bounds::NonNegative | Bounds::Positive => (Some(0.0), None),
+        Bounds::Within(least, most) => (Some(least as f64), Some(most as f64)),
+    };
+    let (is_open, is_length) =
+        (parameter.bounds == Bounds::Positive, parameter.measure != Measure::Other);
+    (form(parameter.kind), parameter.kind.words(), least, most, is_open, is_length)
+}
 
 #[pyclass(name = "Operation", module = "voxmill._native", frozen)]
 pub struct PyOperation(&'static Operation);
@@ -84,6 +115,12 @@ impl PyOperation {
             (it.name, annotation(it.kind, false), default, it.keyword_only, it.allowed(), it.doc)
         };
         self.0.parameters.iter().map(describe).collect()
+    }
+
+    /// What an editor needs of each parameter.
+    #[getter]
+    fn controls(&self) -> Vec<Control> {
+        self.0.parameters.iter().map(control_for).collect()
     }
 
     /// Takes one argument for each parameter.

@@ -23,6 +23,11 @@ pub mod job {
     pub use crate::job::*;
 }
 
+/// The parts of a pipeline's text.
+pub mod layout {
+    pub use crate::pipeline::layout::*;
+}
+
 /// Every operation as data.
 pub mod registry {
     pub use crate::registry::*;

@@ -10,6 +10,7 @@ use std::collections::HashMap;
 use std::iter::{once, repeat_with};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::mpsc::sync_channel;
+use voxmill_base::progress::{self, Stage};
 use voxmill_base::{Result, error, interrupt};
 
 pub(super) fn run(work: &Work, store: &Store, workers: usize, limits: &Limits) -> Result<Bytes> {
@@ -45,6 +46,7 @@ pub(super) fn run(work: &Work, store: &Store, workers: usize, limits: &Limits) -
         // The order is fixed, so that sums of floats do not depend on which thread was first.
         let mut early = HashMap::new();
         (work.merge)(&mut (0..count).map(move |wanted| {
+            progress::report(Stage::Tiles, wanted, count);
             loop {
                 if let Some(part) = early.remove(&wanted) {
                     return Ok(part);

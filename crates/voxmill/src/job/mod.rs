@@ -30,6 +30,7 @@ mod steps;
 mod summaries;
 mod tables;
 mod tracking;
+mod viewing;
 mod worker;
 
 pub use crate::ops::segmentation::models::BUILT_IN_MODEL;
@@ -51,6 +52,7 @@ pub use series::{Series, Subject};
 pub use spots::Spots;
 pub use steps::Steps;
 pub use tracking::Tracking;
+pub use viewing::{Viewed, view};
 pub use voxmill_core::tiling::Needs;
 
 use crate::internal::RawBytes;
@@ -59,7 +61,7 @@ use crate::pipeline::frames::{Frames, Strategy};
 use crate::pipeline::resources::Report;
 use crate::pipeline::slabs::Slabs;
 use crate::pipeline::target::{Provenance, Written, staged};
-use crate::{Device, Result};
+use crate::{Array, Device, Result};
 use std::path::{Path, PathBuf};
 use voxmill_base::bail;
 use voxmill_io::{Header, Image, Staged};
@@ -103,9 +105,18 @@ pub struct Outputs {
     provenance: Provenance,
     /// Which of its file's several images it is, for the tables.
     series: Option<Series>,
+    /// Whether images that fit the memory stay arrays, for a viewer.
+    are_viewed: bool,
 }
 
 impl Outputs {
+    fn product(&self, image: Written, header: Header, path: &Path) -> Result<Product> {
+        match image {
+            Written::Array(array) if self.are_viewed => Ok(Product::Array(array, header.into())),
+            image => Product::of(image, header, path),
+        }
+    }
+
     /// An image that fits is left to the batch, which writes it once the device is free for the next.
     fn target_at(&self, path: &Path, frames: &Frames) -> Target {
         match frames.strategy {
@@ -118,6 +129,8 @@ impl Outputs {
 /// The contents of one output.
 pub enum Product {
     Image(Scan),
+    /// An image that is still on its device.
+    Array(Array, Box<Header>),
     /// An image that is written under a temporary name.
     Staged(Staged),
     Labelled(Box<labelled::Labelled>),

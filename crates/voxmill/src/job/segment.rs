@@ -141,7 +141,8 @@ impl Task for Segment {
             tables::to_csv(table, &Grid::of(header), header, outputs.series.as_ref())
                 .map(Product::Csv)
         };
-        let labels = labels.into_iter().zip(&paths).map(|(it, path)| Product::of(it.0, it.1, path));
+        let labels =
+            labels.into_iter().zip(&paths).map(|(it, path)| outputs.product(it.0, it.1, path));
         let mut labels: Vec<_> = labels.collect::<Result<_>>()?;
         if self.writes_zarr {
             labels = vec![Product::Labelled(Labelled::new(source, subset.time, labels)?.into())];

@@ -96,7 +96,7 @@ impl Task for Steps {
                 }
                 Assembled::Image(image, header) => {
                     results.push(header.to_string());
-                    products.push(Product::of(image, *header, path)?);
+                    products.push(outputs.product(image, *header, path)?);
                 }
                 Assembled::Table(table) => {
                     let text =

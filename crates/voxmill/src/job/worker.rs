@@ -136,8 +136,12 @@ impl Worker<'_> {
                 .collect(),
             devices: resources.devices.clone(),
         };
-        let outputs =
-            Outputs { paths: targets.collect(), provenance, series: input.series.clone() };
+        let outputs = Outputs {
+            paths: targets.collect(),
+            provenance,
+            series: input.series.clone(),
+            are_viewed: false,
+        };
         let (products, summary) =
             self.task.process(&source, &resources, &outputs).map_err(in_file)?;
         drop((source, devices));
@@ -159,6 +163,10 @@ impl Worker<'_> {
             let staged = place(target);
             let written = match product {
                 Product::Image(scan) => voxmill_io::write_unnamed(&staged, &scan.0),
+                Product::Array(array, header) => {
+                    crate::pipeline::target::staged(&array, &header, &staged)
+                        .and_then(|it| it.move_to(&staged))
+                }
                 Product::Staged(image) => image.move_to(&staged),
                 Product::Labelled(store) => store.write(&staged),
                 Product::Outlines(outlines, format) => outlines.write(format, &staged),

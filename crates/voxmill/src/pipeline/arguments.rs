@@ -120,7 +120,7 @@ impl Plan {
         &mut self,
         operation: &Operation,
         parameter: &Parameter,
-        Term { form, at }: Term,
+        Term { form, at, .. }: Term,
     ) -> Result<Argument> {
         let blame = |error: crate::Error| at.blame(error.in_operation(operation.name));
         match form {

@@ -73,6 +73,7 @@ impl Plan {
                     add(&mut assemblers, time, it)
                 })?;
             }
+            frames.report_done(time);
         }
         let parts_of = |time| {
             let mut parts = Vec::new();

@@ -6,6 +6,7 @@ use std::ops::Range;
 use std::sync::Arc;
 use voxmill_base::boxes::whole;
 use voxmill_base::ordered::in_order;
+use voxmill_base::progress::{self, Stage};
 use voxmill_base::{bail, warning};
 use voxmill_core::tiling::{Runner, deferred, realised};
 use voxmill_io::Header;
@@ -93,6 +94,12 @@ impl Frames {
         self.subset.time.map_or(0..self.header.extent('T'), |time| time..time + 1)
     }
 
+    /// Says that the time points up to this one are done.
+    pub fn report_done(&self, time: usize) {
+        let times = self.times();
+        progress::report(Stage::Frames, (time + 1).saturating_sub(times.start), times.len());
+    }
+
     /// Gives `take` what `work` makes of each time point, in order.
     pub fn map_in_order<T: Send>(
         &self,
@@ -101,6 +108,7 @@ impl Frames {
         mut take: impl FnMut(usize, T) -> Result<()>,
     ) -> Result<()> {
         let threads = self.at_once.min(times.len());
+        let mut take = |time, made| take(time, made).map(|()| self.report_done(time));
         if threads <= 1 {
             return times.try_for_each(|time| take(time, work(time)?));
         }

@@ -15,6 +15,8 @@ mod execution;
 mod files;
 pub(crate) mod frames;
 pub(crate) mod grid;
+#[allow(missing_docs)]
+pub(crate) mod layout;
 mod length;
 mod outlines;
 mod plan;
@@ -83,6 +85,13 @@ impl Pipeline {
             Self::new(&encoding_rs::UTF_8.decode(&std::fs::read(path)?).0)
         };
         read().map_err(|error: Error| error.in_file(path))
+    }
+
+    /// One that also saves the images which its tables measure, with the outputs' places in pairs.
+    pub(crate) fn with_measured_images(text: &str) -> Result<(Self, Vec<(usize, usize)>)> {
+        let mut plan = Plan::new(syntax::parse(text)?, files::Files::holding(Vec::new()))?;
+        let pairs = plan.add_measured_images();
+        Ok((Self { text: text.to_owned(), plan: Arc::new(plan) }, pairs))
     }
 
     /// The steps as they were written.

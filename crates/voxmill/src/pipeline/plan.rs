@@ -7,7 +7,7 @@ use super::selection::Channel;
 use super::syntax::{Invocation, Statement};
 use super::tokens::Position;
 use crate::Result;
-use crate::registry::{self, Gives, Kind, Operation, Value, suggestion};
+use crate::registry::{self, Gives, Kind, Operation, Parameter, Value, suggestion};
 use std::collections::HashMap;
 use voxmill_base::bail;
 use voxmill_io::Header;
@@ -87,7 +87,7 @@ impl Action {
 impl Plan {
     pub(super) fn new(statements: Vec<Statement>, files: Files) -> Result<Self> {
         let mut plan = Self { files, ..Self::default() };
-        for Statement { call, names, is_saved } in statements {
+        for Statement { call, names, is_saved, .. } in statements {
             let slot = match call {
                 Some(call) => plan.invoke(call)?,
                 None => plan.current(names[0].1)?,
@@ -117,7 +117,7 @@ impl Plan {
         self.steps.iter().try_for_each(|step| check(step).map_err(|error| step.at.blame(error)))
     }
 
-    fn output(&self, name: Option<String>, slot: Slot) -> Output {
+    pub(super) fn output(&self, name: Option<String>, slot: Slot) -> Output {
         let is_image = matches!(self.steps[slot.step].content, Content::Image | Content::Picture);
         Output { name, is_image, slot }
     }
@@ -183,7 +183,7 @@ impl Plan {
 
     pub(super) fn invoke(
         &mut self,
-        Invocation { name, at, arguments: given }: Invocation,
+        Invocation { name, at, arguments: given, .. }: Invocation,
     ) -> Result<Slot> {
         if let Some(slot) = self.lookup(&name, at) {
             return match given.first() {
@@ -214,22 +214,13 @@ impl Plan {
         let is_missing = |arguments: &[Option<Argument>], index: usize| {
             arguments[index].is_none() && parameters[index].default.is_none()
         };
-        let takes_current = |&index: &usize| {
-            let kind = parameters[index].kind;
-            is_missing(&arguments, index) && (kind.takes_array() || kind.takes_table())
-        };
-        if let Some(index) = (0..parameters.len()).find(takes_current) {
+        if let Some(index) = taking_previous(parameters, |index| arguments[index].is_some()) {
             let current = self.current(at)?;
             self.check_content(operation, &parameters[index], current, at)?;
             arguments[index] = Some(Argument::Result(current));
         }
         for (_, term) in unnamed {
-            let is_free = |&index: &usize| {
-                arguments[index].is_none()
-                    && !parameters[index].keyword_only
-                    && parameters[index].kind != Kind::Out
-            };
-            let index = (0..parameters.len()).find(is_free);
+            let index = next_free(parameters, |index| arguments[index].is_some());
             let index =
                 index.ok_or_else(|| term.at.error(format!("{name} takes no more values")))?;
             arguments[index] = Some(self.argument(operation, &parameters[index], term)?);
@@ -290,7 +281,26 @@ fn channel_named(name: &str) -> Option<Option<usize>> {
     if name == "input" { Some(None) } else { name.strip_prefix("channel")?.parse().ok().map(Some) }
 }
 
-fn parameter_named(operation: &Operation, name: &str) -> Result<usize> {
+/// The parameter that gets the previous result: the first image or table that is still needed.
+pub(super) fn taking_previous(
+    parameters: &[Parameter],
+    is_given: impl Fn(usize) -> bool,
+) -> Option<usize> {
+    parameters.iter().enumerate().position(|(index, it)| {
+        !is_given(index) && it.default.is_none() && (it.kind.takes_array() || it.kind.takes_table())
+    })
+}
+
+/// The parameter that gets the next value without a name.
+pub(super) fn next_free(
+    parameters: &[Parameter],
+    is_given: impl Fn(usize) -> bool,
+) -> Option<usize> {
+    let mut all = parameters.iter().enumerate();
+    all.position(|(index, it)| !is_given(index) && !it.keyword_only && it.kind != Kind::Out)
+}
+
+pub(super) fn parameter_named(operation: &Operation, name: &str) -> Result<usize> {
     let usable = operation.parameters.iter().enumerate().filter(|it| it.1.kind != Kind::Out);
     if let Some((index, _)) = usable.clone().find(|it| it.1.name.eq_ignore_ascii_case(name)) {
         return Ok(index);

@@ -87,7 +87,7 @@ impl Source {
     }
 
     /// A stack of one slice as the plane that it is, so that every format gives one result.
-    pub(super) fn without_single_slice(self) -> Self {
+    pub(crate) fn without_single_slice(self) -> Self {
         let Some(at) = self.header.single_slice_axis() else { return self };
         let header = self.header.with_axes(self.header.lengths().filter(|axis| axis.0 != 'Z'));
         let read = move |region: &Region, device: &Device| {

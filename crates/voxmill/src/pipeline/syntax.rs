@@ -8,6 +8,7 @@
 
 use super::tokens::{Position, Token, tokens};
 use crate::Result;
+use std::ops::Range;
 use voxmill_base::bail;
 use voxmill_io::picometres_in;
 
@@ -19,17 +20,22 @@ pub(super) struct Statement {
     pub call: Option<Invocation>,
     pub names: Vec<(String, Position)>,
     pub is_saved: bool,
+    pub span: Range<Position>,
 }
 
 pub(super) struct Invocation {
     pub name: String,
     pub at: Position,
     pub arguments: Vec<(Option<(String, Position)>, Term)>,
+    /// Past the last of them, or where the first would be.
+    pub arguments_end: Position,
+    pub is_enclosed: bool,
 }
 
 pub(super) struct Term {
     pub form: Form,
     pub at: Position,
+    pub end: Position,
 }
 
 pub(super) enum Form {
@@ -68,6 +74,12 @@ impl<'a> Parser<'a> {
         &self.tokens[(self.next + ahead).min(self.tokens.len() - 1)]
     }
 
+    /// Past the last token that was taken.
+    fn end(&self) -> Position {
+        let (token, at) = &self.tokens[self.next.clamp(1, self.tokens.len()) - 1];
+        Position { column: at.column + token.width(), ..*at }
+    }
+
     fn sign_is(&self, ahead: usize, signs: &str) -> bool {
         matches!(self.peek(ahead).0, Token::Sign(sign) if signs.contains(sign))
     }
@@ -102,7 +114,8 @@ impl<'a> Parser<'a> {
     }
 
     fn statement(&mut self) -> Result<Statement> {
-        let mut statement = Statement { call: None, names: Vec::new(), is_saved: false };
+        let span = self.peek(0).1..self.peek(0).1;
+        let mut statement = Statement { call: None, names: Vec::new(), is_saved: false, span };
         if !self.ends_at(0) {
             let (name, at) = self.name("an operation")?;
             if self.sign_is(0, "=") {
@@ -111,7 +124,7 @@ impl<'a> Parser<'a> {
                 )));
             }
             let is_enclosed = self.accept('(');
-            statement.call = Some(Invocation { name, at, arguments: self.arguments(is_enclosed)? });
+            statement.call = Some(self.invocation(name, at, is_enclosed)?);
         }
         if let Some(word) = self.word(0).filter(|_| self.ends_at(0)) {
             statement.is_saved = word.eq_ignore_ascii_case("save");
@@ -120,12 +133,13 @@ impl<'a> Parser<'a> {
                 statement.names.push(self.name("a name")?);
             }
         }
+        statement.span.end = self.end();
         if self.sign_is(0, "|") { Ok(statement) } else { self.unexpected("the end of the step") }
     }
 
-    #[allow(clippy::type_complexity)]
-    fn arguments(&mut self, is_enclosed: bool) -> Result<Vec<(Option<(String, Position)>, Term)>> {
-        let mut arguments = Vec::new();
+    /// Reads the arguments that follow a name.
+    fn invocation(&mut self, name: String, at: Position, is_enclosed: bool) -> Result<Invocation> {
+        let (mut arguments, mut arguments_end) = (Vec::new(), self.end());
         while if is_enclosed { !self.accept(')') } else { !self.ends_at(0) } {
             let name = self.sign_is(1, "=").then(|| self.name("a parameter")).transpose()?;
             self.next += usize::from(name.is_some());
@@ -137,15 +151,16 @@ impl<'a> Parser<'a> {
                 terms.push(self.term()?);
             }
             let at = terms[0].at;
+            arguments_end = self.end();
             let term = if terms.len() == 1 {
                 terms.remove(0)
             } else {
-                Term { form: Form::List(terms), at }
+                Term { form: Form::List(terms), at, end: arguments_end }
             };
             arguments.push((name, term));
             self.accept(',');
         }
-        Ok(arguments)
+        Ok(Invocation { name, at, arguments, arguments_end, is_enclosed })
     }
 
     /// Two whole numbers with only a comma between them could be one number or a list.
@@ -184,11 +199,9 @@ impl<'a> Parser<'a> {
                 self.next += usize::from(unit.is_some());
                 Form::Word(format!("{word}{}", unit.unwrap_or_default()))
             }
-            Token::Word(word) if self.accept('(') => Form::Call(Invocation {
-                name: word.to_lowercase(),
-                at: *at,
-                arguments: self.arguments(true)?,
-            }),
+            Token::Word(word) if self.accept('(') => {
+                Form::Call(self.invocation(word.to_lowercase(), *at, true)?)
+            }
             Token::Word(word) => Form::Word(word.clone()),
             Token::Sign(opening) => {
                 let (mut items, closing) = (Vec::new(), if *opening == '[' { ']' } else { ')' });
@@ -202,6 +215,6 @@ impl<'a> Parser<'a> {
             }
         };
         self.depth -= 1;
-        Ok(Term { form, at: *at })
+        Ok(Term { form, at: *at, end: self.end() })
     }
 }

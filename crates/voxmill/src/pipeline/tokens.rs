@@ -29,6 +29,17 @@ pub(super) enum Token {
     Sign(char),
 }
 
+impl Token {
+    /// How many characters of the text it takes.
+    pub fn width(&self) -> usize {
+        match self {
+            Self::Word(word) => word.chars().count(),
+            Self::Quoted(text) => text.chars().count() + 2,
+            Self::Sign(_) => 1,
+        }
+    }
+}
+
 impl fmt::Display for Token {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {

@@ -128,7 +128,7 @@ impl Kind {
     }
 
     /// The names that the value, or a part of it, may be.
-    pub(crate) fn words<'a>(self) -> Vec<&'a str> {
+    pub fn words<'a>(self) -> Vec<&'a str> {
         match self {
             Self::Choice(names) => names.to_vec(),
             Self::DType => DType::real_and_complex().map(DType::name).collect(),
