@@ -51,6 +51,7 @@ pub(crate) fn copy(source: &[u8], target: &mut [u8]) -> Result<()> {
 }
 
 /// Compiles a function for each kind of SIMD, so that a call gets the widest that this CPU has.
+/// On 64-bit ARM the one form is enough, since NEON is part of the baseline.
 macro_rules! for_every_simd {
     ($function:item) => {
         #[multiversion::multiversion(targets(
@@ -90,6 +91,11 @@ pub(crate) fn prefetch_at<T>(values: &[T], at: usize) {
         // SAFETY: every x86-64 CPU has SSE, and a prefetch cannot fault.
         unsafe { _mm_prefetch::<_MM_HINT_T1>(_address.cast()) };
     }
+    #[cfg(target_arch = "aarch64")]
+    // SAFETY: a prefetch cannot fault, and changes no register or memory.
+    unsafe {
+        std::arch::asm!("prfm pldl2keep, [{}]", in(reg) _address, options(nostack, readonly, preserves_flags));
+    }
 }
 
 /// The same for all of `values`.
@@ -105,7 +111,7 @@ pub(crate) fn description() -> String {
         _ => "SSE2",
     };
     #[cfg(not(target_arch = "x86_64"))]
-    let simd = std::env::consts::ARCH;
+    let simd = if cfg!(target_feature = "neon") { "NEON" } else { std::env::consts::ARCH };
     match threads::count().unwrap_or(1) {
         1 => format!("1 thread, {simd}"),
         count => format!("{count} threads, {simd}"),

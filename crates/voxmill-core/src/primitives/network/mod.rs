@@ -12,6 +12,8 @@ pub mod field;
 pub mod flow;
 mod gpu;
 mod model;
+#[cfg(target_arch = "aarch64")]
+mod neon;
 mod prediction;
 mod readout;
 mod simd;

@@ -44,6 +44,8 @@ pub(super) enum Instructions {
     Avx512(x86::Avx512),
     #[cfg(target_arch = "x86_64")]
     Avx2(x86::Avx2),
+    #[cfg(target_arch = "aarch64")]
+    Neon,
     Portable,
 }
 
@@ -52,7 +54,9 @@ impl Instructions {
     pub fn all() -> impl Iterator<Item = Self> {
         #[cfg(target_arch = "x86_64")]
         let own = [x86::Avx512::detect().map(Self::Avx512), x86::Avx2::detect().map(Self::Avx2)];
-        #[cfg(not(target_arch = "x86_64"))]
+        #[cfg(target_arch = "aarch64")]
+        let own = [Some(Self::Neon)];
+        #[cfg(not(any(target_arch = "x86_64", target_arch = "aarch64")))]
         let own = [None];
         own.into_iter().flatten().chain([Self::Portable])
     }
@@ -70,12 +74,14 @@ impl Instructions {
             // SAFETY: as above.
             #[cfg(target_arch = "x86_64")]
             Self::Avx2(simd) => unsafe { simd.run(work) },
+            #[cfg(target_arch = "aarch64")]
+            Self::Neon => work.run::<_, 6>(super::neon::Neon),
             Self::Portable => work.run::<_, 6>(Portable),
         }
     }
 }
 
-/// Loops without branches, which the compiler vectorises for NEON.
+/// Loops without branches, which the compiler vectorises for any other CPU.
 #[derive(Clone, Copy)]
 struct Portable;
 
@@ -144,10 +150,7 @@ impl Simd for Portable {
     #[inline(always)]
     fn mul_add(self, a: [f32; 16], b: [f32; 16], c: [f32; 16]) -> [f32; 16] {
         // Without the instruction, the fused form is a call into the C library.
-        match cfg!(target_arch = "aarch64") {
-            true => from_fn(|lane| a[lane].mul_add(b[lane], c[lane])),
-            false => from_fn(|lane| a[lane] * b[lane] + c[lane]),
-        }
+        from_fn(|lane| a[lane] * b[lane] + c[lane])
     }
 }
 
