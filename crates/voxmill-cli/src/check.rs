@@ -2,8 +2,9 @@
 
 use crate::say;
 use std::env::consts::{ARCH, OS};
+use std::path::{Path, PathBuf};
 use voxmill::internal::DeviceInternals;
-use voxmill::internal::check::{self, CASES, Case};
+use voxmill::internal::check::{self, Agreement, CASES, Case};
 use voxmill::{Device, Result};
 use voxmill_base::{bail, host_memory, readable_size};
 
@@ -16,9 +17,23 @@ pub struct Arguments {
     /// Run these cases for another voxmill process
     #[arg(long, hide = true, value_delimiter = ',')]
     serve: Vec<usize>,
+
+    /// Write the native CPU's results, for a machine with other instructions to compare with
+    #[arg(long, hide = true, value_name = "FILE")]
+    save_native: Option<PathBuf>,
+
+    /// Compare the native CPU's results with those that another machine saved
+    #[arg(long, hide = true, value_name = "FILE")]
+    compare_native: Option<PathBuf>,
 }
 
 pub fn run(arguments: &Arguments, choice: Option<&str>) -> Result<u8> {
+    if let Some(path) = &arguments.save_native {
+        return check::save_native(path).map(|()| 0);
+    }
+    if let Some(path) = &arguments.compare_native {
+        return compare_native(path);
+    }
     let devices = match choice {
         Some(choice) => Device::select_several(choice)?,
         None if Device::all()[0].is_gpu() => {
@@ -41,6 +56,21 @@ pub fn run(arguments: &Arguments, choice: Option<&str>) -> Result<u8> {
     }
     let failures = devices.iter().map(report).sum::<Result<usize>>()?;
     Ok((failures > 0).into())
+}
+
+fn compare_native(path: &Path) -> Result<u8> {
+    say!("Native CPU: {}", Device::cpu().driver());
+    let (mut equal, mut near) = (0, 0);
+    check::compare_native(path, &mut |case, agreement| match agreement {
+        Agreement::Equal => equal += 1,
+        Agreement::Near => {
+            near += 1;
+            say!("{:<12} {}: within its tolerance", case.primitive, case.name);
+        }
+        Agreement::Different(how) => say!("{:<12} {}: FAILED, {how}", case.primitive, case.name),
+    })?;
+    say!("Of {} cases, {equal} are equal and {near} are within their tolerance.", CASES.len());
+    Ok((equal + near < CASES.len()).into())
 }
 
 /// Prints a line for each primitive as it ends, and counts the cases that fail.

@@ -6,7 +6,7 @@ use crate::{Array, Column, DType, Device, Result};
 use voxmill_core::Shape;
 
 /// How far a result may be from the native one.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub(super) struct Tolerance {
     /// A float's error, over the largest magnitude in its array or column. Integers must be equal.
     pub error: f64,
@@ -15,7 +15,7 @@ pub(super) struct Tolerance {
 }
 
 /// The values in a form that holds them exactly.
-enum Numbers {
+pub(super) enum Numbers {
     Whole(Vec<i64>),
     Real(Vec<f64>),
 }
@@ -26,28 +26,36 @@ pub(super) fn difference(
     native: &Value,
     tolerance: Tolerance,
 ) -> Result<Option<String>> {
-    let (mut owns, mut natives) = (Vec::new(), Vec::new());
-    flatten(own, &mut owns)?;
-    flatten(native, &mut natives)?;
+    Ok(flattened_difference(&flattened(own)?, &flattened(native)?, tolerance))
+}
+
+pub(super) fn flattened(value: &Value) -> Result<Vec<(String, Numbers)>> {
+    let mut all = Vec::new();
+    flatten(value, &mut all).map(|()| all)
+}
+
+pub(super) fn flattened_difference(
+    owns: &[(String, Numbers)],
+    natives: &[(String, Numbers)],
+    tolerance: Tolerance,
+) -> Option<String> {
     if owns.len() != natives.len() {
-        return Ok(Some(format!("{} results came in place of {}", owns.len(), natives.len())));
+        return Some(format!("{} results came in place of {}", owns.len(), natives.len()));
     }
-    Ok(owns.iter().zip(&natives).find_map(|((form, own), (native_form, native))| {
-        match (own, native) {
-            _ if form != native_form => Some(format!("{form} came in place of {native_form}")),
-            (Numbers::Whole(own), Numbers::Whole(native)) => {
-                outliers(own, native, tolerance, |a, b| a == b)
-            }
-            (Numbers::Real(own), Numbers::Real(native)) => {
-                let sizes = native.iter().map(|it| it.abs()).filter(|it| it.is_finite());
-                let most = tolerance.error * sizes.fold(0.0, f64::max);
-                let is_near =
-                    |a: f64, b: f64| a == b || (a - b).abs() <= most || a.is_nan() && b.is_nan();
-                outliers(own, native, tolerance, is_near)
-            }
-            _ => Some(format!("{form} has another type")),
+    owns.iter().zip(natives).find_map(|((form, own), (native_form, native))| match (own, native) {
+        _ if form != native_form => Some(format!("{form} came in place of {native_form}")),
+        (Numbers::Whole(own), Numbers::Whole(native)) => {
+            outliers(own, native, tolerance, |a, b| a == b)
         }
-    }))
+        (Numbers::Real(own), Numbers::Real(native)) => {
+            let sizes = native.iter().map(|it| it.abs()).filter(|it| it.is_finite());
+            let most = tolerance.error * sizes.fold(0.0, f64::max);
+            let is_near =
+                |a: f64, b: f64| a == b || (a - b).abs() <= most || a.is_nan() && b.is_nan();
+            outliers(own, native, tolerance, is_near)
+        }
+        _ => Some(format!("{form} has another type")),
+    })
 }
 
 fn outliers<T: Copy + std::fmt::Debug>(
@@ -56,6 +64,9 @@ fn outliers<T: Copy + std::fmt::Debug>(
     tolerance: Tolerance,
     agree: impl Fn(T, T) -> bool,
 ) -> Option<String> {
+    if own.len() != native.len() {
+        return Some(format!("{} values came in place of {}", own.len(), native.len()));
+    }
     let mut places = (0..own.len()).filter(|&at| !agree(own[at], native[at]));
     let (at, count, all) = (places.next()?, 1 + places.count(), own.len());
     (count as f64 > tolerance.outliers * all as f64).then(|| {

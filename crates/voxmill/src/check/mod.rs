@@ -6,10 +6,12 @@
 mod cases;
 mod comparison;
 mod inputs;
+mod machines;
 mod process;
 mod verdict;
 
 pub use cases::{CASES, Case};
+pub use machines::{Agreement, compare_native, save_native};
 pub use process::{serve, set_command};
 pub use verdict::known_fault;
 
