@@ -1,4 +1,4 @@
-"""Counts each primitive's NEON arithmetic, in a disassembly for aarch64 that it reads from its input.
+"""Counts each primitive's NEON arithmetic, in the disassembly for aarch64 on its input.
 
 It fails if a primitive that asks for SIMD on x86 has none.
 """

@@ -102,6 +102,11 @@ impl From<std::io::Error> for Error {
                 Self::new(ErrorKind::NotFound, "no such file or folder")
             }
             std::io::ErrorKind::OutOfMemory => Self::new(ErrorKind::OutOfMemory, error.to_string()),
+            // PowerShell completes a folder's name like this.
+            std::io::ErrorKind::InvalidFilename if cfg!(windows) => Self::new(
+                ErrorKind::Io,
+                format!("{error}. A path in quotes must not end in a backslash"),
+            ),
             _ => Self::new(ErrorKind::Io, error.to_string()),
         }
     }

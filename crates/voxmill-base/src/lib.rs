@@ -14,6 +14,7 @@ mod host_memory;
 pub mod interrupt;
 mod locks;
 pub mod ordered;
+pub mod paths;
 pub mod progress;
 mod scalar;
 pub mod threads;

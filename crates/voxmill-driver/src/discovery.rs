@@ -91,7 +91,9 @@ fn search() -> Discovery {
     }
     adapters.sort_by_key(|adapter| {
         let can = &adapter.capabilities;
-        std::cmp::Reverse((adapter.is_gpu, !can.shares_host_memory, can.memory))
+        // Windows can offer each GPU a second time, through Direct3D.
+        let is_direct = adapter.platform != "OpenCLOn12";
+        std::cmp::Reverse((adapter.is_gpu, is_direct, !can.shares_host_memory, can.memory))
     });
     Discovery { adapters, listed: listed.map(|list| list.len()), refused, is_mesa_idle }
 }
@@ -111,6 +113,12 @@ impl Discovery {
         let faults = self.faults();
         Some(match self.listed {
             _ if !faults.is_empty() => format!("{}: update or reinstall it", faults.join("; ")),
+            _ if cfg!(windows) => "no OpenCL driver here offers a GPU: if there is one, install \
+                the graphics driver from NVIDIA, AMD or Intel, which includes OpenCL"
+                .into(),
+            _ if cfg!(target_os = "macos") => {
+                "macOS offers no GPU through OpenCL here, as in most virtual machines".into()
+            }
             Err(DLOPEN_RUNTIME_LOAD_FAILED) if nvidia::is_installed() => {
                 format!("NVIDIA's driver is there, but no OpenCL library: install {LOADER}")
             }

@@ -11,6 +11,9 @@ type GetAddress = unsafe extern "C" fn(*const c_char) -> *mut c_void;
 type GetPlatforms = unsafe extern "C" fn(u32, *mut Raw, *mut u32) -> i32;
 
 fn open() -> Option<&'static Library> {
+    if !cfg!(target_os = "linux") {
+        return None;
+    }
     // SAFETY: this is the library that the OpenCL loader would open if an `.icd` file named it.
     let library = unsafe { Library::new(LIBRARY) }.ok()?;
     // Platforms point into the library, so it is never unloaded.

@@ -1,9 +1,10 @@
 //! Locks by which processes, also on other machines, share a folder.
 
+use crate::in_use::patiently;
 use crate::sink::HIDDEN;
 use crate::{TempFile, staging_folder};
 use same_file::Handle;
-use std::fs::{self, File};
+use std::fs::{self, File, OpenOptions};
 use std::io;
 use std::path::Path;
 use voxmill_base::Result;
@@ -26,14 +27,22 @@ pub struct SharedStaging {
     pub(crate) folder: TempFile,
 }
 
+/// NFS locks only a file that is open for writing, and Windows none that is only appended to.
+fn for_locking() -> OpenOptions {
+    File::options().read(true).write(true).to_owned()
+}
+
 impl FolderLock {
     /// Waits for the turn.
     pub fn acquire(folder: &Path) -> Result<Self> {
         let path = folder.join(format!("{HIDDEN}lock"));
         loop {
-            let opened = File::options().append(true).create(true).open(&path);
-            // Another user's file can only be read, which is enough to lock it.
-            let file = opened.or_else(|cause| File::open(&path).map_err(|_| cause))?;
+            // On a Windows share, the last holder's file keeps the name until all have closed it.
+            let file = patiently(|| {
+                // Another user's file can only be read, which is enough to lock it.
+                let opened = for_locking().create(true).open(&path);
+                opened.or_else(|cause| File::open(&path).map_err(|_| cause))
+            })?;
             match file.lock() {
                 Err(cause) if cause.kind() == io::ErrorKind::Interrupted => continue,
                 // Some network file systems have no locks at all.
@@ -52,7 +61,7 @@ impl FolderLock {
         let folder = self._path.path().parent().unwrap_or(Path::new("."));
         for entry in folder.read_dir()?.flatten() {
             let is_dead = || {
-                let lock = File::options().append(true).open(entry.path().join(IN_USE));
+                let lock = for_locking().open(entry.path().join(IN_USE));
                 lock.is_ok_and(|it| it.try_lock().is_ok())
             };
             if entry.file_name().as_encoded_bytes().starts_with(HIDDEN.as_bytes()) && is_dead() {

@@ -1,11 +1,13 @@
 //! Writing a file or a Zarr store whole or not at all.
 
 use crate::TempFile;
+use crate::in_use::{check_closed, rename};
 use crate::zarr::{check_is_one_image, is_store};
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 use voxmill_base::address::is_address;
+use voxmill_base::paths::check_name;
 use voxmill_base::{Result, bail};
 
 pub(crate) const HIDDEN: &str = ".voxmill-";
@@ -47,6 +49,7 @@ pub(crate) fn resolved(path: &Path) -> Result<PathBuf> {
     if is_address(path) {
         bail!(Value, "is an address, and voxmill writes only to files and folders");
     }
+    check_name(path)?;
     Ok(fs::canonicalize(path).or_else(|_| std::path::absolute(path))?)
 }
 
@@ -55,8 +58,8 @@ pub fn staging_folder(folder: &Path) -> Result<TempFile> {
     Ok(hidden_in(folder, |name| fs::create_dir(name))?.1)
 }
 
-/// Fails if no result may take this path's place: that of a write-protected file, or of a folder
-/// that holds anything but one Zarr image.
+/// Fails if no result may take this path's place: that of a write-protected file, of one that
+/// another program holds, or of a folder with anything but one Zarr image in it.
 pub fn check_replaceable(path: &Path) -> Result<()> {
     match fs::metadata(path) {
         Ok(old) if old.permissions().readonly() => bail!(Io, "is write-protected"),
@@ -64,13 +67,14 @@ pub fn check_replaceable(path: &Path) -> Result<()> {
         Ok(old) if old.is_dir() && path.read_dir()?.next().is_some() => {
             bail!(Io, "a folder has this name")
         }
+        Ok(old) if old.is_file() => check_closed(path),
         _ => Ok(()),
     }
 }
 
 /// Moves a file or a store out of a staging folder, unless [`check_replaceable`] forbids it.
 pub fn put_in_place(staged: &Path, target: &Path) -> Result<()> {
-    let Ok(old) = fs::metadata(target) else { return Ok(fs::rename(staged, target)?) };
+    let Ok(old) = fs::metadata(target) else { return Ok(rename(staged, target)?) };
     match (staged.is_dir(), old.is_dir()) {
         (false, true) => bail!(Io, "a folder has this name"),
         (true, false) => bail!(Io, "a file has this name, and a Zarr store is a folder"),
@@ -79,9 +83,9 @@ pub fn put_in_place(staged: &Path, target: &Path) -> Result<()> {
     // What was private stays so. Not every file system has permissions.
     let _ = fs::set_permissions(staged, old.permissions());
     if !old.is_dir() {
-        return Ok(fs::rename(staged, target)?);
+        return Ok(rename(staged, target)?);
     }
     let replaced = staged.with_extension("replaced");
-    fs::rename(target, &replaced)?;
-    Ok(fs::rename(staged, target).inspect_err(|_| drop(fs::rename(&replaced, target)))?)
+    rename(target, &replaced)?;
+    Ok(rename(staged, target).inspect_err(|_| drop(rename(&replaced, target)))?)
 }

@@ -1,8 +1,10 @@
 //! Hidden files and folders that go unless they are kept, even if a signal ends the process.
 
+use crate::in_use::patiently;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
+use std::time::{Duration, Instant};
 use std::{fs, io};
 use voxmill_base::lock;
 
@@ -43,7 +45,7 @@ impl Drop for TempFile {
     fn drop(&mut self) {
         let mut paths = lock(&PATHS);
         if paths.remove(&self.0) {
-            let _ = remove(&self.0);
+            let _ = patiently(|| remove(&self.0));
         }
     }
 }
@@ -63,8 +65,12 @@ pub fn atomically<R>(step: impl FnOnce() -> R) -> R {
 pub fn abandon_writing(end: impl FnOnce()) {
     let paths = lock(&PATHS);
     for path in paths.iter() {
-        // Another thread may add a file to a folder until that is gone.
-        while remove(path).is_err_and(|cause| cause.kind() == io::ErrorKind::DirectoryNotEmpty) {}
+        // Another thread may add a file to a folder until that is gone. On Windows, one that it has
+        // open may keep the folder from ever going.
+        let start = Instant::now();
+        while remove(path).is_err_and(|cause| cause.kind() == io::ErrorKind::DirectoryNotEmpty)
+            && start.elapsed() < Duration::from_secs(5)
+        {}
     }
     end();
 }

@@ -1,6 +1,7 @@
 """`voxmill train`: making a model for `segment_nuclei` from folders of images and labels."""
 
 import argparse
+import io
 import signal
 import sys
 from collections.abc import Sequence
@@ -51,6 +52,9 @@ def _parser() -> argparse.ArgumentParser:
 def main(arguments: Sequence[str]) -> int:
     """Run the command, and give its exit status."""
     options = _parser().parse_args(arguments)
+    # Into a file, Windows writes an encoding that lacks most of the letters that a name may have.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         if not all(map(find_spec, ["safetensors", "scipy", "torch"])):
             raise ValueError("training needs more packages: pip install 'voxmill[train]'")

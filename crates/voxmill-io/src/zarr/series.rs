@@ -11,11 +11,12 @@ use crate::{Contents, Header, Series, Stored};
 use rayon::prelude::*;
 use serde_json::Value;
 use std::collections::HashSet;
-use std::path::{Path, PathBuf};
+use std::path::{MAIN_SEPARATOR, Path, PathBuf};
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::SystemTime;
 use voxmill_base::address::redacted;
+use voxmill_base::paths::real_path;
 use voxmill_base::{Result, bail, error, lock};
 
 const DEEPEST: usize = 64;
@@ -63,11 +64,12 @@ impl Search {
     /// A series is called by its path, unless it `has_own_name` that says more.
     fn series_in(&self, node: Node, inner: &Path, has_own_name: bool) -> Result<Vec<Series>> {
         if let Some(folder) = node.store.folder()
-            && !lock(&self.seen).insert(folder.canonicalize()?)
+            && !lock(&self.seen).insert(real_path(folder))
         {
             return Ok(Vec::new());
         }
-        let name = Some(inner.to_string_lossy().into_owned()).filter(|it| !it.is_empty());
+        let name =
+            Some(inner.to_string_lossy().replace(MAIN_SEPARATOR, "/")).filter(|it| !it.is_empty());
         let attributes = node.attributes()?;
         if node.is_array() {
             return Ok(vec![Series { name, levels: vec![plain(node, &attributes)?] }]);

@@ -84,6 +84,9 @@ impl Server {
         let own = ["check", "--device", &format!("opencl:{place}"), "--serve", &numbers];
         let mut command = Command::new(program);
         command.args(words).args(own).stdin(Stdio::null()).stdout(Stdio::piped());
+        // CREATE_NO_WINDOW, or a console would open over a program such as napari.
+        #[cfg(windows)]
+        std::os::windows::process::CommandExt::creation_flags(&mut command, 0x0800_0000);
         let Ok(mut child) = command.spawn() else { return Ok(None) };
         let (output, (sender, lines)) = (child.stdout.take(), channel());
         let server = Self { child, lines };

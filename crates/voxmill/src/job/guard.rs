@@ -7,6 +7,7 @@ use crate::internal::ErrorContext;
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use voxmill_base::bail;
+use voxmill_base::paths::check_name;
 use voxmill_io::{Target, is_store};
 
 /// Fails unless there is nothing at `path`, or what voxmill `made` there, or the user `overwrites`.
@@ -16,6 +17,7 @@ pub(super) fn check_replaceable<'a>(
     overwrites: bool,
 ) -> Result<()> {
     let (mut made, shown) = (made.into_iter().peekable(), path.display());
+    check_name(path).map_err(|error| error.in_file(path))?;
     let Ok(metadata) = path.symlink_metadata() else { return Ok(()) };
     if metadata.is_dir() && !matches!(Target::of(path), Ok(Target::OmeZarr)) {
         bail!(Io, "{shown}: a folder has this name");
@@ -52,6 +54,7 @@ pub fn is_meant_as_file(path: &Path) -> bool {
 
 pub(super) fn check_folder(folder: &Path) -> Result<()> {
     let shown = folder.display();
+    check_name(folder).map_err(|error| error.in_file(folder))?;
     if is_store(folder) {
         bail!(Value, "{shown}: is a Zarr store, and cannot be the folder for results");
     }

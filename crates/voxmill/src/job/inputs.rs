@@ -10,6 +10,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 use voxmill_base::address::{is_address, redacted};
 use voxmill_base::ordered::in_order;
+use voxmill_base::paths::{real_path, usual_form};
 use voxmill_base::{interrupt, lock, threads};
 use voxmill_io::{images_in, is_store, natural_order};
 
@@ -98,17 +99,9 @@ pub(super) fn images_at(
     Ok(inputs.collect())
 }
 
-/// A path without links or dots, even if its last parts do not exist yet.
+/// The same for every way to write a path or an address.
 pub(super) fn identity_of(path: &Path) -> PathBuf {
-    if is_address(path) {
-        return redacted(path).into_owned();
-    }
-    let path = std::path::absolute(path).unwrap_or(path.to_owned());
-    path.canonicalize().unwrap_or_else(|_| match (path.parent(), path.file_name()) {
-        (Some(parent), Some(name)) => identity_of(parent).join(name),
-        (Some(parent), None) => identity_of(parent).parent().unwrap_or(&path).to_owned(),
-        _ => path.clone(),
-    })
+    if is_address(path) { redacted(path).into_owned() } else { real_path(path) }
 }
 
 /// What a folder stands for.
@@ -143,11 +136,22 @@ pub(super) fn expand(typed: &[PathBuf], folders: Folders) -> Result<Vec<Location
 
 /// Not every shell expands patterns, and none does within quotes.
 fn matches_of(given: &Path) -> Vec<PathBuf> {
-    let options =
-        glob::MatchOptions { require_literal_leading_dot: true, ..glob::MatchOptions::new() };
-    let pattern = given.to_str().filter(|_| !given.exists());
-    let found = pattern.and_then(|pattern| glob::glob_with(pattern, options).ok());
-    let mut paths: Vec<_> = found.into_iter().flatten().flatten().collect();
+    let options = glob::MatchOptions {
+        case_sensitive: !cfg!(windows),
+        require_literal_leading_dot: true,
+        ..glob::MatchOptions::new()
+    };
+    let found = |pattern: &str| {
+        Vec::from_iter(glob::glob_with(pattern, options).into_iter().flatten().flatten())
+    };
+    let (usual, mut paths) = (usual_form(given.to_owned()), Vec::new());
+    if let Some(pattern) = usual.to_str().filter(|_| !given.exists()) {
+        paths = found(pattern);
+        // To Windows's shells brackets are ordinary letters, as in `plate [1]\*.tif`.
+        if paths.is_empty() && pattern.contains('[') {
+            paths = found(&pattern.replace('[', "[[]"));
+        }
+    }
     natural_order(&mut paths);
     if paths.is_empty() { vec![given.to_owned()] } else { paths }
 }

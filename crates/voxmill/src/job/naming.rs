@@ -8,7 +8,9 @@ use serde::{Deserialize, Serialize};
 use std::collections::{HashMap, HashSet};
 use std::ffi::{OsStr, OsString};
 use std::path::Path;
+use unicode_normalization::UnicodeNormalization;
 use voxmill_base::address::is_address;
+use voxmill_base::paths::allowed_name;
 use voxmill_io::{is_store, stem_of};
 
 /// A name or a path, which the record keeps whole even if it is not Unicode.
@@ -74,9 +76,9 @@ pub(super) fn joined(parts: &[&OsStr]) -> OsString {
     parts.iter().copied().collect()
 }
 
-/// Many file systems ignore letter case.
+/// Many file systems ignore letter case, and Apple's also whether an accent is a character of its own.
 pub(super) fn folded(name: &OsStr) -> String {
-    name.to_string_lossy().to_lowercase()
+    String::from_iter(name.to_string_lossy().to_uppercase().to_lowercase().nfd())
 }
 
 /// Whether an entry is about this input, which may have been moved since. A whole time series
@@ -190,5 +192,5 @@ fn stems_for(input: &Location) -> Vec<OsString> {
             .filter(|_| input.set.is_none())
             .map(|extension| joined(&[&stem, "_".as_ref(), extension])),
     ];
-    [stem].into_iter().chain(longer.into_iter().flatten()).collect()
+    [stem].into_iter().chain(longer.into_iter().flatten()).map(allowed_name).collect()
 }

@@ -7,6 +7,7 @@ use crate::{Error, Result};
 use std::collections::{BTreeSet, HashMap};
 use std::fs;
 use std::path::PathBuf;
+use voxmill_io::rename;
 
 const OUTDATED: &str = "outdated";
 
@@ -18,7 +19,7 @@ pub(super) fn set_aside(record: &Record, entry: &Entry) -> Result<PathBuf> {
     let folder = [first.clone()].into_iter().chain(further).find(is_free).unwrap_or_default();
     let mut present = entry.outputs.iter().filter(|name| record.path_of(name).exists());
     let moved = fs::create_dir_all(&folder).and_then(|()| {
-        present.try_for_each(|name| fs::rename(record.path_of(name), folder.join(name)))
+        present.try_for_each(|name| rename(record.path_of(name), folder.join(name)))
     });
     moved.map_err(|cause| Error::from(cause).in_file(&folder)).map(|()| folder)
 }

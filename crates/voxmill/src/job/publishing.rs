@@ -19,7 +19,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use voxmill_base::address::redacted;
 use voxmill_base::bail;
-use voxmill_io::{atomically, put_in_place};
+use voxmill_io::{atomically, put_in_place, rename};
 
 pub(super) struct Publisher<'a> {
     batch: &'a Batch<'a>,
@@ -334,7 +334,7 @@ fn put_all(made: &Made, names: &Names, folder: &Path) -> Result<()> {
         || made.outputs.iter().zip(&names.outputs).map(|(it, name)| (&it.0, folder.join(name)));
     for (count, (staged, target)) in moves().enumerate() {
         if let Err(error) = put_in_place(staged, &target) {
-            moves().take(count).for_each(|(staged, target)| drop(fs::rename(target, staged)));
+            moves().take(count).for_each(|(staged, target)| drop(rename(target, staged)));
             return Err(error.in_file(&target));
         }
     }

@@ -274,7 +274,7 @@ impl Record {
             (staging.join("record"), |it: io::Error| Error::from(it).in_file(&self.path));
         let text = serde_json::to_string_pretty(self).map_err(io::Error::from);
         text.and_then(|text| fs::write(&staged, text + "\n")).map_err(failure)?;
-        Ok(move || fs::rename(staged, &self.path).map_err(failure))
+        Ok(move || voxmill_io::rename(staged, &self.path).map_err(failure))
     }
 }
 

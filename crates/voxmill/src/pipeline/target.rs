@@ -11,6 +11,7 @@ use std::time::UNIX_EPOCH;
 use voxmill_base::address::is_address;
 use voxmill_base::boxes::{Region, moved, whole};
 use voxmill_base::error;
+use voxmill_base::paths::real_path;
 use voxmill_core::tiling::{Pass, Runner};
 use voxmill_io::{Canvas, Header, Staged};
 
@@ -166,7 +167,7 @@ impl Provenance {
                 return Ok(json!({"version": voxmill_io::remote_version(path)?}));
             }
             let [count, bytes, changed] = stamp_of(path, 0)?;
-            let path = fs::canonicalize(path)?.to_string_lossy().into_owned();
+            let path = real_path(path).to_string_lossy().into_owned();
             Ok(json!({"path": path, "files": count, "bytes": bytes, "changed": changed}))
         };
         Ok(json!({

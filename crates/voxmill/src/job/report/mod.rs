@@ -18,6 +18,7 @@ use sheet::Sheet;
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::{fs, io};
+use voxmill_base::paths::real_path;
 
 pub(super) const REPORT: &str = "report.html";
 /// The distributions of objects are drawn from at most so many.
@@ -163,7 +164,7 @@ fn facts_of<'a>(
         let loaded = Vec::from_iter(loaded.map(|it| it.to_string_lossy()));
         json!({"version": run.version, "device": run.device, "settings": run.settings, "loaded": loaded})
     });
-    let folder = fs::canonicalize(folder)?.file_name().unwrap_or_default().to_string_lossy().into();
+    let folder = real_path(folder).file_name().unwrap_or_default().to_string_lossy().into();
     Ok(Facts { folder, runs: runs.collect(), messages, images, tables })
 }
 
