@@ -36,6 +36,11 @@ impl Array {
     pub fn get(&self, keys: &[Key]) -> Result<Self> {
         let subscript = Subscript::new(self, keys)?;
         let (view, device, dtype) = (&subscript.view, self.device(), self.dtype());
+        // One array of indices is checked while it is used, which saves a pass and a wait.
+        let role = match &subscript.arrays[..] {
+            [it] if it.array.dtype() != DType::Bool && view.size() > 0 => Role::CheckedGather,
+            _ => subscript.check_ranges().map(|()| Role::Gather)?,
+        };
         let result = match subscript.sole_mask() {
             _ if subscript.arrays.is_empty() => return Ok(subscript.view),
             Some((mask, _)) if mask.ndim() == view.ndim() && dtype != DType::C128 => {
@@ -43,10 +48,12 @@ impl Array {
             }
             _ => {
                 let (source, layout) = view.linear()?;
-                let (from, guide, shape) = subscript.guide(&layout, Role::Gather)?;
+                let (from, guide, shape) = subscript.guide(&layout, role)?;
                 let to = Layout::dense(from.shape())?;
                 let transfer = Transfer { source: &source, dtype, from, to, guide: Some(&guide) };
-                Self::new(device, &shape, dtype, transfer.collect(device.gpu()?)?)?
+                let memory = transfer.collect(device.gpu()?);
+                let named = |error| subscript.check_ranges().err().unwrap_or(error);
+                Self::new(device, &shape, dtype, memory.map_err(named)?)?
             }
         };
         result.to_storage(self.storage_of_result(result.shape(), dtype))
@@ -57,6 +64,7 @@ impl Array {
     pub fn set(&self, keys: &[Key], value: impl Into<Expr>) -> Result<()> {
         let subscript = Subscript::new(self, keys)?;
         let (view, dtype) = (&subscript.view, self.dtype());
+        subscript.check_ranges()?;
         if subscript.arrays.is_empty() {
             return view.assign(value);
         }
@@ -136,6 +144,21 @@ impl Subscript {
         let are_adjacent = places.windows(2).all(|pair| pair[0].0 + 1 == pair[1].0);
         let place = places.first().filter(|_| are_adjacent).map_or(0, |first| first.1);
         Ok(Self { view, arrays, place })
+    }
+
+    /// Nothing is written before this has passed, so a failed assignment changes nothing.
+    fn check_ranges(&self) -> Result<()> {
+        for Indexer { array, axes } in &self.arrays {
+            if array.dtype() == DType::Bool || array.size() == 0 {
+                continue;
+            }
+            let (size, (low, high)) = (self.view.shape()[axes[0]] as i128, reduce::min_max(array)?);
+            let mut ends = [low, high].into_iter().filter_map(|end| end.to_i128());
+            if let Some(end) = ends.find(|end| !(-size..size).contains(end)) {
+                bail!(Index, "index {end} is outside an axis of size {size}");
+            }
+        }
+        Ok(())
     }
 
     fn sole_mask(&self) -> Option<(&Array, &[usize])> {
@@ -227,7 +250,6 @@ impl Pick {
 }
 
 impl Indexer {
-    /// Nothing is moved before this has passed, so a failed assignment changes nothing.
     fn check(&self, view: &Array) -> Result<()> {
         let (array, indexed) = (&self.array, view.layout.permuted(&self.axes));
         array.ensure_on(view.device())?;
@@ -239,15 +261,7 @@ impl Indexer {
             dtype if dtype.integer_range().is_none() => {
                 bail!(Index, "an index array holds integers or bool, not {dtype}")
             }
-            dtype if dtype == DType::Bool || array.size() == 0 => Ok(()),
-            _ => {
-                let (size, (low, high)) = (indexed.size() as i128, reduce::min_max(array)?);
-                let mut ends = [low, high].into_iter().filter_map(|end| end.to_i128());
-                match ends.find(|end| !(-size..size).contains(end)) {
-                    Some(end) => bail!(Index, "index {end} is outside an axis of size {size}"),
-                    None => Ok(()),
-                }
-            }
+            _ => Ok(()),
         }
     }
 

@@ -7,6 +7,9 @@ use voxmill_driver::{Pool, Pooled, size_class};
 /// Elements in one job of a parallel loop: enough to hide the scheduling, and few enough for the cache.
 pub(crate) const JOB: usize = 1 << 15;
 
+/// What one thread reads or writes in about the time that others take to wake.
+pub(crate) const FEW_BYTES: usize = 2 << 20;
+
 /// Host memory that returns to the pool.
 pub type HostBlock = Pooled<u64, HostBytes>;
 

@@ -1,8 +1,9 @@
 //! Arrays continued past their edges.
 
+use crate::internal::ExprInternals;
 use crate::ops::common::axes::index_along;
 use crate::registry::{Convert, Kind, Out, Value, choices};
-use crate::{Array, Index, Result, Scalar};
+use crate::{Array, DType, Expr, Index, Result, Scalar};
 use std::ops::Range;
 use voxmill_base::bail;
 use voxmill_core::primitives::array::copy::assemble;
@@ -153,6 +154,9 @@ pub fn pad(
         centre.push(before..before + length as isize);
         shape.push(length + (before + after) as usize);
     }
+    if array.device().is_opencl() && is_narrow(array, &shape, &centre) {
+        return folded(array, &shape, &centre, mode, &constants).eval_as(array.device(), &shape);
+    }
     let mut done: Vec<Index> = centre.iter().cloned().map(Into::into).collect();
     let result = assemble(array.device(), &shape, array.dtype(), [(done.clone(), array.clone())])?;
     for (axis, Range { start, end }) in centre.into_iter().enumerate() {
@@ -211,4 +215,42 @@ impl Border {
         }
         Ok(())
     }
+}
+
+/// Whether every new element is one reflection or one period from a real array's own.
+fn is_narrow(array: &Array, shape: &[usize], centre: &[Range<isize>]) -> bool {
+    let is_near = |(&padded, own): (&usize, &Range<isize>)| {
+        own.start.max(padded as isize - own.end) < own.end - own.start
+    };
+    let size = shape.iter().fold(1usize, |size, &length| size.saturating_mul(length));
+    !array.dtype().is_complex() && size < 1 << 30 && shape.iter().zip(centre).all(is_near)
+}
+
+/// Such a padded array as a formula, which is one launch where the borders would take two a side.
+fn folded(
+    array: &Array,
+    shape: &[usize],
+    centre: &[Range<isize>],
+    mode: PadMode,
+    constants: &[[Scalar; 2]],
+) -> Expr {
+    let (mut place, mut outside) = (Expr::from(0), Vec::new());
+    for (axis, own) in centre.iter().enumerate() {
+        let (before, length) = (own.start as i64, array.shape()[axis] as i64);
+        let (at, last) = (Expr::index(axis).astype(DType::I32) - before, length - 1);
+        let sides = [(before > 0, at.lt(0)), (own.end < shape[axis] as isize, at.gt(last))];
+        let sides = sides.into_iter().zip(constants[axis]);
+        outside.extend(sides.filter(|it| it.0.0 && mode == PadMode::Constant));
+        let inside = match mode {
+            PadMode::Constant | PadMode::Edge => at.maximum(0).minimum(last),
+            PadMode::Reflect => last - (last - at.abs()).abs(),
+            PadMode::Symmetric => at.maximum(-1 - &at).minimum(last + length - &at),
+            PadMode::Wrap => at.lt(0).select(&at + length, at.gt(last).select(&at - length, &at)),
+        };
+        place = place * length + inside;
+    }
+    let with_side = |value: Expr, ((_, is_outside), constant): ((bool, Expr), Scalar)| {
+        is_outside.select(Expr::from(constant).assigned_to(array.dtype()), value)
+    };
+    outside.into_iter().fold(place.gather(array), with_side)
 }

@@ -1,6 +1,7 @@
 //! Putting elements in order, and finding the distinct ones.
 
 use crate::internal::{Deferral, ExprInternals, RawBytes};
+use crate::ops::common::operands::scalar_row;
 use crate::ops::stats::reduced_axes::along_one_axis;
 use crate::registry::{Convert, Either, choices};
 use crate::{Array, DType, Expr, Result, Scalar};
@@ -99,9 +100,9 @@ pub fn unique(
         return distinct_in_tiles(ar).map(Either::First);
     }
     let row = ar.reshape(&[ar.size()])?;
-    let counted = if return_index { None } else { unique_by_counting(&row)? };
+    let counted = if return_index { None } else { unique_by_counting(&row, return_counts)? };
     let (values, index, counts) = match counted {
-        Some((values, counts)) => (values, None, return_counts.then_some(counts)),
+        Some((values, counts)) => (values, None, counts),
         None => {
             let sorted = sorter::elements(&row, 0)?;
             let firsts = Chosen::by(&run_starts(&sorted)?)?;
@@ -161,11 +162,18 @@ fn distinct_in_tiles(array: &Array) -> Result<Array> {
 }
 
 /// The distinct values and their counts, if they are integers in a short range.
-fn unique_by_counting(row: &Array) -> Result<Option<(Array, Array)>> {
+fn unique_by_counting(row: &Array, with_counts: bool) -> Result<Option<(Array, Option<Array>)>> {
     if row.dtype().is_float() || row.size() == 0 {
         return Ok(None);
     }
-    let (low, high) = reduce::min_max(row)?;
+    let histogram::Spanned { low, high, counts } = histogram::spanning(row, 1)?;
+    if let Some((counts, low)) = counts.zip(low.to_i128()) {
+        let present = (low..).zip(counts).filter(|it| it.1 > 0);
+        let (values, counts): (Vec<_>, Vec<_>) =
+            present.map(|(value, count)| (Scalar::Int(value), Scalar::from(count))).unzip();
+        let counts = with_counts.then(|| scalar_row(row.device(), &counts, DType::I64));
+        return Ok(Some((scalar_row(row.device(), &values, row.dtype())?, counts.transpose()?)));
+    }
     let longest = row.size().clamp(256, MAX_COUNTED_RANGE) as i128;
     let Some((low, high)) = low.to_i128().zip(high.to_i128()).filter(|it| it.1 - it.0 < longest)
     else {
@@ -175,7 +183,10 @@ fn unique_by_counting(row: &Array) -> Result<Option<(Array, Array)>> {
     let values = Expr::position() + reduce::wrapped(Scalar::Int(low), DType::I64);
     let values = values.astype(row.dtype()).eval_as(row.device(), counts.shape())?;
     let present = Chosen::by(&counts)?;
-    Ok(Some((present.elements(&values)?, present.elements(&counts)?)))
+    Ok(Some((
+        present.elements(&values)?,
+        with_counts.then(|| present.elements(&counts)).transpose()?,
+    )))
 }
 
 /// Whether each element of a sorted row differs from the one before.

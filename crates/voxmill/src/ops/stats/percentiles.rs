@@ -1,11 +1,15 @@
 //! Percentiles and medians, from exact order statistics.
 
 use super::reduced_axes::{Reduced, Reduction, run_along};
+use crate::ops::common::pixels::Pixels;
 use crate::registry::{Convert, Either, Out, choices};
 use crate::{Array, Expr, Index, PerAxis, Result, Scalar};
 use voxmill_base::bail;
 use voxmill_core::primitives::array::{quantile, reduce};
 use voxmill_macros::operation;
+
+/// The percentiles that one formula blends, each from two arrays.
+const TOGETHER: usize = 5;
 
 /// What a [`percentile()`] is that falls between two elements.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -186,12 +190,18 @@ fn percentiles(
     if !is_list {
         return result_of(&places[0])?.eval()?.reshape(&shape).map(Either::Second);
     }
+    let stacked = [&[places.len()], &shape[..]].concat();
+    if (1..=TOGETHER).contains(&places.len()) {
+        let formulas = places.iter().map(result_of).collect::<Result<Vec<_>>>()?;
+        let pixels = Pixels::of(&found.slice(&[(..).into(), Index::At(0)])?);
+        return pixels.eval_planes(&formulas)?.reshape(&stacked).map(Either::Second);
+    }
     let results =
         Array::empty(a.device(), &[places.len(), found.shape()[0], found.shape()[2]], dtype)?;
     for (at, place) in (0..).zip(&places) {
         results.slice(&[Index::At(at)])?.assign(result_of(place)?)?;
     }
-    results.reshape(&[&[places.len()], &shape[..]].concat()).map(Either::Second)
+    results.reshape(&stacked).map(Either::Second)
 }
 
 /// NumPy's value to the last bit, except that an infinity does not make NaN beside a number.

@@ -109,13 +109,28 @@ INLINE bool is_last(long place, GLOBAL(G) guide, long length, GLOBAL(uint) slots
 KERNEL copy_guided(INPUT(T) source, OUTPUT(T) target, Plan plan, INPUT(G) guide, long length, long stride
 #ifdef ORDERED
             , INPUT(uint) slots, uint bits
+#elif defined(GATHER)
+            , uint checks, OUTPUT(uchar) strays
 #endif
 ) {
     const Tile tile = own_tile(plan);
 #if defined(GATHER)
+    // An index that fails its check reads the first element, and its group says so.
+    __local uint has_stray;
+    if (LOCAL_ID == 0) has_stray = 0;
+    SYNC;
     T values[TURNS];
-    EACH_TURN values[turn] = source[PLACE(from, at) + INDEX(PLACE(guide, at)) * stride];
+    bool is_astray = false;
+    EACH_TURN {
+        const long index = from_start(guide[PLACE(guide, at)], G_IS_SIGNED ? length : 0);
+        const bool is_stray = checks && (ulong)index >= (ulong)length;
+        is_astray |= is_stray;
+        values[turn] = source[PLACE(from, at) + (is_stray ? 0 : index) * stride];
+    }
     EACH_TURN if (IS_INSIDE(at)) target[PLACE(to, at)] = values[turn];
+    if (is_astray) atomic_or(&has_stray, 1);
+    SYNC;
+    if (LOCAL_ID == 0) strays[GROUP_ID] = has_stray;
 #elif defined(MASK)
     uint chosen = 0;
     EACH_TURN chosen |= (uint)(guide[PLACE(guide, at)] & IS_INSIDE(at)) << turn;

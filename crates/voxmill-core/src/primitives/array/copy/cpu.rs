@@ -2,10 +2,11 @@
 
 use super::{Guide, Layouts, Role, Transfer};
 use crate::array::Layout;
-use crate::backend::native::{JOB, vectorised};
+use crate::backend::native::{FEW_BYTES, JOB, vectorised};
 use crate::backend::with_size;
 use bytemuck::{Pod, cast_slice, cast_slice_mut};
 use std::hint::select_unpredictable;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use voxmill_base::{Result, threads, with_type};
 
 /// The side of the squares in which a transpose moves.
@@ -15,26 +16,31 @@ const SHORT: usize = 8;
 /// Indices that are turned into offsets at a time.
 const BATCH: usize = 256;
 
+/// False if a checked index was outside its axis.
 pub(super) fn run(
     transfer: &Transfer,
     layouts: Layouts,
     target: &mut [u8],
     in_parallel: bool,
-) -> Result<()> {
+) -> Result<bool> {
     let guide = transfer.guide.map(|it| it.memory.host().map(|bytes| (it, bytes))).transpose()?;
-    let in_parallel = in_parallel && layouts[0].size() > JOB;
+    let in_parallel = in_parallel
+        && layouts[0].size()
+            > if guide.is_some() { JOB } else { FEW_BYTES / transfer.dtype.size() };
+    let has_strayed = &AtomicBool::new(false);
     with_size!(any transfer.dtype, T => {
-        let mover = Mover::<T> { source: cast_slice(transfer.source.host()?), guide, in_parallel };
+        let mover = Mover::<T> { source: cast_slice(transfer.source.host()?), guide, in_parallel, has_strayed };
         let mut work = || mover.halve(layouts, cast_slice_mut(target));
         if in_parallel { threads::parallel(work)? } else { work() }
     });
-    Ok(())
+    Ok(!has_strayed.load(Relaxed))
 }
 
 struct Mover<'a, T> {
     source: &'a [T],
     guide: Option<(&'a Guide, &'a [u8])>,
     in_parallel: bool,
+    has_strayed: &'a AtomicBool,
 }
 
 impl<T: Pod + Send + Sync> Mover<'_, T> {
@@ -133,9 +139,9 @@ impl<T: Pod + Send + Sync> Mover<'_, T> {
             if guide.role == Role::Mask {
                 return self.masked_row(from, target, to, (bytes, (at, guide_step)), width);
             }
-            let is_gather = guide.role == Role::Gather;
+            let is_gather = matches!(guide.role, Role::Gather | Role::CheckedGather);
             if guide_step == 0 {
-                read_shifts(guide, bytes, at as usize, &mut shifts[..1]);
+                read_shifts(guide, bytes, at as usize, &mut shifts[..1], self.has_strayed);
                 let (back, forth) = if is_gather { (shifts[0], 0) } else { (0, shifts[0]) };
                 let (from, to) = ((from.0 + back, from_step), (to.0 + forth, to_step));
                 return copy_row(self.source, from, target, to, width);
@@ -143,7 +149,7 @@ impl<T: Pod + Send + Sync> Mover<'_, T> {
             // Along the indices' axis, the side that they shift has no step of its own.
             for first in (0..width).step_by(BATCH) {
                 let shifts = &mut shifts[..BATCH.min(width - first)];
-                read_shifts(guide, bytes, at as usize + first, shifts);
+                read_shifts(guide, bytes, at as usize + first, shifts, self.has_strayed);
                 if is_gather {
                     gather(self.source, from.0, shifts, &mut target[nth(to, first)..], to_step);
                 } else {
@@ -198,6 +204,10 @@ fn copy_row<T: Pod>(source: &[T], from: Row, target: &mut [T], to: Row, width: u
 }
 
 fn gather<T: Pod>(source: &[T], from: isize, shifts: &[isize], target: &mut [T], step: isize) {
+    if step == 1 {
+        let pairs = target.iter_mut().zip(shifts);
+        return pairs.for_each(|(to, shift)| *to = source[(from + shift) as usize]);
+    }
     for (x, shift) in shifts.iter().enumerate() {
         target[nth((0, step), x)] = source[(from + shift) as usize];
     }
@@ -209,14 +219,31 @@ fn scatter<T: Pod>(source: &[T], from: Row, shifts: &[isize], target: &mut [T], 
     }
 }
 
-/// How far the indices from `first` on move an element.
-fn read_shifts(guide: &Guide, indices: &[u8], first: usize, shifts: &mut [isize]) {
-    with_type!(guide.dtype, G => {
+/// How far the indices from `first` on move an element. One that fails its check moves it nowhere.
+fn read_shifts(
+    guide: &Guide,
+    indices: &[u8],
+    first: usize,
+    shifts: &mut [isize],
+    has_strayed: &AtomicBool,
+) {
+    let back = if guide.dtype.is_signed_integer() { guide.length as isize } else { 0 };
+    let (is_checked, length, stride) =
+        (guide.role == Role::CheckedGather, guide.length, guide.stride);
+    let strays = with_type!(guide.dtype, G => vectorised(#[inline(always)] move || {
+        let mut strays = 0;
         for (shift, &index) in shifts.iter_mut().zip(&cast_slice::<_, G>(indices)[first..]) {
             let index = index as isize;
-            *shift = (index + if index < 0 { guide.length as isize } else { 0 }) * guide.stride;
+            let index = index + if index < 0 { back } else { 0 };
+            let is_stray = is_checked & (index as usize >= length);
+            strays |= usize::from(is_stray);
+            *shift = if is_stray { 0 } else { index } * stride;
         }
-    });
+        strays
+    }));
+    if strays != 0 {
+        has_strayed.store(true, Relaxed);
+    }
 }
 
 /// Each layout's stride along the `back`th axis from the end.

@@ -20,7 +20,13 @@ struct Plan {
     walks: [Walk; 3],
 }
 
-pub(super) fn run(gpu: Gpu, transfer: &Transfer, layouts: Layouts, target: &Buffer) -> Result<()> {
+/// False if a checked index was outside its axis.
+pub(super) fn run(
+    gpu: Gpu,
+    transfer: &Transfer,
+    layouts: Layouts,
+    target: &Buffer,
+) -> Result<bool> {
     let (layouts, bytes) = match transfer.guide {
         None => widened(layouts, transfer.dtype.size()),
         Some(_) => (layouts, transfer.dtype.size()),
@@ -32,7 +38,7 @@ pub(super) fn run(gpu: Gpu, transfer: &Transfer, layouts: Layouts, target: &Buff
         Some(guide) => {
             let flag = match guide.role {
                 Role::Mask => "MASK",
-                Role::Gather => "GATHER",
+                Role::Gather | Role::CheckedGather => "GATHER",
                 Role::Scatter => "SCATTER",
                 Role::OrderedScatter => "ORDERED",
             };
@@ -44,13 +50,23 @@ pub(super) fn run(gpu: Gpu, transfer: &Transfer, layouts: Layouts, target: &Buff
     let moved = arguments![transfer.source.buffer()?, target, &plan];
     let Some(guide) = transfer.guide else {
         let name = if across.is_some() { "copy_turned" } else { "copy" };
-        return kernels.run_groups(name, groups, moved);
+        return kernels.run_groups(name, groups, moved).map(|()| true);
     };
     let (values, length, stride) =
         (guide.memory.buffer()?, guide.length as i64, guide.stride as i64);
     let guided = [&moved[..], arguments![values, &length, &stride]].concat();
+    if matches!(guide.role, Role::Gather | Role::CheckedGather) {
+        let (strays, is_checked) = (gpu.buffer(groups)?, guide.role == Role::CheckedGather);
+        let checks = u32::from(is_checked);
+        kernels.run_groups(
+            "copy_guided",
+            groups,
+            &[&guided[..], arguments![&checks, &strays]].concat(),
+        )?;
+        return Ok(!is_checked || !gpu.read::<u8>(&strays, groups)?.contains(&1));
+    }
     if guide.role != Role::OrderedScatter {
-        return kernels.run_groups("copy_guided", groups, &guided);
+        return kernels.run_groups("copy_guided", groups, &guided).map(|()| true);
     }
     let count = guide.layout.without_repeats().size();
     if count >= u32::MAX as usize {
@@ -63,7 +79,12 @@ pub(super) fn run(gpu: Gpu, transfer: &Transfer, layouts: Layouts, target: &Buff
         count,
         arguments![values, &(count as u64), &length, &slots, &bits],
     )?;
-    kernels.run_groups("copy_guided", groups, &[&guided[..], arguments![&slots, &bits]].concat())
+    kernels.run_groups(
+        "copy_guided",
+        groups,
+        &[&guided[..], arguments![&slots, &bits]].concat(),
+    )?;
+    Ok(true)
 }
 
 /// Rows without gaps move in words of up to 8 bytes, if they all start and end on one.

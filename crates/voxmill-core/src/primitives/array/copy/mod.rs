@@ -36,6 +36,8 @@ pub(crate) enum Role {
     Mask,
     /// Indices shift the source. They are dense, vary along one axis, and have been checked.
     Gather,
+    /// The same, but they are checked on the way. The axis is not empty.
+    CheckedGather,
     /// Such indices shift the target. Any that are equal bring equal values.
     Scatter,
     /// The same, but of equal indices the last must win.
@@ -58,14 +60,15 @@ impl Transfer<'_> {
     }
 
     fn run(&self, gpu: Option<Gpu>, target: &mut Memory, in_parallel: bool) -> Result<()> {
-        match (gpu, target) {
-            _ if self.to.size() == 0 => Ok(()),
-            (Some(gpu), target) => gpu::run(gpu, self, self.in_target_order(), target.buffer()?),
+        let are_inside = match (gpu, target) {
+            _ if self.to.size() == 0 => true,
+            (Some(gpu), target) => gpu::run(gpu, self, self.in_target_order(), target.buffer()?)?,
             (None, Memory::Host(target)) => {
-                cpu::run(self, self.in_target_order(), target, in_parallel)
+                cpu::run(self, self.in_target_order(), target, in_parallel)?
             }
             (None, _) => bail!(Device, "expected host memory"),
-        }
+        };
+        if are_inside { Ok(()) } else { bail!(Index, "an index is outside its axis") }
     }
 
     /// The layouts with the fewest axes that go through the target from its start to its end.

@@ -3,7 +3,9 @@
 use super::Bins;
 use crate::backend::Number;
 use crate::backend::native::{JOB, vectorised};
+use crate::primitives::array::sort::keys::Key;
 use rayon::prelude::*;
+use std::ops::Range;
 use voxmill_base::{Result, threads};
 
 const BLOCK: usize = 256;
@@ -13,16 +15,46 @@ pub(super) fn count<T: Number>(
     weights: Option<&[u64]>,
     bins: &Bins<T>,
 ) -> Result<Vec<u64>> {
-    let share = values.len().div_ceil(threads::count()?).max(JOB).max(bins.starts.len());
+    in_shares(values.len(), bins.starts.len(), &|share| {
+        count_share(&values[share.clone()], weights.map(|weights| &weights[share]), bins)
+    })
+}
+
+/// How often each of `count` integers from `first` on occurs. Their bits are taken as unsigned.
+pub(super) fn tally<K: Key>(values: &[K], first: K, count: usize) -> Result<Vec<u64>> {
+    in_shares(values.len(), count, &|share| {
+        // Two counters a value, so that a run does not wait on one. The last pair takes the others.
+        let mut counts = vec![[0u64; 2]; count + 1];
+        let bin = |value: K| {
+            K::from_bits(value.bits().wrapping_sub(first.bits())).bits().min(count as u64) as usize
+        };
+        for block in values[share].chunks(16) {
+            if block.iter().fold(true, |all, &it| all & (it == block[0])) {
+                counts[bin(block[0])][0] += block.len() as u64;
+                continue;
+            }
+            block.iter().enumerate().for_each(|(at, &value)| counts[bin(value)][at % 2] += 1);
+        }
+        counts[..count].iter().map(|pair| pair[0] + pair[1]).collect()
+    })
+}
+
+fn in_shares(
+    size: usize,
+    bins: usize,
+    count: &(dyn Fn(Range<usize>) -> Vec<u64> + Sync),
+) -> Result<Vec<u64>> {
+    let share = size.div_ceil(threads::count()?).max(JOB).max(4 * bins);
     let add = |mut totals: Vec<u64>, counts: Vec<u64>| {
         totals.iter_mut().zip(counts).for_each(|(total, count)| *total = total.wrapping_add(count));
         totals
     };
     threads::parallel(|| {
-        let shares = values.par_chunks(share).enumerate().map(|(at, values)| {
-            count_share(values, weights.map(|weights| &weights[at * share..]), bins)
-        });
-        shares.reduce_with(add).unwrap_or_default()
+        let starts = (0..size.max(1)).into_par_iter().step_by(share);
+        starts
+            .map(|start| count(start..size.min(start + share)))
+            .reduce_with(add)
+            .unwrap_or_default()
     })
 }
 

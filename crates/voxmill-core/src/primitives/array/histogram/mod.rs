@@ -8,7 +8,7 @@ mod gpu;
 
 use crate::Array;
 use crate::array::Dense;
-use crate::backend::Number;
+use crate::backend::{Number, with_size};
 use crate::internal::Deferral;
 use crate::primitives::array::reduce;
 use crate::tiling::Pass;
@@ -106,9 +106,7 @@ pub fn tally(array: &Array, first: i128, count: usize) -> Result<Array> {
         match device.gpu()? {
             Some(gpu) => Array::new(device, &[count], DType::I64, gpu::tally(gpu, &dense, ends, count)?),
             None => {
-                let starts = (0..count).map(value).collect();
-                let bins = Bins { starts, end: ends[1], bias: 0.0, scale: 1.0 };
-                let counts = cpu::count(dense.host()?, None, &bins)?;
+                let counts = with_size!(array.dtype(), K => cpu::tally::<K>(dense.host()?, first as K, count)?);
                 Array::from_slice::<i64>(device, &[count], bytemuck::cast_slice(&counts))
             }
         }

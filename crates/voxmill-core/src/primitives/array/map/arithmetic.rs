@@ -30,6 +30,15 @@ macro_rules! integer_arithmetic {
                     let rest = self.wrapping_rem(other);
                     rest != 0 && (rest > 0) != (other > 0)
                 };
+                // SIMD divides only floats, and their quotient of narrow integers never rounds to a whole number.
+                let divisor = if other == 0 { 1 } else { other };
+                // SAFETY: each quotient is finite, and no greater in size than the dividend.
+                let quotient = || unsafe {
+                    match Self::BITS {
+                        ..=16 => (self as f32 / divisor as f32).floor().to_int_unchecked::<i32>() as Self,
+                        _ => (self as f64 / divisor as f64).floor().to_int_unchecked::<i64>() as Self,
+                    }
+                };
                 let power = |times: fn(Self, Self) -> Self| {
                     let (mut result, mut square, mut bits): (Self, _, _) = (1, self, other);
                     while bits > 0 {
@@ -42,6 +51,10 @@ macro_rules! integer_arithmetic {
                     Binary::Add => self.wrapping_add(other),
                     Binary::Subtract => self.wrapping_sub(other),
                     Binary::Multiply => self.wrapping_mul(other),
+                    Binary::FloorDivide if Self::BITS <= 32 => quotient() * Self::from(other != 0),
+                    Binary::Remainder if Self::BITS <= 32 => {
+                        self.wrapping_sub(quotient().wrapping_mul(divisor))
+                    }
                     Binary::Divide | Binary::FloorDivide | Binary::Remainder if other == 0 => 0,
                     Binary::Divide | Binary::FloorDivide => {
                         self.wrapping_div(other) - Self::from(overshoots())

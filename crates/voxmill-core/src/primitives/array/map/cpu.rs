@@ -1,6 +1,7 @@
 //! Runs a program one step at a time over blocks that stay in the cache, each step a SIMD loop.
 
-use super::{Arrangement, Job, Register, Step, steps};
+use super::functions::{real_binary, real_unary};
+use super::{Arrangement, Binary, Job, Register, Step, Unary, steps};
 use crate::backend::native::{self, HostBlock, JOB};
 use crate::backend::{encode, with_size};
 use bytemuck::{Pod, Zeroable, cast_slice, cast_slice_mut};
@@ -40,6 +41,11 @@ pub(super) fn run(job: &Job) -> Result<Vec<HostBlock>> {
             machine.run_block(slots, first..end.min(first + machine.block), &mut targets);
         }
     };
+    if machine.is_brief() {
+        let mut slots = machine.slots();
+        pieces.into_iter().enumerate().for_each(|piece| run_piece(&mut slots, piece));
+        return Ok(blocks);
+    }
     threads::parallel(|| {
         pieces.into_par_iter().enumerate().for_each_init(|| machine.slots(), run_piece)
     })?;
@@ -60,9 +66,15 @@ pub(super) fn sums(job: &Job) -> Result<Vec<f64>> {
         }
         sums
     };
-    let pieces: Vec<_> = threads::parallel(|| {
-        (0..size.div_ceil(JOB)).into_par_iter().map_init(|| machine.slots(), sum_piece).collect()
-    })?;
+    let numbers = 0..size.div_ceil(JOB);
+    let pieces: Vec<_> = if machine.is_brief() {
+        let mut slots = machine.slots();
+        numbers.map(|number| sum_piece(&mut slots, number)).collect()
+    } else {
+        threads::parallel(|| {
+            numbers.into_par_iter().map_init(|| machine.slots(), sum_piece).collect()
+        })?
+    };
     Ok((0..results.len()).map(|at| pieces.iter().fold(0.0, |sum, piece| sum + piece[at])).collect())
 }
 
@@ -119,6 +131,27 @@ impl<'a> Machine<'a> {
         let tables = job.tables.iter().map(|table| table.host()).collect::<Result<_>>()?;
         let block = BLOCKS[usize::from(slots.len() > 8)].min(job.layout.size().max(1));
         Ok(Self { job, sources, tables, places, slots, block })
+    }
+
+    /// Whether the calling thread would be done before the others had woken.
+    fn is_brief(&self) -> bool {
+        use {Binary::*, Unary::*};
+        let cost = |&(step, dtype): &(Step, DType)| {
+            dtype.size()
+                * match step {
+                    Step::Constant(_) => 0,
+                    Step::Unary(Negative | Absolute | Sign | Floor | Ceil | Trunc | Rint, _) => 1,
+                    Step::Binary(
+                        FloorDivide | Remainder | Power | SaturatingPower | Arctan2 | Hypot,
+                        ..,
+                    ) => 16,
+                    Step::Unary(Sqrt, _) => 2,
+                    Step::Unary(..) | Step::Gather(..) => 16,
+                    _ => 1,
+                }
+        };
+        let bytes: usize = self.job.program.steps.iter().map(cost).sum();
+        bytes.saturating_mul(self.job.layout.size()) <= 3 * native::FEW_BYTES
     }
 
     fn slots(&self) -> Vec<Slot> {
@@ -184,7 +217,7 @@ impl<'a> Machine<'a> {
         block: &Range<usize>,
         target: &mut [u8],
     ) {
-        use steps::{binary, each_pair, gather, part, real_binary, real_unary, unary};
+        use steps::{binary, each_pair, gather, part, unary};
         let (job, block) = (self.job, block.clone());
         match step {
             Step::Constant(_) => {}

@@ -4,8 +4,10 @@
 mod arithmetic;
 mod cpu;
 mod elementary;
+mod functions;
 mod gpu;
 mod program;
+mod series;
 mod source;
 mod steps;
 mod values;

@@ -1,11 +1,11 @@
 //! The native SIMD loop of each step, over one block.
 
 use super::arithmetic::Arithmetic;
-use super::{Binary, Test, Unary, elementary};
+use super::{Binary, Test, Unary};
 use crate::array::Layout;
 use crate::backend::Number;
 use crate::backend::native::vectorised;
-use crate::primitives::common::real::{Real, with_real};
+use crate::primitives::common::real::with_real;
 use bytemuck::{Pod, cast_slice, cast_slice_mut};
 use std::ops::Range;
 use voxmill_base::{DType, with_type};
@@ -74,7 +74,6 @@ pub(super) fn unary<T: Arithmetic>(op: Unary, a: &[u8], target: &mut [u8]) {
         ($($op:ident)+) => {
             match op {
                 $(Unary::$op => each(a, target, |a: T| a.unary(Unary::$op)),)+
-                // These call the maths library, and gain nothing from a loop of their own.
                 _ => each(a, target, |a: T| a.unary(op)),
             }
         };
@@ -91,86 +90,7 @@ pub(super) fn binary<T: Arithmetic>(op: Binary, a: &[u8], b: &[u8], target: &mut
             }
         };
     }
-    one_loop_each!(Add Subtract Multiply Divide And Or Xor ShiftLeft ShiftRight Minimum Maximum SaturatingAdd SaturatingSubtract SaturatingMultiply);
-}
-
-/// Computes in float64. Where `$is_usual` fails, which is seldom, the maths library takes over.
-macro_rules! by_series {
-    ($operands:expr, $target:expr, |$a:ident, $b:pat_param| $series:expr $(, $is_usual:expr, $exact:expr)?) => {{
-        let [first, second] = $operands;
-        each_pair(first, second, $target, #[inline(always)] |a: T, b: T| {
-            let ($a, $b) = (a.to_f64(), b.to_f64());
-            T::of($series)
-        });
-        $(
-            let pairs = || cast_slice::<_, T>(first).iter().zip(cast_slice::<_, T>(second));
-            let is_usual = |(&a, &b): (&T, &T)| {
-                let ($a, $b) = (a.to_f64(), b.to_f64());
-                $is_usual
-            };
-            if !vectorised(#[inline(always)] || pairs().fold(true, |all, it| all & is_usual(it))) {
-                let results = cast_slice_mut::<_, T>($target).iter_mut().zip(pairs());
-                results.filter(|it| !is_usual(it.1)).for_each(|(to, (&a, &b))| *to = $exact(a, b));
-            }
-        )?
-    }};
-}
-
-/// `WIDE` is for float64.
-pub(super) fn real_unary<T: Real + Arithmetic, const WIDE: bool>(
-    op: Unary,
-    a: &[u8],
-    target: &mut [u8],
-) {
-    use elementary::{MAX_ANGLE, cbrt, exp, log, sin};
-    let exact = |a: T, _| a.unary(op);
-    match op {
-        Unary::Exp => by_series!([a, a], target, |x, _| exp::<WIDE>(x)),
-        Unary::Log => by_series!([a, a], target, |x, _| log::<WIDE>(x)),
-        Unary::Cbrt => by_series!([a, a], target, |x, _| cbrt(x)),
-        // A loop each, since one that captures the quarter turns does not become SIMD.
-        Unary::Sin => {
-            by_series!([a, a], target, |x, _| sin::<WIDE>(x, 0), x.abs() <= MAX_ANGLE, exact)
-        }
-        Unary::Cos => {
-            by_series!([a, a], target, |x, _| sin::<WIDE>(x, 1), x.abs() <= MAX_ANGLE, exact)
-        }
-        _ => unary::<T>(op, a, target),
-    }
-}
-
-pub(super) fn real_binary<T: Real + Arithmetic, const WIDE: bool>(
-    op: Binary,
-    operands: [&[u8]; 2],
-    target: &mut [u8],
-) {
-    use elementary::{arctan2, exp, log};
-    let exact = |a: T, b| a.binary(op, b);
-    match op {
-        Binary::Arctan2 => by_series!(
-            operands,
-            target,
-            |y, x| arctan2::<WIDE>(y, x),
-            (y.abs() + x.abs()).is_finite(),
-            exact
-        ),
-        Binary::Hypot => by_series!(
-            operands,
-            target,
-            |y, x| (y * y + x * x).sqrt(),
-            (1e-150..1e150).contains(&(y.abs() + x.abs())) | (y == 0.0) & (x == 0.0),
-            exact
-        ),
-        // In float64 the logarithm's rounding would be multiplied.
-        Binary::Power if !WIDE => by_series!(
-            operands,
-            target,
-            |x, power| exp::<false>(log::<false>(x) * power),
-            x.is_sign_positive() & power.is_normal(),
-            exact
-        ),
-        _ => binary::<T>(op, operands[0], operands[1], target),
-    }
+    one_loop_each!(Add Subtract Multiply Divide FloorDivide Remainder And Or Xor ShiftLeft ShiftRight Minimum Maximum SaturatingAdd SaturatingSubtract SaturatingMultiply);
 }
 
 pub(super) fn test<T: Arithmetic>(op: Test, a: &[u8], b: &[u8], target: &mut [u8]) {

@@ -53,20 +53,22 @@ KERNEL multiply_thin(INPUT(T) a, INPUT(T) b, Product product, OUTPUT(T) output) 
 typedef VECTOR(T, 4) Quad;
 typedef union { Quad quads[QUADS]; T lane[SIDE]; } Side;
 
-// Fetches the slices from `first` on into registers, with zeros outside the matrices.
+// Fetches the slices from `first` on into registers, with zeros past the last term. Rows and columns
+// past the edge stand for the edge, since their sums are dropped.
 #define FETCH(first)                                                                              \
-    UNROLL for (int i = 0; i < LEFT_LOADS; i++) {                                                 \
-        const uint y = i * (GROUP / SLICE) + LOCAL_ID / SLICE, k = (first) + LOCAL_ID % SLICE;    \
-        next_left[i] = y < height && k < depth ? a[y * product.depth + k] : 0;                    \
-    }                                                                                             \
-    UNROLL for (int i = 0; i < RIGHT_LOADS; i++) {                                                \
-        const uint x = LOCAL_ID % WIDTH, k = (first) + i * (GROUP / WIDTH) + LOCAL_ID / WIDTH;    \
-        next_right[i] = x < width && k < depth ? b[k * product.columns + x] : 0;                  \
-    }
+    UNROLL for (int i = 0; i < LEFT_LOADS; i++)                                                   \
+        next_left[i] = (first) + LOCAL_ID % SLICE < depth ? left_rows[i][first] : 0;              \
+    UNROLL for (int i = 0; i < RIGHT_LOADS; i++, b += GROUP / WIDTH * product.columns)            \
+        next_right[i] = (first) + i * (GROUP / WIDTH) + LOCAL_ID / WIDTH < depth ? *b : 0;
+#define PUT(copy)                                                                                 \
+    UNROLL for (int i = 0; i < LEFT_LOADS; i++)                                                   \
+        ((__local T*)lefts[copy][LOCAL_ID % SLICE])[i * (GROUP / SLICE) + LOCAL_ID / SLICE] = next_left[i]; \
+    UNROLL for (int i = 0; i < RIGHT_LOADS; i++) ((__local T*)rights[copy])[i * GROUP + LOCAL_ID] = next_right[i];
 
 KERNEL multiply_tiles(INPUT(T) a, INPUT(T) b, Product product, __global T* output) {
-    // The left slice is transposed, and its padding spreads that over the banks.
-    __local Quad lefts[SLICE][HEIGHT / 4 + 1], rights[SLICE][WIDTH / 4];
+    // The left slice is transposed, and its padding spreads that over the banks. One copy of the
+    // slices is filled while the other is used.
+    __local Quad lefts[2][SLICE][HEIGHT / 4 + 1], rights[2][SLICE][WIDTH / 4];
     const uint across = (product.columns + WIDTH - 1) / WIDTH, down = (product.rows + HEIGHT - 1) / HEIGHT;
     const uint part = GROUP_ID / across / down % (uint)product.parts;
     const uint matrix = GROUP_ID / across / down / (uint)product.parts;
@@ -75,33 +77,39 @@ KERNEL multiply_tiles(INPUT(T) a, INPUT(T) b, Product product, __global T* outpu
     const uint depth = product.depth * (part + 1) / product.parts - start;
     const uint height = min(product.rows - top, (ulong)HEIGHT), width = min(product.columns - side, (ulong)WIDTH);
     const ulong2 starts = starts_of(matrix, product);
-    a += starts.x + top * product.depth + start;
-    b += starts.y + start * product.columns + side;
+    GLOBAL(T) left_rows[LEFT_LOADS];
+    UNROLL for (int i = 0; i < LEFT_LOADS; i++) {
+        const uint y = min(i * (GROUP / SLICE) + LOCAL_ID / SLICE, height - 1);
+        left_rows[i] = a + starts.x + (top + y) * product.depth + start + LOCAL_ID % SLICE;
+    }
+    b += starts.y + (start + LOCAL_ID / WIDTH) * product.columns + side + min(LOCAL_ID % WIDTH, width - 1);
     output += ((matrix * product.rows + top) * product.parts + part) * product.columns + side;
-    const uint own_x = LOCAL_ID % ACROSS, own_y = LOCAL_ID / ACROSS;
+    // Each 32 work-items take a patch of 8 by 4, so that they read few different factors.
+    const uint own_x = LOCAL_ID % 8 + LOCAL_ID / 32 % (ACROSS / 8) * 8;
+    const uint own_y = LOCAL_ID / 8 % 4 + LOCAL_ID / (4 * ACROSS) * 4;
 
     T next_left[LEFT_LOADS], next_right[RIGHT_LOADS];
+    uint copy = 0;
     FETCH(0)
+    PUT(0)
     // Each block's sums are added to the result by themselves, which keeps rounding errors small.
     for (uint block = 0; block < depth; block += BLOCK) {
         T sums[SIDE][SIDE];
         UNROLL for (int i = 0; i < SIDE * SIDE; i++) sums[i / SIDE][i % SIDE] = 0;
         for (uint first = block; first < min(block + BLOCK, depth); first += SLICE) {
-            UNROLL for (int i = 0; i < LEFT_LOADS; i++)
-                ((__local T*)lefts[LOCAL_ID % SLICE])[i * (GROUP / SLICE) + LOCAL_ID / SLICE] = next_left[i];
-            UNROLL for (int i = 0; i < RIGHT_LOADS; i++) ((__local T*)rights)[i * GROUP + LOCAL_ID] = next_right[i];
             SYNC;
             FETCH(first + SLICE)
             UNROLL for (int k = 0; k < SLICE; k++) {
                 Side left, right;
                 UNROLL for (int i = 0; i < QUADS; i++) {
-                    left.quads[i] = lefts[k][i * DOWN + own_y];
-                    right.quads[i] = rights[k][i * ACROSS + own_x];
+                    left.quads[i] = lefts[copy][k][i * DOWN + own_y];
+                    right.quads[i] = rights[copy][k][i * ACROSS + own_x];
                 }
                 UNROLL for (int i = 0; i < SIDE * SIDE; i++)
                     sums[i / SIDE][i % SIDE] += left.lane[i / SIDE] * right.lane[i % SIDE];
             }
-            SYNC;
+            copy ^= 1;
+            PUT(copy)
         }
         UNROLL for (int i = 0; i < SIDE * QUADS; i++) {
             const int row = i / QUADS, quad = i % QUADS;

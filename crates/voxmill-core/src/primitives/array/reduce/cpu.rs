@@ -4,7 +4,7 @@ use super::Fold;
 use super::sweep::{Steps, sweep};
 use crate::array::Dense;
 use crate::backend::Number;
-use crate::backend::native::{HostBlock, JOB, vectorised};
+use crate::backend::native::{self, HostBlock, JOB, vectorised};
 use crate::primitives::common::lines::Lines;
 use rayon::prelude::*;
 use voxmill_base::{DType, Result, threads, with_type};
@@ -154,7 +154,23 @@ fn split(value: f64) -> (f64, i64) {
     (f64::from_bits(value.to_bits().wrapping_sub((exponent << 52) as u64)), exponent)
 }
 
+/// Stops at the first piece with the byte. The start is searched before any thread is woken.
+pub(super) fn holds(bytes: &[u8], sought: u8) -> Result<bool> {
+    let has_it = |piece: &[u8]| {
+        vectorised(
+            #[inline(always)]
+            || piece.iter().fold(0, |found, &byte| found | u8::from(byte == sought)) != 0,
+        )
+    };
+    let (start, rest) = bytes.split_at(bytes.len().min(native::FEW_BYTES));
+    Ok(start.chunks(JOB).any(has_it)
+        || !rest.is_empty() && threads::parallel(|| rest.par_chunks(4 * JOB).any(has_it))?)
+}
+
 pub(super) fn min_max<T: Number>(values: &[T]) -> Result<(T, T)> {
+    if size_of_val(values) <= native::FEW_BYTES {
+        return Ok(range_of(values));
+    }
     let ranges = values.par_chunks(JOB).map(|piece| <[T; 2]>::from(range_of(piece)));
     Ok(range_of(threads::parallel(|| ranges.collect::<Vec<_>>())?.as_flattened()))
 }

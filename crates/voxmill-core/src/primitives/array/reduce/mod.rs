@@ -113,6 +113,10 @@ pub fn whole(array: &Array, fold: Fold) -> Result<Scalar> {
             (gpu::wide_sum(gpu, &dense)?.to_f64() / dense.size as f64).into()
         }
         (Some(gpu), _) => gpu::whole(gpu, &dense, fold)?,
+        (None, Fold::Minimum | Fold::Maximum) if dtype == DType::Bool => {
+            let sought = fold == Fold::Maximum;
+            Scalar::Bool(cpu::holds(dense.host()?, sought.into())? == sought)
+        }
         (None, _) => {
             let is_element = matches!(fold, Fold::Minimum | Fold::Maximum);
             let dtype = if dtype.is_float() && !is_element { DType::F64 } else { dtype };

@@ -6,7 +6,7 @@ use crate::backend::native::{self, HostBlock, JOB, vectorised};
 use crate::primitives::common::lines::Lines;
 use rayon::prelude::*;
 use std::ops::Range;
-use voxmill_base::{DType, Result};
+use voxmill_base::{DType, Result, threads};
 
 /// Independent accumulators, which the compiler turns into vectors.
 const LANES: usize = 16;
@@ -31,8 +31,10 @@ pub(super) fn sweep<T: Number, A: Copy + Send + Sync, B: Copy + Send + Sync, R: 
     steps: Steps<(A, B), impl Add<T, (A, B)>, impl Join<(A, B)>>,
     finish: impl Fn((A, B)) -> R + Sync,
 ) -> Result<HostBlock> {
-    for_each_job(lines, dtype.size(), &|chosen, target| {
-        let results = steps.states(values, lines, chosen, 0..lines.length).into_iter().map(&finish);
+    let is_shared = size_of_val(values) > native::FEW_BYTES;
+    for_each_job(lines, dtype.size(), is_shared, &|chosen, target| {
+        let states = steps.states(values, lines, chosen, 0..lines.length, is_shared);
+        let results = states.into_iter().map(&finish);
         if dtype.size() < size_of::<R>() {
             let target = bytemuck::cast_slice_mut::<u8, f32>(target).iter_mut();
             target.zip(results).for_each(|(to, result)| *to = result.to_f64() as f32);
@@ -52,18 +54,31 @@ impl<S, F: Fn(S, S) -> S + Sync> Join<S> for F {}
 fn for_each_job(
     lines: Lines,
     size: usize,
+    is_shared: bool,
     job: &(dyn Fn(Range<usize>, &mut [u8]) + Sync),
 ) -> Result<HostBlock> {
     let blocks = (JOB / (lines.length * lines.inner)).min(TILE / lines.inner).max(1);
     let count = (blocks * lines.inner).min(TILE);
-    native::produce(lines.count() * size, |target: &mut [u8]| {
-        let jobs = target.par_chunks_mut(count * size).enumerate();
-        jobs.for_each(|(at, target)| job(at * count..at * count + target.len() / size, target));
-    })
+    let mut block = native::allocate(lines.count() * size)?;
+    let target = &mut block[..lines.count() * size];
+    let run = |(at, target): (usize, &mut [u8])| {
+        job(at * count..at * count + target.len() / size, target)
+    };
+    match is_shared {
+        true => {
+            threads::parallel(|| target.par_chunks_mut(count * size).enumerate().for_each(run))?
+        }
+        false => target.chunks_mut(count * size).enumerate().for_each(run),
+    }
+    Ok(block)
 }
 
-fn both(first: &mut (dyn FnMut() + Send), second: &mut (dyn FnMut() + Send)) {
-    rayon::join(first, second);
+fn both(is_shared: bool, first: &mut (dyn FnMut() + Send), second: &mut (dyn FnMut() + Send)) {
+    if is_shared {
+        rayon::join(first, second)
+    } else {
+        (first(), second())
+    };
 }
 
 impl<A, B, F, G> Steps<(A, B), F, G>
@@ -79,6 +94,7 @@ where
         lines: Lines,
         chosen: Range<usize>,
         rows: Range<usize>,
+        is_shared: bool,
     ) -> Vec<(A, B)>
     where
         F: Add<T, (A, B)>,
@@ -87,8 +103,13 @@ where
             let middle = rows.start + rows.len() / 2;
             let (mut left, mut right) = (Vec::new(), Vec::new());
             both(
-                &mut || left = self.states(values, lines, chosen.clone(), rows.start..middle),
-                &mut || right = self.states(values, lines, chosen.clone(), middle..rows.end),
+                is_shared,
+                &mut || {
+                    left = self.states(values, lines, chosen.clone(), rows.start..middle, is_shared)
+                },
+                &mut || {
+                    right = self.states(values, lines, chosen.clone(), middle..rows.end, is_shared)
+                },
             );
             left.iter_mut().zip(right).for_each(|(a, b)| *a = (self.join)(*a, b));
             return left;

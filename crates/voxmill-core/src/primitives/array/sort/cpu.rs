@@ -1,8 +1,8 @@
-//! Short lines go through a sorting network, a cache line of them at a time. Longer ones go to the
-//! standard library's sort or selection, or to a radix sort where that is faster.
+//! Short lines go through a sorting network, a cache line of them at a time. Longer ones go to a
+//! quicksort in SIMD, the standard library's sort or selection, a radix sort or a count.
 
 use super::keys::Key;
-use super::{Wanted, network, radix};
+use super::{Wanted, network, quick, radix};
 use crate::array::Dense;
 use crate::backend::native::{self, HostBlock, JOB, vectorised};
 use crate::backend::with_size;
@@ -11,6 +11,8 @@ use rayon::prelude::*;
 use std::ops::Range;
 use voxmill_base::blocks::{Block, par_blocks};
 use voxmill_base::{Result, threads};
+
+const LONGEST_NETWORK: usize = 1024;
 
 pub(super) fn run(input: &Dense, lines: Lines, wanted: Wanted) -> Result<HostBlock> {
     let (coding, job) = (wanted.coding(input.dtype), Job { input, lines, wanted });
@@ -26,6 +28,13 @@ pub(super) fn run(input: &Dense, lines: Lines, wanted: Wanted) -> Result<HostBlo
                 Key::bits,
             ),
         });
+    }
+    let is_middling = (LONGEST_NETWORK + 1..radix::LEAST_COUNTED).contains(&lines.length);
+    if input.dtype.size() == 2 && is_middling && quick::is_available() {
+        return job.run::<u16, u32, u16, 16>(
+            |value, _| value.encoded(coding).into(),
+            |key| (key as u16).decoded(coding),
+        );
     }
     with_size!(input.dtype, T => job.run::<T, T, T, { 64 / size_of::<T>() }>(
         |value, _| value.encoded(coding),
@@ -79,7 +88,11 @@ impl Job<'_> {
         let mut block =
             native::allocate(self.lines.count() * self.target().length * size_of::<R>())?;
         let results = block.elements_mut::<R>();
-        let longest_network = if size_of::<K>() > 4 { 32 } else { 1024 };
+        let longest_network = match size_of::<K>() {
+            8.. => 32,
+            4 if self.lines.inner == 1 && quick::is_available() => 32,
+            _ => LONGEST_NETWORK,
+        };
         if self.lines.length <= longest_network && self.lines.count() >= N {
             self.by_network::<T, K, R, N>(key_of, result_of, results)?;
         } else {
@@ -126,12 +139,14 @@ impl Job<'_> {
                     #[inline(always)]
                     || {
                         let pairs = keys.as_flattened_mut().iter_mut().zip(read.as_flattened());
-                        pairs
-                            .enumerate()
-                            .for_each(|(at, (key, &value))| *key = key_of(value, at / N));
+                        for (at, (key, &value)) in pairs.enumerate() {
+                            *key = key_of(value, at / N);
+                        }
                         network::apply(&comparators, &mut keys);
                         for (pick, to) in sorted.iter_mut().enumerate() {
-                            *to = keys[self.rank_of(pick)].map(&result_of);
+                            for (to, &key) in to.iter_mut().zip(&keys[self.rank_of(pick)]) {
+                                *to = result_of(key);
+                            }
                         }
                     },
                 );
@@ -172,7 +187,11 @@ impl Job<'_> {
                     let pairs = keys.iter_mut().zip(&values[first * length..]).enumerate();
                     vectorised(
                         #[inline(always)]
-                        || pairs.for_each(|(at, (key, &value))| *key = key_of(value, at)),
+                        || {
+                            for (at, (key, &value)) in pairs {
+                                *key = key_of(value, at)
+                            }
+                        },
                     );
                 } else {
                     let starts = Vec::from_iter(batch.clone().map(|line| lines.start_of(line)));
@@ -190,7 +209,14 @@ impl Job<'_> {
                     results.as_slice().filter(|_| inner == 1 && target.length == length)
                 {
                     let pairs = all[own.start * length..].iter_mut().zip(keys);
-                    pairs.for_each(|(to, key)| *to = result_of(*key));
+                    vectorised(
+                        #[inline(always)]
+                        || {
+                            for (to, key) in pairs {
+                                *to = result_of(*key)
+                            }
+                        },
+                    );
                     continue;
                 }
                 let places = Vec::from_iter(own.map(|line| place_of(&results, line)));
@@ -208,9 +234,20 @@ impl Job<'_> {
         let size = self.input.dtype.size();
         // Positions are in order already, in the lower half of their keys.
         let lowest = if self.wanted == Wanted::Positions { size_of::<K>() / 2 } else { 0 };
+        // A long line's first partitions have one thread, and every pass of a radix sort has all.
+        let is_shared = keys.len() > 64 * JOB && rayon::current_num_threads() > 3 * size;
+        let has_few_digits = lowest > 0 && size <= 2 && keys.len() > 256;
+        if !is_shared && !has_few_digits && quick::sort(keys, spare, self.wanted.ranks()) {
+            return;
+        }
         match self.wanted.ranks() {
             Some(ranks) => select(keys, ranks, 0),
             None if keys.len() < 32 * size * size => keys.sort_unstable(),
+            None if size_of::<K>() == 1
+                || size_of::<K>() == 2 && keys.len() >= radix::LEAST_COUNTED =>
+            {
+                radix::by_counting(keys)
+            }
             None => radix::sort(keys, spare, lowest..lowest + size),
         }
     }

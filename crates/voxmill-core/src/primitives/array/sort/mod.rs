@@ -4,7 +4,20 @@ mod cpu;
 pub(in crate::primitives) mod gpu;
 pub(in crate::primitives) mod keys;
 mod network;
+#[cfg(target_arch = "x86_64")]
+mod quick;
 mod radix;
+
+#[cfg(not(target_arch = "x86_64"))]
+mod quick {
+    pub(super) fn is_available() -> bool {
+        false
+    }
+
+    pub(super) fn sort<K>(_: &mut [K], _: &mut [K], _: Option<&[usize]>) -> bool {
+        false
+    }
+}
 
 pub(in crate::primitives) use cpu::select;
 

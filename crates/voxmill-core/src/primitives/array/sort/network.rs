@@ -37,8 +37,10 @@ fn sort(start: usize, length: usize, pairs: &mut Vec<(usize, usize)>) {
 pub(super) fn apply<K: Ord + Copy, const N: usize>(comparators: &[[u16; 2]], rows: &mut [[K; N]]) {
     for pair in comparators {
         let [low, high] = pair.map(usize::from);
-        let (a, b) = (rows[low], rows[high]);
-        rows[low] = std::array::from_fn(|lane| a[lane].min(b[lane]));
-        rows[high] = std::array::from_fn(|lane| a[lane].max(b[lane]));
+        let (mut a, mut b) = (rows[low], rows[high]);
+        for lane in 0..N {
+            (a[lane], b[lane]) = (a[lane].min(b[lane]), a[lane].max(b[lane]));
+        }
+        (rows[low], rows[high]) = (a, b);
     }
 }

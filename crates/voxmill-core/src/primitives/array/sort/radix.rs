@@ -49,3 +49,31 @@ pub(super) fn sort<K: Key>(keys: &mut [K], spare: &mut [K], bytes: Range<usize>)
         to.copy_from_slice(from);
     }
 }
+
+/// From this length on, keys of 16 bits repay a table of all their values.
+pub(super) const LEAST_COUNTED: usize = 1 << 16;
+
+/// Sorts keys of up to 16 bits as one digit, which says all that there is to write.
+pub(super) fn by_counting<K: Key>(keys: &mut [K]) {
+    let values = 1 << (8 * size_of::<K>()).min(16);
+    let share = keys.len().div_ceil(rayon::current_num_threads()).clamp(4 * JOB, u32::MAX as usize);
+    let count = |keys: &[K]| {
+        let mut counts = vec![0u32; values];
+        keys.iter().for_each(|key| counts[key.bits() as usize % values] += 1);
+        counts
+    };
+    let shares: Vec<_> = keys.par_chunks(share).map(count).collect();
+    let mut rest = keys;
+    for first in (0..values).step_by(64) {
+        let mut totals = [0; 64];
+        for counts in &shares {
+            totals.iter_mut().zip(&counts[first..]).for_each(|(total, &it)| *total += it as usize);
+        }
+        for (value, total) in (first as u64..).zip(totals).filter(|it| it.1 > 0) {
+            rest.split_off_mut(..total).unwrap_or_default().fill(K::from_bits(value));
+        }
+        if rest.is_empty() {
+            break;
+        }
+    }
+}
