@@ -12,7 +12,7 @@ pub use crate::array::storage::ResultStorage;
 pub use crate::array::write::StoreResult;
 pub use crate::device::DeviceInternals;
 pub use crate::expr::ExprInternals;
-pub use crate::kernel::argument::DynamicArgument;
+pub use crate::kernel::argument::{DynamicArgument, kernel_literal};
 pub use crate::kernel::call::{DynamicLaunch, WrittenArguments};
 pub use crate::primitives::array::map::Arrangement;
 pub use voxmill_base::internal::ErrorContext;

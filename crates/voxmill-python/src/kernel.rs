@@ -12,8 +12,8 @@ use crate::storage::storage_name;
 use pyo3::prelude::*;
 use pyo3::types::{IntoPyDict, PyDict, PyString, PyTuple};
 use std::path::PathBuf;
-use voxmill::internal::{DynamicLaunch, WrittenArguments};
-use voxmill::{Kernel, Profile, Scalar};
+use voxmill::internal::{DynamicLaunch, WrittenArguments, kernel_literal};
+use voxmill::{Kernel, Profile};
 
 /// How a launch went.
 #[pyclass(name = "Profile", module = "voxmill", frozen, get_all)]
@@ -158,16 +158,7 @@ impl PyKernel {
 
 fn constant_text(value: &Bound<'_, PyAny>) -> PyResult<String> {
     Ok(match number_from(value)?.map(|number| number.0) {
-        Some(Scalar::Bool(truth)) => u8::from(truth).to_string(),
-        Some(Scalar::Float(real)) if real.is_nan() => "NAN".into(),
-        Some(Scalar::Float(real)) if real.is_infinite() => {
-            if real < 0.0 { "(-INFINITY)" } else { "INFINITY" }.into()
-        }
-        Some(Scalar::Complex(..)) => {
-            raise!(value.py(), Type, "a constant must be real, not {value}")
-        }
-        Some(number) if number.to_f64() < 0.0 => format!("({number})"),
-        Some(number) => number.to_string(),
+        Some(number) => kernel_literal(number).map_err(|error| exception(value.py(), &error))?,
         None if value.is_instance_of::<PyString>() => value.extract()?,
         None => raise!(
             value.py(),

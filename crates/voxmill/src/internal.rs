@@ -4,7 +4,7 @@
 
 pub use crate::io::options::LazyReading;
 pub use crate::io::parts::ScanParts;
-pub use crate::pipeline::{CallEnds, Contents, LoadedFiles};
+pub use crate::pipeline::{CallEnds, Contents, LoadedFiles, ResultHeader};
 pub use crate::table::table_of_arrays;
 pub use voxmill_core::internal::*;
 

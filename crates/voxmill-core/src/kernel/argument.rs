@@ -4,7 +4,7 @@ use crate::{Array, Shape};
 use easy_ext::ext;
 use std::fmt;
 use std::num::{Saturating, Wrapping};
-use voxmill_base::{DType, Element, Scalar};
+use voxmill_base::{DType, Element, Result, Scalar, bail};
 use voxmill_driver::Sampler;
 
 /// One argument of a [`Kernel`](super::Kernel).
@@ -60,6 +60,20 @@ pub impl Argument {
     fn from_host(copy: Array) -> Self {
         Self(Given::HostArray(copy))
     }
+}
+
+/// A number as OpenCL C writes it, for a kernel's constant.
+pub fn kernel_literal(number: Scalar) -> Result<String> {
+    Ok(match number {
+        Scalar::Bool(truth) => u8::from(truth).to_string(),
+        Scalar::Float(real) if real.is_nan() => "NAN".into(),
+        Scalar::Float(real) if real.is_infinite() => {
+            if real < 0.0 { "(-INFINITY)" } else { "INFINITY" }.into()
+        }
+        Scalar::Complex(..) => bail!(Type, "a constant must be real, not {number}"),
+        _ if number.to_f64() < 0.0 => format!("({number})"),
+        _ => number.to_string(),
+    })
 }
 
 impl From<&Array> for Argument {

@@ -265,3 +265,12 @@ impl PipelineResult {
         self.spacing.as_deref()
     }
 }
+
+/// For a front end that keeps an image together with what is known about it.
+#[ext(ResultHeader)]
+pub impl PipelineResult {
+    /// An image's axes, voxel size, unit, channel names and frame interval.
+    fn header(&self) -> Option<&Header> {
+        self.header.as_ref()
+    }
+}

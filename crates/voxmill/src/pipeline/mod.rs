@@ -36,7 +36,7 @@ mod syntax;
 pub(crate) mod target;
 mod tokens;
 
-pub use call::{CallEnds, PipelineCall, PipelineResult, PipelineResults};
+pub use call::{CallEnds, PipelineCall, PipelineResult, PipelineResults, ResultHeader};
 pub use files::Contents;
 pub use length::Length;
 
