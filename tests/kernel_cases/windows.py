@@ -17,5 +17,10 @@ CASES = [
     lambda put: vm.median_filter(put(noise((4, 3), "int16")), (12, 11), mode="constant"),
     lambda put: vm.median_filter(put(noise((5, 3))), footprint=ragged(2)),
     lambda put: vm.rank_filter(put(noise((3, 5), "uint8") % 4), 50, (40, 4), mode="nearest"),
+    lambda put: vm.median_filter(put(noise((3, 4))), (12, 11)),
+    lambda put: vm.median_filter(put(noise((3, 2), "int64") % 4), (33, 2)),
+    lambda put: vm.white_tophat(put(noise((18, 7), "uint16")), 3),
+    lambda put: vm.maximum_filter(put(noise((3, 5, 6), "uint8")), footprint=ragged(3)),
+    lambda put: vm.rolling_ball(put(noise((9, 10))), radius=7),
     lambda put: vm.mode_filter(put(noise((2, 5, 6), "uint16") % 3), 2),
 ]

@@ -115,6 +115,9 @@ pub static CASES: &[Case] = &[
     case("matmul", "a product with a vector", |it| call!(matmul(it.noise(PLANE, F32)?, it.noise(&[149], F32)?))),
     case("separable", "a Gaussian of uint16", |it| call!(gaussian_filter(it.noise(STACK, U16)?, 2))).short(),
     case("separable", "a mean of float64", |it| call!(uniform_filter(it.noise(PLANE, F64)?, [17, 26]; mode = "wrap"))),
+    case("separable", "a long mean", |it| call!(uniform_filter(it.noise(PLANE, F32)?, [17, 40]; mode = "mirror"))),
+    case("separable", "a mean along columns", |it| call!(uniform_filter(it.noise(PLANE, F32)?, [19, 1]))),
+    case("separable", "a top-hat of uint16", |it| call!(white_tophat(it.noise(PLANE, U16)?; size = 21))),
     case("separable", "a minimum of int16", |it| call!(minimum_filter(it.noise(PLANE, I16)?, [9, 20]; mode = "constant"))),
     case("ordered", "a correlation of integers", |it| {
         let weights = Array::from_slice(&Device::cpu(), &[1, 3, 1], &[0.25f32, 0.5, 0.25])?;
@@ -122,11 +125,13 @@ pub static CASES: &[Case] = &[
     }),
     case("footprint", "a correlation", |it| call!(correlate(it.noise(SMALL, F32)?, it.noise(&[2, 35, 3], F32)?; mode = "mirror"))),
     case("footprint", "a maximum in a ragged window", |it| call!(maximum_filter(it.noise(PLANE, U8)?; footprint = it.mask(&[7, 9], 0.6)?))),
+    case("footprint", "a rolling ball", |it| call!(rolling_ball(it.noise(PLANE, U8)?; radius = 9))),
     case("footprint", "a variance", |it| call!(variance_filter(it.noise(PLANE, F32)?, [2, 3]))),
     case("rank", "a median of uint16 in 3D", |it| call!(median_filter(it.noise(SMALL, U16)?, 3))).short(),
     case("rank", "a median of float32", |it| call!(median_filter(it.noise(PLANE, F32)?, 3; mode = "constant"))),
     case("rank", "a median in a large box", |it| call!(median_filter(it.noise(PLANE, I16)?, [12, 11]))),
     case("rank", "a rank in a long box", |it| call!(rank_filter(it.noise(&[21, 37], U8)?, 50, [40, 4]; mode = "nearest"))),
+    case("rank", "a median of int64", |it| call!(median_filter(it.noise(&[21, 37], crate::DType::I64)?, 9))),
     case("rank", "the commonest value", |it| call!(mode_filter(it.levels(SMALL, U8, 3)?, 3))),
     case("differences", "a Laplacian", |it| call!(laplace(it.noise(SMALL, F32)?; mode = ["wrap", "constant", "mirror"]))),
     case("tensor", "a Hessian's eigenvalues", |it| call!(hessian_matrix_eigvals(call!(hessian_matrix(it.noise(SMALL, F32)?, 0))?))),

@@ -1,6 +1,7 @@
 //! `footprint`: weighted sums, extrema and variances over a neighbourhood of any shape.
 
 mod cpu;
+mod pruned;
 mod small;
 
 use crate::backend::Source;
@@ -93,7 +94,13 @@ fn run(
 ) -> Result<Array> {
     footprint.sweep(input, working.result, |sweep, dense| {
         let job = (sweep, dense, working);
-        Ok(match input.device().gpu()? {
+        let gpu = input.device().gpu()?;
+        if fold == Fold::LoweredMaximum
+            && let Some(result) = pruned::run(gpu, job, weights)?
+        {
+            return Ok(result);
+        }
+        Ok(match gpu {
             Some(gpu) => {
                 if let Some(result) = small::run(gpu, job, fold, weights)? {
                     return Ok(result.into());
