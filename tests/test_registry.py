@@ -180,9 +180,9 @@ def test_a_list_of_arrays_is_stacked_where_they_are(opencl):
 def test_the_benchmark_can_call_every_operation():
     import cases
 
-    found = {(it.name, it.variant): it for it in cases.of_operations(vm.device("cpu"), shrink=16)}
-    assert {name for name, _ in found} == {it.name for it in operations()}
-    with vm.use("cpu"):
+    with vm.use("cpu") as cpu:
+        found = {(it.name, it.variant): it for it in cases.of_operations(cpu, shrink=16)}
+        assert {name for name, _ in found} == {it.name for it in operations()}
         for case in found.values():
             call, _ = case.sides["voxmill"]()
             assert call() is not None

@@ -106,7 +106,7 @@ def in_turn(job):
 def kept_objects():
     vm.current_device().release_memory()
     assert vm.current_device().stats()["bytes_in_use"] == 0
-    assert events.value <= 4, "two launches and a lane's two transfers are remembered"
+    assert events.value <= 3, "a marker and a lane's two transfers are remembered"
     return objects.value
 
 

@@ -4,6 +4,10 @@ use crate::{Error, Result, error, interrupt, lock};
 use rayon::{ThreadPool, ThreadPoolBuilder};
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::{Mutex, mpsc};
+use std::time::{Duration, Instant};
+
+/// So long a caller stays awake for its work. Waking it costs as much as filtering a small image.
+const EAGER: Duration = Duration::from_micros(200);
 
 /// Runs `work` with rayon's parallel iterators bound to voxmill's own threads.
 ///
@@ -20,14 +24,21 @@ pub fn parallel<R: Send>(work: impl FnOnce() -> R + Send) -> Result<R> {
 fn run(work: &mut (dyn FnMut() + Send)) -> Result<()> {
     interrupt::check()?;
     let pool = pool()?;
-    let outcome = catch_unwind(AssertUnwindSafe(|| match interrupt::is_watched() {
+    let waits_idly = interrupt::is_watched() || rayon::current_thread_index().is_none();
+    let outcome = catch_unwind(AssertUnwindSafe(|| match waits_idly {
         true => pool.in_place_scope(|scope| {
             let (sender, ended) = mpsc::sync_channel::<()>(0);
             scope.spawn(move |_| {
                 work();
                 drop(sender);
             });
-            interrupt::receive(&ended);
+            let start = Instant::now();
+            while ended.try_recv() == Err(mpsc::TryRecvError::Empty) {
+                if start.elapsed() > EAGER {
+                    interrupt::receive(&ended);
+                }
+                std::thread::yield_now();
+            }
         }),
         false => pool.install(work),
     }));

@@ -3,8 +3,9 @@
 use crate::Context;
 use crate::handle::Handle;
 use crate::status::Status;
+use cl3::command_queue::enqueue_marker_with_wait_list;
 use cl3::event::{CL_COMPLETE, CL_EVENT_COMMAND_EXECUTION_STATUS, get_event_info, wait_for_events};
-use std::sync::Arc;
+use std::ptr::null;
 use std::time::{Duration, Instant};
 use voxmill_base::{Result, interrupt, lock};
 
@@ -17,28 +18,53 @@ const WAITING: &str = "waiting for the device";
 
 #[derive(Default)]
 pub(crate) struct Backlog {
-    count: usize,
-    latest: Option<Arc<Handle>>,
-    milestone: Option<Arc<Handle>>,
+    launched: usize,
+    /// How many of those are known to have run.
+    seen: usize,
+    milestone: Option<Handle>,
 }
 
 impl Context {
     /// Notes a launch, and waits if too many are before it.
-    pub(crate) fn launched(&self, event: Handle) -> Result<()> {
-        let (event, mut backlog) = (Arc::new(event), lock(&self.backlog));
-        backlog.count = (backlog.count + 1) % STRIDE;
-        let due = (backlog.count == 0).then(|| backlog.milestone.replace(event.clone()));
-        backlog.latest = Some(event);
+    pub(crate) fn launched(&self) -> Result<()> {
+        let mut backlog = lock(&self.backlog);
+        backlog.launched = backlog.launched.wrapping_add(1);
+        let due = match backlog.launched % STRIDE {
+            0 => backlog.milestone.replace(self.marker()?),
+            _ => None,
+        };
         drop(backlog);
-        let Some(due) = due.flatten() else { return interrupt::check() };
+        let Some(due) = due else { return interrupt::check() };
         self.poll(&due)?;
         wait_for_events(&[due.raw()]).when(WAITING)
     }
 
+    /// An event for all that is queued. Launches have none of their own, which on NVIDIA would make
+    /// each half as slow again.
+    fn marker(&self) -> Result<Handle> {
+        // SAFETY: the list of events is empty.
+        let event = unsafe { enqueue_marker_with_wait_list(self.queue()?, 0, null()) };
+        event.when(WAITING).map(Handle::event)
+    }
+
     /// Comes before a driver call that would wait for the launches, since that cannot be interrupted.
     pub(crate) fn catch_up(&self) -> Result<()> {
-        let latest = lock(&self.backlog).latest.clone();
-        latest.map_or(Ok(()), |event| self.poll(&event))
+        let Backlog { launched, seen, .. } = *lock(&self.backlog);
+        if launched != seen && interrupt::is_possible() {
+            self.poll(&self.marker()?)?;
+            lock(&self.backlog).seen = launched;
+        }
+        Ok(())
+    }
+
+    /// Queues a command and waits for it on a thread that can be interrupted, with no marker between.
+    pub(crate) fn awaited<'a>(&self, queue: impl FnOnce() -> Result<&'a Handle>) -> Result<()> {
+        let launched = lock(&self.backlog).launched;
+        self.poll(queue()?)?;
+        if interrupt::is_possible() {
+            lock(&self.backlog).seen = launched;
+        }
+        Ok(())
     }
 
     /// Hands what is queued to the device. A watchdog times all that is handed over together.
@@ -53,14 +79,12 @@ impl Context {
     }
 
     /// Waits for an event, but only on a thread that can be interrupted.
-    fn poll(&self, event: &Handle) -> Result<()> {
+    pub(crate) fn poll(&self, event: &Handle) -> Result<()> {
         if !interrupt::is_possible() {
             return Ok(());
         }
         let (queue, start) = (self.queue()?, Instant::now());
-        if is_pending(event)? {
-            cl3::command_queue::flush(queue).when(WAITING)?;
-        }
+        cl3::command_queue::flush(queue).when(WAITING)?;
         while is_pending(event)? {
             interrupt::check()?;
             match start.elapsed() {

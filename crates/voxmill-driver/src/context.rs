@@ -41,8 +41,6 @@ pub struct Context {
     pub(crate) constants: Mutex<Constants>,
     pub(crate) image_formats: SupportedFormats,
     pub(crate) idle_lanes: Mutex<Vec<Lane>>,
-    /// The thread that last read a few bytes, by which reads tell whether threads take turns.
-    pub(crate) last_reader: Mutex<Option<std::thread::ThreadId>>,
     pub(crate) programs: Programs,
     pub(crate) samplers: Mutex<HashMap<Sampler, Handle>>,
     pub(crate) profiling_queue: Mutex<Option<Handle>>,
@@ -72,7 +70,6 @@ impl Context {
             cuda: Mutex::default(),
             constants: Mutex::default(),
             idle_lanes: Mutex::default(),
-            last_reader: Mutex::default(),
             programs: Programs::default(),
             samplers: Mutex::default(),
             binding: Mutex::default(),

@@ -1,18 +1,16 @@
 //! Queuing kernels.
 
 use crate::handle::{Handle, Raw};
-use crate::status::Status;
+use crate::status::{Status, unwrapped};
 use crate::{Buffer, Context, Image, Program, Sampler};
 use bytemuck::NoUninit;
-use cl3::command_queue::{
-    CL_QUEUE_PROFILING_ENABLE, create_command_queue, enqueue_nd_range_kernel, release_command_queue,
-};
+use cl3::command_queue::{CL_QUEUE_PROFILING_ENABLE, create_command_queue, release_command_queue};
 use cl3::event::{
     CL_PROFILING_COMMAND_END, CL_PROFILING_COMMAND_START, get_event_profiling_info, wait_for_events,
 };
 use cl3::kernel::*;
 use std::collections::HashMap;
-use std::ptr::null;
+use std::ptr::{null, null_mut};
 use std::sync::LazyLock;
 use std::time::Duration;
 use voxmill_base::{Result, lock};
@@ -84,8 +82,8 @@ impl Context {
                 .time(program, name, arguments, range)
                 .map(|time| eprintln!("voxmill: {name}: {time:?}"));
         }
-        let event = self.enqueue(self.queue()?, program, name, arguments, range)?;
-        event.map_or(Ok(()), |event| self.launched(event))
+        self.enqueue(self.queue()?, program, name, arguments, range, None)?;
+        self.launched()
     }
 
     /// Runs a kernel after all queued work, waits for it, and gives its time by the device's clock.
@@ -110,9 +108,12 @@ impl Context {
                 slot.insert(Handle::new(queue.when(ACTION)?, release_command_queue))
             }
         };
-        let Some(event) = self.enqueue(queue.raw(), program, name, arguments, range)? else {
+        let mut event = null_mut();
+        self.enqueue(queue.raw(), program, name, arguments, range, Some(&mut event))?;
+        if event.is_null() {
             return Ok(Duration::ZERO);
-        };
+        }
+        let event = Handle::event(event);
         wait_for_events(&[event.raw()]).when(ACTION)?;
         let clock =
             |moment| get_event_profiling_info(event.raw(), moment).map(u64::from).when(ACTION);
@@ -146,9 +147,10 @@ impl Context {
         name: &str,
         arguments: &[Argument],
         range: &Range,
-    ) -> Result<Option<Handle>> {
+        event: Option<&mut Raw>,
+    ) -> Result<()> {
         if range.size.contains(&0) {
-            return Ok(None);
+            return Ok(());
         }
         let mut kernels = lock(&program.kernels);
         let kernel = kernel_named(&mut kernels, program, name)?;
@@ -172,12 +174,22 @@ impl Context {
         let (offset, size) = (range.offset.as_ptr(), range.size.as_ptr());
         let (dimensions, group) =
             (range.dimensions.min(3) as u32, range.group.as_ref().map_or(null(), |it| it.as_ptr()));
-        // SAFETY: each size holds three numbers, and the lock keeps other threads from changing the
-        // arguments.
-        let event = unsafe {
-            enqueue_nd_range_kernel(queue, kernel, dimensions, offset, size, group, 0, null())
-        };
-        Ok(Some(Handle::event(event.or_else(|code| Err(code).when(&format!("launching {name}")))?)))
+        let event = event.map_or(null_mut(), std::ptr::from_mut);
+        // Each size holds three numbers, and the lock keeps other threads from changing the arguments.
+        let status = unwrapped(|cl| {
+            cl.clEnqueueNDRangeKernel(
+                queue,
+                kernel,
+                dimensions,
+                offset,
+                size,
+                group,
+                0,
+                null(),
+                event,
+            )
+        });
+        status.or_else(|code| Err(code).when(&format!("launching {name}")))
     }
 }
 

@@ -2,11 +2,9 @@
 
 use crate::cuda::Mapping;
 use crate::handle::{Handle, Raw};
-use crate::status::Status;
+use crate::status::{Status, unwrapped};
 use crate::{Context, ImageFormat, Pooled, size_class};
-use cl3::command_queue::{
-    CL_BLOCKING, enqueue_copy_buffer, enqueue_fill_buffer, enqueue_write_buffer,
-};
+use cl3::command_queue::{CL_BLOCKING, enqueue_copy_buffer, enqueue_write_buffer};
 use cl3::memory::*;
 use std::collections::VecDeque;
 use std::ptr::{null, null_mut};
@@ -113,12 +111,12 @@ impl Context {
         let buffer = self.buffer(bytes)?;
         let (zero, total) = (0u32, bytes.max(1).next_multiple_of(4));
         let len = total.min(MAX_FILL);
-        // SAFETY: the pattern is copied before the call returns, and `len` is within the padding.
-        let event = unsafe {
-            let pattern = (&raw const zero).cast();
-            enqueue_fill_buffer(self.queue()?, buffer.raw(), pattern, 4, 0, len, 0, null())
-        };
-        Handle::event(event.when("clearing a buffer")?);
+        let (queue, pattern) = (self.queue()?, (&raw const zero).cast());
+        // The pattern is copied before the call returns, and `len` is within the padding.
+        unwrapped(|cl| {
+            cl.clEnqueueFillBuffer(queue, buffer.raw(), pattern, 4, 0, len, 0, null(), null_mut())
+        })
+        .when("clearing a buffer")?;
         for at in (len..total).step_by(len) {
             let (raw, count) = (buffer.raw(), len.min(total - at));
             // SAFETY: both ranges are within the padding, and they do not overlap.
@@ -133,11 +131,9 @@ impl Context {
     pub fn duplicate(&self, source: &Buffer, bytes: usize) -> Result<Buffer> {
         source.check_range(0, bytes)?;
         let copy = self.buffer(bytes)?;
-        // SAFETY: both buffers hold the range.
-        let event = unsafe {
-            enqueue_copy_buffer(self.queue()?, source.raw(), copy.raw(), 0, 0, bytes, 0, null())
-        };
-        Handle::event(event.when("copying a buffer")?);
+        let (queue, from, to) = (self.queue()?, source.raw(), copy.raw());
+        unwrapped(|cl| cl.clEnqueueCopyBuffer(queue, from, to, 0, 0, bytes, 0, null(), null_mut()))
+            .when("copying a buffer")?;
         Ok(copy)
     }
 

@@ -58,7 +58,8 @@ type Slot = Arc<Mutex<Option<Arc<Program>>>>;
 
 impl Programs {
     fn slot(&self, key: &str) -> Slot {
-        lock(&self.0).entry(key.to_owned()).or_default().clone()
+        let mut slots = lock(&self.0);
+        slots.get(key).cloned().unwrap_or_else(|| slots.entry(key.to_owned()).or_default().clone())
     }
 }
 

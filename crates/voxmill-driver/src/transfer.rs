@@ -142,15 +142,14 @@ impl Context {
         if target.is_empty() {
             return Ok(());
         }
-        self.catch_up()?;
-        // A blocking read ends a little sooner, but holds up every other thread's calls meanwhile.
-        let thread = std::thread::current().id();
-        if lock(&self.last_reader).replace(thread).is_none_or(|last| last == thread) {
-            return self.read(CL_BLOCKING, buffer, offset, target).map(drop);
-        }
+        // A blocking read, or one into ordinary memory, takes nearly twice as long, and holds up
+        // every other thread's calls meanwhile.
         self.in_lane(|Lane([_, slot])| {
-            let staged = &mut slot.settled()?[..target.len()];
-            slot.transfer = Some(self.read(CL_NON_BLOCKING, buffer, offset, staged)?);
+            slot.transfer.iter().try_for_each(|earlier| self.poll(earlier))?;
+            self.awaited(|| {
+                let read = self.read(buffer, offset, &mut slot.settled()?[..target.len()])?;
+                Ok(slot.transfer.insert(read))
+            })?;
             target.copy_from_slice(&slot.settled()?[..target.len()]);
             Ok(())
         })
@@ -183,7 +182,7 @@ impl Context {
                     let start = range.start + index * piece;
                     let staged = &mut lane.0[0].settled()?[..piece.min(range.end - start)];
                     requested = Some((receiver, staged.len()));
-                    lane.0[0].transfer = Some(self.read(CL_NON_BLOCKING, buffer, start, staged)?);
+                    lane.0[0].transfer = Some(self.read(buffer, start, staged)?);
                     flush(self.queue()?).when("copying from the device")?;
                 }
                 if let Some((receiver, len)) = std::mem::replace(&mut arriving, requested) {
@@ -196,21 +195,17 @@ impl Context {
         })
     }
 
-    fn read(
-        &self,
-        blocking: u32,
-        buffer: &Buffer,
-        offset: usize,
-        target: &mut [u8],
-    ) -> Result<Handle> {
+    fn read(&self, buffer: &Buffer, offset: usize, target: &mut [u8]) -> Result<Handle> {
         let (queue, to, len) = (self.queue()?, target.as_mut_ptr().cast(), target.len());
         buffer.check_range(offset, len)?;
         self.counters.bytes_downloaded.fetch_add(len as u64, Relaxed);
-        // SAFETY: the range was checked. The call either blocks or writes to a slot, which is not
-        // touched again before the returned event is over.
-        unsafe { enqueue_read_buffer(queue, buffer.raw(), blocking, offset, len, to, 0, null()) }
-            .when("copying from the device")
-            .map(Handle::event)
+        // SAFETY: the range was checked. The call writes to a slot, which is not touched again
+        // before the returned event is over.
+        unsafe {
+            enqueue_read_buffer(queue, buffer.raw(), CL_NON_BLOCKING, offset, len, to, 0, null())
+        }
+        .when("copying from the device")
+        .map(Handle::event)
     }
 
     /// Runs `work` on several threads, each with a lane and a function that deals the next piece.
