@@ -85,6 +85,34 @@ DEFINE_FOR_PAIRS(greater_pair, max)
 #endif
 #define recip(x) (1 / (x))
 
+// A warp is 32 neighbouring work-items. The whole group must reach its barrier.
+#if NVIDIA_GENERATION >= 7
+#define SYNC_WARP asm volatile("bar.warp.sync 0xffffffff;" ::: "memory")
+#else
+#define SYNC_WARP SYNC
+#endif
+
+// A bit for each work-item of the warp that has the same byte. The warp has 256 words of `zeros`,
+// which are zeros again after its next barrier.
+INLINE uint lanes_with_byte(uint byte, __local uint* zeros) {
+#if NVIDIA_GENERATION >= 7
+    uint lanes = ~0u;
+    UNROLL for (uint bit = 1; bit < 256; bit *= 2) {
+        uint agreeing;
+        asm volatile("{ .reg .pred p; setp.ne.u32 p, %1, 0; vote.sync.ballot.b32 %0, p, 0xffffffff; @!p not.b32 %0, %0; }"
+                     : "=r"(agreeing) : "r"(byte & bit));
+        lanes &= agreeing;
+    }
+#else
+    atomic_or(zeros + byte, 1u << LOCAL_ID % 32);
+    SYNC;
+    const uint lanes = zeros[byte];
+    SYNC;
+    if (lanes >> LOCAL_ID % 32 == 1) zeros[byte] = 0;
+#endif
+    return lanes;
+}
+
 // The position of the lowest set bit.
 INLINE uint lowest_bit(uint bits) { return 31 - clz(bits & -bits); }
 

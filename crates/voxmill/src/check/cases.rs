@@ -110,9 +110,12 @@ pub static CASES: &[Case] = &[
         call!(map_array(it.labels(PLANE, 300)?, keys, it.noise(&[9], U32)?))
     }),
     case("histogram", "a histogram of uint16", |it| call!(histogram(it.noise(STACK, U16)?, 5000))).short(),
+    case("histogram", "a histogram that finds its own range", |it| call!(histogram(it.noise(PLANE, F32)?, 256))),
+    case("map", "the sum of a formula", |it| call!(mean_squared_error(it.noise(PLANE, F32)?, it.noise(PLANE, U8)?))),
     case("histogram", "a weighted histogram", |it| call!(histogram(it.noise(LINE, F32)?, 50; weights = it.noise(LINE, I16)?))),
     case("matmul", "a product of float32", |it| call!(matmul(it.noise(&[150, 530], F32)?, it.noise(&[530, 141], F32)?))),
     case("matmul", "a product with a vector", |it| call!(matmul(it.noise(PLANE, F32)?, it.noise(&[149], F32)?))),
+    case("matmul", "a product with three columns", |it| call!(matmul(it.noise(PLANE, F32)?, it.noise(&[149, 3], F32)?))),
     case("separable", "a Gaussian of uint16", |it| call!(gaussian_filter(it.noise(STACK, U16)?, 2))).short(),
     case("separable", "a mean of float64", |it| call!(uniform_filter(it.noise(PLANE, F64)?, [17, 26]; mode = "wrap"))),
     case("separable", "a long mean", |it| call!(uniform_filter(it.noise(PLANE, F32)?, [17, 40]; mode = "mirror"))),

@@ -1,10 +1,11 @@
 //! The moments of a whole image.
 
 use super::regions::{hu_invariants, normalized};
+use crate::internal::{Arrangement, ExprInternals};
 use crate::ops::common::axes::pixel_size;
 use crate::ops::common::operands::converted;
 use crate::ops::common::pixels::widest_real;
-use crate::{Array, DType, Device, PerAxis, Result};
+use crate::{Array, DType, Device, Expr, PerAxis, Result};
 use voxmill_base::bail;
 use voxmill_core::primitives::array::matmul;
 use voxmill_macros::{internal_operation, operation};
@@ -144,16 +145,15 @@ fn contracted(values: &Array, center: &[f64], order: usize, spacing: &[f64]) -> 
         // Coordinates within 1 keep high powers within float32's range.
         let farthest = at(axis, 0).abs().max(at(axis, length - 1).abs());
         let unit = farthest.log2().ceil().max(-8.0).exp2();
-        let mut table = Vec::with_capacity(length * count);
-        (0..length).for_each(|index| table.extend(powers(at(axis, index) / unit)));
-        let table = match values.dtype() {
-            DType::F64 => Array::from_slice(device, &[length, count], &table)?,
-            _ => Array::from_slice(
-                device,
-                &[length, count],
-                &Vec::from_iter(table.iter().map(|&it| it as f32)),
-            )?,
-        };
+        // From the pixel nearest the centre, so that small distances keep their precision.
+        let nearest = (center[axis] / spacing[axis]).round().max(0.0).min((length - 1) as f64);
+        let steps = (Expr::index(0) - nearest as i64).astype(values.dtype());
+        let base = steps * (spacing[axis] / unit) + at(axis, nearest as usize) / unit;
+        let one = Expr::from(1.0).astype(values.dtype());
+        let columns = std::iter::successors(Some(one), |it| Some(it * &base)).take(count);
+        let table =
+            Expr::eval_all(&Vec::from_iter(columns), device, &[length], Arrangement::Interleaved)?
+                .remove(0);
         sums = matmul::multiply(&sums.reshape(&[sums.size() / length, length])?, &table)?;
         if axis > first {
             sums = sums.transpose(&[1, 0])?;
@@ -169,12 +169,19 @@ fn contracted(values: &Array, center: &[f64], order: usize, spacing: &[f64]) -> 
     }
     // The sums' axes are the powers of the image's later axes, its first axis, and the second's powers.
     let (later, mut moments) = (scales.len() / count, vec![0.0; count * scales.len()]);
+    let places = Vec::from_iter((0..values.shape()[0]).map(|index| at(0, index)));
     for (rest, block) in sums.chunks(values.shape()[0] * count).enumerate() {
-        for (index, row) in block.chunks(count).enumerate() {
-            for (power, factor) in powers(at(0, index)).enumerate() {
-                for (second, sum) in row.iter().enumerate() {
-                    moments[(power * count + second) * later + rest] += factor * sum;
+        for second in 0..count {
+            let column = block[second..].iter().step_by(count);
+            let mut terms = Vec::from_iter(column.copied());
+            for power in 0..count {
+                let mut lanes = [0.0; 4];
+                for (terms, places) in terms.chunks_mut(4).zip(places.chunks(4)) {
+                    for ((term, place), lane) in terms.iter_mut().zip(places).zip(&mut lanes) {
+                        (*lane, *term) = (*lane + *term, *term * place);
+                    }
                 }
+                moments[(power * count + second) * later + rest] = lanes.iter().sum();
             }
         }
     }

@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 use std::ops::Range;
 use voxmill_base::{DType, Result, threads, with_type};
 
-/// A block's elements, in a short program and in one whose values would not stay in the cache.
+/// A block's elements of four bytes or more, in a short program and in one whose values would not stay in the cache.
 const BLOCKS: [usize; 2] = [2048, 512];
 
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -129,7 +129,9 @@ impl<'a> Machine<'a> {
             }
         }
         let tables = job.tables.iter().map(|table| table.host()).collect::<Result<_>>()?;
-        let block = BLOCKS[usize::from(slots.len() > 8)].min(job.layout.size().max(1));
+        let widest = program.steps.iter().map(|it| it.1.size()).max().unwrap_or(1);
+        let block = BLOCKS[usize::from(slots.len() > 8)] * (4 / widest).max(1);
+        let block = block.min(job.layout.size().max(1));
         Ok(Self { job, sources, tables, places, slots, block })
     }
 

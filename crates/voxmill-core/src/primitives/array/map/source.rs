@@ -57,6 +57,7 @@ impl Form {
         let has_gaps = |it: &Input| it.layout.strides().last().is_some_and(|step| step.abs() > 1);
         let is_in_quads = (tables.is_empty() && indices.is_empty() && program.results.len() == 1)
             && !job.inputs.iter().any(has_gaps)
+            && program.dtype().size() <= 4
             && !is_summed;
         let work = program.steps.len().saturating_sub(program.constants.len());
         let most = [12, 32, 96].iter().fold(1, |turns, &limit| turns << usize::from(work <= limit));

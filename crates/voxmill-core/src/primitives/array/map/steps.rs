@@ -4,7 +4,7 @@ use super::arithmetic::Arithmetic;
 use super::{Binary, Test, Unary};
 use crate::array::Layout;
 use crate::backend::Number;
-use crate::backend::native::vectorised;
+use crate::backend::native::{folded_lanes, vectorised};
 use crate::primitives::common::real::with_real;
 use bytemuck::{Pod, cast_slice, cast_slice_mut};
 use std::ops::Range;
@@ -137,7 +137,11 @@ fn load_channel<T: Pod, const CHANNELS: usize>(source: &[T], row: &mut [T]) {
     let pixels = others.iter_mut().zip(source.as_chunks::<CHANNELS>().0);
     vectorised(
         #[inline(always)]
-        || pixels.for_each(|(to, pixel)| *to = pixel[0]),
+        || {
+            for (to, pixel) in pixels {
+                *to = pixel[0]
+            }
+        },
     );
 }
 
@@ -216,15 +220,16 @@ pub(super) fn sum(dtype: DType, values: &[u8]) -> f64 {
                 lanes[lane] += widened(chunk[lane]);
             }
         }
-        lanes.into_iter().chain(rest.iter().map(|&it| widened(it))).sum()
+        rest.iter().fold(folded_lanes(lanes, |a, b| a + b), |sum, &it| sum + widened(it))
     }
     vectorised(
         #[inline(always)]
         || match dtype {
             DType::Bool | DType::U8 => values.iter().map(|&it| u32::from(it)).sum::<u32>().into(),
-            DType::F32 => in_lanes::<f32>(values, f64::from),
-            DType::F64 => in_lanes(values, |it| it),
-            _ => with_type!(dtype, T => in_lanes(values, |it: T| it.to_scalar().to_f64())),
+            DType::U16 => {
+                cast_slice::<_, u16>(values).iter().map(|&it| u32::from(it)).sum::<u32>().into()
+            }
+            _ => with_type!(dtype, T => in_lanes(values, |it: T| it.to_f64())),
         },
     )
 }

@@ -7,7 +7,7 @@ use crate::backend::Number;
 use crate::backend::native::{self, HostBlock, JOB, vectorised};
 use rayon::prelude::*;
 use std::ops::Range;
-use voxmill_base::{DType, Result};
+use voxmill_base::{DType, Result, threads};
 
 const LANES: usize = 32;
 
@@ -29,7 +29,7 @@ type Gemm<T> = unsafe fn(
 );
 
 pub(super) fn run(a: &Dense, b: &Dense, product: &mut Product) -> Result<HostBlock> {
-    match (a.dtype, product.rows < 8 || product.columns == 1) {
+    match (a.dtype, product.rows < 8 || product.columns == 1 || product.is_narrow()) {
         (DType::F32, false) => in_blocks(a.host()?, b.host()?, product, matrixmultiply::sgemm),
         (DType::F64, false) => in_blocks(a.host()?, b.host()?, product, matrixmultiply::dgemm),
         (DType::F32, _) => by_rows::<f32>(a, b, product, |a, b| a + b, |a, b| a * b),
@@ -72,7 +72,8 @@ fn in_blocks<T: Number + From<u8>>(
     product.parts = product.depth.div_ceil(LONGEST_PART as u64);
     let (product, [rows, depth, columns, parts]) = (&*product, product.sizes());
     let (all_rows, width) = (product.matrices() * rows, parts * columns);
-    let block = (all_rows / 8).clamp(16, 256).next_multiple_of(16);
+    // Each block packs the right factor anew.
+    let block = all_rows.div_ceil(threads::count()?).clamp(16, 1024).next_multiple_of(16);
     native::produce((all_rows * parts).saturating_mul(columns), |output: &mut [T]| {
         let blocks =
             output.par_chunks_mut(rows * width).enumerate().flat_map(|(matrix, output)| {
@@ -118,12 +119,17 @@ fn by_rows<T: Number>(
     times: impl Fn(T, T) -> T + Sync,
 ) -> Result<HostBlock> {
     let all_rows = product.matrices() * product.rows as usize;
+    let is_dotted = product.columns == 1 || product.is_narrow();
     if a.dtype.is_float() || all_rows < 8 {
-        product.parts =
-            product.depth.div_ceil(if product.columns == 1 { 256 * LANES as u64 } else { 512 });
+        product.parts = product.depth.div_ceil(if is_dotted { 256 * LANES as u64 } else { 512 });
     }
     let (product, [_, depth, columns, parts]) = (&*product, product.sizes());
     let (a, b, zero) = (a.host::<T>()?, b.host::<T>()?, T::default());
+    let mut turned = Vec::new();
+    if product.is_narrow() {
+        (0..columns).for_each(|first| turned.extend(b[first..].iter().step_by(columns)));
+    }
+    let b = if turned.is_empty() { b } else { &turned };
     let strips = (JOB / (depth / parts * columns)).max(1);
     native::produce((all_rows * parts).saturating_mul(columns), |output: &mut [T]| {
         output.par_chunks_mut(strips * columns).enumerate().for_each(|(job, output)| {
@@ -134,11 +140,13 @@ fn by_rows<T: Number>(
                         let (row, part) =
                             if parts == 1 { (strip, 0) } else { (strip / parts, strip % parts) };
                         let ((a, b), terms) = (product.factors(a, b, row), product.terms_of(part));
-                        let (b, a) = (&b[terms.start * columns..terms.end * columns], &a[terms]);
-                        if let [sum] = sums {
-                            *sum = dot(a, b, &plus, &times);
+                        if is_dotted {
+                            for (sum, b) in sums.iter_mut().zip(b.chunks(depth)) {
+                                *sum = dot(&a[terms.clone()], &b[terms.clone()], &plus, &times);
+                            }
                             continue;
                         }
+                        let (b, a) = (&b[terms.start * columns..terms.end * columns], &a[terms]);
                         sums.fill(zero);
                         for (k, &a) in a.iter().enumerate() {
                             let pairs = sums.iter_mut().zip(&b[k * columns..]);
@@ -160,7 +168,9 @@ fn dot<T: Number>(a: &[T], b: &[T], plus: impl Fn(T, T) -> T, times: impl Fn(T, 
     }
     let mut lanes = [T::default(); LANES];
     for (a, b) in a.iter().zip(b) {
-        lanes = std::array::from_fn(|lane| plus(lanes[lane], times(a[lane], b[lane])));
+        for lane in 0..LANES {
+            lanes[lane] = plus(lanes[lane], times(a[lane], b[lane]));
+        }
     }
-    lanes.into_iter().fold(rest, plus)
+    plus(rest, native::folded_lanes(lanes, &plus))
 }

@@ -15,7 +15,10 @@ pub(super) fn run(gpu: Gpu, a: &Dense, b: &Dense, product: &mut Product) -> Resu
     let ([rows, depth, columns, _], matrices) = (product.sizes(), product.matrices());
     let (results, units) = (matrices * rows * columns, gpu.capabilities().compute_units);
     let kernels = gpu.kernels(&SOURCE, &[("T", dtype)], &[])?;
-    let (name, items, steps_a_term, parts) = if rows.min(columns) < 16 {
+    let (name, items, steps_a_term, parts) = if product.is_narrow() {
+        let to_fill = (units * 4096 / rows).min(depth / 8).max(8).next_power_of_two();
+        ("multiply_narrow", rows.div_ceil(4), 64, to_fill.max(depth.div_ceil(BLOCK)))
+    } else if rows.min(columns) < 16 {
         let to_fill = (units * 4096 / results).max(32 / columns).min(depth / 8);
         ("multiply_thin", results, 16, to_fill.max(depth.div_ceil(BLOCK)))
     } else {

@@ -39,6 +39,29 @@ KERNEL multiply_thin(INPUT(T) a, INPUT(T) b, Product product, OUTPUT(T) output) 
     output[ITEM_ID] = sum;
 }
 
+// For one tall matrix and up to four columns. A work-item takes a part of four rows and every
+// column, so that the left factor is read once, and the right one seldom.
+KERNEL multiply_narrow(INPUT(T) a, INPUT(T) b, Product product, OUTPUT(T) output) {
+    const ulong top = ITEM_ID / product.parts * 4, part = ITEM_ID % product.parts;
+    if (top >= product.rows) return;
+    T sums[16];
+    UNROLL for (int i = 0; i < 16; i++) sums[i] = 0;
+    for (ulong first = part; first < product.depth; first += BATCH * product.parts) {
+        T lefts[BATCH][4], rights[BATCH][4];
+        UNROLL for (uint i = 0; i < BATCH * 4; i++) {
+            const ulong k = min(first + i / 4 * product.parts, product.depth - 1);
+            lefts[i / 4][i % 4] = a[min(top + i % 4, product.rows - 1) * product.depth + k];
+            rights[i / 4][i % 4] = b[k * product.columns + min(i % 4, (uint)product.columns - 1)];
+        }
+        UNROLL for (uint term = 0; term < BATCH; term++)
+            if (first + term * product.parts < product.depth)
+                UNROLL for (int i = 0; i < 16; i++) sums[i] += lefts[term][i / 4] * rights[term][i % 4];
+    }
+    UNROLL for (uint i = 0; i < 16; i++)
+        if (top + i / 4 < product.rows && i % 4 < product.columns)
+            output[((top + i / 4) * product.parts + part) * product.columns + i % 4] = sums[i];
+}
+
 // A work-item's square is QUADS by QUADS blocks of four by four, spread evenly over the tile.
 #define QUADS (64 / T_BITS)
 #define SIDE (4 * QUADS)

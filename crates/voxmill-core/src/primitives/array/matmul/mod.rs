@@ -33,6 +33,14 @@ impl Product {
         self.batch.iter().product::<u64>() as usize
     }
 
+    /// Whether it is one matrix of long rows times a few columns, as for an image's moments.
+    fn is_narrow(&self) -> bool {
+        self.matrices() == 1
+            && (2..=4).contains(&self.columns)
+            && self.depth >= 128
+            && self.rows >= 8
+    }
+
     fn sizes(&self) -> [usize; 4] {
         [self.rows, self.depth, self.columns, self.parts].map(|size| size as usize)
     }

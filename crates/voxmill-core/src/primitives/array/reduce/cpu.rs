@@ -4,10 +4,9 @@ use super::Fold;
 use super::sweep::{Steps, sweep};
 use crate::array::Dense;
 use crate::backend::Number;
-use crate::backend::native::{self, HostBlock, JOB, vectorised};
+use crate::backend::native::HostBlock;
 use crate::primitives::common::lines::Lines;
-use rayon::prelude::*;
-use voxmill_base::{DType, Result, threads, with_type};
+use voxmill_base::{DType, Result, with_type};
 
 /// A fold of some lines into results of type `dtype`.
 #[derive(Clone, Copy)]
@@ -124,7 +123,6 @@ impl Job<'_> {
         if matches!(self.fold, Fold::Minimum | Fold::Maximum) {
             return self.simple(T::LOWEST, flip, T::greater_of, flip);
         }
-        let beats = |value: T, best: T| (value > best) | (value.is_nan() & !best.is_nan());
         let steps = Steps {
             // Offset 0 is right for a line that holds nothing but the lowest value.
             start: (T::LOWEST, 0),
@@ -132,10 +130,7 @@ impl Job<'_> {
                 let is_better = beats(flip(value), best);
                 (if is_better { flip(value) } else { best }, if is_better { offset } else { at })
             },
-            join: |a: (T, usize), b: (T, usize)| {
-                let is_better = beats(b.0, a.0) | ((b.1 < a.1) & !beats(a.0, b.0));
-                if is_better { b } else { a }
-            },
+            join: earlier_best,
         };
         let finish = |(_, offset)| (offset / self.lines.inner) as u64;
         sweep(self.input.host()?, self.lines, self.dtype, steps, finish)
@@ -154,42 +149,13 @@ fn split(value: f64) -> (f64, i64) {
     (f64::from_bits(value.to_bits().wrapping_sub((exponent << 52) as u64)), exponent)
 }
 
-/// Stops at the first piece with the byte. The start is searched before any thread is woken.
-pub(super) fn holds(bytes: &[u8], sought: u8) -> Result<bool> {
-    let has_it = |piece: &[u8]| {
-        vectorised(
-            #[inline(always)]
-            || piece.iter().fold(0, |found, &byte| found | u8::from(byte == sought)) != 0,
-        )
-    };
-    let (start, rest) = bytes.split_at(bytes.len().min(native::FEW_BYTES));
-    Ok(start.chunks(JOB).any(has_it)
-        || !rest.is_empty() && threads::parallel(|| rest.par_chunks(4 * JOB).any(has_it))?)
+#[inline(always)]
+fn beats<T: Number>(value: T, best: T) -> bool {
+    (value > best) | (value.is_nan() & !best.is_nan())
 }
 
-pub(super) fn min_max<T: Number>(values: &[T]) -> Result<(T, T)> {
-    if size_of_val(values) <= native::FEW_BYTES {
-        return Ok(range_of(values));
-    }
-    let ranges = values.par_chunks(JOB).map(|piece| <[T; 2]>::from(range_of(piece)));
-    Ok(range_of(threads::parallel(|| ranges.collect::<Vec<_>>())?.as_flattened()))
-}
-
-/// `values` is not empty.
-fn range_of<T: Number>(values: &[T]) -> (T, T) {
-    #[inline(always)]
-    fn extreme<T: Copy>(values: &[T], better: impl Fn(T, T) -> T) -> T {
-        let mut lanes = [values[0]; 32];
-        let (whole, rest) = values.as_chunks::<32>();
-        for chunk in whole {
-            for lane in 0..32 {
-                lanes[lane] = better(lanes[lane], chunk[lane]);
-            }
-        }
-        lanes.iter().chain(rest).copied().fold(values[0], better)
-    }
-    vectorised(
-        #[inline(always)]
-        || (extreme(values, T::lesser_of), extreme(values, T::greater_of)),
-    )
+/// Of two values and their positions the greater, or else the earlier.
+#[inline(always)]
+pub(super) fn earlier_best<T: Number>(a: (T, usize), b: (T, usize)) -> (T, usize) {
+    if beats(b.0, a.0) | ((b.1 < a.1) & !beats(a.0, b.0)) { b } else { a }
 }

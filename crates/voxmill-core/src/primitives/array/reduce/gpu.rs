@@ -48,6 +48,9 @@ pub(super) fn run(
     loop {
         let (name, source, teams) = match (&states, lines.inner) {
             (Some(states), _) => ("reduce_parts", states, Teams::new(&kernels, lines, 1, 8)),
+            (None, _) if !finishes => {
+                ("reduce_rows", input.buffer()?, Teams::spread(&kernels, lines.length, 16 / size))
+            }
             (None, 1) => {
                 ("reduce_rows", input.buffer()?, Teams::new(&kernels, lines, 16 / size, size))
             }
@@ -115,6 +118,16 @@ pub(in crate::primitives) fn sum_of_pairs(pairs: &[[f64; 2]]) -> f64 {
     });
     // Beside an infinity the error is NaN, and must not spread.
     if error.is_finite() { sum + error } else { sum }
+}
+
+/// The first position of the least or the greatest element.
+pub(super) fn position<T: Number>(gpu: Gpu, input: &Dense, fold: Fold) -> Result<usize> {
+    let (states, count) = run(gpu, input, None, fold, false)?;
+    // A state is a position, and then its value in an order in which the greatest wins.
+    let states = gpu.read::<[u64; 2]>(&states, count)?;
+    let states =
+        states.iter().map(|it| (bytemuck::cast_slice::<_, T>(&it[1..])[0], it[0] as usize));
+    Ok(states.reduce(super::cpu::earlier_best).map_or(0, |best| best.1))
 }
 
 pub(super) fn whole(gpu: Gpu, input: &Dense, fold: Fold) -> Result<Scalar> {

@@ -4,6 +4,7 @@
 //! float32's precision or more, in an order that depends on the shape and the device alone.
 
 mod cpu;
+mod extremes;
 mod gpu;
 mod sweep;
 mod tiled;
@@ -112,14 +113,21 @@ pub fn whole(array: &Array, fold: Fold) -> Result<Scalar> {
         (Some(gpu), Fold::Mean) => {
             (gpu::wide_sum(gpu, &dense)?.to_f64() / dense.size as f64).into()
         }
+        (Some(gpu), Fold::Minimum) => range(Some(gpu), &dense)?.0,
+        (Some(gpu), Fold::Maximum) => range(Some(gpu), &dense)?.1,
+        (Some(gpu), Fold::FirstMinimum | Fold::FirstMaximum) => {
+            with_type!(dense.dtype, T => gpu::position::<T>(gpu, &dense, fold)?).into()
+        }
         (Some(gpu), _) => gpu::whole(gpu, &dense, fold)?,
         (None, Fold::Minimum | Fold::Maximum) if dtype == DType::Bool => {
             let sought = fold == Fold::Maximum;
-            Scalar::Bool(cpu::holds(dense.host()?, sought.into())? == sought)
+            Scalar::Bool(extremes::holds(dense.host()?, sought.into())? == sought)
+        }
+        (None, Fold::Minimum | Fold::Maximum | Fold::FirstMinimum | Fold::FirstMaximum) => {
+            with_type!(dense.dtype, T => extremes::one::<T>(dense.host()?, fold)?)
         }
         (None, _) => {
-            let is_element = matches!(fold, Fold::Minimum | Fold::Maximum);
-            let dtype = if dtype.is_float() && !is_element { DType::F64 } else { dtype };
+            let dtype = if dtype.is_float() { DType::F64 } else { dtype };
             let result = cpu::run(&dense, Lines::single(dense.size), fold, dtype)?;
             with_type!(dtype, R => bytemuck::from_bytes::<R>(&result[..dtype.size()]).to_scalar())
         }
@@ -159,7 +167,7 @@ pub(in crate::primitives) fn range(gpu: Option<Gpu>, elements: &Dense) -> Result
     with_type!(elements.dtype, T => {
         let (low, high) = match gpu {
             Some(gpu) => gpu::min_max::<T>(gpu, elements)?,
-            None => cpu::min_max::<T>(elements.host()?)?,
+            None => extremes::min_max::<T>(elements.host()?)?,
         };
         Ok((low.to_scalar(), high.to_scalar()))
     })

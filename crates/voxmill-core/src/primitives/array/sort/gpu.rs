@@ -24,7 +24,7 @@ struct Pass {
     shift: u32,
     is_first: u32,
     is_last: u32,
-    unused: u32,
+    is_scanned: u32,
 }
 
 fn kernels(gpu: Gpu, source: &Source, dtype: DType, wanted: Wanted) -> Result<Kernels> {
@@ -110,6 +110,8 @@ fn radix_sort(
     let (coding, passes) = (wanted.coding(input.dtype), varying_bytes(gpu, input)?);
     let tiles = lines.length.div_ceil(tile(kernels.group(), input.dtype, Wanted::Elements));
     let groups = lines.outer * tiles;
+    // Adding up a row's counts in every tile grows with their square. A CPU feels that sooner.
+    let is_scanned = tiles > if gpu.capabilities().is_cpu { 2 } else { 192 };
     let places = gpu.buffer(groups * 256 * 4)?;
     let (mut keys, mut positions) = (None, gpu.buffer(0)?);
     for byte in 0..passes {
@@ -122,7 +124,7 @@ fn radix_sort(
             shift: 8 * byte,
             is_first: (byte == 0).into(),
             is_last: is_last.into(),
-            unused: 0,
+            is_scanned: is_scanned.into(),
         };
         let [key_size, position_size] = match wanted {
             Wanted::Positions if is_last => [0, 8],
@@ -132,7 +134,9 @@ fn radix_sort(
         let source = keys.as_ref().unwrap_or(input.buffer()?);
         let moved = (gpu.buffer(input.size * key_size)?, gpu.buffer(input.size * position_size)?);
         kernels.run_groups("count_digits", groups, arguments![source, &pass, &places])?;
-        scan::exclusive_sum(gpu, &places, groups * 256)?;
+        if is_scanned {
+            scan::exclusive_sum(gpu, &places, groups * 256)?;
+        }
         let arguments = arguments![source, &pass, &places, &moved.0, &positions, &moved.1];
         kernels.run_groups("move_keys", groups, arguments)?;
         (keys, positions) = (Some(moved.0), moved.1);

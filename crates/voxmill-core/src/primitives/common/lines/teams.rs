@@ -44,6 +44,13 @@ impl Teams {
         }
     }
 
+    /// For one line whose parts the host joins, so that more of them cost no launch.
+    pub fn spread(kernels: &Kernels, length: usize, step: usize) -> Self {
+        let member_bits = kernels.group().ilog2();
+        let parts = kernels.striding_groups(length.div_ceil(step * SHORTEST_RUNS[0])) as u64;
+        Self { outer: 1, length: length as u64, inner: 1, parts, lane_bits: 0, member_bits }
+    }
+
     pub fn parts(&self) -> usize {
         self.parts as usize
     }

@@ -75,8 +75,14 @@ fn least_value_at(level: usize, [low, high]: [f64; 2], dtype: DType) -> f64 {
     let level_of = |value: f64| {
         ((value / 2.0 - low / 2.0) / (high / 2.0 - low / 2.0) * f64::from(TOP)).round_ties_even()
     };
-    let (mut below, mut above) = (low, high);
-    for _ in 0..64 {
+    // Rounding moves it only a little from where it should be, which spares most of the halvings.
+    let share = (level as f64 - 0.5) / f64::from(TOP);
+    let (guess, slack) =
+        (low * (1.0 - share) + high * share, low.abs().max(high.abs()) * 4.0 * f64::EPSILON);
+    let is_near = level_of(guess - slack) < level as f64 && level_of(guess + slack) >= level as f64;
+    let (mut below, mut above, halvings) =
+        if is_near { (guess - slack, guess + slack, 16) } else { (low, high, 64) };
+    for _ in 0..halvings {
         let middle = below.midpoint(above);
         *(if level_of(middle) < level as f64 { &mut below } else { &mut above }) = middle;
     }
