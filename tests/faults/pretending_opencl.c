@@ -6,6 +6,7 @@
 //   PRETEND_CRASH     the compiler crashes on a source that holds this text
 //   PRETEND_REFUSAL   it refuses every other source
 //   PRETEND_BROKEN    the driver fails when it is asked for devices
+//   PRETEND_CUDA      the devices share memory with the second device of pretending_cuda.c
 //   PRETEND_SOURCES   nothing, but each source is also written to this folder
 //
 // The functions that it lacks are found in the loader, with which it is linked.
@@ -19,6 +20,7 @@
 
 #define REAL(name) ((__typeof__(&name))dlsym(RTLD_NEXT, #name))
 enum { PLATFORM_NAME = 0x902, DEVICE_TYPE = 0x1000, COMPUTE_UNITS = 0x1002, VENDOR = 0x102C };
+enum { EXTENSIONS = 0x1030, UUID = 0x106A };
 enum { BINARY_SIZES = 0x1165, KERNEL_NAME = 0x1190, KERNEL_GROUP = 0x11B0 };
 enum { GPU = 4, OUT_OF_HOST_MEMORY = -6, INVALID_VALUE = -30, INVALID_GROUP = -54 };
 
@@ -54,6 +56,13 @@ int clGetDeviceIDs(void *platform, uint64_t type, unsigned room, void *ids, unsi
 }
 
 int clGetDeviceInfo(void *device, unsigned what, size_t room, void *value, size_t *size) {
+    static const char sharing[] = "cl_khr_fp64 cl_khr_external_memory_opaque_fd";
+    if (what == UUID && getenv("PRETEND_CUDA")) return memset(value, 1, room), 0;
+    if (what == EXTENSIONS && getenv("PRETEND_CUDA")) {
+        if (value) strcpy(value, sharing);
+        if (size) *size = sizeof sharing;
+        return 0;
+    }
     int status = REAL(clGetDeviceInfo)(device, what, room, value, size);
     if (!value || !getenv("PRETEND_GPU")) return status;
     if (what == DEVICE_TYPE) *(uint64_t *)value = GPU;

@@ -25,7 +25,7 @@ mod transfer;
 
 pub use capabilities::Capabilities;
 pub use context::{Context, Counters};
-pub use cuda::{Cuda, Placement, Strided};
+pub use cuda::{Cuda, CudaBlock, Lent, Placement, Strided};
 pub use discovery::{Adapter, Discovery, discover};
 pub use image::{Channel, Image, ImageFormat, Region};
 pub use launch::{Argument, KernelLimits, Range};

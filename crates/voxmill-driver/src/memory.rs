@@ -23,22 +23,23 @@ pub(crate) enum Shape {
     Image(ImageFormat),
     /// A buffer that CUDA can use too.
     Shared(u64),
+    /// Memory that only CUDA can use.
+    Cuda(u64),
 }
 
-/// A buffer or an image.
+/// Memory as OpenCL knows it, or as CUDA does, or both.
 pub(crate) struct Block {
-    pub memory: Handle,
-    /// The same memory in CUDA, if it is shared.
+    pub memory: Option<Handle>,
     pub mapping: Option<Mapping>,
 }
 
 impl Block {
     fn new(memory: Handle) -> Self {
-        Self { memory, mapping: None }
+        Self { memory: Some(memory), mapping: None }
     }
 
     pub fn raw(&self) -> Raw {
-        self.memory.raw()
+        self.memory.as_ref().map_or(null_mut(), Handle::raw)
     }
 }
 

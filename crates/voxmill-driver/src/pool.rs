@@ -149,6 +149,11 @@ impl<K: Kind, B> Pool<K, B> {
         Ok(Pooled { entry: std::mem::ManuallyDrop::new(entry), pool: Some(self.clone()) })
     }
 
+    /// How many idle blocks have such a key.
+    pub(crate) fn count_idle(&self, test: impl Fn(&K) -> bool) -> usize {
+        lock(&self.state).idle.iter().filter(|entry| test(&entry.key)).count()
+    }
+
     /// Frees every idle block.
     pub fn trim(&self) {
         lock(&self.state).evict_down_to(0);

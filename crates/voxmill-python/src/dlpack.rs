@@ -111,12 +111,15 @@ pub fn request<'py>(
     let entries =
         |list: *const i64| (0..tensor.ndim).map(move |at| unsafe { *list.offset(at as _) });
     let shape: Vec<_> = entries(tensor.shape).map(|it| it as usize).collect();
+    // CuPy divides a negative stride by the element's size as if it had no sign.
+    let item = bits / 8;
+    let signed = |stride: i64| (stride.wrapping_mul(item as i64) / item as i64) as isize;
     let strides = match tensor.strides.is_null() {
         true => dense_strides(&shape),
-        false => entries(tensor.strides).map(|it| it as isize).collect(),
+        false => entries(tensor.strides).map(signed).collect(),
     };
     let address = (tensor.data as u64).wrapping_add(tensor.byte_offset);
-    Ok((capsule, Strided { address, item: bits / 8, shape, strides }, element))
+    Ok((capsule, Strided { address, item, shape, strides }, element))
 }
 
 /// A managed tensor, followed by what it points to.

@@ -9,6 +9,7 @@ use easy_ext::ext;
 use std::sync::Arc;
 use voxmill_base::{DType, Result, bail};
 pub use voxmill_driver::{Cuda, Strided};
+use voxmill_driver::{CudaBlock, Lent};
 
 /// What another library's array holds.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -21,10 +22,12 @@ pub enum CudaElement {
 
 /// An array's elements at one moment, in row-major order in CUDA's memory.
 pub struct CudaCopy {
-    /// An empty array has none.
-    memory: Option<Arc<Memory>>,
+    /// One of these holds the elements, unless there are none.
+    shared: Option<Arc<Memory>>,
+    _plain: Option<CudaBlock>,
     /// Where the elements start, or 0 if there are none.
     pub address: u64,
+    bytes: usize,
 }
 
 /// A device's other side.
@@ -65,8 +68,7 @@ pub impl Array {
         for (&size, &stride) in shape.iter().zip(&placement.strides) {
             layout.push(size, stride)?;
         }
-        // Shared blocks come in large steps, so a small array moves out of its own.
-        if dtype == stored && layout.is_dense() && !buffer.is_oversized_for(size * dtype.size()) {
+        if dtype == stored && layout.is_dense() && gpu.may_keep(&buffer, size * dtype.size()) {
             return Array::new(device, shape, dtype, buffer);
         }
         let view = Array::new(device, &[placement.len], stored, buffer)?.view(layout);
@@ -84,29 +86,38 @@ pub impl Array {
     /// A copy for another library, which may change it.
     fn to_cuda(&self) -> Result<CudaCopy> {
         if self.size() == 0 {
-            return Ok(CudaCopy { memory: None, address: 0 });
+            return Ok(CudaCopy { shared: None, _plain: None, address: 0, bytes: 0 });
         }
         let (gpu, (memory, start)) = (gpu_of(self.device())?, self.contiguous()?);
-        let (buffer, address) = gpu.copy_to_cuda(memory.buffer()?, start, self.bytes())?;
-        Ok(CudaCopy { memory: Some(Arc::new(buffer.into())), address })
+        let (lent, address) = gpu.copy_to_cuda(memory.buffer()?, start, self.bytes())?;
+        let (shared, _plain) = match lent {
+            Lent::Shared(buffer) => (Some(Arc::new(buffer.into())), None),
+            Lent::Plain(block) => (None, Some(block)),
+        };
+        Ok(CudaCopy { shared, _plain, address, bytes: self.bytes() })
     }
 
     /// Whether a copy that was made of this array has the same bits still, once the work that is
     /// queued on both sides has run.
     fn is_same_as(&self, copy: &CudaCopy) -> Result<bool> {
         let (device, bytes) = (self.device(), self.bytes());
-        let (Some(theirs), Some(cuda)) = (&copy.memory, device.cuda()?) else {
-            return Ok(bytes == 0);
+        let Some(cuda) = device.cuda()?.filter(|_| bytes == copy.bytes && bytes > 0) else {
+            return Ok(bytes == copy.bytes);
         };
         cuda.synchronize()?;
-        let own = self.dense()?.memory;
+        let (own, source) = (self.dense()?.memory, Strided::bytes(copy.address, bytes));
+        let theirs = match &copy.shared {
+            Some(memory) => memory.clone(),
+            // SAFETY: the copy holds so many bytes there.
+            None => Arc::new(unsafe { gpu_of(device)?.copy_from_cuda(&source) }?.0.into()),
+        };
         for (dtype, range) in [(DType::U64, 0..bytes / 8), (DType::U8, bytes / 8 * 8..bytes)] {
             let words = |memory: &Arc<Memory>| {
                 Array::stored(device, &[range.end], dtype, memory.clone(), Storage::Buffer)?
                     .slice(&[(range.start as isize..).into()])
             };
             if !range.is_empty() {
-                let differences = words(&own)?.ne(words(theirs)?).eval()?;
+                let differences = words(&own)?.ne(words(&theirs)?).eval()?;
                 if reduce::whole(&differences, Fold::Maximum)?.to_f64() != 0.0 {
                     return Ok(false);
                 }

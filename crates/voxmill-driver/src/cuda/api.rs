@@ -113,6 +113,8 @@ functions! {
     map = cuMemMap(u64, usize, usize, u64, u64);
     unmap = cuMemUnmap(u64, usize);
     set_access = cuMemSetAccess(u64, usize, *const Access, usize);
+    allocate = cuMemAlloc_v2(*mut u64, usize);
+    free = cuMemFree_v2(u64);
     copy = cuMemcpyDtoDAsync_v2(u64, u64, usize, Raw);
     copy_rows = cuMemcpy2DAsync_v2(*const RowCopy, Raw);
 }

@@ -6,6 +6,7 @@ use crate::Adapter;
 use crate::handle::{Raw, ensure_not_forked};
 use cl3::device::{CL_DEVICE_UUID_KHR, get_device_info};
 use std::ptr::null_mut;
+use std::sync::atomic::AtomicUsize;
 use voxmill_base::Result;
 
 const OPENING: &str = "opening the device";
@@ -19,6 +20,8 @@ pub struct Cuda {
     stream: usize,
     /// Shared memory comes in multiples of so many bytes.
     pub(super) granularity: usize,
+    /// How many shared blocks exist, idle or not.
+    pub(super) shared_blocks: AtomicUsize,
 }
 
 impl Cuda {
@@ -28,7 +31,8 @@ impl Cuda {
         let (mut context, mut stream, mut granularity) = (null_mut(), null_mut(), 0);
         // SAFETY: the device is CUDA's own answer. The reference is kept as long as the process.
         unsafe { (api.retain_primary_context)(&mut context, device) }.when(OPENING)?;
-        let cuda = Self { api, ordinal, context: context as usize, stream: 0, granularity };
+        let (context, shared_blocks) = (context as usize, AtomicUsize::new(0));
+        let cuda = Self { api, ordinal, context, stream: 0, granularity, shared_blocks };
         // SAFETY: each pointer is to a local of the right type.
         cuda.within(|| unsafe {
             (api.granularity)(&mut granularity, &cuda.allocation(), 0).when(OPENING)?;

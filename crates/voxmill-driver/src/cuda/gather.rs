@@ -22,6 +22,13 @@ pub struct Strided {
     pub strides: Vec<isize>,
 }
 
+impl Strided {
+    /// A run of bytes.
+    pub fn bytes(address: u64, len: usize) -> Self {
+        Self { address, item: 1, shape: vec![len], strides: vec![1] }
+    }
+}
+
 /// Where those elements lie in the copy, counted in elements.
 pub struct Placement {
     /// The place of the element whose indices are all 0.

@@ -1,4 +1,4 @@
-//! A block of a GPU's memory that has an address in CUDA and is a buffer in OpenCL.
+//! Blocks of a GPU's memory that have an address in CUDA. A shared one is a buffer in OpenCL too.
 
 use super::Cuda;
 use super::api::{Access, FILE_DESCRIPTOR, READ_WRITE};
@@ -14,18 +14,28 @@ const ACTION: &str = "allocating shared memory";
 /// `CL_EXTERNAL_MEMORY_HANDLE_OPAQUE_FD_KHR`.
 const OPAQUE_DESCRIPTOR: u64 = 0x2060;
 
-/// CUDA's side of a shared block.
+/// CUDA's side of a block.
 pub(crate) struct Mapping {
     cuda: &'static Cuda,
     address: u64,
     bytes: usize,
+    is_shared: bool,
     /// Whether another library has had the address, and may still have work queued on it.
     is_lent: AtomicBool,
 }
 
 impl Mapping {
-    /// A new shared block, of a multiple of the granularity.
-    pub(super) fn block(cuda: &'static Cuda, context: Raw, bytes: usize) -> Result<Block> {
+    /// A new block that only CUDA can use.
+    pub(super) fn plain(cuda: &'static Cuda, bytes: usize) -> Result<Block> {
+        let mut address = 0;
+        // SAFETY: the pointer is to a local.
+        cuda.within(|| unsafe { (cuda.api.allocate)(&mut address, bytes) }.when("allocating"))?;
+        let mapping = Self { cuda, address, bytes, is_shared: false, is_lent: false.into() };
+        Ok(Block { memory: None, mapping: Some(mapping) })
+    }
+
+    /// A new shared block, of a multiple of the granularity. It keeps a file descriptor open.
+    pub(super) fn shared(cuda: &'static Cuda, context: Raw, bytes: usize) -> Result<Block> {
         let (mapping, descriptor) = cuda.within(|| Self::new(cuda, bytes))?;
         let properties = [OPAQUE_DESCRIPTOR, descriptor as u64, 0];
         // SAFETY: the list ends with 0, and the descriptor stands for so many bytes.
@@ -38,7 +48,7 @@ impl Mapping {
             // SAFETY: the descriptor is open, and stays ours unless OpenCL has taken it.
             drop(unsafe { <std::fs::File as std::os::fd::FromRawFd>::from_raw_fd(descriptor) });
         }
-        Ok(Block { memory: Handle::memory(memory.when(ACTION)?), mapping: Some(mapping) })
+        Ok(Block { memory: Some(Handle::memory(memory.when(ACTION)?)), mapping: Some(mapping) })
     }
 
     /// Mapped memory, and a file descriptor for it.
@@ -50,7 +60,8 @@ impl Mapping {
         // are those just reserved. The mapping keeps the memory once its handle is released.
         unsafe {
             (api.reserve_addresses)(&mut address, bytes, 0, 0, 0).when(ACTION)?;
-            let mapping = Self { cuda, address, bytes, is_lent: AtomicBool::new(false) };
+            cuda.shared_blocks.fetch_add(1, SeqCst);
+            let mapping = Self { cuda, address, bytes, is_shared: true, is_lent: false.into() };
             (api.create)(&mut memory, bytes, &allocation, 0).when(ACTION)?;
             let exported = (api.map)(address, bytes, 0, memory, 0).when(ACTION).and_then(|()| {
                 (api.set_access)(address, bytes, &access, 1).when(ACTION)?;
@@ -82,10 +93,14 @@ impl Mapping {
 impl Drop for Mapping {
     fn drop(&mut self) {
         let (api, _) = (self.cuda.api, self.reclaim());
+        self.cuda.shared_blocks.fetch_sub(self.is_shared.into(), SeqCst);
         let _ = self.cuda.within(|| {
             // SAFETY: the addresses are ours, and CUDA has no more work on them. OpenCL's buffer
             // has a reference of its own to the memory.
             unsafe {
+                if !self.is_shared {
+                    return (api.free)(self.address).when("freeing memory");
+                }
                 let _ = (api.unmap)(self.address, self.bytes);
                 (api.free_addresses)(self.address, self.bytes).when("freeing shared memory")
             }

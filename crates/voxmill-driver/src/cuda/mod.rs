@@ -2,7 +2,8 @@
 //!
 //! OpenCL cannot read an ordinary CUDA allocation, nor CUDA an OpenCL buffer. Both can use a block
 //! that CUDA exports as a file descriptor, so every copy starts or ends in one of those. The two
-//! share no events: the host waits for one side before the other starts.
+//! share no events: the host waits for one side before the other starts. With NVIDIA's driver
+//! that is enough, and a buffer need not be acquired or released.
 
 mod api;
 mod device;
@@ -14,13 +15,31 @@ pub use gather::{Placement, Strided};
 pub(crate) use mapping::Mapping;
 
 use crate::handle::Handle;
-use crate::memory::Shape;
+use crate::memory::{Block, Shape};
 use crate::status::Status;
-use crate::{Buffer, Context, size_class};
+use crate::{Buffer, Context, Pooled, size_class};
 use cl3::command_queue::enqueue_copy_buffer;
 use gather::Gather;
 use std::ptr::null;
+use std::sync::atomic::Ordering::SeqCst;
 use voxmill_base::{Result, bail, lock};
+
+/// Each shared block takes a file descriptor, of which a process may have only 1024, and at least
+/// 2 MiB. While more than these are in use, arrays only pass through one.
+const MAX_SHARED: usize = 32;
+
+/// What holds a copy for another library.
+pub enum Lent {
+    /// OpenCL can read it too.
+    Shared(Buffer),
+    /// Only CUDA can.
+    Plain(CudaBlock),
+}
+
+/// Ordinary CUDA memory from the device's pool.
+pub struct CudaBlock {
+    _block: Pooled<Shape, Block>,
+}
 
 impl Context {
     /// This device in CUDA, if the two can share memory. The first call on NVIDIA loads CUDA.
@@ -45,7 +64,7 @@ impl Context {
     pub unsafe fn copy_from_cuda(&self, array: &Strided) -> Result<(Buffer, Placement)> {
         let (gather, placement) = Gather::plan(array)?;
         let (cuda, buffer) = self.shared_buffer(placement.len * array.item)?;
-        let target = mapping_of(&buffer)?.reclaim()?;
+        let target = mapping_of(&buffer.0)?.reclaim()?;
         // Kernels of the block's last user may still be queued.
         self.finish()?;
         // SAFETY: the caller vouches for the source, and the block holds the planned length.
@@ -53,24 +72,23 @@ impl Context {
         Ok((buffer, placement))
     }
 
+    /// Whether an array of so many bytes may stay in the shared block in which it arrived.
+    pub fn may_keep(&self, shared: &Buffer, bytes: usize) -> bool {
+        shared.0.bytes() <= size_class(bytes as u64) / 16 * 17 && !self.is_crowded()
+    }
+
     /// A copy of a range that is not empty, and its address in CUDA. It is complete on return, so
-    /// any stream may use it. Work that is queued before the buffer is dropped may run afterwards.
-    pub fn copy_to_cuda(
-        &self,
-        source: &Buffer,
-        offset: usize,
-        len: usize,
-    ) -> Result<(Buffer, u64)> {
+    /// any stream may use it. Work that is queued before the copy is dropped may run afterwards.
+    pub fn copy_to_cuda(&self, source: &Buffer, offset: usize, len: usize) -> Result<(Lent, u64)> {
         source.check_range(offset, len)?;
-        let (_, buffer) = self.shared_buffer(len)?;
-        let mapping = mapping_of(&buffer)?;
-        mapping.reclaim()?;
+        let (cuda, shared) = self.shared_buffer(len)?;
+        let address = mapping_of(&shared.0)?.reclaim()?;
         // SAFETY: both buffers hold the range.
         let event = unsafe {
             enqueue_copy_buffer(
                 self.queue()?,
                 source.raw(),
-                buffer.raw(),
+                shared.raw(),
                 offset,
                 0,
                 len,
@@ -80,8 +98,26 @@ impl Context {
         };
         Handle::event(event.when("copying a buffer")?);
         self.finish()?;
+        if !self.is_crowded() {
+            let address = mapping_of(&shared.0)?.lend();
+            return Ok((Lent::Shared(shared), address));
+        }
+        let class = self.class_of(len)?;
+        let block = self.pool.take(Shape::Cuda(class), class, || {
+            self.finish()?;
+            Mapping::plain(cuda, class as usize)
+        })?;
+        let (gather, mapping) =
+            (Gather::plan(&Strided::bytes(address, len))?.0, mapping_of(&block)?);
+        // SAFETY: both blocks hold so many bytes.
+        unsafe { cuda.gather(&gather, mapping.reclaim()?) }?;
         let address = mapping.lend();
-        Ok((buffer, address))
+        Ok((Lent::Plain(CudaBlock { _block: block }), address))
+    }
+
+    fn is_crowded(&self) -> bool {
+        let all = lock(&self.cuda).map_or(0, |cuda| cuda.shared_blocks.load(SeqCst));
+        all > MAX_SHARED + self.pool.count_idle(|shape| matches!(shape, Shape::Shared(_)))
     }
 
     fn shared_buffer(&self, bytes: usize) -> Result<(&'static Cuda, Buffer)> {
@@ -92,20 +128,13 @@ impl Context {
         let block = self.pool.take(Shape::Shared(class), class, || {
             // Blocks that were just evicted are only freed once their kernels have run.
             self.finish()?;
-            Mapping::block(cuda, self.context.raw(), class as usize)
+            Mapping::shared(cuda, self.context.raw(), class as usize)
         })?;
         Ok((cuda, Buffer(block)))
     }
 }
 
-impl Buffer {
-    /// Whether an ordinary buffer for so many bytes would be smaller by more than a sixteenth.
-    pub fn is_oversized_for(&self, bytes: usize) -> bool {
-        self.0.bytes() > size_class(bytes as u64) / 16 * 17
-    }
-}
-
-fn mapping_of(buffer: &Buffer) -> Result<&Mapping> {
-    let Some(mapping) = &buffer.0.mapping else { bail!(Device, "expected shared memory") };
+fn mapping_of(block: &Block) -> Result<&Mapping> {
+    let Some(mapping) = &block.mapping else { bail!(Device, "expected CUDA's memory") };
     Ok(mapping)
 }
