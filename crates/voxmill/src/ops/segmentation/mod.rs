@@ -11,7 +11,7 @@ pub(crate) mod picture;
 mod random_walker;
 mod relabeling;
 mod slic;
-mod snakes;
+pub(crate) mod snakes;
 mod structured;
 mod voronoi_otsu;
 mod watershed;

@@ -8,6 +8,7 @@ use crate::ops::common::totals::totals;
 use crate::ops::stats::percentile;
 use crate::registry::Out;
 use crate::{Array, DType, Expr, Result};
+use std::ops::Range;
 use voxmill_core::primitives::volume;
 use voxmill_macros::{internal_operation, operation};
 
@@ -93,7 +94,7 @@ pub fn morphological_geodesic_active_contour(
 
 /// A mask of the image's shape that is false on its first square.
 #[internal_operation]
-fn checkerboard(image: &Array, side: usize) -> Result<Array> {
+pub(crate) fn checkerboard(image: &Array, side: usize) -> Result<Array> {
     let pixels = Pixels::of(image);
     let squares = (0..image.ndim()).map(|axis| pixels.index(axis).floor_divide(side));
     pixels.eval((sum_of(squares) & 1).ne(0))
@@ -125,17 +126,13 @@ fn region_snake(
     weights: (f64, f64),
     dtype: DType,
 ) -> Result<Array> {
-    let (snake, values) = (Snake::new(image, start)?, image.astype(dtype));
-    let [total] = totals(&snake.pixels, [values.clone()])?;
-    snake.evolve(start, rounds, smoothing, |mask| {
-        let [area, sum] = totals(&snake.pixels, [mask.astype(dtype), &values * mask])?;
-        let means = [sum / (area + 1e-8), (total - sum) / (image.size() as f64 - area + 1e-8)];
-        let gain =
-            (&values - means[1]).pow(2) * weights.1 - (&values - means[0]).pow(2) * weights.0;
-        let crossings = (0..image.ndim()).map(|axis| snake.sides(mask, axis)).map(|[a, b]| a.ne(b));
-        let moves = crossings.fold(gain.gt(0) & false, |any, it| any | it) & gain.abs().gt(0);
-        snake.pixels.eval(moves.select(gain.gt(0), mask))
-    })
+    Snake::new(image, start)?.part_regions(
+        image,
+        start,
+        alternating(rounds, smoothing),
+        weights,
+        dtype,
+    )
 }
 
 /// The same for a geodesic contour.
@@ -154,7 +151,7 @@ fn edge_snake(
         None if balloon != 0.0 && image.size() > 0 => percentile(&values, 40.0).run()?.to_f64(),
         given => given.unwrap_or(0.0),
     };
-    snake.evolve(start, rounds, smoothing, |mask| {
+    snake.evolve(start, alternating(rounds, smoothing), |mask| {
         let mut mask = mask.clone();
         if balloon != 0.0 {
             let blown = fold(snake.neighbours(&mask).into_iter().map(|it| it.1), balloon < 0.0);
@@ -172,17 +169,22 @@ fn edge_snake(
     })
 }
 
+/// The turns of smoothing in each round, counted on from one round to the next.
+fn alternating(rounds: (usize, usize), smoothing: usize) -> impl Iterator<Item = Range<usize>> {
+    (rounds.0..rounds.1).map(move |round| round * smoothing..(round + 1) * smoothing)
+}
+
 /// Whether all of some truths hold, or else whether any does.
 fn fold(truths: impl Iterator<Item = Expr>, needs_all: bool) -> Expr {
     truths.reduce(|a, b| if needs_all { a & b } else { a | b }).unwrap_or(needs_all.into())
 }
 
-struct Snake {
+pub(crate) struct Snake {
     pixels: Pixels,
 }
 
 impl Snake {
-    fn new(image: &Array, start: &Array) -> Result<Self> {
+    pub fn new(image: &Array, start: &Array) -> Result<Self> {
         volume(image.shape())?;
         ensure_shape("init_level_set", Some(start), image)?;
         Ok(Self { pixels: Pixels::of(image) })
@@ -211,7 +213,7 @@ impl Snake {
 
     /// The union of the erosions by all lines through a pixel, or in 3D by all planes; or else the
     /// intersection of the dilations.
-    fn by_lines(&self, mask: &Array, erodes: bool) -> Result<Array> {
+    pub fn by_lines(&self, mask: &Array, erodes: bool) -> Result<Array> {
         let around = self.neighbours(mask);
         let normals =
             around[..around.len() / 2].iter().filter(|it| it.0.len() < 3 || it.0.contains(&0));
@@ -224,17 +226,40 @@ impl Snake {
         self.pixels.eval(fold(normals.map(along), !erodes))
     }
 
+    /// Moves the border until the image is even on both sides of it.
+    pub fn part_regions(
+        &self,
+        image: &Array,
+        start: &Array,
+        turns: impl Iterator<Item = Range<usize>>,
+        weights: (f64, f64),
+        dtype: DType,
+    ) -> Result<Array> {
+        let values = image.astype(dtype);
+        let [total] = totals(&self.pixels, [values.clone()])?;
+        self.evolve(start, turns, |mask| {
+            let [area, sum] = totals(&self.pixels, [mask.astype(dtype), &values * mask])?;
+            let means = [sum / (area + 1e-8), (total - sum) / (image.size() as f64 - area + 1e-8)];
+            let gain =
+                (&values - means[1]).pow(2) * weights.1 - (&values - means[0]).pow(2) * weights.0;
+            let crossings =
+                (0..image.ndim()).map(|axis| self.sides(mask, axis)).map(|[a, b]| a.ne(b));
+            let moves = crossings.fold(gain.gt(0) & false, |any, it| any | it) & gain.abs().gt(0);
+            self.pixels.eval(moves.select(gain.gt(0), mask))
+        })
+    }
+
+    /// `turns` numbers the smoothings of each round. An odd one erodes first, and an even one last.
     fn evolve(
         &self,
         start: &Array,
-        rounds: (usize, usize),
-        smoothing: usize,
+        turns: impl Iterator<Item = Range<usize>>,
         attract: impl Fn(&Array) -> Result<Array>,
     ) -> Result<Array> {
         let mut mask = start.copy()?;
-        for round in rounds.0..rounds.1 {
+        for round in turns {
             mask = attract(&mask)?;
-            for turn in round * smoothing..(round + 1) * smoothing {
+            for turn in round {
                 mask = self.by_lines(&self.by_lines(&mask, turn % 2 == 1)?, turn % 2 == 0)?;
             }
         }
