@@ -1,4 +1,4 @@
-//! Launches the labelling kernels. Only the number of runs crosses to the host.
+//! Launches the labelling kernels. At most the number of runs crosses to the host.
 
 use super::{Adjacency, Regions, Test, too_many_runs};
 use crate::array::Dense;
@@ -20,6 +20,11 @@ const KEEP: Source = Source {
     ),
 };
 
+/// Up to so many pixels, room for every possible run costs less than waiting for their count.
+const FEW_PIXELS: usize = 1 << 23;
+/// Up to so many blocks, each sums the totals of those before it.
+const FEW_BLOCKS: usize = 1024;
+
 /// An image packed into runs.
 pub(super) struct Runs<'a> {
     gpu: Gpu,
@@ -29,6 +34,9 @@ pub(super) struct Runs<'a> {
     has_one_value: bool,
     bits: Buffer,
     runs_before: Buffer,
+    /// A forest in which each run is a tree, until they are joined.
+    parents: Buffer,
+    /// One more than the last run's number, or more if the numbers have gaps.
     count: u32,
 }
 
@@ -38,18 +46,20 @@ impl<'a> Runs<'a> {
         image: &'a Dense,
         extent: [usize; 3],
         background: Option<T>,
+        allows_gaps: bool,
     ) -> Result<Self> {
         let has_one_value = image.dtype == DType::Bool && background.is_some();
-        Self::packed(gpu, image, extent, background, has_one_value)
+        Self::packed(gpu, image, extent, background, [has_one_value, allows_gaps])
     }
 
-    /// With `has_one_value`, all that is not background counts as equal.
+    /// With `has_one_value`, all that is not background counts as equal. With `allows_gaps`, the
+    /// runs' numbers need not follow each other.
     pub fn packed<T: Number>(
         gpu: Gpu,
         image: &'a Dense,
         extent: [usize; 3],
         background: Option<T>,
-        has_one_value: bool,
+        [has_one_value, allows_gaps]: [bool; 2],
     ) -> Result<Self> {
         let kernels = gpu.kernels(&SOURCE, &[("T", image.dtype)], &[])?;
         let (source, size, words) = (image.buffer()?, image.size as u64, image.size.div_ceil(32));
@@ -57,12 +67,35 @@ impl<'a> Runs<'a> {
         let (bits, runs_before) = (gpu.buffer(words * 8)?, gpu.buffer(words * 4)?);
         let (has_value, value) = (u32::from(background.is_some()), background.unwrap_or_default());
         let (width, one_value) = (&extent[2], &u32::from(has_one_value));
-        let pack =
-            arguments![source, &size, width, &value, &has_value, one_value, &bits, &runs_before];
+        let blocks = words.div_ceil(kernels.group());
+        // In a mask, every other pixel can start a run, and so can a row.
+        let runs_a_word = if has_one_value && *width >= 32 { 17 } else { 32 };
+        let has_gaps = allows_gaps && image.size <= FEW_PIXELS;
+        let room = if has_gaps { runs_a_word * kernels.group() as u32 } else { 0 };
+        let mut count = room * blocks as u32;
+        let (totals, mut parents) = (&gpu.buffer(blocks * 4)?, gpu.buffer(count as usize * 4)?);
+        let pack = arguments![
+            source,
+            &size,
+            width,
+            &value,
+            &has_value,
+            one_value,
+            &room,
+            &bits,
+            &runs_before,
+            totals,
+            &parents
+        ];
         kernels.run_items("pack", words, pack)?;
-        let total = exclusive_sum(gpu, &runs_before, words)?;
-        let count = u32::try_from(gpu.read::<u64>(&total, 1)?[0]).map_err(|_| too_many_runs())?;
-        Ok(Self { gpu, kernels, image, extent, has_one_value, bits, runs_before, count })
+        if !has_gaps {
+            let total = gpu.read::<u64>(&exclusive_sum(gpu, totals, blocks)?, 1)?[0];
+            count = u32::try_from(total).map_err(|_| too_many_runs())?;
+            parents = gpu.buffer(count as usize * 4)?;
+            let separate = arguments![&bits, &(words as u64), totals, &runs_before, &parents];
+            kernels.run_items("separate", words, separate)?;
+        }
+        Ok(Self { gpu, kernels, image, extent, has_one_value, bits, runs_before, parents, count })
     }
 
     fn words(&self) -> usize {
@@ -74,25 +107,26 @@ impl<'a> Runs<'a> {
         self.gpu.buffer(self.count as usize * 4)
     }
 
-    /// The first run of each run's region, and whether that is the run itself.
-    fn roots(&self, adjacency: Adjacency) -> Result<(Buffer, Buffer)> {
-        let Self { kernels, extent: [_, height, width], bits, runs_before, count, .. } = self;
+    /// The first run of each run's region. Then the count of such runs before each word in its
+    /// block, and in each block.
+    fn roots(&self, adjacency: Adjacency) -> Result<[Buffer; 3]> {
+        let Self { gpu, kernels, extent: [_, height, width], bits, runs_before, parents, .. } =
+            self;
         let mut rows = [[0i32; 4]; 4];
         let earlier = adjacency.earlier_rows(self.extent.map(|length| length as usize));
         for (entry, row) in rows.iter_mut().zip(earlier) {
             *entry = [row.dz, row.dy, row.diagonal.into(), 1];
         }
-        let (image, size, runs) = (self.image.buffer()?, self.image.size as u64, *count as usize);
-        let (parents, roots, is_root) = (self.table()?, self.table()?, self.table()?);
+        let (image, size, words) = (self.image.buffer()?, self.image.size as u64, self.words());
         let one_value = u32::from(self.has_one_value);
-        kernels.run_items("separate", runs, arguments![&parents, count])?;
-        kernels.run_items(
-            "join",
-            self.words(),
-            arguments![image, &size, width, height, &rows, &one_value, bits, runs_before, &parents],
-        )?;
-        kernels.run_items("find_roots", runs, arguments![&parents, count, &roots, &is_root])?;
-        Ok((roots, is_root))
+        let join =
+            arguments![image, &size, width, height, &rows, &one_value, bits, runs_before, parents];
+        kernels.run_items("join", words, join)?;
+        let (roots, before) = (self.table()?, gpu.buffer(words * 4)?);
+        let totals = gpu.buffer(words.div_ceil(kernels.group()) * 4)?;
+        let find =
+            arguments![bits, runs_before, &(words as u64), parents, &roots, &before, &totals];
+        kernels.run_items("find_roots", words, find).map(|()| [roots, before, totals])
     }
 
     /// For each run, the one that stands for all runs of its value.
@@ -110,13 +144,19 @@ impl<'a> Runs<'a> {
     }
 
     pub fn label(&self, adjacency: Adjacency) -> Result<Buffer> {
-        let Self { gpu, kernels, image, bits, runs_before, count, .. } = self;
-        let ((roots, numbers), runs) = (self.roots(adjacency)?, *count as usize);
-        exclusive_sum(*gpu, &numbers, runs)?;
-        kernels.run_items("number_runs", runs, arguments![&roots, count, &numbers])?;
-        let labels = gpu.buffer(image.size * 4)?;
-        let size = image.size as u64;
-        let paint = arguments![bits, runs_before, &roots, &size, &labels];
+        // Once the roots are known, the forest's memory holds their numbers.
+        let Self { gpu, kernels, image, bits, runs_before, parents: numbers, .. } = self;
+        let ([roots, before, totals], words) = (&self.roots(adjacency)?, self.words());
+        let blocks = words.div_ceil(kernels.group());
+        if blocks > FEW_BLOCKS {
+            exclusive_sum(*gpu, totals, blocks)?;
+        }
+        let (count, are_summed) = (&(words as u64), &u32::from(blocks > FEW_BLOCKS));
+        let number =
+            arguments![bits, runs_before, count, roots, before, totals, are_summed, numbers];
+        kernels.run_items("number_roots", words, number)?;
+        let (labels, size) = (gpu.buffer(image.size * 4)?, image.size as u64);
+        let paint = arguments![bits, runs_before, roots, numbers, &size, &labels];
         kernels.run_items("paint", image.size.div_ceil(16), paint).map(|()| labels)
     }
 
@@ -128,7 +168,10 @@ impl<'a> Runs<'a> {
             bail!(Value, "max_size must be at most {} for an image of this size", 1u32 << 31);
         }
         let roots = &match regions {
-            Regions::Objects(adjacency) | Regions::Gaps(adjacency) => self.roots(adjacency)?.0,
+            Regions::Objects(adjacency) | Regions::Gaps(adjacency) => {
+                let [roots, ..] = self.roots(adjacency)?;
+                roots
+            }
             Regions::Labels => self.representatives(kernels)?,
         };
         let (kind, seeds, edges) = match test {

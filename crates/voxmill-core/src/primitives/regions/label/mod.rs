@@ -59,7 +59,7 @@ pub fn label_by(image: &Array, background: i128, adjacency: Adjacency) -> Result
     let memory: Memory = with_type!(dtype, T => {
         let background = occurs.then(|| T::saturating_from(Scalar::Int(background)));
         match image.device().gpu()? {
-            Some(gpu) => gpu::Runs::find(gpu, &dense, extent, background)?.label(adjacency)?.into(),
+            Some(gpu) => gpu::Runs::find(gpu, &dense, extent, background, true)?.label(adjacency)?.into(),
             None => cpu::Runs::find(&dense, extent, background)?.label(adjacency)?.into(),
         }
     });
@@ -72,7 +72,7 @@ pub fn label_nonzero(image: &Array, connectivity: usize) -> Result<Array> {
         // A pass that makes a mask would add a quarter to the time.
         Some(gpu) if image.dtype() == DType::U8 && image.size() > 0 => {
             let (extent, dense) = (checked_extent(image)?, image.dense()?);
-            let runs = gpu::Runs::packed(gpu, &dense, extent, Some(0u8), true)?;
+            let runs = gpu::Runs::packed(gpu, &dense, extent, Some(0u8), [true; 2])?;
             let labels = runs.label(Adjacency::new(image.ndim(), connectivity))?;
             Array::new(image.device(), image.shape(), DType::U32, labels)
         }
@@ -145,7 +145,10 @@ pub fn keep(image: &Array, regions: Regions, test: Test<&Array>) -> Result<Array
         let background = Some(T::saturating_from(matches!(regions, Regions::Gaps(_)).into()));
         Ok(match gpu {
             Some(gpu) => {
-                gpu::Runs::find(gpu, image, extent, background)?.keep(regions, test)?.into()
+                let allows_gaps = !matches!(regions, Regions::Labels);
+                gpu::Runs::find(gpu, image, extent, background, allows_gaps)?
+                    .keep(regions, test)?
+                    .into()
             }
             None => cpu::Runs::find(image, extent, background)?.keep(regions, test)?.into(),
         })
