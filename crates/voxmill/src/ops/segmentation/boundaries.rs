@@ -1,20 +1,18 @@
 //! Growing, shrinking and outlining labelled objects.
 
+use super::expansion::nearest_labels;
 use crate::internal::ExprInternals;
 use crate::ops::common::axes::pixel_size;
 use crate::ops::common::connectivity::{Steps, adjacency};
-use crate::ops::common::label_inputs::{interior, refuse_floats};
+use crate::ops::common::label_inputs::refuse_floats;
 use crate::ops::common::neighbourhood::MAX_PIXELS;
-use crate::ops::common::operands::ensure_shape;
+use crate::ops::common::pixels::Pixels;
 use crate::ops::filters::{maximum_filter, minimum_filter};
 use crate::ops::morphology::from_centre;
 use crate::registry::{Out, choices};
-use crate::{Array, DType, Device, Expr, Index, Mode, PerAxis, Result, Scalar};
+use crate::{Array, DType, Device, Expr, Index, Mode, PerAxis, Result, Scalar, Storage};
 use voxmill_base::bail;
 use voxmill_core::Shape;
-use voxmill_core::primitives::array::reduce::sum;
-use voxmill_core::primitives::regions::distance::euclidean;
-use voxmill_core::primitives::regions::label::{Regions, Test, keep};
 use voxmill_macros::operation;
 
 /// Keeps a pixel that lies at just the distance asked for from being lost to float32's rounding.
@@ -23,7 +21,7 @@ const SLACK: f64 = 1.0 + 2.0 * f32::EPSILON as f64;
 /// Grows each label into the background, up to a Euclidean distance.
 ///
 /// A pixel takes the label of the nearest labelled pixel, and of equally near ones that of the
-/// first in raster order. The cost does not depend on the distance.
+/// first in raster order. Beyond a dozen pixels, the cost does not depend on the distance.
 ///
 /// Returns labels of the input's shape and type.
 ///
@@ -46,18 +44,7 @@ pub fn expand_labels(
     #[param(keyword)] out: Out,
 ) -> Result<Array> {
     refuse_floats("label_image", label_image)?;
-    let (spacing, shape) = (pixel_size(label_image, &spacing)?, label_image.shape());
-    let (distances, Some(indices)) = euclidean(&label_image.eq(0).eval()?, &spacing, true)? else {
-        bail!(Device, "expected the nearest pixels");
-    };
-    let mut nearest = indices.slice(&[0.into()])?.astype(DType::I64);
-    for (axis, &length) in shape.iter().enumerate().skip(1) {
-        nearest = nearest * length + indices.slice(&[(axis as isize).into()])?;
-    }
-    let is_near = distances.le((distance * SLACK).min(f32::MAX.into()));
-    let sources = is_near.select(nearest, Expr::position()).eval()?;
-    drop((distances, indices));
-    label_image.reshape(&[label_image.size()])?.get(&[(&sources).into()])
+    nearest_labels(label_image, distance * SLACK, &pixel_size(label_image, &spacing)?)
 }
 
 /// Shrinks each label away from the background and from other labels.
@@ -87,7 +74,7 @@ pub fn erode_labels(
 ) -> Result<Array> {
     refuse_floats("label_image", label_image)?;
     let ball = ball_within(label_image, distance, spacing)?;
-    (label_image * !is_mixed(label_image, label_image, &ball)?).eval()
+    (label_image * !has_others(label_image, &ball)?).eval()
 }
 
 /// Rounds the labels' outlines and removes what is thin, by opening each label with a ball.
@@ -123,7 +110,7 @@ pub fn smooth_labels(
     refuse_floats("label_image", label_image)?;
     let ball = ball_within(label_image, distance, spacing)?;
     // A ball that fits holds one label, so all labels' balls can be drawn at once.
-    let centres = (!is_mixed(label_image, label_image, &ball)?).eval()?;
+    let centres = (!has_others(label_image, &ball)?).eval()?;
     (label_image * &maximum_filter(&centres).footprint(&ball).mode(Mode::Nearest).run()?).eval()
 }
 
@@ -153,6 +140,20 @@ fn ball_within(image: &Array, distance: f64, spacing: Option<PerAxis<f64>>) -> R
         lengths.fold(0.0, f64::hypot) <= distance * SLACK
     };
     Array::from_slice(&Device::cpu(), &shape, &from_centre(&shape).map(is_near).collect::<Vec<_>>())
+}
+
+/// Whether a footprint holds another label than that of the pixel in its middle.
+fn has_others(labels: &Array, footprint: &Array) -> Result<Expr> {
+    /// Reading so many neighbours takes an OpenCL device less time than two filters.
+    const FEW_STEPS: usize = 32;
+    let steps = Steps::from_middle(labels, Some(footprint))?.0;
+    if !labels.device().is_opencl() || steps.len() > FEW_STEPS || labels.size() == 0 {
+        return is_mixed(labels, labels, footprint);
+    }
+    let row = &labels.to_storage(Storage::Buffer)?.reshape(&[labels.size()])?;
+    let (pixels, own) = (Pixels::of(labels), &row.reshape(labels.shape())?);
+    let differs = |step: &[i64; 3]| own.ne(pixels.moved(&step[3 - labels.ndim()..]).gather(row));
+    Ok(steps.iter().map(differs).fold(own.ne(own), |any, it| any | it))
 }
 
 /// Whether the least of `lows` around a pixel is less than the greatest of `highs`.
@@ -215,7 +216,7 @@ pub fn find_boundaries(
     };
     let within = |steps| Steps(adjacency(labels, steps)?.offsets()).footprint(labels.ndim());
     let neighbours = within(connectivity)?;
-    let thick = || is_mixed(labels, labels, &neighbours);
+    let thick = || has_others(labels, &neighbours);
     match mode {
         BoundaryMode::Thick => thick()?.eval(),
         BoundaryMode::Inner => (thick()? & labels.ne(background)).eval(),
@@ -253,48 +254,4 @@ fn boundaries_between(labels: &Array) -> Result<Array> {
         marks.slice(&(0..shape.len()).map(place).collect::<Vec<_>>())?.assign(differs)?;
     }
     Ok(marks)
-}
-
-/// Clears the objects that touch the image's edge.
-///
-/// An object is a region of one value that is connected, if only by corners.
-///
-/// Returns labels of the input's shape and type.
-///
-/// ```pycon
-/// >>> print(vm.clear_border([1, 1, 0, 2, 2, 0, 3]))
-/// [0 0 0 2 2 0 0]
-/// ```
-///
-/// See also `remove_small_objects`, `keep_labels` and `relabel_sequential`.
-#[operation(reach = Passes)]
-pub fn clear_border(
-    /// Integer labels or a mask, of 1 to 3 axes, with 0 for the background.
-    labels: &Array,
-    /// Objects with at most so many pixels between them and the edge are cleared too.
-    #[param(default = 0, NonNegative)]
-    buffer_size: usize,
-    /// The value for cleared objects. All background gets it too, if some is at the edge.
-    #[param(default = 0)]
-    bgval: Scalar,
-    /// An array that is 0 at the pixels which stand for the edge, in place of `buffer_size`.
-    mask: Option<&Array>,
-    #[param(keyword)] out: Out,
-) -> Result<Array> {
-    refuse_floats("labels", labels)?;
-    ensure_shape("mask", mask, labels)?;
-    let objects = Regions::Objects(adjacency(labels, labels.ndim())?);
-    let edge = match mask {
-        Some(mask) => mask.eq(0).eval()?,
-        None if labels.shape().iter().any(|length| (1..=buffer_size).contains(length)) => {
-            let shape = Shape(labels.shape());
-            bail!(Value, "buffer_size is {buffer_size}, and must be less than each side of {shape}")
-        }
-        None => (!&interior(labels, &vec![buffer_size + 1; labels.ndim()])?).eval()?,
-    };
-    let mut cleared = Expr::from(keep(labels, objects, Test::Seeded(&edge))?);
-    if bgval.to_f64() != 0.0 && sum(&(labels.eq(0) & &edge).eval()?)?.to_f64() > 0.0 {
-        cleared = cleared | labels.eq(0);
-    }
-    cleared.select(Expr::from(bgval).assigned_to(labels.dtype()), labels).eval()
 }

@@ -3,6 +3,8 @@
 mod boundaries;
 mod cells;
 mod chan_vese;
+mod clear_border;
+mod expansion;
 mod flood;
 mod label;
 mod nuclei;
@@ -19,6 +21,7 @@ mod watershed;
 pub use boundaries::*;
 pub use cells::*;
 pub use chan_vese::*;
+pub use clear_border::*;
 pub use flood::*;
 pub use label::*;
 pub use nuclei::*;
