@@ -92,7 +92,8 @@ impl<'a> Runs<'a> {
             let total = gpu.read::<u64>(&exclusive_sum(gpu, totals, blocks)?, 1)?[0];
             count = u32::try_from(total).map_err(|_| too_many_runs())?;
             parents = gpu.buffer(count as usize * 4)?;
-            let separate = arguments![&bits, &(words as u64), totals, &runs_before, &parents];
+            let word_count = words as u64;
+            let separate = arguments![&bits, &word_count, totals, &runs_before, &parents];
             kernels.run_items("separate", words, separate)?;
         }
         Ok(Self { gpu, kernels, image, extent, has_one_value, bits, runs_before, parents, count })
@@ -124,8 +125,8 @@ impl<'a> Runs<'a> {
         kernels.run_items("join", words, join)?;
         let (roots, before) = (self.table()?, gpu.buffer(words * 4)?);
         let totals = gpu.buffer(words.div_ceil(kernels.group()) * 4)?;
-        let find =
-            arguments![bits, runs_before, &(words as u64), parents, &roots, &before, &totals];
+        let count = words as u64;
+        let find = arguments![bits, runs_before, &count, parents, &roots, &before, &totals];
         kernels.run_items("find_roots", words, find).map(|()| [roots, before, totals])
     }
 

@@ -3,12 +3,11 @@
 use super::extras::{Extra, Extras};
 use super::record::{Labelled, Record};
 use super::table::{self, BATCH};
-use super::tiles::{Grid, STRIP_STEPS, fetch, grown_table, sorted_keys};
+use super::tiles::{Grid, STRIP_STEPS, fetch, grown_table, sorted_keys, strip_count};
 use super::{Cells, Detail, Job, hull};
 use crate::Array;
 use crate::array::Dense;
 use crate::backend::{Gpu, Kernels, Source, arguments};
-use crate::primitives::array::reduce;
 use voxmill_base::{DType, Result};
 use voxmill_driver::{Argument, Buffer};
 
@@ -25,6 +24,9 @@ const SHAPE: Source = source!("measure_shape", "sums.cl", "shape.cl", "hull.cl")
 /// Ids index the records directly up to this, or up to a fraction of the pixels.
 const FEW_IDS: usize = 1 << 14;
 const PIXELS_AN_ID: usize = 128;
+/// The first try has records for so many ids, or for a smaller fraction of the pixels.
+const LIKELY_IDS: usize = 1 << 11;
+const LIKELY_PIXELS_AN_ID: usize = 512;
 /// Bytes of a `Search` and of a `Row` in the kernels.
 const SEARCH_SIZE: usize = 160;
 const ROW_SIZE: usize = 16;
@@ -36,25 +38,32 @@ struct Survey<'a> {
     slots: usize,
     /// The hash table of ids, if there are slots.
     ids: &'a Buffer,
+    /// Each strip's runs.
+    marks: Buffer,
     records: Buffer,
     count: usize,
 }
 
 pub(super) fn measure(gpu: Gpu, job: &Job) -> Result<Vec<Cells>> {
     let pixels = &job.labels;
-    let greatest = reduce::range(Some(gpu), pixels)?.1.to_f64() as usize;
+    // Finding the greatest id beforehand would take a pass of its own.
+    let guess = LIKELY_IDS.max(pixels.size / LIKELY_PIXELS_AN_ID).min(u32::MAX as usize);
+    let mut survey = Survey::of(gpu, job, (pixels.buffer()?, 0), guess + 1)?;
+    let greatest = gpu.read::<Record>(&survey.records, 1)?[0].height_sum as usize;
     let is_sparse = greatest > FEW_IDS.max(pixels.size / PIXELS_AN_ID);
     let numbered = is_sparse.then(|| number_ids(gpu, job)).transpose()?;
     let (table, slots, ids) = match &numbered {
         Some((table, ids)) => (table, table.size / 2, &ids[..]),
         None => (pixels, 0, &[][..]),
     };
-    // Where an id is its record's number, the background's record is always empty.
+    // Where an id is its record's number, the background's record has no area.
     let (first, count) = if is_sparse { (0, ids.len()) } else { (1, greatest + 1) };
+    if greatest > guess {
+        drop(survey);
+        survey = Survey::of(gpu, job, (table.buffer()?, slots), count)?;
+    }
+    survey.count = count;
     let size = size_of::<Record>();
-    let records = gpu.zeroed(count * size)?;
-    let survey = Survey { gpu, job, slots, ids: table.buffer()?, records, count };
-    survey.fill_records()?;
     let extras = Extras::gather(job, |extra, width| {
         let sums = gpu.zeroed(count * width * 16)?;
         survey.fill_extra(extra, &sums, width)?;
@@ -101,21 +110,29 @@ fn number_ids(gpu: Gpu, job: &Job) -> Result<(Dense, Vec<u32>)> {
     Ok((table, ids.to_vec()?))
 }
 
-impl Survey<'_> {
+impl<'a> Survey<'a> {
+    fn of(gpu: Gpu, job: &'a Job, (ids, slots): (&'a Buffer, usize), count: usize) -> Result<Self> {
+        // Where no values are read any type's program serves, and floats' is the likeliest to be built.
+        let value_type = job.intensity.as_ref().map_or(DType::F32, |it| it.dtype);
+        let kernels = &gpu.kernels(&RECORDS, &[("T", value_type)], &[])?;
+        let marks = gpu.buffer(strip_count(job.extent) * 4)?;
+        let records = gpu.zeroed(count * size_of::<Record>())?;
+        let survey = Self { gpu, job, slots, ids, marks, records, count };
+        survey.fill_records(kernels).map(|()| survey)
+    }
+
     fn over_tiles(&self, kernels: &Kernels, name: &str, rest: &[Argument]) -> Result<()> {
         let grid = Grid::new(kernels, self.job.extent, self.slots);
         let shared: &[Argument] =
-            arguments![self.job.labels.buffer()?, &grid, self.ids, &self.records];
+            arguments![self.job.labels.buffer()?, &self.marks, &grid, self.ids, &self.records];
         kernels.costing(STRIP_STEPS).run_groups(name, grid.tiles(), &[shared, rest].concat())
     }
 
-    fn fill_records(&self) -> Result<()> {
-        // Where no values are read any type's program serves, and floats' is the likeliest to be built.
-        let value_type = self.job.intensity.as_ref().map_or(DType::F32, |it| it.dtype);
-        let kernels = &self.gpu.kernels(&RECORDS, &[("T", value_type)], &[])?;
+    fn fill_records(&self, kernels: &Kernels) -> Result<()> {
         let (detail, values) = (self.job.detail, self.job.values().buffer()?);
         let with_values = u32::from(detail > Detail::Geometry);
-        self.over_tiles(kernels, "gather_extents", arguments![values, &with_values])?;
+        let last_id = if self.slots > 0 { u32::MAX } else { (self.count - 1) as u32 };
+        self.over_tiles(kernels, "gather_extents", arguments![values, &with_values, &last_id])?;
         if self.job.values().dtype.size() == 8 {
             self.over_tiles(kernels, "refine_range", arguments![values])?;
         }

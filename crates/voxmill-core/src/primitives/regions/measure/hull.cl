@@ -13,7 +13,7 @@ KERNEL list_heights(INPUT(Record) records, ulong count, OUTPUT(uint) heights) {
 #define HULL_PARAMETERS INPUT(ulong) offsets, ulong begin, ulong end, __global Row* rows
 
 KERNEL gather_reaches(TILE_PARAMETERS, HULL_PARAMETERS) {
-    const Strip strip = own_strip(labels, grid);
+    const Strip strip = noted_strip(marks, grid);
     const uint3 at = position_on(strip, 0);
     FOR_EACH_RUN(strip) {
         const uint record = record_of(id, ids, grid.slots);

@@ -52,7 +52,7 @@ typedef struct {
 
 KERNEL tally_digits(TILE_PARAMETERS, INPUT(T) values, __global Search* searches, uint shift) {
     __local uint owners[LOCAL_SLOTS], parts[LOCAL_SLOTS][DIGITS + 1];
-    const Strip strip = own_strip(labels, grid);
+    const Strip strip = noted_strip(marks, grid);
     CLEAR_SLOTS(DIGITS + 1)
 
     FOR_EACH_RUN(strip) {

@@ -3,7 +3,7 @@
 // Everything is summed in integers, so the order of the atomics cannot change a result. A first
 // pass finds each region's extents and intensity range. A second sums each pixel's height above its
 // region's minimum, as 32-bit fixed point scaled to that range, which is exact for integer images.
-// Each pass reads the labels once, and the intensities under them.
+// The labels are read once, and each pass reads the intensities under them.
 
 // A part of a region, relative to its tile: sums first, and then maxima.
 enum { AREA, SUM_Y, SUM_X, INVERTED_Y, INVERTED_X, LAST_Y, LAST_X, INVERTED_MIN, MAX, EXTENT_WORDS };
@@ -26,11 +26,22 @@ INLINE void commit_extents(const uint* part, const uint3 corner, __global Record
     }
 }
 
-KERNEL gather_extents(TILE_PARAMETERS, INPUT(T) values, uint with_values) {
-    __local uint owners[LOCAL_SLOTS], parts[LOCAL_SLOTS][EXTENT_WORDS];
-    const Strip strip = own_strip(labels, grid);
+// Ids above `last_id` are left out. Where ids number the records, the background's gets the greatest.
+KERNEL gather_extents(TILE_PARAMETERS, INPUT(T) values, uint with_values, uint last_id) {
+    __local uint owners[LOCAL_SLOTS], parts[LOCAL_SLOTS][EXTENT_WORDS], tile_greatest;
+    Strip strip = placed_strip(grid);
+    uint column[STRIP], greatest = 0;
+    UNROLL for (int row = 0; row < STRIP; row++) column[row] = row < strip.rows ? ON_ROW(labels) : 0;
+    UNROLL for (int row = 0; row < STRIP; row++) {
+        greatest = max(greatest, column[row]);
+        if (column[row] > last_id) column[row] = 0;
+    }
+    MARK_RUNS(strip, column)
+    if (strip.rows) marks[number_of(strip, grid)] = strip.starts | strip.ends << STRIP;
+    if (LOCAL_ID == 0) tile_greatest = 0;
     CLEAR_SLOTS(EXTENT_WORDS)
 
+    if (greatest) atomic_max(&tile_greatest, greatest);
     FOR_EACH_RUN(strip) {
         uint2 range = 0;
         if (with_values) FOR_EACH_ROW range = max(range, convert_uint2(range_keys(ON_ROW(values)) >> 32));
@@ -47,6 +58,7 @@ KERNEL gather_extents(TILE_PARAMETERS, INPUT(T) values, uint with_values) {
     }
     SYNC;
 
+    if (LOCAL_ID == 0 && tile_greatest && !grid.slots) atomic_max((__global uint*)&records->height_sum, tile_greatest);
     for (uint slot = LOCAL_ID; slot < LOCAL_SLOTS; slot += GROUP) if (owners[slot]) {
         uint part[EXTENT_WORDS];
         UNROLL for (int word = 0; word < EXTENT_WORDS; word++) part[word] = parts[slot][word];
@@ -57,7 +69,7 @@ KERNEL gather_extents(TILE_PARAMETERS, INPUT(T) values, uint with_values) {
 #if T_BITS == 64
 // Atomic maxima have 32 bits, so the lower halves compete once the upper ones are known.
 KERNEL refine_range(TILE_PARAMETERS, INPUT(T) values) {
-    const Strip strip = own_strip(labels, grid);
+    const Strip strip = noted_strip(marks, grid);
     FOR_EACH_RUN(strip) {
         ulong2 range = 0;
         FOR_EACH_ROW range = max(range, range_keys(ON_ROW(values)));
@@ -100,7 +112,7 @@ INLINE void commit_moments(ulong sum, ulong squares_low, ulong squares_high, __g
 
 KERNEL gather_moments(TILE_PARAMETERS, INPUT(T) values, uint with_squares) {
     __local uint owners[LOCAL_SLOTS], parts[LOCAL_SLOTS][MOMENT_WORDS];
-    const Strip strip = own_strip(labels, grid);
+    const Strip strip = noted_strip(marks, grid);
     CLEAR_SLOTS(MOMENT_WORDS)
 
     FOR_EACH_RUN(strip) {

@@ -16,5 +16,5 @@ INLINE uint slot_of(uint id, GLOBAL(uint) ids, uint slots) {
 // A hash table of ids is followed by the number of each one's record. Without one, that is the id.
 INLINE uint record_of(uint id, GLOBAL(uint) ids, uint slots) { return slots ? ids[slots + slot_of(id, ids, slots)] : id; }
 
-#define TILE_PARAMETERS INPUT(uint) labels, Grid grid, INPUT(uint) ids, __global Record* records
+#define TILE_PARAMETERS INPUT(uint) labels, __global uint* marks, Grid grid, INPUT(uint) ids, __global Record* records
 

@@ -11,7 +11,8 @@ pub(super) struct Record {
     pub area: u64,
     coordinate_sums: [u64; 3],
     /// The sum of each pixel's height above the region's minimum, times 2 to the `scale`.
-    height_sum: u64,
+    /// The background's record has the greatest id here.
+    pub height_sum: u64,
     square_sum: [u64; 2],
     inverted_min_key: u64,
     max_key: u64,

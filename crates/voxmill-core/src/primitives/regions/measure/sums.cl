@@ -14,7 +14,7 @@ INLINE Wide times(Wide a, ulong factor) { return (Wide)(a.x * factor, a.y * fact
 
 #define BEGIN_SUMS(most)                                            \
     __local uint owners[LOCAL_SLOTS], parts[LOCAL_SLOTS][4 * most]; \
-    const Strip strip = own_strip(labels, grid);                    \
+    const Strip strip = noted_strip(marks, grid);                   \
     Wide amounts[most];                                             \
     CLEAR_SLOTS(4 * most)
 

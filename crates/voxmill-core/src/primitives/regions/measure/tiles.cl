@@ -41,11 +41,17 @@ INLINE Strip placed_strip(const Grid grid) {
 
 #define ON_ROW(image) (image)[strip.top + (ulong)row * grid.width]
 
-INLINE Strip own_strip(GLOBAL(uint) labels, const Grid grid) {
+// The first pass notes each strip's runs, so that later ones read labels only where a run starts.
+INLINE ulong number_of(const Strip strip, const Grid grid) {
+    const ulong band = (ulong)strip.corner.z * ((grid.height - 1) / STRIP + 1) + (strip.corner.y + strip.y) / STRIP;
+    return band * grid.width + strip.corner.x + strip.x;
+}
+
+INLINE Strip noted_strip(GLOBAL(uint) all_marks, const Grid grid) {
     Strip strip = placed_strip(grid);
-    uint column[STRIP];
-    UNROLL for (int row = 0; row < STRIP; row++) column[row] = row < strip.rows ? ON_ROW(labels) : 0;
-    MARK_RUNS(strip, column)
+    const uint marks = strip.rows ? all_marks[number_of(strip, grid)] : 0;
+    strip.starts = marks & 0xFFFF;
+    strip.ends = marks >> STRIP;
     return strip;
 }
 

@@ -47,6 +47,11 @@ impl Grid {
     }
 }
 
+/// The columns of [`STRIP`] pixels in an image.
+pub(super) fn strip_count([depth, height, width]: [usize; 3]) -> usize {
+    depth * height.div_ceil(STRIP) * width
+}
+
 /// Calls `fill` with ever more slots, until its kernel leaves the flag for a full table clear.
 pub(in crate::primitives) fn grown_table<T>(
     gpu: Gpu,
