@@ -6,6 +6,7 @@ pub mod clahe;
 pub mod nl_means;
 pub mod overlay;
 pub mod peaks;
+pub mod power_sums;
 pub mod rescale;
 pub mod superpixels;
 pub mod tensor;

@@ -8,6 +8,7 @@ use crate::ops::common::pixels::widest_real;
 use crate::{Array, DType, Device, Expr, PerAxis, Result};
 use voxmill_base::bail;
 use voxmill_core::primitives::array::matmul;
+use voxmill_core::primitives::fused::power_sums::{self, Coordinates, POWERS};
 use voxmill_macros::{internal_operation, operation};
 
 /// With five axes, this order gives 40 million moments.
@@ -132,19 +133,62 @@ fn central(values: &Array, order: usize, spacing: &[f64]) -> Result<Vec<f64>> {
     Ok(sums)
 }
 
+/// A power of two that no coordinate along an axis exceeds. In that unit, high powers stay within
+/// float32's range.
+fn unit_of(length: usize, center: f64, spacing: f64) -> f64 {
+    let farthest = center.abs().max(((length - 1) as f64 * spacing - center).abs());
+    farthest.log2().ceil().max(-8.0).exp2()
+}
+
+/// The first `count` powers along each axis, from the moments of the planes.
+fn by_planes(values: &Array, center: &[f64], count: usize, spacing: &[f64]) -> Result<Vec<f64>> {
+    let (shape, first) = (values.shape(), values.ndim() - 2);
+    let units = [first, first + 1].map(|axis| unit_of(shape[axis], center[axis], spacing[axis]));
+    let along = |which: usize| {
+        let (axis, unit) = (first + which, units[which]);
+        let origin = ((center[axis] / spacing[axis]) as i64).clamp(0, shape[axis] as i64 - 1);
+        let shift = (origin as f64 * spacing[axis] - center[axis]) / unit;
+        Coordinates { origin, step: spacing[axis] / unit, shift }
+    };
+    let planes = power_sums::of_planes(values, [along(0), along(1)])?;
+    let cells = (0..count * count).map(|cell| (cell / count, cell % count));
+    let scale = |y: usize, x: usize| units[0].powi(y as i32) * units[1].powi(x as i32);
+    let scaled =
+        |plane: power_sums::Sums| cells.clone().map(move |(y, x)| plane[y][x] * scale(y, x));
+    let (mut sums, mut inner) =
+        (Vec::from_iter(planes.into_iter().flat_map(scaled)), count * count);
+    for axis in (0..first).rev() {
+        let mut weighted = vec![0.0; sums.len() / shape[axis] * count];
+        for (number, own) in sums.chunks(inner).enumerate() {
+            let (outer, at) = (
+                number / shape[axis],
+                (number % shape[axis]) as f64 * spacing[axis] - center[axis],
+            );
+            for (power, all) in
+                weighted[outer * count * inner..].chunks_mut(inner).take(count).enumerate()
+            {
+                all.iter_mut().zip(own).for_each(|(all, sum)| *all += sum * at.powi(power as i32));
+            }
+        }
+        (sums, inner) = (weighted, inner * count);
+    }
+    Ok(sums)
+}
+
 /// Multiplies each axis by a matrix of powers. The sums that are left for the first axis are few,
 /// and go to the host.
 fn contracted(values: &Array, center: &[f64], order: usize, spacing: &[f64]) -> Result<Vec<f64>> {
     let (device, count) = (values.device(), order + 1);
+    if count <= POWERS && values.shape().last_chunk().is_some_and(|&it| power_sums::suits(it)) {
+        return by_planes(values, center, count, spacing);
+    }
     let powers =
         |base: f64| std::iter::successors(Some(1.0), move |it| Some(it * base)).take(count);
     let at = |axis: usize, index: usize| index as f64 * spacing[axis] - center[axis];
     let (mut sums, mut scales) = (values.clone(), vec![1.0]);
     let first = usize::from(values.ndim() > 1);
     for (axis, &length) in values.shape().iter().enumerate().skip(first).rev() {
-        // Coordinates within 1 keep high powers within float32's range.
-        let farthest = at(axis, 0).abs().max(at(axis, length - 1).abs());
-        let unit = farthest.log2().ceil().max(-8.0).exp2();
+        let unit = unit_of(length, center[axis], spacing[axis]);
         // From the pixel nearest the centre, so that small distances keep their precision.
         let nearest = (center[axis] / spacing[axis]).round().max(0.0).min((length - 1) as f64);
         let steps = (Expr::index(0) - nearest as i64).astype(values.dtype());
