@@ -1,4 +1,4 @@
-//! Launches the passes. Nothing crosses to the host.
+//! Launches the passes. Only a flag crosses to the host.
 
 use super::{Pass, Plan};
 use crate::array::Dense;
@@ -11,11 +11,21 @@ const SOURCE: Source = Source {
     name: "distance",
     text: concat!(
         include_str!("../../common/bools.cl"),
+        include_str!("shared.cl"),
         include_str!("rows.cl"),
         include_str!("lines.cl")
     ),
 };
+const NEAR: Source = Source {
+    name: "distance_near",
+    text: concat!(
+        include_str!("../../common/bools.cl"),
+        include_str!("shared.cl"),
+        include_str!("near.cl")
+    ),
+};
 /// As in the kernels.
+const NEAR_REACH: u64 = 32;
 const BLOCK: usize = 16;
 const LONG_SEARCH: usize = 512;
 const SEARCH_BYTES: usize = 32;
@@ -44,6 +54,9 @@ pub(super) fn euclidean(
     plan: &Plan,
     dtype: DType,
 ) -> Result<(Buffer, Option<Buffer>)> {
+    if let Some(distances) = near(gpu, mask, plan, dtype)? {
+        return Ok((distances, None));
+    }
     let flag = if plan.with_indices { "WITH_INDICES 1" } else { "WITH_INDICES 0" };
     let (kernels, size) = (gpu.kernels(&SOURCE, &[("K", dtype)], &[flag])?, mask.size);
     let transform = Transform { gpu, kernels, size, dtype, unit: plan.unit };
@@ -64,6 +77,38 @@ pub(super) fn euclidean(
     }
     let indices = plan.with_indices.then(|| transform.trace(plan, &sources));
     Ok((values, indices.transpose()?))
+}
+
+/// The distances, if all are short enough for the kernels that look only nearby.
+fn near(gpu: Gpu, mask: &Dense, plan: &Plan, dtype: DType) -> Result<Option<Buffer>> {
+    let least_weight = plan.passes.iter().map(|pass| pass.weight).min().unwrap_or(0);
+    let limit = u16::try_from(least_weight.saturating_mul(NEAR_REACH * NEAR_REACH)).ok();
+    let is_possible = !plan.with_indices && dtype == DType::U32 && plan.passes.len() > 1;
+    let Some(limit) = limit.filter(|_| is_possible).map(u32::from) else { return Ok(None) };
+    let (kernels, size) = (gpu.kernels(&NEAR, &[("K", dtype)], &[])?, mask.size);
+    let (words, count) = (size.div_ceil(32), &(size as u64));
+    let (mut source, is_too_far) = (gpu.buffer(words * 4)?, &gpu.buffer(4)?);
+    kernels.run_items(
+        "pack_near",
+        words,
+        arguments![mask.buffer()?, count, &source, is_too_far],
+    )?;
+    let row_weight = &(plan.passes[0].weight as u32);
+    for (index, pass) in plan.passes.iter().enumerate().skip(1) {
+        let is_last = index + 1 == plan.passes.len();
+        let target = gpu.buffer(size * if is_last { 4 } else { 2 })?;
+        let (slabs, blocks) = (size / pass.length / pass.stride, pass.length.div_ceil(BLOCK));
+        let lines = &[slabs, pass.length, pass.stride, blocks].map(|it| it as u64);
+        let (weight, is_last) = (&(pass.weight as u32), &u32::from(is_last));
+        let solve = arguments![
+            &source, lines, row_weight, weight, &limit, &plan.unit, is_last, &target, is_too_far
+        ];
+        let name = if index == 1 { "near_from_bits" } else { "near_from_squares" };
+        let searching = kernels.costing(4 * BLOCK * NEAR_REACH as usize);
+        searching.run_items(name, slabs * blocks * pass.stride, solve)?;
+        source = target;
+    }
+    Ok((gpu.read::<u32>(is_too_far, 1)?[0] == 0).then_some(source))
 }
 
 impl Transform {

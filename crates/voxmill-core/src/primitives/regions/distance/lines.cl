@@ -5,14 +5,11 @@
 // more than once where objects are small. A long search, as in the middle of a large object, would
 // hold up its launch. It is put off to one in which several work-items share it.
 
-#define BLOCK 16
 #define LONG_SEARCH 512
 #define SHARERS 16
 #define SEARCHES (GROUP / SHARERS)
 
-// The array as slabs of `length` rows of `stride` elements. A line is a column of a slab. It has a
-// guide for the start of each of its `blocks`, and one more for its end.
-typedef struct { ulong slabs, length, stride, blocks; } Lines;
+// A line has a guide for the start of each of its blocks, and one more for its end.
 
 // The sources to try in the line that starts at `start`, for `position` or the block from there.
 typedef struct { ulong start, guide; uint position, low, high, padding; } Search;

@@ -1,20 +1,10 @@
-// The first pass of the exact Euclidean distance transform; mod.rs has the method. K holds squared
-// distances. The background is packed to bits, and a list of the words that have any bridges the
+// The first pass of the exact Euclidean distance transform; mod.rs has the method.
+// The background is packed to bits, and a list of the words that have any bridges the
 // gaps between them. The mask is read once and the squares are written once.
 
-// The square of a distance to no background at all. A line's length, squared, can still be added.
-#define FAR ((K)1 << (K_BITS - 1))
-
-INLINE float distance_of(K square, float unit) {
-    // Some devices are slow to take the root of 0.
-    return square >= FAR ? INFINITY : square ? sqrt((float)max(square, (K)1)) * unit : 0;
-}
-
-// The image, as one long row, to a bit for each background pixel.
 KERNEL pack_background(INPUT(uint4) mask, ulong size, OUTPUT(uint) bits, OUTPUT(uint) has_bits) {
     if (ITEM_ID * 32 >= size) return;
-    uint background = ~(packed_bools(mask[ITEM_ID * 2]) | packed_bools(mask[ITEM_ID * 2 + 1]) << 16);
-    if (size - ITEM_ID * 32 < 32) background &= (1u << size % 32) - 1;
+    const uint background = background_bits(mask, size);
     bits[ITEM_ID] = background;
     has_bits[ITEM_ID] = background != 0;
 }
