@@ -152,6 +152,7 @@ pub static CASES: &[Case] = &[
     case("label", "local maxima", |it| call!(local_maxima(it.levels(PLANE, U8, 4)?))),
     case("binary", "an opening within a mask", |it| call!(binary_opening(it.mask(STACK, 0.95)?; iterations = 2, mask = it.mask(STACK, 0.9)?))),
     case("distance", "distances in 3D", |it| call!(distance_transform_edt(it.mask(STACK, 0.99)?))),
+    case("distance", "long distances", |it| call!(distance_transform_edt(it.drawn(PLANE, Bool, |[_, y, x]| f64::from(y + x > 3))?))),
     case("distance", "the nearest of few, far pixels", |it| {
         let mask = it.drawn(&[1100, 3], Bool, |[_, y, x]| f64::from((3 * y + x) % 3299 != 0))?;
         call!(distance_transform_edt(mask; return_indices = true))
@@ -171,6 +172,7 @@ pub static CASES: &[Case] = &[
     case("peaks", "many peaks, thinned", |it| call!(peak_local_max(it.levels(STACK, U8, 40)?, 2))),
     case("peaks", "blobs", |it| call!(blob_log(it.nuclei(PLANE, U16)?, 3, 9, 3))),
     case("peaks", "seeds within a mask", |it| call!(voronoi_otsu(it.levels(PLANE, U8, 200)?, 0, 0))),
+    case("power_sums", "an image's moments", |it| call!(moments(it.nuclei(&[139, 271], F32)?))),
     case("local_histogram", "local ranks", |it| call!(local_statistic(it.noise(SMALL, U16)?, "gradient_percentile", 3))),
     case("local_histogram", "local entropy", |it| call!(local_statistic(it.nuclei(PLANE, U16)?, "entropy", 5))),
     case("local_histogram", "local means", |it| call!(local_statistic(it.noise(PLANE, U8)?, "mean_bilateral", 4))),

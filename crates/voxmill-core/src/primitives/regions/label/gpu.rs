@@ -9,7 +9,12 @@ use voxmill_driver::Buffer;
 
 const SOURCE: Source = Source {
     name: "label",
-    text: concat!(include_str!("runs.cl"), include_str!("forest.cl"), include_str!("label.cl")),
+    text: concat!(
+        include_str!("../../common/places.cl"),
+        include_str!("runs.cl"),
+        include_str!("forest.cl"),
+        include_str!("label.cl")
+    ),
 };
 const KEEP: Source = Source {
     name: "label_keep",

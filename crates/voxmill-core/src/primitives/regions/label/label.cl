@@ -8,18 +8,6 @@
 // hold, so they are numbered without a sum over blocks, and the host need not wait for their count.
 // A block then starts a run of its own.
 
-// The sum of the earlier work-items' counts. `shared` holds GROUP + GROUP / 16 numbers.
-INLINE uint sum_before(uint count, __local uint* shared) {
-    shared[LOCAL_ID] = count;
-    SYNC;
-    uint sum = 0;
-    UNROLL for (uint n = 0; n < 15; n++) sum += n < LOCAL_ID % 16 ? shared[LOCAL_ID / 16 * 16 + n] : 0;
-    if (LOCAL_ID % 16 == 15) shared[GROUP + LOCAL_ID / 16] = sum + count;
-    SYNC;
-    UNROLL for (uint n = 0; n < GROUP / 16 - 1; n++) sum += n < LOCAL_ID / 16 ? shared[GROUP + n] : 0;
-    return sum;
-}
-
 #define FOR_EACH_RUN(first, count) for (uint run = (first), end = run + (count); run < end; run++)
 
 typedef union { VECTOR(T, 16) vector; T lane[16]; } Lanes;
@@ -50,7 +38,7 @@ INLINE uint2 packed_word(GLOBAL(T) image, ulong size, uint width, T background, 
 // With no `room` for a block's runs, `separate` completes their numbers.
 KERNEL pack(INPUT(T) image, ulong size, uint width, T background, uint has_background, uint has_one_value, uint room,
             OUTPUT(uint2) bits, OUTPUT(uint) runs_before, OUTPUT(uint) totals, OUTPUT(uint) parents) {
-    __local uint shared[GROUP + GROUP / 16];
+    __local uint shared[SUMMING_WORDS];
     const bool exists = ITEM_ID * 32 < size;
     uint2 word = exists ? packed_word(image, size, width, background, has_background, has_one_value) : (uint2)(0);
     if (room && LOCAL_ID == 0) word.y |= word.x & 1;
@@ -108,6 +96,8 @@ KERNEL join(INPUT(T) image, ulong size, uint width, uint height, Neighbours neig
     // as the rest of the program.
     _Pragma("unroll 1") for (int n = 0; n < 5; n++) {
         uint straight = LOCAL_ID ? 0 : own.starts & own.before & ~ends.x & 1, back = 0, forward = 0;
+        // Runs that overlap at a bridge are joined through the rows beside them, which saves most joins in 3D.
+        uint overlap = 0, bridges = 0;
         long offset = -1;
         if (n < 4) {
             if (!neighbours.rows[n][3]) continue;
@@ -117,6 +107,10 @@ KERNEL join(INPUT(T) image, ulong size, uint width, uint height, Neighbours neig
             const uint open = ~((dz ? ends.z : 0) | (dy < 0 ? ends.y : dy > 0 ? ends.w : 0));
             const uint diagonal = neighbours.rows[n][2] ? open & ~ends.x : 0;
             straight = open & own.foreground & other.foreground & (own.starts | other.starts);
+            overlap = own.foreground & other.foreground & ~(own.starts | other.starts);
+            if (has_one_value && dz && dy) bridges = stretch_at(first - (long)height * width, bits, words).foreground;
+            if (has_one_value && dz && !dy && neighbours.rows[0][1])
+                bridges = ~ends.y & stretch_at(first - width, bits, words).foreground & stretch_at(first + offset - width, bits, words).foreground;
             back = diagonal & own.starts & other.before & (~other.foreground | other.starts);
             forward = diagonal & other.starts & own.before & (~own.foreground | own.starts);
         }
@@ -124,6 +118,8 @@ KERNEL join(INPUT(T) image, ulong size, uint width, uint height, Neighbours neig
             const uint bit = lowest_bit(straight | back | forward), mask = 1u << bit;
             const bool is_straight = straight & mask, is_back = !is_straight && (back & mask);
             if (is_straight) straight ^= mask; else if (is_back) back ^= mask; else forward ^= mask;
+            const uint stops = ~overlap & -mask & ~mask;
+            if (is_straight && (bridges & -mask & ((stops & -stops) - 1))) continue;
             const ulong here = first + bit - (!is_straight && !is_back), there = first + bit + offset - is_back;
             if (has_one_value || image[here] == image[there])
                 unite(run_at(here, bits, runs_before), run_at(there, bits, runs_before), parents);
@@ -134,7 +130,7 @@ KERNEL join(INPUT(T) image, ulong size, uint width, uint height, Neighbours neig
 // Also counts the roots before each word in its block, and those in each block.
 KERNEL find_roots(INPUT(uint2) bits, INPUT(uint) runs_before, ulong words, __global uint* parents, OUTPUT(uint) roots,
                   OUTPUT(uint) roots_before, OUTPUT(uint) totals) {
-    __local uint shared[GROUP + GROUP / 16];
+    __local uint shared[SUMMING_WORDS];
     uint count = 0;
     if (ITEM_ID < words) FOR_EACH_RUN(runs_before[ITEM_ID], popcount(bits[ITEM_ID].y)) {
         const uint root = root_of(run, parents);

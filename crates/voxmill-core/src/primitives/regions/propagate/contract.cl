@@ -13,8 +13,8 @@ typedef struct { uint pixel, start, degree; } Node;
 // It leads to a node, or to a pixel if its own node has been taken out.
 typedef struct { uint target, length; } Link;
 
-// Counts lie in rows of one for each pixel or node, and are summed in one scan.
-#define SUM_BEFORE(row, index) (sums[(row) * (ulong)count + (index)] - sums[(row) * (ulong)count])
+// Where a pixel's or a node's own node and links go in the next graph.
+typedef struct { uint node, start; } Place;
 
 KERNEL unsettled(INPUT(uchar) whole, uint count, INPUT(uint) distances, INPUT(uint) labels, uint least,
                  OUTPUT(uchar) mask) {
@@ -74,26 +74,30 @@ INLINE uint linked_moves(GLOBAL(uchar) mask, GLOBAL(uint) chosen, uint pixel, GL
     return found;
 }
 
-KERNEL count_links(INPUT(uchar) mask, INPUT(Moves) moves, uint count, INPUT(uint) chosen, OUTPUT(uint) sums) {
-    if (ITEM_ID >= count) return;
-    sums[ITEM_ID] = mask[ITEM_ID];
-    sums[count + ITEM_ID] = mask[ITEM_ID] ? popcount(linked_moves(mask, chosen, ITEM_ID, moves)) : 0;
+KERNEL count_links(INPUT(uchar) mask, INPUT(Moves) moves, uint count, INPUT(uint) chosen, OUTPUT(Place) places,
+                   OUTPUT(uint) linked, __global uint* totals) {
+    __local uint shared[2][SUMMING_WORDS];
+    const bool is_node = ITEM_ID < count && mask[ITEM_ID];
+    const uint found = is_node ? linked_moves(mask, chosen, ITEM_ID, moves) : 0;
+    const uint node = appended(is_node, totals, shared[0]), start = appended(popcount(found), totals + 2, shared[1]);
+    if (is_node) places[ITEM_ID] = (Place){node, start}, linked[ITEM_ID] = found;
 }
 
-KERNEL list_links(INPUT(uchar) mask, INPUT(Moves) moves, uint count, INPUT(uint) chosen, INPUT(uint) sums,
+KERNEL list_links(INPUT(uchar) mask, INPUT(Moves) moves, uint count, INPUT(uint) linked, INPUT(Place) places,
                   OUTPUT(Node) nodes, OUTPUT(Link) links) {
     if (ITEM_ID >= count || !mask[ITEM_ID]) return;
-    Node node = {ITEM_ID, SUM_BEFORE(1, ITEM_ID), 0};
-    for (uint left = linked_moves(mask, chosen, node.pixel, moves); left; left &= left - 1) {
+    Node node = {ITEM_ID, places[ITEM_ID].start, 0};
+    for (uint left = linked[ITEM_ID]; left; left &= left - 1) {
         const uint n = lowest_bit(left);
-        links[node.start + node.degree++] = (Link){sums[moved(node.pixel, n, moves)], moves->list[n].length};
+        links[node.start + node.degree++] = (Link){places[moved(node.pixel, n, moves)].node, moves->list[n].length};
     }
-    nodes[sums[node.pixel]] = node;
+    nodes[places[node.pixel].node] = node;
 }
 
 // Nodes with few links go first, since they add few. Among those the order is shuffled.
-INLINE ulong turn_of(uint node, uint degree, uint round) {
-    uint shuffled = (node + round) * 0x9E3779B1u;
+INLINE ulong turn_of(const Node node, uint round) {
+    const uint degree = node.degree;
+    uint shuffled = (node.pixel + round) * 0x9E3779B1u;
     shuffled = (shuffled ^ shuffled >> 15) * 0x85EBCA6Bu;
     return upsample(degree > MAX_DEGREE ? 32 : 32 - clz(max(degree, 2u) - 1), (shuffled ^ shuffled >> 13) * 0xC2B2AE35u);
 }
@@ -101,28 +105,43 @@ INLINE ulong turn_of(uint node, uint degree, uint round) {
 KERNEL choose(INPUT(Node) nodes, INPUT(Link) links, uint count, uint round, OUTPUT(uchar) goes) {
     if (ITEM_ID >= count) return;
     const Node node = nodes[ITEM_ID];
-    const ulong turn = turn_of(ITEM_ID, node.degree, round);
+    const ulong turn = turn_of(node, round);
     bool is_first = node.degree <= MAX_DEGREE;
     for (uint n = 0; is_first && n < node.degree; n++) {
         const uint other = links[node.start + n].target;
-        is_first = turn < turn_of(other, nodes[other].degree, round);
+        is_first = turn < turn_of(nodes[other], round);
     }
     goes[ITEM_ID] = is_first;
 }
 
-// The rows are the nodes that stay, room for their links, and the links of those that go.
-KERNEL count_room(INPUT(Node) nodes, INPUT(Link) links, uint count, INPUT(uchar) goes, OUTPUT(uint) sums) {
-    if (ITEM_ID >= count) return;
-    const Node node = nodes[ITEM_ID];
-    const bool stays = !goes[ITEM_ID];
-    uint link_capacity = 0;
+// The totals are of the nodes that stay, room for their links, the nodes that go, and their links.
+KERNEL count_room(INPUT(Node) nodes, INPUT(Link) links, uint count, INPUT(uchar) goes, OUTPUT(Place) places,
+                  __global uint* all_totals, uint round) {
+    __local uint shared[2][SUMMING_WORDS], firsts[4];
+    const bool exists = ITEM_ID < count, stays = exists && !goes[ITEM_ID];
+    const Node node = nodes[exists ? ITEM_ID : 0];
+    uint room = 0;
     for (uint n = 0; stays && n < node.degree; n++) {
         const uint other = links[node.start + n].target;
-        link_capacity += goes[other] ? nodes[other].degree - 1 : 1;
+        room += goes[other] ? nodes[other].degree - 1 : 1;
     }
-    sums[ITEM_ID] = stays;
-    sums[count + ITEM_ID] = link_capacity;
-    sums[2 * (ulong)count + ITEM_ID] = stays ? 0 : node.degree;
+    // Two counts are small enough to share a sum.
+    const uint small = stays ? 1 << 16 : exists ? node.degree : 0;
+    const uint small_before = sum_before(small, shared[0]), room_before = sum_before(room, shared[1]);
+    if (LOCAL_ID == GROUP - 1) {
+        __global uint* totals = all_totals + 8 * (round + 1);
+        const uint staying = (small_before + small) >> 16, present = min(count - GROUP_ID * GROUP, (uint)GROUP);
+        const uint amounts[4] = {staying, room_before + room, present - staying, (small_before + small) & 0xFFFF};
+        uint starts[4];
+        UNROLL for (int n = 0; n < 4; n++) starts[n] = atomic_add(totals + 2 * n, amounts[n]);
+        UNROLL for (int n = 0; n < 4; n++) {
+            if (starts[n] + amounts[n] < starts[n]) atomic_or(totals + 2 * n + 1, 1);
+            firsts[n] = starts[n];
+        }
+    }
+    SYNC;
+    if (exists) places[ITEM_ID] = stays ? (Place){firsts[0] + (small_before >> 16), firsts[1] + room_before}
+                                        : (Place){firsts[2] + LOCAL_ID - (small_before >> 16), firsts[3] + (small_before & 0xFFFF)};
 }
 
 INLINE void take_offer(uint pixel, uint source, uint length, __global uint* distances, __global uint* labels) {
@@ -135,26 +154,26 @@ INLINE void take_offer(uint pixel, uint source, uint length, __global uint* dist
     }
 }
 
-KERNEL eliminate(INPUT(Node) nodes, INPUT(Link) links, uint count, INPUT(uchar) goes, INPUT(uint) sums,
+KERNEL eliminate(INPUT(Node) nodes, INPUT(Link) links, uint count, INPUT(uchar) goes, INPUT(Place) places,
                  OUTPUT(Node) kept_nodes, __global Link* kept_links, OUTPUT(Node) gone_nodes, OUTPUT(Link) gone_links,
-                 __global uint* distances, __global uint* labels) {
+                 uint2 gone_before, __global uint* distances, __global uint* labels) {
     if (ITEM_ID >= count) return;
     const uint index = ITEM_ID;
     const Node node = nodes[index];
     if (goes[index]) {
-        const uint start = SUM_BEFORE(2, index);
+        const uint start = gone_before.y + places[index].start;
         for (uint n = 0; n < node.degree; n++) {
             const Link link = links[node.start + n];
             gone_links[start + n] = (Link){nodes[link.target].pixel, link.length};
         }
-        gone_nodes[index - sums[index]] = (Node){node.pixel, start, node.degree};
+        gone_nodes[gone_before.x + places[index].node] = (Node){node.pixel, start, node.degree};
         return;
     }
-    const uint start = SUM_BEFORE(1, index);
+    const uint start = places[index].start;
     uint end = start;
     for (uint n = 0; n < node.degree; n++) {
         const Link link = links[node.start + n];
-        if (!goes[link.target]) kept_links[end++] = (Link){sums[link.target], link.length};
+        if (!goes[link.target]) kept_links[end++] = (Link){places[link.target].node, link.length};
     }
     for (uint n = 0, left = node.degree - (end - start); left; n++) {
         const Link link = links[node.start + n];
@@ -165,18 +184,18 @@ KERNEL eliminate(INPUT(Node) nodes, INPUT(Link) links, uint count, INPUT(uchar) 
         for (uint k = 0; k < gone.degree; k++) {
             const Link onward = links[gone.start + k];
             if (onward.target == index) continue;
-            const Link through = {sums[onward.target], add_sat(link.length, onward.length)};
+            const Link through = {places[onward.target].node, add_sat(link.length, onward.length)};
             uint place = start;
             while (place < end && kept_links[place].target != through.target) place++;
             if (place == end || through.length < kept_links[place].length) kept_links[place] = through;
             end += place == end;
         }
     }
-    kept_nodes[sums[index]] = (Node){node.pixel, start, end - start};
+    kept_nodes[places[index].node] = (Node){node.pixel, start, end - start};
 }
 
-KERNEL restore(INPUT(Node) nodes, INPUT(Link) links, uint count, __global uint* distances, __global uint* labels) {
+KERNEL restore(INPUT(Node) nodes, INPUT(Link) links, uint first, uint count, __global uint* distances, __global uint* labels) {
     if (ITEM_ID >= count) return;
-    const Node node = nodes[ITEM_ID];
+    const Node node = nodes[first + ITEM_ID];
     for (uint n = node.start; n < node.start + node.degree; n++) take_offer(node.pixel, links[n].target, links[n].length, distances, labels);
 }

@@ -1,8 +1,9 @@
-//! Settles tiles, a colour at a time, until none wakes a neighbour. Where that takes long, the mask
-//! is contracted.
+//! Grows by fronts, and where those are long in coming or too wide to list, by tiles. They are settled
+//! a colour at a time, until none wakes a neighbour. Where that takes long, the
+//! mask is contracted.
 
-use super::Moves;
 use super::contract::{Links, contract};
+use super::{Moves, front};
 use crate::backend::{Gpu, Source, arguments};
 use voxmill_base::Result;
 use voxmill_driver::Buffer;
@@ -35,12 +36,17 @@ struct Front {
 }
 
 /// Lowers the keys in the mask until no path gives a lesser one. A pixel with the label 0 has none.
+/// With `seeds`, the keys start as those labels in the mask, at the distance 0.
 pub(in crate::primitives) fn settle(
     gpu: Gpu,
     [distances, labels]: [&Buffer; 2],
+    seeds: Option<&Buffer>,
     mask: &Buffer,
     moves: &Moves,
 ) -> Result<()> {
+    if front::advance(gpu, [distances, labels], seeds, mask, moves)? {
+        return Ok(());
+    }
     let (kernels, extent, steps) = (gpu.kernels(&SOURCE, &[], &[])?, moves.extent, moves.lengths);
     let tile = tile_shape(extent, kernels.group() * PIXELS_AN_ITEM);
     let tiles: [usize; 3] = std::array::from_fn(|axis| extent[axis].div_ceil(tile[axis]));

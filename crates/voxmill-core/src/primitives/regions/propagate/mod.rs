@@ -5,13 +5,14 @@
 
 mod contract;
 pub(in crate::primitives) mod cpu;
+mod front;
 pub(in crate::primitives) mod gpu;
 mod moves;
 
 pub(in crate::primitives) use moves::Moves;
 
 use crate::array::Memory;
-use crate::internal::ExprInternals;
+use crate::internal::{ExprInternals, SameDevice};
 use crate::primitives::volume;
 use crate::{Array, Expr, Shape};
 use voxmill_base::{DType, Result, bail};
@@ -27,24 +28,25 @@ pub fn grow(seeds: &Array, mask: &Array, spacing: &[f64]) -> Result<Array> {
     if (seeds.dtype(), mask.dtype()) != (DType::U32, DType::Bool) || mask.shape() != shape {
         bail!(Value, "growing takes uint32 seeds and a bool mask, both of shape {}", Shape(shape));
     }
-    let mut labels = (Expr::from(seeds) * mask).evaluate_as(device, shape)?.0;
     let (moves, size) = (Moves::new(extent, shape.len(), spacing), seeds.size());
-    match (device.gpu()?, &mut labels) {
-        _ if size == 0 => {}
-        (None, Memory::Host(labels)) => {
-            let unreached = Expr::from(mask) & seeds.eq(0);
-            let distances = unreached.select(Expr::typed(FAR.into(), DType::U32), 0);
-            let Memory::Host(mut distances) = distances.evaluate_as(device, shape)?.0 else {
-                bail!(Device, "expected host memory");
-            };
-            let keys = [&mut distances, labels].map(|block| &mut block.elements_mut()[..size]);
-            cpu::settle(keys, mask, &moves)?;
-        }
-        (Some(gpu), labels) => {
-            let keys = [&gpu.zeroed(size * 4)?, labels.buffer()?];
-            gpu::settle(gpu, keys, mask.dense()?.buffer()?, &moves)?;
-        }
-        (None, _) => bail!(Device, "expected host memory"),
+    if size == 0 {
+        return Array::zeros(device, shape, DType::U32);
     }
+    mask.ensure_on(device)?;
+    if let Some(gpu) = device.gpu()? {
+        let (distances, labels) = (gpu.buffer(size * 4)?, gpu.buffer(size * 4)?);
+        let (seeds, mask) = (seeds.dense()?, mask.dense()?);
+        gpu::settle(gpu, [&distances, &labels], Some(seeds.buffer()?), mask.buffer()?, &moves)?;
+        return Array::new(device, shape, DType::U32, labels);
+    }
+    let distances = (Expr::from(mask) & seeds.eq(0)).select(Expr::typed(FAR.into(), DType::U32), 0);
+    let (Memory::Host(mut distances), Memory::Host(mut labels)) = (
+        distances.evaluate_as(device, shape)?.0,
+        (Expr::from(seeds) * mask).evaluate_as(device, shape)?.0,
+    ) else {
+        bail!(Device, "expected host memory");
+    };
+    let keys = [&mut distances, &mut labels].map(|block| &mut block.elements_mut()[..size]);
+    cpu::settle(keys, mask, &moves)?;
     Array::new(device, shape, DType::U32, labels)
 }

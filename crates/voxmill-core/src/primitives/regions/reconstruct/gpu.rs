@@ -72,18 +72,19 @@ impl Field<'_> {
         let run = |name, arguments: &[_]| kernels.run_items(name, size, arguments);
         let (trees, parents) = (&gpu.buffer(size * 4)?, &gpu.buffer(size * 4)?);
         let offers = &gpu.buffer(size * key_size)?;
-        let is_unfinished_after = |best: &Buffer| {
-            let flag = &gpu.zeroed(4)?;
-            let end = arguments![best, cells, limits, trees, parents, flag];
+        let (flag, mut round) = (&gpu.zeroed(4)?, 0u32);
+        let mut is_unfinished_after = |best: &Buffer| {
+            round += 1;
+            let end = arguments![best, cells, limits, trees, parents, flag, &round];
             kernels.run_items("end_round", size, end)?;
-            gpu.read::<u32>(flag, 1).map(|flag| flag[0] != 0)
+            gpu.read::<u32>(flag, 1).map(|flag| flag[0] == round)
         };
 
         run("plant", arguments![seeds, limits, cells, trees, parents])?;
         run("merge_cells", arguments![seeds, limits, steps, count, cells, offers, parents])?;
         let mut is_unfinished = is_unfinished_after(offers)?;
         while is_unfinished {
-            let (best, taken) = (&gpu.zeroed(size * key_size)?, &gpu.zeroed(size.div_ceil(8))?);
+            let best = &gpu.zeroed(size * key_size + size.div_ceil(8))?;
             let offer = arguments![seeds, limits, trees, steps, count, cells, offers, best];
             kernels.run_items("offer", size, offer)?;
             if *key_size > 4 {
@@ -94,7 +95,7 @@ impl Field<'_> {
                 )?;
             }
             let merge =
-                arguments![seeds, limits, trees, steps, count, cells, offers, best, taken, parents];
+                arguments![seeds, limits, trees, steps, count, cells, offers, best, parents];
             kernels.run_items("merge_trees", size, merge)?;
             is_unfinished = is_unfinished_after(best)?;
         }

@@ -68,8 +68,10 @@ KERNEL offer_low_words(INPUT(uint) trees, INPUT(K) offers, uint cells, __global 
 }
 
 // Only one of a tree's equal ways may be taken: two would join their far ends through a low pass.
+// A bit for each tree follows `best`.
 KERNEL merge_trees(INPUT(K) seeds, INPUT(K) limits, INPUT(uint) trees, INPUT(uint) steps, uint step_count, uint cells,
-                   INPUT(K) offers, INPUT(K) best, __global uint* taken, __global uint* parents) {
+                   INPUT(K) offers, __global K* best, __global uint* parents) {
+    __global uint* taken = (__global uint*)(best + cells);
     const uint cell = ITEM_ID, tree = ITEM_ID < cells ? trees[cell] : 0, bit = 1u << tree % 32;
     if (!tree || offers[cell] != best[tree]) return;
     if ((load_shared(taken + tree / 32) & bit) || (atomic_or(taken + tree / 32, bit) & bit)) return;
@@ -77,12 +79,12 @@ KERNEL merge_trees(INPUT(K) seeds, INPUT(K) limits, INPUT(uint) trees, INPUT(uin
 }
 
 KERNEL end_round(INPUT(K) best, uint cells, __global K* limits, __global uint* trees, __global uint* parents,
-                 __global uint* is_unfinished) {
+                 __global uint* last_unfinished, uint round) {
     const uint cell = ITEM_ID, tree = ITEM_ID < cells ? trees[cell] : 0;
     if (!tree) return;
     if (best[tree] < limits[cell]) limits[cell] = best[tree];
     const uint root = root_of(tree, parents);
     if (root != tree) trees[cell] = root;
-    if (root == cell && !load_shared(is_unfinished)) atomic_or(is_unfinished, 1);
+    if (root == cell && load_shared(last_unfinished) < round) atomic_max(last_unfinished, round);
 }
 

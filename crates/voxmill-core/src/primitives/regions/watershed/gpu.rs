@@ -4,6 +4,7 @@ use super::{Flood, TIE_ROUNDS, plateau_too_long};
 use crate::array::Dense;
 use crate::backend::{Gpu, Kernels, Source, arguments, unsigned_of_size};
 use crate::primitives::array::sort::keys::Coding;
+use crate::primitives::regions::label::label;
 use crate::primitives::regions::propagate::gpu::settle;
 use voxmill_base::{DType, Result};
 use voxmill_driver::{Argument, Buffer};
@@ -12,10 +13,20 @@ const SOURCE: Source = Source {
     name: "watershed",
     text: concat!(
         include_str!("../../array/sort/keys.cl"),
+        include_str!("../../common/places.cl"),
         include_str!("../propagate/moves.cl"),
         include_str!("watershed.cl")
     ),
 };
+
+/// As in the kernels.
+const ANY_CONTESTED: usize = 2;
+const IS_TOO_FAR: usize = 3;
+/// The flags of the two searches for roots, each of which ends within so many launches.
+const FIRST_SEARCHES: [usize; 2] = [4, 20];
+const FLAGS: usize = 36;
+/// About what a tie costs.
+const TIE_COST: usize = 256;
 
 /// Kernels that take a work-item per pixel.
 struct Passes {
@@ -39,19 +50,22 @@ impl Passes {
         self.gpu.buffer(self.size as usize * bytes_a_pixel)
     }
 
-    fn is_raised(&self, flag: &Buffer) -> Result<bool> {
-        Ok(self.gpu.read::<u32>(flag, 1)?[0] != 0)
-    }
-
-    /// Where each pixel's chain of parents ends.
-    fn roots(&self, mut parents: Buffer) -> Result<Buffer> {
+    /// Where each pixel's chain of parents ends, and the flags after that.
+    fn roots(
+        &self,
+        mut parents: Buffer,
+        flags: &Buffer,
+        first: usize,
+    ) -> Result<(Buffer, Vec<u32>)> {
+        let mut flag = first as u32;
         loop {
-            let (ancestors, is_unfinished) = (self.image(4)?, &self.gpu.zeroed(4)?);
-            self.run("follow", arguments![&parents, &self.size, &ancestors, is_unfinished])?;
-            if !self.is_raised(is_unfinished)? {
-                return Ok(ancestors);
+            let ancestors = self.image(4)?;
+            self.run("follow", arguments![&parents, &self.size, &ancestors, flags, &flag])?;
+            let raised = self.gpu.read::<u32>(flags, FLAGS)?;
+            if raised[flag as usize] == 0 {
+                return Ok((ancestors, raised));
             }
-            parents = ancestors;
+            (parents, flag) = (ancestors, flag + 1);
         }
     }
 }
@@ -78,47 +92,41 @@ pub(super) fn labels(gpu: Gpu, flood: &Flood, levels: Dense) -> Result<Buffer> {
     let (inside, markers, size) = (flood.inside.buffer()?, flood.markers.buffer()?, &passes.size);
     let (ways, flat) = (passes.image(4)?, passes.image(1)?);
     let (mut parents, mut chosen, keys) = (passes.image(4)?, passes.image(4)?, levels.buffer()?);
-    let descend = arguments![keys, inside, markers, moves, size, &ways, &parents, &chosen, &flat];
+    let (tied, flags) = (passes.image(4)?, &gpu.zeroed(FLAGS * 4)?);
+    let descend = arguments![
+        keys, inside, markers, moves, size, &ways, &parents, &chosen, &flat, &tied, flags
+    ];
     passes.run("descend", descend)?;
     for _ in 0..TIE_ROUNDS {
-        passes
-            .run("break_ties", arguments![keys, markers, &ways, moves, size, &parents, &chosen])?;
+        let compare = arguments![keys, markers, &ways, moves, &tied, flags, &parents, &chosen];
+        passes.kernels.run_striding("break_ties", [*size as usize, TIE_COST], compare)?;
         std::mem::swap(&mut parents, &mut chosen);
     }
-    drop((levels, chosen));
+    drop((levels, chosen, tied));
 
-    let roots = passes.roots(parents)?;
-    let (plateaus, count) = flood.plateaus(&flood.array(DType::Bool, flat)?)?;
-    let (verdicts, any_contested) = (gpu.zeroed(count * 8)?, &gpu.zeroed(4)?);
+    let (roots, _) = passes.roots(parents, flags, FIRST_SEARCHES[0])?;
+    let plateaus = label(&flood.array(DType::Bool, flat)?, 0, flood.connectivity)?.dense()?;
+    // At most every other pixel is a plateau.
+    let verdicts = gpu.zeroed((*size as usize).div_ceil(2) * 8)?;
     let (distances, inlets, contested) = (passes.image(4)?, passes.image(4)?, passes.image(1)?);
     let numbers = plateaus.buffer()?;
     passes.run(
         "find_inlets",
         arguments![
-            numbers,
-            &ways,
-            &roots,
-            markers,
-            moves,
-            size,
-            &distances,
-            &inlets,
-            &verdicts,
-            any_contested
+            numbers, &ways, &roots, markers, moves, size, &distances, &inlets, &verdicts, flags
         ],
     )?;
     let follow = arguments![numbers, &verdicts, size, &roots, &inlets, &contested];
     passes.run("follow_witnesses", follow)?;
     drop((plateaus, ways, verdicts));
-    if passes.is_raised(any_contested)? {
-        settle(gpu, [&distances, &inlets], &contested, &flood.moves)?;
-        let is_too_far = &gpu.zeroed(4)?;
-        passes.run("follow_inlets", arguments![&contested, &inlets, size, &roots, is_too_far])?;
-        if passes.is_raised(is_too_far)? {
-            return Err(plateau_too_long());
-        }
+    if gpu.read::<u32>(flags, FLAGS)?[ANY_CONTESTED] != 0 {
+        settle(gpu, [&distances, &inlets], None, &contested, &flood.moves)?;
+        passes.run("follow_inlets", arguments![&contested, &inlets, size, &roots, flags])?;
     }
     drop((distances, inlets, contested));
-    let labels = passes.roots(roots)?;
+    let (labels, raised) = passes.roots(roots, flags, FIRST_SEARCHES[1])?;
+    if raised[IS_TOO_FAR] != 0 {
+        return Err(plateau_too_long());
+    }
     passes.run("paint_basins", arguments![markers, size, &labels]).map(|()| labels)
 }

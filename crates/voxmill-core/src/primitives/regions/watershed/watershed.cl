@@ -7,6 +7,8 @@
 #define TIE_STEPS 8
 // Parents that a pixel follows in one launch.
 #define HOPS 16
+// The places in `flags`, which start as 0. Each launch of `follow` has one after them.
+enum { TIED_COUNT = 0, ANY_CONTESTED = 2, IS_TOO_FAR };
 #define PIXEL_OR_RETURN if (ITEM_ID >= size) return; const uint pixel = ITEM_ID
 
 KERNEL encode_heights(INPUT(K) image, Coding coding, INPUT(uchar) inside, INPUT(uint) markers, uint only_markers, uint size, OUTPUT(K) keys) {
@@ -15,9 +17,11 @@ KERNEL encode_heights(INPUT(K) image, Coding coding, INPUT(uchar) inside, INPUT(
 }
 
 KERNEL descend(INPUT(K) levels, INPUT(uchar) inside, INPUT(uint) markers, INPUT(Moves) moves, uint size,
-               OUTPUT(uint) ways, OUTPUT(uint) parents, OUTPUT(uint) parents_again, OUTPUT(uchar) flat) {
-    PIXEL_OR_RETURN;
-    const bool is_open = inside[pixel] && !markers[pixel];
+               OUTPUT(uint) ways, OUTPUT(uint) parents, OUTPUT(uint) parents_again, OUTPUT(uchar) flat,
+               OUTPUT(uint) tied, __global uint* flags) {
+    __local uint shared[SUMMING_WORDS];
+    const uint pixel = ITEM_ID;
+    const bool exists = ITEM_ID < size, is_open = exists && inside[pixel] && !markers[pixel];
     uint lowest_moves = 0, parent = pixel;
     if (is_open) {
         const uint ends = ends_at(pixel, moves);
@@ -29,9 +33,14 @@ KERNEL descend(INPUT(K) levels, INPUT(uchar) inside, INPUT(uint) markers, INPUT(
             if (level == lowest) lowest_moves |= 1 << n;
         }
     }
-    ways[pixel] = lowest_moves;
-    parents[pixel] = parents_again[pixel] = parent;
-    flat[pixel] = is_open && parent == pixel;
+    if (exists) {
+        ways[pixel] = lowest_moves;
+        parents[pixel] = parents_again[pixel] = parent;
+        flat[pixel] = is_open && parent == pixel;
+    }
+    const bool is_tied = parent != pixel && popcount(lowest_moves) > 1;
+    const uint place = appended(is_tied, flags + TIED_COUNT, shared);
+    if (is_tied) tied[place] = pixel;
 }
 
 // Of two pixels at one level, a marker is flooded first and a flat one last.
@@ -48,35 +57,35 @@ INLINE bool is_flooded_before(uint a, uint b, GLOBAL(K) levels, GLOBAL(uint) mar
     return false;
 }
 
-KERNEL break_ties(INPUT(K) levels, INPUT(uint) markers, INPUT(uint) ways, INPUT(Moves) moves, uint size,
-                  INPUT(uint) parents, OUTPUT(uint) chosen) {
-    PIXEL_OR_RETURN;
-    uint left = ways[pixel];
-    if (popcount(left) < 2 || parents[pixel] == pixel) return;
-    uint best = moved(pixel, lowest_bit(left), moves);
-    while (left &= left - 1) {
-        const uint other = moved(pixel, lowest_bit(left), moves);
-        if (is_flooded_before(other, best, levels, markers, parents)) best = other;
+KERNEL break_ties(INPUT(K) levels, INPUT(uint) markers, INPUT(uint) ways, INPUT(Moves) moves, INPUT(uint) tied,
+                  INPUT(uint) flags, INPUT(uint) parents, OUTPUT(uint) chosen) {
+    for (ulong entry = ITEM_ID; entry < flags[TIED_COUNT]; entry += ITEM_COUNT) {
+        const uint pixel = tied[entry];
+        uint left = ways[pixel], best = moved(pixel, lowest_bit(left), moves);
+        while (left &= left - 1) {
+            const uint other = moved(pixel, lowest_bit(left), moves);
+            if (is_flooded_before(other, best, levels, markers, parents)) best = other;
+        }
+        chosen[pixel] = best;
     }
-    chosen[pixel] = best;
 }
 
 INLINE void raise(__global uint* flag) {
     if (!load_shared(flag)) atomic_or(flag, 1);
 }
 
-KERNEL follow(INPUT(uint) parents, uint size, OUTPUT(uint) ancestors, __global uint* is_unfinished) {
+KERNEL follow(INPUT(uint) parents, uint size, OUTPUT(uint) ancestors, __global uint* flags, uint flag) {
     PIXEL_OR_RETURN;
     uint at = pixel, parent = parents[at];
     for (uint hop = 0; hop < HOPS && parent != at; hop++) at = parent, parent = parents[at];
     ancestors[pixel] = parent;
-    if (parent != at) raise(is_unfinished);
+    if (parent != at) raise(flags + flag);
 }
 
 // Each plateau keeps the root of one of its inlets, counted from 1, and whether another disagrees.
 // Lengths are even, so a marker wins from an inlet that is as near.
 KERNEL find_inlets(INPUT(uint) plateaus, INPUT(uint) ways, INPUT(uint) roots, INPUT(uint) markers, INPUT(Moves) moves,
-                   uint size, OUTPUT(uint) distances, OUTPUT(uint) inlets, __global uint* verdicts, __global uint* any_contested) {
+                   uint size, OUTPUT(uint) distances, OUTPUT(uint) inlets, __global uint* verdicts, __global uint* flags) {
     PIXEL_OR_RETURN;
     const uint plateau = plateaus[pixel];
     if (!plateau) return;
@@ -95,7 +104,7 @@ KERNEL find_inlets(INPUT(uint) plateaus, INPUT(uint) ways, INPUT(uint) roots, IN
     if (!witness) witness = atomic_cmpxchg(verdict, 0, root + 1);
     if (!witness || witness == root + 1 || (markers[root] && markers[root] == markers[witness - 1])) return;
     raise(verdict + 1);
-    raise(any_contested);
+    raise(flags + ANY_CONTESTED);
 }
 
 KERNEL follow_witnesses(INPUT(uint) plateaus, INPUT(uint2) verdicts, uint size, OUTPUT(uint) parents,
@@ -107,10 +116,10 @@ KERNEL follow_witnesses(INPUT(uint) plateaus, INPUT(uint2) verdicts, uint size, 
     contested[pixel] = verdict.y;
 }
 
-KERNEL follow_inlets(INPUT(uchar) contested, INPUT(uint) inlets, uint size, OUTPUT(uint) parents, __global uint* is_too_far) {
+KERNEL follow_inlets(INPUT(uchar) contested, INPUT(uint) inlets, uint size, OUTPUT(uint) parents, __global uint* flags) {
     PIXEL_OR_RETURN;
     if (!contested[pixel]) return;
-    if (inlets[pixel]) parents[pixel] = inlets[pixel] - 1; else raise(is_too_far);
+    if (inlets[pixel]) parents[pixel] = inlets[pixel] - 1; else raise(flags + IS_TOO_FAR);
 }
 
 KERNEL paint_basins(INPUT(uint) markers, uint size, __global uint* roots) {
