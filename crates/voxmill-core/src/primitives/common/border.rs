@@ -96,6 +96,11 @@ pub(in crate::primitives) struct Border {
 }
 
 impl Border {
+    /// Its fields in 32 bits, for an axis of at most 2^30 pixels.
+    pub fn narrowed(self) -> [i32; 5] {
+        [self.length as i32, self.below as i32, self.above as i32, self.slope, self.is_constant]
+    }
+
     pub fn new(mode: Mode, length: usize) -> Self {
         let length = length as i64;
         let (below, above, slope) = match mode {

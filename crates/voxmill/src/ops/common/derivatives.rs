@@ -2,7 +2,9 @@
 
 use super::window::{gaussian_radii, gaussian_weights, on_all_axes};
 use crate::{Array, DType, Mode, PerAxis, Result, Scalar};
-use voxmill_core::primitives::stencil::separable::{Pass, correlate};
+use voxmill_core::primitives::stencil::separable::{
+    Combination, Finish, Pass, correlate, correlate_and,
+};
 
 pub(crate) const SOBEL: [f64; 3] = [1.0, 2.0, 1.0];
 
@@ -69,7 +71,18 @@ impl Gaussian {
     }
 
     pub fn smooth(&self, input: &Array, mode: Mode, cval: Scalar) -> Result<Array> {
-        correlate(input, &self.passes(input, 0..self.axes.len(), (0, 0), mode), cval)
+        self.smooth_and(input, mode, cval, None)
+    }
+
+    /// The same with a last step.
+    pub fn smooth_and(
+        &self,
+        input: &Array,
+        mode: Mode,
+        cval: Scalar,
+        finish: Finish,
+    ) -> Result<Array> {
+        correlate_and(input, &self.passes(input, 0..self.axes.len(), (0, 0), mode), cval, finish)
     }
 
     /// The derivative of `order` along each of some of its axes, given by their places and modes.
@@ -80,20 +93,44 @@ impl Gaussian {
         wanted: impl IntoIterator<Item = (usize, Mode)>,
         cval: Scalar,
     ) -> Result<Vec<Array>> {
+        let mut derivative = self.deriving(input, order, cval);
+        wanted.into_iter().map(|(place, mode)| derivative(place, mode, None)).collect()
+    }
+
+    /// The derivatives along all the axes, each with its mode, joined as they are made.
+    pub fn joined(
+        &self,
+        input: &Array,
+        order: usize,
+        modes: &[Mode],
+        cval: Scalar,
+        how: Combination,
+    ) -> Result<Option<Array>> {
+        let mut derivative = self.deriving(input, order, cval);
+        modes.iter().enumerate().try_fold(None, |so_far, (place, &mode)| {
+            derivative(place, mode, so_far.as_ref().map(|it| (how, it))).map(Some)
+        })
+    }
+
+    fn deriving(
+        &self,
+        input: &Array,
+        order: usize,
+        cval: Scalar,
+    ) -> impl FnMut(usize, Mode, Finish) -> Result<Array> {
         let (count, mut shared) = (self.axes.len(), None::<(Mode, Array)>);
-        let derivative = |(place, mode)| {
+        move |place, mode, finish| {
             let passes = |places| self.passes(input, places, (place, order), mode);
             // The last two axes go in one launch, so only an axis before them is worth sharing.
             if place == 0 || count < 3 {
-                return correlate(input, &passes(0..count), cval);
+                return correlate_and(input, &passes(0..count), cval, finish);
             }
             let smoothed = match shared.take().filter(|shared| shared.0 == mode) {
                 Some(shared) => shared.1,
                 None => correlate(input, &passes(0..1), cval)?,
             };
-            correlate(&shared.insert((mode, smoothed)).1, &passes(1..count), cval)
-        };
-        wanted.into_iter().map(derivative).collect()
+            correlate_and(&shared.insert((mode, smoothed)).1, &passes(1..count), cval, finish)
+        }
     }
 
     /// The upper triangle of the Hessian by rows, as derivatives of derivatives.

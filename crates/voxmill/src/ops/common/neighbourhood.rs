@@ -2,7 +2,7 @@
 
 use super::axes::chosen_axes;
 use super::window::MAX_RADIUS;
-use crate::{Array, DType, Mode, PerAxis, Result, Scalar};
+use crate::{Array, DType, Element, Mode, PerAxis, Result, Scalar};
 use std::ops::RangeInclusive;
 use voxmill_base::bail;
 use voxmill_core::Shape;
@@ -62,7 +62,7 @@ impl Placement<'_> {
         }
         let length = |axis| array.shape()[axes.iter().filter(|&other| other < axis).count()];
         let lengths: Vec<_> = axes.iter().map(length).collect();
-        Ok((self.box_of(&lengths.into())?, array.astype(DType::F64).eval()?.to_vec()?))
+        Ok((self.box_of(&lengths.into())?, values_of(array)?))
     }
 
     /// The non-zero pixels of `array`, which is the parameter `name`.
@@ -114,6 +114,21 @@ impl Placement<'_> {
             );
         }
         window.with_heights(heights, "structure")
+    }
+}
+
+/// The usual types are converted here, since waking the worker threads takes longer than a GPU's filter.
+fn values_of(array: &Array) -> Result<Vec<f64>> {
+    fn widened<T: Element + Into<f64>>(array: &Array) -> Result<Vec<f64>> {
+        Ok(array.to_vec::<T>()?.into_iter().map(T::into).collect())
+    }
+    match array.dtype() {
+        DType::Bool => widened::<bool>(array),
+        DType::U8 => widened::<u8>(array),
+        DType::F32 => widened::<f32>(array),
+        DType::F64 => array.to_vec(),
+        DType::I64 => Ok(array.to_vec::<i64>()?.into_iter().map(|it| it as f64).collect()),
+        _ => array.astype(DType::F64).eval()?.to_vec(),
     }
 }
 

@@ -9,6 +9,7 @@ use crate::{Array, DType, Expr, Index, Mode, PerAxis, Result, Scalar};
 use voxmill_base::bail;
 use voxmill_core::Shape;
 use voxmill_core::primitives::fused::{clahe, rescale};
+use voxmill_core::primitives::stencil::separable::Combination;
 use voxmill_core::primitives::volume;
 use voxmill_macros::{internal_operation, operation};
 
@@ -47,9 +48,8 @@ pub fn unsharp_mask(
     out: Out,
 ) -> Result<Array> {
     let _ = preserve_range;
-    let blurred = blur(image, &radius, channel_axis)?.smooth(image, Mode::Reflect, 0.into())?;
-    let sharp = Expr::from(image);
-    (sharp.clone() + (sharp - blurred) * amount).eval()
+    let finish = Some((Combination::Sharpened(amount), image));
+    blur(image, &radius, channel_axis)?.smooth_and(image, Mode::Reflect, 0.into(), finish)
 }
 
 fn blur(image: &Array, radius: &PerAxis<f64>, channel_axis: Option<i64>) -> Result<Gaussian> {

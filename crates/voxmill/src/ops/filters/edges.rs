@@ -8,7 +8,7 @@ use crate::registry::Out;
 use crate::{Array, Expr, Mode, PerAxis, Result, Scalar};
 use voxmill_base::bail;
 use voxmill_core::primitives::stencil::differences;
-use voxmill_core::primitives::stencil::separable::{Pass, correlate};
+use voxmill_core::primitives::stencil::separable::{Combination, Pass, correlate};
 use voxmill_macros::operation;
 
 /// The derivative along one axis, smoothed with the weights 1, 2, 1 along all others.
@@ -113,17 +113,18 @@ pub fn laplace(
     }
     let pass = |(axis, mode)| Pass::weighted(input.shape(), axis, mode, -1, &[1.0, -2.0, 1.0]);
     let terms = chosen.map(|along| correlate(input, &[pass(along)], cval));
-    combined(input, terms.collect::<Result<_>>()?, |sum, term| sum + term)
+    let sum = terms.collect::<Result<Vec<_>>>()?.into_iter().map(Expr::from).reduce(|a, b| a + b);
+    sum.unwrap_or_else(|| input.astype(input.dtype().float_result())).eval()
 }
 
 /// Declares operations that combine a Gaussian's derivatives of one order along each axis.
 macro_rules! gaussian_derivatives {
-    ($($(#[doc = $doc:tt])+ $name:ident, order = $order:literal, |$input:ident, $terms:ident| $body:expr;)+) => {$(
+    ($($(#[doc = $doc:tt])+ $name:ident, order = $order:literal, joined by $how:ident;)+) => {$(
         $(#[doc = $doc])+
-        #[operation(temporaries = 3, reach = Window(gaussian_reach($input, &axes, &sigma, truncate, &radius)), least_sigma = Always(LEAST_SIGMA))]
+        #[operation(temporaries = 3, reach = Window(gaussian_reach(input, &axes, &sigma, truncate, &radius)), least_sigma = Always(LEAST_SIGMA))]
         pub fn $name(
             /// The image.
-            $input: &Array,
+            input: &Array,
             /// The Gaussian's standard deviation in pixels. As in SciPy, an axis with 0 counts the smoothed
             /// image itself as its derivative: leave it out of `axes` instead.
             #[param(NonNegative, length_per_axis)]
@@ -146,9 +147,12 @@ macro_rules! gaussian_derivatives {
             #[param(NonNegative)]
             radius: Option<PerAxis<usize>>,
         ) -> Result<Array> {
-            let (gaussian, modes) = gaussian_of($input, &axes, &sigma, &mode, truncate, &radius)?;
-            let $terms = gaussian.derivatives($input, $order, modes.into_iter().enumerate(), cval)?;
-            $body
+            let (gaussian, modes) = gaussian_of(input, &axes, &sigma, &mode, truncate, &radius)?;
+            match gaussian.joined(input, $order, &modes, cval, Combination::$how)? {
+                Some(slope) if $order == 1 && modes.len() == 1 => slope.abs().eval(),
+                Some(joined) => Ok(joined),
+                None => input.astype(input.dtype().float_result()).eval(),
+            }
         }
     )+};
 }
@@ -165,7 +169,7 @@ gaussian_derivatives! {
     /// ```
     ///
     /// See also `blob_log`, `difference_of_gaussians` and `laplace`.
-    gaussian_laplace, order = 2, |input, terms| combined(input, terms, |sum, term| sum + term);
+    gaussian_laplace, order = 2, joined by Sum;
 
     /// The length of the gradient of the image, smoothed with a Gaussian.
     ///
@@ -178,10 +182,7 @@ gaussian_derivatives! {
     /// ```
     ///
     /// See also `sobel`, `canny` and `watershed`.
-    gaussian_gradient_magnitude, order = 1, |input, gradient| match &gradient[..] {
-        [slope] => slope.abs().eval(),
-        _ => combined(input, gradient, |a, b| a.hypot(b)),
-    };
+    gaussian_gradient_magnitude, order = 1, joined by Hypot;
 }
 
 fn gaussian_of(
@@ -195,12 +196,6 @@ fn gaussian_of(
     let axes = chosen_axes(input, axes)?;
     let (sigmas, modes) = (sigma.expand(axes.len(), "sigma")?, mode.expand(axes.len(), "mode")?);
     Ok((Gaussian::new(axes, sigmas, truncate, radius)?, modes))
-}
-
-/// The axes' terms joined in one pass. With no axis to filter, the input is left as it is.
-fn combined(input: &Array, terms: Vec<Array>, join: fn(Expr, Expr) -> Expr) -> Result<Array> {
-    let joined = terms.into_iter().map(Expr::from).reduce(join);
-    joined.unwrap_or_else(|| input.astype(input.dtype().float_result())).eval()
 }
 
 /// Keeps the features between two sizes, by subtracting a wide Gaussian's result from a narrow
@@ -241,7 +236,8 @@ pub fn difference_of_gaussians(
     out: Out,
 ) -> Result<Array> {
     let [narrow, wide] = band(image, &low_sigma, &high_sigma, channel_axis, truncate)?;
-    (&narrow.smooth(image, mode, cval)? - wide.smooth(image, mode, cval)?).eval()
+    let smoothed = narrow.smooth(image, mode, cval)?;
+    wide.smooth_and(image, mode, cval, Some((Combination::Shortfall, &smoothed)))
 }
 
 fn band(

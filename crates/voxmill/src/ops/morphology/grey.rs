@@ -239,11 +239,14 @@ fn ball_heights(image: &[usize], radius: f64) -> Result<Array> {
             Shape(&shape)
         );
     }
-    let height =
-        |offsets: Vec<f64>| match radius * radius - offsets.iter().map(|it| it * it).sum::<f64>() {
-            square if square < 0.0 => f64::INFINITY,
-            square => square.sqrt(),
-        };
-    let heights: Vec<_> = super::footprints::from_centre(&shape).map(height).collect();
+    let squares = shape.iter().fold(vec![0.0], |squares, &side| {
+        let along = (0..side).map(move |at| (at.abs_diff(side / 2) as f64).powi(2));
+        squares.iter().flat_map(|&sum| along.clone().map(move |square| sum + square)).collect()
+    });
+    let height = |square: f64| match radius * radius - square {
+        left if left < 0.0 => f64::INFINITY,
+        left => left.sqrt(),
+    };
+    let heights: Vec<_> = squares.into_iter().map(height).collect();
     Array::from_slice(&Device::cpu(), &shape, &heights)
 }

@@ -61,3 +61,10 @@ INLINE T mean_of(T sum, T count, T inverse) {
     return isfinite(rough) ? fma(fma(-rough, count, sum), inverse, rough) : rough;
 }
 #endif
+
+// What a sum of so many taps gives, if a mean's weights are its `shrink_for`.
+#ifdef MEAN
+#define FINISH_SUM(sum, taps) mean_of(sum, shrink_for(taps) * (taps), 1 / (shrink_for(taps) * (taps)))
+#else
+#define FINISH_SUM(sum, taps) (sum)
+#endif

@@ -90,7 +90,7 @@ impl March<'_> {
             [&working.flip[..], &working.outside, self.extra].map(Argument::Value);
         let arguments =
             arguments![&target, input.buffer()?, &borders, flip, outside, &layout, extra];
-        let steps = (run_length + extent[0]) * rows * sweep.selected.len();
+        let steps = (run_length + extent[0]) * rows * extent.iter().product::<usize>();
         kernels.computing_in(working.dtype).costing(steps).run_groups(
             "march",
             columns * runs,

@@ -14,25 +14,45 @@ pub(super) fn laplace<T: Real>(
 ) -> Result<HostBlock> {
     let constants = vec![T::of(constant); extent[2].min(JOB)];
     produce_runs(1, extent, 1, &|run, targets: &mut [&mut [T]]| {
-        targets[0].fill(T::zero());
-        for (axis, stride) in strides(extent).into_iter().enumerate() {
-            let (Some(mode), index) = (modes[axis], run.position[axis]) else { continue };
-            let [before, after] =
-                [-1, 1].map(|step| match mode.inside(index as i64 + step, extent[axis]) {
-                    Some(other) => &source[run.at - index * stride + other * stride..],
-                    None => &constants[..],
-                });
-            let pixels = targets[0].iter_mut().zip(&source[run.at..]).zip(before).zip(after);
-            vectorised(
-                #[inline(always)]
-                || {
-                    for (((to, &here), &before), &after) in pixels {
-                        *to = *to + ((before - here) + (after - here));
-                    }
-                },
-            );
+        let (here, strides) = (&source[run.at..], strides(extent));
+        let neighbours = |axis: usize| {
+            let (mode, index, stride) = (modes[axis]?, run.position[axis], strides[axis]);
+            Some([-1, 1].map(|step| match mode.inside(index as i64 + step, extent[axis]) {
+                Some(other) => &source[run.at - index * stride + other * stride..],
+                None => &constants[..],
+            }))
+        };
+        let mut chosen = (0..3).filter_map(neighbours);
+        match [(); 3].map(|()| chosen.next()) {
+            [Some(z), Some(y), Some(x)] => second_differences(targets[0], here, [z, y, x]),
+            [Some(y), Some(x), _] => second_differences(targets[0], here, [y, x]),
+            [Some(x), ..] => second_differences(targets[0], here, [x]),
+            _ => targets[0].fill(T::zero()),
         }
     })
+}
+
+/// Summed over some axes, each of which has the pixels before and after those `here`.
+fn second_differences<T: Real, const AXES: usize>(
+    target: &mut [T],
+    here: &[T],
+    axes: [[&[T]; 2]; AXES],
+) {
+    vectorised(
+        #[inline(always)]
+        move || {
+            let count = target.len();
+            let (here, axes) =
+                (&here[..count], axes.map(|[before, after]| [&before[..count], &after[..count]]));
+            for at in 0..count {
+                let mut sum = T::zero();
+                for [before, after] in axes {
+                    sum = sum + ((before[at] - here[at]) + (after[at] - here[at]));
+                }
+                target[at] = sum;
+            }
+        },
+    );
 }
 
 pub(super) fn hessian<T: Real>(

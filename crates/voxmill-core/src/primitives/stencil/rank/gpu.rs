@@ -33,9 +33,7 @@ pub(super) fn run(
     working: Working,
     statistic: Statistic,
 ) -> Result<(Buffer, bool)> {
-    if let Statistic::Rank(rank) = statistic
-        && let Some(result) = by_network(gpu, (sweep.upright(), input, &working), rank)?
-    {
+    if let Some(result) = by_network(gpu, (sweep.upright(), input, &working), statistic)? {
         return Ok((result, true));
     }
     let (is_float, working) = (u32::from(input.dtype.is_float()), working.into_bits());
@@ -53,7 +51,7 @@ pub(super) fn run(
 }
 
 /// `None` if the window is too large.
-fn by_network(gpu: Gpu, job: Job, rank: usize) -> Result<Option<Buffer>> {
+fn by_network(gpu: Gpu, job: Job, statistic: Statistic) -> Result<Option<Buffer>> {
     let (sweep, bytes, pixels) = (job.0, job.2.dtype.size(), job.0.pixels().count());
     // A CPU driver takes long over the code for many rows.
     let most = match pixels {
@@ -68,18 +66,22 @@ fn by_network(gpu: Gpu, job: Job, rank: usize) -> Result<Option<Buffer>> {
         return Ok(None);
     };
     let text = &|| {
-        let network = Network::new(&Vec::from_iter(sweep.pixels()), rank, rows);
+        let window = Vec::from_iter(sweep.pixels());
+        let (network, last) = match statistic {
+            Statistic::Rank(rank) => (Network::new(&window, rank, rows), ""),
+            Statistic::Commonest => (Network::sorting(&window), include_str!("commonest.cl")),
+        };
         let load = |[z, y, x]: [u16; 3]| format!("AT({z}, {y}, {x})");
         let (lines, results) = network.statements("const R", load, Some("other"));
         let selected = Vec::from_iter(sweep.selected.iter().map(|&it| if it { "1" } else { "0" }));
         format!(
-            "#define NETWORK {}\n#define RESULTS {}\n#define SELECTED {}\n{}",
+            "#define NETWORK {}\n#define RESULTS {}\n#define SELECTED {}\n#define SORTED {pixels}\n{}{last}",
             lines.join(" \\\n"),
             results.join(", "),
             selected.join(", "),
             include_str!("network.cl")
         )
     };
-    let (name, extra) = (["RANK", &rank.to_string()], bytemuck::bytes_of(&[1i32, -1]));
+    let (name, extra) = (["RANK", &format!("{statistic:?}")], bytemuck::bytes_of(&[1i32, -1]));
     March { name, rows, ring, text, extra }.run(gpu, job).map(Some)
 }

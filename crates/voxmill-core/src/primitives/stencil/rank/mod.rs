@@ -20,7 +20,7 @@ use crate::primitives::stencil::footprint;
 use voxmill_base::{Result, Scalar};
 
 /// What to find among a window's values.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 enum Statistic {
     /// The value with so many before it in increasing order.
     Rank(usize),

@@ -40,6 +40,15 @@ impl Network {
         Self::pruned(builder.gates, builder.results)
     }
 
+    /// For all of a window's pixels, in increasing order.
+    #[allow(dead_code, reason = "the build script has no use for it")]
+    pub fn sorting(window: &[[usize; 3]]) -> Self {
+        let mut builder = Builder::new(window);
+        let alone = |pixel: &[usize; 3]| vec![Wire::Pixel(pixel.map(|it| it as u16))];
+        let results = builder.merge_all(&window.iter().map(alone).collect::<Vec<_>>());
+        Self::pruned(builder.gates, results)
+    }
+
     /// With only the gates that `results` need. The gates are in the order of their numbers.
     pub fn pruned(mut gates: Vec<Gate>, results: Vec<Wire>) -> Self {
         let mut used = vec![[false; 2]; gates.last().map_or(0, |last| last.number as usize + 1)];

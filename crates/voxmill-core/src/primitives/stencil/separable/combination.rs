@@ -4,7 +4,7 @@ use crate::internal::ExprInternals;
 use crate::{Array, Expr};
 use voxmill_base::DType;
 
-/// What becomes of a filter's result, together with another array of its shape and type.
+/// What becomes of a filter's result, together with another array of its shape.
 #[derive(Clone, Copy, Debug)]
 pub enum Combination {
     /// For sums: the other array over the result plus `offset`, but 0 where the result is below `least`.
@@ -12,10 +12,16 @@ pub enum Combination {
     Quotient { offset: f64, least: f64 },
     /// For sums: their product.
     Product,
-    /// For extremes: the other array less the result. Integers stop at the ends of their type.
+    /// The other array less the result. Integers stop at the ends of their type.
     Shortfall,
     /// Likewise, the result less the other array.
     Excess,
+    /// For sums: their sum.
+    Sum,
+    /// For sums: the root of the sum of their squares.
+    Hypot,
+    /// For sums: the other array, and so many times what the result falls short of it.
+    Sharpened(f64),
 }
 
 impl Combination {
@@ -32,6 +38,9 @@ impl Combination {
             Self::Product => other * result,
             Self::Shortfall => difference(other, result),
             Self::Excess => difference(result, other),
+            Self::Sum => other + result,
+            Self::Hypot => other.hypot(result),
+            Self::Sharpened(amount) => other + (other - result) * amount,
         }
     }
 }

@@ -4,12 +4,13 @@ mod combination;
 mod cpu;
 mod gpu;
 mod stream;
+mod volume;
 
 pub use combination::Combination;
 
 use crate::array::{Dense, Memory};
 use crate::primitives::common::border::Mode;
-use crate::primitives::common::window::{Extreme, Fold, Working, with_lane};
+use crate::primitives::common::window::{Extreme, Fold, Working, shrink_for, with_lane};
 use crate::{Array, Expr, Storage};
 use std::ops::RangeInclusive;
 use std::sync::Arc;
@@ -73,6 +74,12 @@ impl Pass {
         Self { axis, mode, first, taps: (last - first + 1) as usize, weights: Vec::new() }
     }
 
+    /// What a kernel for sums multiplies a tap by, or 0 past the last.
+    fn weight(&self, tap: usize) -> f32 {
+        let mean = self.weights.is_empty().then(|| shrink_for(self.taps));
+        self.weights.get(tap).copied().or(mean).unwrap_or(0.0) as f32
+    }
+
     /// Elements between neighbours along the axis.
     fn stride(&self, shape: &[usize]) -> usize {
         shape[self.axis + 1..].iter().product()
@@ -85,6 +92,14 @@ struct Filter<'a> {
     shape: &'a [usize],
     input: Dense,
     working: Working,
+}
+
+impl Filter<'_> {
+    /// Whether `pass` may change places with another. Sums make something else of a constant other than 0.
+    fn commutes(&self, pass: &Pass) -> bool {
+        let is_zero = self.working.outside.iter().all(|&byte| byte == 0);
+        self.fold == Fold::Maximum || pass.mode != Mode::Constant || is_zero
+    }
 }
 
 /// A last step, with the other array that it takes.
@@ -154,10 +169,15 @@ fn run(
             |x: &&Pass| [pass.axis + 2, x.axis + 1] == [shape.len(); 2] && fold(x) == fold(pass);
         let along_x = rest.first().filter(is_pair);
         let (memory, done): (Memory, _) = match device.gpu()? {
+            Some(gpu) if let Some(result) = volume::run(gpu, &filter, passes)? => {
+                (result.into(), 3)
+            }
             Some(gpu) if stream::suits(&filter, pass, along_x) => {
                 let done = 1 + along_x.iter().len();
                 // Signed integers are folded as unsigned ones, whose differences stop elsewhere.
-                let taken = finish.take_if(|_| done == passes.len() && !dtype.is_signed_integer());
+                let suits =
+                    |it: &mut (_, &Array)| it.1.dtype() == dtype && !dtype.is_signed_integer();
+                let taken = finish.take_if(|it| done == passes.len() && suits(it));
                 let other = taken.map(|it| it.1.dense()).transpose()?;
                 let taken = taken.map(|it| it.0).zip(other.as_ref());
                 (stream::run(gpu, &filter, (pass, along_x), taken)?.into(), done)

@@ -19,10 +19,9 @@
 #define PITCH (GROUP + ACROSS + 4)
 
 // See stream.rs.
-typedef struct { Border border; int first, taps; } Axis;
+typedef struct { int length, below, above, slope, is_constant, first, taps; } Axis;
 typedef struct { uint tiles, bands, rows, tile_width; } Layout;
 typedef struct { float down[DOWN + 1], across[ACROSS + 1]; } Weights;
-typedef struct { int kind; float offset, least; } Finish;
 
 #ifdef MAXIMUM
 // Neighbouring windows share their middle. Each adds the end of the values before it and the start
@@ -43,11 +42,6 @@ typedef struct { int kind; float offset, least; } Finish;
         EACH(k, 8) if (sure + k < (taps)) EACH(i, SPAN) results[i] = GREATER(results[i], values[i + sure + k]); \
     }
 #else
-#ifdef MEAN
-#define FINISH_SUM(sum, taps) mean_of(sum, shrink_for(taps) * (taps), 1 / (shrink_for(taps) * (taps)))
-#else
-#define FINISH_SUM(sum, taps) sum
-#endif
 #define FOLD(results, values, weights, taps, reach)                                     \
     {                                                                                   \
         EACH(i, SPAN) results[i] = 0;                                                   \
@@ -57,21 +51,34 @@ typedef struct { int kind; float offset, least; } Finish;
     }
 #endif
 
+#ifdef COMBINATION
 // See combination.rs.
-INLINE T finished(T result, T other, const Finish finish) {
-#ifdef MAXIMUM
-    const T larger = finish.kind ? result : other, smaller = finish.kind ? other : result;
-    return T_IS_FLOAT || larger > smaller ? larger - smaller : 0;
+INLINE T combined(T result, T other, float2 numbers) {
+#if COMBINATION == 0
+    return result < numbers.y ? 0 : other / (result + numbers.x);
+#elif COMBINATION == 1
+    return other * result;
+#elif COMBINATION == 2
+    return T_IS_FLOAT || other > result ? other - result : 0;
+#elif COMBINATION == 3
+    return T_IS_FLOAT || result > other ? result - other : 0;
+#elif COMBINATION == 4
+    return other + result;
+#elif COMBINATION == 5
+    return hypot(other, result);
 #else
-    if (finish.kind) return other * result;
-    return result < finish.least ? 0 : other / (result + finish.offset);
+    return other + (other - result) * numbers.x;
 #endif
 }
+#endif
 
-// A column's place in a row, with a bit of `outside` set if it stands for the constant.
-INLINE uint place_of(long x, const Border border, uint* outside, int bit) {
-    *outside |= (uint)takes_constant(x, border) << bit;
-    return inside_index(x, border);
+// As inside_index, in 32 bits. Sets a `bit` of `outside` if the index stands for the constant.
+INLINE uint place_of(int index, const Axis axis, uint* outside, int bit) {
+    *outside |= (axis.is_constant && (uint)index >= axis.length) << bit;
+    if (index < 0) index = axis.below + axis.slope * index;
+    if (index >= axis.length) index = axis.above + axis.slope * index;
+    if (index < 0) index = axis.below + axis.slope * index;
+    return clamp(index, 0, axis.length - 1);
 }
 
 // Fetched pixels as a flipped value, with the constant for those whose bit is set.
@@ -81,100 +88,111 @@ INLINE R value_of(const SOURCE* fetched, uint outside, T flip, T constant_value)
     return FLIP(JOINED(pixels), REPEATED(flip));
 }
 
+#define TAKE_IN(newest)                           \
+    EACH(i, history) values[i] = values[i + SPAN]; \
+    EACH(i, SPAN) values[history + i] = newest;
+
 KERNEL stream(OUTPUT(T) target, INPUT(SOURCE) source, INPUT(T) other, T flip, T outside, Axis y, Axis x,
-              Layout layout, Finish finish, Weights weights) {
-    const uint width = x.border.length, part = (width + PIXELS - 1) / PIXELS;
-    const int height = y.border.length;
+              Layout layout, float2 numbers, Weights weights) {
+    const uint width = x.length, part = (width + PIXELS - 1) / PIXELS;
     const uint band = GROUP_ID / layout.tiles, left = (GROUP_ID - band * layout.tiles) * layout.tile_width;
-    const int top = band % layout.bands * layout.rows, rows = min(height - top, (int)layout.rows);
+    const int top = band % layout.bands * layout.rows, rows = min(y.length - top, (int)layout.rows);
     const int columns = min(part - left, layout.tile_width);
-    const long slab = (long)(band / layout.bands) * height * width;
+    const long slab = (long)(band / layout.bands) * y.length * width;
     const int history = WHOLE_SPANS(REACH(DOWN, y.taps));
     source += slab;
 
     uint columns_out = 0, rows_out = 0;
     GLOBAL(SOURCE) tops[PIXELS];
-    SOURCE fetched[SPAN][PIXELS];
-    EACH(p, PIXELS) tops[p] = source + place_of((long)left + p * part + LOCAL_ID + x.first, x.border, &columns_out, p);
+    SOURCE fetched[SPAN][PIXELS] = {0};
+    EACH(p, PIXELS) tops[p] = source + place_of(left + p * part + LOCAL_ID + x.first, x, &columns_out, p);
 #if ACROSS
     __local R tile[SPAN * PITCH] __attribute__((aligned(16))), turned[SPAN * (GROUP + 4)] __attribute__((aligned(16)));
     const int margin = REACH(ACROSS, x.taps) / SHARERS, margin_row = LOCAL_ID / SHARERS;
     const int margin_column = GROUP + LOCAL_ID % SHARERS;
-    uint places[ACROSS / SHARERS][PIXELS], margin_out[ACROSS / SHARERS] = {0};
-    SOURCE beyond[ACROSS / SHARERS][PIXELS];
+    uint places[ACROSS / SHARERS][PIXELS], margin_out[PIXELS] = {0};
+    SOURCE beyond[ACROSS / SHARERS][PIXELS] = {0};
     EACH(k, margin) EACH(p, PIXELS)
-        places[k][p] = place_of((long)left + p * part + margin_column + k * SHARERS + x.first, x.border, margin_out + k, p);
-    const bool has_constant = x.border.is_constant | y.border.is_constant;
+        places[k][p] = place_of(left + p * part + margin_column + k * SHARERS + x.first, x, margin_out + p, k);
 #else
     if (LOCAL_ID >= columns) return;
-    const bool has_constant = y.border.is_constant;
 #endif
 
     R values[WHOLE_SPANS(DOWN) + SPAN] = {0};
     // A step fetches the rows from `next` on, and finishes those that lie a history and a span before.
+    // Even the first and the last step fetch and shift, because a test there would double the registers.
     for (int next = 0; next < rows + history + SPAN; next += SPAN) {
-        const int done = next - history - SPAN, row = top + y.first + next;
+        const int done = next - history - SPAN, row = top + y.first + min(next, rows + y.taps - 2);
         R results[SPAN];
-        if (next) {
-            if (has_constant) EACH(i, SPAN) results[i] = value_of(fetched[i], columns_out | -(rows_out >> i & 1), flip, outside);
-            else EACH(i, SPAN) results[i] = value_of(fetched[i], 0, flip, outside);
 #if ACROSS
-            EACH(i, SPAN) tile[i * PITCH + LOCAL_ID] = results[i];
-            EACH(k, margin) tile[margin_row * PITCH + margin_column + k * SHARERS] =
-                value_of(beyond[k], margin_out[k] | -(rows_out >> margin_row & 1), flip, outside);
-#endif
-        }
-
-        if (next < rows + y.taps - 1) {
-            rows_out = 0;
-            if (row >= 0 && row + SPAN <= height) {
-                EACH(p, PIXELS) {
-                    GLOBAL(SOURCE) first = tops[p] + (ulong)(uint)row * width;
-                    EACH(i, SPAN) fetched[i][p] = first[(ulong)i * width];
-                }
-            } else {
-                EACH(i, SPAN) {
-                    const ulong offset = (ulong)place_of(row + i, y.border, &rows_out, i) * width;
-                    EACH(p, PIXELS) fetched[i][p] = tops[p][offset];
-                }
+        __local R* to = tile + margin_row * PITCH + margin_column;
+        EACH(i, SPAN) tile[i * PITCH + LOCAL_ID] = value_of(fetched[i], 0, flip, outside);
+        EACH(k, margin) to[k * SHARERS] = value_of(beyond[k], 0, flip, outside);
+        if (columns_out | rows_out | margin_out[0] | margin_out[PIXELS - 1]) {
+            EACH(i, SPAN) tile[i * PITCH + LOCAL_ID] = value_of(fetched[i], columns_out | -(rows_out >> i & 1), flip, outside);
+            EACH(k, margin) {
+                const uint out = (margin_out[0] >> k & 1) | (margin_out[PIXELS - 1] >> k & 1) << 1;
+                to[k * SHARERS] = value_of(beyond[k], out | -(rows_out >> margin_row & 1), flip, outside);
             }
-#if ACROSS
-            GLOBAL(SOURCE) line = source + (ulong)(uint)inside_index(row + margin_row, y.border) * width;
-            EACH(k, margin) EACH(p, PIXELS) beyond[k][p] = line[places[k][p]];
-#endif
         }
-        if (!next) continue;
+#else
+        TAKE_IN(value_of(fetched[i], 0, flip, outside))
+        if (rows_out) EACH(i, SPAN) if (rows_out >> i & 1) values[history + i] = REPEATED(outside);
+#endif
+
+        rows_out = 0;
+        if (row >= 0 && row + SPAN <= y.length) {
+            EACH(p, PIXELS) {
+                GLOBAL(SOURCE) from = tops[p] + (ulong)(uint)row * width;
+                EACH(i, SPAN) fetched[i][p] = *from, from += width;
+            }
+        } else {
+            EACH(i, SPAN) {
+                const ulong offset = (ulong)place_of(row + i, y, &rows_out, i) * width;
+                EACH(p, PIXELS) fetched[i][p] = tops[p][offset];
+            }
+        }
+#if ACROSS
+        uint unused = 0;
+        GLOBAL(SOURCE) line = source + (ulong)place_of(row + margin_row, y, &unused, 0) * width;
+        EACH(k, margin) EACH(p, PIXELS) beyond[k][p] = line[places[k][p]];
+#endif
 
         const long corner = slab + (long)(top + done) * width + left + LOCAL_ID;
         const int count = done >= 0 && LOCAL_ID < columns ? rows - done : 0;
         const int counts[] = {count, left + part + LOCAL_ID < width ? count : 0};
-#ifdef FINISHED
+#ifdef COMBINATION
         T others[SPAN][PIXELS];
-        EACH(p, PIXELS) EACH(i, SPAN) others[i][p] = i < counts[p] ? other[corner + p * part + (ulong)i * width] : 0;
+        EACH(p, PIXELS) {
+            GLOBAL(T) from = other + corner + p * part;
+            EACH(i, SPAN) others[i][p] = i < counts[p] ? *from : 0, from += width;
+        }
 #endif
 
 #if ACROSS
         SYNC;
         const int own_row = LOCAL_ID % SPAN, own_column = LOCAL_ID / SPAN * SPAN;
-        if (own_column < columns) {
+        if (own_column < columns && next && next - SPAN < rows + y.taps - 1) {
             R stretch[SPAN + ACROSS];
             EACH(k, SPAN + REACH(ACROSS, x.taps)) stretch[k] = tile[own_row * PITCH + own_column + k];
             FOLD(results, stretch, weights.across, x.taps, REACH(ACROSS, x.taps))
             EACH(i, SPAN) turned[own_row * (GROUP + 4) + own_column + i] = results[i];
         }
         SYNC;
-        EACH(i, SPAN) results[i] = turned[i * (GROUP + 4) + LOCAL_ID];
+        TAKE_IN(turned[i * (GROUP + 4) + LOCAL_ID])
 #endif
-        EACH(i, history) values[i] = values[i + SPAN];
-        EACH(i, SPAN) values[history + i] = results[i];
         if (count > 0) {
             FOLD(results, values, weights.down, y.taps, REACH(DOWN, y.taps))
-            EACH(p, PIXELS) EACH(i, SPAN) {
-                T result = PIXEL_OF(FLIP(results[i], REPEATED(flip)), p);
-#ifdef FINISHED
-                result = finished(result, others[i][p], finish);
+            EACH(p, PIXELS) {
+                __global T* to = target + corner + p * part;
+                EACH(i, SPAN) {
+                    T result = PIXEL_OF(FLIP(results[i], REPEATED(flip)), p);
+#ifdef COMBINATION
+                    result = combined(result, others[i][p], numbers);
 #endif
-                if (i < counts[p]) target[corner + p * part + (ulong)i * width] = result;
+                    if (i < counts[p]) *to = result;
+                    to += width;
+                }
             }
         }
     }

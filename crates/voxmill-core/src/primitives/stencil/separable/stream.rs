@@ -4,7 +4,7 @@ use super::{Combination, Filter, Pass};
 use crate::array::Dense;
 use crate::backend::{Gpu, Source, arguments};
 use crate::primitives::common::border::{Border, Mode};
-use crate::primitives::common::window::{Fold, shrink_for};
+use crate::primitives::common::window::Fold;
 use bytemuck::{Pod, Zeroable, cast_slice};
 use voxmill_base::Result;
 use voxmill_driver::{Argument, Buffer};
@@ -25,14 +25,14 @@ const LEAST_STRIDE: usize = 5;
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]
 struct Axis {
-    border: Border,
+    border: [i32; 5],
     first: i32,
     taps: i32,
 }
 
 impl Axis {
     fn new(pass: &Pass, length: usize) -> Self {
-        let border = Border::new(pass.mode, length);
+        let border = Border::new(pass.mode, length).narrowed();
         Self { border, first: pass.first as i32, taps: pass.taps as i32 }
     }
 }
@@ -47,16 +47,12 @@ pub(super) fn suits(filter: &Filter, down: &Pass, across: Option<&Pass>) -> bool
         (Fold::Mean, Some(_)) => 33,
         _ => MAX_TAPS,
     };
-    // The pass along x comes first, which changes what sums make of a constant other than 0.
-    let commutes = |x: &Pass| {
-        filter.fold == Fold::Maximum
-            || ![down.mode, x.mode].contains(&Mode::Constant)
-            || working.outside.iter().all(|&byte| byte == 0)
-    };
     working.dtype.size() <= 4
-        && stride.max(filter.shape[down.axis]) <= 1 << 30
+        && stride.max(filter.shape[down.axis]) <= 1 << 29
         && down.taps <= most
-        && across.map_or(stride >= LEAST_STRIDE, |x| x.taps <= most && commutes(x))
+        && across.map_or(stride >= LEAST_STRIDE, |x| {
+            x.taps <= most && filter.commutes(down) && filter.commutes(x)
+        })
 }
 
 pub(super) fn run(
@@ -72,8 +68,10 @@ pub(super) fn run(
     };
     let reaches = [reach(down), across.map_or(0, reach)];
     let lengths = [format!("DOWN {}", reaches[0]), format!("ACROSS {}", reaches[1])];
+    let (kind, numbers) = finish.map(|it| encoded(it.0)).unzip();
+    let kind = kind.map(|kind| format!("COMBINATION {kind}"));
     let mut flags = vec![fold.flag(), &lengths[0], &lengths[1]];
-    flags.extend(working.pairing().into_iter().chain(finish.map(|_| "FINISHED")));
+    flags.extend(working.pairing().into_iter().chain(kind.as_deref()));
     let types = [("SOURCE", working.source), ("T", working.dtype)];
     let kernels = gpu.with_group(GROUP).kernels(&SOURCE, &types, &flags)?;
 
@@ -87,15 +85,11 @@ pub(super) fn run(
 
     let unchanged = Pass::over(0, Mode::Nearest, 0, 0);
     let passes = [down, across.unwrap_or(&unchanged)];
-    let weight = |pass: &Pass, tap: usize| match fold {
-        Fold::Mean => shrink_for(pass.taps) as f32,
-        _ => pass.weights.get(tap).map_or(0.0, |&it| it as f32),
-    };
-    let line = |(pass, reach)| (0..=reach).map(move |tap| weight(pass, tap));
+    let line = |(pass, reach)| (0..=reach).map(move |tap| Pass::weight(pass, tap));
     let weights = Vec::from_iter(passes.into_iter().zip(reaches).flat_map(line));
-    let (how, other) = finish.unwrap_or((Combination::Product, input));
+    let (numbers, other) = (numbers.unwrap_or_default(), finish.map_or(input, |it| it.1));
     let target = gpu.buffer(input.size * working.dtype.size())?;
-    let (y, x, how) = (Axis::new(passes[0], height), Axis::new(passes[1], width), encoded(how));
+    let (y, x) = (Axis::new(passes[0], height), Axis::new(passes[1], width));
     let arguments = arguments![
         &target,
         input.buffer()?,
@@ -105,7 +99,7 @@ pub(super) fn run(
         &y,
         &x,
         &layout,
-        &how,
+        &numbers,
         Argument::Value(cast_slice(&weights))
     ];
     let steps = (rows + down.taps) * (down.taps + passes[1].taps);
@@ -120,13 +114,15 @@ fn band_height(gpu: Gpu, height: usize, columns: usize, taps: usize) -> usize {
     height.div_ceil((height / rows).max(1)).next_multiple_of(SPAN)
 }
 
-/// As `Finish` in the kernel.
-fn encoded(how: Combination) -> [u32; 3] {
+/// Its kind and its numbers in the kernel.
+fn encoded(how: Combination) -> (u8, [f32; 2]) {
     match how {
-        Combination::Quotient { offset, least } => {
-            [0, (offset as f32).to_bits(), (least as f32).to_bits()]
-        }
-        Combination::Shortfall => [0; 3],
-        Combination::Product | Combination::Excess => [1, 0, 0],
+        Combination::Quotient { offset, least } => (0, [offset as f32, least as f32]),
+        Combination::Product => (1, [0.0; 2]),
+        Combination::Shortfall => (2, [0.0; 2]),
+        Combination::Excess => (3, [0.0; 2]),
+        Combination::Sum => (4, [0.0; 2]),
+        Combination::Hypot => (5, [0.0; 2]),
+        Combination::Sharpened(amount) => (6, [amount as f32, 0.0]),
     }
 }
