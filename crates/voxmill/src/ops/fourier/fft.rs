@@ -139,7 +139,7 @@ fn transformed(
     // A result that cannot be had is refused before the passes that lead up to it.
     let mut shape = a.shape().to_vec();
     sizes.iter().for_each(|&(axis, size)| shape[axis] = size);
-    if s.is_some() {
+    if shape.iter().map(|&it| it as f64).product::<f64>() > 16.0 * a.size() as f64 {
         Array::empty(a.device(), &shape, a.dtype().float_result())?;
     }
     let points: f64 = sizes.iter().map(|it| it.1 as f64).product();

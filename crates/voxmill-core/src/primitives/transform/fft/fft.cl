@@ -15,6 +15,62 @@ INLINE long filter_offset(const Launch* launch) {
     return row / launch->parts * launch->filter.outer + (line - row * launch->inner) * launch->filter.inner;
 }
 
+INLINE void load_tile(GLOBAL(T) source, const Cursor* from, const Launch* launch, GLOBAL(T2) halves, GLOBAL(T2) chirp,
+                      GLOBAL(T2) roots, T sign) {
+    const uint size = launch->plan.size;
+    switch (launch->from.form) {
+        case COMPLEX: load_line(COMPLEX, source, from, launch, halves, sign); break;
+        case REALS: load_line(REALS, source, from, launch, halves, sign); break;
+        case PAIRS: load_line(PAIRS, source, from, launch, halves, sign); break;
+        case HALF: load_line(HALF, source, from, launch, halves, sign); break;
+        default: load_line(PACKED, source, from, launch, halves, sign);
+    }
+    for (uint point = size + from->start; point < launch->plan.span; point += from->team)
+        from->line[from->places[point]] = 0;
+    if (launch->has_chirp) {
+        Cursor whole = *from;
+        whole.limit = launch->whole;
+        weigh(chirp + from->position, launch->from.step, inside(from->position, &whole, &launch->from, size).y, -1, from);
+    }
+    if (launch->root_bits) {
+        // The twiddles between two launches of a very long transform, each as the product of two.
+        const uint fine = 1 << launch->root_bits;
+        for (uint point = from->start; point < size; point += from->team) {
+            const ulong power = point * from->phase;
+            const T2 root = times(roots[power & (fine - 1)], roots[fine + (power >> launch->root_bits)]);
+            from->line[from->places[point]] = times(from->line[from->places[point]], root);
+        }
+    }
+}
+
+// A later round `adds` to what the same work-item stored before.
+INLINE void store_tile(__global T* target, GLOBAL(T) other, const Cursor* to, const Launch* launch, GLOBAL(T2) halves,
+                       GLOBAL(T2) weights, T2 scale, T4 numbers, bool adds) {
+    if (launch->weights.step) {
+        GLOBAL(T2) first = weights + offset_in(&launch->weights, to) + to->position * launch->weights.step;
+        const uint count = inside(to->position, to, &launch->to, launch->plan.size).y;
+        weigh(first, launch->to.step * launch->weights.step, count, 1, to);
+    }
+    GLOBAL(T) partner = adds ? target : other;
+    const uint finish = adds ? ADD : launch->finish;
+    switch (launch->to.form) {
+        case COMPLEX: store_line(COMPLEX, target, partner, to, launch, scale, finish, numbers); break;
+        case REALS: store_line(REALS, target, partner, to, launch, scale, finish, numbers); break;
+        case PAIRS: store_line(PAIRS, target, partner, to, launch, scale, finish, numbers); break;
+        default: store_untangled((__global T2*)target, to, launch, halves, scale.x, adds);
+    }
+}
+
+// Points before `skip` are left out.
+INLINE void connect(Port* port, __global T2* array, const Cursor* at, const Side* side, const Launch* launch,
+                    __local T2* tile, uint skip) {
+    const uint2 range = inside(at->position, at, side, launch->plan.size);
+    const uint first = max(range.x, skip);
+    port->line = at->line - tile, port->start = at->start;
+    port->points = array + (at->origin + at->position * (long)launch->inner);
+    port->stride = side->step * launch->inner, port->range = (uint2)(first, sub_sat(range.x + range.y, first));
+}
+
 // `signs` has the sign of the source's imaginary parts, nothing, and the factors of the target's parts.
 KERNEL transform_lines(__global T* target, INPUT(T) source, const Launch launch, INPUT(Stage) stages,
                        INPUT(uint) table, INPUT(T2) twiddles, INPUT(T2) roots, INPUT(T2) chirp, INPUT(T2) filter,
@@ -23,54 +79,38 @@ KERNEL transform_lines(__global T* target, INPUT(T) source, const Launch launch,
     GLOBAL(T2) halves = twiddles + launch.plan.roots;
     for (uint round = 0; round < launch.plan.rounds; round++) {
         GLOBAL(T2) chirps = twiddles + launch.plan.chirps + 2 * round * size;
-        const Cursor from = cursor_of(&launch, &launch.from, tile, table, chirps);
-        switch (launch.from.form) {
-            case COMPLEX: load_line(COMPLEX, source, &from, &launch, halves, signs.x); break;
-            case REALS: load_line(REALS, source, &from, &launch, halves, signs.x); break;
-            case PAIRS: load_line(PAIRS, source, &from, &launch, halves, signs.x); break;
-            case HALF: load_line(HALF, source, &from, &launch, halves, signs.x); break;
-            default: load_line(PACKED, source, &from, &launch, halves, signs.x);
-        }
-        for (uint point = size + from.start; point < launch.plan.span; point += from.team) from.line[table[point]] = 0;
-        if (launch.has_chirp) {
-            Cursor whole = from;
-            whole.limit = launch.whole;
-            const uint count = inside(from.position, &whole, &launch.from, size).y;
-            weigh(chirp + from.position, launch.from.step, count, -1, &from);
-        }
-        if (launch.root_bits) {
-            // The twiddles between two launches of a long transform, each as the product of two.
-            const uint fine = 1 << launch.root_bits;
-            for (uint point = from.start; point < size; point += from.team) {
-                const ulong power = point * from.phase;
-                const T2 root = times(roots[power & (fine - 1)], roots[fine + (power >> launch.root_bits)]);
-                from.line[table[point]] = times(from.line[table[point]], root);
-            }
+        if (!launch.loading_stages) {
+            Cursor from = cursor_of(&launch, &launch.from, tile, table, chirps);
+            if (launch.root_rows) from.chirp = roots + from.phase * size;
+            load_tile(source, &from, &launch, halves, chirp, roots, signs.x);
         }
 
         const long own = launch.plan.filter + round * launch.plan.span + filter_offset(&launch);
-        const Work work = {tile, launch.lane_bits, launch.pitch, table, twiddles,
-                           filter + own, launch.filter.step};
+        const Work work = {tile, launch.lane_bits, launch.pitch, table, twiddles, filter + own, launch.filter.step};
         for (uint step = 0; step < launch.plan.stages; step++) {
+            Port port = {(LOCAL_ID & ((1 << launch.lane_bits) - 1)) * launch.pitch, LOCAL_ID >> launch.lane_bits,
+                         step < launch.loading_stages, step >= launch.first_storing};
+            if (port.loads) {
+                const Cursor from = cursor_of(&launch, &launch.from, tile, table, chirps);
+                connect(&port, (__global T2*)source, &from, &launch.from, &launch, tile, 0);
+                port.factors = launch.root_rows ? roots + from.phase * size : chirps;
+                port.has_factors = launch.has_factors, port.scale = signs.x;
+            } else if (port.stores) {
+                const Cursor to = cursor_of(&launch, &launch.to, tile, table, chirps);
+                connect(&port, (__global T2*)target, &to, &launch.to, &launch, tile, launch.skip);
+                port.factors = chirps + size, port.has_factors = launch.plan.chirps;
+                port.scale = signs.hi, port.adds = round > 0;
+                port.reversed = stages[step].role == TWIDDLED_FIRST ? launch.plan.span : 0;
+            }
             SYNC;
-            run_stage(stages[step], &work);
+            run_stage(stages[step], &work, &port);
             run_prime_stage(stages[step], &work);
         }
         SYNC;
 
-        const Cursor to = cursor_of(&launch, &launch.to, tile, table + launch.plan.outputs, chirps + size);
-        if (launch.weights.step) {
-            GLOBAL(T2) first = weights + offset_in(&launch.weights, &to) + to.position * launch.weights.step;
-            weigh(first, launch.to.step * launch.weights.step, inside(to.position, &to, &launch.to, size).y, 1, &to);
-        }
-        // A later round adds to what the same work-item stored before.
-        GLOBAL(T) partner = round ? target : other;
-        const uint finish = round ? ADD : launch.finish;
-        switch (launch.to.form) {
-            case COMPLEX: store_line(COMPLEX, target, partner, &to, &launch, signs.hi, finish, numbers); break;
-            case REALS: store_line(REALS, target, partner, &to, &launch, signs.hi, finish, numbers); break;
-            case PAIRS: store_line(PAIRS, target, partner, &to, &launch, signs.hi, finish, numbers); break;
-            default: store_untangled((__global T2*)target, &to, &launch, halves, signs.z, round > 0);
+        if (launch.first_storing >= launch.plan.stages) {
+            const Cursor to = cursor_of(&launch, &launch.to, tile, table + launch.plan.outputs, chirps + size);
+            store_tile(target, other, &to, &launch, halves, weights, signs.hi, numbers, round > 0);
         }
         SYNC;
     }

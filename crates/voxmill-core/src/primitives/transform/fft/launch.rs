@@ -9,11 +9,16 @@ use super::tile::{PRIME_RUN, Plan, Table, Tile};
 use crate::backend::{Gpu, Kernels, arguments, opencl_type};
 use crate::primitives::common::lines::Lines;
 use crate::primitives::common::real::encode_all;
+use std::sync::Arc;
 use voxmill_base::{DType, Result};
 use voxmill_driver::{Argument, Buffer};
+use voxmill_fft::Recent;
 
 /// A group takes more points than this only to read more neighbours together.
 const MAX_POINTS: usize = 8192;
+
+/// The twiddles between two launches are listed in full up to this size.
+const MAX_LISTED_ROOTS: usize = 1 << 14;
 
 /// How an array holds the points of a line.
 #[derive(Clone, Copy, PartialEq)]
@@ -122,6 +127,10 @@ struct Launch {
     root_bits: u32,
     has_chirp: u32,
     finish: u32,
+    has_factors: u32,
+    root_rows: u32,
+    loading_stages: u32,
+    first_storing: u32,
 }
 
 /// Launches for the lines of one pass, whose `length` is the size of the whole transform.
@@ -178,7 +187,19 @@ impl Launcher<'_> {
         let (size, count) = (tile.plan.size as usize, lines.count() * parts);
         let lanes = self.lanes(tile.room, count, lines.inner > 1 || parts > 1);
         let order = from.side.period as usize * size;
-        let root_bits = if from.side.period > 1 { order.ilog2() / 2 } else { 0 };
+        let is_twiddled = from.side.period > 1;
+        let root_rows = is_twiddled && order <= MAX_LISTED_ROOTS && tile.plan.chirps == 0;
+        let root_bits = if is_twiddled && !root_rows { order.ilog2() / 2 } else { 0 };
+        let loads = knob("FFT_FUSE", 3) & 1 > 0
+            && tile.is_regular[0]
+            && from.side.form == Form::Complex as i32
+            && (from.chirp.is_none() && root_bits == 0)
+            && tile.plan.span >= tile.plan.size;
+        let stores = knob("FFT_FUSE", 3) & 2 > 0
+            && tile.is_regular[1]
+            && to.side.form == Form::Complex as i32
+            && (to.weights.is_none() && to.finish.is_none())
+            && tile.plan.span >= tile.plan.size;
         let oriented = |side: Side| {
             let step = if side.form == Form::Pairs as i32 && side.twin == 0 {
                 side.step / 2
@@ -208,12 +229,17 @@ impl Launcher<'_> {
             root_bits,
             has_chirp: from.chirp.is_some().into(),
             finish,
+            has_factors: (root_rows || tile.plan.chirps > 0).into(),
+            root_rows: root_rows.into(),
+            loading_stages: loads.into(),
+            first_storing: tile.stages.len() as u32 - u32::from(stores),
         };
 
         let stages = gpu.constant(bytemuck::cast_slice(&tile.stages))?;
         let places = gpu.constant(bytemuck::cast_slice(&tile.places))?;
         let twiddles = gpu.constant(tile.twiddles.bytes(real))?;
         let roots = match root_bits {
+            0 if root_rows => gpu.constant(root_rows_of(size, order).bytes(real))?,
             0 => twiddles.clone(),
             _ => {
                 let powers = (0..1 << root_bits).chain((0..order).step_by(1 << root_bits));
@@ -247,6 +273,13 @@ impl Launcher<'_> {
     }
 }
 
+/// The twiddles of each part of a step, for lines of `size` points.
+fn root_rows_of(size: usize, order: usize) -> Arc<Table> {
+    static RECENT: Recent<Arc<Table>, [usize; 2]> = Recent::empty();
+    let root = |at: usize| root_of_unity(at / size * (at % size), order);
+    RECENT.get_as([size, order], order, || Arc::new(Table::new((0..order).map(root).collect())))
+}
+
 /// One program does every transform in a type.
 pub(super) fn kernels(gpu: Gpu, real: DType) -> Result<Kernels> {
     let source = || {
@@ -258,5 +291,6 @@ pub(super) fn kernels(gpu: Gpu, real: DType) -> Result<Kernels> {
             format!("#define T {name}\n#define T_BITS {bits}\n#define PRIME_RUN {PRIME_RUN}\n");
         format!("{head}{shared}{}{own}", butterflies::source())
     };
-    Ok(gpu.generated(&format!("fft {real}"), source)?.computing_in(real))
+    let group = knob("FFT_GROUP", 256);
+    Ok(gpu.with_group(group).generated(&format!("fft {real} {group}"), source)?.computing_in(real))
 }

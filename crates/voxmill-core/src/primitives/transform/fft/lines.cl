@@ -10,7 +10,7 @@ typedef struct {
     Steps filter, weights;
     ulong lines, twins, inner, parts, whole;
     Plan plan;
-    uint skip, lane_bits, pitch, root_bits, has_chirp, finish;
+    uint skip, lane_bits, pitch, root_bits, has_chirp, finish, has_factors, root_rows, loading_stages, first_storing;
 } Launch;
 
 #define BATCH BATCH_OF(8)
@@ -36,7 +36,7 @@ typedef struct {
     ulong outer, column, phase;
     // Where the line's axis starts in memory, and its first point along that axis.
     long origin, position, limit;
-    // Each point's place in `line`, and its factor if the plan has chirps.
+    // Each point's place in `line`, and its factor if there are any.
     GLOBAL(uint) places;
     GLOBAL(T2) chirp;
 } Cursor;
@@ -139,7 +139,7 @@ INLINE void load_line(int form, GLOBAL(T) source, const Cursor* at, const Launch
                 data += walk.jump;
             }
             EACH(k, batch) values[k].y *= sign;
-            if (launch->plan.chirps) EACH(k, batch) values[k] = times(values[k], at->chirp[min(POINT, size)]);
+            if (launch->has_factors) EACH(k, batch) values[k] = times(values[k], at->chirp[min(POINT, size - 1)]);
             if (fold) EACH(k, batch) if (POINT < end) values[k] += at->line[place[k]];
             EACH(k, batch) if (POINT < end) at->line[place[k]] = values[k];
         }

@@ -13,6 +13,7 @@ mod mirror;
 mod pass;
 mod sizes;
 mod tile;
+mod twins;
 
 pub use convolution::Convolution;
 pub use pass::Finish;
@@ -90,6 +91,7 @@ fn run(passes: &[Pass], input: &Array) -> Result<Array> {
     let compute = |job: &Job| {
         Ok(match input.device().gpu()? {
             Some(gpu) => gpu::run(gpu, job)?.into(),
+            None if job.has_twins() => with_real!(job.real, T => twins::run::<T>(job)?.into()),
             None => with_real!(job.real, T => cpu::run::<T>(job)?.into()),
         })
     };

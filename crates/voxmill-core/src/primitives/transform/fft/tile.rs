@@ -54,7 +54,7 @@ pub(super) struct Plan {
     /// The roots that untangle a real transform of twice the size.
     roots: u32,
     /// For each round, the factors of the points and then of the results. 0 if there are none.
-    chirps: u32,
+    pub chirps: u32,
     /// A prime's own filter, for each round.
     filter: u32,
 }
@@ -80,6 +80,8 @@ pub(super) struct Tile {
     /// What a line takes.
     pub room: usize,
     pub stages: Vec<Stage>,
+    /// Whether the first stage takes points, and the last gives results, at even distances.
+    pub is_regular: [bool; 2],
     /// Each point's place, then each result's, and then for each butterfly its first point's
     /// place, with its first twiddle or entry of the filter in the upper half.
     pub places: Vec<u32>,
@@ -109,7 +111,11 @@ impl Tile {
             Method::Direct => {
                 let digits = Digits::of(size, 1);
                 draft.add_places(size, |at| digits.in_order(at), |at| digits.reversed(at));
-                draft.add_stages(&digits.digits, size, &|at| digits.in_order(at), &[0]);
+                let is_summed = digits.digits.last().is_some_and(|last| last.0 > MAX_RADIX);
+                match is_summed {
+                    true => draft.add_stages(&digits.digits, size, &|at| digits.in_order(at), &[0]),
+                    false => draft.add_transform(&digits, size, &[0], Role::Plain),
+                }
             }
             Method::Filter => draft.add_convolution(size),
             Method::Rader { prime } => draft.add_rader(size / prime, prime),
@@ -118,7 +124,19 @@ impl Tile {
         draft.plan.roots = draft.add_factors((0..=size).map(|at| root_of_unity(at, 2 * size)));
         draft.plan.stages = draft.stages.len() as u32;
         let Draft { plan, stages, places, twiddles } = draft;
-        Self { plan, room: method.room(size), stages, places, twiddles: Table::new(twiddles) }
+        let is_regular = [stages.first(), stages.last()].map(|stage| {
+            stages.len() > 1
+                && !matches!(method, Method::Rader { .. })
+                && stage.is_some_and(|it| it.radix as usize <= MAX_RADIX)
+        });
+        Self {
+            plan,
+            room: method.room(size),
+            is_regular,
+            stages,
+            places,
+            twiddles: Table::new(twiddles),
+        }
     }
 }
 
@@ -194,15 +212,21 @@ impl Draft {
         }
     }
 
-    /// Two forward transforms with a filter between them, which convolve and reverse the order.
-    fn add_filter(&mut self, digits: &Digits, size: usize, origins: &[usize], role: Role) {
+    /// All stages. The last has the `role`, and its butterflies go in the order of their frequencies.
+    fn add_transform(&mut self, digits: &Digits, size: usize, origins: &[usize], role: Role) {
         let (&(radix, stride), before) = digits.digits.split_last().unwrap_or((&(1, 1), &[]));
-        let (first, span) = (self.stages.len(), size / radix);
+        let span = size / radix;
         self.add_stages(before, size, &|at| digits.in_order(at), origins);
-        let back = |&stage: &Stage| Stage { role: Role::TwiddledFirst as u32, ..stage };
-        let back = Vec::from_iter(self.stages[first..].iter().rev().map(back));
         let line = |&origin: &usize| (0..span).map(move |at| [origin + digits.reversed(at), at]);
         self.add_stage([radix, stride, span], role, origins.iter().flat_map(line));
+    }
+
+    /// Two forward transforms with a filter between them, which convolve and reverse the order.
+    fn add_filter(&mut self, digits: &Digits, size: usize, origins: &[usize], role: Role) {
+        let first = self.stages.len();
+        self.add_transform(digits, size, origins, role);
+        let back = |&stage: &Stage| Stage { role: Role::TwiddledFirst as u32, ..stage };
+        let back = Vec::from_iter(self.stages[first..].iter().rev().skip(1).map(back));
         self.stages.extend(back);
     }
 
