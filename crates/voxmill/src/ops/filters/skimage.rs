@@ -121,7 +121,7 @@ fn wiener_inverse(
     #[param(complex)] transfer: &Array,
     ratio: Expr,
 ) -> Result<Array> {
-    (spectrum * transfer.conj() * (1.0 / (power(transfer)? + ratio))).eval()
+    (spectrum * transfer.conj() * (1.0 / (power(transfer) + ratio))).eval()
 }
 
 /// Where each pixel of an array reads a symmetric `profile` that is turned about its middle, and

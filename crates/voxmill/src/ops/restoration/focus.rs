@@ -57,7 +57,7 @@ impl Blend {
 fn energy_at(channels: &[Pyramid], level: usize) -> Result<Array> {
     let mut energy = Expr::from(LEAST_ENERGY);
     for bands in channels.iter().filter_map(|it| it.highpasses[level].as_ref()) {
-        energy = (energy + sum(&power(bands)?.eval()?).run_along(2)?).eval()?.into();
+        energy = (energy + sum(&power(bands).eval()?).run_along(2)?).eval()?.into();
     }
     uniform_filter(&energy.eval()?).size(3).run()?.slice(&[
         (..).into(),

@@ -11,9 +11,11 @@ mod optics;
 pub(crate) mod psf;
 mod tabulated_bilateral;
 mod wavelets;
+mod wiener;
 
 pub use deconvolution::*;
 pub use denoising::*;
 pub use nl_means::*;
 pub use optics::*;
 pub use wavelets::*;
+pub use wiener::*;

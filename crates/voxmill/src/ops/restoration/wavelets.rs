@@ -81,7 +81,7 @@ fn denoised(image: &Array, sigma: Option<f64>, nlevels: usize) -> Result<Array> 
     // Each axis halves the energy of white noise, and a coefficient has two parts.
     let noise = (2.0 * sigma * sigma / f64::from(1 << ndim)).clamp(1e-30, 1e30);
     let shrunk = |bands: &Array| {
-        let around = uniform_filter(&power(bands)?.eval()?).size(NEIGHBOURHOOD[ndim - 1]);
+        let around = uniform_filter(&power(bands).eval()?).size(NEIGHBOURHOOD[ndim - 1]);
         let energy = around.axes(Vec::from_iter(0..ndim as i64)).run()?;
         let signal = (&energy - NOISE_MARGIN * noise).maximum(0);
         (bands * (signal.clone() / (signal + noise))).eval()

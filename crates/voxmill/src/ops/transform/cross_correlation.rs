@@ -1,14 +1,15 @@
 //! The steps of registering two images by their cross-correlation.
 
 use super::Space;
-use crate::internal::ComplexPairs;
-use crate::ops::common::operands::{converted, on_device_of};
-use crate::ops::common::pixels::Pixels;
-use crate::ops::common::spectra::{all_sizes, largest_part, power, precision};
-use crate::{Array, DType, Device, Expr, Index, Result};
-use std::f64::consts::{FRAC_PI_2, TAU};
+use crate::ops::common::axes::index_along;
+use crate::ops::common::operands::converted;
+use crate::ops::common::pixels::{Pixels, element_at, widest_real};
+use crate::ops::common::spectra::{
+    all_sizes, angle_of, largest_part, last_axis_first, power, precision, turned_sums,
+};
+use crate::{Array, DType, Device, Expr, Index, Result, Scalar};
+use std::f64::consts::TAU;
 use voxmill_base::bail;
-use voxmill_core::primitives::array::matmul::multiply;
 use voxmill_core::primitives::array::reduce::{Fold, sum, whole};
 use voxmill_core::primitives::transform::fft::{Complex, Transform, transform};
 
@@ -26,29 +27,37 @@ impl Spectrum {
     /// With `Transform::ToHalf`, a real image gives only the half that fixes the rest.
     pub fn of(image: &Array, space: Space, forward: Transform, real: DType) -> Result<Self> {
         let (mut unit, complex) = (unit_of(image)?, real.complex_result());
-        let mut offset = 0.0;
+        let (mut offset, mut known) = (0.0, None);
         let spectrum = match space {
             Space::Fourier => (image.astype(complex) / unit).eval()?,
             Space::Real => {
+                let mean = whole(&image.real(), Fold::Mean)?.to_f64() / unit;
                 // Rounded, so that exactly this is subtracted.
-                offset = f64::from((whole(&image.real(), Fold::Mean)?.to_f64() / unit) as f32);
+                offset = f64::from(mean as f32);
                 let dtype = if image.dtype().is_complex() { complex } else { real };
                 let (centred, points) =
                     ((image.astype(dtype) / unit - offset).eval()?, image.size() as f64);
+                if dtype == real {
+                    // By Parseval's theorem.
+                    known = Some((
+                        whole(&centred, Fold::Variance { ddof: 0.0 })?.to_f64(),
+                        mean.into(),
+                    ));
+                }
                 unit *= points;
                 transform(&centred, forward, &all_sizes(image.shape()), 1.0 / points)?
             }
         };
-        let (pixels, last) = (Pixels::of(&spectrum), image.ndim() - 1);
+        let pixels = Pixels::of(&spectrum);
         let is_ac = pixels.position().ne(0);
-        let mut squares = is_ac.select(power(&spectrum)?, 0.0);
-        if forward == Transform::ToHalf {
-            let column = pixels.index(last);
-            let has_twin = column.gt(0) & column.lt(image.shape()[last].div_ceil(2));
-            squares = has_twin.select(&squares * 2.0, &squares);
-        }
-        let (ac, power) = (is_ac.select(&spectrum, 0), sum(&pixels.eval(squares)?)?.to_f64());
-        Ok(Self { ac, power, dc: element(&spectrum, 0)? + offset, unit })
+        let (power, dc) = match known {
+            Some(both) => both,
+            None => (
+                pixels.sums(&[is_ac.select(power(&spectrum), 0.0)])?[0],
+                element(&spectrum, 0)? + offset,
+            ),
+        };
+        Ok(Self { ac: is_ac.select(&spectrum, 0), power, dc, unit })
     }
 
     pub fn norm(&self) -> f64 {
@@ -65,62 +74,67 @@ pub(super) fn unit_of(image: &Array) -> Result<f64> {
     Ok(largest.max(precision(image.dtype())[1]).log2().floor().exp2())
 }
 
-fn element(array: &Array, at: usize) -> Result<Complex<f64>> {
+pub(super) fn element(array: &Array, at: usize) -> Result<Complex<f64>> {
     let one = array.reshape(&[array.size()])?.slice(&[(at as isize).into()])?;
     let [re, im] =
         one.to_device(&Device::cpu())?.astype(DType::C128).eval()?.to_vec::<[f64; 2]>()?[0];
     Ok(Complex::new(re, im))
 }
 
-/// Where `values + dc` has its largest magnitude, and what it is there.
-pub(super) fn peak_of(values: &Array, dc: Complex<f64>) -> Result<(Vec<usize>, Complex<f64>)> {
+/// The position at which `values + dc` has its largest magnitude, and the index along each axis.
+pub(super) fn peak_of(values: &Array, dc: Complex<f64>) -> Result<(usize, Vec<usize>)> {
     // The square of `dc` is the same everywhere, and would only add rounding.
     let (re, im) = (&Expr::from(values).real(), &Expr::from(values).imag());
     let score = (re * (re + 2.0 * dc.re) + im * (im + 2.0 * dc.im)).eval()?;
     let (at, shape) = (whole(&score, Fold::FirstMaximum)?.to_f64() as usize, values.shape());
     let along = |axis: usize| at / shape[axis + 1..].iter().product::<usize>() % shape[axis];
-    Ok(((0..shape.len()).map(along).collect(), element(values, at)? + dc))
+    Ok((at, (0..shape.len()).map(along).collect()))
 }
 
-/// The inverse transform of `spectrum` over one and a half pixels around `centre`, in fine steps.
+/// The inverse transform to `shape` over one and a half pixels around `centre`, in fine steps.
+/// `spectrum` is the whole, or with `is_half` the half of a real array's.
 pub(super) fn correlation_near(
-    spectrum: &Array,
+    (spectrum, is_half): (&Array, bool),
+    shape: &[usize],
     centre: &[usize],
     steps_per_pixel: usize,
 ) -> Result<Array> {
-    let device = spectrum.device();
-    let real = if device.has_float64() { DType::F64 } else { DType::F32 };
-    let mut values = converted(spectrum, Some(real.complex_result()))?.as_pairs()?;
-    // A complex product is a real one with each factor as a rotation of the plane.
-    let quarter_turns =
-        on_device_of(spectrum, &[0.0, -FRAC_PI_2, FRAC_PI_2, 0.0], &[2, 1, 2], real)?;
-    let mut shape = Vec::new();
-    for (&length, &centre) in spectrum.shape().iter().zip(centre).rev() {
+    let real = widest_real(spectrum.device());
+    let mut values = converted(spectrum, Some(real.complex_result()))?;
+    for (axis, (&length, &centre)) in shape.iter().zip(centre).enumerate().rev() {
         let count = if length == 1 { 1 } else { (3 * steps_per_pixel).div_ceil(2) };
-        let for_each_frequency = |cycles: &dyn Fn(usize) -> f64| {
-            let angles: Vec<_> = (0..length).map(|at| TAU * cycles(at) / length as f64).collect();
-            on_device_of(spectrum, &angles, &[length, 1, 1, 1], real)
+        let angle = |frequency: &Expr, step: &Expr| {
+            let rate = (frequency * 2).lt(length).select(frequency, frequency - length);
+            let steps = (rate * (step - count / 2)).astype(real);
+            angle_of(frequency * centre, length, real)
+                + steps * (TAU / (length * steps_per_pixel) as f64)
         };
-        let phase =
-            for_each_frequency(&|at| (at as u128 * centre as u128 % length as u128) as f64)?;
-        let rate = for_each_frequency(&|at| {
-            at as f64 - if 2 * at < length { 0.0 } else { length as f64 }
+        let is_halved = is_half && axis + 1 == shape.len();
+        let sums = turned_sums(&values, count, |frequency, step| {
+            let is_own_opposite = frequency.eq(0) | (frequency * 2).eq(length);
+            let weight = is_own_opposite.select(if is_halved { 0.5 } else { 1.0 }, 1.0);
+            (angle(frequency, step), weight.astype(real))
         })?;
-        let step = |at: usize| (at as f64 - (count / 2) as f64) / steps_per_pixel as f64;
-        let steps =
-            on_device_of(spectrum, &Vec::from_iter((0..count).map(step)), &[count, 1], real)?;
-        let rotations = (&rate * steps + phase + &quarter_turns).cos().eval()?;
-
-        let rows = values.size() / (2 * length);
-        let sums = multiply(
-            &values.reshape(&[rows, 2 * length])?,
-            &rotations.reshape(&[2 * length, 2 * count])?,
-        )?;
-        // The finished axis goes to the front, which brings the next one to the back.
-        values = sums.reshape(&[rows, count, 2])?.transpose(&[1, 0, 2])?;
-        shape.insert(0, count);
+        if !is_halved {
+            values = last_axis_first(&sums)?;
+            continue;
+        }
+        // The other half adds the conjugates of the opposite rows' sums.
+        let pixels = Pixels::of(&sums);
+        let step = pixels.index(axis);
+        let opposite = |it: usize| (shape[it] as i64 - pixels.index(it)) % shape[it] as i64;
+        let opposite = Vec::from_iter((0..axis).map(opposite).chain([step.clone()]));
+        let mut both = &sums + element_at(&sums, &opposite).conj();
+        if length % 2 == 0 {
+            // That took the highest frequency half as positive, and it counts as negative.
+            let highest = values.slice(&index_along(shape.len(), &[axis], (-1..).into()))?;
+            let sine =
+                angle(&Expr::from(length / 2).astype(DType::I64), &step.astype(DType::I64)).sin();
+            both = both + &highest * sine * Scalar::Complex(0.0, 1.0);
+        }
+        values = last_axis_first(&pixels.eval(both)?)?;
     }
-    Array::from_pairs(&values, &shape)
+    Ok(values)
 }
 
 /// Of the shifts that differ from `shift` by a whole length, the one whose overlap correlates best.

@@ -1,11 +1,13 @@
 //! Parameters and arithmetic that the operations which resample share.
 
-use super::splines::{MAX_ORDER, prefilter_radius};
+use super::splines::MAX_ORDER;
 use crate::ops::array::PadMode;
 use crate::registry::choices;
 use crate::{DType, Result, Scalar};
 use voxmill_base::bail;
-use voxmill_core::primitives::transform::resample::{Order, ResampleMode, Sampling};
+use voxmill_core::primitives::transform::resample::{
+    Order, ResampleMode, Sampling, prefilter_radius,
+};
 
 choices!(ResampleMode {
     "reflect" => Reflect,
@@ -27,6 +29,8 @@ pub(super) struct Interpolation {
     pub prefilter: bool,
     /// Whether order 3 is cubic convolution, and no spline.
     pub is_convolution: bool,
+    /// The least and the greatest value that an order above 0 may give.
+    pub limits: Option<[f64; 2]>,
 }
 
 impl Interpolation {
@@ -34,7 +38,14 @@ impl Interpolation {
         if !(0..=MAX_ORDER as i64).contains(&order) {
             bail!(Value, "order is {order}, and must be from 0 to {MAX_ORDER}");
         }
-        Ok(Self { order: order as usize, mode, constant, prefilter, is_convolution: false })
+        Ok(Self {
+            order: order as usize,
+            mode,
+            constant,
+            prefilter,
+            is_convolution: false,
+            limits: None,
+        })
     }
 
     /// From scikit-image's parameters.
@@ -90,8 +101,8 @@ impl Interpolation {
             3 if !self.is_convolution => Order::Cubic,
             _ => return None,
         };
-        let Self { mode, constant, prefilter, .. } = *self;
-        Some(Sampling { order, mode, constant, prefilter })
+        let Self { mode, constant, prefilter, limits, .. } = *self;
+        Some(Sampling { order, mode, constant, prefilter, limits })
     }
 }
 

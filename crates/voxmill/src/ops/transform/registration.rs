@@ -1,6 +1,6 @@
 //! Finding how far one image is shifted from another.
 
-use super::cross_correlation::{Spectrum, best_overlap, correlation_near, peak_of};
+use super::cross_correlation::{Spectrum, best_overlap, correlation_near, element, peak_of};
 use super::masked_correlation::masked_shift;
 use crate::ops::common::operands::{converted, on_device_of};
 use crate::ops::common::spectra::{all_sizes, precision};
@@ -133,7 +133,7 @@ pub fn phase_cross_correlation(
         );
     }
     let is_real = space == Space::Real && images.iter().all(|it| !it.dtype().is_complex());
-    let [forward, inverse] = match is_real && upsample_factor == 1 {
+    let [forward, inverse] = match is_real {
         true => [Transform::ToHalf, Transform::FromHalf],
         false => [Transform::Forward, Transform::Inverse],
     };
@@ -150,22 +150,23 @@ pub fn phase_cross_correlation(
         (dc, norm) = (dc / dc.norm().max(floor), norm * a.unit * b.unit);
     }
     let product = product.eval()?;
-    let correlation = transform(&product, inverse, &all_sizes(shape), 1.0)?;
-    let (place, mut peak) = peak_of(&correlation, dc)?;
-    drop(correlation);
+    let mut correlation = transform(&product, inverse, &all_sizes(shape), 1.0)?;
+    let (mut best, place) = peak_of(&correlation, dc)?;
     let signed = |(&at, &length): (&usize, &usize)| {
         at as f64 - if at > length / 2 { length as f64 } else { 0.0 }
     };
     let mut shift: Vec<_> = place.iter().zip(shape).map(signed).collect();
 
     if upsample_factor > 1 && a.power * b.power > 0.0 {
-        let near = correlation_near(&product, &place, upsample_factor)?;
+        drop(correlation);
+        correlation = correlation_near((&product, is_real), shape, &place, upsample_factor)?;
         let steps;
-        (steps, peak) = peak_of(&near, dc)?;
-        for ((shift, step), count) in shift.iter_mut().zip(steps).zip(near.shape()) {
+        (best, steps) = peak_of(&correlation, dc)?;
+        for ((shift, step), count) in shift.iter_mut().zip(steps).zip(correlation.shape()) {
             *shift += (step as f64 - (count / 2) as f64) / upsample_factor as f64;
         }
     }
+    let peak = element(&correlation, best)? + dc;
     if disambiguate {
         let pixels = |image: &Array| match space {
             Space::Real => Ok(image.clone()),

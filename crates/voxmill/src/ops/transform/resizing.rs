@@ -2,7 +2,7 @@
 
 use super::interpolation::Interpolation;
 use super::mapping::{Coordinate, affine, ensure_possible, pixels_for, rounded_away_from_zero};
-use super::warping::clipped_to_range;
+use super::warping::within_range;
 use crate::internal::ExprInternals;
 use crate::ops::array::PadMode;
 use crate::ops::common::channels::spatial_axes;
@@ -85,11 +85,7 @@ pub fn resize(
     } else if how.order == 0 {
         return stretched(image, &new, &how);
     }
-    let mut result = stretched(&smooth, &new, &how)?;
-    drop(smooth);
-    if clip {
-        result = clipped_to_range(result, image, &how)?;
-    }
+    let result = within_range(image, (&how, clip), move |how| stretched(&smooth, &new, how))?;
     match how.order == 0 && !dtype.is_float() {
         true => rounded_away_from_zero(&result, dtype)?.eval(),
         false => Ok(result),

@@ -100,7 +100,7 @@ impl Sampler {
         let count = |axes: &[Axis]| axes.iter().map(|it| it.order + 1).product::<usize>();
         let outer = (0..taps.len()).take_while(|&it| count(&self.axes[it..]) > MAX_TAPS).count();
         if outer == 0 {
-            return pixels.eval(self.at(positions));
+            return pixels.eval(self.limited(self.at(positions)));
         }
         // Each pass adds one combination of the outer axes' taps, and all passes are one kernel.
         let mut total = pixels.eval(Expr::from(0.0).astype(self.dtype))?;
@@ -118,7 +118,11 @@ impl Sampler {
             let term = weights.into_iter().fold(value, |value, weight| value * weight);
             total = pixels.eval(self.or_constant(&is_inside, &total + term))?;
         }
-        Ok(total)
+        if self.how.limits.is_some() { self.limited(total.into()).eval() } else { Ok(total) }
+    }
+
+    fn limited(&self, values: Expr) -> Expr {
+        self.how.limits.map_or(values.clone(), |[low, high]| values.maximum(low).minimum(high))
     }
 
     /// The same as one formula, for few taps.
@@ -200,7 +204,8 @@ fn widened(image: &Array, axes: &[Axis], mode: ResampleMode, constant: Scalar) -
         (Coordinate::along(at, axes.len(), line), axis.length + 2 * axis.margin)
     };
     let (coordinates, shape): (Vec<_>, Vec<_>) = axes.iter().enumerate().map(along).unzip();
-    let sampling = Sampling { order: Order::Nearest, mode, constant, prefilter: false };
+    let sampling =
+        Sampling { order: Order::Nearest, mode, constant, prefilter: false, limits: None };
     affine(image, &coordinates, &shape, &sampling)
 }
 

@@ -36,16 +36,26 @@ fn range_of(array: &Array) -> Result<[f64; 2]> {
     Ok(ends.map(|it| it.to_f64()))
 }
 
-/// Keeps an interpolated result within the image's range, which the constant extends if the result
-/// reaches it.
-pub(super) fn clipped_to_range(result: Array, image: &Array, how: &Interpolation) -> Result<Array> {
-    if result.size() == 0 || image.size() == 0 {
-        return Ok(result);
+/// What `resample` gives, kept within the image's range if `clip`. The constant extends that range
+/// if the result reaches it.
+pub(super) fn within_range(
+    image: &Array,
+    (how, clip): (&Interpolation, bool),
+    resample: impl FnOnce(&Interpolation) -> Result<Array>,
+) -> Result<Array> {
+    if !clip || image.size() == 0 {
+        return resample(how);
     }
     let [mut low, mut high] = range_of(image)?;
     let constant = how.constant.to_f64();
-    let constant = if result.dtype() == DType::F32 { f64::from(constant as f32) } else { constant };
-    if how.mode == ResampleMode::GridConstant && (constant < low || constant > high) {
+    let is_single = image.dtype().float_result() == DType::F32;
+    let constant = if is_single { f64::from(constant as f32) } else { constant };
+    let may_extend = how.mode == ResampleMode::GridConstant && (constant < low || constant > high);
+    if !may_extend && how.order > 0 && low <= high {
+        return resample(&Interpolation { limits: Some([low, high]), ..*how });
+    }
+    let result = resample(how)?;
+    if may_extend && result.size() > 0 {
         let [least, most] = range_of(&result)?;
         if (least..=most).contains(&constant) {
             (low, high) = (low.min(constant), high.max(constant));
@@ -54,10 +64,7 @@ pub(super) fn clipped_to_range(result: Array, image: &Array, how: &Interpolation
             return Ok(result);
         }
     }
-    if low > high {
-        return Ok(result);
-    }
-    result.maximum(low).minimum(high).eval()
+    if low > high { Ok(result) } else { result.maximum(low).minimum(high).eval() }
 }
 
 /// The parameters that all warps have.
@@ -93,11 +100,8 @@ impl<'a> Warping<'a> {
         }
     }
 
-    fn finish(&self, result: Array) -> Result<Array> {
-        match self.clip && self.how.order > 0 {
-            true => clipped_to_range(result, self.image, &self.how),
-            false => Ok(result),
-        }
+    fn clipped(&self, resample: impl FnOnce(&Interpolation) -> Result<Array>) -> Result<Array> {
+        within_range(self.image, (&self.how, self.clip && self.how.order > 0), resample)
     }
 
     fn run(
@@ -106,7 +110,7 @@ impl<'a> Warping<'a> {
         map: impl FnOnce(&Expr, &Expr) -> [Expr; 2],
     ) -> Result<Array> {
         self.plane()?;
-        self.finish(mapped(self.image, size.into(), &self.how, map)?)
+        self.clipped(|how| mapped(self.image, size.into(), how, map))
     }
 }
 
@@ -170,7 +174,7 @@ pub fn warp(
         let along = |row: &[f64]| Coordinate::new(row[2], &[row[1], row[0], 0.0][..ndim]);
         let coordinates = [along(y), along(x), Coordinate::kept(2, 3)];
         let shape = [&[size.0, size.1], &image.shape()[2..]].concat();
-        return warp.finish(affine(image, &coordinates[..ndim], &shape, &warp.how)?);
+        return warp.clipped(|how| affine(image, &coordinates[..ndim], &shape, how));
     }
     warp.run(size, |row, column| {
         let [x, y, w] = [x, y, w].map(|it| column * it[0] + row * it[1] + it[2]);
@@ -320,7 +324,7 @@ fn warped_to_points(
     let warp = Warping::new(image, Some(order), mode, cval, clip)?;
     match *points.shape() {
         [count, _, ..] if count == image.ndim() => {
-            warp.finish(at_points(image, points, &warp.how)?)
+            warp.clipped(|how| at_points(image, points, how))
         }
         [2, rows, columns] if image.ndim() == 3 => {
             let planes = points.reshape(&[2, rows, columns, 1])?;

@@ -5,7 +5,7 @@ use super::samplers::{Nearest, Row, Sampler, Spline, Stretch};
 use super::stacks::Stacks;
 use super::taps::{LANES, Lanes, Place, Taps, first_taps};
 use super::{Coordinate, Job, Order, Positions};
-use crate::backend::native::{self, HostBlock, JOB};
+use crate::backend::native::{self, HostBlock, JOB, vectorised};
 use crate::backend::{Number, with_size};
 use crate::primitives::common::real::Real;
 use bytemuck::{Pod, pod_read_unaligned};
@@ -16,12 +16,15 @@ use voxmill_base::{DType, Result, interrupt};
 pub(super) fn run(job: &Job) -> Result<HostBlock> {
     fn blend<S: Pod + Sync + Into<T>, T: Real>(job: &Job) -> Result<HostBlock> {
         let outside = pod_read_unaligned(&job.outside);
-        Walk { job, outside, sampler: &Spline::<S, T>(job.input.host()?, outside) }.run()
+        let limits = job.limits.map(|limits| limits.map(T::of));
+        let finish = |values: &mut [T]| limits.into_iter().for_each(|limits| clamp(values, limits));
+        Walk { job, outside, sampler: &Spline::<S, T>(job.input.host()?, outside), finish: &finish }
+            .run()
     }
     match job.input.dtype {
         dtype if job.order == Order::Nearest => with_size!(dtype, V => {
             let outside = pod_read_unaligned(&job.outside);
-            Walk { job, outside, sampler: &Nearest::<V>(job.input.host()?, outside) }.run()
+            Walk { job, outside, sampler: &Nearest::<V>(job.input.host()?, outside), finish: &|_| () }.run()
         }),
         DType::U8 => blend::<u8, f32>(job),
         DType::U16 => blend::<u16, f32>(job),
@@ -30,10 +33,24 @@ pub(super) fn run(job: &Job) -> Result<HostBlock> {
     }
 }
 
+/// NaN stays as it is.
+fn clamp<T: Real>(values: &mut [T], [low, high]: [T; 2]) {
+    vectorised(
+        #[inline(always)]
+        || {
+            values
+                .iter_mut()
+                .for_each(|it| *it = num_traits::clamp_max(num_traits::clamp_min(*it, low), high))
+        },
+    );
+}
+
 pub(super) struct Walk<'a, V, T> {
     pub job: &'a Job,
     pub outside: V,
     pub sampler: &'a dyn Sampler<V, T>,
+    /// What is done to results while they are in the cache.
+    pub finish: &'a (dyn Fn(&mut [V]) + Sync),
 }
 
 /// Fills each `volume` of the result in parallel pieces, each given with its first element's index.
@@ -125,6 +142,7 @@ impl<V: Pod + Send + Sync, T: Real> Walk<'_, V, T> {
                     true => target.fill(self.outside),
                     false => self.sampler.row(Row { z, y, lane }, &along, &mut lines, target),
                 }
+                (self.finish)(target);
             }
         })
     }
@@ -142,6 +160,7 @@ impl<V: Pod + Send + Sync, T: Real> Walk<'_, V, T> {
                 self.sample(&taps, &mut values);
                 target.copy_from_slice(&values[..target.len()]);
             }
+            (self.finish)(target);
         })
     }
 }

@@ -4,6 +4,7 @@ use super::{Axis, Coordinate, Job, Order, Positions, ResampleMode};
 use crate::backend::{Gpu, Kernels, Source, arguments, unsigned_of_size};
 use crate::primitives::common::border::Border;
 use crate::primitives::common::grid::{Grid, ROWS};
+use crate::primitives::common::real::encode_all;
 use bytemuck::{Pod, Zeroable};
 use std::ops::Range;
 use voxmill_base::{DType, Result};
@@ -32,6 +33,8 @@ struct ImageAxis {
 struct Image {
     axes: [ImageAxis; 3],
     mode: i64,
+    /// The least and the greatest result, in the type of the weights.
+    limits: [u8; 16],
 }
 
 /// A coordinate in units of 2^-32 pixels, modulo 2^64.
@@ -126,8 +129,10 @@ pub(super) fn run(gpu: Gpu, job: &Job) -> Result<Buffer> {
         stride: axis.stride as i64,
         period: job.mode.period(axis.length).unwrap_or(0),
     });
-    let (image, size) =
-        (Image { axes, mode: job.mode as i64 }, job.extent.iter().product::<usize>());
+    let mut image = Image { axes, mode: job.mode as i64, limits: [0; 16] };
+    let limits = encode_all(&job.limits.unwrap_or([f64::NEG_INFINITY, f64::INFINITY]), weight);
+    image.limits[..limits.len()].copy_from_slice(&limits);
+    let size = job.extent.iter().product::<usize>();
     let target = gpu.buffer(size.saturating_mul(job.dtype.size()))?;
     let shared = arguments![&target, job.input.buffer()?, &image, Argument::Value(&job.outside)];
     let steps = 32 + 4 * job.axes.iter().map(|it| it.taps).product::<usize>();

@@ -18,6 +18,7 @@ mod taps;
 
 pub use coordinate::Coordinate;
 pub use mode::ResampleMode;
+pub use spline::{prefilter_radius, prefiltered};
 
 use crate::Array;
 use crate::array::{Dense, Layout, Memory};
@@ -52,12 +53,14 @@ pub struct Sampling {
     pub constant: Scalar,
     /// Whether a cubic spline passes through the pixels. Otherwise they are its coefficients.
     pub prefilter: bool,
+    /// The least and the greatest value that a spline may give. NaN stays as it is.
+    pub limits: Option<[f64; 2]>,
 }
 
 impl Sampling {
     /// How far from a position the pixels that make its value may lie.
     pub fn reach(&self, dtype: DType) -> usize {
-        self.order as usize / 2 + if self.is_prefiltered() { spline::radius(dtype) } else { 0 }
+        self.order as usize / 2 + if self.is_prefiltered() { prefilter_radius(3, dtype) } else { 0 }
     }
 
     fn is_prefiltered(&self) -> bool {
@@ -92,6 +95,7 @@ struct Job {
     dtype: DType,
     extent: [usize; 3],
     outside: Vec<u8>,
+    limits: Option<[f64; 2]>,
 }
 
 /// An array of `shape` from an image, given one coordinate for each of the image's axes.
@@ -112,7 +116,7 @@ pub fn affine(
     }
     let (image, margin) = spline::coefficients(image, all.map(|it| it.is_sampled), sampling)?;
     all.iter_mut().filter(|it| it.is_sampled).for_each(|it| it.offset += margin as f64);
-    let run_affine = |image: &Array, all: [Coordinate; 3], shape: &[usize]| {
+    let run_affine = |image: &Array, all: [Coordinate; 3], shape: &[usize], sampling: &Sampling| {
         run(image, all.map(|it| it.is_sampled), Positions::Affine(all), shape, sampling)
     };
 
@@ -125,10 +129,15 @@ pub fn affine(
         && (shape.len() == 3 && lengths[0] <= 2 * extent[0])
     {
         let kept = |axis| Coordinate::kept(axis, 3);
-        let planes = run_affine(&image, [kept(0), y, x], &[image.shape()[0], shape[1], shape[2]])?;
-        return run_affine(&planes, [z, kept(1), kept(2)], shape);
+        let planes = run_affine(
+            &image,
+            [kept(0), y, x],
+            &[image.shape()[0], shape[1], shape[2]],
+            &Sampling { limits: None, ..*sampling },
+        )?;
+        return run_affine(&planes, [z, kept(1), kept(2)], shape, sampling);
     }
-    run_affine(&image, all, shape)
+    run_affine(&image, all, shape, sampling)
 }
 
 /// The image at `points`, whose first axis is as long as the image has axes. A point that is not
@@ -174,7 +183,8 @@ fn run(
         Positions::Affine(_) => volume(shape)?,
         Positions::Listed(..) => [1, 1, size],
     };
-    let job = Job { input, axes, positions, order, mode: sampling.mode, dtype, extent, outside };
+    let Sampling { mode, limits, .. } = *sampling;
+    let job = Job { input, axes, positions, order, mode, dtype, extent, outside, limits };
     let memory: Memory = match device.gpu()? {
         Some(gpu) => gpu::run(gpu, &job)?.into(),
         None => cpu::run(&job)?.into(),

@@ -13,7 +13,7 @@
 
 // See gpu.rs and mode.rs.
 typedef struct { Border border; long stride, period; } Axis;
-typedef struct { Axis axes[3]; long mode; } Image;
+typedef struct { Axis axes[3]; long mode; WEIGHT limits[16 / sizeof(WEIGHT)]; } Image;
 enum { REFLECT, CONSTANT, GRID_CONSTANT, NEAREST, MIRROR, GRID_WRAP, WRAP };
 
 #if TAPS == 1
@@ -48,6 +48,8 @@ INLINE T blended(int axis, const T* values, T share) {
             planes[z] = blended(1, lines, fractions[1]);             \
         }                                                            \
         result = blended(0, planes, fractions[0]);                   \
+        result = result < image->limits[0] ? image->limits[0] : result; \
+        result = result > image->limits[1] ? image->limits[1] : result; \
     }
 #endif
 

@@ -80,6 +80,7 @@ impl<'a, V: Pod + Send + Sync, T: Real> Stacks<'a, V, T> {
                     }
                 },
             );
+            (walk.finish)(strip);
         }
     }
 
