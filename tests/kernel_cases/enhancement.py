@@ -18,6 +18,7 @@ CASES = [
     lambda put: vm.denoise_nl_means(put(VOLUME[:2, :3, :2]), 3, 1, 5, fast_mode=False),
     lambda put: vm.local_statistic(put(noise((5, 7), "uint8")), "otsu", 3),
     lambda put: vm.local_statistic(put(noise((2, 3, 5), "uint8")), "mean_percentile", 2),
+    lambda put: vm.local_statistic(put(noise((3, 5), "uint16")), "modal", 2),
     lambda put: vm.slic(put(PLANE), 4, max_num_iter=1),
     lambda put: vm.denoise_tv_chambolle(put(VOLUME), eps=0.1, max_num_iter=5),
     lambda put: vm.denoise_tv_chambolle(put(PLANE), max_num_iter=3),

@@ -175,6 +175,7 @@ pub static CASES: &[Case] = &[
     case("power_sums", "an image's moments", |it| call!(moments(it.nuclei(&[139, 271], F32)?))),
     case("local_histogram", "local ranks", |it| call!(local_statistic(it.noise(SMALL, U16)?, "gradient_percentile", 3))),
     case("local_histogram", "local entropy", |it| call!(local_statistic(it.nuclei(PLANE, U16)?, "entropy", 5))),
+    case("local_histogram", "a local median of uint8", |it| call!(local_statistic(it.noise(PLANE, U8)?, "median", 5))),
     case("local_histogram", "local means", |it| call!(local_statistic(it.noise(PLANE, U8)?, "mean_bilateral", 4))),
     case("nl_means", "non-local means", |it| call!(denoise_nl_means(it.nuclei(PLANE, U16)?, 5, 2, 5000))),
     case("superpixels", "superpixels", |it| call!(slic(it.nuclei(PLANE, U16)?, 30, 10, 1))).within(0.0, 0.001),

@@ -19,6 +19,18 @@ typedef double Real;
 typedef float Real;
 #endif
 
+// For each value that occurs, in increasing order.
+#define TRY_THRESHOLD(value, times)                                             \
+    {                                                                           \
+        so_far += times, sum += times * value;                                  \
+        if (value && so_far < population) {                                     \
+            const Real gap = (long)total * so_far - (long)sum * population;     \
+            const Real variance = gap * gap / (so_far * (population - so_far)); \
+            if (variance > best) best = variance, first = value;                \
+        }                                                                       \
+    }
+
+#ifndef SLIDING
 KERNEL statistic(OUTPUT(uint) target, INPUT(uint) padded, INPUT(int) centres, INPUT(ulong) offsets, INPUT(int2) table,
                  ulong size, ulong4 sizes, int4 numbers) {
 #if STATISTIC >= ENTROPY
@@ -92,15 +104,11 @@ KERNEL statistic(OUTPUT(uint) target, INPUT(uint) padded, INPUT(int) centres, IN
             counts[bin][LOCAL_ID] = 0;
             if (STATISTIC == ENTROPY) entropy -= as_ulong(table[times]);
             if (STATISTIC == COMMONEST && times > most) most = times, first = value;
-            so_far += times, sum += times * value;
-            if (STATISTIC == OTSU && value && so_far < population) {
-                const Real gap = (long)total * so_far - (long)sum * population;
-                const Real variance = gap * gap / (so_far * (population - so_far));
-                if (variance > best) best = variance, first = value;
-            }
+            if (STATISTIC == OTSU) TRY_THRESHOLD(value, times)
         }
     }
     if (STATISTIC == ENTROPY) first = entropy, second = entropy >> 32;
 #endif
     target[at] = first, target[size + at] = second, target[2 * size + at] = population;
 }
+#endif

@@ -1,16 +1,13 @@
 //! `local_histogram`: statistics of the whole numbers in a window, some of which may be absent.
 
 mod cpu;
+mod gpu;
 
 use crate::Array;
 use crate::array::{Dense, Memory};
-use crate::backend::{Gpu, Source, arguments};
 use crate::primitives::common::grid::strides;
 use crate::primitives::volume;
 use voxmill_base::{DType, Result, bail};
-use voxmill_driver::Buffer;
-
-const SOURCE: Source = Source { name: "local_histogram", text: include_str!("local_histogram.cl") };
 
 /// The most pixels in a window, so that counts fit 16 bits and sums 32.
 pub const MAX_PIXELS: usize = u16::MAX as usize;
@@ -91,33 +88,8 @@ pub fn statistic(
     };
     job.offsets.sort_unstable();
     let memory: Memory = match centres.device().gpu()? {
-        Some(gpu) => launch(gpu, &job)?.into(),
+        Some(gpu) => gpu::run(gpu, &job)?.into(),
         None => cpu::run(&job)?.into(),
     };
     Array::new(centres.device(), &shape, DType::U32, memory)
-}
-
-fn launch(gpu: Gpu, job: &Job) -> Result<Buffer> {
-    let passes = 2 + job.bins.next_power_of_two().ilog2() as usize;
-    let (name, bounds, passes) = match job.statistic {
-        Statistic::Ranks(_) => ("RANKS", [0; 2], passes),
-        Statistic::Band(_) => ("BAND", [0; 2], passes),
-        Statistic::Near(bounds) => ("NEAR", bounds, 1),
-        Statistic::Gap => ("GAP", [0; 2], 1),
-        Statistic::Entropy => ("ENTROPY", [0; 2], 2 + job.bins / 64),
-        Statistic::Commonest => ("COMMONEST", [0; 2], 2 + job.bins / 64),
-        Statistic::Otsu => ("OTSU", [0; 2], 2 + job.bins / 64),
-    };
-    let kernels = gpu.with_group(64).kernels(&SOURCE, &[], &[&format!("STATISTIC {name}")])?;
-    let (size, count) = (job.centres.size, job.offsets.len());
-    // One more keeps the list from being empty.
-    let offsets: Vec<_> = job.offsets.iter().map(|&it| it as u64).chain([0]).collect();
-    let offsets = gpu.upload(bytemuck::cast_slice(&offsets))?;
-    let (table, target) = (gpu.upload(bytemuck::cast_slice(&job.table))?, gpu.buffer(12 * size)?);
-    let sizes = [job.extent[2], job.extent[1], job.strides[1], job.strides[0]].map(|it| it as u64);
-    let numbers = [count as i32, job.bins as i32, bounds[0], bounds[1]];
-    let (padded, centres, size64) = (job.padded.buffer()?, job.centres.buffer()?, size as u64);
-    let all = arguments![&target, padded, centres, &offsets, &table, &size64, &sizes, &numbers];
-    kernels.costing(4 * count * passes).run_items("statistic", size, all)?;
-    Ok(target)
 }
