@@ -1,6 +1,6 @@
 //! Cuts a result into boxes for the worker threads, and gathers what each box reads.
 
-use super::{Lane, Reader, Sweep, block_of};
+use super::{Lane, Reader, Scratch, Sweep, block_of};
 use crate::backend::native::{self, HostBlock};
 use rayon::prelude::*;
 use std::ops::Range;
@@ -23,6 +23,17 @@ pub(crate) struct Tile<'a, T> {
 
 /// `size` results, in volumes of shape `image`, that `fill` writes in tiles of at most `sides`.
 pub(crate) fn for_each_tile<T: Lane>(
+    size: usize,
+    image: [usize; 3],
+    sides: [usize; 3],
+    fill: &(dyn Fn(Tile<T>) -> Result<()> + Sync),
+) -> Result<HostBlock> {
+    on_workers(usize::MAX, size, image, sides, fill)
+}
+
+/// The same with at most so many tiles under way at once.
+fn on_workers<T: Lane>(
+    workers: usize,
     size: usize,
     image: [usize; 3],
     sides: [usize; 3],
@@ -57,9 +68,10 @@ pub(crate) fn for_each_tile<T: Lane>(
             }
         }
     }
-    threads::parallel(|| {
-        tiles.into_par_iter().inspect(|_| interrupt::checkpoint()).try_for_each(fill)
-    })??;
+    let share = if workers < threads::count()? { tiles.len().div_ceil(workers).max(1) } else { 1 };
+    let in_turn =
+        |tiles: Vec<_>| tiles.into_iter().inspect(|_| interrupt::checkpoint()).try_for_each(fill);
+    threads::parallel(|| tiles.into_par_iter().chunks(share).try_for_each(in_turn))??;
     Ok(block)
 }
 
@@ -101,6 +113,25 @@ impl<'a> Padded<'a> {
             whole if width <= 4 * blocks * block && whole.size() * size_of::<T>() <= CACHE => whole,
             _ => with_width(equal_part(width, blocks * block, block)),
         }
+    }
+
+    /// As `for_each_tile`, where `fill` also gets a scratch of `count` elements.
+    ///
+    /// With many threads and a small image, the scratches would outweigh the temporaries that an
+    /// operation declares. So they take at most so many `images` of float32, unless two already would.
+    pub fn for_each_tile<T: Lane>(
+        &self,
+        size: usize,
+        [count, images]: [usize; 2],
+        fill: &(dyn Fn(Tile<T>, &mut [T]) -> Result<()> + Sync),
+    ) -> Result<HostBlock> {
+        let workers = match images * size * size_of::<T>().max(4) / (count * size_of::<T>()) {
+            ..2 => usize::MAX,
+            fitting => fitting,
+        };
+        on_workers(workers, size, self.sweep.image, self.sides, &|tile| {
+            fill(tile, Scratch::new::<T>(count)?.aligned())
+        })
     }
 
     pub fn size(&self) -> usize {

@@ -2,7 +2,7 @@
 
 use crate::backend::native::{HostBlock, prefetch, vectorised};
 use crate::primitives::common::window::{
-    Fold, Job, Lane, Padded, Reader, Scratch, Stage, Stages, Tap, for_each_tile, shrink_for,
+    Fold, Job, Lane, Padded, Reader, Stage, Stages, Tap, shrink_for,
 };
 use std::cmp::Reverse;
 use std::ops::{Add, Mul, Sub};
@@ -20,17 +20,17 @@ pub(super) fn fold<T: Lane>(job: Job, fold: Fold, weights: &[f64]) -> Result<Hos
 
 /// `finish` gets a row's padded input from its first window on, and its results.
 fn by_rows<T: Lane>(
-    (sweep, input, working): Job,
+    (_, input, working): Job,
     padded: &Padded,
     fold: Fold,
     stages: &[Stage],
     finish: &(dyn Fn(&[T], &mut [T]) + Sync),
 ) -> Result<HostBlock> {
     let reader = Reader::new(input, working)?;
-    for_each_tile(input.size, sweep.image, padded.sides, &|mut tile| {
+    let count = Stages::<T>::new(fold, stages, padded.size(), padded.sides[2]).end();
+    // An opening holds one image beside this.
+    padded.for_each_tile(input.size, [count, 1], &|mut tile, scratch| {
         let mut stages = Stages::new(fold, stages, padded.size(), tile.extent[2]);
-        let mut scratch = Scratch::new::<T>(stages.end())?;
-        let scratch = scratch.aligned();
         padded.gather(&reader, &tile, scratch);
         for row in 0..tile.rows.len() {
             let start = padded.row_start(&tile, row);

@@ -7,9 +7,7 @@ use super::compiled;
 use super::network::{Network, Wire};
 use crate::backend::native::{HostBlock, vectorised};
 use crate::primitives::array::sort::keys::{Coding, Key};
-use crate::primitives::common::window::{
-    Job, Lane, Padded, Scratch, Sweep, block_of, for_each_tile, with_vector,
-};
+use crate::primitives::common::window::{Job, Lane, Padded, Sweep, block_of, with_vector};
 use rustc_hash::FxHashMap;
 use std::sync::{Arc, LazyLock, Mutex};
 use voxmill_base::{DType, Result, lock};
@@ -132,29 +130,32 @@ fn run_planned<T: Lane + Key>(
     // Half a block costs nearly as much as a whole one, so a row's last block takes it in.
     let longest = block + block / 2;
     let (steps, results, slots) = assign_slots(network, &padded, longest);
-    for_each_tile(input.size, sweep.image, padded.sides, &|mut tile| {
-        let mut scratch = Scratch::new::<T>(padded.size() + (slots + 1) * longest)?;
-        let (scratch, [depth, height, width]) = (scratch.aligned(), tile.extent);
-        keys.gather(&padded, &tile, 0..width, &mut scratch[slots * longest..]);
-        for (z, y) in (0..depth).flat_map(|z| (0..height).step_by(rows).map(move |y| (z, y))) {
-            let targets = &mut tile.rows[z * height + y..z * height + height.min(y + rows)];
-            for x in (0..width).step_by(block).filter(|&x| x == 0 || width - x > block / 2) {
-                let corner = slots * longest + padded.offset([z, y, x]);
-                let columns = Block { steps: &steps, results: &results, corner, x, order };
-                vectorised(
-                    #[inline(always)]
-                    || {
-                        with_vector!(T, LANES => match (width - x).div_ceil(block / 2) {
-                            1 => columns.fill::<{ 2 * LANES }>(scratch, targets),
-                            3 => columns.fill::<{ 6 * LANES }>(scratch, targets),
-                            _ => columns.fill::<{ 4 * LANES }>(scratch, targets),
-                        })
-                    },
-                );
+    padded.for_each_tile(
+        input.size,
+        [padded.size() + (slots + 1) * longest, 2],
+        &|mut tile, scratch| {
+            let [depth, height, width] = tile.extent;
+            keys.gather(&padded, &tile, 0..width, &mut scratch[slots * longest..]);
+            for (z, y) in (0..depth).flat_map(|z| (0..height).step_by(rows).map(move |y| (z, y))) {
+                let targets = &mut tile.rows[z * height + y..z * height + height.min(y + rows)];
+                for x in (0..width).step_by(block).filter(|&x| x == 0 || width - x > block / 2) {
+                    let corner = slots * longest + padded.offset([z, y, x]);
+                    let columns = Block { steps: &steps, results: &results, corner, x, order };
+                    vectorised(
+                        #[inline(always)]
+                        || {
+                            with_vector!(T, LANES => match (width - x).div_ceil(block / 2) {
+                                1 => columns.fill::<{ 2 * LANES }>(scratch, targets),
+                                3 => columns.fill::<{ 6 * LANES }>(scratch, targets),
+                                _ => columns.fill::<{ 4 * LANES }>(scratch, targets),
+                            })
+                        },
+                    );
+                }
             }
-        }
-        Ok(())
-    })
+            Ok(())
+        },
+    )
 }
 
 /// Some columns from `x` on, whose first window starts at `corner` in the scratch.

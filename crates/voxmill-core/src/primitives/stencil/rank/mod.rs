@@ -39,10 +39,10 @@ pub fn select(
 
 /// The commonest value, and of several the least; or NaN if the footprint holds one.
 pub fn commonest(input: &Array, footprint: &Footprint, constant: Scalar) -> Result<Array> {
-    if !input.dtype().is_float() {
+    if !input.dtype().is_float() || input.device().gpu()?.is_none() {
         return run(input, footprint, Statistic::Commonest, constant);
     }
-    // Values are told apart by their bits, and adding 0 turns -0 into 0.
+    // Values are told apart by their bits, and adding 0 turns -0 into 0. The tally does so itself.
     run(&(input + 0.0).eval()?, footprint, Statistic::Commonest, (constant.to_f64() + 0.0).into())
 }
 

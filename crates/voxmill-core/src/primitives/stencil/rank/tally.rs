@@ -7,9 +7,7 @@ use crate::array::Dense;
 use crate::backend::native::{HostBlock, vectorised};
 use crate::backend::with_size;
 use crate::primitives::array::sort::keys::{Coding, Key};
-use crate::primitives::common::window::{
-    Lane, Padded, Reader, Scratch, Sweep, Working, for_each_tile,
-};
+use crate::primitives::common::window::{Lane, Padded, Reader, Sweep, Working};
 use voxmill_base::Result;
 
 pub(super) fn run(
@@ -35,11 +33,15 @@ fn run_as<T: Lane + Key>(
     let (reader, window) = (Reader::<T>::new(input, working)?, Window::new(&padded));
     // The reader has already put signed integers in order.
     let coding = if working.result.is_float() { Coding::of(working.result) } else { Coding::NONE };
-    for_each_tile(input.size, sweep.image, padded.sides, &|mut tile| {
-        let mut scratch = Scratch::new::<T>(padded.size())?;
-        let values = &mut scratch.aligned()[..padded.size()];
+    let merges_zeros = working.result.is_float() && matches!(statistic, Statistic::Commonest);
+    padded.for_each_tile(input.size, [padded.size(), 2], &|mut tile, scratch| {
+        let values = &mut scratch[..padded.size()];
         values.fill(reader.outside);
         padded.gather(&reader, &tile, values);
+        if merges_zeros {
+            let is_minus_zero = |it: &&mut T| it.bits() == 1 << (8 * size_of::<T>() - 1);
+            values.iter_mut().filter(is_minus_zero).for_each(|it| *it = T::default());
+        }
         let sorted = Sorted::new(
             values.iter().map(|&it| it.encoded(coding).bits()).zip(0..).collect(),
             statistic,
