@@ -149,7 +149,7 @@ def test_a_tensor_goes_wherever_an_array_does(library):
     tensor, mask, array = library.new(values), library.new(values > 0), vm.asarray(values)
     with staying_on_the_gpu():
         results = [vm.maximum(tensor, 0), array + tensor, vm.stack([tensor, array]), array[mask]]
-        results += [vm.asarray(tensor, "int32"), vm.zeros_like(array)]
+        results += [vm.asarray(tensor, "int32"), vm.zeros_like(tensor)]
         results[-1][1:] = tensor[1:]
     expected = [np.maximum(values, 0), values * 2, np.stack([values] * 2), values[values > 0]]
     expected += [values.astype("int32"), np.where(np.arange(9)[:, None], values, 0)]

@@ -85,6 +85,8 @@ def full_like(
 
 def _like(a: ArrayLike, **given: Any) -> dict[str, Any]:
     given = {name: value for name, value in given.items() if value is not None}
+    if not isinstance(a, Array) and hasattr(a, "__cuda_array_interface__"):
+        a = asarray(a, device=given.get("device"))
     if not isinstance(a, Array):
         host = np.asarray(a)
         if "dtype" not in given:
