@@ -88,6 +88,10 @@ def montage(
         images = ops.stack([rescaled(it) for it in images])
 
     pad = padding_width
+    if not pad and rows * columns == count:
+        grid = images.reshape(rows, columns, height, width, channels).swapaxes(1, 2).copy()
+        shape = (rows * height, columns * width, channels)
+        return narrowed(grid.reshape(shape[: 2 if channel_axis is None else 3]), dtype)
     canvas = empty(
         (rows * (height + pad) + pad, columns * (width + pad) + pad, channels), images.dtype
     )

@@ -3,6 +3,7 @@
 pub mod bilateral;
 pub mod canny;
 pub mod clahe;
+pub mod color;
 pub mod nl_means;
 pub mod overlay;
 pub mod peaks;

@@ -13,6 +13,7 @@ use crate::{Array, DType, Expr, Result, Scalar};
 use std::array::from_fn;
 use voxmill_base::error;
 use voxmill_core::primitives::array::reduce;
+use voxmill_core::primitives::fused::color as native;
 use voxmill_macros::{internal_operation, operation};
 
 /// ITU-R BT.709.
@@ -58,6 +59,11 @@ pub fn convert_colorspace(
         ColorSpace::Rgb => max_value.unwrap_or(full_scale(arr.dtype())),
         _ => 1.0,
     };
+    if (fromspace, tospace) == (ColorSpace::Rgb, ColorSpace::Hsv)
+        && let Some(result) = native::hsv(arr, axis, 1.0 / scale)?
+    {
+        return Ok(result);
+    }
     converted(arr, axis, [fromspace, tospace], D65, |value| value.astype(dtype) * (1.0 / scale))
 }
 
@@ -106,7 +112,11 @@ pub fn rgb2gray(
     channel_axis: Option<i64>,
     out: Out,
 ) -> Result<Array> {
-    let channels = Channels::of(rgb, color_axis(rgb, channel_axis)?)?;
+    let axis = color_axis(rgb, channel_axis)?;
+    if let Some(result) = native::weighted_sum(rgb, axis, LUMINANCE)? {
+        return Ok(result);
+    }
+    let channels = Channels::of(rgb, axis)?;
     weighted_sum(&channels.map(|it| it.into()), LUMINANCE).eval()
 }
 

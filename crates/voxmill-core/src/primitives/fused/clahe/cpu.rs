@@ -2,7 +2,7 @@
 
 use super::{NO_BIN, Plan, TOP};
 use crate::backend::Number;
-use crate::backend::native::{self, HostBlock};
+use crate::backend::native::{self, HostBlock, vectorised};
 use crate::primitives::common::border::Mode;
 use crate::primitives::common::grid::{Run, produce_runs};
 use crate::primitives::common::real::Real;
@@ -12,17 +12,7 @@ use voxmill_base::{Result, interrupt};
 pub(super) fn levels<T: Real>(image: &[T], plan: &Plan) -> Result<HostBlock> {
     let edges: Vec<_> = plan.edges.iter().map(|&edge| T::of(edge)).collect();
     let bins = produce_runs(1, [1, 1, image.len()], 0, &|run, targets: &mut [&mut [u16]]| {
-        for (to, &value) in targets[0].iter_mut().zip(&image[run.at..]) {
-            let guess = (Number::to_f64(value) - plan.guess[0]) * plan.guess[1];
-            let mut bin = (guess as u32 as usize).min(edges.len() - 2);
-            while value < edges[bin] {
-                bin -= 1;
-            }
-            while value >= edges[bin + 1] {
-                bin += 1;
-            }
-            *to = if Number::is_nan(value) { NO_BIN } else { bin as u16 };
-        }
+        find_bins(&image[run.at..], &edges, plan.guess, targets[0]);
     })?;
     let (bins, tiles) = (bins.elements::<u16>(), plan.tiles.iter().product::<usize>());
     let tables = native::produce(tiles.saturating_mul(plan.bins), |tables: &mut [u32]| {
@@ -34,6 +24,47 @@ pub(super) fn levels<T: Real>(image: &[T], plan: &Plan) -> Result<HostBlock> {
     produce_runs(1, plan.extent, 0, &|run, targets: &mut [&mut [T]]| {
         blend(&bins[run.at..], tables.elements(), plan, run, targets[0]);
     })
+}
+
+/// Guesses are checked in SIMD, and the few that fail are walked to their bins.
+fn find_bins<T: Real>(values: &[T], edges: &[T], [origin, scale]: [f64; 2], bins: &mut [u16]) {
+    let (Some((_, ends)), Some(last)) = (edges.split_first(), edges.len().checked_sub(2)) else {
+        return;
+    };
+    let guess = move |value: T| {
+        let place = ((Number::to_f64(value) - origin) * scale).max(0.0).min(last as f64);
+        // SAFETY: `max` and `min` have dropped NaN and kept it within the bin count.
+        (unsafe { place.to_int_unchecked::<i32>() } as usize).min(last)
+    };
+    let (starts, ends, pairs) = (&edges[..=last], &ends[..=last], bins.iter_mut().zip(values));
+    vectorised(
+        #[inline(always)]
+        move || {
+            for (to, &value) in pairs {
+                let bin = guess(value);
+                // SAFETY: both lists reach to `last`.
+                let (start, end) =
+                    unsafe { (*starts.get_unchecked(bin), *ends.get_unchecked(bin)) };
+                let fails = (value < start) | (value >= end) | Number::is_nan(value);
+                *to = if fails { NO_BIN } else { bin as u16 };
+            }
+        },
+    );
+    for (bins, values) in bins.chunks_mut(16).zip(values.chunks(16)) {
+        if !bins.iter().fold(false, |any, &bin| any | (bin == NO_BIN)) {
+            continue;
+        }
+        for (to, &value) in bins.iter_mut().zip(values).filter(|it| *it.0 == NO_BIN) {
+            let mut bin = guess(value);
+            while value < starts[bin] {
+                bin -= 1;
+            }
+            while value >= ends[bin] {
+                bin += 1;
+            }
+            *to = if Number::is_nan(value) { NO_BIN } else { bin as u16 };
+        }
+    }
 }
 
 fn count(bins: &[u16], plan: &Plan, tile: usize, counts: &mut [u32]) {
@@ -48,11 +79,10 @@ fn count(bins: &[u16], plan: &Plan, tile: usize, counts: &mut [u32]) {
     for (z, y) in span(0).flat_map(|z| span(1).map(move |y| (z, y))) {
         interrupt::checkpoint();
         let row = &bins[(mirrored(0, z) * height + mirrored(1, y)) * width..][..width];
-        for x in span(2) {
-            if let Some(count) = counts.get_mut(usize::from(row[mirrored(2, x)])) {
-                *count += 1;
-            }
-        }
+        let mut add =
+            |bin: u16| counts.get_mut(usize::from(bin)).into_iter().for_each(|it| *it += 1);
+        row[span(2).start..width.min(span(2).end)].iter().for_each(|&bin| add(bin));
+        (width..span(2).end).for_each(|x| add(row[mirrored(2, x)]));
     }
 }
 
@@ -103,16 +133,32 @@ fn blend<T: Real>(bins: &[u16], tables: &[u32], plan: &Plan, run: Run, target: &
         let starts = planes.map(|z| {
             rows.map(|y| columns.map(|x| ((z * plan.tiles[1] + y) * plan.tiles[2] + x) * plan.bins))
         });
-        let pixels = target[done..].iter_mut().zip(&bins[done..]);
-        for ((to, &bin), past_x) in pixels.zip(past_x..plan.tile[2]) {
-            let level = |start: usize| T::of(tables[start + usize::from(bin)].into());
-            let row = |[left, right]: [usize; 2]| level(left).lerp(level(right), share(2, past_x));
-            let plane = |[above, below]: [_; 2]| row(above).lerp(row(below), share_y);
-            *to = match bin {
-                NO_BIN => T::nan(),
-                _ if planes[0] == planes[1] => plane(starts[0]),
-                _ => plane(starts[0]).lerp(plane(starts[1]), share_z),
-            };
+        let count = (plan.tile[2] - past_x).min(target.len() - done);
+        let (target, bins) = (&mut target[done..][..count], &bins[done..][..count]);
+        let (unit, last) = (share(2, 1), plan.bins - 1);
+        for (plane, starts) in starts[..1 + usize::from(planes[0] != planes[1])].iter().enumerate()
+        {
+            let [[a, b], [c, d]] = starts.map(|it| it.map(|start| &tables[start..][..=last]));
+            let pixels = target.iter_mut().zip(bins).enumerate();
+            vectorised(
+                #[inline(always)]
+                move || {
+                    for (x, (to, &bin)) in pixels {
+                        let share_x = T::of(((past_x + x) as i32).into()) * unit;
+                        // SAFETY: each table reaches to `last`.
+                        let level = |table: &[u32]| unsafe {
+                            *table.get_unchecked(usize::from(bin).min(last))
+                        };
+                        let row = |left, right| {
+                            T::of((level(left) as i32).into())
+                                .lerp(T::of((level(right) as i32).into()), share_x)
+                        };
+                        let own = row(a, b).lerp(row(c, d), share_y);
+                        let blended = if plane == 0 { own } else { to.lerp(own, share_z) };
+                        *to = if bin == NO_BIN { T::nan() } else { blended };
+                    }
+                },
+            );
         }
         done += plan.tile[2] - past_x;
     }
