@@ -103,3 +103,14 @@ def test_both_devices_give_the_same_bits(opencl):
 def test_errors(device, options, message):
     with pytest.raises(ValueError, match=message):
         vm.distance_transform_edt(np.eye(4, dtype=bool), **options)
+
+
+@pytest.mark.parametrize("shape", [(67, 101), (35, 70, 3), (3, 69, 71)])
+def test_distances_on_both_sides_of_the_short_ones_limit(device, shape):
+    """A device first looks 32 pixels around, and must tell when that is not enough."""
+    for axis, gap in [(axis, gap) for axis in range(len(shape)) for gap in (31, 32, 33)]:
+        mask = np.ones(shape, bool)
+        mask.swapaxes(0, axis)[min(gap, shape[axis] - 1) :: 60] = False
+        for each in (mask, np.flip(mask)):
+            expected = ndimage.distance_transform_edt(each).astype("float32")
+            assert_same(vm.distance_transform_edt(each), expected)

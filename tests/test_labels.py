@@ -2,10 +2,11 @@
 
 import numpy as np
 import pytest
+from scipy import ndimage
 from skimage import measure
 
 import voxmill as vm
-from support import assert_same, noise
+from support import assert_same, blobs, noise
 
 
 def test_one_pixel_grown_by_ten_is_a_disc(device):
@@ -75,3 +76,19 @@ def test_bad_arguments_are_named(device, name, options, error, message):
 def test_floats_are_no_labels(device, name):
     with pytest.raises(TypeError, match=f"^{name}: .* is float32"):
         getattr(vm, name)(np.ones(4, np.float32))
+
+
+@pytest.mark.parametrize("shape", [(90,), (41, 53), (9, 31, 29)])
+def test_short_growth_is_the_start_of_long_growth(device, shape):
+    """The two are found in different ways, which must break ties alike."""
+    labels = noise(shape, "uint8") * (noise(shape, "uint8", seed=1) > 250)
+    distances, far = ndimage.distance_transform_edt(labels == 0), vm.expand_labels(labels, 99)
+    for distance in (0, 1, 1.5, 5, 12.9):
+        assert_same(vm.expand_labels(labels, distance), far.numpy() * (distances <= distance))
+
+
+@pytest.mark.parametrize("connectivity", [1, 2, 3])
+def test_runs_that_cross_blocks_of_words_stay_whole(device, connectivity):
+    for image in (blobs((13, 47, 59), 1.5) > 200, (blobs((3, 5, 3001)) // 400).astype("uint8")):
+        expected = measure.label(image, connectivity=connectivity).astype("uint32")
+        assert_same(vm.label(image, connectivity=connectivity), expected)

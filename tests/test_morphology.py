@@ -114,3 +114,40 @@ def test_a_ball_far_larger_than_the_image_is_nearly_flat(device):
 def test_impossible_footprints_are_refused(call, message):
     with pytest.raises(ValueError, match=message):
         call()
+
+
+def lopsided(ndim):
+    """It holds its centre, and steps that cannot be taken back."""
+    structure = noise((3,) * (ndim - 1) + (5,), "uint8", seed=3) > 170
+    structure[tuple(length // 2 for length in structure.shape)] = True
+    return structure
+
+
+@pytest.mark.parametrize("shape", [(70,), (23, 37), (7, 11, 19)])
+@pytest.mark.parametrize("name", ["binary_dilation", "binary_erosion", "binary_closing"])
+def test_steps_until_nothing_changes_are_scipys(device, shape, name):
+    image, mask = noise(shape, "uint8") > 245, noise(shape, "uint8", seed=1) > 90
+    image = ~image if name == "binary_erosion" else image
+    ndim = len(shape)
+    elements = [(None, 0), (lopsided(ndim), 0), (np.ones((2,) * ndim), -1), (np.ones([3] * ndim), 1)]
+    for (structure, origin), within, border in itertools.product(elements, [None, mask], [0, 1]):
+        options = {"iterations": 0, "mask": within, "border_value": border, "origin": origin}
+        expected = getattr(ndimage, name)(image, structure, brute_force=True, **options)
+        assert_same(getattr(vm, name)(image, structure, **options), expected)
+
+
+@pytest.mark.parametrize("shape", [(999,), (41, 96), (37, 113), (12, 13, 77)])
+def test_counted_steps_on_packed_rows_are_scipys(device, shape):
+    """Rows end anywhere in a word, and one element's row is longer than a word."""
+    image, mask = noise(shape, "uint8") > 252, noise(shape, "uint8", seed=1) > 40
+    ndim = len(shape)
+    line = np.ones((1,) * (ndim - 1) + (39,))
+    steps = [(None, 70, 0), (lopsided(ndim), 2, 0), (ragged(ndim), 1, 0), (line, 1, 0)]
+    steps += [(np.ones((2,) * ndim), 3, -1)]
+    for (structure, count, origin), within, border in itertools.product(
+        steps, [None, mask], [0, 1]
+    ):
+        options = {"iterations": count, "mask": within, "border_value": border, "origin": origin}
+        for name, start in [("binary_dilation", image), ("binary_erosion", ~image)]:
+            expected = getattr(ndimage, name)(start, structure, brute_force=True, **options)
+            assert_same(getattr(vm, name)(start, structure, **options), expected)

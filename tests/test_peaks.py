@@ -111,3 +111,23 @@ def test_a_sigma_too_narrow_for_any_axis_does_not_find_the_background():
     image = vm.asarray(1000 + noise((40, 40)) / 100, device="cpu")
     image[20, 20] += 300
     assert vm.blob_log(image, 0.2, 2)[:, :2].tolist() == [[20, 20]]
+
+
+@pytest.mark.parametrize(("shape", "p_norm"), [((150, 190), np.inf), ((21, 33, 47), 2)])
+def test_many_peaks_of_which_some_tie_are_thinned_in_order(device, shape, p_norm):
+    image = noise(shape, "uint8") // 8
+    is_peak = (image == ndimage.maximum_filter(image, 5, mode="nearest")) & (image > image.min())
+    ranked = np.argwhere(is_peak)[np.argsort(-image[is_peak].astype(int), kind="stable")]
+    stays = np.ones(len(ranked), bool)
+    for rank, peak in enumerate(ranked):
+        if stays[rank]:
+            stays[rank + 1 :] &= np.linalg.norm(ranked[rank + 1 :] - peak, p_norm, axis=1) >= 2
+    assert max(1024, stays.sum()) < len(ranked)
+    assert_same(vm.peak_local_max(image, 2, exclude_border=False, p_norm=p_norm), ranked[stays])
+
+
+def test_more_blobs_than_the_first_list_holds(device):
+    image = np.zeros((161, 203), "float32")
+    image[2:-2:4, 2:-2:4] = 1
+    found = vm.blob_log(image, 1, 1, 1, threshold=0.1).numpy()
+    assert sorted(found[:, :2].tolist()) == np.argwhere(image).tolist()

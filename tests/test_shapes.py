@@ -9,7 +9,7 @@ from skimage import measure
 
 import voxmill as vm
 from comparisons.shapes import hull_of
-from support import blobs
+from support import blobs, noise
 
 MOMENTS = ["centroid_local", "moments", "moments_central", "moments_normalized"]
 WEIGHTED = ["centroid_weighted_local", "moments_weighted", "moments_weighted_central"]
@@ -116,3 +116,16 @@ def test_central_moments_of_a_speck_in_a_corner_do_not_cancel(put):
     image[690:693, 2:6] = np.arange(12).reshape(3, 4)
     expected = vm.moments_central(image[690:693, 2:6].astype(np.float64).tolist()).numpy()
     np.testing.assert_allclose(vm.moments_central(put(image)).numpy(), expected, 1e-5, 1e-3)
+
+
+@pytest.mark.parametrize("shape", [(131, 300), (3, 290, 67), (2, 3, 128, 64)])
+@pytest.mark.parametrize("dtype", ["float32", "uint8"])
+def test_low_moments_of_large_planes(device, shape, dtype):
+    image, spacing = np.abs(noise(shape, dtype)), np.linspace(0.5, 2, len(shape))
+    for order, center in [(3, [7.3] * len(shape)), (1, [-40.0] * len(shape))]:
+        expected = image.astype(float)
+        for length, step, at in zip(shape, spacing, center, strict=True):
+            powers = np.vander(np.arange(length) * step - at, order + 1, increasing=True)
+            expected = np.tensordot(expected, powers, (0, 0))
+        actual = vm.moments_central(image, center, order, spacing=spacing.tolist())
+        np.testing.assert_allclose(actual, expected, rtol=1e-5)
