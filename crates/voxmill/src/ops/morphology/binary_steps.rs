@@ -14,7 +14,7 @@ use voxmill_core::primitives::{Extreme, Footprint};
 const BATCH: usize = 32;
 /// A box with more rows than this is quicker axis by axis than on bits.
 const MOST_BOX_ROWS: usize = 25;
-/// Packing does not pay for one step of an element this small, on an image this small.
+/// Two more launches do not pay for one step of an element this small, on an image this small.
 const FEW_PIXELS: [usize; 2] = [9, 1 << 21];
 
 /// A step that the element takes.
@@ -98,7 +98,10 @@ impl Morphology<'_> {
         let (count, width) = (footprint.count(), footprint.spans[image.ndim() - 1].clone().count());
         let is_large_box =
             count == footprint.selected.len() && count / width * width.div_ceil(32) > MOST_BOX_ROWS;
-        let is_slight = is_one_step && count <= FEW_PIXELS[0] && image.size() <= FEW_PIXELS[1];
+        let is_slight = is_one_step
+            && image.device().is_opencl()
+            && count <= FEW_PIXELS[0]
+            && image.size() <= FEW_PIXELS[1];
         Ok((!is_large_box && !is_slight).then_some(layout))
     }
 

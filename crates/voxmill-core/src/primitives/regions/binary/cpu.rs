@@ -5,10 +5,26 @@ use crate::array::Dense;
 use crate::backend::native::{self, HostBlock, JOB, vectorised};
 use rayon::prelude::*;
 use std::array::from_fn;
-use voxmill_base::{Result, threads};
+use voxmill_base::{Result, interrupt, threads};
 
 /// Words in one job.
 const WORDS_A_JOB: usize = JOB / 4;
+
+/// Up to so many words, the work takes less time than handing it to other threads.
+const FEW_WORDS: u32 = 1 << 15;
+
+/// Visits numbered chunks, on the worker threads unless the image is small.
+fn in_jobs<T: Send>(
+    layout: Layout,
+    (items, length): (&mut [T], usize),
+    visit: impl Fn((usize, &mut [T])) + Send + Sync,
+) -> Result<()> {
+    if layout.words > FEW_WORDS {
+        return threads::parallel(|| items.par_chunks_mut(length).enumerate().for_each(visit));
+    }
+    items.chunks_mut(length).enumerate().for_each(visit);
+    interrupt::check()
+}
 
 #[inline(always)]
 fn pack_row(bools: &[u8], padding: u32, words: &mut [u32]) {
@@ -23,13 +39,15 @@ fn pack_row(bools: &[u8], padding: u32, words: &mut [u32]) {
 }
 
 /// The words of a mask, or without one of a mask that is true everywhere.
-fn packed(mask: Option<&[u8]>, layout: Layout, padding: u32, words: &mut [u32]) {
+fn packed(mask: Option<&[u8]>, layout: Layout, padding: u32) -> Result<HostBlock> {
     let Layout { depth, height, width, row, plane, margin, .. } = layout;
     let [depth, height, width, pitch, plane, margin] =
         [depth, height, width, row, plane, margin].map(|it| it as usize);
     let (rows_a_job, rows_a_plane) = (WORDS_A_JOB.div_ceil(pitch), plane / pitch);
+    let mut block = native::allocate(layout.words as usize * 4)?;
+    let words = &mut block.elements_mut()[..layout.words as usize];
     words[..margin].fill(padding);
-    words[margin..].par_chunks_mut(rows_a_job * pitch).enumerate().for_each(|(job, words)| {
+    in_jobs(layout, (&mut words[margin..], rows_a_job * pitch), |(job, words)| {
         words.fill(padding);
         vectorised(
             #[inline(always)]
@@ -51,7 +69,8 @@ fn packed(mask: Option<&[u8]>, layout: Layout, padding: u32, words: &mut [u32]) 
                 }
             },
         );
-    });
+    })?;
+    Ok(block)
 }
 
 pub(super) fn pack(
@@ -61,16 +80,7 @@ pub(super) fn pack(
     border: u32,
 ) -> Result<[HostBlock; 2]> {
     let (mask, within) = (mask.host()?, within.map(Dense::host).transpose()?);
-    let words = layout.words as usize;
-    let mut changeable = native::allocate(words * 4)?;
-    let open = &mut changeable.elements_mut()[..words];
-    let bits = native::produce(words, |bits| {
-        rayon::join(
-            || packed(Some(mask), layout, border, bits),
-            || packed(within, layout, 0, open),
-        );
-    })?;
-    Ok([bits, changeable])
+    Ok([packed(Some(mask), layout, border)?, packed(within, layout, 0)?])
 }
 
 /// The block from `start` on, after a step, if all of its pixels could change.
@@ -101,12 +111,13 @@ fn spread(before: &[u32], start: usize, Element { chords, flip }: &Element) -> [
 
 fn step_once(
     [before, changeable]: [&[u32]; 2],
-    margin: usize,
+    layout: Layout,
     element: &Element,
     after: &mut [u32],
-) {
+) -> Result<()> {
+    let margin = layout.margin as usize;
     after[..margin].copy_from_slice(&before[..margin]);
-    after[margin..].par_chunks_mut(WORDS_A_JOB).enumerate().for_each(|(job, after)| {
+    in_jobs(layout, (&mut after[margin..], WORDS_A_JOB), |(job, after)| {
         vectorised(
             #[inline(always)]
             || {
@@ -126,7 +137,7 @@ fn step_once(
                 }
             },
         );
-    });
+    })
 }
 
 pub(super) fn step(
@@ -135,17 +146,14 @@ pub(super) fn step(
     element: &Element,
     count: usize,
 ) -> Result<HostBlock> {
-    let (words, margin, bits, changeable) =
-        (bits.size, layout.margin as usize, bits.host()?, changeable.host()?);
+    let (words, bits, changeable) = (bits.size, bits.host()?, changeable.host()?);
     let (mut latest, mut spare) = (native::allocate(words * 4)?, native::allocate(words * 4)?);
-    threads::parallel(|| {
-        step_once([bits, changeable], margin, element, &mut latest.elements_mut()[..words]);
-        for _ in 1..count {
-            let (before, after) = (&latest.elements()[..words], &mut spare.elements_mut()[..words]);
-            step_once([before, changeable], margin, element, after);
-            std::mem::swap(&mut latest, &mut spare);
-        }
-    })?;
+    step_once([bits, changeable], layout, element, &mut latest.elements_mut()[..words])?;
+    for _ in 1..count {
+        let (before, after) = (&latest.elements()[..words], &mut spare.elements_mut()[..words]);
+        step_once([before, changeable], layout, element, after)?;
+        std::mem::swap(&mut latest, &mut spare);
+    }
     Ok(latest)
 }
 
@@ -154,20 +162,20 @@ pub(super) fn unpack(bits: &[u32], layout: Layout, size: usize) -> Result<HostBl
     let [height, width, pitch, plane, margin] =
         [height, width, row, plane, margin].map(|it| it as usize);
     let rows_a_job = WORDS_A_JOB.div_ceil(pitch);
-    native::produce(size, |mask: &mut [u8]| {
-        mask.par_chunks_mut(rows_a_job * width).enumerate().for_each(|(job, mask)| {
-            vectorised(
-                #[inline(always)]
-                || {
-                    for (bools, row) in mask.chunks_mut(width).zip(job * rows_a_job..) {
-                        let words = &bits[margin + row / height * plane + row % height * pitch..];
-                        let bools_of = |word: u32| from_fn(|bit| u8::from(word & 1 << bit != 0));
-                        let (whole, rest) = bools.as_chunks_mut::<32>();
-                        whole.iter_mut().zip(words).for_each(|(to, &word)| *to = bools_of(word));
-                        rest.copy_from_slice(&bools_of(words[whole.len()])[..rest.len()]);
-                    }
-                },
-            );
-        });
-    })
+    let mut block = native::allocate(size)?;
+    in_jobs(layout, (&mut block[..size], rows_a_job * width), |(job, mask)| {
+        vectorised(
+            #[inline(always)]
+            || {
+                for (bools, row) in mask.chunks_mut(width).zip(job * rows_a_job..) {
+                    let words = &bits[margin + row / height * plane + row % height * pitch..];
+                    let bools_of = |word: u32| from_fn(|bit| u8::from(word & 1 << bit != 0));
+                    let (whole, rest) = bools.as_chunks_mut::<32>();
+                    whole.iter_mut().zip(words).for_each(|(to, &word)| *to = bools_of(word));
+                    rest.copy_from_slice(&bools_of(words[whole.len()])[..rest.len()]);
+                }
+            },
+        );
+    })?;
+    Ok(block)
 }
