@@ -6,24 +6,28 @@ Without CUDA, faults/test_pretend_cuda.py runs these on a stand-in.
 import os
 import sys
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, nullcontext
-from types import SimpleNamespace
+from contextlib import nullcontext
 
 import numpy as np
 import pytest
 
 import voxmill as vm
-from cuda_libraries import CuPy, Pretend, PretendTensor, Torch, offering
+from cuda_support import (
+    CuPy,
+    Pretend,
+    PretendTensor,
+    Torch,
+    assert_holds,
+    interface_only,
+    offering,
+    slowly_copied,
+    stat,
+    staying_on_the_gpu,
+)
 from support import DTYPES, STORAGES, assert_same, noise, output_of
 
 # Large enough that an Array keeps the shared block in which it arrived.
 LARGE = np.arange(1 << 20, dtype="int32")
-SLOW = """
-__kernel void slow(__global const int *from, __global int *to, int rounds) {
-    uint x = from[get_global_id(0)];
-    if (get_global_id(0) == 0) for (int i = 0; i < rounds; i++) x = x * x + i;
-    to[get_global_id(0)] = get_global_id(0) ? x : x == 12345;
-}"""
 
 
 @pytest.fixture(scope="module", params=[Pretend] if "PRETEND_CUDA" in os.environ else [Torch, CuPy])
@@ -52,35 +56,6 @@ def give(request, library):
 @pytest.fixture(params=["default stream", "own stream"])
 def stream(request, library):
     return library.stream if request.param == "own stream" else nullcontext
-
-
-def stat(name):
-    return vm.current_device().stats()[name]
-
-
-@contextmanager
-def staying_on_the_gpu():
-    """Only the answers of comparisons may cross."""
-    before = stat("bytes_uploaded") + stat("bytes_downloaded")
-    yield
-    assert stat("bytes_uploaded") + stat("bytes_downloaded") - before <= 64
-
-
-def interface_only(tensor, **changed):
-    interface = tensor.__cuda_array_interface__ | changed
-    return SimpleNamespace(__cuda_array_interface__=interface, owner=tensor)
-
-
-def slowly_copied(array):
-    """Queues a long kernel, and a copy behind it."""
-    first, result = vm.empty_like(array), vm.empty_like(array)
-    vm.Kernel(SLOW)(array, first, 8_000_000, global_size=array.shape)
-    result[...] = vm.maximum(first * 0, array)
-    return result
-
-
-def assert_holds(library, tensor, expected):
-    np.testing.assert_array_equal(library.host(tensor), expected, strict=True)
 
 
 @pytest.mark.parametrize("dtype", [*DTYPES, "complex64", "complex128"])

@@ -4,13 +4,50 @@
 """
 
 import ctypes
-from contextlib import nullcontext
+from contextlib import contextmanager, nullcontext
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
+import voxmill as vm
+
 STALL_CYCLES = 60_000_000
+SLOW = """
+__kernel void slow(__global const int *from, __global int *to, int rounds) {
+    uint x = from[get_global_id(0)];
+    if (get_global_id(0) == 0) for (int i = 0; i < rounds; i++) x = x * x + i;
+    to[get_global_id(0)] = get_global_id(0) ? x : x == 12345;
+}"""
+
+
+def stat(name):
+    return vm.current_device().stats()[name]
+
+
+@contextmanager
+def staying_on_the_gpu():
+    """Only the answers of comparisons may cross."""
+    before = stat("bytes_uploaded") + stat("bytes_downloaded")
+    yield
+    assert stat("bytes_uploaded") + stat("bytes_downloaded") - before <= 64
+
+
+def interface_only(tensor, **changed):
+    interface = tensor.__cuda_array_interface__ | changed
+    return SimpleNamespace(__cuda_array_interface__=interface, owner=tensor)
+
+
+def slowly_copied(array):
+    """Queues a long kernel, and a copy behind it."""
+    first, result = vm.empty_like(array), vm.empty_like(array)
+    vm.Kernel(SLOW, "slow")(array, first, 4_000_000, global_size=array.shape)
+    result[...] = vm.maximum(first * 0, array)
+    return result
+
+
+def assert_holds(library, tensor, expected):
+    np.testing.assert_array_equal(library.host(tensor), expected, strict=True)
 
 
 def offering(capsule, device):
