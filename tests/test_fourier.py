@@ -51,6 +51,39 @@ def test_lines_longer_than_local_memory_and_large_primes(dtype, size):
     check_transforms((size, 5), [0], dtype)
 
 
+@pytest.mark.parametrize(
+    "size",
+    [
+        *(17 * 19, 8 * 3 * 29, 5 * 103, 127),  # Plain sums.
+        *(401, 6 * 151, 17 * 181),  # Rader's algorithm.
+        *(509, 2 * 263, 4099),  # Bluestein's, in one round or more.
+        *(1024, 3000, 15 * 509),  # In steps, along a strided axis.
+    ],
+)
+def test_each_method_on_many_rows_and_columns(device, size):
+    dtype = "float64" if size % 3 == 0 else "float32"
+    check_transforms((19, size), [0, 1], dtype)
+    check_transforms((size, 18), [0], dtype)
+
+
+@pytest.mark.parametrize("shape", [(3, 37, 33), (35, 26), (2, 5, 41, 43)], ids=str)
+def test_real_arrays_whole_cut_and_padded(device, shape):
+    x = noise(shape)
+    for axes in (None, [-2, -1], [-1]):
+        assert_exact_to_rounding(vm.fftn(x, axes=axes), fft.fftn(widened(x), axes=axes))
+    half = fft.rfftn(x)
+    for change in (-4, 6):
+        sizes = [*shape[:-1], shape[-1] + change]
+        assert_exact_to_rounding(vm.rfftn(x, sizes), fft.rfftn(widened(x), sizes))
+        assert_exact_to_rounding(vm.irfftn(half, sizes), fft.irfftn(widened(half), sizes))
+
+
+def test_rows_that_are_cut_off_do_not_count(device):
+    x = noise((34, 17))
+    x[33] = np.nan
+    assert_exact_to_rounding(vm.rfftn(x, (33, 17)), fft.rfftn(widened(x), (33, 17)))
+
+
 def test_five_axes_and_views(device):
     check_transforms((3, 4, 5, 6, 7), [3, 0, 2], "float32")
     z = noise((20, 30), "complex64")
@@ -195,6 +228,13 @@ def test_wiener_takes_spectra(device, is_real):
     close_spectra(found, (fft.irfftn if is_real else fft.ifftn)(sharp, image.shape), image)
 
 
+@pytest.mark.parametrize("taps", [(3, 4), (30, 35)], ids=["by sums", "by transforms"])
+def test_wiener_centres_a_psf_of_any_size(device, taps):
+    image, psf = blobs((37, 42)), np.zeros(taps, "float32")
+    psf[taps[0] // 2 - 1, taps[1] // 2 + 1] = 1
+    assert_close(vm.wiener(image, psf, 0, mode="wrap"), np.roll(image, (1, -1), (0, 1)))
+
+
 def test_wiener_drops_frequencies_that_nothing_determines(device):
     found = vm.wiener(np.float32([1, 3, 1, 3]), np.float32([0.5, 0.5]), 0, mode="wrap")
     assert_close(found, [2, 2, 2, 2])
@@ -212,6 +252,17 @@ def test_fractions_of_a_pixel_at_any_scale_and_offset(device, shift, normalizati
         pair = [it * np.float32(scale) + offset for it in (moved(image, shift), image)]
         found = vm.phase_cross_correlation(*pair, upsample_factor=100, normalization=normalization)
         assert_close(found[0], shift)
+
+
+@pytest.mark.parametrize("shape", [(16, 18), (15, 18), (16, 17), (6, 8, 10), (24,)], ids=str)
+def test_half_spectra_register_as_whole_ones_do(device, shape):
+    pair = noise(shape, "float64"), noise(shape, "float64", seed=1)
+    options = {"upsample_factor": 7, "normalization": None}
+    found = vm.phase_cross_correlation(*pair, **options)
+    expected = registration.phase_cross_correlation(*pair, **options)
+    assert_close(found[0], expected[0])
+    assert found[1] == pytest.approx(expected[1], abs=1e-9)
+    assert np.exp(1j * found[2]) == pytest.approx(np.exp(1j * expected[2]), abs=1e-9)
 
 
 def test_registering_spectra_with_a_phase_between_them(device):

@@ -196,6 +196,7 @@ pub static CASES: &[Case] = &[
     case("resample", "values at points", |it| call!(map_coordinates(it.noise(PLANE, F32)?, it.noise(&[2, 900], F32)?; order = 1, mode = "mirror"))),
     case("resample", "means of blocks", |it| call!(downscale_local_mean(it.noise(STACK, F32)?, 3))).short(),
     case("fft", "a transform in 3D", |it| call!(fftn(it.noise(&[6, 17, 40], F32)?))),
+    case("fft", "large primes", |it| call!(ifftn(call!(fftn(it.noise(&[151, 263], F32)?))?))),
     case("fft", "a long transform", |it| call!(irfftn(call!(rfftn(it.noise(LINE, F32)?))?))),
     case("fft", "a convolution", |it| call!(fftconvolve(it.noise(PLANE, F32)?, it.noise(&[21, 22], F32)?))),
     case("filter_bank", "wavelets in 1D", |it| wavelets(it.noise(&[2200], F32)?)),

@@ -2,11 +2,13 @@
 //!
 //! Inputs are float or complex, and results have their precision.
 
+mod bundles;
 mod butterflies;
 mod convolution;
 mod cpu;
 mod digits;
 mod gpu;
+mod lanes;
 mod launch;
 mod method;
 mod mirror;
@@ -46,7 +48,7 @@ pub fn transform(
     sizes: &[(usize, usize)],
     scale: f64,
 ) -> Result<Array> {
-    if transform == Transform::Forward && is_worth_halving(input, sizes)? {
+    if transform == Transform::Forward && can_halve(input, sizes) {
         let lengths = Vec::from_iter(sizes.iter().map(|it| it.1));
         let half = self::transform(input, Transform::ToHalf, sizes, scale)?;
         return mirror::whole_spectrum(&half, &lengths);
@@ -77,20 +79,22 @@ pub fn transform(
     run(&passes, input)
 }
 
-/// Whether a real array's whole spectrum is found sooner from its half, which takes one more pass.
-fn is_worth_halving(input: &Array, sizes: &[(usize, usize)]) -> Result<bool> {
-    let least = input.device().gpu()?.map_or(1, |gpu| gpu.capabilities().compute_units << 13);
+/// Whether the whole spectrum can be had from its half: for real values along the last few axes.
+fn can_halve(input: &Array, sizes: &[(usize, usize)]) -> bool {
     let last_axes = input.ndim().saturating_sub(sizes.len())..input.ndim();
-    Ok(!input.dtype().is_complex()
-        && input.size() >= least
+    !input.dtype().is_complex()
+        && input.size() > 0
         && (1..=3).contains(&sizes.len())
-        && sizes.iter().map(|it| it.0).eq(last_axes))
+        && sizes.iter().map(|it| it.0).eq(last_axes)
 }
 
 fn run(passes: &[Pass], input: &Array) -> Result<Array> {
     let compute = |job: &Job| {
         Ok(match input.device().gpu()? {
             Some(gpu) => gpu::run(gpu, job)?.into(),
+            None if let Some(method) = bundles::method_for(job) => {
+                with_real!(job.real, T => bundles::run::<T>(job, method)?.into())
+            }
             None if job.has_twins() => with_real!(job.real, T => twins::run::<T>(job)?.into()),
             None => with_real!(job.real, T => cpu::run::<T>(job)?.into()),
         })

@@ -9,12 +9,12 @@ use voxmill_fft::{Complex, Plans, Recent};
 
 /// So many butterflies' twiddles lie side by side, and their next ones after them. The kernel then
 /// reads them at fixed distances.
-const TWIDDLE_RUN: usize = 16;
+pub(super) const TWIDDLE_RUN: usize = 16;
 /// The pairs of opposite frequencies that a work-item sums for, in a stage of a large prime.
 pub(super) const PRIME_RUN: usize = 8;
 
 /// What a stage does beside its butterflies.
-enum Role {
+pub(super) enum Role {
     Plain,
     ThenTwiddled,
     TwiddledFirst,
@@ -26,16 +26,16 @@ enum Role {
 #[repr(C)]
 #[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
 pub(super) struct Stage {
-    radix: u32,
+    pub radix: u32,
     /// Butterflies in a line.
-    count: u32,
+    pub count: u32,
     /// Between a butterfly's points.
-    stride: u32,
+    pub stride: u32,
     /// Where they start in the table of places.
-    butterflies: u32,
-    role: u32,
+    pub butterflies: u32,
+    pub role: u32,
     /// Between the entries of a filter that a butterfly takes.
-    span: u32,
+    pub span: u32,
     /// Where a large prime's roots start among the twiddles.
     roots: u32,
 }
@@ -50,13 +50,13 @@ pub(super) struct Plan {
     pub rounds: u32,
     stages: u32,
     /// The places of the results.
-    outputs: u32,
+    pub outputs: u32,
     /// The roots that untangle a real transform of twice the size.
     roots: u32,
     /// For each round, the factors of the points and then of the results. 0 if there are none.
     pub chirps: u32,
     /// A prime's own filter, for each round.
-    filter: u32,
+    pub filter: u32,
 }
 
 /// Complex numbers, made in float64, as either type.
