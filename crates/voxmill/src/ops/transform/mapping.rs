@@ -123,6 +123,20 @@ pub(super) fn mapped(
     sampled(image, &pixels, &Vec::from_iter((0..shape.len()).map(kind)), &positions, how)
 }
 
+/// Natively, a plane by a projective map and at order 0 or 1.
+pub(super) fn projective(
+    image: &Array,
+    matrix: [f64; 9],
+    shape: [usize; 2],
+    how: &Interpolation,
+) -> Result<Array> {
+    ensure_possible(&shape)?;
+    let Some(sampling) = how.of_primitive() else {
+        bail!(Value, "order is {}, and must be 0 or 1", how.order)
+    };
+    resample::projective(image, matrix, shape, &sampling)
+}
+
 /// Refuses a shape that no array can have.
 pub(super) fn ensure_possible(shape: &[usize]) -> Result<()> {
     if shape.iter().map(|&it| it.max(1) as f64).product::<f64>() > 1e15 {

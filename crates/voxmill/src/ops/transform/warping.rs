@@ -2,7 +2,7 @@
 
 use super::ResampleMode;
 use super::interpolation::Interpolation;
-use super::mapping::{Coordinate, affine, at_points, mapped};
+use super::mapping::{Coordinate, affine, at_points, mapped, projective};
 use crate::ops::array::PadMode;
 use crate::ops::common::axes::axis_among;
 use crate::ops::common::pixels::sum_of;
@@ -175,6 +175,10 @@ pub fn warp(
         let coordinates = [along(y), along(x), Coordinate::kept(2, 3)];
         let shape = [&[size.0, size.1], &image.shape()[2..]].concat();
         return warp.clipped(|how| affine(image, &coordinates[..ndim], &shape, how));
+    }
+    if image.ndim() == 2 && !image.device().is_opencl() && warp.how.order < 2 {
+        let matrix = std::array::from_fn(|at| entries[at]);
+        return warp.clipped(|how| projective(image, matrix, size.into(), how));
     }
     warp.run(size, |row, column| {
         let [x, y, w] = [x, y, w].map(|it| column * it[0] + row * it[1] + it[2]);

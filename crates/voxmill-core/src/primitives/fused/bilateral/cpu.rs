@@ -14,7 +14,12 @@ pub(super) fn average<T: Real>(source: &[T], job: &Job) -> Result<HostBlock> {
     let (padded, volume) = (padded.elements::<T>(), job.padded[0] * plane);
     let [spatial, color] = job.factors;
     let square = |index: usize, radius| (index.abs_diff(radius) as f64 * spatial).powi(2);
-    let color = T::of(color);
+    let rows = (0..=2 * rz).flat_map(|dz| (0..=2 * ry).map(move |dy| (dz, dy)));
+    let tap = |dz, dy, dx| {
+        (dz * plane + dy * row + dx, T::of(square(dz, rz) + square(dy, ry) + square(dx, rx)))
+    };
+    let taps = rows.flat_map(|(dz, dy)| (0..=2 * rx).map(move |dx| tap(dz, dy, dx))).collect();
+    let window = Window { padded, volume, taps, color: T::of(color) };
 
     produce_runs(job.channels, job.extent, 0, &|run, targets: &mut [&mut [T]]| {
         let mut sums = vec![[T::zero(); LANES]; job.channels];
@@ -26,15 +31,14 @@ pub(super) fn average<T: Real>(source: &[T], job: &Job) -> Result<HostBlock> {
             sums.fill(total);
             vectorised(
                 #[inline(always)]
-                || {
-                    for (dz, dy) in (0..=2 * rz).flat_map(|dz| (0..=2 * ry).map(move |dy| (dz, dy)))
-                    {
-                        for dx in 0..=2 * rx {
-                            let distance = T::of(square(dz, rz) + square(dy, ry) + square(dx, rx));
-                            let places = [corner + dz * plane + dy * row + dx, centre];
-                            add_tap(&mut sums, &mut total, padded, volume, places, distance, color);
-                        }
+                || match &mut sums[..] {
+                    // One channel's sums stay in registers.
+                    [only] => {
+                        let mut own = [*only];
+                        total = window.add_taps(&mut own, corner, centre);
+                        *only = own[0];
                     }
+                    all => total = window.add_taps(all, corner, centre),
                 },
             );
             for (channel, (target, sums)) in targets.iter_mut().zip(&sums).enumerate() {
@@ -45,6 +49,35 @@ pub(super) fn average<T: Real>(source: &[T], job: &Job) -> Result<HostBlock> {
             }
         }
     })
+}
+
+struct Window<'a, T> {
+    /// The channels, each of some `volume`.
+    padded: &'a [T],
+    volume: usize,
+    /// Each one's offset from the corner, and its squared distance from the centre.
+    taps: Vec<(usize, T)>,
+    color: T,
+}
+
+impl<T: Real> Window<'_, T> {
+    /// Returns the sum of the weights.
+    #[inline(always)]
+    fn add_taps(&self, sums: &mut [[T; LANES]], corner: usize, centre: usize) -> [T; LANES] {
+        let mut total = [T::zero(); LANES];
+        for &(offset, distance) in &self.taps {
+            add_tap(
+                sums,
+                &mut total,
+                self.padded,
+                self.volume,
+                [corner + offset, centre],
+                distance,
+                self.color,
+            );
+        }
+        total
+    }
 }
 
 /// Adds the weighted differences between the blocks at two places, and their weights.

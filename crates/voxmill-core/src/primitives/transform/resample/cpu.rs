@@ -2,11 +2,13 @@
 //! however it is turned; whole rows, where these stay rows; or stretches of a list.
 
 use super::samplers::{Nearest, Row, Sampler, Spline, Stretch};
+use super::scattered::Points;
+use super::shuffles::Shuffles;
 use super::stacks::Stacks;
 use super::taps::{LANES, Lanes, Place, Taps, first_taps};
 use super::{Coordinate, Job, Order, Positions};
 use crate::backend::native::{self, HostBlock, JOB, vectorised};
-use crate::backend::{Number, with_size};
+use crate::backend::with_size;
 use crate::primitives::common::real::Real;
 use bytemuck::{Pod, pod_read_unaligned};
 use rayon::prelude::*;
@@ -70,11 +72,15 @@ impl<V: Pod + Send + Sync, T: Real> Walk<'_, V, T> {
         let [depth, height, width] = self.job.extent;
         let bytes = match &self.job.positions {
             Positions::Listed(points, _) => points.host()?,
-            Positions::Affine(_) => &[],
+            _ => &[],
         };
         native::produce(depth * height * width, |result| match &self.job.positions {
             Positions::Listed(points, margin) => {
-                self.list(Points { bytes, dtype: points.dtype, margin: *margin as f64 }, result)
+                let (dtype, count, margin) = (points.dtype, result.len(), *margin as f64);
+                self.list(Points::Listed { bytes, dtype, count, margin }, result)
+            }
+            Positions::Projective(matrix, width) => {
+                self.list(Points::Projective(matrix, *width), result)
             }
             // Rows are blended whole, which pays unless they are short, few or mostly skipped.
             Positions::Affine(all @ [z, y, x])
@@ -124,6 +130,7 @@ impl<V: Pod + Send + Sync, T: Real> Walk<'_, V, T> {
             let steps_by_one = taps[2].offsets[0].windows(2).all(|pair| pair[1] == pair[0] + 1);
             Stretch {
                 taps: taps[2].clone(),
+                shuffles: Shuffles::of(&taps[2], self.job.axes[2].length),
                 is_run: taps[2].place == Place::Inside && steps_by_one,
             }
         };
@@ -135,12 +142,11 @@ impl<V: Pod + Send + Sync, T: Real> Walk<'_, V, T> {
             for (axis, coordinate) in coordinates[..2].iter().enumerate() {
                 self.locate(&mut taps, axis, &Lanes(rows.map(|row| coordinate.at(row))));
             }
-            let ([z, y, _], mut lines) =
-                (&taps, from_fn(|_| vec![T::zero(); self.job.axes[2].length]));
+            let ([z, y, _], mut line) = (&taps, vec![T::zero(); self.job.axes[2].length]);
             for (lane, target) in target.chunks_mut(width).enumerate() {
                 match z.is_outside[lane] || y.is_outside[lane] {
                     true => target.fill(self.outside),
-                    false => self.sampler.row(Row { z, y, lane }, &along, &mut lines, target),
+                    false => self.sampler.row(Row { z, y, lane }, &along, &mut line, target),
                 }
                 (self.finish)(target);
             }
@@ -148,45 +154,9 @@ impl<V: Pod + Send + Sync, T: Real> Walk<'_, V, T> {
     }
 
     fn list(&self, points: Points, result: &mut [V]) {
-        let count = result.len();
-        in_pieces(result, [count, JOB / 4], &|start, target| {
-            let (mut taps, mut values) = (self.new_taps(), Lanes([self.outside; LANES]));
-            for (at, target) in (start..).step_by(LANES).zip(target.chunks_mut(LANES)) {
-                for (list, axis) in
-                    (0..3).filter(|&axis| self.job.axes[axis].is_sampled).enumerate()
-                {
-                    self.locate(&mut taps, axis, &points.block(list * count + at, target.len()));
-                }
-                self.sample(&taps, &mut values);
-                target.copy_from_slice(&values[..target.len()]);
-            }
+        in_pieces(result, [result.len(), JOB / 2], &|start, target| {
+            self.scattered(&points, start, target);
             (self.finish)(target);
         })
-    }
-}
-
-/// Listed positions, to each of which `margin` is added.
-struct Points<'a> {
-    bytes: &'a [u8],
-    dtype: DType,
-    margin: f64,
-}
-
-impl Points<'_> {
-    fn block(&self, first: usize, count: usize) -> Lanes<f64> {
-        match self.dtype {
-            DType::F32 => self.widened::<f32>(first, count),
-            DType::F64 => self.widened::<f64>(first, count),
-            _ => self.widened::<i64>(first, count),
-        }
-    }
-
-    fn widened<P: Number>(&self, first: usize, count: usize) -> Lanes<f64> {
-        let (given, mut positions) =
-            (bytemuck::cast_slice::<u8, P>(self.bytes), Lanes([0.0; LANES]));
-        for (position, given) in positions.iter_mut().zip(&given[first..][..count]) {
-            *position = given.to_f64() + self.margin;
-        }
-        positions
     }
 }

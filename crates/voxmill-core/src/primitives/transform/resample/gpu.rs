@@ -7,7 +7,7 @@ use crate::primitives::common::grid::{Grid, ROWS};
 use crate::primitives::common::real::encode_all;
 use bytemuck::{Pod, Zeroable};
 use std::ops::Range;
-use voxmill_base::{DType, Result};
+use voxmill_base::{DType, Result, bail};
 use voxmill_driver::{Argument, Buffer};
 
 const SOURCE: Source = Source {
@@ -18,6 +18,9 @@ const SOURCE: Source = Source {
         include_str!("resample.cl")
     ),
 };
+
+/// Listed positions for each work-item.
+const POINTS: usize = 4;
 
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -140,8 +143,10 @@ pub(super) fn run(gpu: Gpu, job: &Job) -> Result<Buffer> {
         Positions::Listed(points, margin) => {
             let (count, margin) = (size as u64, *margin as i64);
             let all = [&shared[..], arguments![points.buffer()?, &count, &margin]].concat();
-            kernels(("POINT", points.dtype))?.costing(steps).run_items("at_points", size, &all)?;
+            let kernels = kernels(("POINT", points.dtype))?.costing(POINTS * steps);
+            kernels.run_groups("at_points", size.div_ceil(POINTS * kernels.group()), &all)?;
         }
+        Positions::Projective(..) => bail!(Value, "on OpenCL, a projective map is a formula"),
         Positions::Affine(coordinates) => {
             let offset = if job.input.size > u32::MAX as usize { DType::U64 } else { DType::U32 };
             let (kernels, affine) = (kernels(("OFFSET", offset))?, Affine::new(coordinates, job));

@@ -12,6 +12,8 @@ mod gpu;
 mod mode;
 mod patch;
 mod samplers;
+mod scattered;
+mod shuffles;
 mod spline;
 mod stacks;
 mod taps;
@@ -83,6 +85,8 @@ enum Positions {
     Affine([Coordinate; 3]),
     /// A list for each sampled axis, and what is added to them all.
     Listed(Dense, usize),
+    /// A matrix on (column, row, 1), and the result's width.
+    Projective([f64; 9], usize),
 }
 
 struct Job {
@@ -154,6 +158,17 @@ pub fn at_points(image: &Array, points: &Array, sampling: &Sampling) -> Result<A
     run(&image, sampled, Positions::Listed(listed, margin), &points.shape()[1..], sampling)
 }
 
+/// A plane of `shape` from another, by a matrix on (column, row, 1) as `warp` has it. It is for the
+/// native device, where a formula takes several times as long, and for orders without a prefilter.
+pub fn projective(
+    image: &Array,
+    matrix: [f64; 9],
+    shape: [usize; 2],
+    sampling: &Sampling,
+) -> Result<Array> {
+    run(image, [false, true, true], Positions::Projective(matrix, shape[1]), &shape, sampling)
+}
+
 fn run(
     image: &Array,
     sampled: [bool; 3],
@@ -181,7 +196,7 @@ fn run(
     };
     let extent = match positions {
         Positions::Affine(_) => volume(shape)?,
-        Positions::Listed(..) => [1, 1, size],
+        _ => [1, 1, size],
     };
     let Sampling { mode, limits, .. } = *sampling;
     let job = Job { input, axes, positions, order, mode, dtype, extent, outside, limits };

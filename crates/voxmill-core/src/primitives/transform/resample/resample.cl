@@ -109,18 +109,55 @@ INLINE T value_at(GLOBAL(SOURCE) source, const Image* image, const Position* pos
     return value;
 }
 
+#define INNER_TAP(z, y, x) (corner + z * strides[0] + y * strides[1])[x]
+
 #ifdef POINT
-KERNEL at_points(OUTPUT(T) target, INPUT(SOURCE) source, Image image, T outside, INPUT(POINT) points,
-                 ulong count, long margin) {
-    if (ITEM_ID >= count) return;
+// See gpu.rs.
+#define POINTS 4
+#define POINT_BATCH BATCH_OF(TAPS_ALONG(0) * TAPS_ALONG(1) * TAPS_ALONG(2) <= 8 ? POINTS : 1)
+
+// Does those of a work-item's points whose taps lie inside the image. Returns a bit for each of the others.
+INLINE uint do_plain_points(__global T* target, GLOBAL(SOURCE) source, const Image* image, GLOBAL(POINT) points,
+                            ulong count, int margin, int own) {
+    uint left = (1 << own) - 1;
+#if POINT_IS_FLOAT && TAPS > 1
+    const uint strides[3] = {image->axes[0].stride, image->axes[1].stride, 1};
+    bool fits = image->axes[0].stride * image->axes[0].border.length < 1L << 31;
+    EACH(axis, 3) fits &= image->axes[axis].border.length >= TAPS_ALONG(axis);
+    _Pragma("nounroll") for (int done = 0; fits && done < own; done += POINT_BATCH) {
+        T results[POINT_BATCH];
+        EACH(k, POINT_BATCH) {
+            GLOBAL(POINT) listed = points + min(done + k, own - 1) * GROUP;
+            WEIGHT fractions[3] = {0, 0, 0};
+            bool is_inner = true;
+            uint at = 0;
+            EACH(axis, 3) if (IS_SAMPLED(axis)) {
+                const POINT point = *listed, whole = floor(point);
+                const uint first = (uint)convert_int_sat(whole) + margin - (TAPS / 2 - 1);
+                is_inner &= fabs(point) < 0x1p30f && first <= (uint)image->axes[axis].border.length - TAPS;
+                fractions[axis] = point - whole;
+                at += first * strides[axis], listed += count;
+            }
+            // A branch would keep a batch's loads apart, so those of the others go to the first pixel.
+            GLOBAL(SOURCE) corner = source + (is_inner ? at : 0);
+            BLEND(results[k], INNER_TAP, fractions)
+            left &= ~((uint)is_inner << (done + k));
+        }
+        EACH(k, POINT_BATCH) if (done + k < own) target[(done + k) * GROUP] = results[k];
+    }
+#endif
+    return left;
+}
+
+INLINE T value_at_point(GLOBAL(SOURCE) source, const Image* image, T outside, GLOBAL(POINT) points, ulong count,
+                        long margin) {
     Position positions[3];
     bool is_finite = true;
-    ulong at = ITEM_ID;
     EACH(axis, 3) {
         positions[axis] = (Position){0, 0};
         if (!IS_SAMPLED(axis)) continue;
-        const POINT point = points[at];
-        at += count;
+        const POINT point = *points;
+        points += count;
 #if POINT_IS_FLOAT
         is_finite &= isfinite(point);
         POSITION_OF(POINT, positions[axis], point)
@@ -129,7 +166,19 @@ KERNEL at_points(OUTPUT(T) target, INPUT(SOURCE) source, Image image, T outside,
 #endif
         positions[axis].whole += margin;
     }
-    target[ITEM_ID] = is_finite ? value_at(source, &image, positions, outside) : outside;
+    return is_finite ? value_at(source, image, positions, outside) : outside;
+}
+
+KERNEL at_points(OUTPUT(T) target, INPUT(SOURCE) source, Image image, T outside, INPUT(POINT) points,
+                 ulong count, long margin) {
+    const ulong first = (ulong)GROUP_ID * (POINTS * GROUP) + LOCAL_ID;
+    if (first >= count) return;
+    const int own = min((count - first + GROUP - 1) / GROUP, (ulong)POINTS);
+    target += first, points += first;
+    for (uint left = do_plain_points(target, source, &image, points, count, margin, own); left; left &= left - 1) {
+        const uint at = lowest_bit(left) * GROUP;
+        target[at] = value_at_point(source, &image, outside, points + at, count, margin);
+    }
 }
 #else
 
@@ -215,7 +264,6 @@ INLINE uint do_plain_rows(__global T* target, long pitch, GLOBAL(SOURCE) source,
             // A branch would keep a batch's loads apart, so those of the others go to the first pixel.
             GLOBAL(SOURCE) corner = source + (is_inner ? at : 0);
             T value = outside;
-#define INNER_TAP(z, y, x) (corner + z * strides[0] + y * strides[1])[x]
             if (BATCH > 1 || is_inner) BLEND(value, INNER_TAP, fractions)
             results[row] = is_inner ? value : outside;
             if ((is_inner | is_outer) & !is_doubtful) left &= ~(1 << (done + row));

@@ -2,6 +2,7 @@
 
 use super::bilinear::bilinear;
 use super::patch::Located;
+use super::shuffles::Shuffles;
 use super::taps::{LANES, Lanes, Place, Taps, first_taps};
 use crate::backend::native::vectorised;
 use crate::primitives::common::real::Real;
@@ -13,6 +14,7 @@ pub(super) struct Stretch<T> {
     pub taps: Taps<T>,
     /// Whether each position is a pixel past the last, so that the taps are slices.
     pub is_run: bool,
+    pub shuffles: Option<Shuffles>,
 }
 
 /// One lane of the taps along z and y.
@@ -29,8 +31,8 @@ pub(super) trait Sampler<V, T>: Sync {
     /// The same for some patches. It may set the weights of `taps`.
     fn patches(&self, found: &[Located], taps: &mut [Taps<T>; 3], values: &mut [Lanes<V>]);
     fn mixed(&self, taps: &[Taps<T>; 3], values: &mut Lanes<V>);
-    /// `lines` are two spare rows of the image.
-    fn row(&self, row: Row<T>, along: &[Stretch<T>], lines: &mut [Vec<T>; 2], target: &mut [V]);
+    /// `line` is a spare row of the image.
+    fn row(&self, row: Row<T>, along: &[Stretch<T>], line: &mut [T], target: &mut [V]);
 }
 
 /// The image, and the value past its edges.
@@ -64,9 +66,9 @@ impl<V: Pod + Sync> Sampler<V, f32> for Nearest<'_, V> {
             .for_each(|(value, &at)| *value = self.at(at));
     }
 
-    fn row(&self, row: Row<f32>, along: &[Stretch<f32>], _: &mut [Vec<f32>; 2], target: &mut [V]) {
+    fn row(&self, row: Row<f32>, along: &[Stretch<f32>], _: &mut [f32], target: &mut [V]) {
         let start = row.z.offsets[0][row.lane] + row.y.offsets[0][row.lane];
-        for (values, Stretch { taps, is_run }) in target.chunks_mut(LANES).zip(along) {
+        for (values, Stretch { taps, is_run, .. }) in target.chunks_mut(LANES).zip(along) {
             let offsets = &taps.offsets[0];
             if taps.place == Place::Outside || start < 0 {
                 values.fill(self.1);
@@ -149,14 +151,34 @@ impl<S: Pod + Into<T>, T: Real> Spline<'_, S, T> {
         }
     }
 
-    /// Adds the row that starts at `start`, times `weight`.
+    /// The sum of some rows, each given by its weight and its start.
     #[inline(always)]
-    fn add_row(&self, sums: &mut [T], weight: T, start: i64) {
-        match self.0.get(start as usize..) {
-            Some(row) => {
-                sums.iter_mut().zip(row).for_each(|(sum, &it)| *sum = *sum + weight * it.into())
+    fn blend_rows(&self, sums: &mut [T], terms: &[(T, i64)]) {
+        let row = |start: i64| self.0.get(start as usize..);
+        for (number, pair) in terms.chunks(2).enumerate() {
+            if let &[(first, one), (second, two)] = pair
+                && let (Some(one), Some(two)) = (row(one), row(two))
+            {
+                let pixels = sums.iter_mut().zip(one.iter().zip(two));
+                let term = |one: S, two: S| first * one.into() + second * two.into();
+                match number {
+                    0 => pixels.for_each(|(sum, (&one, &two))| *sum = term(one, two)),
+                    _ => pixels.for_each(|(sum, (&one, &two))| *sum = *sum + term(one, two)),
+                }
+                continue;
             }
-            None => sums.iter_mut().for_each(|sum| *sum = *sum + weight * self.1),
+            if number == 0 {
+                sums.fill(T::zero());
+            }
+            for &(weight, start) in pair {
+                match row(start) {
+                    Some(row) => sums
+                        .iter_mut()
+                        .zip(row)
+                        .for_each(|(sum, &it)| *sum = *sum + weight * it.into()),
+                    None => sums.iter_mut().for_each(|sum| *sum = *sum + weight * self.1),
+                }
+            }
         }
     }
 
@@ -223,21 +245,24 @@ impl<S: Pod + Sync + Into<T>, T: Real> Sampler<T, T> for Spline<'_, S, T> {
         );
     }
 
-    fn row(&self, row: Row<T>, along: &[Stretch<T>], lines: &mut [Vec<T>; 2], target: &mut [T]) {
-        let (Row { z, y, lane }, [line, plane]) = (row, lines);
+    fn row(&self, row: Row<T>, along: &[Stretch<T>], line: &mut [T], target: &mut [T]) {
+        let Row { z, y, lane } = row;
         vectorised(
             #[inline(always)]
             || {
-                line.fill(T::zero());
-                for (planes, weights) in z.offsets[..z.count].iter().zip(&z.weights) {
-                    plane.fill(T::zero());
-                    for (rows, weights) in y.offsets[..y.count].iter().zip(&y.weights) {
-                        self.add_row(plane, weights[lane], planes[lane] + rows[lane]);
-                    }
-                    Spline::<T, T>(plane, self.1).add_row(line, weights[lane], 0);
+                let mut terms = [(T::zero(), 0); 16];
+                for (at, term) in terms[..z.count * y.count].iter_mut().enumerate() {
+                    let (in_z, in_y) = (at / y.count, at % y.count);
+                    *term = (
+                        z.weights[in_z][lane] * y.weights[in_y][lane],
+                        z.offsets[in_z][lane] + y.offsets[in_y][lane],
+                    );
                 }
+                self.blend_rows(line, &terms[..z.count * y.count]);
                 let blended = Spline::<T, T>(line, self.1);
-                for (values, Stretch { taps, is_run }) in target.chunks_mut(LANES).zip(along) {
+                for (values, Stretch { taps, is_run, shuffles }) in
+                    target.chunks_mut(LANES).zip(along)
+                {
                     let mut sums = Lanes([T::zero(); LANES]);
                     if *is_run {
                         for (offsets, weights) in
@@ -247,6 +272,8 @@ impl<S: Pod + Sync + Into<T>, T: Real> Sampler<T, T> for Spline<'_, S, T> {
                                 add_weighted(&mut sums, weights, pixels);
                             }
                         }
+                    } else if let Some(shuffles) = shuffles {
+                        shuffles.blend(line, &taps.weights[..taps.count], &mut sums);
                     } else if taps.place == Place::Inside {
                         sums = blended.along_x_inside(&taps.offsets[0], 0, taps);
                     } else if taps.place == Place::Mixed {
