@@ -92,3 +92,11 @@ def test_runs_that_cross_blocks_of_words_stay_whole(device, connectivity):
     for image in (blobs((13, 47, 59), 1.5) > 200, (blobs((3, 5, 3001)) // 400).astype("uint8")):
         expected = measure.label(image, connectivity=connectivity).astype("uint32")
         assert_same(vm.label(image, connectivity=connectivity), expected)
+
+
+def test_an_image_too_large_to_keep_room_for_every_run(opencl):
+    """Its runs are counted first, and its blocks' totals are scanned."""
+    mask = np.zeros((2903, 2901), bool)
+    mask[::97] = noise(mask[::97].shape, "uint8") > 9
+    mask[:, 5] = True
+    assert_same(vm.label(mask), measure.label(mask).astype("uint32"))
