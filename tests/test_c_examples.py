@@ -169,3 +169,18 @@ def test_other_platforms_files_go_where_cmake_looks(files, tmp_path):
     for name, place in files.items():
         assert (tmp_path / "prefix" / place).read_text() == name
         assert f'"${{_voxmill_prefix}}/{place}"' in config
+
+
+@pytest.mark.parametrize("target", ["", "aarch64-unknown-linux-gnu"])
+def test_installing_asks_cargo_for_the_library(target, tmp_path):
+    """Cargo is a stand-in, which leaves its arguments in place of the library."""
+    built = tmp_path / "target" / target / "release"
+    built.mkdir(parents=True)
+    (tmp_path / "cargo").write_text(f'#!/bin/sh\necho "$@" >"{built}/libvoxmill_c.so"\n')
+    (tmp_path / "cargo").chmod(0o755)
+    variables = {"PATH": f"{tmp_path}:{os.environ['PATH']}", "CARGO_TARGET_DIR": "target"}
+    options = ["-D", "PREFIX=here", *["-D", f"TARGET={target}"] * bool(target)]
+    run("cmake", *options, "-P", CRATE / "install.cmake", cwd=tmp_path, **variables)
+    expected = ["build", "--release", "--locked", "-p", "voxmill-c", "--target-dir"]
+    expected += [str(tmp_path / "target"), *["--target", target] * bool(target)]
+    assert (tmp_path / "here" / "lib" / "libvoxmill_c.so").read_text().split() == expected
