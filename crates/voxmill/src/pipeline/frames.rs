@@ -7,7 +7,7 @@ use std::sync::Arc;
 use voxmill_base::boxes::whole;
 use voxmill_base::ordered::in_order;
 use voxmill_base::progress::{self, Stage};
-use voxmill_base::{bail, warning};
+use voxmill_base::{bail, interrupt, warning};
 use voxmill_core::tiling::{Runner, deferred, realised};
 use voxmill_io::Header;
 
@@ -132,6 +132,8 @@ impl Frames {
 
     /// A frame with its axes in the order z, y, x. It is on the device, unless it is tiled.
     pub fn load(&self, time: usize, channel: usize) -> Result<Array> {
+        // Small frames may go through all their steps with no other check.
+        interrupt::check()?;
         let frame = view_of(&self.pixels, &self.header.axes, time, channel)?;
         match self.strategy {
             Strategy::Tiled => Ok(frame),
