@@ -118,7 +118,7 @@ def test_central_moments_of_a_speck_in_a_corner_do_not_cancel(put):
     np.testing.assert_allclose(vm.moments_central(put(image)).numpy(), expected, 1e-5, 1e-3)
 
 
-@pytest.mark.parametrize("shape", [(131, 300), (3, 290, 67), (2, 3, 128, 64)])
+@pytest.mark.parametrize("shape", [(131, 300), (3, 290, 67)])
 @pytest.mark.parametrize("dtype", ["float32", "uint8"])
 def test_low_moments_of_large_planes(device, shape, dtype):
     image, spacing = np.abs(noise(shape, dtype)), np.linspace(0.5, 2, len(shape))

@@ -95,11 +95,11 @@ impl Steps {
         self.0.iter().zip(self.0.iter().rev()).all(|(a, b)| *a == b.map(|part| -part))
     }
 
-    /// The pixels of a bool mask that paths within it reach from `seeds`, which are part of it.
+    /// The pixels of a bool mask that paths within it reach from `seeds`. Those outside it are left out.
     pub fn reached(&self, mask: &Array, seeds: &Array) -> Result<Array> {
         match Adjacency::with_offsets(&self.0) {
             Some(adjacency) => label::keep(mask, Regions::Objects(adjacency), Test::Seeded(seeds)),
-            None => reconstruct(seeds, mask, &self.0, false),
+            None => reconstruct(&(seeds & mask).eval()?, mask, &self.0, false),
         }
     }
 }

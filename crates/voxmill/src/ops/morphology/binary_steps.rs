@@ -74,7 +74,10 @@ impl Morphology<'_> {
     /// An element that holds its centre only ever spreads one value, so labelling finds at once
     /// where that ends. The first step brings it in from past the edges and from outside the mask.
     fn settled(&self, image: Array, step: Step) -> Result<Array> {
-        let first = self.counted(image, &[step], 1)?;
+        let mut first = self.counted(image, &[step], 1)?;
+        if step == Step::Erode {
+            first = (!&first).eval()?;
+        }
         let offsets = step.window(self.element)?.0.offsets().collect::<Vec<_>>();
         let moves = offsets.into_iter().rev().filter(|&it| it != [0; 3]);
         let moves = Steps(moves.map(|offset| offset.map(|part| -part)).collect());
@@ -82,11 +85,8 @@ impl Morphology<'_> {
             Some(mask) => mask,
             None => &Array::ones(first.device(), first.shape(), DType::Bool)?,
         };
-        match step {
-            Step::Dilate => &first | &moves.reached(mask, &(&first & mask).eval()?)?,
-            Step::Erode => &first & !&moves.reached(mask, &(!&first & mask).eval()?)?,
-        }
-        .eval()
+        let spread = &first | &moves.reached(mask, &first)?;
+        if step == Step::Erode { !spread } else { spread }.eval()
     }
 
     /// For packing the image, if that pays.

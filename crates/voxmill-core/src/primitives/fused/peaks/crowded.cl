@@ -6,7 +6,7 @@ KERNEL find_crowded(INPUT(long) places, ulong count, INPUT(uchar) mask, Triple e
     if (ITEM_ID >= count) return;
     const long row = places[ITEM_ID] / extent.x, plane = row / extent.y;
     const long3 at = (long3)(places[ITEM_ID] - row * extent.x, row - plane * extent.y, plane);
-    const long3 first = max(at - reach, 0L), end = min(at + reach + 1, (long3)(extent.x, extent.y, extent.z));
+    const long3 first = max(at - reach, (long3)(0)), end = min(at + reach + 1, (long3)(extent.x, extent.y, extent.z));
     const int width = end.x - first.x;
     uint seen = 0;
     for (long z = first.z; z < end.z && seen < 2; z++) for (long y = first.y; y < end.y && seen < 2; y++) {

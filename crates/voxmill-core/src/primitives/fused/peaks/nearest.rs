@@ -20,7 +20,7 @@ const LANES: usize = 16;
 const STEPS: usize = LANES * 128;
 /// A list starts with an entry for so many pixels.
 const PIXELS_AN_ENTRY: usize = 128;
-/// Entries that come to the host with the count.
+/// So many of those come to the host with the count, but only a sixteenth of a short list.
 const FIRST_ENTRIES: usize = 1024;
 
 /// A pixel's place in row-major order, and its value.
@@ -104,7 +104,8 @@ fn listed<T: Number + Into<f64>>(
     let kernels = gpu.kernels(&SOURCE, &[("T", image.dtype)], &[])?.costing(STEPS);
     let (items, extent) = (image.size.div_ceil(LANES), &extent.map(|it| it as u64));
     let [image, finer, coarser] = [image.buffer()?, finer.buffer()?, coarser.buffer()?];
-    let mut capacity = (items * LANES / PIXELS_AN_ENTRY).max(FIRST_ENTRIES);
+    let mut capacity = (items * LANES).div_ceil(PIXELS_AN_ENTRY);
+    let first = (capacity / 16).min(FIRST_ENTRIES);
     loop {
         let Ok(limit) = u32::try_from(capacity) else {
             bail!(Value, "an OpenCL device lists under 2^32 peaks, not {capacity}");
@@ -112,13 +113,13 @@ fn listed<T: Number + Into<f64>>(
         let list = &gpu.zeroed((capacity + 1) * 16)?;
         let find = arguments![image, finer, coarser, extent, &floor, &limit, list];
         kernels.run_items("list_peaks", items, find)?;
-        let mut entries = gpu.read::<[u64; 2]>(list, FIRST_ENTRIES + 1)?;
+        let mut entries = gpu.read::<[u64; 2]>(list, first + 1)?;
         let count = entries[0][0] as usize;
         if count > capacity {
             capacity = count;
             continue;
         }
-        if count > FIRST_ENTRIES {
+        if count > first {
             try_reserve::ensure::<[Peak; 2]>(count)?;
             entries = gpu.read(list, count + 1)?;
         }

@@ -166,8 +166,8 @@ impl<'a> Runs<'a> {
         kernels.run_items("paint", image.size.div_ceil(16), paint).map(|()| labels)
     }
 
-    pub fn keep(&self, regions: Regions, test: &Test<Dense>) -> Result<Buffer> {
-        let Self { gpu, image, extent: [z, y, x], bits, runs_before, count, .. } = self;
+    pub fn keep(self, regions: Regions, test: &Test<Dense>) -> Result<Buffer> {
+        let (gpu, image, word_count) = (self.gpu, self.image, self.words());
         let kernels = &gpu.kernels(&KEEP, &[("T", image.dtype)], &[])?;
         // Tallies have 32 bits, and work-items that run together may carry one past the limit.
         if image.size > u32::MAX as usize && test.limit() > 1 << 31 {
@@ -180,22 +180,25 @@ impl<'a> Runs<'a> {
             }
             Regions::Labels => self.representatives(kernels)?,
         };
+        // The tallies take the forest's place.
+        drop(self.parents);
+        let (bits, runs_before, [z, y, x]) = (&self.bits, &self.runs_before, &self.extent);
         let (kind, seeds, edges) = match test {
             Test::Seeded(seeds) => (0u32, seeds.buffer()?, [0; 3]),
             Test::AtEdge(axes) => (1, bits, axes.map(u32::from)),
             Test::LargerThan(_) => (2, bits, [0; 3]),
         };
         let (size, edges) = (&[*x, *y, *z, 0], &[edges[2], edges[1], edges[0], 0]);
-        let (words, limit) = (&(self.words() as u64), &(test.limit() as u32));
-        let tallies = &gpu.zeroed(*count as usize * 4)?;
+        let (words, limit) = (&(word_count as u64), &(test.limit() as u32));
+        let tallies = &gpu.zeroed(self.count as usize * 4)?;
         kernels.run_items(
             "tally",
-            self.words(),
+            word_count,
             arguments![bits, runs_before, roots, words, tallies, limit, &kind, seeds, size, edges],
         )?;
         let (mask, flip) =
             (gpu.buffer(image.size)?, u32::from(matches!(regions, Regions::Gaps(_))));
         let paint = arguments![bits, runs_before, roots, words, tallies, limit, &flip, &mask];
-        kernels.run_items("paint_kept", self.words() * 2, paint).map(|()| mask)
+        kernels.run_items("paint_kept", word_count * 2, paint).map(|()| mask)
     }
 }
