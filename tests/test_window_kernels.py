@@ -23,7 +23,7 @@ def spoiled(image):
 
 @pytest.mark.parametrize("dtype", ["float32", "uint16", "int8"])
 def test_a_large_element_with_heights_skips_nothing_that_counts(device, dtype):
-    elements = {(43, 70): (19, 16), (3, 18, 21): (2, 15, 17)}
+    elements = {(43, 70): (27, 24), (3, 18, 21): (2, 19, 17)}
     for mode, (shape, sides) in zip(MODES, [*elements.items()] * 3, strict=False):
         image = spoiled(blobs(shape).astype(dtype))
         footprint = noise(sides, "uint8") < 200
@@ -56,7 +56,7 @@ def test_differences_that_a_pass_takes_on(device, dtype):
 
 
 def test_gpu_kernels_for_a_small_footprint(opencl):
-    """A CPU's driver gets the kernels for a GPU only in the next test."""
+    """A CPU's driver gets the kernels for a GPU only in the last test."""
     for shape, dtype, footprint, mode in [
         ((9, 71, 37), "uint16", ball(3, 3), "reflect"),
         ((2, 70, 40), "float32", ragged(3), "constant"),
@@ -72,7 +72,7 @@ def test_gpu_kernels_for_a_small_footprint(opencl):
     assert_same(vm.grey_erosion(on_device, structure=heights), expected)
 
 
-def test_gpu_kernels_for_a_range_of_lengths(opencl):
+def test_gpu_kernels_for_windows_of_a_plane(opencl):
     image = noise((40, 150), "uint16")
     on_device = vm.asarray(image, device=opencl)
     for radius in [(5, 1), (8, 4)]:
@@ -81,9 +81,24 @@ def test_gpu_kernels_for_a_range_of_lengths(opencl):
     for size in [(10, 18), (17, 25)]:
         assert_same(vm.maximum_filter(on_device, size), ndimage.maximum_filter(image, size))
     assert_same(vm.median_filter(on_device, 3), ndimage.median_filter(image, 3))
+    assert_same(vm.white_tophat(on_device[:, 1:], 4), ndimage.white_tophat(image[:, 1:], 4))
+    levels = image % 3 * 30_000
+    counts = [(values_under(levels, (3, 2)) == level).sum(-1) for level in (0, 30_000, 60_000)]
+    expected = (np.argmax(counts, 0) * 30_000).astype("uint16")
+    assert_same(vm.mode_filter(vm.asarray(levels, device=opencl), (3, 2)), expected)
+
+
+def test_gpu_kernels_for_short_windows_of_a_volume(opencl):
+    image = noise((2, 9, 67, 35), "uint16")
+    on_device, options = vm.asarray(image, device=opencl), {"size": (1, 4, 3, 2), "cval": 7}
+    expected = ndimage.minimum_filter(image, **options, mode="constant")
+    assert_same(vm.minimum_filter(on_device, **options, mode="constant"), expected)
+    expected = ndimage.uniform_filter(image * 1.0, **options)
+    assert_close(vm.uniform_filter(on_device, **options), expected)
+    assert_close(vm.sobel(on_device[0], 1), ndimage.sobel(image[0] * 1.0, 1))
 
 
 def test_a_driver_for_a_cpu_runs_them_too(opencl):
     options = {"VOXMILL_TEST_DEVICES": opencl.name, "VOXMILL_OPENCL_DISABLE": "cpu_kernels"}
     done = run_python("-m", "pytest", "-q", __file__, "-k", "test_gpu_kernels", **options)
-    assert "2 passed" in done.stdout, done.stdout
+    assert "3 passed" in done.stdout, done.stdout

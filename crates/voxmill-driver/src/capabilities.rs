@@ -41,6 +41,9 @@ pub struct Capabilities {
     pub tensor_cores: bool,
     /// Whether its buffers can lie in memory that CUDA exports as a file descriptor.
     pub shares_with_cuda: bool,
+    /// Whether it compares two 16-bit integers in one step. So that those kernels can be checked,
+    /// Oclgrind claims to, as does a CPU that is given the kernels for a GPU.
+    pub compares_pairs: bool,
     /// Whether several threads may wait on its queue at once. Oclgrind aborts if they do.
     pub thread_safe: bool,
     /// Whether the device has images at all.
@@ -117,6 +120,9 @@ impl Capabilities {
                 & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT
                 != 0,
             nvidia_generation,
+            compares_pairs: nvidia_generation >= 9
+                || is_oclgrind
+                || (is_pocl && !allowed("cpu_kernels")),
             tensor_cores: (nvidia_generation >= 8 || is_oclgrind) && group_limit >= 256,
             images: size(CL_DEVICE_IMAGE_SUPPORT) != 0 && allowed("images"),
             max_image_2d: [CL_DEVICE_IMAGE2D_MAX_HEIGHT, CL_DEVICE_IMAGE2D_MAX_WIDTH].map(size),

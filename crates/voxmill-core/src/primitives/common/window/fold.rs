@@ -82,13 +82,13 @@ impl Working {
     }
 
     /// Pixels that a kernel keeps in one register, if it pairs them.
-    pub fn pixels_a_register(&self) -> usize {
-        if self.dtype.size() <= 2 { 2 } else { 1 }
+    pub fn pixels_a_register(&self, gpu: Gpu) -> usize {
+        if self.dtype.size() <= 2 && gpu.capabilities().compares_pairs { 2 } else { 1 }
     }
 
     /// The macro that tells it so.
-    pub fn pairing(&self) -> Option<&'static str> {
-        (self.pixels_a_register() == 2).then_some("PAIRED")
+    pub fn pairing(&self, gpu: Gpu) -> Option<&'static str> {
+        (self.pixels_a_register(gpu) == 2).then_some("PAIRED")
     }
 
     /// Weights in the working type, and padding for kernels that read eight at a time.

@@ -59,7 +59,8 @@ impl March<'_> {
         let key = format!("march {flag}{variant}{types:?}{is_constant}{extent:?}{lanes} {cells}");
         let kernels = gpu.with_group(GROUP).generated(&key, || {
             let (types, [depth, height, width]) = (type_definitions(&types), extent);
-            let pairing = working.pairing().map_or(String::new(), |it| format!("#define {it}\n"));
+            let pairing =
+                working.pairing(gpu).map_or(String::new(), |it| format!("#define {it}\n"));
             format!(
                 "{types}{pairing}#define {flag}\n#define IS_CONSTANT {is_constant}\n\
                  #define DEPTH {depth}\n#define HEIGHT {height}\n#define WIDTH {width}\n\
@@ -70,7 +71,7 @@ impl March<'_> {
         })?;
 
         let [depth, height, width] = sweep.image;
-        let part = height.div_ceil(working.pixels_a_register());
+        let part = height.div_ceil(working.pixels_a_register(gpu));
         let tiles = [width.div_ceil(lanes), part.div_ceil(kernels.group() / lanes * rows)];
         let columns = tiles[0] * tiles[1] * (input.size / (depth * height * width));
         // Long runs repeat fewer planes, but there must be enough of them to fill the device.

@@ -71,12 +71,12 @@ pub(super) fn run(
     let (kind, numbers) = finish.map(|it| encoded(it.0)).unzip();
     let kind = kind.map(|kind| format!("COMBINATION {kind}"));
     let mut flags = vec![fold.flag(), &lengths[0], &lengths[1]];
-    flags.extend(working.pairing().into_iter().chain(kind.as_deref()));
+    flags.extend(working.pairing(gpu).into_iter().chain(kind.as_deref()));
     let types = [("SOURCE", working.source), ("T", working.dtype)];
     let kernels = gpu.with_group(GROUP).kernels(&SOURCE, &types, &flags)?;
 
     let (height, width) = (shape[down.axis], down.stride(shape));
-    let part = width.div_ceil(working.pixels_a_register());
+    let part = width.div_ceil(working.pixels_a_register(gpu));
     let tile_width = part.div_ceil(part.div_ceil(kernels.group())).next_multiple_of(32);
     let (tiles, slabs) = (part.div_ceil(tile_width), input.size / (height * width));
     let rows = band_height(gpu, height, tiles * slabs, down.taps);

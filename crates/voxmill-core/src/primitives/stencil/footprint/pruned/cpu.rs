@@ -169,17 +169,25 @@ impl<T: Lane> Search<'_, T> {
         let (mut greatest, absent) = (*results, T::from_weight(f64::INFINITY));
         let is_finite = maxima[self.bounds[at].0] < absent;
         for (row, values) in values.into_iter().enumerate() {
-            for (column, value) in values.into_iter().enumerate() {
-                let from = self.columns.len() - 1 - (first + row * sides[2] + column);
-                let depths = &self.columns[from..from + SIDE].as_flattened()[..SIDE * SIDE];
-                // An infinite depth does not keep NaN or an infinity out.
-                let lowered: Block<T> = match is_finite {
-                    true => from_fn(|k| value.lowered(depths[k])),
-                    false => from_fn(|k| {
-                        if depths[k] < absent { value.lowered(depths[k]) } else { T::LOWEST }
-                    }),
-                };
-                greatest = from_fn(|k| greatest[k].greater_of(lowered[k]));
+            let from = self.columns.len() - SIDE - (first + row * sides[2]);
+            let depths =
+                &self.columns[from..from + 2 * SIDE - 1].as_flattened()[..SIDE * (2 * SIDE - 1)];
+            let depth = |column: usize, k: usize| depths[SIDE * (SIDE - 1 - column) + k];
+            if is_finite {
+                // A plain comparison is one instruction, and keeps an earlier NaN.
+                let greater = |a: T, b: T| if b > a { b } else { a };
+                let [a, b, c, d]: [Block<T>; SIDE] =
+                    from_fn(|x| from_fn(|k| values[x].lowered(depth(x, k))));
+                greatest = from_fn(|k| {
+                    greater(greatest[k], greater(greater(a[k], b[k]), greater(c[k], d[k])))
+                });
+                continue;
+            }
+            // An infinite depth does not keep NaN or an infinity out.
+            for (x, value) in values.into_iter().enumerate() {
+                let lowered =
+                    |k| if depth(x, k) < absent { value.lowered(depth(x, k)) } else { T::LOWEST };
+                greatest = from_fn(|k| greatest[k].greater_of(lowered(k)));
             }
         }
         *results = greatest;
