@@ -95,8 +95,8 @@ def test_runs_that_cross_blocks_of_words_stay_whole(device, connectivity):
 
 
 def test_an_image_too_large_to_keep_room_for_every_run(opencl):
-    """Its runs are counted first, and its blocks' totals are scanned."""
-    mask = np.zeros((2903, 2901), bool)
-    mask[::97] = noise(mask[::97].shape, "uint8") > 9
+    """Its runs are counted first, and its groups' totals are scanned."""
+    mask = np.zeros((2053, 2051), bool)
+    mask[::3] = noise(mask[::3].shape, "uint8") > 99
     mask[:, 5] = True
     assert_same(vm.label(mask), measure.label(mask).astype("uint32"))

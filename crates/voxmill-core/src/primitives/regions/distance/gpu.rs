@@ -83,11 +83,12 @@ pub(super) fn euclidean(
 fn near(gpu: Gpu, mask: &Dense, plan: &Plan, dtype: DType) -> Result<Option<Buffer>> {
     let least_weight = plan.passes.iter().map(|pass| pass.weight).min().unwrap_or(0);
     let limit = u16::try_from(least_weight.saturating_mul(NEAR_REACH * NEAR_REACH)).ok();
-    let is_possible = !plan.with_indices && dtype == DType::U32 && plan.passes.len() > 1;
+    let is_possible =
+        !plan.with_indices && dtype == DType::U32 && plan.passes.len() > 1 && mask.size < 1 << 31;
     let Some(limit) = limit.filter(|_| is_possible).map(u32::from) else { return Ok(None) };
     let (kernels, size) = (gpu.kernels(&NEAR, &[("K", dtype)], &[])?, mask.size);
     let (words, count) = (size.div_ceil(32), &(size as u64));
-    let (mut source, is_too_far) = (gpu.buffer(words * 4)?, &gpu.buffer(4)?);
+    let (mut source, is_too_far) = (gpu.buffer((words + 2) * 4)?, &gpu.buffer(4)?);
     kernels.run_items(
         "pack_near",
         words,

@@ -26,9 +26,11 @@ const KEEP: Source = Source {
 };
 
 /// Up to so many pixels, room for every possible run costs less than waiting for their count.
-const FEW_PIXELS: usize = 1 << 23;
-/// Up to so many blocks, each sums the totals of those before it.
-const FEW_BLOCKS: usize = 1024;
+const FEW_PIXELS: usize = 1 << 22;
+/// Up to so many groups, each sums the totals of those before it.
+const FEW_GROUPS: usize = 1024;
+/// Work-items in a group of `join`.
+const JOINING_GROUP: usize = 64;
 
 /// An image packed into runs.
 pub(super) struct Runs<'a> {
@@ -43,6 +45,9 @@ pub(super) struct Runs<'a> {
     parents: Buffer,
     /// One more than the last run's number, or more if the numbers have gaps.
     count: u32,
+    /// If they have, how many numbers a block has room for, and how many runs each has. Else 0.
+    room: u32,
+    totals: Buffer,
 }
 
 impl<'a> Runs<'a> {
@@ -78,7 +83,7 @@ impl<'a> Runs<'a> {
         let has_gaps = allows_gaps && image.size <= FEW_PIXELS;
         let room = if has_gaps { runs_a_word * kernels.group() as u32 } else { 0 };
         let mut count = room * blocks as u32;
-        let (totals, mut parents) = (&gpu.buffer(blocks * 4)?, gpu.buffer(count as usize * 4)?);
+        let (totals, mut parents) = (gpu.buffer(blocks * 4)?, gpu.buffer(count as usize * 4)?);
         let pack = arguments![
             source,
             &size,
@@ -89,19 +94,31 @@ impl<'a> Runs<'a> {
             &room,
             &bits,
             &runs_before,
-            totals,
+            &totals,
             &parents
         ];
         kernels.run_items("pack", words, pack)?;
         if !has_gaps {
-            let total = gpu.read::<u64>(&exclusive_sum(gpu, totals, blocks)?, 1)?[0];
+            let total = gpu.read::<u64>(&exclusive_sum(gpu, &totals, blocks)?, 1)?[0];
             count = u32::try_from(total).map_err(|_| too_many_runs())?;
             parents = gpu.buffer(count as usize * 4)?;
             let word_count = words as u64;
-            let separate = arguments![&bits, &word_count, totals, &runs_before, &parents];
+            let separate = arguments![&bits, &word_count, &totals, &runs_before, &parents];
             kernels.run_items("separate", words, separate)?;
         }
-        Ok(Self { gpu, kernels, image, extent, has_one_value, bits, runs_before, parents, count })
+        Ok(Self {
+            gpu,
+            kernels,
+            image,
+            extent,
+            has_one_value,
+            bits,
+            runs_before,
+            parents,
+            count,
+            room,
+            totals,
+        })
     }
 
     fn words(&self) -> usize {
@@ -113,8 +130,8 @@ impl<'a> Runs<'a> {
         self.gpu.buffer(self.count as usize * 4)
     }
 
-    /// The first run of each run's region. Then the count of such runs before each word in its
-    /// block, and in each block.
+    /// The first run of each run's region. Then the count of such runs before each run in its
+    /// group, and in each group.
     fn roots(&self, adjacency: Adjacency) -> Result<[Buffer; 3]> {
         let Self { gpu, kernels, extent: [_, height, width], bits, runs_before, parents, .. } =
             self;
@@ -127,12 +144,12 @@ impl<'a> Runs<'a> {
         let one_value = u32::from(self.has_one_value);
         let join =
             arguments![image, &size, width, height, &rows, &one_value, bits, runs_before, parents];
-        kernels.run_items("join", words, join)?;
-        let (roots, before) = (self.table()?, gpu.buffer(words * 4)?);
-        let totals = gpu.buffer(words.div_ceil(kernels.group()) * 4)?;
-        let count = words as u64;
-        let find = arguments![bits, runs_before, &count, parents, &roots, &before, &totals];
-        kernels.run_items("find_roots", words, find).map(|()| [roots, before, totals])
+        kernels.run_groups_of("join", [words.div_ceil(JOINING_GROUP), JOINING_GROUP], join)?;
+        let (runs, Self { count, room, totals: counts, .. }) = (self.count as usize, self);
+        let (roots, before) = (self.table()?, gpu.buffer(runs)?);
+        let totals = gpu.buffer(runs.div_ceil(kernels.group()) * 4)?;
+        let find = arguments![count, room, counts, parents, &roots, &before, &totals];
+        kernels.run_items("find_roots", runs, find).map(|()| [roots, before, totals])
     }
 
     /// For each run, the one that stands for all runs of its value.
@@ -152,15 +169,15 @@ impl<'a> Runs<'a> {
     pub fn label(&self, adjacency: Adjacency) -> Result<Buffer> {
         // Once the roots are known, the forest's memory holds their numbers.
         let Self { gpu, kernels, image, bits, runs_before, parents: numbers, .. } = self;
-        let ([roots, before, totals], words) = (&self.roots(adjacency)?, self.words());
-        let blocks = words.div_ceil(kernels.group());
-        if blocks > FEW_BLOCKS {
-            exclusive_sum(*gpu, totals, blocks)?;
+        let ([roots, before, totals], runs) = (&self.roots(adjacency)?, self.count as usize);
+        let groups = runs.div_ceil(kernels.group());
+        if groups > FEW_GROUPS {
+            exclusive_sum(*gpu, totals, groups)?;
         }
-        let (count, are_summed) = (&(words as u64), &u32::from(blocks > FEW_BLOCKS));
+        let (are_summed, counts) = (&u32::from(groups > FEW_GROUPS), &self.totals);
         let number =
-            arguments![bits, runs_before, count, roots, before, totals, are_summed, numbers];
-        kernels.run_items("number_roots", words, number)?;
+            arguments![&self.count, &self.room, counts, roots, before, totals, are_summed, numbers];
+        kernels.run_items("number_roots", runs, number)?;
         let (labels, size) = (gpu.buffer(image.size * 4)?, image.size as u64);
         let paint = arguments![bits, runs_before, roots, numbers, &size, &labels];
         kernels.run_items("paint", image.size.div_ceil(16), paint).map(|()| labels)

@@ -83,10 +83,11 @@ INLINE uint4 pixels_at_ends(ulong first, uint width, uint height) {
     return found;
 }
 
-// Each pair of touching runs meets once: where the later of the two starts.
-KERNEL join(INPUT(T) image, ulong size, uint width, uint height, Neighbours neighbours,
-            uint has_one_value, INPUT(uint2) bits, INPUT(uint) runs_before, __global uint* parents) {
-    const long first = ITEM_ID * 32, words = (size + 31) / 32;
+// Each pair of touching runs meets once: where the later of the two starts. A group lasts as long as
+// its slowest work-item, so these are smaller than usual.
+__kernel void join(INPUT(T) image, ulong size, uint width, uint height, Neighbours neighbours,
+                   uint has_one_value, INPUT(uint2) bits, INPUT(uint) runs_before, __global uint* parents) {
+    const long first = ((ulong)GROUP_ID * get_local_size(0) + LOCAL_ID) * 32, words = (size + 31) / 32;
     if (first >= size) return;
     const Stretch own = stretch_at(first, bits, words);
     if (!(own.foreground | own.before)) return;
@@ -95,7 +96,7 @@ KERNEL join(INPUT(T) image, ulong size, uint width, uint height, Neighbours neig
     // The last turn mends a run that its block has cut. Unrolled, this would take as long to compile
     // as the rest of the program.
     _Pragma("unroll 1") for (int n = 0; n < 5; n++) {
-        uint straight = LOCAL_ID ? 0 : own.starts & own.before & ~ends.x & 1, back = 0, forward = 0;
+        uint straight = first % (32 * GROUP) ? 0 : own.starts & own.before & ~ends.x & 1, back = 0, forward = 0;
         // Runs that overlap at a bridge are joined through the rows beside them, which saves most joins in 3D.
         uint overlap = 0, bridges = 0;
         long offset = -1;
@@ -127,23 +128,24 @@ KERNEL join(INPUT(T) image, ulong size, uint width, uint height, Neighbours neig
     }
 }
 
-// Also counts the roots before each word in its block, and those in each block.
-KERNEL find_roots(INPUT(uint2) bits, INPUT(uint) runs_before, ulong words, __global uint* parents, OUTPUT(uint) roots,
-                  OUTPUT(uint) roots_before, OUTPUT(uint) totals) {
-    __local uint shared[SUMMING_WORDS];
-    uint count = 0;
-    if (ITEM_ID < words) FOR_EACH_RUN(runs_before[ITEM_ID], popcount(bits[ITEM_ID].y)) {
-        const uint root = root_of(run, parents);
-        roots[run] = root;
-        count += root == run;
-    }
-    const uint before = sum_before(count, shared);
-    if (ITEM_ID < words) roots_before[ITEM_ID] = before;
-    if (LOCAL_ID == GROUP - 1) totals[GROUP_ID] = before + count;
+// Where numbers have gaps, `counts` are the runs of each block.
+INLINE bool is_run(ulong number, uint count, uint room, GLOBAL(uint) counts) {
+    return number < count && (!room || (uint)number % room < counts[(uint)number / room]);
 }
 
-// Where blocks are few, each sums the totals before it, which saves a launch.
-KERNEL number_roots(INPUT(uint2) bits, INPUT(uint) runs_before, ulong words, INPUT(uint) roots, INPUT(uint) roots_before,
+// Also counts the roots before each run in its group, and those in each group.
+KERNEL find_roots(uint count, uint room, INPUT(uint) counts, __global uint* parents, OUTPUT(uint) roots,
+                  OUTPUT(uchar) roots_before, OUTPUT(uint) totals) {
+    __local uint shared[SUMMING_WORDS];
+    const bool exists = is_run(ITEM_ID, count, room, counts);
+    const uint root = exists ? root_of(ITEM_ID, parents) : 0, is_root = exists && root == ITEM_ID;
+    const uint before = sum_before(is_root, shared);
+    if (exists) roots[ITEM_ID] = root, roots_before[ITEM_ID] = before;
+    if (LOCAL_ID == GROUP - 1) totals[GROUP_ID] = before + is_root;
+}
+
+// Where groups are few, each sums the totals before it, which saves a launch.
+KERNEL number_roots(uint count, uint room, INPUT(uint) counts, INPUT(uint) roots, INPUT(uchar) roots_before,
                     INPUT(uint) totals, uint are_summed, OUTPUT(uint) numbers) {
     __local uint earlier;
     if (LOCAL_ID == 0) earlier = are_summed ? totals[GROUP_ID] : 0;
@@ -152,10 +154,7 @@ KERNEL number_roots(INPUT(uint2) bits, INPUT(uint) runs_before, ulong words, INP
     for (uint block = LOCAL_ID; !are_summed && block < GROUP_ID; block += GROUP) share += totals[block];
     if (share) atomic_add(&earlier, share);
     SYNC;
-    if (ITEM_ID < words) {
-        uint number = earlier + roots_before[ITEM_ID];
-        FOR_EACH_RUN(runs_before[ITEM_ID], popcount(bits[ITEM_ID].y)) if (roots[run] == run) numbers[run] = ++number;
-    }
+    if (is_run(ITEM_ID, count, room, counts) && roots[ITEM_ID] == ITEM_ID) numbers[ITEM_ID] = earlier + roots_before[ITEM_ID] + 1;
 }
 
 KERNEL paint(INPUT(uint2) bits, INPUT(uint) runs_before, INPUT(uint) roots, INPUT(uint) numbers, ulong size,

@@ -2,13 +2,15 @@
 
 use super::extras::{Extra, Extras};
 use super::record::{Labelled, Record};
-use super::table::{self, BATCH};
+use super::table::{self, BATCH, Batch};
 use super::tiles::{Grid, STRIP_STEPS, fetch, grown_table, sorted_keys, strip_count};
 use super::{Cells, Detail, Job, hull};
 use crate::Array;
 use crate::array::Dense;
 use crate::backend::{Gpu, Kernels, Source, arguments};
-use voxmill_base::{DType, Result};
+use rayon::prelude::*;
+use std::sync::OnceLock;
+use voxmill_base::{DType, Result, threads};
 use voxmill_driver::{Argument, Buffer};
 
 macro_rules! source {
@@ -27,6 +29,8 @@ const PIXELS_AN_ID: usize = 128;
 /// The first try has records for so many ids, or for a smaller fraction of the pixels.
 const LIKELY_IDS: usize = 1 << 11;
 const LIKELY_PIXELS_AN_ID: usize = 512;
+/// Each transfer has a price of its own, so they are nearly as large as the driver allows.
+const BATCHES_A_PIECE: usize = 4;
 /// Bytes of a `Search` and of a `Row` in the kernels.
 const SEARCH_SIZE: usize = 160;
 const ROW_SIZE: usize = 16;
@@ -72,23 +76,37 @@ pub(super) fn measure(gpu: Gpu, job: &Job) -> Result<Vec<Cells>> {
 
     let dtype = job.values().dtype;
     table::build(job.quantities, count - first, |batches| {
-        let (range, receivers) = (first * size..count * size, batches.into_iter().enumerate());
+        let fill = |(index, batch): (usize, Batch), bytes: &[u8]| {
+            let labelled = |(number, record): (usize, _)| {
+                let label = ids.get(number).copied().unwrap_or(number as u32);
+                Labelled { label, number, dtype, record }
+            };
+            let mut regions = Vec::with_capacity(BATCH);
+            let records = (first + index * BATCH..).zip(bytemuck::cast_slice(bytes));
+            regions.extend(records.map(labelled).filter(|region| region.record.area > 0));
+            batch.fill(job, &regions, &extras);
+        };
+        let (count, range) = (batches.len().div_ceil(BATCHES_A_PIECE), first * size..count * size);
+        let (mut batches, failure) = (batches.into_iter().enumerate(), OnceLock::new());
+        let pieces = (0..count).map(|_| Vec::from_iter(batches.by_ref().take(BATCHES_A_PIECE)));
         gpu.download_pieces(
             &survey.records,
             range,
-            BATCH * size,
-            receivers,
-            |(index, batch), bytes| {
-                let labelled = |(number, record): (usize, _)| {
-                    let label = ids.get(number).copied().unwrap_or(number as u32);
-                    Labelled { label, number, dtype, record }
-                };
-                let mut regions = Vec::with_capacity(BATCH);
-                let records = (first + index * BATCH..).zip(bytemuck::cast_slice(bytes));
-                regions.extend(records.map(labelled).filter(|region| region.record.area > 0));
-                batch.fill(job, &regions, &extras);
+            BATCHES_A_PIECE * BATCH * size,
+            pieces,
+            |own, bytes| {
+                if own.len() == 1 {
+                    return own.into_iter().for_each(|batch| fill(batch, bytes));
+                }
+                let parts = own.into_par_iter().zip(bytes.par_chunks(BATCH * size));
+                if let Err(error) =
+                    threads::parallel(|| parts.for_each(|(batch, bytes)| fill(batch, bytes)))
+                {
+                    failure.get_or_init(|| error);
+                }
             },
-        )
+        )?;
+        failure.into_inner().map_or(Ok(()), Err)
     })
 }
 

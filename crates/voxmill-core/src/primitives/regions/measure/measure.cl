@@ -38,13 +38,14 @@ KERNEL gather_extents(TILE_PARAMETERS, INPUT(T) values, uint with_values, uint l
     }
     MARK_RUNS(strip, column)
     if (strip.rows) marks[number_of(strip, grid)] = strip.starts | strip.ends << STRIP;
+    LOAD_RUNS(T, own, values, with_values)
     if (LOCAL_ID == 0) tile_greatest = 0;
     CLEAR_SLOTS(EXTENT_WORDS)
 
     if (greatest) atomic_max(&tile_greatest, greatest);
     FOR_EACH_RUN(strip) {
         uint2 range = 0;
-        if (with_values) FOR_EACH_ROW range = max(range, convert_uint2(range_keys(ON_ROW(values)) >> 32));
+        if (with_values) FOR_EACH_LOADED_ROW range = max(range, convert_uint2(range_keys(own[row]) >> 32));
         const uint area = last - first + 1, top = strip.y + first, bottom = strip.y + last;
         const uint part[EXTENT_WORDS] = {area, area * (top + bottom) / 2, area * strip.x, ~top, ~strip.x,
                                          bottom, strip.x, range.x, range.y};
@@ -113,6 +114,7 @@ INLINE void commit_moments(ulong sum, ulong squares_low, ulong squares_high, __g
 KERNEL gather_moments(TILE_PARAMETERS, INPUT(T) values, uint with_squares) {
     __local uint owners[LOCAL_SLOTS], parts[LOCAL_SLOTS][MOMENT_WORDS];
     const Strip strip = noted_strip(marks, grid);
+    LOAD_RUNS(T, own, values, true)
     CLEAR_SLOTS(MOMENT_WORDS)
 
     FOR_EACH_RUN(strip) {
@@ -120,8 +122,8 @@ KERNEL gather_moments(TILE_PARAMETERS, INPUT(T) values, uint with_squares) {
         const KEY low = ~stored_key(record->inverted_min_key);
         const int scale = record->scale;
         ulong sum = 0, squares_low = 0, squares_high = 0;
-        FOR_EACH_ROW {
-            const ulong height = height_of(ON_ROW(values), low, scale), square = with_squares ? height * height : 0;
+        FOR_EACH_LOADED_ROW {
+            const ulong height = height_of(own[row], low, scale), square = with_squares ? height * height : 0;
             sum += height;
             squares_low += square;
             squares_high += squares_low < square;

@@ -66,6 +66,13 @@ INLINE uint3 position_on(const Strip strip, uint row) { return strip.corner + (u
          starts &= starts - 1, ends &= ends - 1)
 #define FOR_EACH_ROW _Pragma("unroll 4") for (uint row = first; row <= last; row++)
 
+// Declares an array of the image's pixels in the strip's runs. Loading all at once hides their latency.
+#define LOAD_RUNS(type, name, image, is_wanted)                                   \
+    type name[STRIP];                                                             \
+    UNROLL for (int row = 0; row < STRIP; row++)                                  \
+        name[row] = is_wanted && (2 * strip.ends - strip.starts) >> row & 1 ? ON_ROW(image) : 0;
+#define FOR_EACH_LOADED_ROW UNROLL for (uint row = 0; row < STRIP; row++) if (row >= first && row <= last)
+
 #define CLEAR_SLOTS(words)                                                         \
     for (uint slot = LOCAL_ID; slot < LOCAL_SLOTS; slot += GROUP) {                \
         owners[slot] = 0;                                                          \

@@ -19,8 +19,8 @@ const PIXELS_AN_ITEM: usize = 32;
 const PIXELS_AN_ENTRY: usize = 4;
 /// What a pixel of the front costs, with 26 neighbours.
 const STEPS: usize = 512;
-/// Launches between two questions to the device. The last is repeated.
-const BATCHES: [u32; 4] = [4, 16, 12, 32];
+/// Launches between two questions to the device: at first, then as usual, and after that.
+const BATCHES: [u32; 3] = [4, 10, 32];
 /// Most objects are filled in fewer launches. After them, a front must be this wide to go on.
 const USUAL_LAUNCHES: u32 = 64;
 const WIDE: u64 = 4096;
@@ -48,7 +48,8 @@ pub(super) fn advance(
 
     let (moves, mut launches) = (&*moves.on_device(gpu)?, 0u32);
     let mut likely = entries;
-    for batch in BATCHES.into_iter().chain(std::iter::repeat(BATCHES[3])) {
+    loop {
+        let batch = BATCHES[usize::from(launches > 0) + usize::from(launches >= USUAL_LAUNCHES)];
         if entries == 0
             || (launches + batch) as usize > MOST_LAUNCHES
             || (launches + batch) * shortest >= FAR / 2
