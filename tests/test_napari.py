@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 
 import voxmill as vm
+from command_support import discs
 from file_support import noise
 from support import ROOT, run_python
 from voxmill import _native
@@ -139,6 +140,9 @@ def test_every_shared_file_opens_with_its_pixels(shared_data):
             scan.data.sum(dtype=float), 1e-12
         )
         assert layers[0][1]["scale"][-1] == (scan.spacing or [1])[-1]
+        # Layers are aligned by their last axes, which must mean the same in each.
+        labels = [it[1]["axis_labels"] for it in _reader.read(path)]
+        assert all(it == max(labels, key=len)[-len(it) :] for it in labels)
         count += 1
     assert count > 15
 
@@ -150,6 +154,13 @@ def test_labels_are_told_by_their_name(tmp_path):
         "labels",
         "image",
     ]
+
+
+def test_a_store_opens_with_its_labels(tmp_path):
+    vm.io.write(tmp_path / "a.tif", discs(3), spacing=(0.5, 0.5), unit="um")
+    vm.batch(tmp_path / "a.tif", tmp_path / "out", format="zarr", devices="cpu", progress=False)
+    _, (labels, options, kind) = _reader.read(tmp_path / "out" / "a.segmented.ome.zarr")
+    assert (labels.max(), options["scale"], kind) == (3, [0.5, 0.5], "labels")
 
 
 def test_a_value_is_changed_and_nothing_else():

@@ -235,7 +235,7 @@ def take(viewer: Any, subject: Subject, axes: str, one_frame: bool, in_view: boo
     }
     if np.any(layer.shear) or not all(_is_identity(transforms[it]) for it in ("rotate", "affine")):
         geometry |= transforms
-    held = [f" [{it.start}]" for letter, it in zip(axes, box, strict=True) if letter == HELD]
+    held = [f" [{box[at].start}]" for at, it in enumerate(axes) if it == HELD and shape[at] > 1]
     return Input(
         subject.title + "".join(held),
         stacked(parts) if len(parts) > 1 else parts[0],

@@ -1,7 +1,7 @@
 """Any file that voxmill reads, as napari's layers."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from os import PathLike, fspath
 from pathlib import Path
 from typing import Any
@@ -16,6 +16,7 @@ from ._lazy import LONGEST_SIDE, Lazy, pyramid, stacked
 EAGER_BYTES = 128 << 20
 """A file of up to this size is read at once."""
 
+_SLIDERS = HELD + "TZ"
 _Path = str | PathLike[str]
 _Series = tuple[str | None, list[_native.StoredImage]]
 
@@ -31,37 +32,26 @@ def read(path: _Path) -> list[LayerData]:
     """A layer for each channel. Series that are alike share their layers, along a slider."""
     path = fspath(path)
     series = _native.open_file(path)
-    groups: dict[str, list[int]] = {}
-    for number, (_, levels) in enumerate(series):
-        likeness = [(it.shape, it.dtype, it.description) for it in levels]
-        groups.setdefault(repr(likeness), []).append(number)
+    alike: dict[str, dict[int, _Series]] = {}
+    for number, own in enumerate(series):
+        likeness = [(it.shape, it.dtype, it.description) for it in own[1]]
+        alike.setdefault(repr(likeness), {})[number] = own
+    groups = [_Group(path, it) for it in alike.values()]
     is_small = sum(lazy(levels[0]).nbytes for _, levels in series) <= EAGER_BYTES
+    units = {letter: it.units[letter] for it in reversed(groups) for letter in it.layout}
     stem, layers = _stem(path), []
-    for numbers in groups.values():
-        first = series[numbers[0]][0] or f"series {numbers[0]}"
-        title = stem if len(groups) == 1 else f"{stem}, {first}"
-        about = Description(*series[numbers[0]][1][0].description)
-        plane = None if about.spacing else _plane_of(path, numbers[0], about.axes)
-        own = _layers([series[it] for it in numbers], title, is_small, _holds_labels(path), plane)
-        for _, options, _ in own:
-            options["visible"] = numbers[0] == 0
-            options["metadata"]["series"] = {it: series[it][0] for it in numbers}
-        layers += own
-    for labels in sorted(Path(path).glob("labels/*/")) if stem != Path(path).name else []:
-        layers += read(labels)
+    for group in groups:
+        layers += group.layers(
+            stem if len(groups) == 1 else f"{stem}, {group.name}", units, is_small
+        )
+    if ".zarr" in path:
+        for labels in sorted(Path(path).glob("labels/*/")):
+            layers += read(labels)
     return layers
 
 
 def lazy(image: _native.StoredImage) -> Lazy:
     return Lazy.of(image.read, image.shape, image.dtype)
-
-
-def _plane_of(path: str, series: int, axes: str) -> io.Scan | None:
-    """A corner of a stack's first plane, which may have a pixel size where the stack has none."""
-    if not set("ZYX") <= set(axes):
-        return None
-    region = {it: slice(0, 2) if it in "YX" else 0 for it in axes if it != "S"}
-    return io.read(path, series=series, region=region, apply_palette=True)
 
 
 def _stem(path: str) -> str:
@@ -76,58 +66,74 @@ def _holds_labels(path: str) -> bool:
     return is_in_store or _stem(path).lower().endswith(("labels", ".cells"))
 
 
-def _layers(
-    series: Sequence[_Series],
-    title: str,
-    is_small: bool,
-    may_be_labels: bool,
-    plane: io.Scan | None,
-) -> list[LayerData]:
-    first = series[0][1][0]
-    about = Description(*first.description)
-    if np.dtype(first.dtype).kind == "c":
-        raise BadTypeError(f"{title} has complex pixels, which napari cannot show")
-    if 0 in first.shape:
-        raise BadValueError(f"{title} has no pixels")
-    spatial = [it for it in "ZYX" if it in about.axes]
-    sizes = dict(zip(spatial, about.spacing or [1.0] * len(spatial), strict=True))
-    axes = about.axes
-    # A section along z is a plane, as for the commands.
-    if len(spatial) == 2:
-        renamed = dict(zip(spatial, "YX", strict=True))
-        axes = "".join(renamed.get(it, it) for it in axes)
-        sizes = {renamed[letter]: size for letter, size in sizes.items()}
-    lengths = dict(zip(axes, first.shape, strict=True)) | {HELD: len(series)}
-    layout = "".join(it for it in HELD + "TZ" if lengths.get(it, 1) > 1) + "YX"
+class _Group:
+    """Series of one shape, type and calibration, by their numbers."""
 
-    levels = [
-        stacked([lazy(it) for it in level]) for level in zip(*(it[1] for it in series), strict=True)
-    ]
-    if is_small and max(lengths.get("Y", 1), lengths.get("X", 1)) <= 2 * LONGEST_SIDE:
-        channels, is_rgb = split(np.asarray(levels[0]), HELD + axes, layout)
-        resolutions = [[it] for it in channels]
-    else:
-        parts = [split(it, HELD + axes, layout) for it in levels]
+    def __init__(self, path: str, series: dict[int, _Series]) -> None:
+        self.path, self.series = path, series
+        self.number, (name, (first, *_)) = next(iter(series.items()))
+        self.name, self.kind = name or f"series {self.number}", np.dtype(first.dtype).kind
+        self.about = about = Description(*first.description)
+        if self.kind == "c":
+            raise BadTypeError(f"{_stem(path)} has complex pixels, which napari cannot show")
+        if 0 in first.shape:
+            raise BadValueError(f"{_stem(path)} has no pixels")
+        spatial = [it for it in "ZYX" if it in about.axes]
+        # A section along z is a plane, as for the commands.
+        renamed = dict(zip(spatial, "ZYX"[3 - len(spatial) :], strict=True))
+        self.axes = HELD + "".join(renamed.get(it, it) for it in about.axes)
+        self.lengths = dict(zip(self.axes, [len(series), *first.shape], strict=True))
+        self.layout = "".join(it for it in _SLIDERS if self.lengths.get(it, 1) > 1) + "YX"
+        self.sizes = dict(zip(renamed.values(), about.spacing or [], strict=False))
+        self.sizes["T"] = about.interval or 1.0
+        self.units = dict.fromkeys("ZYX", UNITS.get(about.unit or "", "pixel"))
+        self.units |= {"T": "second" if about.interval else "pixel", HELD: "pixel"}
+        if len(spatial) == 3 and not about.spacing:
+            self._calibrate_planes()
+
+    def _calibrate_planes(self) -> None:
+        """A stack without a step along z has no voxel size, but its planes may have theirs."""
+        corner = {it: slice(0, 2) if it in "YX" else 0 for it in self.about.axes if it != "S"}
+        plane = io.read(self.path, series=self.number, region=corner, apply_palette=True)
+        if plane.spacing and plane.unit in UNITS:
+            self.sizes |= dict(zip("YX", plane.spacing, strict=True))
+            self.units |= dict.fromkeys("YX", UNITS[plane.unit])
+
+    def layers(self, title: str, units: dict[str, str], is_small: bool) -> list[LayerData]:
+        """`units` has those of all axes in the file's groups.
+
+        napari aligns layers by their last axes. So that one's time is not taken for another's z,
+        a layer also gets the others' axes that come after its own first.
+        """
+        layout = "".join(it for it in _SLIDERS + "YX" if it in units)
+        layout = layout[layout.index(self.layout[0]) :]
+        by_level = zip(*(it[1] for it in self.series.values()), strict=True)
+        levels: list[Any] = [stacked([lazy(it) for it in level]) for level in by_level]
+        if is_small and max(self.lengths.get(it, 1) for it in "YX") <= 2 * LONGEST_SIDE:
+            levels = [np.asarray(levels[0])]
+        parts = [split(it, self.axes, layout) for it in levels]
         is_rgb = parts[0][1]
         resolutions = [
-            pyramid(it, len(layout) - 2) for it in zip(*(it[0] for it in parts), strict=True)
+            pyramid(it, len(layout) - 2) if isinstance(it[0], Lazy) else it
+            for it in zip(*(it[0] for it in parts), strict=True)
         ]
-
-    names = about.channels if about.channels and len(about.channels) == len(resolutions) else None
-    unknown = about.unit if about.unit not in UNITS else None
-    image = Channels(
-        title, names, [it[0] for it in resolutions], layout, unknown, stored_axes=about.axes
-    )
-    sizes["T"] = about.interval or 1.0
-    units = dict.fromkeys("ZYX", UNITS.get(about.unit or "", "pixel"))
-    units["T"] = "second" if about.interval else "pixel"
-    if plane and plane.spacing and plane.unit in UNITS:
-        sizes |= dict(zip("YX", plane.spacing, strict=True))
-        units |= dict.fromkeys("YX", UNITS[plane.unit])
-    geometry = {
-        "scale": [sizes.get(it, 1.0) for it in layout],
-        "units": [units.get(it, "pixel") for it in layout],
-        "axis_labels": ["series" if it == HELD else it.lower() for it in layout],
-    }
-    is_labels = may_be_labels and np.dtype(first.dtype).kind in "iub" and not is_rgb
-    return channel_layers(image, resolutions, geometry, is_rgb, is_labels)
+        names, unit = self.about.channels, self.about.unit
+        image = Channels(
+            title,
+            names if names and len(names) == len(resolutions) else None,
+            [it[0] for it in resolutions],
+            "".join(it if it in self.layout else HELD for it in layout),
+            None if unit in UNITS else unit,
+            stored_axes=self.about.axes,
+        )
+        geometry = {
+            "scale": [self.sizes.get(it, 1.0) for it in layout],
+            "units": [(self.units if it in self.layout else units)[it] for it in layout],
+            "axis_labels": ["series" if it == HELD else it.lower() for it in layout],
+            "visible": self.number == 0,
+        }
+        is_labels = _holds_labels(self.path) and self.kind in "iub" and not is_rgb
+        layers = channel_layers(image, resolutions, geometry, is_rgb, is_labels)
+        for _, options, _ in layers:
+            options["metadata"]["series"] = {at: it[0] for at, it in self.series.items()}
+        return layers

@@ -68,7 +68,7 @@ class StepEditor(QTabWidget):
         self.name.setToolTip("Later steps can take a result by its name.")
         self.saved.setToolTip("Makes this result an output too, beside that of the last step.")
         self.help.setAlignment(Qt.AlignmentFlag.AlignTop)
-        self.help.setFixedHeight(3 * self.fontMetrics().height() + 4)
+        self.help.setMinimumHeight(3 * self.fontMetrics().height() + 4)
         self._scroll.setWidgetResizable(True)
         self._scroll.setFrameShape(QFrame.Shape.NoFrame)
         self._scroll.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
