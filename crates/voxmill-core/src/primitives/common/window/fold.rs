@@ -95,7 +95,7 @@ impl Working {
     pub fn encoded(&self, weights: impl IntoIterator<Item = f64>) -> Vec<u8> {
         let weights = weights.into_iter().chain([0.0; 8]);
         voxmill_base::with_type!(self.dtype, T => {
-            weights.flat_map(|weight| (weight as T).to_ne_bytes()).collect()
+            bytemuck::cast_slice(&Vec::from_iter(weights.map(|weight| weight as T))).to_vec()
         })
     }
 }

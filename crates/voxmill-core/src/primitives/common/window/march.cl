@@ -13,7 +13,7 @@
 #define LOADERS (GROUP / TILE_WIDTH)
 #define LOADS ((TILE_HEIGHT + LOADERS - 1) / LOADERS)
 #define PLANE (LOADS * LOADERS * TILE_WIDTH)
-#define AT(z, y, x) ring[planes[z] + (y) * TILE_WIDTH + (x)]
+#define AT(z, y, x) planes[z][(y) * TILE_WIDTH + (x)]
 
 typedef struct { long z, y, x; uint across, down, runs, run_length; } March;
 
@@ -54,7 +54,8 @@ KERNEL march(OUTPUT(T) target, INPUT(SOURCE) source, Borders borders, T flip, T 
                 }
                 values[k] = FLIP(JOINED(pixels), REPEATED(flip));
             }
-            EACH(k, LOADS) ring[step % RING * PLANE + k * LOADERS * TILE_WIDTH + LOCAL_ID] = values[k];
+            __local R* own = ring + step % RING * PLANE + LOCAL_ID;
+            EACH(k, LOADS) own[k * LOADERS * TILE_WIDTH] = values[k];
 #if defined(RANK) && T_IS_FLOAT
             bool is_nan = false;
             EACH(k, LOADS) is_nan |= values[k] != values[k];
@@ -63,13 +64,18 @@ KERNEL march(OUTPUT(T) target, INPUT(SOURCE) source, Borders borders, T flip, T 
         }
         SYNC;
         if (counts[0] > 0 && step >= RING - 1) {
-            int planes[RING];
+            __local const R* planes[RING];
             R results[ROWS];
-            EACH(k, RING) planes[k] = (step + 1 + k) % RING * PLANE + strip_row * TILE_WIDTH + lane;
+            EACH(k, RING) planes[k] = ring + (step + 1 + k) % RING * PLANE + strip_row * TILE_WIDTH + lane;
             STEP
             if (step >= DEPTH - 1) {
-                EACH(p, PIXELS) EACH(i, ROWS)
-                    if (i < counts[p]) target[(p * part + i) * width] = PIXEL_OF(FLIP(results[i], REPEATED(flip)), p);
+                EACH(p, PIXELS) {
+                    __global T* to = target + p * part * width;
+                    EACH(i, ROWS) {
+                        if (i < counts[p]) *to = PIXEL_OF(FLIP(results[i], REPEATED(flip)), p);
+                        to += width;
+                    }
+                }
                 target += area;
             }
         }

@@ -2,15 +2,14 @@
 // The commonest value of a window that a network has sorted: the first of its longest runs.
 
 #undef STEP
-#define STEP                                                                    \
-    __local const R* const whole = ring;                                        \
-    _Pragma("nounroll") for (int i = 0; i < ROWS; i++) {                        \
-        __local const R* const ring = whole + i * TILE_WIDTH;                   \
-        NETWORK                                                                 \
-        const R sorted[] = {RESULTS};                                           \
-        const R found = first_of_longest(sorted);                               \
-        EACH(k, ROWS) results[k] = k == i ? found : results[k];                 \
-    }                                                                           \
+#define STEP                                                    \
+    _Pragma("nounroll") for (int i = 0; i < ROWS; i++) {        \
+        NETWORK                                                 \
+        const R sorted[] = {RESULTS};                           \
+        const R found = first_of_longest(sorted);               \
+        EACH(k, ROWS) results[k] = k == i ? found : results[k]; \
+        EACH(k, RING) planes[k] += TILE_WIDTH;                  \
+    }                                                           \
     MARK_NAN
 
 #ifdef PAIRED

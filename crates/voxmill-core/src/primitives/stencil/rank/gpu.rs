@@ -56,12 +56,13 @@ fn by_network(gpu: Gpu, job: Job, statistic: Statistic) -> Result<Option<Buffer>
     // A CPU driver takes long over the code for many rows.
     let most = match pixels {
         _ if gpu.capabilities().is_cpu => 2,
+        ..16 if sweep.extent[0] == 1 && matches!(statistic, Statistic::Rank(_)) => 16,
         ..64 => 8,
         _ => 4,
     };
     let ring = sweep.extent[0];
     let suits = |&rows: &usize| rows <= most && March::fits(sweep, [rows, ring], bytes);
-    let rows = [8, 4, 2].into_iter().find(suits);
+    let rows = [16, 8, 4, 2].into_iter().find(suits);
     let Some(rows) = rows.filter(|_| pixels * bytes.max(4) <= MAX_NETWORK_BYTES) else {
         return Ok(None);
     };

@@ -23,6 +23,13 @@ typedef struct { int length, below, above, slope, is_constant, first, taps; } Ax
 typedef struct { uint tiles, bands, rows, tile_width; } Layout;
 typedef struct { float down[DOWN + 1], across[ACROSS + 1]; } Weights;
 
+// Loads widen for nothing.
+#if SOURCE_BITS < 32
+typedef int Fetched;
+#else
+typedef SOURCE Fetched;
+#endif
+
 #ifdef MAXIMUM
 // Neighbouring windows share their middle. Each adds the end of the values before it and the start
 // of those after it (van Herk 1992). That covers the taps which all of a program's lengths have.
@@ -52,16 +59,22 @@ typedef struct { float down[DOWN + 1], across[ACROSS + 1]; } Weights;
 #endif
 
 #ifdef COMBINATION
+#if T_IS_FLOAT
+#define DIFFERENCE(a, b) ((a) - (b))
+#else
+#define DIFFERENCE LOWERED
+#endif
+
 // See combination.rs.
-INLINE T combined(T result, T other, float2 numbers) {
+INLINE R combined(R result, R other, float2 numbers) {
 #if COMBINATION == 0
     return result < numbers.y ? 0 : other / (result + numbers.x);
 #elif COMBINATION == 1
     return other * result;
 #elif COMBINATION == 2
-    return T_IS_FLOAT || other > result ? other - result : 0;
+    return DIFFERENCE(other, result);
 #elif COMBINATION == 3
-    return T_IS_FLOAT || result > other ? result - other : 0;
+    return DIFFERENCE(result, other);
 #elif COMBINATION == 4
     return other + result;
 #elif COMBINATION == 5
@@ -82,7 +95,7 @@ INLINE uint place_of(int index, const Axis axis, uint* outside, int bit) {
 }
 
 // Fetched pixels as a flipped value, with the constant for those whose bit is set.
-INLINE R value_of(const SOURCE* fetched, uint outside, T flip, T constant_value) {
+INLINE R value_of(const Fetched* fetched, uint outside, T flip, T constant_value) {
     R pixels[PIXELS];
     EACH(p, PIXELS) pixels[p] = outside >> p & 1 ? FLIP(constant_value, flip) : (R)fetched[p];
     return FLIP(JOINED(pixels), REPEATED(flip));
@@ -104,14 +117,17 @@ KERNEL stream(OUTPUT(T) target, INPUT(SOURCE) source, INPUT(T) other, T flip, T 
 
     uint columns_out = 0, rows_out = 0;
     GLOBAL(SOURCE) tops[PIXELS];
-    SOURCE fetched[SPAN][PIXELS] = {0};
+    // From a constant start, the compiler would convert values as they are fetched, and so wait for them.
+    Fetched fetched[SPAN][PIXELS];
+    EACH(i, SPAN) EACH(p, PIXELS) fetched[i][p] = layout.rows;
     EACH(p, PIXELS) tops[p] = source + place_of(left + p * part + LOCAL_ID + x.first, x, &columns_out, p);
 #if ACROSS
     __local R tile[SPAN * PITCH] __attribute__((aligned(16))), turned[SPAN * (GROUP + 4)] __attribute__((aligned(16)));
     const int margin = REACH(ACROSS, x.taps) / SHARERS, margin_row = LOCAL_ID / SHARERS;
     const int margin_column = GROUP + LOCAL_ID % SHARERS;
     uint places[ACROSS / SHARERS][PIXELS], margin_out[PIXELS] = {0};
-    SOURCE beyond[ACROSS / SHARERS][PIXELS] = {0};
+    Fetched beyond[ACROSS / SHARERS][PIXELS];
+    EACH(k, margin) EACH(p, PIXELS) beyond[k][p] = layout.rows;
     EACH(k, margin) EACH(p, PIXELS)
         places[k][p] = place_of(left + p * part + margin_column + k * SHARERS + x.first, x, margin_out + p, k);
 #else
@@ -162,7 +178,7 @@ KERNEL stream(OUTPUT(T) target, INPUT(SOURCE) source, INPUT(T) other, T flip, T 
         const int count = done >= 0 && LOCAL_ID < columns ? rows - done : 0;
         const int counts[] = {count, left + part + LOCAL_ID < width ? count : 0};
 #ifdef COMBINATION
-        T others[SPAN][PIXELS];
+        R others[SPAN][PIXELS];
         EACH(p, PIXELS) {
             GLOBAL(T) from = other + corner + p * part;
             EACH(i, SPAN) others[i][p] = i < counts[p] ? *from : 0, from += width;
@@ -183,14 +199,14 @@ KERNEL stream(OUTPUT(T) target, INPUT(SOURCE) source, INPUT(T) other, T flip, T 
 #endif
         if (count > 0) {
             FOLD(results, values, weights.down, y.taps, REACH(DOWN, y.taps))
+            EACH(i, SPAN) results[i] = FLIP(results[i], REPEATED(flip));
+#ifdef COMBINATION
+            EACH(i, SPAN) results[i] = combined(results[i], JOINED(others[i]), numbers);
+#endif
             EACH(p, PIXELS) {
                 __global T* to = target + corner + p * part;
                 EACH(i, SPAN) {
-                    T result = PIXEL_OF(FLIP(results[i], REPEATED(flip)), p);
-#ifdef COMBINATION
-                    result = combined(result, others[i][p], numbers);
-#endif
-                    if (i < counts[p]) *to = result;
+                    if (i < counts[p]) *to = PIXEL_OF(results[i], p);
                     to += width;
                 }
             }
