@@ -125,7 +125,21 @@ fn index(range: &Range<usize>) -> Index {
 }
 
 fn convolved(signal: Array, kernel: Array, windows: &[(usize, Range<usize>)]) -> Result<Array> {
+    let length = |axis: usize| match windows.iter().any(|it| it.0 == axis) {
+        true => signal.shape()[axis],
+        false => signal.shape()[axis].max(kernel.shape()[axis]),
+    };
+    let shape: Vec<_> = (0..signal.ndim()).map(length).collect();
+    let convolve = |[signal, kernel]: &[Array; 2]| {
+        Convolution::new(&shape, kernel, windows)?.apply(signal, None)
+    };
     let (mut arrays, mut not_finite) = ([signal, kernel], None::<Expr>);
+    // What is not finite spoils all of a transform, so one look at the result does for both inputs.
+    let result = convolve(&arrays)?;
+    if largest_part(&result)?.is_finite() {
+        return Ok(result);
+    }
+    drop(result);
     for own in 0..2 {
         if !largest_part(&arrays[own])?.is_finite() {
             let is_finite = arrays[own].isfinite();
@@ -134,13 +148,7 @@ fn convolved(signal: Array, kernel: Array, windows: &[(usize, Range<usize>)]) ->
             arrays[own] = is_finite.select(&arrays[own], 0).eval()?;
         }
     }
-    let [signal, kernel] = arrays;
-    let length = |axis: usize| match windows.iter().any(|it| it.0 == axis) {
-        true => signal.shape()[axis],
-        false => signal.shape()[axis].max(kernel.shape()[axis]),
-    };
-    let shape: Vec<_> = (0..signal.ndim()).map(length).collect();
-    let result = Convolution::new(&shape, &kernel, windows)?.apply(&signal, None)?;
+    let result = convolve(&arrays)?;
     not_finite.map_or(Ok(result.clone()), |not_finite| not_finite.select(f64::NAN, result).eval())
 }
 
