@@ -91,6 +91,11 @@ impl Context {
     pub fn build(&self, source: &str, options: BuildOptions) -> Result<Program> {
         self.queue()?;
         let can = self.capabilities();
+        // OpenCL C cannot ask for fewer registers, and so for more groups at once.
+        let registers =
+            source.lines().find_map(|line| line.strip_prefix("#define VOXMILL_REGISTERS "));
+        let registers = registers.and_then(|count| count.parse::<u8>().ok());
+        let limit = format!("-cl-nv-maxrregcount={}", registers.unwrap_or_default());
         let flags = [
             // Compilers count their warnings on the process's standard error.
             (true, "-cl-std=CL1.2 -w"),
@@ -98,6 +103,7 @@ impl Context {
             (options.float_literals, "-cl-single-precision-constant"),
             (can.images && !can.declares_images, "-D__opencl_c_images=1"),
             (can.exact_division, "-cl-fp32-correctly-rounded-divide-sqrt"),
+            (can.nvidia_generation > 0 && registers.is_some(), &limit),
         ];
         let flags =
             flags.iter().filter(|flag| flag.0).map(|flag| flag.1).collect::<Vec<_>>().join(" ");

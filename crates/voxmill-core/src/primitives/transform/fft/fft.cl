@@ -72,14 +72,14 @@ INLINE void connect(Port* port, __global T2* array, const Cursor* at, const Side
 }
 
 // `signs` has the sign of the source's imaginary parts, nothing, and the factors of the target's parts.
-KERNEL transform_lines(__global T* target, INPUT(T) source, const Launch launch, INPUT(Stage) stages,
+FFT_KERNEL transform_lines(__global T* target, INPUT(T) source, const Launch launch, INPUT(Stage) stages,
                        INPUT(uint) table, INPUT(T2) twiddles, INPUT(T2) roots, INPUT(T2) chirp, INPUT(T2) filter,
                        INPUT(T2) weights, INPUT(T) other, T4 signs, T4 numbers, __local T2* tile) {
     const uint size = launch.plan.size;
     GLOBAL(T2) halves = twiddles + launch.plan.roots;
     for (uint round = 0; round < launch.plan.rounds; round++) {
         GLOBAL(T2) chirps = twiddles + launch.plan.chirps + 2 * round * size;
-        if (!launch.loading_stages) {
+        if (!PORTS || !launch.loading_stages) {
             Cursor from = cursor_of(&launch, &launch.from, tile, table, chirps);
             if (launch.root_rows) from.chirp = roots + from.phase * size;
             load_tile(source, &from, &launch, halves, chirp, roots, signs.x);
@@ -89,7 +89,7 @@ KERNEL transform_lines(__global T* target, INPUT(T) source, const Launch launch,
         const Work work = {tile, launch.lane_bits, launch.pitch, table, twiddles, filter + own, launch.filter.step};
         for (uint step = 0; step < launch.plan.stages; step++) {
             Port port = {(LOCAL_ID & ((1 << launch.lane_bits) - 1)) * launch.pitch, LOCAL_ID >> launch.lane_bits,
-                         step < launch.loading_stages, step >= launch.first_storing};
+                         PORTS && step < launch.loading_stages, PORTS && step >= launch.first_storing};
             if (port.loads) {
                 const Cursor from = cursor_of(&launch, &launch.from, tile, table, chirps);
                 connect(&port, (__global T2*)source, &from, &launch.from, &launch, tile, 0);
@@ -108,7 +108,7 @@ KERNEL transform_lines(__global T* target, INPUT(T) source, const Launch launch,
         }
         SYNC;
 
-        if (launch.first_storing >= launch.plan.stages) {
+        if (!PORTS || launch.first_storing >= launch.plan.stages) {
             const Cursor to = cursor_of(&launch, &launch.to, tile, table + launch.plan.outputs, chirps + size);
             store_tile(target, other, &to, &launch, halves, weights, signs.hi, numbers, round > 0);
         }

@@ -3,9 +3,10 @@
 
 use super::launch::{Factors, Form, Launcher, Reading, Side, Writing, kernels};
 use super::method::{Method, knob};
-use super::pass::{Job, Kind};
+use super::pass::{Job, Kind, Pass};
 use super::sizes::{chirp, factors_within, fast_size};
 use super::tile::{Table, Tile};
+use crate::Array;
 use crate::backend::Gpu;
 use crate::primitives::common::lines::Lines;
 use std::sync::Arc;
@@ -100,6 +101,24 @@ pub(super) fn run(gpu: Gpu, job: &Job) -> Result<Buffer> {
         launcher.transform(size, from, to)?;
     }
     Ok(target)
+}
+
+/// Whether columns are so long that a group takes only one, so that transposing them first pays.
+pub(super) fn prefers_rows(gpu: Gpu, input: &Array, pass: &Pass) -> Result<bool> {
+    let (real, inner) =
+        (input.dtype().float_result(), input.shape()[pass.axis + 1..].iter().product());
+    if inner < 16
+        || pass.size <= LONGEST_STEP
+        || !matches!(pass.kind, Kind::Forward | Kind::Inverse)
+        || knob("FFT_TURN", 1) == 0
+    {
+        return Ok(false);
+    }
+    let lines = Lines { outer: 1, length: pass.size, inner };
+    let launcher = Launcher { gpu, kernels: &kernels(gpu, real)?, real, lines, twins: 0 };
+    Ok(launcher.tile(pass.size, false).is_none()
+        && launcher.steps(pass.size).is_none_or(|steps| steps.len() == 1)
+        && launcher.tile(pass.size, true).is_some())
 }
 
 /// A side of real values, two to a point.

@@ -282,15 +282,27 @@ fn root_rows_of(size: usize, order: usize) -> Arc<Table> {
 
 /// One program does every transform in a type.
 pub(super) fn kernels(gpu: Gpu, real: DType) -> Result<Kernels> {
+    let [group, registers, ports, fixed] =
+        [("FFT_GROUP", 256), ("FFT_REGS", 64), ("FFT_PORTS", 1), ("FFT_REQD", 0)]
+            .map(|it| knob(it.0, it.1));
     let source = || {
         let (name, bits) = (opencl_type(real), 8 * real.size());
         let shared = include_str!("../../common/real/real.cl");
         let own =
             [include_str!("lines.cl"), include_str!("stages.cl"), include_str!("fft.cl")].concat();
-        let head =
-            format!("#define T {name}\n#define T_BITS {bits}\n#define PRIME_RUN {PRIME_RUN}\n");
+        let registers = registers * real.size() / 4;
+        let kernel = if fixed > 0 || gpu.capabilities().nvidia_generation == 0 {
+            "KERNEL"
+        } else {
+            "__kernel void"
+        };
+        let head = format!(
+            "#define T {name}\n#define T_BITS {bits}\n#define PRIME_RUN {PRIME_RUN}\n#define VOXMILL_REGISTERS {registers}\n#define PORTS {ports}\n#define FFT_KERNEL {kernel}\n"
+        );
         format!("{head}{shared}{}{own}", butterflies::source())
     };
-    let group = knob("FFT_GROUP", 256);
-    Ok(gpu.with_group(group).generated(&format!("fft {real} {group}"), source)?.computing_in(real))
+    Ok(gpu
+        .with_group(group)
+        .generated(&format!("fft {real} {group} {registers} {ports} {fixed}"), source)?
+        .computing_in(real))
 }

@@ -131,17 +131,17 @@ INLINE void load_line(int form, GLOBAL(T) source, const Cursor* at, const Launch
         EACH_BATCH(fold + at->start, end, batch) {
             T2 values[BATCH];
             uint place[BATCH];
-            EACH(k, batch) {
+            EACH(k, BATCH) if (k < batch) {
                 values[k] = form == HALF     ? fetch_half(half_line, POINT, at, launch)
                             : form == PACKED ? fetch_packed(half_line, POINT, at, launch, roots)
                                              : fetch(form, data, POINT, &walk);
                 place[k] = at->places[min(POINT, size)];
                 data += walk.jump;
             }
-            EACH(k, batch) values[k].y *= sign;
-            if (launch->has_factors) EACH(k, batch) values[k] = times(values[k], at->chirp[min(POINT, size - 1)]);
-            if (fold) EACH(k, batch) if (POINT < end) values[k] += at->line[place[k]];
-            EACH(k, batch) if (POINT < end) at->line[place[k]] = values[k];
+            EACH(k, BATCH) if (k < batch) values[k].y *= sign;
+            if (launch->has_factors) EACH(k, BATCH) if (k < batch) values[k] = times(values[k], at->chirp[min(POINT, size - 1)]);
+            if (fold) EACH(k, BATCH) if (k < batch) if (POINT < end) values[k] += at->line[place[k]];
+            EACH(k, BATCH) if (k < batch) if (POINT < end) at->line[place[k]] = values[k];
         }
     }
 }

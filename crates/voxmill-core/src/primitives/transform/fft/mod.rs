@@ -99,5 +99,16 @@ fn run(passes: &[Pass], input: &Array) -> Result<Array> {
             None => with_real!(job.real, T => cpu::run::<T>(job)?.into()),
         })
     };
-    passes.iter().try_fold(input.clone(), |array, pass| pass.run(&array, compute))
+    passes.iter().try_fold(input.clone(), |array, pass| match array.device().gpu()? {
+        Some(gpu) if gpu::prefers_rows(gpu, &array, pass)? => {
+            let (mut swapped, axis) = (Vec::from_iter(0..array.ndim()), array.ndim() - 1);
+            swapped.swap(pass.axis, axis);
+            let rows = array.transpose(&swapped)?.copy()?;
+            drop(array);
+            let results = Pass { axis, ..*pass }.run(&rows, compute)?;
+            drop(rows);
+            results.transpose(&swapped)?.copy()
+        }
+        _ => pass.run(&array, compute),
+    })
 }
