@@ -78,9 +78,10 @@ for_every_simd! {
 
 /// Joins a power of two of accumulators in a tree, since a chain would wait on each step.
 #[inline(always)]
-pub(crate) fn folded_lanes<T: Copy, const N: usize>(lanes: [T; N], join: impl Fn(T, T) -> T) -> T {
-    // Seen through, the tree would make the caller's loop use narrow vectors.
-    let mut lanes = std::hint::black_box(lanes);
+pub(crate) fn folded_lanes<T: Copy, const N: usize>(
+    mut lanes: [T; N],
+    join: impl Fn(T, T) -> T,
+) -> T {
     for bit in (0..N.ilog2()).rev() {
         for lane in 0..1 << bit {
             lanes[lane] = join(lanes[lane], lanes[lane + (1 << bit)]);

@@ -2,8 +2,6 @@
 // that an element finds its place from one word and one sum. The mask is read once, and of the
 // elements only those that are chosen.
 
-#define TURNS 8
-
 #ifndef T
 // Four bytes of 0 or 1 as four bits.
 INLINE uint4 nibbles(uint4 bytes) { return bytes * 0x10204080u >> 28; }
@@ -20,23 +18,31 @@ KERNEL pack_chosen(INPUT(uint4) mask, ulong size, OUTPUT(uint) words, OUTPUT(uin
 }
 #endif
 
-// Writes `value` for each chosen `position` of the group's share. All loads come before any store.
+// Keeps the lists of full words out of one bank.
+#define SLOT(rank) ((rank) + (rank) / 32 * 2)
+#define BATCH BATCH_OF(4)
+
+// Writes `value` for each chosen `position`. Each work-item lists one word's in local memory, and
+// the group then goes through the list together.
 #define COMPACT(type, value)                                                                     \
-    const ulong first = (ulong)GROUP_ID * TURNS * GROUP + LOCAL_ID;                              \
-    const uint bit = 1u << LOCAL_ID % 32;                                                        \
-    uint seen[TURNS], ranks[TURNS];                                                              \
-    type values[TURNS];                                                                          \
-    UNROLL for (int turn = 0; turn < TURNS; turn++) {                                            \
-        const ulong position = first + turn * GROUP, word = min(position, size - 1) / 32;        \
-        seen[turn] = words[word] & -(uint)(position < size);                                     \
-        ranks[turn] = sums[word] + popcount(seen[turn] & (bit - 1));                             \
+    __local ushort listed[SLOT(GROUP * 32)];                                                     \
+    const ulong first = (ulong)GROUP_ID * GROUP, last = min(first + GROUP - 1, (size - 1) / 32); \
+    const uint start = sums[first], count = sums[last] + popcount(words[last]) - start;          \
+    uint rank = sums[min(ITEM_ID, last)] - start;                                                \
+    for (uint bits = ITEM_ID <= last ? words[ITEM_ID] : 0; bits; bits &= bits - 1, rank++)       \
+        listed[SLOT(rank)] = LOCAL_ID * 32 + lowest_bit(bits);                                   \
+    SYNC;                                                                                        \
+    for (rank = LOCAL_ID; rank < count; rank += BATCH * GROUP) {                                 \
+        type values[BATCH];                                                                      \
+        UNROLL for (uint turn = 0; turn < BATCH; turn++) {                                       \
+            const uint own = min(rank + turn * GROUP, count - 1);                                \
+            const ulong position = first * 32 + listed[SLOT(own)];                               \
+            values[turn] = (value);                                                              \
+        }                                                                                        \
+        UNROLL for (uint turn = 0; turn < BATCH; turn++)                                         \
+            if (rank + turn * GROUP < count) result[start + rank + turn * GROUP] = values[turn]; \
     }                                                                                            \
-    UNROLL for (int turn = 0; turn < TURNS; turn++) {                                            \
-        const ulong position = first + turn * GROUP;                                             \
-        values[turn] = seen[turn] & bit ? (value) : 0;                                           \
-    }                                                                                            \
-    UNROLL for (int turn = 0; turn < TURNS; turn++)                                              \
-        if (seen[turn] & bit) result[ranks[turn]] = values[turn];
+    SYNC;
 
 #ifdef T
 KERNEL elements(INPUT(uint) words, INPUT(uint) sums, ulong size, OUTPUT(T) result, INPUT(T) source) {

@@ -7,8 +7,6 @@ use voxmill_base::{Result, bail};
 use voxmill_driver::Buffer;
 
 const SOURCE: Source = Source { name: "compact", text: include_str!("compact.cl") };
-/// Elements a work-item.
-const TURNS: usize = 8;
 
 pub(super) struct Ranks {
     size: usize,
@@ -40,7 +38,7 @@ impl Ranks {
         let (result, size) = (gpu.buffer(count * source.dtype.size())?, self.size as u64);
         let kernels = gpu.kernels(&SOURCE, &[("T", unsigned_of_size(source.dtype.size()))], &[])?;
         let arguments = arguments![&self.words, &self.sums, &size, &result, source.buffer()?];
-        kernels.run_items("elements", self.size.div_ceil(TURNS), arguments).map(|()| result)
+        kernels.run_items("elements", self.size.div_ceil(32), arguments).map(|()| result)
     }
 
     pub fn coordinates(
@@ -53,6 +51,6 @@ impl Ranks {
         let (result, kernels) = (gpu.buffer(count * 8)?, gpu.kernels(&SOURCE, &[], &[])?);
         let [size, step, length] = [self.size, step, length].map(|number| number as u64);
         let arguments = arguments![&self.words, &self.sums, &size, &result, &step, &length];
-        kernels.run_items("coordinates", self.size.div_ceil(TURNS), arguments).map(|()| result)
+        kernels.run_items("coordinates", self.size.div_ceil(32), arguments).map(|()| result)
     }
 }

@@ -121,9 +121,11 @@ KERNEL copy_guided(INPUT(T) source, OUTPUT(T) target, Plan plan, INPUT(G) guide,
     SYNC;
     T values[TURNS];
     bool is_astray = false;
+    G indices[TURNS];
+    EACH_TURN indices[turn] = guide[PLACE(guide, at)];
     EACH_TURN {
-        const long index = from_start(guide[PLACE(guide, at)], G_IS_SIGNED ? length : 0);
-        const bool is_stray = checks && (ulong)index >= (ulong)length;
+        const long index = from_start(indices[turn], G_IS_SIGNED ? length : 0);
+        const bool is_stray = ((ulong)index >= (ulong)length) & checks;
         is_astray |= is_stray;
         values[turn] = source[PLACE(from, at) + (is_stray ? 0 : index) * stride];
     }

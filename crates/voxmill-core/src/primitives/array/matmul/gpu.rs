@@ -26,7 +26,7 @@ pub(super) fn run(gpu: Gpu, a: &Dense, b: &Dense, product: &mut Product) -> Resu
         let tiles = matrices
             * rows.div_ceil(kernels.group() / across * side)
             * columns.div_ceil(across * side);
-        let to_fill = (units * 2 / tiles).min(depth / 64);
+        let to_fill = (units * 2 / tiles).min(depth / 32);
         (
             "multiply_tiles",
             tiles * kernels.group(),

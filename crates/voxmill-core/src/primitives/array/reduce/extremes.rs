@@ -3,6 +3,8 @@
 use super::Fold;
 use crate::backend::Number;
 use crate::backend::native::{self, JOB, vectorised};
+use bytemuck::{Pod, cast_slice};
+use num_traits::PrimInt;
 use rayon::prelude::*;
 use voxmill_base::{Result, Scalar, threads};
 
@@ -24,63 +26,63 @@ pub(super) fn holds(bytes: &[u8], sought: u8) -> Result<bool> {
 
 /// `values` is not empty, here and below.
 pub(super) fn min_max<T: Number>(values: &[T]) -> Result<(T, T)> {
-    let ranges = of_pieces(values, &|piece| [least(piece), greatest(piece)])?;
-    Ok((least(ranges.as_flattened()), greatest(ranges.as_flattened())))
+    Ok(range_of(ranges_of_pieces(values)?.as_flattened()).into())
 }
 
 /// One extreme, or its first position.
 pub(super) fn one<T: Number>(values: &[T], fold: Fold) -> Result<Scalar> {
-    let best = if matches!(fold, Fold::Minimum | Fold::FirstMinimum) { least } else { greatest };
-    let bests = of_pieces(values, &|piece| [best(piece); 2])?;
-    let found = best(bests.as_flattened());
+    let end = usize::from(matches!(fold, Fold::Maximum | Fold::FirstMaximum));
+    let ranges = ranges_of_pieces(values)?;
+    let found = range_of(ranges.as_flattened())[end];
     if matches!(fold, Fold::Minimum | Fold::Maximum) {
         return Ok(found.to_scalar());
     }
     let place =
         |values: &[T]| values.iter().position(|&it| it == found || it.is_nan()).unwrap_or(0);
-    let start = place(bests.as_flattened()) / 2 * PIECE;
+    let start = place(ranges.as_flattened()) / 2 * PIECE;
     Ok((start + place(&values[start..])).into())
 }
 
-fn of_pieces<T: Number>(
-    values: &[T],
-    find: &(dyn Fn(&[T]) -> [T; 2] + Sync),
-) -> Result<Vec<[T; 2]>> {
+fn ranges_of_pieces<T: Number>(values: &[T]) -> Result<Vec<[T; 2]>> {
     if size_of_val(values) <= native::FEW_BYTES {
-        return Ok(values.chunks(PIECE).map(find).collect());
+        return Ok(values.chunks(PIECE).map(range_of).collect());
     }
-    threads::parallel(|| values.par_chunks(PIECE).with_min_len(4).map(find).collect())
+    threads::parallel(|| values.par_chunks(PIECE).with_min_len(8).map(range_of).collect())
 }
 
-fn least<T: Number>(values: &[T]) -> T {
-    extreme(values, |a, b| if a < b { a } else { b })
+/// The least and the greatest, which are both NaN if any element is.
+fn range_of<T: Number>(values: &[T]) -> [T; 2] {
+    let [low, high] = match size_of::<T>() {
+        1 => range_by_bits::<T, i8>(values),
+        2 => range_by_bits::<T, i16>(values),
+        4 => range_by_bits::<T, i32>(values),
+        _ => range_by_bits::<T, i64>(values),
+    };
+    [low.lesser_of(high), high.greater_of(low)]
 }
 
-fn greatest<T: Number>(values: &[T]) -> T {
-    extreme(values, |a, b| if a > b { a } else { b })
-}
-
-/// NaN is looked for apart, so that `better` is one instruction.
-#[inline(always)]
-fn extreme<T: Number>(values: &[T], better: impl Fn(T, T) -> T) -> T {
-    vectorised(
+/// Compares signed integers in the elements' order, with NaN beyond an end, since only a search
+/// among integers becomes SIMD.
+fn range_by_bits<T: Number, I: Pod + PrimInt>(values: &[T]) -> [T; 2] {
+    // It is its own inverse.
+    #[inline(always)]
+    fn ordered<T: Number, I: PrimInt>(bits: I) -> I {
+        match T::LOWEST.to_f64() {
+            0.0 => bits ^ I::min_value(),
+            f64::NEG_INFINITY => bits ^ (bits >> (8 * size_of::<I>() - 1) & I::max_value()),
+            _ => bits,
+        }
+    }
+    let ends = vectorised(
         #[inline(always)]
         || {
-            let (mut lanes, mut nans) = ([values[0]; 64], [T::default(); 32]);
-            let (whole, rest) = values.as_chunks::<64>();
-            for chunk in whole {
-                for lane in 0..64 {
-                    lanes[lane] = better(lanes[lane], chunk[lane]);
-                }
-                for lane in 0..32 {
-                    let has_nan = chunk[lane].is_nan() | chunk[lane + 32].is_nan();
-                    nans[lane] = if has_nan { T::LOWEST } else { nans[lane] };
-                }
+            let (mut low, mut high) = (I::max_value(), I::min_value());
+            for &bits in cast_slice::<T, I>(values) {
+                let key = ordered::<T, I>(bits);
+                (low, high) = (low.min(key), high.max(key));
             }
-            let is_suspect = nans.iter().fold(false, |any, &it| any | (it != T::default()));
-            let nan = if is_suspect { values } else { rest }.iter().find(|it| it.is_nan());
-            let best = rest.iter().copied().fold(native::folded_lanes(lanes, &better), &better);
-            nan.copied().unwrap_or(best)
+            [low, high]
         },
-    )
+    );
+    ends.map(|key| bytemuck::cast(ordered::<T, I>(key)))
 }

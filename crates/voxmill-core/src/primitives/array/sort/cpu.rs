@@ -20,25 +20,26 @@ pub(super) fn run(input: &Dense, lines: Lines, wanted: Wanted) -> Result<HostBlo
         // A position below each key breaks the ties.
         return with_size!(input.dtype, T => match size_of::<T>() < 8 && lines.length >> 32 == 0 {
             true => job.run::<T, u64, u64, 8>(
-                |value, at| value.encoded(coding).bits() << 32 | at as u64,
-                |key| key & u64::from(u32::MAX),
+                move |value, at| value.encoded(coding).bits() << 32 | at as u64,
+                move |key| key & u64::from(u32::MAX),
             ),
             false => job.run::<T, u128, u64, 4>(
-                |value, at| u128::from(value.encoded(coding).bits()) << 64 | at as u128,
+                move |value, at| u128::from(value.encoded(coding).bits()) << 64 | at as u128,
                 Key::bits,
             ),
         });
     }
-    let is_middling = (LONGEST_NETWORK + 1..radix::LEAST_COUNTED).contains(&lines.length);
+    let longest_network = if lines.inner == 1 { 128 } else { LONGEST_NETWORK };
+    let is_middling = (longest_network + 1..radix::LEAST_COUNTED).contains(&lines.length);
     if input.dtype.size() == 2 && is_middling && quick::is_available() {
         return job.run::<u16, u32, u16, 16>(
-            |value, _| value.encoded(coding).into(),
-            |key| (key as u16).decoded(coding),
+            move |value, _| value.encoded(coding).into(),
+            move |key| (key as u16).decoded(coding),
         );
     }
     with_size!(input.dtype, T => job.run::<T, T, T, { 64 / size_of::<T>() }>(
-        |value, _| value.encoded(coding),
-        |key| key.decoded(coding),
+        move |value, _| value.encoded(coding),
+        move |key| key.decoded(coding),
     ))
 }
 
@@ -82,8 +83,8 @@ impl Job<'_> {
     /// Sorts keys `K` made of elements `T` and their positions, `N` lines together, into `R`.
     fn run<T: Key, K: Key, R: Key, const N: usize>(
         self,
-        key_of: impl Fn(T, usize) -> K + Sync,
-        result_of: impl Fn(K) -> R + Sync,
+        key_of: impl Fn(T, usize) -> K + Sync + Copy,
+        result_of: impl Fn(K) -> R + Sync + Copy,
     ) -> Result<HostBlock> {
         let mut block =
             native::allocate(self.lines.count() * self.target().length * size_of::<R>())?;
@@ -111,8 +112,8 @@ impl Job<'_> {
 
     fn by_network<T: Key, K: Key, R: Key, const N: usize>(
         self,
-        key_of: impl Fn(T, usize) -> K + Sync,
-        result_of: impl Fn(K) -> R + Sync,
+        key_of: impl Fn(T, usize) -> K + Sync + Copy,
+        result_of: impl Fn(K) -> R + Sync + Copy,
         results: &mut [R],
     ) -> Result<()> {
         let (values, lines, target) = (self.input.host::<T>()?, self.lines, self.target());
@@ -138,6 +139,8 @@ impl Job<'_> {
                 vectorised(
                     #[inline(always)]
                     || {
+                        // Behind a reference, what a closure holds would be read anew for every element.
+                        let (key_of, result_of) = (key_of, result_of);
                         let pairs = keys.as_flattened_mut().iter_mut().zip(read.as_flattened());
                         for (at, (key, &value)) in pairs.enumerate() {
                             *key = key_of(value, at / N);
@@ -169,8 +172,8 @@ impl Job<'_> {
     fn one_by_one<T: Key, K: Key, R: Key>(
         self,
         together: usize,
-        key_of: impl Fn(T, usize) -> K + Sync,
-        result_of: impl Fn(K) -> R + Sync,
+        key_of: impl Fn(T, usize) -> K + Sync + Copy,
+        result_of: impl Fn(K) -> R + Sync + Copy,
         results: &mut [R],
     ) -> Result<()> {
         const STRETCH: usize = 8;
@@ -187,7 +190,7 @@ impl Job<'_> {
                     let pairs = keys.iter_mut().zip(&values[first * length..]).enumerate();
                     vectorised(
                         #[inline(always)]
-                        || {
+                        move || {
                             for (at, (key, &value)) in pairs {
                                 *key = key_of(value, at)
                             }
@@ -211,7 +214,7 @@ impl Job<'_> {
                     let pairs = all[own.start * length..].iter_mut().zip(keys);
                     vectorised(
                         #[inline(always)]
-                        || {
+                        move || {
                             for (to, key) in pairs {
                                 *to = result_of(*key)
                             }

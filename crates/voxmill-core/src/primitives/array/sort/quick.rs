@@ -9,7 +9,7 @@ use std::arch::x86_64::*;
 use voxmill_base::interrupt;
 
 /// The most vectors that the network sorts.
-const REGISTERS: usize = 8;
+const REGISTERS: usize = 16;
 
 pub(super) fn is_available() -> bool {
     is_x86_feature_detected!("avx512f") && is_x86_feature_detected!("popcnt")
@@ -132,7 +132,8 @@ fn sort_short<K: Key>(keys: &mut [K]) {
         0..=1 => sort_vectors::<K, 1>(keys),
         2 => sort_vectors::<K, 2>(keys),
         3..=4 => sort_vectors::<K, 4>(keys),
-        5..=REGISTERS => sort_vectors::<K, REGISTERS>(keys),
+        5..=8 => sort_vectors::<K, 8>(keys),
+        9..=REGISTERS => sort_vectors::<K, REGISTERS>(keys),
         _ => keys.sort_unstable(),
     }
 }
@@ -153,7 +154,8 @@ fn sort_vectors<K: Key, const R: usize>(keys: &mut [K]) {
             }
         )+};
     }
-    merges!(1:; 3: 1; 7: 2 1; 15: 4 2 1; 31: 8 4 2 1; 63: 16 8 4 2 1; 127: 32 16 8 4 2 1;);
+    merges!(1:; 3: 1; 7: 2 1; 15: 4 2 1; 31: 8 4 2 1; 63: 16 8 4 2 1;);
+    merges!(127: 32 16 8 4 2 1; 255: 64 32 16 8 4 2 1;);
     for (at, vector) in vectors.into_iter().enumerate() {
         store(vector, &mut keys[range(at)]);
     }

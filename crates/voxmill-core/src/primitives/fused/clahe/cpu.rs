@@ -1,6 +1,6 @@
 //! A thread takes a tile to make its table, and runs of pixels to blend them.
 
-use super::{NO_BIN, Plan, TOP};
+use super::{NO_BIN, Plan, TOP, bin_width};
 use crate::backend::Number;
 use crate::backend::native::{self, HostBlock, vectorised};
 use crate::primitives::common::border::Mode;
@@ -12,7 +12,7 @@ use voxmill_base::{Result, interrupt};
 pub(super) fn levels<T: Real>(image: &[T], plan: &Plan) -> Result<HostBlock> {
     let edges: Vec<_> = plan.edges.iter().map(|&edge| T::of(edge)).collect();
     let bins = produce_runs(1, [1, 1, image.len()], 0, &|run, targets: &mut [&mut [u16]]| {
-        find_bins(&image[run.at..], &edges, plan.guess, targets[0]);
+        find_bins(&image[run.at..], &edges, plan, targets[0]);
     })?;
     let (bins, tiles) = (bins.elements::<u16>(), plan.tiles.iter().product::<usize>());
     let tables = native::produce(tiles.saturating_mul(plan.bins), |tables: &mut [u32]| {
@@ -26,27 +26,27 @@ pub(super) fn levels<T: Real>(image: &[T], plan: &Plan) -> Result<HostBlock> {
     })
 }
 
-/// Guesses are checked in SIMD, and the few that fail are walked to their bins.
-fn find_bins<T: Real>(values: &[T], edges: &[T], [origin, scale]: [f64; 2], bins: &mut [u16]) {
-    let (Some((_, ends)), Some(last)) = (edges.split_first(), edges.len().checked_sub(2)) else {
-        return;
+/// A value well inside a bin is placed in SIMD, and the few others are compared with the edges.
+fn find_bins<T: Real>(values: &[T], edges: &[T], plan: &Plan, bins: &mut [u16]) {
+    let (starts, ends, [origin, scale]) = (edges, &edges[1..], plan.guess);
+    // Values are rounded to levels first.
+    let (half_level, last) = (0.5 / bin_width(plan.bins) as f64, (edges.len() - 2) as f64);
+    let place = move |value: T| {
+        ((Number::to_f64(value) - origin) * scale + half_level).max(0.5).min(last + 0.5)
     };
-    let guess = move |value: T| {
-        let place = ((Number::to_f64(value) - origin) * scale).max(0.0).min(last as f64);
-        // SAFETY: `max` and `min` have dropped NaN and kept it within the bin count.
-        (unsafe { place.to_int_unchecked::<i32>() } as usize).min(last)
-    };
-    let (starts, ends, pairs) = (&edges[..=last], &ends[..=last], bins.iter_mut().zip(values));
+    // Over a range too wide or too narrow for float64, no place is trusted.
+    let limit = if (1e-290..1e290).contains(&scale) { 0.499_999 } else { -1.0 };
+    let pairs = bins.iter_mut().zip(values);
     vectorised(
         #[inline(always)]
         move || {
             for (to, &value) in pairs {
-                let bin = guess(value);
-                // SAFETY: both lists reach to `last`.
-                let (start, end) =
-                    unsafe { (*starts.get_unchecked(bin), *ends.get_unchecked(bin)) };
-                let fails = (value < start) | (value >= end) | Number::is_nan(value);
-                *to = if fails { NO_BIN } else { bin as u16 };
+                let place = place(value);
+                // SAFETY: `max` and `min` have dropped NaN and kept it within the bin count.
+                let bin = unsafe { place.to_int_unchecked::<i32>() };
+                let is_inside =
+                    ((place - f64::from(bin) - 0.5).abs() < limit) & !Number::is_nan(value);
+                *to = if is_inside { bin as u16 } else { NO_BIN };
             }
         },
     );
@@ -55,7 +55,7 @@ fn find_bins<T: Real>(values: &[T], edges: &[T], [origin, scale]: [f64; 2], bins
             continue;
         }
         for (to, &value) in bins.iter_mut().zip(values).filter(|it| *it.0 == NO_BIN) {
-            let mut bin = guess(value);
+            let mut bin = place(value) as usize;
             while value < starts[bin] {
                 bin -= 1;
             }
@@ -127,39 +127,39 @@ fn blend<T: Real>(bins: &[u16], tables: &[u32], plan: &Plan, run: Run, target: &
     let share = |axis: usize, past: usize| T::of(past as f64) * T::of(1.0 / plan.tile[axis] as f64);
     let [(planes, past_z), (rows, past_y)] = [0, 1].map(|axis| between(axis, run.position[axis]));
     let (share_z, share_y) = (share(0, past_z), share(1, past_y));
-    let mut done = 0;
+    const BLOCK: usize = 256;
+    let (mut done, mut levels) = (0, [[0; 2]; BLOCK]);
     while done < target.len() {
         let (columns, past_x) = between(2, run.position[2] + done);
         let starts = planes.map(|z| {
             rows.map(|y| columns.map(|x| ((z * plan.tiles[1] + y) * plan.tiles[2] + x) * plan.bins))
         });
-        let count = (plan.tile[2] - past_x).min(target.len() - done);
+        let count = (plan.tile[2] - past_x).min(target.len() - done).min(BLOCK);
         let (target, bins) = (&mut target[done..][..count], &bins[done..][..count]);
         let (unit, last) = (share(2, 1), plan.bins - 1);
         for (plane, starts) in starts[..1 + usize::from(planes[0] != planes[1])].iter().enumerate()
         {
+            // Looked up one by one, and then blended in SIMD.
             let [[a, b], [c, d]] = starts.map(|it| it.map(|start| &tables[start..][..=last]));
-            let pixels = target.iter_mut().zip(bins).enumerate();
+            for (to, &bin) in levels.iter_mut().zip(bins) {
+                let bin = usize::from(bin).min(last);
+                *to = [a[bin] | b[bin] << 16, c[bin] | d[bin] << 16];
+            }
+            let pixels = target.iter_mut().zip(bins).zip(&levels).enumerate();
             vectorised(
                 #[inline(always)]
                 move || {
-                    for (x, (to, &bin)) in pixels {
+                    for (x, ((to, &bin), &[above, below])) in pixels {
                         let share_x = T::of(((past_x + x) as i32).into()) * unit;
-                        // SAFETY: each table reaches to `last`.
-                        let level = |table: &[u32]| unsafe {
-                            *table.get_unchecked(usize::from(bin).min(last))
-                        };
-                        let row = |left, right| {
-                            T::of((level(left) as i32).into())
-                                .lerp(T::of((level(right) as i32).into()), share_x)
-                        };
-                        let own = row(a, b).lerp(row(c, d), share_y);
+                        let level = |bits: u32| T::of((bits as u16).into());
+                        let row = |pair: u32| level(pair).lerp(level(pair >> 16), share_x);
+                        let own = row(above).lerp(row(below), share_y);
                         let blended = if plane == 0 { own } else { to.lerp(own, share_z) };
                         *to = if bin == NO_BIN { T::nan() } else { blended };
                     }
                 },
             );
         }
-        done += plan.tile[2] - past_x;
+        done += count;
     }
 }

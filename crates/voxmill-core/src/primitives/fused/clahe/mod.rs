@@ -50,7 +50,7 @@ pub fn levels(
         return levels(&halves, [(-0.5).into(), (top as f64 - 0.5).into()], tile, bins, limit);
     }
     let (extent, tile, dense) = (volume(image.shape())?, volume(tile)?, dense_reals(image)?);
-    let bin_width = 1 + (TOP as usize + 1) / bins;
+    let bin_width = bin_width(bins);
     let firsts = (bin_width..=TOP as usize).step_by(bin_width);
     let edges = firsts.map(|level| least_value_at(level, ends, dense.dtype));
     let plan = Plan {
@@ -91,4 +91,9 @@ fn least_value_at(level: usize, [low, high]: [f64; 2], dtype: DType) -> f64 {
         single if f64::from(single) < above => single.next_up().into(),
         single => single.into(),
     }
+}
+
+/// In levels.
+fn bin_width(bins: usize) -> usize {
+    1 + (TOP as usize + 1) / bins
 }

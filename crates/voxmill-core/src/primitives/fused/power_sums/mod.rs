@@ -5,7 +5,7 @@
 
 use crate::Array;
 use crate::array::Dense;
-use crate::backend::native::vectorised;
+use crate::backend::native::{folded_lanes, vectorised};
 use crate::backend::{Gpu, Number, Source, arguments};
 use rayon::prelude::*;
 use std::array::from_fn;
@@ -17,8 +17,8 @@ const SOURCE: Source = Source { name: "power_sums", text: include_str!("power_su
 pub const POWERS: usize = 4;
 /// The most rows that are summed in the image's own precision, and the fewest that are worth a group.
 const BAND: [usize; 2] = [256, 32];
-/// Columns whose sums stay in a thread's registers.
-const LANES: usize = 32;
+/// Columns whose sums stay in the first cache.
+const TILE: usize = 1024;
 
 /// A plane's moments, by the power of y and then that of x.
 pub type Sums = [[f64; POWERS]; POWERS];
@@ -43,7 +43,7 @@ impl Coordinates {
 
 /// Whether planes of this height and width are large enough for their sums to be few.
 pub fn suits([height, width]: [usize; 2]) -> bool {
-    height >= 4 * BAND[1] && (2 * LANES..1 << 31).contains(&width) && height < 1 << 31
+    height >= 4 * BAND[1] && (64..1 << 31).contains(&width) && height < 1 << 31
 }
 
 /// For each plane of a float array whose last two axes suit, and have these coordinates.
@@ -96,7 +96,8 @@ fn natively<T: Number + Into<f64> + Add<Output = T> + Mul<Output = T>>(
     [y, x]: [Coordinates; 2],
 ) -> Result<Vec<Sums>> {
     let (bands, rows) = (height.div_ceil(BAND[1]), BAND[1]);
-    let across = Vec::from_iter((0..width).map(|index| x.powers(index)));
+    let across: [_; POWERS] =
+        from_fn(|power| Vec::from_iter((0..width).map(|it| x.powers(it)[power])));
     let of_band = |number: usize| {
         let (plane, first) = (number / bands, number % bands * rows);
         let band = &values[(plane * height + first) * width..][..rows.min(height - first) * width];
@@ -106,26 +107,19 @@ fn natively<T: Number + Into<f64> + Add<Output = T> + Mul<Output = T>>(
             #[inline(always)]
             || {
                 let mut sums = Sums::default();
-                for start in (0..width).step_by(LANES) {
-                    // The last columns overlap those before them.
-                    let (at, mut columns) =
-                        (start.min(width - LANES), [[T::default(); LANES]; POWERS]);
-                    for (row, powers) in band.chunks_exact(width).zip(&down) {
-                        let Some(values) = row[at..].first_chunk::<LANES>() else { continue };
-                        for (column, &power) in columns.iter_mut().zip(powers) {
-                            column
-                                .iter_mut()
-                                .zip(values)
-                                .for_each(|(sum, &it)| *sum = *sum + it * power);
+                for start in (0..width).step_by(TILE) {
+                    let (count, mut columns) =
+                        (TILE.min(width - start), [[T::default(); TILE]; POWERS]);
+                    for (row, &powers) in band.chunks_exact(width).zip(&down) {
+                        for (at, &value) in (0..TILE).zip(&row[start..][..count]) {
+                            for power in 0..POWERS {
+                                columns[power][at] = columns[power][at] + value * powers[power];
+                            }
                         }
                     }
-                    for (lane, powers) in across[at..][..LANES].iter().enumerate().skip(start - at)
-                    {
-                        for (sums, column) in sums.iter_mut().zip(&columns) {
-                            let sum: f64 = column[lane].into();
-                            sums.iter_mut()
-                                .zip(powers)
-                                .for_each(|(all, power)| *all += sum * power);
+                    for (sums, column) in sums.iter_mut().zip(&columns) {
+                        for (sum, powers) in sums.iter_mut().zip(&across) {
+                            *sum += dot(&column[..count], &powers[start..][..count]);
                         }
                     }
                 }
@@ -137,4 +131,17 @@ fn natively<T: Number + Into<f64> + Add<Output = T> + Mul<Output = T>>(
     threads::parallel(|| {
         numbers.with_min_len((1usize << 13).div_ceil(width)).map(of_band).collect()
     })
+}
+
+#[inline(always)]
+fn dot<T: Copy + Into<f64>>(a: &[T], b: &[f64]) -> f64 {
+    let ((a, a_rest), (b, b_rest), mut lanes) =
+        (a.as_chunks::<16>(), b.as_chunks::<16>(), [0.0; 16]);
+    for (a, b) in a.iter().zip(b) {
+        for lane in 0..16 {
+            lanes[lane] += a[lane].into() * b[lane];
+        }
+    }
+    let rest = a_rest.iter().zip(b_rest);
+    rest.fold(folded_lanes(lanes, |a, b| a + b), |sum, (&a, b)| sum + a.into() * b)
 }
