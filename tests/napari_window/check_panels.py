@@ -116,6 +116,8 @@ def test_a_czi_is_segmented_as_the_command_does(window, cells, tmp_path):
     labels.paint((1, 1), 77)
     press(window, panel, panel.button)
     assert (labels in layers, labels.data[1, 1]) == (True, 77)
+    labels.save(tmp_path / "corrected.ome.tif")
+    assert_same(labels, tmp_path / "corrected.ome.tif")
     panel.fields["diameter"].setText("<b>wide")
     assert "&lt;b&gt;wide" in press(window, panel, panel.button)
 
@@ -223,7 +225,7 @@ def test_a_film_is_tracked_and_previewed_frame_by_frame(window, film, tmp_path):
         ("zoom 0.5 order=0 grid_mode=true mode=nearest", (2, 3, 10, 15), (5, 4, 1, 1)),
     ],
 )
-def test_results_keep_their_calibration_and_their_place(window, text, shape, scale):
+def test_results_keep_their_calibration_and_their_place(window, tmp_path, text, shape, scale):
     data = np.random.default_rng(0).random((2, 6, 20, 30), "float32")
     about = {
         "scale": (5, 2000, 0.5, 0.5),
@@ -245,6 +247,10 @@ def test_results_keep_their_calibration_and_their_place(window, text, shape, sca
     assert result.data_to_world([0, -0.5, -0.5, -0.5]) == pytest.approx(
         image.data_to_world([0, -0.5, -0.5, -0.5])
     )
+    result.save(tmp_path / "saved.ome.tif")
+    saved = vm.io.read(tmp_path / "saved.ome.tif")
+    np.testing.assert_array_equal(saved.data, expected)
+    assert (saved.spacing, saved.interval) == (scale[5 - expected.ndim :], 300)
     panel.chooser.select(result)
     taken = panel.chooser.take(one_frame=False)
     assert taken.pixels.shape == expected.shape
@@ -280,7 +286,7 @@ def test_a_stack_is_called_a_film_and_keeps_its_pixel_size(window, tmp_path):
     run_text(window, panel, "threshold | label | regionprops_table properties=label,area")
     press(window, panel, panel.apply_button)
     table = panel.display.tables[".csv"].table
-    assert (list(table.rows["frame"]), set(table.rows["unit"])) == ([0, 0, 1, 1], {"um"})
+    assert (list(table.rows["frame"]), set(table.rows["unit"])) == ([0, 0, 1, 1], {"cm"})
     panel.run_on_folder(tmp_path, tmp_path / "out")
     window.settle(panel)
     assert table.csv == (tmp_path / "out" / "a.csv").read_bytes()

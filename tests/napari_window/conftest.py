@@ -32,6 +32,7 @@ class Window:
 
     def panel(self, name):
         _, panel = self.viewer.window.add_plugin_dock_widget("voxmill", name)
+        self.until(panel.isVisible)
         self.settle(panel)
         return panel
 

@@ -5,7 +5,16 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from qtpy.QtWidgets import QFileDialog, QPushButton, QVBoxLayout, QWidget
+from qtpy.QtCore import Qt, QTimer
+from qtpy.QtWidgets import (
+    QDockWidget,
+    QFileDialog,
+    QFrame,
+    QPushButton,
+    QScrollArea,
+    QVBoxLayout,
+    QWidget,
+)
 
 from .._batch import FileResult, batch
 from .._errors import BatchError, Error
@@ -17,7 +26,9 @@ from ._work import Job, Work
 _MOST_LISTED = 5
 
 
-class Panel(QWidget):
+class Panel(QScrollArea):
+    """It scrolls, so that it never makes the window taller than a laptop's screen."""
+
     def __init__(self, viewer: Any, title: str, with_labels: bool) -> None:
         super().__init__()
         # napari hands plug-ins a proxy, through which no layer is identical to itself.
@@ -27,11 +38,17 @@ class Panel(QWidget):
         self.folder_button = QPushButton("Run on a folder\N{HORIZONTAL ELLIPSIS}")
         self.folder_button.setToolTip("Does the same for each image in a folder, and writes files.")
         self.folder_button.clicked.connect(self._ask_for_folders)
-        self.column = QVBoxLayout(self)
+        body = QWidget()
+        self.column = QVBoxLayout(body)
         self.column.setContentsMargins(6, 6, 6, 6)
         self.column.setSpacing(6)
         self.column.addWidget(self.chooser)
-        self.setMinimumWidth(320)
+        self.setWidget(body)
+        self.setWidgetResizable(True)
+        self.setFrameShape(QFrame.Shape.NoFrame)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.setMinimumWidth(340)
+        QTimer.singleShot(0, self._share_dock)
 
     def batch_options(self) -> Mapping[str, Any]:
         """The keywords of `batch` that do what the panel is set to."""
@@ -64,6 +81,17 @@ class Panel(QWidget):
 
         work.say("")
         work.submit(run, finish)
+
+    def _share_dock(self) -> None:
+        """The two panels become tabs, since each needs the window's height."""
+        dock = self.parent()
+        if not isinstance(dock, QDockWidget) or dock.isFloating():
+            return
+        for other in (it.parent() for it in dock.parent().findChildren(Panel)):
+            if other is not dock and other.isVisible() and not other.isFloating():
+                dock.parent().tabifyDockWidget(other, dock)
+                dock.show()
+                dock.raise_()
 
     def _folder_options(self) -> dict[str, Any]:
         return {**self.batch_options(), "axes": self.chooser.axes_for_files()}

@@ -13,6 +13,7 @@ from ._results import CELLS, Results, Table
 from ._table import TableView
 
 _FOLLOWING = ("scale", "translate", "units", "metadata")
+_CONTRAST_SLACK = 0.2
 _SPOT_PIXELS = 9
 _TABLE_HEIGHT = 200
 
@@ -116,11 +117,14 @@ def _follow(layer: Any, old: LayerData, new: LayerData) -> Any:
         if old[1][name] != new[1][name]:
             setattr(layer, name, new[1][name])
     layer.data = new[0]
-    limits = new[1].get("contrast_limits")
-    if limits and np.allclose(layer.contrast_limits, old[1]["contrast_limits"], 1e-6, 0):
-        with layer.events.contrast_limits.blocker():
-            layer.contrast_limits_range = limits
-        layer.contrast_limits = limits
+    if new[2] == "image":
+        wanted, shown = new[1]["contrast_limits"], old[1]["contrast_limits"]
+        # The user's own contrast stays, and a small change would only make the image flicker.
+        is_users = not np.allclose(layer.contrast_limits, shown, 1e-6, 0)
+        if is_users or np.allclose(wanted, shown, 0, _CONTRAST_SLACK * (shown[1] - shown[0])):
+            new[1]["contrast_limits"] = shown
+        else:
+            layer.contrast_limits = wanted
     return layer
 
 

@@ -6,6 +6,12 @@ contributions:
     - id: voxmill.read
       title: Open with voxmill
       python_name: voxmill.napari._reader:reader_for
+    - id: voxmill.write_image
+      title: Save an image with its voxel size
+      python_name: voxmill.napari._writer:write_image
+    - id: voxmill.write_labels
+      title: Save labels with their voxel size
+      python_name: voxmill.napari._writer:write_labels
     - id: voxmill.segment
       title: Segment nuclei, cells and spots
       python_name: voxmill.napari._segment_panel:SegmentPanel
@@ -21,6 +27,15 @@ contributions:
         "*.zarr", "*.zarr/*", "*.png", "*.jpg", "*.jpeg",
         "*.npy", "*.npy.gz", "*.nii", "*.nii.gz", "*.mrc", "*.mrc.gz", "*.mrcs", "*.map", "*.map.gz", "*.rec", "*.st",
       ]
+  writers:
+    - command: voxmill.write_image
+      display_name: with voxel size
+      layer_types: [image]
+      filename_extensions: [.ome.tif, .ome.tiff, .ome.zarr]
+    - command: voxmill.write_labels
+      display_name: with voxel size
+      layer_types: [labels]
+      filename_extensions: [.ome.tif, .ome.tiff, .ome.zarr]
   widgets:
     - command: voxmill.segment
       display_name: Segment
