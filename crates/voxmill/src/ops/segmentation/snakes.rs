@@ -27,7 +27,7 @@ use voxmill_macros::{internal_operation, operation};
 /// ```
 ///
 /// See also `chan_vese` and `morphological_geodesic_active_contour`.
-#[operation(temporaries = 4, reach = Unbounded)]
+#[operation(reach = Unbounded)]
 pub fn morphological_chan_vese(
     /// The image, of 1 to 3 axes.
     image: &Array,
