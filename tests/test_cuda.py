@@ -130,6 +130,7 @@ def test_a_tensor_goes_wherever_an_array_does(library):
     expected += [values.astype("int32"), np.where(np.arange(9)[:, None], values, 0)]
     for result, wanted in zip(results, expected, strict=True):
         assert_same(result, wanted)
+    assert_same(vm.asarray([tensor[1], tensor[0]]), values[[1, 0]])
     assert_same(vm.asarray(tensor, device="cpu"), values)
     assert_same(vm.from_dlpack(tensor, device="cpu"), values)
 
@@ -145,6 +146,7 @@ def test_what_cannot_pass_is_refused(library):
         (TypeError, "no mask", lambda: vm.asarray(interface_only(tensor, mask=tensor))),
         (TypeError, "little-endian", lambda: vm.asarray(interface_only(tensor, typestr=">f4"))),
         (RuntimeError, "address", lambda: vm.asarray(interface_only(tensor, data=(8, False)))),
+        (TypeError, "cannot be written", lambda: vm.sqrt(array, out=tensor[:3])),
         (BufferError, "copied", lambda: vm.from_dlpack(tensor, copy=False)),
         (BufferError, "copied", lambda: array.__dlpack__(dl_device=place, copy=False)),
         (BufferError, "own GPU", lambda: array.__dlpack__(dl_device=(2, place[1] + 1))),

@@ -37,7 +37,7 @@ pub fn asarray<'py>(
     let dtype = dtype.or(own_half.as_ref());
     let (asked, storage) = format_from(dtype, storage, (DType::F32, Storage::Buffer))?;
     let device = device.map_or_else(|| default_device(py), device_from)?;
-    let array = match (cuda::imported(a, &device)?, dtype) {
+    let array = match (cuda::imported_or_stacked(a, &device)?, dtype) {
         (Some(array), Some(_)) if array.dtype() != asked => {
             unlocked(py, || array.astype(asked).eval())?
         }

@@ -4,11 +4,11 @@ use crate::array::PyArray;
 use crate::calling::unlocked;
 use crate::dlpack::{self, CUDA, CUDA_MANAGED, HOST, PINNED_HOST, dense_strides};
 use crate::error::raise;
-use crate::host::{dtype_from, is_half, numpy};
+use crate::host::{array_from, dtype_from, is_half, numpy};
 use numpy::{PyArrayDescr, PyArrayDescrMethods, PyUntypedArray};
 use pyo3::intern;
 use pyo3::prelude::*;
-use pyo3::types::{IntoPyDict, PyDict};
+use pyo3::types::{IntoPyDict, PyDict, PyList, PyTuple};
 use voxmill::{Array, DType, Device};
 use voxmill_core::internal::{CudaCopy, CudaDevice, CudaElement, CudaExchange, Strided};
 
@@ -27,6 +27,11 @@ pub fn gpu_of(object: &Bound<'_, PyAny>) -> PyResult<Option<(i32, i32)>> {
     Ok(place.filter(|(kind, _)| *kind != HOST && !PINNED_HOST.contains(kind)))
 }
 
+/// Whether it offers its elements as an array on a GPU does.
+pub fn is_foreign(object: &Bound<'_, PyAny>) -> PyResult<bool> {
+    Ok(gpu_of(object)?.is_some() || object.hasattr(INTERFACE)?)
+}
+
 /// PyTorch negates some views lazily, and its capsules do not say so.
 fn resolved<'py>(object: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
     let resolve = object.getattr_opt(intern!(object.py(), "resolve_neg"))?;
@@ -41,6 +46,16 @@ pub fn on_host<'py>(object: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
     let options = [("device", "cpu")].into_py_dict(object.py())?;
     options.set_item("copy", true)?;
     numpy(object.py())?.call_method("from_dlpack", (resolved(object)?,), Some(&options))
+}
+
+/// As [`imported`], or a stack of a list's arrays if the first is on a GPU.
+pub fn imported_or_stacked(object: &Bound<'_, PyAny>, device: &Device) -> PyResult<Option<Array>> {
+    let first = (object.is_instance_of::<PyList>() || object.is_instance_of::<PyTuple>())
+        .then(|| object.get_item(0).ok());
+    match first.flatten() {
+        Some(first) if gpu_of(&first)?.is_some() => array_from(object, device).map(Some),
+        _ => imported(object, device),
+    }
 }
 
 /// A copy of an array in CUDA's memory, if it lies on the GPU that `device` is.

@@ -198,6 +198,12 @@ fn value_for(kind: Kind, argument: &Bound<'_, PyAny>, device: &Device) -> PyResu
                 if dtype == DType::F64 && !device.has_float64() { DType::F32 } else { dtype };
             Value::Array(unlocked(argument.py(), || Array::empty(device, &shape, dtype))?)
         }
+        // NumPy would take its `dtype` for a type, and nothing would be written to it.
+        (Kind::Out, _) if !is_array(argument) && crate::cuda::is_foreign(argument)? => raise!(
+            argument.py(),
+            Type,
+            "another library's array cannot be written: give an Array or a NumPy array"
+        ),
         // SciPy's `output=` may be a type.
         (Kind::Out, _) if !is_array(argument) => dtype_from(argument).map(|_| Value::None)?,
         (Kind::DType | Kind::Optional(Kind::DType), _) => dtype_from(argument)?.name().into(),
