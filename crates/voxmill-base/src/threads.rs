@@ -1,6 +1,6 @@
 //! The process's worker threads.
 
-use crate::{Error, Result, error, interrupt, lock};
+use crate::{Error, Result, error, fork, interrupt, lock};
 use rayon::{ThreadPool, ThreadPoolBuilder};
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::{Mutex, mpsc};
@@ -58,9 +58,9 @@ pub fn count() -> Result<usize> {
 /// A call that can be interrupted has a pool of its own, whose jobs all stop together.
 fn pool() -> Result<&'static ThreadPool> {
     const COUNT: usize = interrupt::LANES + 1;
-    static POOLS: Mutex<[Option<(u32, &'static ThreadPool)>; COUNT]> = Mutex::new([None; COUNT]);
+    static POOLS: Mutex<[Option<(usize, &'static ThreadPool)>; COUNT]> = Mutex::new([None; COUNT]);
     let lane = interrupt::lane_for_jobs();
-    let (process, current) = (std::process::id(), &mut lock(&POOLS)[lane.unwrap_or(COUNT - 1)]);
+    let (process, current) = (fork::generation(), &mut lock(&POOLS)[lane.unwrap_or(COUNT - 1)]);
     if let Some((owner, pool)) = *current
         && owner == process
     {

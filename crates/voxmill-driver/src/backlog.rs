@@ -14,22 +14,26 @@ use voxmill_base::{Result, interrupt, lock};
 const STRIDE: usize = 32;
 /// So long a GPU is polled without a pause, as its own driver would.
 const EAGER: Duration = Duration::from_millis(100);
+/// So long a wait need not be interruptible.
+const BRIEF: Duration = Duration::from_millis(20);
 const WAITING: &str = "waiting for the device";
 
 #[derive(Default)]
 pub(crate) struct Backlog {
-    launched: usize,
-    /// How many of those are known to have run.
-    seen: usize,
+    count: usize,
     milestone: Option<Handle>,
+    /// The most that all launches so far may take, and the part of it that is known to be over.
+    queued: Duration,
+    over: Duration,
 }
 
 impl Context {
-    /// Notes a launch, and waits if too many are before it.
-    pub(crate) fn launched(&self) -> Result<()> {
+    /// Notes a launch that takes at most so long, and waits if too many are before it.
+    pub(crate) fn launched(&self, longest: Duration) -> Result<()> {
         let mut backlog = lock(&self.backlog);
-        backlog.launched = backlog.launched.wrapping_add(1);
-        let due = match backlog.launched % STRIDE {
+        backlog.queued = backlog.queued.saturating_add(longest);
+        backlog.count = (backlog.count + 1) % STRIDE;
+        let due = match backlog.count {
             0 => backlog.milestone.replace(self.marker()?),
             _ => None,
         };
@@ -47,24 +51,20 @@ impl Context {
         event.when(WAITING).map(Handle::event)
     }
 
-    /// Comes before a driver call that would wait for the launches, since that cannot be interrupted.
+    /// Comes before a driver call that would wait for the launches, since that cannot be
+    /// interrupted. Brief work is left to that call, because a marker costs as much as a launch.
     pub(crate) fn catch_up(&self) -> Result<()> {
-        let Backlog { launched, seen, .. } = *lock(&self.backlog);
-        if launched != seen && interrupt::is_possible() {
-            self.poll(&self.marker()?)?;
-            lock(&self.backlog).seen = launched;
+        let Backlog { queued, over, .. } = *lock(&self.backlog);
+        if queued.saturating_sub(over) > BRIEF && interrupt::is_possible() {
+            self.draining(|| self.poll(&self.marker()?))?;
         }
         Ok(())
     }
 
-    /// Queues a command and waits for it on a thread that can be interrupted, with no marker between.
-    pub(crate) fn awaited<'a>(&self, queue: impl FnOnce() -> Result<&'a Handle>) -> Result<()> {
-        let launched = lock(&self.backlog).launched;
-        self.poll(queue()?)?;
-        if interrupt::is_possible() {
-            lock(&self.backlog).seen = launched;
-        }
-        Ok(())
+    /// Runs `wait`, which ends after everything that is queued now.
+    pub(crate) fn draining(&self, wait: impl FnOnce() -> Result<()>) -> Result<()> {
+        let queued = lock(&self.backlog).queued;
+        wait().map(|()| lock(&self.backlog).over = queued)
     }
 
     /// Hands what is queued to the device. A watchdog times all that is handed over together.
@@ -75,7 +75,7 @@ impl Context {
     /// Waits for everything that is queued.
     pub fn finish(&self) -> Result<()> {
         self.catch_up()?;
-        cl3::command_queue::finish(self.queue()?).when(WAITING)
+        self.draining(|| cl3::command_queue::finish(self.queue()?).when(WAITING))
     }
 
     /// Waits for an event, but only on a thread that can be interrupted.

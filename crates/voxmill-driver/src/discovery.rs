@@ -20,7 +20,8 @@ const GPU_DRIVERS: &str = "install your GPU vendor's driver (on Debian or Ubuntu
 pub struct Adapter {
     /// The device's address, as a number so that the adapter can be shared between threads.
     id: usize,
-    context: Mutex<Option<&'static Context>>,
+    context: OnceLock<&'static Context>,
+    opening: Mutex<()>,
     /// The device's own name.
     pub name: String,
     /// The name of its OpenCL implementation.
@@ -162,7 +163,8 @@ impl Adapter {
             device.answer(get_platform_info(platform, CL_PLATFORM_NAME).map(String::from));
         let adapter = Self {
             id: id as usize,
-            context: Mutex::new(None),
+            context: OnceLock::new(),
+            opening: Mutex::default(),
             name,
             driver: device.text(CL_DRIVER_VERSION),
             is_gpu: device.number(CL_DEVICE_TYPE) & CL_DEVICE_TYPE_GPU != 0,
@@ -197,10 +199,14 @@ impl Adapter {
     /// The device's context, made on first use and kept for the life of the process.
     pub fn open(&'static self) -> Result<&'static Context> {
         ensure_not_forked()?;
-        let mut slot = lock(&self.context);
-        Ok(match *slot {
-            Some(context) => context,
-            None => slot.insert(Box::leak(Box::new(Context::new(self)?))),
-        })
+        if let Some(context) = self.context.get() {
+            return Ok(context);
+        }
+        let _opening = lock(&self.opening);
+        let context = match self.context.get() {
+            Some(context) => *context,
+            None => Box::leak(Box::new(Context::new(self)?)),
+        };
+        Ok(self.context.get_or_init(|| context))
     }
 }

@@ -2,7 +2,7 @@
 
 use std::ffi::c_void;
 use std::sync::OnceLock;
-use voxmill_base::{Result, bail};
+use voxmill_base::{Result, bail, fork};
 
 pub(crate) type Raw = *mut c_void;
 type Release = unsafe fn(Raw) -> std::result::Result<(), i32>;
@@ -50,8 +50,8 @@ impl Drop for Handle {
 
 /// The first caller's process owns the OpenCL runtime.
 fn is_forked() -> bool {
-    static OWNER: OnceLock<u32> = OnceLock::new();
-    let process = std::process::id();
+    static OWNER: OnceLock<usize> = OnceLock::new();
+    let process = fork::generation();
     *OWNER.get_or_init(|| process) != process
 }
 

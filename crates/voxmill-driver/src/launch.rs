@@ -67,13 +67,15 @@ pub struct KernelLimits {
 }
 
 impl Context {
-    /// Queues a kernel. The caller answers for it staying inside its buffers.
+    /// Queues a kernel that takes at most `longest`, if that is known. The caller answers for it
+    /// staying inside its buffers.
     pub fn launch(
         &self,
         program: &Program,
         name: &str,
         arguments: &[Argument],
         range: &Range,
+        longest: Option<Duration>,
     ) -> Result<()> {
         static IS_TRACING: LazyLock<bool> =
             LazyLock::new(|| std::env::var_os("VOXMILL_TRACE").is_some());
@@ -83,7 +85,7 @@ impl Context {
                 .map(|time| eprintln!("voxmill: {name}: {time:?}"));
         }
         self.enqueue(self.queue()?, program, name, arguments, range, None)?;
-        self.launched()
+        self.launched(longest.unwrap_or(Duration::from_secs(1)))
     }
 
     /// Runs a kernel after all queued work, waits for it, and gives its time by the device's clock.

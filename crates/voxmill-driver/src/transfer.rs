@@ -146,12 +146,12 @@ impl Context {
         // every other thread's calls meanwhile.
         self.in_lane(|Lane([_, slot])| {
             slot.transfer.iter().try_for_each(|earlier| self.poll(earlier))?;
-            self.awaited(|| {
+            self.draining(|| {
                 let read = self.read(buffer, offset, &mut slot.settled()?[..target.len()])?;
-                Ok(slot.transfer.insert(read))
-            })?;
-            target.copy_from_slice(&slot.settled()?[..target.len()]);
-            Ok(())
+                self.poll(slot.transfer.insert(read))?;
+                target.copy_from_slice(&slot.settled()?[..target.len()]);
+                Ok(())
+            })
         })
     }
 

@@ -6,11 +6,13 @@
 use super::Gpu;
 use std::cell::Cell;
 use std::sync::Arc;
+use std::time::Duration;
 use voxmill_base::{DType, Result};
 use voxmill_driver::{Argument, Program, Range};
 
-/// What a launch may give each lane of a compute unit to do. A step is a multiplication and an
-/// addition with their loads, so at 1 GHz this is about a quarter of a second.
+/// A step is a multiplication and an addition with their loads, and takes about so long at 1 GHz.
+const STEP: Duration = Duration::from_nanos(4);
+/// What a launch may give each lane of a compute unit to do, which is about a quarter of a second.
 const STEPS_A_LANE: usize = 1 << 26;
 /// What covers a work-item that moves a few dozen values, wherever they lie in a slow memory.
 const USUAL_STEPS: usize = 1 << 10;
@@ -116,7 +118,9 @@ impl Kernels {
                 size: [count * items, 1, 1],
                 group: Some([items, 1, 1]),
             };
-            self.gpu.launch(&self.program, name, arguments, &range)?;
+            let lane_steps = steps.saturating_mul(count.div_ceil(can.compute_units)) / can.lanes;
+            let longest = STEP.saturating_mul(lane_steps.try_into().unwrap_or(u32::MAX));
+            self.gpu.launch(&self.program, name, arguments, &range, Some(longest))?;
             if count < groups {
                 self.gpu.flush()?;
             }

@@ -47,7 +47,9 @@ impl Launch<'_> {
             let arguments = [&passed[..], hidden.as_slice()].concat();
             match self.is_timed {
                 true => time += self.gpu.time(&self.built.program, self.name, &arguments, range)?,
-                false => self.gpu.launch(&self.built.program, self.name, &arguments, range)?,
+                false => {
+                    self.gpu.launch(&self.built.program, self.name, &arguments, range, None)?
+                }
             }
         }
         Ok(time)

@@ -120,7 +120,7 @@ pub(super) fn resolve(
     let program = gpu.build(&(probe + "}\n"), options)?;
     let answers = gpu.buffer(unknown.len() * 16)?;
     let one_item = Range { dimensions: 1, offset: [0; 3], size: [1; 3], group: None };
-    gpu.launch(&program, "vm_probe", &[Argument::Buffer(&answers)], &one_item)?;
+    gpu.launch(&program, "vm_probe", &[Argument::Buffer(&answers)], &one_item, None)?;
     for (&index, [size, code]) in unknown.iter().zip(gpu.read::<[u64; 2]>(&answers, unknown.len())?)
     {
         let otherwise = if size == 0 { Type::Unsupported } else { Type::Opaque(size as usize) };
