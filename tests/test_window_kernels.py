@@ -23,11 +23,11 @@ def spoiled(image):
 
 @pytest.mark.parametrize("dtype", ["float32", "uint16", "int8"])
 def test_a_large_element_with_heights_skips_nothing_that_counts(device, dtype):
-    elements = {(43, 70): (27, 24), (3, 18, 21): (2, 19, 17)}
+    elements = {(23, 70): (67, 68), (3, 18, 21): (4, 35, 33)}
     for mode, (shape, sides) in zip(MODES, [*elements.items()] * 3, strict=False):
         image = spoiled(blobs(shape).astype(dtype))
         footprint = noise(sides, "uint8") < 200
-        heights = -((np.indices(sides)[-2:] - 7) ** 2).sum(0) - noise(sides, "uint8") % 9
+        heights = -(((np.indices(sides)[-2:] - 17) ** 2).sum(0) // 9) - noise(sides, "uint8") % 9
         options = {"footprint": footprint, "mode": mode, "cval": 90}
         lowered = values_under(image, **options) - heights[footprint].astype(float)
         top = np.iinfo(dtype).max if image.dtype.kind != "f" else np.inf

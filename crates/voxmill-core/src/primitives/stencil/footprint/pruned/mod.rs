@@ -28,7 +28,8 @@ const SOURCE: Source = Source {
 const SIDE: usize = 4;
 /// A smaller element is quicker to sweep whole.
 const LEAST_SIDE: usize = 15;
-const LEAST_NATIVE_PIXELS: usize = 600;
+/// The same natively, where a sweep goes by the bytes of the element's box.
+const LEAST_NATIVE_BYTES: usize = 4500;
 
 /// The blocks that a block of results reaches. Blocks of pixels start at the first result's window.
 struct Plan {
@@ -82,7 +83,7 @@ pub(super) fn run(gpu: Option<Gpu>, job: Job, depths: &[f64]) -> Result<Option<M
     let growth: f64 =
         (0..3).map(|axis| 1.0 + (extent[axis] - 1) as f64 / image[axis] as f64).product();
     let is_small = extent[1].min(extent[2]) < LEAST_SIDE
-        || (gpu.is_none() && job.0.selected.len() < LEAST_NATIVE_PIXELS);
+        || (gpu.is_none() && job.0.selected.len() * job.2.dtype.size() < LEAST_NATIVE_BYTES);
     if is_small || (growth > 27.0 && growth * size as f64 > 1e6) {
         return Ok(None);
     }
