@@ -55,19 +55,20 @@ def main() -> int:
     # The first moves warm the caches. Sigma goes from 0.5 to 9.5.
     for position in [30, 40, *np.linspace(5, 95, arguments.moves).astype(int).tolist()]:
         stamps.clear()
-        start = time.perf_counter()
+        start, used = time.perf_counter(), time.process_time()
         slider.setValue(position)
         loop.exec()
-        rows.append(
-            (stamps["shown"] - start, stamps["drawn"] - stamps["shown"], stamps["drawn"] - start)
-        )
+        shown, drawn = stamps["shown"], stamps["drawn"]
+        rows.append((time.process_time() - used, shown - start, drawn - shown, drawn - start))
     assert np.array_equal(viewer.layers[-1].data, vm.gaussian_filter(image, position / 10))
     print(f"{device.name}, drawn by {gloo.gl.glGetParameter(gloo.gl.GL_RENDERER)}")
     for name, times in zip(
-        ["to the layer", "drawing", "in all"], zip(*rows[2:], strict=True), strict=True
+        ["all cores' time", "to the layer", "drawing", "in all"],
+        zip(*rows[2:], strict=True),
+        strict=True,
     ):
         median = 1000 * statistics.median(times)
-        print(f"{name:<13} median {median:5.1f} ms, longest {1000 * max(times):5.1f} ms")
+        print(f"{name:<15} median {median:5.1f} ms, longest {1000 * max(times):5.1f} ms")
     viewer.close()
     return int(median > TARGET_MS)
 

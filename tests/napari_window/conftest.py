@@ -5,12 +5,17 @@ from pathlib import Path
 
 import napari
 import npe2
+import numpy as np
 import pytest
+from gestures import UM
+from pylibCZIrw import czi
 from qtpy.QtCore import QEvent
 from qtpy.QtWidgets import QApplication
 
 import voxmill as vm
 import voxmill.napari
+from cell_images import field
+from command_support import discs
 
 
 class Window:
@@ -75,3 +80,23 @@ def window(only_window, monkeypatch):
     only_window.reset()
     if raised:
         raise raised[0]
+
+
+@pytest.fixture
+def cells(tmp_path):
+    """The nuclei are in the second channel."""
+    path = tmp_path / "in" / "cells.czi"
+    path.parent.mkdir()
+    with czi.create_czi(str(path)) as file:
+        for number, pixels in enumerate(field().channels[[1, 0, 2]]):
+            file.write(pixels[..., None], plane={"C": number})
+        names = dict(enumerate(["GFP", "DAPI", "foci"]))
+        file.write_metadata(channel_names=names, scale_x=5e-7, scale_y=5e-7)
+    return path
+
+
+@pytest.fixture
+def film(tmp_path):
+    frames = np.stack([np.roll(discs(3), 2 * time, axis=1) for time in range(3)])
+    vm.io.write(tmp_path / "film.tif", frames, "TYX", interval=60, **UM)
+    return tmp_path / "film.tif"

@@ -68,7 +68,7 @@ class Chooser(QWidget):
 
     @property
     def letters(self) -> str:
-        return self.axes.text().strip().upper()
+        return str(self.axes.text()).strip().upper()
 
     def channel_choices(self) -> list[tuple[str, int | str]]:
         try:
