@@ -36,6 +36,9 @@ CASES = [
     lambda put: vm.blob_log(put(blobs((21, 37))), 1, 3, 2, threshold=0.5)[:, 2].sum(),
     lambda put: vm.moments(put(noise((129, 65), "uint8") // 255).astype("float32"), 1),
     lambda put: vm.distance_transform_edt(put(noise((17, 18, 19), "uint8") > 9)),
+    lambda put: vm.map_array(
+        put(noise((9, 31), "int8")), put(noise(300, "int8", 1)), put(noise(300, "int16"))
+    ),
     lambda put: vm.voronoi_otsu(put(blobs((10, 11, 19))), 0, 0, spacing=(2, 1, 1)),
     lambda put: vm.voronoi_otsu(put(blobs((40, 70))), 0, 0),
     measured(noise((2, 19, 70), "uint8") // 9, noise((2, 19, 70))),

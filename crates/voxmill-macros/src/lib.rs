@@ -28,6 +28,7 @@ use proc_macro::TokenStream;
 /// - Every parameter has a doc comment. `#[param(...)]` adds `default = literal`, a variant of
 ///   `Bounds`, and `keyword` on the first one that Python takes by name only.
 /// - `#[param(host)]` marks a small array, such as a footprint, that the function gets on the native device.
+///   With `as_stored` too, it stays on whichever device it is.
 /// - `#[param(as_stored)]` marks an array that is not copied to a buffer first, so that the result can be a view of it.
 /// - `#[param(complex)]` marks an array, a number or a type that may be complex. Any other is refused.
 /// - `#[param(length)]` and `#[param(length_per_axis)]` mark what pipelines take as a length.

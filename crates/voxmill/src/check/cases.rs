@@ -109,6 +109,7 @@ pub static CASES: &[Case] = &[
         let keys = it.drawn(&[9], U32, |[.., x]| 300.0 * x as f64)?;
         call!(map_array(it.labels(PLANE, 300)?, keys, it.noise(&[9], U32)?))
     }),
+    case("lookup", "replacing by a long table", |it| call!(map_array(it.labels(PLANE, 1)?, it.levels(&[1500], U32, 90)?, it.noise(&[1500], F32)?))),
     case("histogram", "a histogram of uint16", |it| call!(histogram(it.noise(STACK, U16)?, 5000))).short(),
     case("histogram", "a histogram that finds its own range", |it| call!(histogram(it.noise(PLANE, F32)?, 256))),
     case("map", "the sum of a formula", |it| call!(mean_squared_error(it.noise(PLANE, F32)?, it.noise(PLANE, U8)?))),

@@ -99,7 +99,9 @@ pub(super) fn run_checked(
     for (parameter, argument) in given.flat_map(|(it, value)| repeat(it).zip(items(value))) {
         let Value::Array(array) = argument else { continue };
         if parameter.on_host {
-            *array = array.to_device(&Device::cpu())?;
+            if !parameter.as_stored {
+                *array = array.to_device(&Device::cpu())?;
+            }
             continue;
         }
         array.ensure_on(device.get_or_insert_with(|| array.device().clone()))?;

@@ -28,10 +28,10 @@ pub fn map_array(
     /// An array of integers, such as labels.
     input_arr: &Array,
     /// A row of the integers to replace.
-    #[param(host)]
+    #[param(host, as_stored)]
     input_vals: &Array,
     /// A row of what replaces them.
-    #[param(host)]
+    #[param(host, as_stored)]
     output_vals: &Array,
     out: Out,
 ) -> Result<Array> {

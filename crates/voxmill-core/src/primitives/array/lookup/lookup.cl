@@ -35,3 +35,29 @@ KERNEL look_up(INPUT(uchar) input, ulong size, uint key_size, INPUT(ulong) keys,
     UNROLL for (int i = 0; i < BATCH; i++)
         if (first + i * GROUP < size) store_bits(output, first + i * GROUP, value_size, bits[i]);
 }
+
+#define SLOTS 2048
+
+INLINE uint slot_of(ulong key) { return ((uint)key ^ (uint)(key >> 32)) * 0x9E3779B1u >> 21; }
+
+// For a short table that is on the device already. Each group hashes it, with the number of each
+// key's last entry counted from 1.
+KERNEL look_up_hashed(GLOBAL(uchar) input, ulong size, uint key_size, GLOBAL(uchar) keys, uint length,
+                      GLOBAL(uchar) values, uint value_size, OUTPUT(uchar) output) {
+    __local uint slots[SLOTS];
+    for (uint slot = LOCAL_ID; slot < SLOTS; slot += GROUP) slots[slot] = 0;
+    SYNC;
+    for (uint entry = LOCAL_ID; entry < length; entry += GROUP) {
+        const ulong key = load_bits(keys, entry, key_size);
+        uint slot = slot_of(key), held;
+        while ((held = atomic_cmpxchg(slots + slot, 0, entry + 1)) && load_bits(keys, held - 1, key_size) != key) slot = (slot + 1) % SLOTS;
+        atomic_max(slots + slot, entry + 1);
+    }
+    SYNC;
+    UNROLL for (int i = 0; i < BATCH; i++) {
+        const ulong at = ((ulong)GROUP_ID * BATCH + i) * GROUP + LOCAL_ID, key = load_bits(input, min(at, size - 1), key_size);
+        uint slot = slot_of(key), held;
+        while ((held = slots[slot]) && load_bits(keys, held - 1, key_size) != key) slot = (slot + 1) % SLOTS;
+        if (at < size) store_bits(output, at, value_size, held ? load_bits(values, held - 1, value_size) : 0);
+    }
+}

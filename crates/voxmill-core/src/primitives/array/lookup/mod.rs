@@ -6,9 +6,10 @@ pub mod search;
 use crate::array::{Dense, Memory, ensure_supported};
 use crate::backend::native::{self, HostBlock, JOB};
 use crate::backend::{Gpu, Number, Source, arguments, with_size};
+use crate::internal::Deferral;
 use crate::primitives::array::sort::keys::Key;
 use crate::tiling::{Margins, locally};
-use crate::{Array, Shape};
+use crate::{Array, Device, Shape};
 use rayon::prelude::*;
 use voxmill_base::{DType, Result, bail, interrupt, with_type};
 use voxmill_driver::Buffer;
@@ -20,6 +21,9 @@ const BATCH: usize = 4;
 const FEW_KEYS: usize = 1 << 16;
 const SLOTS_A_KEY: usize = 8;
 
+/// Up to so many keys and elements, hashing a table on the device beats fetching it.
+const HASHED: [usize; 2] = [1024, 1 << 22];
+
 struct Table {
     /// The keys' bits in increasing order, or none if they index the values.
     keys: Vec<u64>,
@@ -29,7 +33,7 @@ struct Table {
     dtype: DType,
 }
 
-/// Each element's value in a table on the host, or 0 if it is no key. Of equal keys the last counts.
+/// Each element's value in a table on any device, or 0 if it is no key. Of equal keys the last counts.
 pub fn replace(array: &Array, keys: &Array, values: &Array) -> Result<Array> {
     let (device, dtype) = (array.device(), values.dtype());
     ensure_supported(device, dtype)?;
@@ -37,7 +41,19 @@ pub fn replace(array: &Array, keys: &Array, values: &Array) -> Result<Array> {
         let (keys, values) = (Shape(keys.shape()), Shape(values.shape()));
         bail!(Value, "the keys have shape {keys}, and their values {values}");
     }
-    let table = Table::new(array.dtype(), keys, values)?;
+    let are_near = [keys, values].iter().all(|it| it.device() == device) && !array.is_deferred();
+    let are_few = (1..=HASHED[0]).contains(&keys.size()) && (1..=HASHED[1]).contains(&array.size());
+    let are_alike = keys.dtype() == array.dtype() && keys.dtype().integer_range().is_some();
+    if are_near
+        && are_few
+        && are_alike
+        && let Some(gpu) = device.gpu()?
+    {
+        let output = hashed(gpu, &array.dense()?, &keys.dense()?, &values.dense()?)?;
+        return Array::new(device, array.shape(), dtype, output);
+    }
+    let host = &Device::cpu();
+    let table = Table::new(array.dtype(), &keys.to_device(host)?, &values.to_device(host)?)?;
     locally(&[array], Margins::none(array.ndim()), move |arrays| {
         let (device, input) = (arrays[0].device(), arrays[0].dense()?);
         let memory: Memory = match device.gpu()? {
@@ -49,6 +65,16 @@ pub fn replace(array: &Array, keys: &Array, values: &Array) -> Result<Array> {
         };
         Array::new(device, arrays[0].shape(), dtype, memory)
     })
+}
+
+fn hashed(gpu: Gpu, input: &Dense, keys: &Dense, values: &Dense) -> Result<Buffer> {
+    let (output, items) =
+        (gpu.buffer(input.size * values.dtype.size())?, input.size.div_ceil(BATCH));
+    let [key_size, value_size] = &[keys, values].map(|it| it.dtype.size() as u32);
+    let (size, length) = (&(input.size as u64), &(keys.size as u32));
+    let [input, keys, values] = [input.buffer()?, keys.buffer()?, values.buffer()?];
+    let look_up = arguments![input, size, key_size, keys, length, values, value_size, &output];
+    gpu.kernels(&SOURCE, &[], &[])?.run_items("look_up_hashed", items, look_up).map(|()| output)
 }
 
 impl Table {

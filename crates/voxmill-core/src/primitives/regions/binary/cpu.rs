@@ -13,6 +13,16 @@ const WORDS_A_JOB: usize = JOB / 4;
 /// Up to so many words, the work takes less time than handing it to other threads.
 const FEW_WORDS: u32 = 1 << 15;
 
+/// The bits of each byte as bools.
+static BOOLS: [[u8; 8]; 256] = {
+    let (mut all, mut at) = ([[0; 8]; 256], 0);
+    while at < 256 * 8 {
+        all[at / 8][at % 8] = ((at / 8) >> (at % 8)) as u8 & 1;
+        at += 1;
+    }
+    all
+};
+
 /// Visits numbered chunks, on the worker threads unless the image is small.
 fn in_jobs<T: Send>(
     layout: Layout,
@@ -28,13 +38,18 @@ fn in_jobs<T: Send>(
 
 #[inline(always)]
 fn pack_row(bools: &[u8], padding: u32, words: &mut [u32]) {
-    let bits_of = |bools: &[u8]| {
-        bools.iter().enumerate().fold(0, |bits, (bit, &it)| bits | u32::from(it != 0) << bit)
+    // Bools are bytes of 0 or 1, and a product moves eight of them at once.
+    let bits_of = |bools: &[u8; 32]| {
+        let byte =
+            |bools| (u64::from_le_bytes(bools).wrapping_mul(0x0102_0408_1020_4080) >> 56) as u8;
+        u32::from_le_bytes(from_fn(|at| byte(bools.as_chunks().0[at])))
     };
     let (whole, rest) = bools.as_chunks::<32>();
     words.iter_mut().zip(whole).for_each(|(word, bools)| *word = bits_of(bools));
     if !rest.is_empty() {
-        words[whole.len()] = bits_of(rest) | padding << rest.len();
+        let mut last = [0; 32];
+        last[..rest.len()].copy_from_slice(rest);
+        words[whole.len()] = bits_of(&last) | padding << rest.len();
     }
 }
 
@@ -169,7 +184,9 @@ pub(super) fn unpack(bits: &[u32], layout: Layout, size: usize) -> Result<HostBl
             || {
                 for (bools, row) in mask.chunks_mut(width).zip(job * rows_a_job..) {
                     let words = &bits[margin + row / height * plane + row % height * pitch..];
-                    let bools_of = |word: u32| from_fn(|bit| u8::from(word & 1 << bit != 0));
+                    let bools_of = |word: u32| -> [u8; 32] {
+                        bytemuck::cast(word.to_le_bytes().map(|byte| BOOLS[usize::from(byte)]))
+                    };
                     let (whole, rest) = bools.as_chunks_mut::<32>();
                     whole.iter_mut().zip(words).for_each(|(to, &word)| *to = bools_of(word));
                     rest.copy_from_slice(&bools_of(words[whole.len()])[..rest.len()]);
