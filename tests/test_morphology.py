@@ -129,7 +129,12 @@ def test_steps_until_nothing_changes_are_scipys(device, shape, name):
     image, mask = noise(shape, "uint8") > 245, noise(shape, "uint8", seed=1) > 90
     image = ~image if name == "binary_erosion" else image
     ndim = len(shape)
-    elements = [(None, 0), (lopsided(ndim), 0), (np.ones((2,) * ndim), -1), (np.ones([3] * ndim), 1)]
+    elements = [
+        (None, 0),
+        (lopsided(ndim), 0),
+        (np.ones((2,) * ndim), -1),
+        (np.ones([3] * ndim), 1),
+    ]
     for (structure, origin), within, border in itertools.product(elements, [None, mask], [0, 1]):
         options = {"iterations": 0, "mask": within, "border_value": border, "origin": origin}
         expected = getattr(ndimage, name)(image, structure, brute_force=True, **options)

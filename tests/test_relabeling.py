@@ -17,6 +17,8 @@ def test_keys_from_the_whole_of_a_type(device, keys, values):
     last = dict(zip(ids[:250].tolist(), new.tolist(), strict=True))
     expected = np.array([last.get(it, 0) for it in labels.ravel().tolist()], values)
     assert_same(vm.map_array(labels, ids[:250], new), expected.reshape(labels.shape))
+    on_the_device = map(vm.asarray, (labels, ids[:250], new))
+    assert_same(vm.map_array(*on_the_device), expected.reshape(labels.shape))
 
 
 def test_a_key_outside_the_type_matches_nothing(device):
