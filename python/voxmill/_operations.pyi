@@ -7116,7 +7116,7 @@ def expand_labels(
     """Grows each label into the background, up to a Euclidean distance.
 
     A pixel takes the label of the nearest labelled pixel, and of equally near ones that of the
-    first in raster order. The cost does not depend on the distance.
+    first in raster order. Beyond a dozen pixels, the cost does not depend on the distance.
 
     Parameters
     ----------
