@@ -152,6 +152,26 @@ def test_points_of_any_type_and_shape(device):
     assert_same(found, np.float32([5, 5, 5, IMAGE[-1, 0], IMAGE[0, 0]]))
 
 
+@pytest.mark.parametrize("shape", [(40, 50), (9, 20, 21)], ids=len)
+def test_many_points_inside_at_the_edges_and_beyond(device, shape):
+    image = noise(shape)
+    spread = np.random.default_rng(0).uniform(-0.1, 1.1, (len(shape), 3001))
+    points = (spread * np.array(shape)[:, None]).astype("float32")
+    for order in (0, 1, 3):
+        for mode in ("constant", "grid-constant", "mirror"):
+            options = {"order": order, "mode": mode, "cval": 7}
+            expected = ndimage.map_coordinates(image.astype(float), points, **options)
+            assert_close(vm.map_coordinates(image, points, **options), expected, image)
+
+
+@pytest.mark.parametrize("order", [1, 3])
+def test_long_rows_enlarged_and_shrunk(device, order):
+    image = noise((17, 301))
+    for factor in (0.9, 1.01, 1.3, 4):
+        expected = ndimage.zoom(image.astype(float), factor, order=order, mode="mirror")
+        assert_close(vm.zoom(image, factor, order=order, mode="mirror"), expected, image)
+
+
 def test_a_result_may_have_other_axes_than_the_image(device):
     stack, plane = noise((11, 19, 37)), noise((19, 37))
     for image, matrix, shape in [

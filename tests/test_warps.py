@@ -45,6 +45,13 @@ def test_a_position_that_is_not_finite_gives_the_constant(device):
     assert vm.map_coordinates(IMAGE, points, order=2, mode="mirror", cval=7).tolist() == [7] * 3
 
 
+@pytest.mark.parametrize("order", [1, 3, 4])
+def test_resizing_never_leaves_the_range(device, order):
+    steps = np.float32(0.1) + (noise((30, 90)) > 0) * np.float32(0.6)
+    found = vm.resize(steps, (41, 200), order=order).numpy()
+    assert (found.min(), found.max()) == (steps.min(), steps.max())
+
+
 def test_a_warp_is_clipped_to_the_range_beside_nan(device):
     step = np.float32([[1, 1, 1, 5, 5, 5, 5, 5, np.nan]])
     found = vm.warp(step, [[1, 0, 0.5], [0, 1, 0], [0, 0, 1]], order=3, mode="edge").numpy()

@@ -1,8 +1,9 @@
 //! Takes bundles of columns or rows through the stages of `lanes`.
 
-use super::lanes::{LANES, Point, Stages};
+use super::lanes::Stages;
 use super::method::Method;
 use super::pass::{Job, Kind};
+use super::points::{LANES, Point};
 use super::sizes::primes_of;
 use crate::backend::native::{self, HostBlock, JOB, prefetch_at, vectorised};
 use crate::primitives::common::lines::Lines;

@@ -13,6 +13,7 @@ mod launch;
 mod method;
 mod mirror;
 mod pass;
+mod points;
 mod sizes;
 mod tile;
 mod twins;

@@ -272,8 +272,12 @@ impl<S: Pod + Sync + Into<T>, T: Real> Sampler<T, T> for Spline<'_, S, T> {
                                 add_weighted(&mut sums, weights, pixels);
                             }
                         }
-                    } else if let Some(shuffles) = shuffles {
-                        shuffles.blend(line, &taps.weights[..taps.count], &mut sums);
+                    } else if let (Some(shuffles), Some(whole)) =
+                        (shuffles, values.first_chunk_mut())
+                    {
+                        // Wider loads of `sums` would have to wait for these stores.
+                        shuffles.blend(line, &taps.weights[..taps.count], whole);
+                        continue;
                     } else if taps.place == Place::Inside {
                         sums = blended.along_x_inside(&taps.offsets[0], 0, taps);
                     } else if taps.place == Place::Mixed {

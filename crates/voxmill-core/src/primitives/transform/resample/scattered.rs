@@ -8,7 +8,7 @@ use super::patch::{Located, STACK};
 use super::taps::{LANES, Lanes, Taps};
 use super::{Job, Order};
 use crate::backend::Number;
-use crate::backend::native::vectorised;
+use crate::backend::native::{prefetch_at, vectorised};
 use crate::primitives::common::real::Real;
 use bytemuck::Pod;
 use std::array::from_fn;
@@ -59,6 +59,8 @@ impl Points<'_> {
 
 #[inline(always)]
 fn widen<P: Number>(bytes: &[u8], first: usize, margin: f64, positions: &mut [f64]) {
+    let ahead = (first + 2 * STACK * LANES) * size_of::<P>();
+    (0..LANES * size_of::<P>()).step_by(64).for_each(|at| prefetch_at(bytes, ahead + at));
     for (position, given) in
         positions.iter_mut().zip(&bytemuck::cast_slice::<u8, P>(bytes)[first..])
     {

@@ -33,7 +33,7 @@ impl Shuffles {
     /// The sums of a row's pixels with the `weights` of each tap.
     #[cfg(target_arch = "x86_64")]
     #[inline(always)]
-    pub fn blend<T: bytemuck::Pod>(&self, row: &[T], weights: &[Lanes<T>], sums: &mut Lanes<T>) {
+    pub fn blend<T: bytemuck::Pod>(&self, row: &[T], weights: &[Lanes<T>], sums: &mut [T; LANES]) {
         use bytemuck::{cast, cast_slice, cast_slice_mut};
         use std::arch::x86_64::{_mm256_add_ps, _mm256_mul_ps, _mm256_permutevar8x32_ps};
         let (row, sums): (&[f32], &mut [[f32; RUN]]) =
@@ -59,7 +59,7 @@ impl Shuffles {
         &self,
         row: &[T],
         weights: &[Lanes<T>],
-        sums: &mut Lanes<T>,
+        sums: &mut [T; LANES],
     ) {
         for (lane, sum) in sums.iter_mut().enumerate() {
             let pixels = &row[self.starts[lane / RUN] + self.further[lane] as usize..];
