@@ -7,6 +7,12 @@
 // Large primes are such filters too (Rader 1968, Bluestein 1968), as in VkFFT (Tolmachev 2023).
 // Only forward transforms are computed: an inverse conjugates what it loads and what it stores.
 
+// A stated size of group would override the limit on registers; see program.rs.
+#if IS_NVIDIA
+#undef KERNEL
+#define KERNEL __kernel void
+#endif
+
 // Where the filter of the line starts that a work-item has in the stages.
 INLINE long filter_offset(const Launch* launch) {
     if (launch->filter.inner == 0) return 0;
@@ -72,14 +78,14 @@ INLINE void connect(Port* port, __global T2* array, const Cursor* at, const Side
 }
 
 // `signs` has the sign of the source's imaginary parts, nothing, and the factors of the target's parts.
-FFT_KERNEL transform_lines(__global T* target, INPUT(T) source, const Launch launch, INPUT(Stage) stages,
+KERNEL transform_lines(__global T* target, INPUT(T) source, const Launch launch, INPUT(Stage) stages,
                        INPUT(uint) table, INPUT(T2) twiddles, INPUT(T2) roots, INPUT(T2) chirp, INPUT(T2) filter,
                        INPUT(T2) weights, INPUT(T) other, T4 signs, T4 numbers, __local T2* tile) {
     const uint size = launch.plan.size;
     GLOBAL(T2) halves = twiddles + launch.plan.roots;
     for (uint round = 0; round < launch.plan.rounds; round++) {
         GLOBAL(T2) chirps = twiddles + launch.plan.chirps + 2 * round * size;
-        if (!PORTS || !launch.loading_stages) {
+        if (!launch.loading_stages) {
             Cursor from = cursor_of(&launch, &launch.from, tile, table, chirps);
             if (launch.root_rows) from.chirp = roots + from.phase * size;
             load_tile(source, &from, &launch, halves, chirp, roots, signs.x);
@@ -89,7 +95,7 @@ FFT_KERNEL transform_lines(__global T* target, INPUT(T) source, const Launch lau
         const Work work = {tile, launch.lane_bits, launch.pitch, table, twiddles, filter + own, launch.filter.step};
         for (uint step = 0; step < launch.plan.stages; step++) {
             Port port = {(LOCAL_ID & ((1 << launch.lane_bits) - 1)) * launch.pitch, LOCAL_ID >> launch.lane_bits,
-                         PORTS && step < launch.loading_stages, PORTS && step >= launch.first_storing};
+                         step < launch.loading_stages, step >= launch.first_storing};
             if (port.loads) {
                 const Cursor from = cursor_of(&launch, &launch.from, tile, table, chirps);
                 connect(&port, (__global T2*)source, &from, &launch.from, &launch, tile, 0);
@@ -108,7 +114,7 @@ FFT_KERNEL transform_lines(__global T* target, INPUT(T) source, const Launch lau
         }
         SYNC;
 
-        if (!PORTS || launch.first_storing >= launch.plan.stages) {
+        if (launch.first_storing >= launch.plan.stages) {
             const Cursor to = cursor_of(&launch, &launch.to, tile, table + launch.plan.outputs, chirps + size);
             store_tile(target, other, &to, &launch, halves, weights, signs.hi, numbers, round > 0);
         }

@@ -1,9 +1,10 @@
 //! A pass as launches. Long lines take several, as steps of Stockham's algorithm, and a prime
 //! factor beyond local memory makes them a convolution with a chirp (Bluestein 1968).
 
-use super::launch::{Factors, Form, Launcher, Reading, Side, Writing, kernels};
-use super::method::{Method, knob};
+use super::launch::{Factors, Form, LEAST_LANES, Launcher, Reading, Side, Writing};
+use super::method::Method;
 use super::pass::{Job, Kind, Pass};
+use super::program::kernels;
 use super::sizes::{chirp, factors_within, fast_size};
 use super::tile::{Table, Tile};
 use crate::Array;
@@ -110,7 +111,6 @@ pub(super) fn prefers_rows(gpu: Gpu, input: &Array, pass: &Pass) -> Result<bool>
     if inner < 16
         || pass.size <= LONGEST_STEP
         || !matches!(pass.kind, Kind::Forward | Kind::Inverse)
-        || knob("FFT_TURN", 1) == 0
     {
         return Ok(false);
     }
@@ -134,8 +134,8 @@ fn in_pairs(side: Side, inner: usize) -> Side {
 impl Launcher<'_> {
     /// A tile for whole lines. Along a strided axis it takes several at once, unless `at_any_cost`.
     fn tile(self, size: usize, at_any_cost: bool) -> Option<Arc<Tile>> {
-        let lanes = self.lines.inner.next_power_of_two().min(knob("FFT_LANES", 4));
-        let mut limits = vec![(lanes, knob("FFT_ROUNDS", 2))];
+        let lanes = self.lines.inner.next_power_of_two().min(LEAST_LANES);
+        let mut limits = vec![(lanes, 2)];
         if at_any_cost {
             limits.push((1, MOST_ROUNDS));
         }
@@ -147,7 +147,7 @@ impl Launcher<'_> {
     fn steps(self, size: usize) -> Option<Vec<Arc<Tile>>> {
         let tile = |radix: usize| {
             let best = |lanes| Method::best(radix, self.room(lanes), 1);
-            best(4).or_else(|| best(1)).map(|method| Tile::of(radix, method))
+            best(LEAST_LANES).or_else(|| best(1)).map(|method| Tile::of(radix, method))
         };
         factors_within(size, LONGEST_STEP).into_iter().map(tile).collect()
     }

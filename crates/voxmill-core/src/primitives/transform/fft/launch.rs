@@ -1,12 +1,10 @@
 //! One launch of the kernel, which transforms lines, or parts of them, that fit local memory.
 
-use super::butterflies;
 use super::digits::pitch;
-use super::method::knob;
 use super::pass::Finish;
 use super::sizes::root_of_unity;
-use super::tile::{PRIME_RUN, Plan, Table, Tile};
-use crate::backend::{Gpu, Kernels, arguments, opencl_type};
+use super::tile::{Plan, Table, Tile};
+use crate::backend::{Gpu, Kernels, arguments};
 use crate::primitives::common::lines::Lines;
 use crate::primitives::common::real::encode_all;
 use std::sync::Arc;
@@ -14,6 +12,8 @@ use voxmill_base::{DType, Result};
 use voxmill_driver::{Argument, Buffer};
 use voxmill_fft::Recent;
 
+/// Along a strided axis, so many neighbouring lines fill a transaction with memory.
+pub(super) const LEAST_LANES: usize = 4;
 /// A group takes more points than this only to read more neighbours together.
 const MAX_POINTS: usize = 8192;
 
@@ -159,12 +159,10 @@ impl Launcher<'_> {
     /// How many of `count` lines a group takes, which is a power of two.
     fn lanes(self, room: usize, count: usize, is_strided: bool) -> usize {
         let (group, units) = (self.kernels.group(), self.gpu.capabilities().compute_units);
-        // So many neighbours are read together, whatever else that costs.
-        let least = if is_strided { knob("FFT_LEAST", 4) } else { 1 };
+        let least = if is_strided { LEAST_LANES } else { 1 };
         let suits = |&lanes: &usize| {
-            let leaves_units_idle =
-                count < knob("FFT_BUSY", 2) * units * lanes && lanes * room > 4 * group;
-            let is_large = lanes > 2 * least && lanes * room > knob("FFT_POINTS", MAX_POINTS);
+            let leaves_units_idle = count < 2 * units * lanes && lanes * room > 4 * group;
+            let is_large = lanes > 2 * least && lanes * room > MAX_POINTS;
             room <= self.room(lanes)
                 && lanes < 2 * count
                 && !is_large
@@ -190,13 +188,11 @@ impl Launcher<'_> {
         let is_twiddled = from.side.period > 1;
         let root_rows = is_twiddled && order <= MAX_LISTED_ROOTS && tile.plan.chirps == 0;
         let root_bits = if is_twiddled && !root_rows { order.ilog2() / 2 } else { 0 };
-        let loads = knob("FFT_FUSE", 3) & 1 > 0
-            && tile.is_regular[0]
+        let loads = tile.is_regular[0]
             && from.side.form == Form::Complex as i32
             && (from.chirp.is_none() && root_bits == 0)
             && tile.plan.span >= tile.plan.size;
-        let stores = knob("FFT_FUSE", 3) & 2 > 0
-            && tile.is_regular[1]
+        let stores = tile.is_regular[1]
             && to.side.form == Form::Complex as i32
             && (to.weights.is_none() && to.finish.is_none())
             && tile.plan.span >= tile.plan.size;
@@ -278,31 +274,4 @@ fn root_rows_of(size: usize, order: usize) -> Arc<Table> {
     static RECENT: Recent<Arc<Table>, [usize; 2]> = Recent::empty();
     let root = |at: usize| root_of_unity(at / size * (at % size), order);
     RECENT.get_as([size, order], order, || Arc::new(Table::new((0..order).map(root).collect())))
-}
-
-/// One program does every transform in a type.
-pub(super) fn kernels(gpu: Gpu, real: DType) -> Result<Kernels> {
-    let [group, registers, ports, fixed] =
-        [("FFT_GROUP", 256), ("FFT_REGS", 64), ("FFT_PORTS", 1), ("FFT_REQD", 0)]
-            .map(|it| knob(it.0, it.1));
-    let source = || {
-        let (name, bits) = (opencl_type(real), 8 * real.size());
-        let shared = include_str!("../../common/real/real.cl");
-        let own =
-            [include_str!("lines.cl"), include_str!("stages.cl"), include_str!("fft.cl")].concat();
-        let registers = registers * real.size() / 4;
-        let kernel = if fixed > 0 || gpu.capabilities().nvidia_generation == 0 {
-            "KERNEL"
-        } else {
-            "__kernel void"
-        };
-        let head = format!(
-            "#define T {name}\n#define T_BITS {bits}\n#define PRIME_RUN {PRIME_RUN}\n#define VOXMILL_REGISTERS {registers}\n#define PORTS {ports}\n#define FFT_KERNEL {kernel}\n"
-        );
-        format!("{head}{shared}{}{own}", butterflies::source())
-    };
-    Ok(gpu
-        .with_group(group)
-        .generated(&format!("fft {real} {group} {registers} {ports} {fixed}"), source)?
-        .computing_in(real))
 }

@@ -13,10 +13,6 @@ const STAGE: usize = 12;
 const TRANSFER: usize = 30;
 const PRODUCT: usize = 8;
 
-pub(super) fn knob(name: &str, usual: usize) -> usize {
-    std::env::var(name).ok().and_then(|it| it.parse().ok()).unwrap_or(usual)
-}
-
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Method {
     /// A stage for each factor.
@@ -41,14 +37,13 @@ fn direct_cost(size: usize) -> usize {
 impl Method {
     /// The quickest whose lines take no more than `room` points and `rounds` rounds.
     pub fn best(size: usize, room: usize, rounds: usize) -> Option<Self> {
-        static RECENT: Recent<Option<Method>, [usize; 4]> = Recent::empty();
+        static RECENT: Recent<Option<Method>, [usize; 3]> = Recent::empty();
         if size > room * rounds {
             return None;
         }
-        let summed = knob("FFT_SUMMED", LARGEST_SUMMED);
-        RECENT.get_as([size, room, rounds, summed], 0, || {
+        RECENT.get_as([size, room, rounds], 0, || {
             let prime = primes_of(size).first().copied().unwrap_or(1);
-            let mut methods = Vec::from_iter((prime <= summed).then_some(Self::Direct));
+            let mut methods = Vec::from_iter((prime <= LARGEST_SUMMED).then_some(Self::Direct));
             if prime > MAX_RADIX {
                 let is_rest_summed = primes_of(size / prime).iter().all(|&it| it <= LARGEST_SUMMED);
                 if is_rest_summed && small_primes(prime - 1).is_some() {

@@ -1,6 +1,6 @@
 //! A real array's whole spectrum from its first half: opposite frequencies are conjugates.
 
-use super::launch::kernels;
+use super::program::kernels;
 use crate::Array;
 use crate::array::{Layout, Memory};
 use crate::backend::arguments;

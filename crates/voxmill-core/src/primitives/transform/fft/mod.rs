@@ -14,6 +14,7 @@ mod method;
 mod mirror;
 mod pass;
 mod points;
+mod program;
 mod sizes;
 mod tile;
 mod twins;
