@@ -49,77 +49,45 @@ INLINE void load_tile(GLOBAL(T) source, const Cursor* from, const Launch* launch
     }
 }
 
-// A later round `adds` to what the same work-item stored before.
 INLINE void store_tile(__global T* target, GLOBAL(T) other, const Cursor* to, const Launch* launch, GLOBAL(T2) halves,
-                       GLOBAL(T2) weights, T2 scale, T4 numbers, bool adds) {
+                       GLOBAL(T2) weights, T2 scale, T4 numbers) {
     if (launch->weights.step) {
         GLOBAL(T2) first = weights + offset_in(&launch->weights, to) + to->position * launch->weights.step;
         const uint count = inside(to->position, to, &launch->to, launch->plan.size).y;
         weigh(first, launch->to.step * launch->weights.step, count, 1, to);
     }
-    GLOBAL(T) partner = adds ? target : other;
-    const uint finish = adds ? ADD : launch->finish;
+    const uint finish = launch->finish;
+    GLOBAL(T) partner = finish == ADD ? target : other;
     switch (launch->to.form) {
         case COMPLEX: store_line(COMPLEX, target, partner, to, launch, scale, finish, numbers); break;
         case REALS: store_line(REALS, target, partner, to, launch, scale, finish, numbers); break;
         case PAIRS: store_line(PAIRS, target, partner, to, launch, scale, finish, numbers); break;
-        default: store_untangled((__global T2*)target, to, launch, halves, scale.x, adds);
+        default: store_untangled((__global T2*)target, to, launch, halves, scale.x, finish == ADD);
     }
-}
-
-// Points before `skip` are left out.
-INLINE void connect(Port* port, __global T2* array, const Cursor* at, const Side* side, const Launch* launch,
-                    __local T2* tile, uint skip) {
-    const uint2 range = inside(at->position, at, side, launch->plan.size);
-    const uint first = max(range.x, skip);
-    port->line = at->line - tile, port->start = at->start;
-    port->points = array + (at->origin + at->position * (long)launch->inner);
-    port->stride = side->step * launch->inner, port->range = (uint2)(first, sub_sat(range.x + range.y, first));
 }
 
 // `signs` has the sign of the source's imaginary parts, nothing, and the factors of the target's parts.
 KERNEL transform_lines(__global T* target, INPUT(T) source, const Launch launch, INPUT(Stage) stages,
                        INPUT(uint) table, INPUT(T2) twiddles, INPUT(T2) roots, INPUT(T2) chirp, INPUT(T2) filter,
                        INPUT(T2) weights, INPUT(T) other, T4 signs, T4 numbers, __local T2* tile) {
-    const uint size = launch.plan.size;
     GLOBAL(T2) halves = twiddles + launch.plan.roots;
-    for (uint round = 0; round < launch.plan.rounds; round++) {
-        GLOBAL(T2) chirps = twiddles + launch.plan.chirps + 2 * round * size;
-        if (!launch.loading_stages) {
-            Cursor from = cursor_of(&launch, &launch.from, tile, table, chirps);
-            if (launch.root_rows) from.chirp = roots + from.phase * size;
-            load_tile(source, &from, &launch, halves, chirp, roots, signs.x);
-        }
+    GLOBAL(T2) chirps = twiddles + launch.plan.chirps;
+    Cursor from = cursor_of(&launch, &launch.from, tile, table, chirps);
+    if (launch.root_rows) from.chirp = roots + from.phase * launch.plan.size;
+    load_tile(source, &from, &launch, halves, chirp, roots, signs.x);
 
-        const long own = launch.plan.filter + round * launch.plan.span + filter_offset(&launch);
-        const Work work = {tile, launch.lane_bits, launch.pitch, table, twiddles, filter + own, launch.filter.step};
-        for (uint step = 0; step < launch.plan.stages; step++) {
-            Port port = {(LOCAL_ID & ((1 << launch.lane_bits) - 1)) * launch.pitch, LOCAL_ID >> launch.lane_bits,
-                         step < launch.loading_stages, step >= launch.first_storing};
-            if (port.loads) {
-                const Cursor from = cursor_of(&launch, &launch.from, tile, table, chirps);
-                connect(&port, (__global T2*)source, &from, &launch.from, &launch, tile, 0);
-                port.factors = launch.root_rows ? roots + from.phase * size : chirps;
-                port.has_factors = launch.has_factors, port.scale = signs.x;
-            } else if (port.stores) {
-                const Cursor to = cursor_of(&launch, &launch.to, tile, table, chirps);
-                connect(&port, (__global T2*)target, &to, &launch.to, &launch, tile, launch.skip);
-                port.factors = chirps + size, port.has_factors = launch.plan.chirps;
-                port.scale = signs.hi, port.adds = round > 0;
-                port.reversed = stages[step].role == TWIDDLED_FIRST ? launch.plan.span : 0;
-            }
-            SYNC;
-            run_stage(stages[step], &work, &port);
-            run_prime_stage(stages[step], &work);
-        }
+    GLOBAL(T2) own = filter + launch.plan.filter + filter_offset(&launch);
+    const Work work = {tile, launch.lane_bits, launch.pitch, table, twiddles, own, launch.filter.step};
+    for (uint step = 0; step < launch.plan.stages; step++) {
         SYNC;
-
-        if (launch.first_storing >= launch.plan.stages) {
-            const Cursor to = cursor_of(&launch, &launch.to, tile, table + launch.plan.outputs, chirps + size);
-            store_tile(target, other, &to, &launch, halves, weights, signs.hi, numbers, round > 0);
-        }
-        SYNC;
+        run_stage(stages[step], &work);
+        run_prime_stage(stages[step], &work);
     }
+    SYNC;
+
+    const Cursor to = cursor_of(&launch, &launch.to, tile, table + launch.plan.outputs, chirps + launch.plan.size);
+    store_tile(target, other, &to, &launch, halves, weights, signs.hi, numbers);
+    SYNC;
 }
 
 // A real array's whole spectrum, from the first half of each row. The lengths are one transform's.

@@ -20,6 +20,9 @@ const MAX_POINTS: usize = 8192;
 /// The twiddles between two launches are listed in full up to this size.
 const MAX_LISTED_ROOTS: usize = 1 << 14;
 
+/// The kernel's way to finish that adds to what the target holds.
+const ADD: u32 = 3;
+
 /// How an array holds the points of a line.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Form {
@@ -129,8 +132,6 @@ struct Launch {
     finish: u32,
     has_factors: u32,
     root_rows: u32,
-    loading_stages: u32,
-    first_storing: u32,
 }
 
 /// Launches for the lines of one pass, whose `length` is the size of the whole transform.
@@ -188,14 +189,6 @@ impl Launcher<'_> {
         let is_twiddled = from.side.period > 1;
         let root_rows = is_twiddled && order <= MAX_LISTED_ROOTS && tile.plan.chirps == 0;
         let root_bits = if is_twiddled && !root_rows { order.ilog2() / 2 } else { 0 };
-        let loads = tile.is_regular[0]
-            && from.side.form == Form::Complex as i32
-            && (from.chirp.is_none() && root_bits == 0)
-            && tile.plan.span >= tile.plan.size;
-        let stores = tile.is_regular[1]
-            && to.side.form == Form::Complex as i32
-            && (to.weights.is_none() && to.finish.is_none())
-            && tile.plan.span >= tile.plan.size;
         let oriented = |side: Side| {
             let step = if side.form == Form::Pairs as i32 && side.twin == 0 {
                 side.step / 2
@@ -209,7 +202,7 @@ impl Launcher<'_> {
             Some((Finish::Divide { offset, least, noise }, _)) => (1, [offset, least, noise, 0.0]),
             Some((Finish::Multiply, _)) => (2, [0.0; 4]),
         };
-        let launch = Launch {
+        let mut launch = Launch {
             sides: [from.side, to.side].map(oriented),
             filter: filter.map_or([0, 1, 0], |it| it.1),
             weights: to.weights.map_or([0; 3], |it| it.1),
@@ -227,8 +220,6 @@ impl Launcher<'_> {
             finish,
             has_factors: (root_rows || tile.plan.chirps > 0).into(),
             root_rows: root_rows.into(),
-            loading_stages: loads.into(),
-            first_storing: tile.stages.len() as u32 - u32::from(stores),
         };
 
         let stages = gpu.constant(bytemuck::cast_slice(&tile.stages))?;
@@ -248,24 +239,35 @@ impl Launcher<'_> {
         let sign = |conjugates| if conjugates { -1.0 } else { 1.0 };
         let signs = [sign(from.conjugates), 0.0, to.scale, to.scale * sign(to.conjugates)];
         let [signs, numbers] = [signs, numbers].map(|values| encode_all(&values, real));
-        let arguments = arguments![
-            to.buffer,
-            from.buffer,
-            &launch,
-            &*stages,
-            &*places,
-            &*twiddles,
-            &*roots,
-            chirp,
-            filter,
-            weights,
-            to.finish.map_or(&*twiddles, |it| it.1),
-            Argument::Value(&signs),
-            Argument::Value(&numbers),
-            Argument::Local(lanes * launch.pitch as usize * self.point_bytes()),
-        ];
-        let steps = 512 * (lanes * tile.room).div_ceil(kernels.group()) * tile.plan.rounds as usize;
-        kernels.costing(steps).run_groups("transform_lines", count.div_ceil(lanes), arguments)
+        let steps = 512 * (lanes * tile.room).div_ceil(kernels.group());
+        for _ in 0..tile.plan.rounds {
+            let arguments = arguments![
+                to.buffer,
+                from.buffer,
+                &launch,
+                &*stages,
+                &*places,
+                &*twiddles,
+                &*roots,
+                chirp,
+                filter,
+                weights,
+                to.finish.map_or(&*twiddles, |it| it.1),
+                Argument::Value(&signs),
+                Argument::Value(&numbers),
+                Argument::Local(lanes * launch.pitch as usize * self.point_bytes()),
+            ];
+            kernels.costing(steps).run_groups(
+                "transform_lines",
+                count.div_ceil(lanes),
+                arguments,
+            )?;
+            // A loop in the kernel would cost it many registers.
+            launch.plan.chirps += 2 * tile.plan.size;
+            launch.plan.filter += tile.plan.span;
+            launch.finish = ADD;
+        }
+        Ok(())
     }
 }
 

@@ -10,7 +10,7 @@ typedef struct {
     Steps filter, weights;
     ulong lines, twins, inner, parts, whole;
     Plan plan;
-    uint skip, lane_bits, pitch, root_bits, has_chirp, finish, has_factors, root_rows, loading_stages, first_storing;
+    uint skip, lane_bits, pitch, root_bits, has_chirp, finish, has_factors, root_rows;
 } Launch;
 
 #define BATCH BATCH_OF(8)

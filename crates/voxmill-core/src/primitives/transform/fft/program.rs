@@ -7,7 +7,7 @@ use voxmill_base::{DType, Result};
 
 /// For each work-item in float32. Left to itself, NVIDIA's compiler takes so many that one group
 /// fills a compute unit, which then idles while that group waits for memory.
-const REGISTERS: usize = 64;
+const REGISTERS: usize = 80;
 
 pub(super) fn kernels(gpu: Gpu, real: DType) -> Result<Kernels> {
     let source = || {

@@ -13,20 +13,6 @@ typedef struct {
     long filter_step;
 } Work;
 
-// A work-item's line in a stage. The first stage may take plain complex points straight from the
-// array, and the last may put them there, which spares two trips through local memory.
-typedef struct {
-    uint line, start;
-    bool loads, stores, has_factors, adds;
-    __global T2* points;
-    long stride;
-    uint2 range;
-    GLOBAL(T2) factors;
-    T2 scale;
-    // A filter leaves its results in reverse order. This is its span then, and otherwise 0.
-    uint reversed;
-} Port;
-
 #define TWIDDLE_RUN 16
 #define AT_BYTE(place) (*(__local T2*)((__local char*)work->tile + (place)))
 
@@ -37,47 +23,14 @@ INLINE T2 exchange_lone(__local T2* first, T2 sum) {
     return lone;
 }
 
-INLINE void load_butterfly(T2* v, uint radix, uint first, uint apart, const Port* port) {
-    GLOBAL(T2) source = port->points + first * port->stride;
-    EACH(k, MAX_RADIX) if (k < radix) {
-        v[k] = 0;
-        if (HOLDS(port->range, first + k * apart)) v[k] = *source;
-        source += apart * port->stride;
-    }
-    EACH(k, MAX_RADIX) if (k < radix) v[k].y *= port->scale.y;
-    if (port->has_factors) EACH(k, MAX_RADIX) if (k < radix) {
-        if (HOLDS(port->range, first + k * apart)) v[k] = times(v[k], port->factors[first + k * apart]);
-    }
-}
-
-INLINE void store_butterfly(const T2* v, uint radix, uint first, uint apart, const Port* port) {
-    const int step = port->reversed ? -apart : apart;
-    int next = port->reversed ? port->reversed - first : first;
-    EACH(k, MAX_RADIX) if (k < radix) {
-        const uint point = k == 0 && first == 0 ? 0 : next;
-        if (HOLDS(port->range, point)) {
-            __global T2* target = port->points + point * port->stride;
-            T2 value = v[k];
-            if (port->has_factors) value = times(value, port->factors[point]);
-            value *= port->scale;
-            if (port->adds) value += *target;
-            *target = value;
-        }
-        next += step;
-    }
-}
-
 // A filter's stage is the last one there and the first one back, so it takes two turns in registers.
 #define STAGE(radix)                                                                                 \
     case radix:                                                                                      \
-        for (uint at = port->start; at < stage.count; at += GROUP >> work->lane_bits) { \
+        for (uint at = LOCAL_ID >> work->lane_bits; at < stage.count; at += GROUP >> work->lane_bits) { \
             const uint butterfly = work->table[stage.butterflies + at], entry = butterfly >> 16;     \
-            uint place = (port->line + (butterfly & 0xffff)) * sizeof(T2);                                 \
+            uint place = (line + (butterfly & 0xffff)) * sizeof(T2);                                 \
             T2 v[radix];                                                                             \
-            if (port->loads) {                                                                       \
-                load_butterfly(v, radix, at, stage.count, port);                                     \
-                place += radix * stage.stride * sizeof(T2);                                          \
-            } else EACH(k, radix) {                                                                  \
+            EACH(k, radix) {                                                                         \
                 v[k] = AT_BYTE(place);                                                               \
                 place += stage.stride * sizeof(T2);                                                  \
                 FORGET(place);                                                                       \
@@ -88,7 +41,7 @@ INLINE void store_butterfly(const T2* v, uint radix, uint first, uint apart, con
                 if (role >= FILTERED) {                                                              \
                     T2 lone = 0;                                                                     \
                     if (role == FILTERED_BY_RADER && entry == 0)                                     \
-                        lone = exchange_lone(work->tile + port->line + butterfly, v[0]);                   \
+                        lone = exchange_lone(work->tile + line + butterfly, v[0]);                   \
                     GLOBAL(T2) factor = work->filter + entry * work->filter_step;                    \
                     EACH(k, radix) v[k] = times(v[k], *factor), factor += stage.span * work->filter_step; \
                     v[0] += lone;                                                                    \
@@ -98,8 +51,7 @@ INLINE void store_butterfly(const T2* v, uint radix, uint first, uint apart, con
                 }                                                                                    \
                 if (role <= THEN_TWIDDLED) break;                                                    \
             }                                                                                        \
-            if (port->stores) store_butterfly(v, radix, at, stage.count, port);                      \
-            else EACH(k, radix) {                                                                    \
+            EACH(k, radix) {                                                                         \
                 place -= stage.stride * sizeof(T2);                                                  \
                 FORGET(place);                                                                       \
                 AT_BYTE(place) = v[radix - 1 - k];                                                   \
@@ -107,7 +59,8 @@ INLINE void store_butterfly(const T2* v, uint radix, uint first, uint apart, con
         }                                                                                            \
         break;
 
-INLINE void run_stage(const Stage stage, const Work* work, const Port* port) {
+INLINE void run_stage(const Stage stage, const Work* work) {
+    const uint line = (LOCAL_ID & ((1 << work->lane_bits) - 1)) * work->pitch;
     switch (stage.radix) { EACH_RADIX(STAGE) }
 }
 

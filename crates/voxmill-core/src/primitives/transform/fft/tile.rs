@@ -11,7 +11,7 @@ use voxmill_fft::{Complex, Plans, Recent};
 /// reads them at fixed distances.
 pub(super) const TWIDDLE_RUN: usize = 16;
 /// The pairs of opposite frequencies that a work-item sums for, in a stage of a large prime.
-pub(super) const PRIME_RUN: usize = 8;
+pub(super) const PRIME_RUN: usize = 4;
 
 /// What a stage does beside its butterflies.
 pub(super) enum Role {
@@ -80,8 +80,6 @@ pub(super) struct Tile {
     /// What a line takes.
     pub room: usize,
     pub stages: Vec<Stage>,
-    /// Whether the first stage takes points, and the last gives results, at even distances.
-    pub is_regular: [bool; 2],
     /// Each point's place, then each result's, and then for each butterfly its first point's
     /// place, with its first twiddle or entry of the filter in the upper half.
     pub places: Vec<u32>,
@@ -111,11 +109,7 @@ impl Tile {
             Method::Direct => {
                 let digits = Digits::of(size, 1);
                 draft.add_places(size, |at| digits.in_order(at), |at| digits.reversed(at));
-                let is_summed = digits.digits.last().is_some_and(|last| last.0 > MAX_RADIX);
-                match is_summed {
-                    true => draft.add_stages(&digits.digits, size, &|at| digits.in_order(at), &[0]),
-                    false => draft.add_transform(&digits, size, &[0], Role::Plain),
-                }
+                draft.add_stages(&digits.digits, size, &|at| digits.in_order(at), &[0]);
             }
             Method::Filter => draft.add_convolution(size),
             Method::Rader { prime } => draft.add_rader(size / prime, prime),
@@ -124,19 +118,7 @@ impl Tile {
         draft.plan.roots = draft.add_factors((0..=size).map(|at| root_of_unity(at, 2 * size)));
         draft.plan.stages = draft.stages.len() as u32;
         let Draft { plan, stages, places, twiddles } = draft;
-        let is_regular = [stages.first(), stages.last()].map(|stage| {
-            stages.len() > 1
-                && !matches!(method, Method::Rader { .. })
-                && stage.is_some_and(|it| it.radix as usize <= MAX_RADIX)
-        });
-        Self {
-            plan,
-            room: method.room(size),
-            is_regular,
-            stages,
-            places,
-            twiddles: Table::new(twiddles),
-        }
+        Self { plan, room: method.room(size), stages, places, twiddles: Table::new(twiddles) }
     }
 }
 
