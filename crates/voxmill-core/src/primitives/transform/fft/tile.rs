@@ -194,7 +194,7 @@ impl Draft {
         }
     }
 
-    /// All stages. The last has the `role`, and its butterflies go in the order of their frequencies.
+    /// All stages up to a filter. The last has the `role`, and its butterflies go in the order of their frequencies.
     fn add_transform(&mut self, digits: &Digits, size: usize, origins: &[usize], role: Role) {
         let (&(radix, stride), before) = digits.digits.split_last().unwrap_or((&(1, 1), &[]));
         let span = size / radix;
