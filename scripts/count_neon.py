@@ -13,7 +13,7 @@ PRIMITIVES = Path(__file__).parent.parent / "crates" / "voxmill-core" / "src" / 
 FUNCTION = re.compile(r"[0-9a-f]+ <(.*)>:")
 MODULE = re.compile(r"primitives::(?!common)(\w+)::(\w+)")
 # Moves, loads and stores use these registers in scalar code too.
-ARITHMETIC = re.compile(r":\t(?!mov|mvni|fmov|dup|ld|st)\w+\tv\d+\.(16b|8h|4s|2d)")
+ARITHMETIC = re.compile(r"\t(?!mov|mvni|fmov|dup|ld|st)\w+\tv\d+\.(16b|8h|4s|2d)")
 ASKS_FOR_SIMD = re.compile(r"\bvectorised\(|for_every_simd!|impl Work for")
 
 

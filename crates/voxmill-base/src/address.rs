@@ -3,11 +3,13 @@
 use std::borrow::Cow;
 use std::path::Path;
 
-/// The scheme and what follows its slashes. Python's `pathlib` leaves only one of the two.
-fn split(path: &Path) -> Option<(&'static str, &str)> {
-    let (scheme, rest) = path.to_str()?.split_once(":/")?;
+/// The scheme and what follows its slashes. Python's `pathlib` leaves only one of the two, and on
+/// Windows it turns every slash into a backslash.
+fn split(path: &Path) -> Option<(&'static str, String)> {
+    let (scheme, rest) = path.to_str()?.split_once(':')?;
     let scheme = ["http", "https", "s3"].into_iter().find(|it| it.eq_ignore_ascii_case(scheme))?;
-    Some((scheme, rest.trim_start_matches('/')))
+    let slash = rest.chars().next().filter(|it| matches!(it, '/' | '\\'))?;
+    Some((scheme, rest.trim_start_matches(slash).replace(slash, "/")))
 }
 
 /// Whether this starts with `http://`, `https://` or `s3://`.
@@ -34,6 +36,8 @@ mod tests {
             ("https://me:word@lab.example/a@2.zarr/?sig=x/y", "https://lab.example/a@2.zarr"),
             ("HTTP:/lab.example:80/a.zarr#b", "http://lab.example:80/a.zarr"),
             ("s3://bucket", "s3://bucket"),
+            (r"s3:\bucket\a.zarr?b", "s3://bucket/a.zarr"),
+            (r"C:\a?b", r"C:\a?b"),
             ("data/https://a?b", "data/https://a?b"),
             ("C:/what?.tif", "C:/what?.tif"),
         ] {
