@@ -71,7 +71,7 @@ __kernel void copy(read_only image2d_t src, sampler_t sampler, __global float *d
 src, dst = vm.asarray(np.float32([[1, 2, 3]]), storage="image"), vm.zeros((1, 3))
 copy.profile(src, vm.Sampler(), dst)
 large = np.asarray(vm.asarray(np.ones(1 << 23, np.float32)))
-print(np.asarray(dst).sum(), large.sum())
+print(np.asarray(dst).sum(), float(large.sum()))
 """
     settings = {"OPENCL_DYLIB_PATH": library, "VOXMILL_DEVICE": "opencl"}
     assert output_of(code, **settings) == f"6.0 {float(1 << 23)}"

@@ -27,10 +27,9 @@ fn noise(device: &Device, shape: [usize; 3]) -> Array {
     Array::from_slice(device, &shape, &values).unwrap()
 }
 
-fn opencl() -> Device {
-    let devices = std::env::var("VOXMILL_TEST_DEVICES").unwrap_or_default();
-    Device::select(devices.split(',').find(|it| !["", "cpu"].contains(it)).unwrap_or("opencl"))
-        .unwrap()
+fn opencl() -> Option<Device> {
+    let names = std::env::var("VOXMILL_TEST_DEVICES").unwrap_or("opencl".into());
+    names.split(',').find(|it| *it != "cpu").map(|it| Device::select(it).unwrap())
 }
 
 /// Values by plane, row, column and channel.
@@ -142,7 +141,7 @@ fn native_layers_agree_with_float64() {
 
 #[test]
 fn opencl_layers_agree_with_float64() {
-    let device = opencl();
+    let Some(device) = opencl() else { return };
     let gpu = device.gpu().unwrap().unwrap();
     println!("{device}");
     let read = |buffer: &voxmill_driver::Buffer,
@@ -166,7 +165,7 @@ fn opencl_layers_agree_with_float64() {
 #[test]
 fn a_box_with_its_context_gives_the_bits_of_the_whole() {
     let (model, mut random) = (random_model([16; 4]), fastrand::Rng::with_seed(3));
-    for (device, boxes) in [(Device::cpu(), 6), (opencl(), 1)] {
+    for (device, boxes) in [(Device::cpu(), 6)].into_iter().chain(opencl().map(|it| (it, 1))) {
         let thick = View { thickness: 2, slab: 1, ..View::of_planes([1; 3]) };
         for (extent, view) in [([5, 9, 600], thick), ([1, 220, 5], View::of_planes([1, 3, 2]))] {
             let image = noise(&device, extent);
