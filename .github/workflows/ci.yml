@@ -29,6 +29,7 @@ jobs:
         with:
           components: clippy, rustfmt
       - uses: mamba-org/setup-micromamba@v2
+      - run: scripts/test --setup
       - run: ${{ matrix.script }}
 
   platforms:
