@@ -26,6 +26,7 @@ nav:
       - glossary.md
   - Working on files:
       - segment.md
+      - napari.md
       - cells.md
       - model.md
       - pipelines.md
@@ -37,7 +38,7 @@ nav:
       - files.md
       - zarr.md
       - large.md
-  - Working in Python and Rust:
+  - Programming:
       - arrays.md
       - filters.md
       - objects.md
@@ -46,6 +47,7 @@ nav:
       - kernels.md
       - scipy-skimage.md
       - migrating.md
+      - c.md
   - Reference:
       - operations.md
       - operations/array.md
