@@ -15,6 +15,9 @@ os.environ.setdefault("POCL_WORK_GROUP_SPECIALIZATION", "0")
 # A shell's background job ignores Ctrl-C, and so would the tests that press it.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
+# It loads Qt, and so test_napari.py runs it in a process of its own.
+collect_ignore = ["napari_window"]
+
 ROOT = Path(__file__).parent.parent
 DEVICES = os.environ.get("VOXMILL_TEST_DEVICES", "cpu,opencl").split(",")
 OPENCL_DEVICES = [name for name in DEVICES if name != "cpu"]

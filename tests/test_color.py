@@ -53,7 +53,7 @@ def test_noise_from_the_device_is_normal_and_independent(device, monkeypatch):
     monkeypatch.setattr("secrets.randbits", lambda bits: int(random.integers(2**bits)))
     grey = np.full((200, 256), 0.5, np.float32)
     first, second = (util.random_noise(grey, clip=False, mean=0.1, var=0.04) for _ in range(2))
-    assert stats.kstest(first.ravel(), "norm", (0.6, 0.2)).pvalue > 0.001
+    assert stats.kstest(first.ravel(), stats.norm(0.6, 0.2).cdf).pvalue > 0.001
     for other in (second, np.roll(first, 1, 0), np.roll(first, 1, 1)):
         assert abs(np.corrcoef(first.ravel(), other.ravel())[0, 1]) < 0.02
     grains = util.random_noise(grey, "s&p", amount=0.2, salt_vs_pepper=0.75)

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import voxmill as vm
-from support import assert_close, blobs, output_of, run_python
+from support import ROOT, assert_close, blobs, output_of, run_python
 
 
 def test_the_default_is_the_best_gpu_or_else_the_native_cpu():
@@ -76,7 +76,8 @@ def test_the_portable_paths_give_the_same_results(opencl):
     ]
     hidden = {"VOXMILL_OPENCL_DISABLE": "images,float64,int64_atomics,vendor_helpers,large_groups"}
     selection = f"({' or '.join(f'({name})' for name in chosen)}) and image-"
-    options = ["-qk", selection, "--ignore-glob", "*/test_io*"]
+    files = "filters", "measurement", "segmentation", "statistics"
+    options = ["-qk", selection, *(ROOT / "tests" / f"test_{it}.py" for it in files)]
     done = run_python("-m", "pytest", *options, VOXMILL_TEST_DEVICES=opencl.name, **hidden)
     assert f"{len(chosen)} passed" in done.stdout, done.stdout
 

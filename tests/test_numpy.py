@@ -261,7 +261,7 @@ def test_dlpack_copies_both_ways(put):
     for call in [
         lambda: np.from_dlpack(array, copy=False),
         lambda: vm.from_dlpack(IMAGE, copy=False),
-        lambda: array.__dlpack__(dl_device=(2, 0)),
+        lambda: array.__dlpack__(dl_device=(2, 99)),
     ]:
         with pytest.raises(BufferError):
             call()
