@@ -21,5 +21,6 @@ CASES = [
     lambda put: vm.matmul(put(noise((3, 40), "int32")), put(noise(40, "int32"))),
     lambda put: vm.matmul(put(noise((9, 131), "int32")), put(noise((131, 3), "int32"))),
     lambda put: vm.histogram(put(noise(99)), 7)[0],
+    lambda put: vm.flatnonzero(put(noise(66_000, "uint8") > 252)),
     lambda put: vm.mean_squared_error(put(noise(99)), put(noise(99, "uint8"))),
 ]
