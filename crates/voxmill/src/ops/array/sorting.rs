@@ -1,7 +1,6 @@
 //! Putting elements in order, and finding the distinct ones.
 
 use crate::internal::{Deferral, ExprInternals, RawBytes};
-use crate::ops::common::operands::scalar_row;
 use crate::ops::stats::reduced_axes::along_one_axis;
 use crate::registry::{Convert, Either, choices};
 use crate::{Array, DType, Expr, Result, Scalar};
@@ -167,12 +166,16 @@ fn unique_by_counting(row: &Array, with_counts: bool) -> Result<Option<(Array, O
         return Ok(None);
     }
     let histogram::Spanned { low, high, counts } = histogram::spanning(row, 1)?;
-    if let Some((counts, low)) = counts.zip(low.to_i128()) {
-        let present = (low..).zip(counts).filter(|it| it.1 > 0);
-        let (values, counts): (Vec<_>, Vec<_>) =
-            present.map(|(value, count)| (Scalar::Int(value), Scalar::from(count))).unzip();
-        let counts = with_counts.then(|| scalar_row(row.device(), &counts, DType::I64));
-        return Ok(Some((scalar_row(row.device(), &values, row.dtype())?, counts.transpose()?)));
+    if let Some((mut counts, low)) = counts.zip(low.to_i128()) {
+        let (device, dtype) = (row.device(), row.dtype());
+        let mut bytes = Vec::with_capacity(counts.len() * dtype.size());
+        for (value, _) in (low..).zip(&counts).filter(|it| *it.1 > 0) {
+            bytes.extend(value.to_le_bytes().into_iter().take(dtype.size()));
+        }
+        counts.retain(|&count| count > 0);
+        let (shape, counts) = ([counts.len()], bytemuck::cast_slice(&counts));
+        let counts = with_counts.then(|| Array::from_slice::<i64>(device, &shape, counts));
+        return Ok(Some((Array::from_bytes(device, &shape, dtype, &bytes)?, counts.transpose()?)));
     }
     let longest = row.size().clamp(256, MAX_COUNTED_RANGE) as i128;
     let Some((low, high)) = low.to_i128().zip(high.to_i128()).filter(|it| it.1 - it.0 < longest)

@@ -29,7 +29,7 @@ pub(crate) fn on_device_of(
     row_of(values, dtype)?.reshape(shape)?.to_device(array.device())
 }
 
-/// Like `row_of`, for numbers of any kind, and on a device. `dtype` is real, and holds them.
+/// Like `row_of`, for numbers of any kind, and on a device. `dtype` is a float or has 64 bits.
 pub(crate) fn scalar_row(device: &Device, values: &[Scalar], dtype: DType) -> Result<Array> {
     let bits = |value: &Scalar| match dtype {
         DType::F32 => (value.to_f64() as f32).to_bits().into(),

@@ -102,5 +102,7 @@ pub(super) fn spanning<T: Number>(gpu: Gpu, input: &Dense, bins: usize) -> Resul
     if let Some(used) = used.filter(|&used| used > fetched) {
         words = gpu.read(&totals, HEAD + used)?;
     }
-    Ok(Spanned { low, high, counts: used.map(|used| words[HEAD..][..used].to_vec()) })
+    words.truncate(HEAD + used.unwrap_or(0));
+    words.drain(..HEAD);
+    Ok(Spanned { low, high, counts: used.map(|_| words) })
 }

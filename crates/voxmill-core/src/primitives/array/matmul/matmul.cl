@@ -62,8 +62,7 @@ KERNEL multiply_narrow(INPUT(T) a, INPUT(T) b, Product product, OUTPUT(T) output
             output[((top + i / 4) * product.parts + part) * product.columns + i % 4] = sums[i];
 }
 
-// A work-item's square is QUADS runs of four rows, by SIDE single columns, spread evenly over the
-// tile. So neighbours write neighbouring results, however the rows are aligned.
+// A work-item's square is QUADS by QUADS blocks of four by four, spread evenly over the tile.
 #define QUADS (64 / T_BITS)
 #define SIDE (4 * QUADS)
 #define ACROSS (GROUP == 64 ? 8 : 16)
@@ -84,13 +83,10 @@ typedef union { Quad quads[QUADS]; T lane[SIDE]; } Side;
         next_left[i] = (first) + LOCAL_ID % SLICE < depth ? left_rows[i][first] : 0;              \
     UNROLL for (int i = 0; i < RIGHT_LOADS; i++, b += GROUP / WIDTH * product.columns)            \
         next_right[i] = (first) + i * (GROUP / WIDTH) + LOCAL_ID / WIDTH < depth ? *b : 0;
-// Four of a work-item's columns lie together in local memory.
-#define PLACE_OF(x) ((x) / (4 * ACROSS) * 4 * ACROSS + (x) % ACROSS * 4 + (x) / ACROSS % 4)
 #define PUT(copy)                                                                                 \
     UNROLL for (int i = 0; i < LEFT_LOADS; i++)                                                   \
         ((__local T*)lefts[copy][LOCAL_ID % SLICE])[i * (GROUP / SLICE) + LOCAL_ID / SLICE] = next_left[i]; \
-    UNROLL for (int i = 0; i < RIGHT_LOADS; i++) \
-        ((__local T*)rights[copy][i * (GROUP / WIDTH) + LOCAL_ID / WIDTH])[PLACE_OF(LOCAL_ID % WIDTH)] = next_right[i];
+    UNROLL for (int i = 0; i < RIGHT_LOADS; i++) ((__local T*)rights[copy])[i * GROUP + LOCAL_ID] = next_right[i];
 
 KERNEL multiply_tiles(INPUT(T) a, INPUT(T) b, Product product, __global T* output) {
     // The left slice is transposed, and its padding spreads that over the banks. One copy of the
@@ -136,16 +132,18 @@ KERNEL multiply_tiles(INPUT(T) a, INPUT(T) b, Product product, __global T* outpu
             copy ^= 1;
             PUT(copy)
         }
-#define Y_OF(row) (((row) / 4 * DOWN + own_y) * 4 + (row) % 4)
-#define X_OF(column) ((column) * ACROSS + own_x)
-        UNROLL for (uint row = 0; row < SIDE; row++) {
-            if (Y_OF(row) >= height) continue;
-            __global T* target = output + Y_OF(row) * product.parts * product.columns;
-            // A row's loads all come before its stores, or each would wait for the last.
-            T earlier[SIDE];
-            UNROLL for (uint i = 0; i < SIDE; i++) earlier[i] = block && X_OF(i) < width ? target[X_OF(i)] : 0;
-            UNROLL for (uint i = 0; i < SIDE; i++)
-                if (X_OF(i) < width) target[X_OF(i)] = earlier[i] + sums[row][i];
+        UNROLL for (int i = 0; i < SIDE * QUADS; i++) {
+            const int row = i / QUADS, quad = i % QUADS;
+            const uint y = (row / 4 * DOWN + own_y) * 4 + row % 4, x = (quad * ACROSS + own_x) * 4;
+            const T* own = sums[row] + quad * 4;
+            __global T* target = output + y * product.parts * product.columns + x;
+            if (y < height && x < width && product.columns % 4 == 0) {
+                const Quad sum = (Quad)(own[0], own[1], own[2], own[3]);
+                *(__global Quad*)target = block ? *(__global Quad*)target + sum : sum;
+            } else if (y < height) {
+                UNROLL for (int lane = 0; lane < 4; lane++)
+                    if (x + lane < width) target[lane] = block ? target[lane] + own[lane] : own[lane];
+            }
         }
     }
     SYNC;
