@@ -35,11 +35,14 @@ def test_extremes_wherever_they_lie(device, size):
         image, mask = np.zeros(size, "float32"), np.zeros(size * 4, bool)
         image[[place, -1]] = mask[place * 4] = 1
         assert (vm.argmax(image), vm.argmin(-image), vm.max(image)) == (place, place, 1)
-        assert vm.any(mask) and not vm.all(~mask)
+        assert vm.any(mask)
+        assert not vm.all(~mask)
         image[place] = np.nan
         assert vm.argmax(image) == vm.argmin(image) == place
-        assert np.isnan(vm.min(image)) and np.isnan(vm.max(image))
-    assert not vm.any(mask & False) and vm.all(mask | True)
+        assert np.isnan(vm.min(image))
+        assert np.isnan(vm.max(image))
+    assert not vm.any(mask & False)
+    assert vm.all(mask | True)
 
 
 @pytest.mark.parametrize("span", [1, 4095, 4096, 65_535, 65_536])
