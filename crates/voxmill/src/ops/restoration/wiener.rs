@@ -34,7 +34,7 @@ const MAX_SUMMED: usize = 48;
 /// ```
 ///
 /// See also `richardson_lucy` and `unsharp_mask`.
-#[operation(temporaries = 16, reach = Unbounded)]
+#[operation(temporaries = 12, reach = Unbounded)]
 pub fn wiener(
     /// An image of 1 to 3 axes.
     image: &Array,
