@@ -12,7 +12,7 @@ const SOURCE: Source = Source { name: "histogram", text: include_str!("histogram
 /// The words before the totals of a histogram that spans its array.
 const HEAD: usize = 3;
 /// The most integers that it counts, and how many of their totals are fetched on the chance.
-const INTEGERS: [usize; 2] = [1 << 16, 1 << 12];
+const INTEGERS: [usize; 2] = [1 << 16, 1 << 11];
 
 /// What the kernel is told of the bins.
 struct Launch<'a, T> {
