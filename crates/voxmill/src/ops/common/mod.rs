@@ -17,3 +17,4 @@ pub(crate) mod totals;
 pub(crate) mod unit_scale;
 pub(crate) mod value_table;
 pub(crate) mod window;
+pub(crate) mod windowed;

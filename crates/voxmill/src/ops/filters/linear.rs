@@ -1,8 +1,9 @@
 //! Linear filters, and the local variance.
 
 use crate::ops::common::axes::chosen_axes;
-use crate::ops::common::neighbourhood::{Placement, flat_windowed, windowed};
+use crate::ops::common::neighbourhood::Placement;
 use crate::ops::common::window::{LEAST_SIGMA, gaussian_radii, gaussian_reach, gaussian_weights};
+use crate::ops::common::windowed::{flat_windowed, windowed};
 use crate::registry::Out;
 use crate::{Array, Mode, PerAxis, Result, Scalar};
 use voxmill_base::bail;

@@ -1,6 +1,7 @@
 //! Filters that pick one of their window's values.
 
-use crate::ops::common::neighbourhood::{Neighbourhood, Placement, flat_windowed, windowed};
+use crate::ops::common::neighbourhood::{Neighbourhood, Placement};
+use crate::ops::common::windowed::{flat_windowed, windowed};
 use crate::registry::Out;
 use crate::{Array, Mode, PerAxis, Result, Scalar};
 use voxmill_base::bail;

@@ -1,7 +1,8 @@
 //! Grey morphology.
 
 use crate::internal::ExprInternals;
-use crate::ops::common::neighbourhood::{MAX_PIXELS, Neighbourhood, Placement, windowed};
+use crate::ops::common::neighbourhood::{MAX_PIXELS, Neighbourhood, Placement};
+use crate::ops::common::windowed::windowed;
 use crate::registry::Out;
 use crate::{Array, DType, Device, Mode, PerAxis, Result, Scalar};
 use voxmill_base::bail;
