@@ -129,7 +129,7 @@ pub static CASES: &[Case] = &[
     }),
     case("footprint", "a correlation", |it| call!(correlate(it.noise(SMALL, F32)?, it.noise(&[2, 35, 3], F32)?; mode = "mirror"))),
     case("footprint", "a maximum in a ragged window", |it| call!(maximum_filter(it.noise(PLANE, U8)?; footprint = it.mask(&[7, 9], 0.6)?))),
-    case("footprint", "a rolling ball", |it| call!(rolling_ball(it.noise(PLANE, U8)?; radius = 9))),
+    case("footprint", "a rolling ball", |it| call!(rolling_ball(it.noise(PLANE, U8)?; radius = 11))),
     case("footprint", "a variance", |it| call!(variance_filter(it.noise(PLANE, F32)?, [2, 3]))),
     case("rank", "a median of uint16 in 3D", |it| call!(median_filter(it.noise(SMALL, U16)?, 3))).short(),
     case("rank", "a median of float32", |it| call!(median_filter(it.noise(PLANE, F32)?, 3; mode = "constant"))),

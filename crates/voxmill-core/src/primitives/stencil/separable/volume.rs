@@ -7,7 +7,7 @@ use voxmill_base::Result;
 use voxmill_driver::Buffer;
 
 /// Longer windows are quicker in two trips through memory.
-const MAX_TAPS: usize = 11;
+const MAX_TAPS: usize = 9;
 
 /// Runs the first three passes, if they are short and alike and along the last three axes. A CPU's
 /// driver would compile for longer than this saves.

@@ -27,7 +27,7 @@ const SOURCE: Source = Source {
 /// Of a block.
 const SIDE: usize = 4;
 /// A smaller element is quicker to sweep whole.
-const LEAST_SIDE: usize = 15;
+const LEAST_SIDE: usize = 21;
 /// The same natively, where a sweep goes by the bytes of the element's box.
 const LEAST_NATIVE_BYTES: usize = 4500;
 
