@@ -123,7 +123,7 @@ impl<'a> Padded<'a> {
         &self,
         size: usize,
         [count, images]: [usize; 2],
-        fill: &(dyn Fn(Tile<T>, &mut [T]) -> Result<()> + Sync),
+        fill: &(impl Fn(Tile<T>, &mut [T]) -> Result<()> + Sync),
     ) -> Result<HostBlock> {
         let workers = match images * size * size_of::<T>().max(4) / (count * size_of::<T>()) {
             ..2 => usize::MAX,
