@@ -102,3 +102,8 @@ def test_a_driver_for_a_cpu_runs_them_too(opencl):
     options = {"VOXMILL_TEST_DEVICES": opencl.name, "VOXMILL_OPENCL_DISABLE": "cpu_kernels"}
     done = run_python("-m", "pytest", "-q", __file__, "-k", "test_gpu_kernels", **options)
     assert "3 passed" in done.stdout, done.stdout
+
+
+def test_rounding_makes_no_ridges_where_derivatives_cancel(device):
+    for seed in range(4):
+        assert not vm.frangi(noise((3, 2), seed=seed), [1.1], mode="mirror").numpy().any()

@@ -22,5 +22,6 @@ CASES = [
     lambda put: vm.white_tophat(put(noise((18, 7), "uint16")), 3),
     lambda put: vm.maximum_filter(put(noise((3, 5, 6), "uint8")), footprint=ragged(3)),
     lambda put: vm.rolling_ball(put(noise((11, 13))), radius=10),
+    lambda put: vm.mode_filter(put(noise((3, 2), "uint8") % 3), (33, 2)),
     lambda put: vm.mode_filter(put(noise((2, 5, 6), "uint16") % 3), 2),
 ]

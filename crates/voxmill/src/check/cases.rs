@@ -136,6 +136,7 @@ pub static CASES: &[Case] = &[
     case("rank", "a median in a large box", |it| call!(median_filter(it.noise(PLANE, I16)?, [12, 11]))),
     case("rank", "a rank in a long box", |it| call!(rank_filter(it.noise(&[21, 37], U8)?, 50, [40, 4]; mode = "nearest"))),
     case("rank", "a median of int64", |it| call!(median_filter(it.noise(&[21, 37], crate::DType::I64)?, 9))),
+    case("rank", "the commonest in a large box", |it| call!(mode_filter(it.levels(PLANE, U8, 3)?, [12, 11]))),
     case("rank", "the commonest value", |it| call!(mode_filter(it.levels(SMALL, U8, 3)?, 3))),
     case("differences", "a Laplacian", |it| call!(laplace(it.noise(SMALL, F32)?; mode = ["wrap", "constant", "mirror"]))),
     case("tensor", "a Hessian's eigenvalues", |it| call!(hessian_matrix_eigvals(call!(hessian_matrix(it.noise(SMALL, F32)?, 0))?))),

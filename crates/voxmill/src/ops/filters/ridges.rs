@@ -69,13 +69,19 @@ pub fn frangi(
     // The default gamma would make ridges of rounding errors, so keep an offset from causing any.
     let [low, high] = finite_range(image)?.map(Scalar::to_f64);
     let image = if mode == Mode::Constant { image } else { &(image - low).eval()? };
+    let first_sigma = sigmas.listed().first().copied().unwrap_or(1.0);
+    let rounding = precision(scales.1.float_result())[0] / first_sigma.max(1.0).powi(2);
     let gamma_for = |norms: &Array| {
         let norm = finite_range(norms)?[1].to_f64();
-        Result::Ok(if norm > 1e-12 * (high - low) { norm / 2.0 } else { 1.0 })
+        Result::Ok(match norm {
+            _ if norm <= 1e-12 * (high - low) => 1.0,
+            // A fused multiplication leaves this much where a derivative's terms cancel: no ridges.
+            _ if norm <= rounding * (high - low) => 1e30,
+            _ => norm / 2.0,
+        })
     };
     if image.is_deferred() {
-        let (first, dtype) =
-            (PerAxis::from(sigmas.listed().first().copied().unwrap_or(1.0)), scales.1);
+        let (first, dtype) = (PerAxis::from(first_sigma), scales.1);
         let margins = |sigmas| Result::Ok(Margins::new(widest_reach(image, sigmas, dtype)?, 16));
         let on_tiles = |sigmas: PerAxis<f64>, measure| {
             move |it: &[Array]| {
