@@ -45,13 +45,14 @@ def test_extremes_wherever_they_lie(device, size):
     assert vm.all(mask | True)
 
 
-@pytest.mark.parametrize("span", [1, 4095, 4096, 65_535, 65_536])
+@pytest.mark.parametrize("span", [1, 272, 273, 4095, 4096, 65_535, 65_536])
 def test_integers_are_counted_over_any_span(device, span):
     image = (noise(70_000, "uint32") % (span + 1)).astype("int32") - 77
     image[:2] = -77, span - 77
     found, expected = vm.unique(image, return_counts=True), np.unique(image, return_counts=True)
     assert_same(found[0], expected[0])
     assert_same(found[1], expected[1])
+    assert vm.threshold_otsu(image) == vm.threshold_otsu(vm.asarray(image, device="cpu"))
 
 
 @pytest.mark.parametrize(("low", "high"), [(0, 1), (-3.7, 1e3), (1e4, 10_007), (0, 1e-33)])

@@ -84,6 +84,7 @@ pub static CASES: &[Case] = &[
         Ok(image.into())
     }),
     case("compact", "the pixels under a mask", |it| Ok(it.noise(STACK, I16)?.get(&[Key::from(&it.mask(STACK, 0.3)?)])?.into())),
+    case("compact", "the places in a long mask", |it| call!(flatnonzero(it.mask(LINE, 0.3)?))),
     case("texels", "an image and back", |it| through(it.noise(STACK, U16)?, Storage::Image)),
     case("texels", "a colour image and back", |it| through(it.noise(&[71, 149, 3], U8)?, Storage::Texture(Texture::new(3)))),
     case("reduce", "the least and greatest uint16", |it| extremes(it.nuclei(STACK, U16)?)).short(),
@@ -108,6 +109,10 @@ pub static CASES: &[Case] = &[
     case("lookup", "replacing labels", |it| {
         let keys = it.drawn(&[9], U32, |[.., x]| 300.0 * x as f64)?;
         call!(map_array(it.labels(PLANE, 300)?, keys, it.noise(&[9], U32)?))
+    }),
+    case("lookup", "replacing by a short table on the device", |it| {
+        let keys = it.drawn(&[9], U32, |[.., x]| 3.0 * x as f64)?;
+        lookup::replace(&it.levels(PLANE, U32, 90)?, &keys, &it.noise(&[9], F32)?).map(Value::from)
     }),
     case("lookup", "replacing by a long table", |it| call!(map_array(it.labels(PLANE, 1)?, it.levels(&[1500], U32, 90)?, it.noise(&[1500], F32)?))),
     case("histogram", "a histogram of uint16", |it| call!(histogram(it.noise(STACK, U16)?, 5000))).short(),

@@ -165,7 +165,9 @@ fn unique_by_counting(row: &Array, with_counts: bool) -> Result<Option<(Array, O
     if row.dtype().is_float() || row.size() == 0 {
         return Ok(None);
     }
-    let histogram::Spanned { low, high, counts } = histogram::spanning(row, 1)?;
+    // Only a table that is small beside the array crosses to the host.
+    let histogram::Spanned { low, high, counts } =
+        histogram::spanning(row, (row.size() / 256).max(256))?;
     if let Some((mut counts, low)) = counts.zip(low.to_i128()) {
         let (device, dtype) = (row.device(), row.dtype());
         let mut bytes = Vec::with_capacity(counts.len() * dtype.size());

@@ -68,7 +68,12 @@ struct Level {
 
 impl Level {
     fn of(frame: &Array) -> Result<Self> {
-        let mean = whole(frame, Fold::Mean)?.to_f64();
+        let mut mean = whole(frame, Fold::Mean)?.to_f64();
+        if !mean.is_finite() && frame.dtype() == DType::F32 {
+            // OpenCL sums within float32's range, which finite pixels can leave.
+            let unit = 2f64.powi(64);
+            mean = whole(&(frame / unit).eval()?, Fold::Mean)?.to_f64() * unit;
+        }
         if !mean.is_finite() {
             bail!(Value, "a frame holds NaN or an infinity, and must be finite");
         }

@@ -25,7 +25,8 @@ enum Bins {
 impl Histogram {
     pub fn of(image: &Array, nbins: i64) -> Result<Self> {
         let nbins = bin_count(nbins, "nbins")?;
-        let histogram::Spanned { low, high, counts } = checked_span(image, nbins)?;
+        let bins = if image.dtype().is_float() { nbins } else { MAX_INTEGER_BINS as usize };
+        let histogram::Spanned { low, high, counts } = checked_span(image, bins)?;
         if low == high {
             return Ok(Self { counts: vec![image.size() as u64], bins: Bins::Constant(low) });
         }

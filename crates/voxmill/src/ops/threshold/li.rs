@@ -26,7 +26,8 @@ pub(super) fn level(image: &Array, tolerance: Option<f64>, guess: Option<f64>) -
         return Ok(f64::NAN);
     }
     let short_range = || {
-        let histogram::Spanned { low, high, counts } = histogram::spanning(image, 1)?;
+        let histogram::Spanned { low, high, counts } =
+            histogram::spanning(image, MAX_INTEGER_BINS as usize)?;
         let range = low.to_i128().zip(high.to_i128()).filter(|it| it.1 - it.0 < MAX_INTEGER_BINS);
         Ok(range.map(|(low, high)| (low, high, counts)))
     };

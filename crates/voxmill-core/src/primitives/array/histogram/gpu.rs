@@ -77,11 +77,9 @@ pub(super) fn tally<T: Number>(
 /// The range stays on the device between finding it and counting, which saves a wait.
 pub(super) fn spanning<T: Number>(gpu: Gpu, input: &Dense, bins: usize) -> Result<Spanned> {
     let is_float = input.dtype.is_float();
-    let [count, fetched] = match input.dtype.size() {
-        _ if is_float => [bins; 2],
-        1 => [256; 2],
-        _ => INTEGERS,
-    };
+    let most = if input.dtype.size() == 1 { 256 } else { INTEGERS[0] };
+    let count = if is_float { bins } else { bins.min(most) };
+    let fetched = if is_float { count } else { count.min(INTEGERS[1]) };
     let (starts, parts) = &reduce::ranges_of_parts(gpu, input)?;
     let (flags, ends) = (&["EQUAL", "SPANNING"], [T::zeroed(); 2]);
     let launch = Launch { flags, starts, parts: *parts, count, ends, guide: [0.0; 2] };

@@ -44,7 +44,8 @@ pub struct Spanned {
     pub counts: Option<Vec<u64>>,
 }
 
-/// The range of an array that is about to be counted, in so many bins if it holds floats.
+/// The range of an array that is about to be counted, in so many bins if it holds floats, and in
+/// no more than so many if it holds integers.
 pub fn spanning(array: &Array, bins: usize) -> Result<Spanned> {
     let is_plain = array.size() > 0 && !array.is_deferred() && array.dtype() != DType::F64;
     match array.device().gpu()? {
