@@ -11,6 +11,7 @@ use crate::ops::filters::truncated::truncated_correlation;
 use crate::registry::Value;
 use crate::{Array, Device, Key, Mode, Result, Storage, Texture};
 use voxmill_base::bail;
+use voxmill_core::primitives::array::lookup;
 
 /// Steps that run on a device and on the native CPU.
 pub struct Case {

@@ -22,7 +22,7 @@ pub(super) fn run(gpu: Gpu, job: &Job) -> Result<Vec<Buffer>> {
     Ok(results)
 }
 
-/// Each result's sum, in one launch and one wait. The results have one type.
+/// Each result's sum, with one wait. The results have one type.
 pub(super) fn sums(gpu: Gpu, job: &Job) -> Result<Vec<f64>> {
     let (dtype, count) = (job.program.dtype(), job.program.results.len());
     let launch = Launch::new(gpu, job, 1, true)?;
@@ -30,8 +30,7 @@ pub(super) fn sums(gpu: Gpu, job: &Job) -> Result<Vec<f64>> {
     let parts = [gpu.buffer(groups * count * 16)?];
     launch.run(groups, &parts)?;
     if dtype.is_float() {
-        let pairs = reduce::read_pairs(gpu, &parts[0], dtype, groups * count)?;
-        return Ok(pairs.chunks(groups).map(reduce::sum_of_pairs).collect());
+        return reduce::sums_of_rows(gpu, &parts[0], dtype, [count, groups]);
     }
     let sum = |parts: &[u64]| match parts.iter().copied().fold(0, u64::wrapping_add) {
         sum if dtype.is_signed_integer() => sum as i64 as f64,

@@ -1,5 +1,5 @@
 // Sums of a generated kernel's results, which are never stored. Work-items stride over the array,
-// and each group leaves one sum a result for the host to add. The order is fixed by the size.
+// and each group leaves one sum a result, to be added afterwards. The order is fixed by the size.
 
 #if T_IS_FLOAT
 typedef Pair Sum;

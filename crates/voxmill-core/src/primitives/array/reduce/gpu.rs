@@ -97,20 +97,33 @@ pub(super) fn wide_sum(gpu: Gpu, input: &Dense) -> Result<Scalar> {
     Ok(Scalar::Int(gpu.read(&sums, count)?.into_iter().map(wide).sum()))
 }
 
-/// Sums of floats and their rounding errors, as `pair.cl` keeps them.
-pub(in crate::primitives) fn read_pairs(
+/// The sum of each of `rows` rows of so many `pairs`. They are joined on the device, since a solver
+/// asks for such sums in every round.
+pub(in crate::primitives) fn sums_of_rows(
     gpu: Gpu,
     pairs: &Buffer,
     dtype: DType,
-    count: usize,
-) -> Result<Vec<[f64; 2]>> {
+    [rows, length]: [usize; 2],
+) -> Result<Vec<f64>> {
+    let kernels = gpu.kernels(&SOURCE, &[("T", dtype)], &["SUM", "WHOLE"])?;
+    let teams = Teams::new(&kernels, Lines { outer: rows, length, inner: 1 }, 1, 8);
+    let (joined, goal) =
+        (gpu.buffer(rows * teams.parts() * STATE_SIZE)?, vec![0; 2 * dtype.size()]);
+    let arguments = arguments![pairs, &teams, Argument::Value(&goal), &0u32, &joined];
+    kernels.costing(8 * teams.share()).run_items("reduce_parts", teams.items(), arguments)?;
+    let joined = read_pairs(gpu, &joined, dtype, rows * teams.parts())?;
+    Ok(joined.chunks(teams.parts()).map(sum_of_pairs).collect())
+}
+
+/// Sums of floats and their rounding errors, as `pair.cl` keeps them.
+fn read_pairs(gpu: Gpu, pairs: &Buffer, dtype: DType, count: usize) -> Result<Vec<[f64; 2]>> {
     match dtype {
         DType::F64 => gpu.read(pairs, count),
         _ => Ok(gpu.read::<[f32; 2]>(pairs, count)?.iter().map(|it| it.map(f64::from)).collect()),
     }
 }
 
-pub(in crate::primitives) fn sum_of_pairs(pairs: &[[f64; 2]]) -> f64 {
+fn sum_of_pairs(pairs: &[[f64; 2]]) -> f64 {
     let (sum, error) = pairs.iter().fold((0.0, 0.0), |(sum, error), &[value, own_error]| {
         let total: f64 = sum + value;
         let from_value = total - sum;

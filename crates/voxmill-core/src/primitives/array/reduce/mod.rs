@@ -9,7 +9,7 @@ mod gpu;
 mod sweep;
 mod tiled;
 
-pub(in crate::primitives) use gpu::{ranges_of_parts, read_pairs, sum_of_pairs};
+pub(in crate::primitives) use gpu::{ranges_of_parts, sums_of_rows};
 
 use crate::Array;
 use crate::array::{Dense, Memory};
