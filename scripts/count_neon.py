@@ -12,8 +12,9 @@ from pathlib import Path
 PRIMITIVES = Path(__file__).parent.parent / "crates" / "voxmill-core" / "src" / "primitives"
 FUNCTION = re.compile(r"[0-9a-f]+ <(.*)>:")
 MODULE = re.compile(r"primitives::(?!common)(\w+)::(\w+)")
-# Moves, loads and stores use these registers in scalar code too.
-ARITHMETIC = re.compile(r"\t(?!mov|mvni|fmov|dup|ld|st)\w+\tv\d+\.(16b|8h|4s|2d)")
+# Moves, loads and stores use these registers in scalar code too. Apple writes `fmla.4s v0`
+# for `fmla v0.4s`.
+ARITHMETIC = re.compile(r"\t(?!mov|mvni|fmov|dup|ld|st)\w+(\tv\d+)?\.(16b|8h|4s|2d)")
 ASKS_FOR_SIMD = re.compile(r"\bvectorised\(|for_every_simd!|impl Work for")
 
 
