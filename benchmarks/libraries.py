@@ -38,9 +38,11 @@ def _shared_calls(
 ) -> dict[str, Any]:
     """`put` takes a small parameter to where the library wants it."""
     ball5, turn, blur = map(put, (ball(data.a.ndim, 5), rotation(data.a.shape), psf(data.a.ndim)))
+    # voxmill takes the few negative pixels for 0 when it deconvolves, and the peers do not.
+    light = data.a.clip(0)
     return {
         "rotate": lambda: ndimage.affine_transform(data.a, turn, order=1),
-        "deconvolve": lambda: restoration.richardson_lucy(data.a, blur, num_iter=10, clip=False),
+        "deconvolve": lambda: restoration.richardson_lucy(light, blur, num_iter=10, clip=False),
         "mean11": lambda: ndimage.uniform_filter(data.a, 11, mode="nearest"),
         "tophat21": lambda: ndimage.white_tophat(data.u, 21, mode="nearest"),
         "ball5": lambda: ndimage.maximum_filter(data.u, footprint=ball5, mode="nearest"),
