@@ -9,6 +9,7 @@ import pytest
 
 import voxmill as vm
 from models import network_field
+from support import run_python
 
 # Left alone, PoCL compiles each kernel once more for its launch shape.
 os.environ.setdefault("POCL_WORK_GROUP_SPECIALIZATION", "0")
@@ -24,10 +25,16 @@ OPENCL_DEVICES = [name for name in DEVICES if name != "cpu"]
 
 
 def pytest_report_header():
-    try:
-        return [f"device {name}: {vm.use(name).name} ({vm.use(name).driver})" for name in DEVICES]
-    except vm.Error as error:
-        raise pytest.UsageError(str(error)) from None
+    """From another process, since some oracles crash if they are imported after PoCL is open."""
+    code = f"""
+import voxmill as vm
+for name in {DEVICES}:
+    print(f"device {{name}}: {{vm.use(name).name}} ({{vm.use(name).driver}})")
+"""
+    done = run_python("-c", code)
+    if done.returncode:
+        raise pytest.UsageError(done.stderr.strip().rpartition("\n")[2])
+    return done.stdout.splitlines()
 
 
 def pytest_collection_modifyitems(items):

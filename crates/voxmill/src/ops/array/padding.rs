@@ -243,7 +243,7 @@ fn folded(
         outside.extend(sides.filter(|it| it.0.0 && mode == PadMode::Constant));
         let inside = match mode {
             PadMode::Constant | PadMode::Edge => at.maximum(0).minimum(last),
-            PadMode::Reflect => last - (last - at.abs()).abs(),
+            PadMode::Reflect => at.lt(0).select(0 - &at, at.minimum(2 * last - &at)),
             PadMode::Symmetric => at.maximum(-1 - &at).minimum(last + length - &at),
             PadMode::Wrap => at.lt(0).select(&at + length, at.gt(last).select(&at - length, &at)),
         };

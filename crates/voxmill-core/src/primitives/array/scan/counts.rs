@@ -8,6 +8,12 @@ const SOURCE: Source = Source { name: "counts", text: include_str!("counts.cl") 
 /// Counts a work-item; the width of the kernels' vectors.
 const LANES: usize = 8;
 
+/// Builds the kernels for a caller that needs them only on large images, so that a new size
+/// compiles nothing.
+pub(in crate::primitives) fn prepare_sums(gpu: Gpu) -> Result<()> {
+    gpu.kernels(&SOURCE, &[], &[]).map(drop)
+}
+
 /// Replaces each of `size` 32-bit counts by the sum of those before it. The returned buffer holds
 /// the 64-bit total; if that exceeds 32 bits, the sums have wrapped.
 pub(in crate::primitives) fn exclusive_sum(

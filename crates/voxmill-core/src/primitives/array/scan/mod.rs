@@ -4,7 +4,7 @@ mod counts;
 mod cpu;
 mod gpu;
 
-pub(in crate::primitives) use counts::exclusive_sum;
+pub(in crate::primitives) use counts::{exclusive_sum, prepare_sums};
 
 use crate::Array;
 use crate::array::Memory;

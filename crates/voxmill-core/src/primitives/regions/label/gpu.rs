@@ -3,7 +3,7 @@
 use super::{Adjacency, Regions, Test, too_many_runs};
 use crate::array::Dense;
 use crate::backend::{Gpu, Kernels, Number, Source, arguments};
-use crate::primitives::array::scan::exclusive_sum;
+use crate::primitives::array::scan::{exclusive_sum, prepare_sums};
 use voxmill_base::{DType, Result, bail};
 use voxmill_driver::Buffer;
 
@@ -98,7 +98,9 @@ impl<'a> Runs<'a> {
             &parents
         ];
         kernels.run_items("pack", words, pack)?;
-        if !has_gaps {
+        if has_gaps {
+            prepare_sums(gpu)?;
+        } else {
             let total = gpu.read::<u64>(&exclusive_sum(gpu, &totals, blocks)?, 1)?[0];
             count = u32::try_from(total).map_err(|_| too_many_runs())?;
             parents = gpu.buffer(count as usize * 4)?;
