@@ -48,6 +48,10 @@ KERNEL block_maxima(PARAMETERS, OUTPUT(T) maxima) {
         }                                                                                       \
     }
 
+// Intel's CPU runtime 2026.2 crashes here on floats if it joins work-items into vectors, which the hint prevents.
+#if IS_CPU
+__attribute__((vec_type_hint(float4)))
+#endif
 KERNEL fold_blocks(PARAMETERS, INPUT(T) maxima, OUTPUT(T) target, INPUT(long) offsets, INPUT(uint4) places,
                    INPUT(T) least_depths, INPUT(T) depths, int count) {
     const long4 block = own_block(layout.results[0], layout.results[1], layout.results[2]);
